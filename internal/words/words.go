@@ -1,0 +1,69 @@
+// Package words puts figures and foreign text into messages for people.
+package words
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/dustin/go-humanize"
+)
+
+// Count writes 12345 as 12,345.
+func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Bytes writes a size in binary units.
+func Bytes[N int64 | float64](n N) string { return humanize.IBytes(uint64(max(n, 0))) }
+
+// Duration writes a latency to about three digits.
+func Duration(d time.Duration) string {
+	switch ms := d.Seconds() * 1000; {
+	case ms < 10:
+		return fmt.Sprintf("%.2f ms", ms)
+	case ms < 100:
+		return fmt.Sprintf("%.1f ms", ms)
+	case ms < 1000:
+		return fmt.Sprintf("%.0f ms", ms)
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
+// Millis writes a stored latency, which may have had no samples.
+func Millis(ms *float64) string {
+	if ms == nil {
+		return "no samples"
+	}
+	return Duration(time.Duration(*ms * float64(time.Millisecond)))
+}
+
+// Plain makes text from a user or a relay safe to show on one line: it cannot move a cursor or set a colour.
+func Plain(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case !unicode.IsGraphic(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// Unknown says that a name is not one of the valid ones, and offers the nearest.
+func Unknown[S ~string](kind, name string, valid []S) error {
+	name = string([]rune(name)[:min(len([]rune(name)), 60)])
+	var nearest S
+	best := 1 << 30
+	for _, v := range valid {
+		d := levenshtein.ComputeDistance(strings.ToLower(name), string(v))
+		if len(name) >= 3 && strings.Contains(string(v), strings.ToLower(name)) {
+			d = min(d, 2)
+		}
+		if d < best {
+			nearest, best = v, d
+		}
+	}
+	return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, nearest)
+}

@@ -1,0 +1,80 @@
+package results
+
+import (
+	"cmp"
+	"slices"
+)
+
+// maxWitnesses is how many violations of one check are kept in full. All are counted.
+const maxWitnesses = 5
+
+// Witness shows one violation. Times are seconds from the start of the load.
+type Witness struct {
+	What   string  `json:"what"`
+	Device string  `json:"device,omitempty"`
+	Group  string  `json:"group,omitempty"`
+	At     float64 `json:"at_s"`
+	Frames []Step  `json:"frames,omitempty"`
+}
+
+// Step is one frame, or one thing that a device did, on the way to a violation.
+type Step struct {
+	At     float64 `json:"at_s"`
+	Device string  `json:"device"`
+	What   string  `json:"what"`
+}
+
+// Evidence is what was seen for one check, before any verdict.
+type Evidence struct {
+	// Seen counts the occasions on which the check was put to the test, by kind.
+	Seen       map[string]int64 `json:"seen,omitempty"`
+	Violations int64            `json:"violations,omitempty"`
+	Witnesses  []Witness        `json:"witnesses,omitempty"`
+	// Doubts are occasions that began and could not be decided. They keep a check from passing.
+	Doubts []string `json:"doubts,omitempty"`
+	// Notes are findings that decide nothing, such as why a probe proved nothing.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Add counts other evidence in, keeping the earliest witnesses.
+func (e *Evidence) Add(o Evidence) {
+	addAll(&e.Seen, o.Seen)
+	e.Violations += o.Violations
+	e.Witnesses = append(e.Witnesses, o.Witnesses...)
+	slices.SortStableFunc(e.Witnesses, func(a, b Witness) int { return cmp.Compare(a.At, b.At) })
+	e.Witnesses = e.Witnesses[:min(len(e.Witnesses), maxWitnesses)]
+	e.Doubts, e.Notes = union(e.Doubts, o.Doubts), union(e.Notes, o.Notes)
+}
+
+func union(a, b []string) []string {
+	for _, s := range b {
+		if len(a) < 2*maxWitnesses && !slices.Contains(a, s) {
+			a = append(a, s)
+		}
+	}
+	return a
+}
+
+// Measurements are all that verdicts are drawn from. Those of separate workspaces add up.
+type Measurements struct {
+	Counters   map[Counter]int64      `json:"counters"`
+	Histograms map[Measure]Histogram  `json:"histograms"`
+	Evidence   map[CheckName]Evidence `json:"evidence"`
+	// Doubts are reasons not to trust the run as a whole.
+	Doubts []string `json:"doubts,omitempty"`
+}
+
+// Add counts other measurements in.
+func (m *Measurements) Add(o Measurements) {
+	addAll(&m.Counters, o.Counters)
+	mergeAll(&m.Histograms, o.Histograms)
+	if m.Evidence == nil {
+		m.Evidence = map[CheckName]Evidence{}
+	}
+	for name, e := range o.Evidence {
+		sum := m.Evidence[name]
+		sum.Add(e)
+		m.Evidence[name] = sum
+	}
+	m.Doubts = union(m.Doubts, o.Doubts)
+}

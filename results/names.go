@@ -1,0 +1,124 @@
+package results
+
+// CheckName is a check as users see it.
+type CheckName string
+
+// The checks.
+const (
+	NoSilentLoss        CheckName = "no-silent-loss"
+	SheddingNoDowngrade CheckName = "shedding-never-downgrades"
+	NoStarvation        CheckName = "presence-never-starves-envelopes"
+	DowngradeIsTold     CheckName = "downgrade-is-told"
+	PresenceIsAuthentic CheckName = "presence-is-authentic"
+	BeatsReachReaders   CheckName = "beats-reach-healthy-readers"
+	NoDisplacement      CheckName = "beats-never-displace-envelopes"
+	RefusalKeepsOpen    CheckName = "refusal-keeps-connection"
+	BeatsLeaveNoTrace   CheckName = "beats-leave-no-trace"
+	SlowIsIsolated      CheckName = "slow-consumer-is-isolated"
+	LimitsHold          CheckName = "limits-hold"
+	UnavailableIsApart  CheckName = "unavailable-is-not-offline"
+)
+
+// CheckNames lists every check in the order of a report.
+func CheckNames() []CheckName {
+	return []CheckName{
+		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
+		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
+	}
+}
+
+// Counter names something that a run counts. docs/results.md says what each one means.
+type Counter string
+
+// The counters.
+const (
+	DevicesConnected      Counter = "devices_connected"
+	ProbeDevicesConnected Counter = "probe_devices_connected"
+	ConnectsFailed        Counter = "connects_failed"
+	ConnectsRefused       Counter = "connects_refused"
+	Reconnects            Counter = "reconnects"
+	UnexpectedDisconnects Counter = "unexpected_disconnects"
+	BeatsSent             Counter = "beats_sent"
+	BeatsDelivered        Counter = "beats_delivered"
+	BeatsShed             Counter = "beats_shed"
+	HealthyBeatsShed      Counter = "healthy_beats_shed"
+	BeatsRefused          Counter = "beats_refused"
+	BeatsRejected         Counter = "beats_rejected_by_rosters"
+	EnvelopesSent         Counter = "envelopes_sent"
+	EnvelopesAcked        Counter = "envelopes_acked"
+	EnvelopesUnacked      Counter = "envelopes_unacked"
+	EnvelopesResent       Counter = "envelopes_resent"
+	EnvelopesRefused      Counter = "envelopes_refused"
+	EnvelopesDelivered    Counter = "envelopes_delivered"
+	EnvelopesDuplicated   Counter = "envelopes_duplicated"
+	EnvelopesLost         Counter = "envelopes_lost"
+	Downgrades            Counter = "downgrades"
+	MalformedFrames       Counter = "malformed_frames"
+	BytesSent             Counter = "bytes_sent"
+	BytesReceived         Counter = "bytes_received"
+	HealthProbes          Counter = "health_probes"
+	HealthProbesFailed    Counter = "health_probes_failed"
+)
+
+// CounterNames lists every counter.
+func CounterNames() []Counter {
+	return []Counter{
+		DevicesConnected, ProbeDevicesConnected, ConnectsFailed, ConnectsRefused, Reconnects, UnexpectedDisconnects,
+		BeatsSent, BeatsDelivered, BeatsShed, HealthyBeatsShed, BeatsRefused, BeatsRejected,
+		EnvelopesSent, EnvelopesAcked, EnvelopesUnacked, EnvelopesResent, EnvelopesRefused, EnvelopesDelivered,
+		EnvelopesDuplicated, EnvelopesLost, Downgrades, MalformedFrames, BytesSent, BytesReceived,
+		HealthProbes, HealthProbesFailed,
+	}
+}
+
+// Gauge names a level that is read once a second.
+type Gauge string
+
+// The gauges. CPU is in cores, memory in resident bytes.
+const (
+	Online            Gauge = "devices_online"
+	Outbox            Gauge = "envelopes_in_outboxes"
+	CatchingUp        Gauge = "devices_catching_up"
+	RosterPairs       Gauge = "roster_pairs"       // pairs of connected colleagues in the sampled workspaces
+	RosterPairsShown  Gauge = "roster_pairs_shown" // of those, the ones shown as present
+	GeneratorCPU      Gauge = "generator_cpu"
+	GeneratorMemory   Gauge = "generator_memory"
+	GeneratorFiles    Gauge = "generator_descriptors"
+	RelayCPU          Gauge = "relay_cpu"
+	RelayMemory       Gauge = "relay_memory"
+	RelayFiles        Gauge = "relay_descriptors"
+	DatabaseCPU       Gauge = "database_cpu"
+	DatabaseMemory    Gauge = "database_memory"
+	PoolSize          Gauge = "db_pool_size"
+	PoolInUse         Gauge = "db_pool_in_use"
+	RelayConnections  Gauge = "relay_connections"
+	RelayRefusedTotal Gauge = "relay_connections_refused"
+)
+
+// Measure names a distribution of durations.
+type Measure string
+
+// The measures. Latency runs from the moment that a send was due.
+const (
+	Ack      Measure = "ack"           // an envelope, until its author has the ack
+	Delivery Measure = "delivery"      // an envelope, until a reader has it
+	Beat     Measure = "beat"          // a beat, until a reader has it
+	Lag      Measure = "generator_lag" // how late the generator itself wakes and reads
+	Linger   Measure = "linger"        // how long a departed device stays on a roster
+	Health   Measure = "healthz"       // a request to /healthz
+)
+
+// Phase divides a measure by what was going on.
+type Phase string
+
+// The phases. A measure with no phase is Calm, Burst and Busy together.
+const (
+	Calm        Phase = "calm"         // no event
+	Burst       Phase = "burst"        // a beat burst
+	Busy        Phase = "busy"         // any other event
+	Impaired    Phase = "impaired"     // the sender or the reader was under a fault that the run injected
+	BesideProbe Phase = "beside_probe" // a healthy reader in a stalled probe's group
+)
+
+// In narrows a measure to one phase.
+func (m Measure) In(p Phase) Measure { return m + "/" + Measure(p) }

@@ -1,0 +1,83 @@
+package results
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Open reads a result folder.
+func Open(dir string) (*Result, error) {
+	var r Result
+	if err := ReadJSON(filepath.Join(dir, summaryFile), &r.Summary); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, measurementsFile)
+	b, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(b, &r.Measurements); err != nil {
+		return nil, damaged(path, err)
+	}
+	if r.Scenario, err = os.ReadFile(filepath.Join(dir, scenarioFile)); err != nil {
+		return nil, err
+	}
+	r.Series = NewSeries(r.Summary.Duration)
+	return &r, r.readJournal(filepath.Join(dir, journalFile))
+}
+
+// ReadJSON reads a stored document, refusing one whose "format" this release does not know.
+func ReadJSON[T any](path string, v *T) error {
+	b, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("%s holds no result: %w", filepath.Dir(path), err)
+	}
+	var head struct{ Format int }
+	switch err := json.Unmarshal(b, &head); {
+	case err != nil:
+		return damaged(path, err)
+	case head.Format > Format:
+		return fmt.Errorf("%s has format %d, and this wealdsim reads up to %d: use a newer release", path, head.Format, Format)
+	case head.Format < 1:
+		return fmt.Errorf("%s states no format, so wealdsim did not write it", path)
+	}
+	if err := json.Unmarshal(b, v); err != nil {
+		return damaged(path, err)
+	}
+	return nil
+}
+
+func damaged(path string, err error) error {
+	return fmt.Errorf("%s is truncated or damaged: %w", path, err)
+}
+
+func (r *Result) readJournal(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	counted := map[Counter]int64{}
+	for dec := json.NewDecoder(bufio.NewReader(file)); ; {
+		var s Sample
+		err := dec.Decode(&s)
+		// A writer that was killed may have left half a line.
+		if errors.Is(err, io.EOF) || (r.Summary.Partial && errors.Is(err, io.ErrUnexpectedEOF)) {
+			break
+		}
+		if err != nil {
+			return damaged(path, err)
+		}
+		r.Series.Add(s)
+		addAll(&counted, s.Counts)
+	}
+	if got, want := counted[BytesReceived], r.Summary.Counters[BytesReceived]; !r.Summary.Partial && got != want {
+		return damaged(path, fmt.Errorf("it accounts for %d of the %d bytes received", got, want))
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+// Package results is the stored form of a run: its types, its folder and its exports.
+package results
+
+import "time"
+
+// Format is the version of the result folder that this release writes.
+const Format = 1
+
+// Verdict is the outcome of a check, a threshold or a run.
+type Verdict string
+
+// The verdicts. A run is never NotExercised.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	NotExercised Verdict = "not-exercised"
+)
+
+// The engines.
+const (
+	SocketEngine  = "socket"
+	VirtualEngine = "virtual"
+)
+
+// Result is one run.
+type Result struct {
+	Summary      Summary
+	Measurements Measurements
+	Series       Series
+	// Scenario is the YAML that was run, with every default and override filled in.
+	Scenario []byte
+}
+
+// Summary is the content of summary.json.
+type Summary struct {
+	Format      int     `json:"format"`
+	Scenario    string  `json:"scenario"`
+	Description string  `json:"description,omitempty"`
+	Seed        uint64  `json:"seed"`
+	Engine      string  `json:"engine"`
+	Verdict     Verdict `json:"verdict"`
+	// Partial marks a run that did not reach its end.
+	Partial bool `json:"partial"`
+	// Reasons say in plain words why the verdict is not a pass.
+	Reasons []string `json:"reasons,omitempty"`
+	// Notes are worth knowing and decide nothing.
+	Notes []string `json:"notes,omitempty"`
+
+	Started  time.Time `json:"started"`
+	Duration float64   `json:"duration_s"`
+	Devices  int       `json:"devices"`
+	Target   string    `json:"target"`
+	Machine  Machine   `json:"machine"`
+	Version  string    `json:"wealdsim_version"`
+
+	Checks     []Check             `json:"checks"`
+	Thresholds []Threshold         `json:"thresholds,omitempty"`
+	Counters   map[Counter]int64   `json:"counters"`
+	Latency    map[Measure]Latency `json:"latency"`
+	Roster     Roster              `json:"roster"`
+	Events     []Event             `json:"events,omitempty"`
+
+	Generator Usage  `json:"generator"`
+	Relay     *Usage `json:"relay"`
+	Database  *Usage `json:"database"`
+
+	// Digest is a hash of a virtual run's whole history.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Modelled reports whether the figures come from a model rather than from measurement.
+func (s Summary) Modelled() bool { return s.Engine == VirtualEngine }
+
+// Check is the verdict on one check.
+type Check struct {
+	Name    CheckName `json:"name"`
+	Verdict Verdict   `json:"verdict"`
+	// Rule is what the check holds a relay to, and Detail what this run saw of it.
+	Rule     string `json:"rule"`
+	Detail   string `json:"detail"`
+	Required bool   `json:"required"`
+	// Allowed marks a check whose failure the run was told to carry.
+	Allowed bool `json:"allowed_to_fail,omitempty"`
+	// Strict marks a rule that goes beyond the published promises.
+	Strict     bool      `json:"stricter_than_published,omitempty"`
+	Violations int64     `json:"violations,omitempty"`
+	Witnesses  []Witness `json:"witnesses,omitempty"`
+}
+
+// Threshold is the verdict on one of the scenario's limits.
+type Threshold struct {
+	Figure  string  `json:"figure"`
+	Limit   string  `json:"limit"`
+	Value   string  `json:"value"`
+	Verdict Verdict `json:"verdict"`
+}
+
+// Event is one entry of the timeline as it ran, in seconds from the start of the load.
+type Event struct {
+	Kind  string  `json:"kind"`
+	Label string  `json:"label"`
+	Start float64 `json:"start_s"`
+	End   float64 `json:"end_s"`
+	// Fault marks an event that breaks something, and so has a recovery.
+	Fault bool `json:"fault,omitempty"`
+	// Reconnected and RosterFull are seconds from End until devices were back and
+	// caught up, and until rosters were whole. They are absent if that never came.
+	Reconnected *float64 `json:"reconnected_after_s,omitempty"`
+	RosterFull  *float64 `json:"roster_full_after_s,omitempty"`
+}
+
+// Roster is what people would have seen.
+type Roster struct {
+	// ShownGone is the share of time that a connected colleague was shown as gone.
+	ShownGone *float64 `json:"shown_gone_share"`
+	// Linger is how long a departed colleague was still shown.
+	Linger Latency `json:"linger"`
+}
+
+// Usage is what a process cost. CPU is that of the measured time, after devices had connected.
+type Usage struct {
+	CPUSeconds float64 `json:"cpu_seconds"`
+	PeakRSS    int64   `json:"peak_rss_bytes"`
+}
+
+// Machine is where the generator ran.
+type Machine struct {
+	OS     string `json:"os"`
+	CPU    string `json:"cpu"`
+	Cores  int    `json:"cores"`
+	Memory int64  `json:"memory_bytes"`
+}

@@ -1,0 +1,159 @@
+package scenarios
+
+import (
+	"encoding"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+// choices lists the values of every type that is one of a few names.
+var choices = map[reflect.Type][]string{
+	reflect.TypeFor[results.CheckName](): names(results.CheckNames()...),
+	reflect.TypeFor[Kind]():              names(Kinds()...),
+	reflect.TypeFor[Direction]():         names(Up, Down, Both),
+	reflect.TypeFor[Flood]():             names(AmongBeats, AmongEnvelopes),
+	reflect.TypeFor[Trial]():             names(ReceiveEnvelope, SendEnvelope, SendOversizeBeat),
+}
+
+func names[S ~string](values ...S) []string {
+	out := make([]string, len(values))
+	for i, v := range values {
+		out[i] = string(v)
+	}
+	return out
+}
+
+// choose folds the spellings of a name and holds it to the valid ones.
+func choose(kind, text string, valid []string) (string, error) {
+	name := strings.ReplaceAll(keyName(text), "_", "-")
+	if !slices.Contains(valid, name) {
+		return "", words.Unknown(kind, text, valid)
+	}
+	return name, nil
+}
+
+// ParseCheck reads the name of a check as a user may type it.
+func ParseCheck(text string) (results.CheckName, error) {
+	name, err := choose("check", text, names(results.CheckNames()...))
+	return results.CheckName(name), err
+}
+
+func fieldKey(f reflect.StructField) string {
+	key, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+	return key
+}
+
+// decode fills v from n, leaving alone what n does not mention.
+func decode(n *node, v reflect.Value) error {
+	if v.Kind() == reflect.Pointer {
+		v.Set(reflect.New(v.Type().Elem()))
+		v = v.Elem()
+	}
+	parser, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	switch {
+	case !isText && v.Kind() == reflect.Struct:
+		return decodeStruct(n, v)
+	case v.Kind() == reflect.Slice:
+		return decodeList(n, v)
+	case n.shape == empty && v.Type() != reflect.TypeFor[string]():
+		return n.errorf("%s has no value", n.key)
+	case n.shape == list || n.shape == mapping:
+		return n.errorf("%s takes a single value", n.key)
+	}
+	if err := decodeScalar(n.text, v, parser); err != nil {
+		return n.errorf("%s: %w", n.key, err)
+	}
+	return nil
+}
+
+func decodeScalar(text string, v reflect.Value, parser encoding.TextUnmarshaler) (err error) {
+	switch valid := choices[v.Type()]; {
+	case parser != nil:
+		return parser.UnmarshalText([]byte(text))
+	case valid != nil:
+		text, err = choose("name", text, valid)
+		v.SetString(text)
+	case v.Kind() == reflect.String:
+		v.SetString(strings.TrimSpace(words.Plain(text)))
+	default:
+		// A seed may be larger than any count.
+		n, tooLong := strconv.ParseUint(text, 10, 64)
+		if tooLong != nil {
+			var c Count
+			err = c.UnmarshalText([]byte(text))
+			n = uint64(c)
+		}
+		v.Set(reflect.ValueOf(n).Convert(v.Type()))
+	}
+	return err
+}
+
+func decodeList(n *node, v reflect.Value) error {
+	items := n.items
+	if n.shape == scalar || n.shape == mapping {
+		items = []*node{n} // a list of one needs no brackets
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
+		item.key = n.key
+		if err := decode(item, v.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeStruct(n *node, v reflect.Value) error {
+	if n.shape == scalar || n.shape == list {
+		return n.errorf("expected keys and values here, like `key: value`")
+	}
+	var keys []string
+	for f := range v.Type().Fields() {
+		keys = append(keys, fieldKey(f))
+	}
+	for _, item := range n.items {
+		if !slices.Contains(keys, item.key) {
+			return item.errorf("%w", words.Unknown("key", item.key, keys))
+		}
+	}
+	if event, ok := v.Addr().Interface().(*Event); ok {
+		if err := event.begin(n); err != nil {
+			return err
+		}
+	}
+	for _, item := range n.items {
+		if err := decode(item, v.Field(slices.Index(keys, item.key))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// begin gives the event its kind's defaults, and refuses settings that the kind would ignore.
+func (e *Event) begin(n *node) error {
+	do := n.child("do")
+	if do == nil {
+		return n.errorf("an event needs `do`, such as `do: %s`", BeatBurst)
+	}
+	if err := decode(do, reflect.ValueOf(&e.Do).Elem()); err != nil {
+		return err
+	}
+	*e = NewEvent(e.Do)
+	all, needed := e.Do.settings()
+	for _, item := range n.items {
+		if !slices.Contains(all, item.key) {
+			return item.errorf("%s does not take %q; it takes %s", e.Do, item.key, strings.Join(all, ", "))
+		}
+	}
+	for _, key := range needed {
+		if n.child(key) == nil {
+			return n.errorf("%s needs %q", e.Do, key)
+		}
+	}
+	return nil
+}

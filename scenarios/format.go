@@ -1,0 +1,80 @@
+package scenarios
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/goccy/go-yaml"
+)
+
+// YAML returns the scenario as a file that loads back to the same scenario.
+func (s Scenario) YAML() []byte {
+	b, err := yaml.MarshalWithOptions(s, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
+	if err != nil {
+		panic(err) // every field is of a type that marshals
+	}
+	return b
+}
+
+// quoted keeps free text from being read back as YAML.
+func quoted(s string) ([]byte, error) { return []byte(strconv.Quote(s)), nil }
+
+// decimal drops the noise that dividing by 60 or 100 leaves in a float.
+func decimal(n float64) string {
+	n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 12, 64), 64)
+	return strconv.FormatFloat(n, 'f', -1, 64)
+}
+
+func (d Duration) String() string { return d.D().String() }
+
+func (c Count) String() string { return strconv.Itoa(int(c)) }
+
+func (z Size) String() string {
+	switch {
+	case z > 0 && z%(1<<20) == 0:
+		return strconv.Itoa(int(z>>20)) + "MiB"
+	case z > 0 && z%(1<<10) == 0:
+		return strconv.Itoa(int(z>>10)) + "KiB"
+	}
+	return strconv.Itoa(int(z)) + "B"
+}
+
+func (r Rate) String() string {
+	n := float64(r)
+	switch {
+	case n == math.Trunc(n):
+		return decimal(n) + "/s"
+	case n*60 >= 1:
+		return decimal(n*60) + "/min"
+	}
+	return decimal(n*3600) + "/h"
+}
+
+func (p Share) String() string { return decimal(float64(p)*100) + "%" }
+
+func (b Bandwidth) String() string { return Size(math.Round(float64(b))).String() + "/s" }
+
+func (w Switch) String() string {
+	if w {
+		return "on"
+	}
+	return "off"
+}
+
+// MarshalText writes what UnmarshalText reads.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// MarshalText writes what UnmarshalText reads.
+func (z Size) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
+
+// MarshalText writes what UnmarshalText reads.
+func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// MarshalText writes what UnmarshalText reads.
+func (p Share) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// MarshalText writes what UnmarshalText reads.
+func (b Bandwidth) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
+
+// MarshalText writes what UnmarshalText reads.
+func (w Switch) MarshalText() ([]byte, error) { return []byte(w.String()), nil }

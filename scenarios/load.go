@@ -1,0 +1,123 @@
+package scenarios
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wealdsim/internal/words"
+)
+
+const maxFileSize = 256 << 10
+
+//go:embed *.yaml
+var builtIn embed.FS
+
+// Names lists the built-in scenarios.
+func Names() []string {
+	files, _ := fs.Glob(builtIn, "*.yaml")
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(file, ".yaml")
+	}
+	return files
+}
+
+// Source returns a built-in scenario's file, comments and all.
+func Source(name string) ([]byte, error) {
+	name, err := choose("scenario", name, Names())
+	if err != nil {
+		return nil, err
+	}
+	return builtIn.ReadFile(name + ".yaml")
+}
+
+// Load reads a built-in scenario or a file, and applies overrides of the form
+// key=value, where key is a dotted path such as writers.rate or events.0.for.
+// Overriding duration scales the events with it.
+func Load(nameOrPath string, overrides ...string) (Scenario, error) {
+	source, unknown := Source(nameOrPath)
+	if unknown == nil {
+		return Parse(nameOrPath, source, overrides...)
+	}
+	file, err := os.Open(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, `./\`) {
+		return Scenario{}, unknown
+	} else if err != nil {
+		return Scenario{}, fmt.Errorf("cannot read the scenario: %w", err)
+	}
+	defer file.Close()
+	if source, err = io.ReadAll(io.LimitReader(file, maxFileSize+1)); err != nil {
+		return Scenario{}, fmt.Errorf("cannot read the scenario: %w", err)
+	}
+	return Parse(nameOrPath, source, overrides...)
+}
+
+// Parse is Load for a file's content. Errors name the file and the line.
+func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
+	if len(source) > maxFileSize {
+		return Scenario{}, fmt.Errorf("%s: a scenario is %s at most", file, Size(maxFileSize))
+	}
+	source, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), source)
+	if err != nil {
+		return Scenario{}, fmt.Errorf("%s: %w", file, err)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
+	root, err := readTree(text, func(line int) string { return file + ":" + strconv.Itoa(line) })
+	if err != nil {
+		return Scenario{}, err
+	}
+	if root.shape == empty {
+		return Scenario{}, root.errorf("the file is empty; `wealdsim scenarios steady` prints one to start from")
+	}
+	s := defaults()
+	s.Name = words.Plain(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	if err := s.read(root, overrides); err != nil {
+		return Scenario{}, err
+	}
+	if path, err := s.firstProblem(); err != nil {
+		return Scenario{}, root.nearest(path).errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *Scenario) read(root *node, overrides []string) error {
+	if f := root.child("format"); f != nil {
+		// This comes first, since a newer file may have keys that are unknown here.
+		if n, err := strconv.Atoi(f.text); err == nil && n > Format {
+			return f.errorf("format %d is newer than this wealdsim, which reads up to %d", n, Format)
+		}
+	}
+	var stretched *node
+	for _, o := range overrides {
+		if key, text, _ := strings.Cut(o, "="); keyName(key) == "duration" {
+			stretched = &node{shape: scalar, key: "duration", text: text, where: fmt.Sprintf("setting %.80q", o)}
+		} else if err := root.set(o); err != nil {
+			return err
+		}
+	}
+	if err := decode(root, reflect.ValueOf(s).Elem()); err != nil {
+		return err
+	}
+	s.fill()
+	if stretched == nil || s.Duration <= 0 {
+		return nil
+	}
+	var d Duration
+	if err := decode(stretched, reflect.ValueOf(&d).Elem()); err != nil {
+		return err
+	}
+	*s = s.WithDuration(d.D())
+	root.items = append(slices.DeleteFunc(root.items, func(n *node) bool { return n.key == "duration" }), stretched)
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package scenarios loads and validates the YAML files that describe a run, and holds the built-in ones.
+package scenarios
+
+import (
+	"slices"
+	"time"
+
+	"wealdsim/results"
+)
+
+// Format is the version of the scenario file that this release writes.
+const Format = 1
+
+// Scenario says who is there, what they do, what happens to them and what must hold.
+type Scenario struct {
+	Format      int                 `yaml:"format" doc:"Version of the file format."`
+	Name        string              `yaml:"name" doc:"Shown in reports. The default is the file's name."`
+	Description string              `yaml:"description,omitempty" doc:"One or two sentences for reports."`
+	Seed        uint64              `yaml:"seed" doc:"Fixes who writes, when beats fall and whom faults hit."`
+	Duration    Duration            `yaml:"duration" doc:"Measured time, after all devices have connected."`
+	Drain       Duration            `yaml:"drain" doc:"Longest wait, after the load stops, for what is still in flight."`
+	Population  Population          `yaml:"population" doc:"The devices and their workspaces."`
+	Beats       Beats               `yaml:"beats" doc:"Presence, sent by every device."`
+	Writers     Writers             `yaml:"writers" doc:"The devices that also send envelopes."`
+	Relay       Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
+	Events      []Event             `yaml:"events,omitempty" doc:"The timeline."`
+	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass."`
+	AllowFail   []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks whose failure is shown but does not fail the run."`
+	Thresholds  []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
+}
+
+// Population is the fleet.
+type Population struct {
+	Devices       Count        `yaml:"devices" doc:"How many devices. Probes come on top."`
+	WorkspaceSize Count        `yaml:"workspace_size,omitempty" doc:"Devices in each workspace."`
+	Workspaces    []Workspaces `yaml:"workspaces,omitempty" doc:"A mix of sizes, in place of workspace_size."`
+	Groups        Count        `yaml:"groups" doc:"Groups in each workspace. Every device subscribes to all; beats travel in the first."`
+	Version1      Share        `yaml:"version_1,omitempty" doc:"Devices that speak protocol version 1, which has no presence."`
+	Delegated     Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`
+	ConnectRate   Rate         `yaml:"connect_rate" doc:"How fast devices connect before the load starts."`
+	History       Count        `yaml:"history,omitempty" doc:"Envelopes written to each group before the load starts, to stand for an aged database."`
+}
+
+// Workspaces is one size in a mix.
+type Workspaces struct {
+	Size  Count `yaml:"size" doc:"Devices in each such workspace."`
+	Share Share `yaml:"share" doc:"Share of all devices that are in workspaces of this size."`
+}
+
+// Beats is how devices announce themselves.
+type Beats struct {
+	Every Duration `yaml:"every" doc:"Time between a device's beats."`
+	TTL   Duration `yaml:"ttl" doc:"How long a beat asks to be believed."`
+}
+
+// Writers is the durable traffic.
+type Writers struct {
+	Share Share `yaml:"share" doc:"Share of each workspace that writes."`
+	Rate  Rate  `yaml:"rate" doc:"Envelopes from each writer."`
+	Size  Size  `yaml:"size" doc:"Ciphertext bytes in each envelope."`
+}
+
+// Relay is how the relay is set up. A relay that is already running must have been set up so by its operator.
+type Relay struct {
+	Presence Switch `yaml:"presence" doc:"The value of WEALD_RELAY_LIVE."`
+}
+
+func defaults() Scenario {
+	return Scenario{
+		Format:     Format,
+		Seed:       1,
+		Duration:   Duration(time.Minute),
+		Drain:      Duration(30 * time.Second),
+		Population: Population{Devices: 100, Groups: 1, ConnectRate: 500},
+		Beats:      Beats{Every: Duration(20 * time.Second), TTL: Duration(time.Minute)},
+		Writers:    Writers{Share: 0.2, Rate: 0.2, Size: 512},
+		Relay:      Relay{Presence: true},
+	}
+}
+
+// Requires reports whether the scenario needs that check to be exercised.
+func (s Scenario) Requires(name results.CheckName) bool { return slices.Contains(s.Require, name) }
+
+// fill completes what depends on other settings.
+func (s *Scenario) fill() {
+	if s.Population.WorkspaceSize == 0 && len(s.Population.Workspaces) == 0 {
+		s.Population.WorkspaceSize = 25
+	}
+	if s.Require == nil {
+		if s.Writers.Share > 0 && s.Writers.Rate > 0 {
+			s.Require = append(s.Require, results.NoSilentLoss)
+		}
+		if s.Relay.Presence {
+			s.Require = append(s.Require, results.PresenceIsAuthentic, results.BeatsReachReaders)
+		}
+	}
+}
+
+// WithDuration returns the scenario stretched or squeezed to d, its events with it.
+func (s Scenario) WithDuration(d time.Duration) Scenario {
+	scale := func(t Duration) Duration {
+		return Duration(time.Duration(float64(t) * float64(d) / float64(s.Duration)).Truncate(time.Millisecond))
+	}
+	s.Events = slices.Clone(s.Events)
+	for i := range s.Events {
+		e := &s.Events[i]
+		e.At, e.For = scale(e.At), scale(e.For)
+	}
+	s.Duration = Duration(d)
+	return s
+}

@@ -1,0 +1,160 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+	"unicode/utf8"
+)
+
+// The limits of a scenario. docs/scenarios.md states them for users.
+const (
+	maxDevices       = 2_000_000
+	maxWorkspaceSize = 4094 // an access set has 4,096 entries, two of which are not devices
+	maxGroups        = 256
+	maxHistory       = 100_000
+	maxEvents        = 200
+	maxDuration      = Duration(7 * 24 * time.Hour)
+	maxRate          = Rate(1000)
+	minRate          = Rate(1.0 / (7 * 24 * 3600))
+	minEnvelope      = Size(140) // a sealed, signed link of an author's chain
+	maxEnvelope      = Size(1 << 20)
+	maxBeat          = Size(4096)
+	maxFlood         = Size(1 << 30)
+	second           = Duration(time.Second)
+)
+
+// Validate says what is wrong with a scenario, if anything. Load and Parse have done so already.
+func (s Scenario) Validate() error {
+	if path, err := s.firstProblem(); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// problems keeps the first error and the path of the setting that it concerns.
+type problems struct {
+	path string
+	err  error
+}
+
+func (p *problems) note(path string, err error) {
+	if p.err == nil {
+		p.path, p.err = path, err
+	}
+}
+
+func (p *problems) when(bad bool, path, message string) {
+	if bad {
+		p.note(path, errors.New(message))
+	}
+}
+
+func within[T cmp.Ordered](v, least, most T) error {
+	if v >= least && v <= most {
+		return nil
+	}
+	return fmt.Errorf("%v is outside the limits of %v to %v", v, least, most)
+}
+
+// optional is within for a setting whose zero means none.
+func optional[T cmp.Ordered](v, least, most T) error {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return within(v, least, most)
+}
+
+func (s Scenario) firstProblem() (string, error) {
+	var p problems
+	p.note("format", within(s.Format, 1, Format))
+	p.when(s.Name == "" || utf8.RuneCountInString(s.Name) > 80, "name", "must be 1 to 80 characters")
+	p.when(utf8.RuneCountInString(s.Description) > 1000, "description", "must be 1,000 characters at most")
+	p.note("duration", within(s.Duration, second, maxDuration))
+	p.note("drain", within(s.Drain, second, 3600*second))
+	s.Population.validate(&p)
+	p.note("beats.every", within(s.Beats.Every, second/100, 3600*second))
+	p.note("beats.ttl", within(s.Beats.TTL, second, 3600*second))
+	p.note("writers.share", within(s.Writers.Share, 0, 1))
+	p.note("writers.rate", optional(s.Writers.Rate, minRate, maxRate))
+	p.note("writers.size", within(s.Writers.Size, minEnvelope, maxEnvelope))
+	p.note("events", within(len(s.Events), 0, maxEvents))
+	for i, e := range s.Events {
+		e.validate(&p, fmt.Sprintf("events.%d.", i), s)
+	}
+	for i, t := range s.Thresholds {
+		p.note(fmt.Sprintf("thresholds.%d", i), t.validate())
+	}
+	for _, name := range slices.Concat(s.Require, s.AllowFail) {
+		_, err := ParseCheck(string(name))
+		p.note("require", err)
+	}
+	p.when(len(s.Require) == 0, "require", "name at least one check, or a run that tested nothing would pass")
+	return p.path, p.err
+}
+
+func (pop Population) validate(p *problems) {
+	p.note("population.devices", within(pop.Devices, 2, maxDevices))
+	p.note("population.groups", within(pop.Groups, 1, maxGroups))
+	p.note("population.connect_rate", within(pop.ConnectRate, 1, 1_000_000))
+	p.note("population.history", within(pop.History, 0, maxHistory))
+	if len(pop.Workspaces) == 0 {
+		p.note("population.workspace_size", within(pop.WorkspaceSize, 2, maxWorkspaceSize))
+		return
+	}
+	p.when(pop.WorkspaceSize != 0, "population.workspace_size", "give either workspace_size or workspaces, not both")
+	var sum Share
+	for i, w := range pop.Workspaces {
+		p.note(fmt.Sprintf("population.workspaces.%d.size", i), within(w.Size, 2, maxWorkspaceSize))
+		sum += w.Share
+	}
+	p.when(math.Abs(float64(sum)-1) > 1e-6, "population.workspaces", fmt.Sprintf("the shares add up to %s, not 100%%", sum))
+}
+
+func (e Event) validate(p *problems, at string, s Scenario) {
+	_, err := choose("event", string(e.Do), names(Kinds()...))
+	p.note(at+"do", err)
+	all, needed := e.Do.settings()
+	p.note(at+"at", within(e.At, 0, s.Duration))
+	p.note(at+"for", within(e.For, 0, maxDuration))
+	p.when(e.End() > s.Duration.D(), at+"for", fmt.Sprintf("the event ends at %s, after the duration of %s", e.End(), s.Duration))
+	for _, setting := range []struct {
+		key  string
+		zero bool
+	}{{"for", e.For == 0}, {"delay", e.Delay == 0}} {
+		p.when(setting.zero && slices.Contains(needed, setting.key), at+setting.key, "must be more than zero")
+	}
+	p.when(e.Devices <= 0 && slices.Contains(all, "devices"), at+"devices", "must be more than 0%")
+	if slices.Contains(all, "rate") {
+		p.note(at+"rate", within(e.Rate, minRate, maxRate))
+	}
+	p.note(at+"ramp_to", optional(e.RampTo, minRate, maxRate))
+	p.note(at+"delay", within(e.Delay, 0, 5*second))
+	p.note(at+"jitter", within(e.Jitter, 0, 5*second))
+	p.note(at+"skew", within(e.Skew, -maxDuration, maxDuration))
+	p.note(at+"bandwidth", optional(e.Bandwidth, 128, 1<<30))
+	switch e.Do {
+	case BeatBurst:
+		p.note(at+"size", optional(e.Size, 256, maxBeat))
+	case EnvelopeBurst:
+		p.note(at+"size", optional(e.Size, minEnvelope, maxEnvelope))
+		p.when(s.Writers.Share == 0, at+"do", "an envelope burst comes from writers, and writers.share is 0%")
+	case Throttle:
+		p.when(e.Bandwidth == 0, at+"bandwidth", "must be more than zero; `do: stall` lets nothing through")
+	case RampUp:
+		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
+	case Churn:
+		p.note(at+"away", within(e.Away, second/10, maxDuration))
+	case SpendBudget:
+		p.note(at+"envelopes", within(e.Envelopes, 1, 100_000))
+	case StallProbe:
+		p.note(at+"volume", within(e.Volume, 64<<10, maxFlood))
+		p.when(e.For > 240*second, at+"for", "a relay drops a connection that is silent for 300 s, so a probe stalls for 4m at most")
+		p.when(e.Meanwhile != "" && e.Among != AmongBeats, at+"meanwhile", "needs `among: beats`")
+		p.when(bool(e.Quiet) && e.Among != AmongEnvelopes, at+"quiet", "needs `among: envelopes`")
+	}
+}

@@ -1,0 +1,36 @@
+package wire
+
+import "github.com/zeebo/blake3"
+
+// Envelope is a durable message. A client sends Seq and TS as 0 and the relay fills them in.
+type Envelope struct {
+	_     struct{} `cbor:",toarray"`
+	V     uint8
+	Enc   uint8
+	Group ID
+	Epoch uint64
+	Seq   uint64
+	TS    uint64
+	Hash  ID
+	CT    []byte
+}
+
+// NewEnvelope addresses a ciphertext to a group.
+func NewEnvelope(group ID, ct []byte) Envelope {
+	e := Envelope{V: 1, Enc: 1, Group: group, CT: ct}
+	e.Hash = e.Address()
+	return e
+}
+
+// Address is the hash that the envelope's content must have.
+func (e Envelope) Address() ID {
+	// The address covers the five encodings without the one-byte array header.
+	return blake3.Sum256(Marshal([5]any{e.V, e.Enc, e.Group, e.Epoch, e.CT})[1:])
+}
+
+// DecodeEnvelope reads an envelope without checking its address.
+func DecodeEnvelope(b []byte) (Envelope, error) {
+	var e Envelope
+	err := Unmarshal(b, &e)
+	return e, err
+}
