@@ -62,6 +62,8 @@ type Measurements struct {
 	Evidence   map[CheckName]Evidence `json:"evidence"`
 	// Doubts are reasons not to trust the run as a whole.
 	Doubts []string `json:"doubts,omitempty"`
+	// Aborted is the figure whose threshold stopped the run, if one did.
+	Aborted string `json:"aborted,omitempty"`
 }
 
 // Add counts other measurements in.
@@ -76,5 +78,5 @@ func (m *Measurements) Add(o Measurements) {
 		sum.Add(e)
 		m.Evidence[name] = sum
 	}
-	m.Doubts = union(m.Doubts, o.Doubts)
+	m.Doubts, m.Aborted = union(m.Doubts, o.Doubts), cmp.Or(m.Aborted, o.Aborted)
 }

@@ -122,6 +122,9 @@ type Roster struct {
 type Usage struct {
 	CPUSeconds float64 `json:"cpu_seconds"`
 	PeakRSS    int64   `json:"peak_rss_bytes"`
+	// ConnectCPUSeconds is what connecting the devices cost, and IdleRSS the memory before that.
+	ConnectCPUSeconds float64 `json:"connect_cpu_seconds"`
+	IdleRSS           int64   `json:"idle_rss_bytes"`
 }
 
 // Machine is where the generator ran.

@@ -39,7 +39,9 @@ type node struct {
 }
 
 // keyName folds the spellings of a key.
-func keyName(s string) string { return strings.NewReplacer("-", "_", " ", "_").Replace(tidy([]byte(s))) }
+func keyName(s string) string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(tidy([]byte(s)))
+}
 
 func (n *node) child(key string) *node {
 	if i := slices.IndexFunc(n.items, func(c *node) bool { return c.key == key }); i >= 0 {

@@ -58,7 +58,9 @@ func unitTable(spellings map[string]float64) map[string]float64 {
 }
 
 // tidy folds letter case and the kinds of space that word processors put between a number and its unit.
-func tidy(text []byte) string { return strings.ToLower(strings.Join(strings.Fields(string(text)), " ")) }
+func tidy(text []byte) string {
+	return strings.ToLower(strings.Join(strings.Fields(string(text)), " "))
+}
 
 // quantity splits a number and its unit from the front of s.
 func quantity(s string) (n float64, unit, rest string, err error) {

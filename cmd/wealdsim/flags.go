@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wealdsim/internal/terminal"
+	"wealdsim/scenarios"
+	"wealdsim/sim"
+)
+
+// scenarioFlags change a scenario from the command line.
+type scenarioFlags struct {
+	devices, duration, seed string
+	set, allowFail          []string
+}
+
+func (f *scenarioFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.devices, "devices", "", "how many devices, as `N`")
+	flags.StringVar(&f.duration, "duration", "", "measured `time` after all devices have connected; events scale with it")
+	flags.StringVar(&f.seed, "seed", "", "the `N` that picks writers, the moments of beats and whom faults hit")
+	flags.StringArrayVar(&f.set, "set", nil, "change a setting, as `key=value`, such as writers.rate=30/min (repeatable)")
+	flags.StringSliceVar(&f.allowFail, "allow-fail", nil, "a `CHECK` whose failure is shown but does not fail the run (repeatable)")
+	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
+}
+
+// load reads the scenario that args name, or else the one given.
+func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenario, error) {
+	overrides := slices.Clone(f.set)
+	for _, o := range [][2]string{{"population.devices", f.devices}, {"duration", f.duration}, {"seed", f.seed}} {
+		if o[1] != "" {
+			overrides = append(overrides, o[0]+"="+o[1])
+		}
+	}
+	s, err := scenarios.Load(append(args, otherwise)[0], overrides...)
+	for _, text := range f.allowFail {
+		name, unknown := scenarios.ParseCheck(text)
+		s.AllowFail, err = append(s.AllowFail, name), cmp.Or(err, unknown)
+	}
+	return s, usage(err)
+}
+
+const databaseVariable = "WEALDSIM_DATABASE_URL"
+
+// targetFlags say which relay to test.
+type targetFlags struct {
+	sim.Target
+}
+
+func (f *targetFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.URLs, "target", nil, "a running relay, as a `URL` such as wss://host/relay")
+	flags.StringVar(&f.RelayBin, "relay-bin", "", "start the wealdrelay at this `PATH` on loopback, and stop it afterwards")
+	flags.StringVar(&f.DatabaseURL, "database-url", "", "the relay's PostgreSQL, where devices are admitted, as a `URL` (or "+databaseVariable+"); with --relay-bin and none, a throwaway one is started")
+	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
+	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
+	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
+	flags.StringVar(&f.HubProfile, "hub-profile", "", "the embedded hub's rules, by `NAME`: reference (the default) or wealdrelay")
+	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions([]string{"reference", "wealdrelay"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *targetFlags) target() (sim.Target, error) {
+	t := f.Target
+	if len(t.URLs) > 0 || t.RelayBin != "" {
+		t.DatabaseURL = cmp.Or(t.DatabaseURL, os.Getenv(databaseVariable))
+	}
+	return t, nil
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// outDir is the folder that was asked for, or else a new one named after what is run.
+func outDir(asked, name string) string {
+	if asked != "" {
+		return asked
+	}
+	name = string([]rune(name)[:min(len([]rune(name)), 40)])
+	base := filepath.Join("results", "runs", unsafeInName.ReplaceAllString(name, "_")+time.Now().Format("-20060102-150405"))
+	for dir, n := base, 2; ; dir, n = base+"-"+strconv.Itoa(n), n+1 {
+		if _, err := os.Stat(dir); err != nil {
+			return dir
+		}
+	}
+}
+
+func showProgress(bar *terminal.Progress) func(sim.Progress) {
+	return func(p sim.Progress) {
+		bar.Show(string(p.Stage), p.Done, p.Of, map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s"}[p.Stage])
+	}
+}

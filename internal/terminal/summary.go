@@ -1,0 +1,145 @@
+// Package terminal writes results for people at a terminal.
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+// Table writes aligned rows. Whatever a cell holds stays text.
+func Table(w io.Writer, rows [][]string) {
+	tw := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = words.Plain(cell)
+		}
+		fmt.Fprintln(tw, "  "+strings.Join(cells, "\t"))
+	}
+	_ = tw.Flush() // there is nowhere left to report that the terminal is gone
+	fmt.Fprintln(w)
+}
+
+// Lines writes each text on a line of its own.
+func Lines(w io.Writer, texts ...string) {
+	for _, text := range texts {
+		fmt.Fprintln(w, words.Plain(text))
+	}
+}
+
+// Summary writes a run's checks, its figures and its verdict.
+func Summary(w io.Writer, s results.Summary) {
+	Heading(w, s)
+	Table(w, checkRows(s))
+	Table(w, latencyRows(s))
+	Table(w, figureRows(s))
+	Verdict(w, s)
+}
+
+// Heading says what was run.
+func Heading(w io.Writer, s results.Summary) {
+	Lines(w, fmt.Sprintf("%s: %s devices for %g s against %s, seed %d", s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed), "")
+}
+
+// Verdict writes the witnesses, the notes and the verdict with its reasons.
+func Verdict(w io.Writer, s results.Summary) {
+	for _, c := range s.Checks {
+		if c.Verdict != results.Fail || len(c.Witnesses[0].Frames) == 0 {
+			continue
+		}
+		Lines(w, fmt.Sprintf("Witness for %s, %s", c.Name, c.Witnesses[0]))
+		var rows [][]string
+		for _, f := range c.Witnesses[0].Frames {
+			rows = append(rows, []string{fmt.Sprintf("%8.3f s", f.At), f.Device, f.What})
+		}
+		Table(w, rows)
+	}
+	Lines(w, s.Notes...)
+	verdict := strings.ToUpper(string(s.Verdict))
+	if s.Partial {
+		verdict += " (partial)"
+	}
+	if s.Modelled() {
+		verdict += " (modelled; digest " + s.Digest + ")"
+	}
+	Lines(w, verdict)
+	Lines(w, s.Reasons...)
+}
+
+// CheckVerdict is a check's verdict, with what it means for the run.
+func CheckVerdict(c results.Check) string {
+	if c.Verdict == results.Fail && c.Allowed {
+		return "fail (allowed)"
+	}
+	return string(c.Verdict)
+}
+
+func checkRows(s results.Summary) [][]string {
+	rows := [][]string{{"CHECK", "VERDICT", "EVIDENCE"}}
+	strict := false
+	for _, c := range s.Checks {
+		if c.Verdict == results.NotExercised && !c.Required {
+			continue
+		}
+		name := string(c.Name)
+		if c.Strict {
+			name, strict = name+" †", true
+		}
+		rows = append(rows, []string{name, CheckVerdict(c), c.Detail})
+	}
+	for _, t := range s.Thresholds {
+		rows = append(rows, []string{t.Figure, string(t.Verdict), t.Value + "; must be " + t.Limit})
+	}
+	if strict {
+		rows = append(rows, []string{"† stricter than the published promises"})
+	}
+	return rows
+}
+
+func heading(s results.Summary, text string) string {
+	if s.Modelled() {
+		return "MODELLED " + text
+	}
+	return text
+}
+
+func latencyRows(s results.Summary) [][]string {
+	rows := [][]string{{heading(s, "LATENCY"), "SAMPLES", "P50", "P99", "MAX"}}
+	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat, results.Lag} {
+		if l := s.Latency[m]; l.Count > 0 {
+			rows = append(rows, []string{strings.ReplaceAll(string(m), "_", " "), words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
+		}
+	}
+	return rows
+}
+
+func figureRows(s results.Summary) [][]string {
+	n := func(c results.Counter) string { return words.Count(s.Counters[c]) }
+	rows := [][]string{
+		{heading(s, "FIGURES"), ""},
+		{"devices", fmt.Sprintf("%s connected, and %s in probes; %s reconnects", n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects))},
+		{"beats", fmt.Sprintf("%s sent, %s delivered, %s shed, %s refused", n(results.BeatsSent), n(results.BeatsDelivered), n(results.BeatsShed), n(results.BeatsRefused))},
+		{"envelopes", fmt.Sprintf("%s acknowledged, %s delivered; downgrades: %s", n(results.EnvelopesAcked), n(results.EnvelopesDelivered), n(results.Downgrades))},
+	}
+	if gone := s.Roster.ShownGone; gone != nil {
+		text := fmt.Sprintf("a connected colleague is shown as gone %.2f%% of the time", 100**gone)
+		if l := s.Roster.Linger; l.Count > 0 {
+			text += "; a departed one lingers for " + words.Millis(l.P50)
+		}
+		rows = append(rows, []string{"rosters", text})
+	}
+	if s.Counters[results.HealthProbesFailed] > 0 {
+		rows = append(rows, []string{"/healthz", n(results.HealthProbesFailed) + " of " + n(results.HealthProbes) + " probes failed"})
+	}
+	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
+		if u != nil && u.PeakRSS > 0 {
+			rows = append(rows, []string{[...]string{"relay", "database", "generator"}[i], fmt.Sprintf("%.1f s of CPU, %s at peak", u.CPUSeconds, words.Bytes(u.PeakRSS))})
+		}
+	}
+	return rows
+}

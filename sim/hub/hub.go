@@ -1,0 +1,80 @@
+// Package hub is the reference relay: a measuring stick, not a relay for real data.
+// It admits any key that signs its challenge.
+package hub
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+
+	"wealdsim/sim/internal/metrics"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/server"
+	"wealdsim/sim/internal/store"
+)
+
+// Config is how a hub is run. Its limits come from the environment, under the real relay's names.
+type Config struct {
+	// Listen is the address for /relay and /healthz.
+	Listen string
+	// MetricsListen, if set, is the address for /metrics.
+	MetricsListen string
+	// Profile is "reference", the default, or "wealdrelay".
+	Profile string
+	// DataDir keeps the store across restarts. With none, it is temporary.
+	DataDir string
+	// Ready, if set, is told the address once the hub listens.
+	Ready func(net.Addr)
+}
+
+// ErrSettings marks a refusal to start with the given settings.
+var ErrSettings = relay.ErrSettings
+
+// Serve runs a hub until ctx is done.
+func Serve(ctx context.Context, cfg Config) (err error) {
+	settings, err := relay.ReadSettings(cfg.Profile, os.Getenv)
+	if err != nil {
+		return err
+	}
+	if cfg.DataDir == "" {
+		if cfg.DataDir, err = os.MkdirTemp("", "wealdsim-hub-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(cfg.DataDir)
+	} else if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
+		return err
+	}
+	disk, err := store.OpenDisk(filepath.Join(cfg.DataDir, store.FileName), true)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, disk.Close()) }()
+
+	settings.Store, settings.Signer = disk, presence.Ed25519{}
+	settings.Challenge = func() []byte {
+		challenge := make([]byte, 32)
+		rand.Read(challenge)
+		return challenge
+	}
+	h := relay.New(settings)
+	s := &server.Server{Hub: h, Rules: h, Store: disk, MaxConnections: settings.MaxConnections}
+	if cfg.MetricsListen != "" {
+		stop, err := serveMetrics(cfg.MetricsListen, s)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	l, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", metrics.OnLoopback(cfg.Listen))
+	if err != nil {
+		return err
+	}
+	if cfg.Ready != nil {
+		cfg.Ready(l.Addr())
+	}
+	return s.Serve(ctx, l)
+}

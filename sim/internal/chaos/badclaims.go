@@ -1,0 +1,22 @@
+package chaos
+
+import (
+	"time"
+)
+
+// skewClock puts a wrong time in a device's claims. When its clock steps back,
+// at the start or at the end, colleagues ignore it until it has caught up with itself.
+func skewClock(h Hit) {
+	h.between(h.Start, h.end(), func() func() {
+		h.Device.Skew += h.Skew.D()
+		return func() { h.Device.Skew -= h.Skew.D() }
+	})
+}
+
+// yearTTL has a device ask to be believed for a year.
+func yearTTL(h Hit) {
+	h.between(h.Start, h.end(), func() func() {
+		h.Device.TTL = 365 * 24 * time.Hour
+		return func() { h.Device.TTL = 0 }
+	})
+}

@@ -1,0 +1,96 @@
+// Package chaos carries out a scenario's events on the population. A kind of
+// event is its settings in package scenarios and one function here, in a file of its own.
+package chaos
+
+import (
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/wire"
+)
+
+// Hit is one event falling on one device.
+type Hit struct {
+	scenarios.Event
+	Device *device.Device
+	Link   *Link
+	Home   *device.Home
+	// Start is when the event begins, on the clock.
+	Start time.Duration
+	// Place spreads the devices that the event hits evenly from 0 to 1.
+	Place float64
+	// Write has a writer send an envelope, of the scenario's size if size is 0. It is nil for other devices.
+	Write func(size int, due time.Duration)
+	// Absent counts the reasons why the device's user is not at work, and so writes nothing.
+	Absent *int
+	// Foreign is a group of another workspace.
+	Foreign wire.ID
+}
+
+var faults = map[scenarios.Kind]func(Hit){
+	scenarios.BeatBurst:     beatBurst,
+	scenarios.EnvelopeBurst: envelopeBurst,
+	scenarios.TypingBurst:   typingBurst,
+	scenarios.BeatsAtOnce:   beatsAtOnce,
+
+	scenarios.Latency:   latency,
+	scenarios.Throttle:  throttle,
+	scenarios.Stall:     stall,
+	scenarios.Blackhole: blackhole,
+	scenarios.Reset:     reset,
+	scenarios.Partition: partition,
+
+	scenarios.RampUp: rampUp,
+	scenarios.Churn:  churn,
+	scenarios.Drop:   drop,
+	scenarios.Sleep:  sleep,
+
+	scenarios.OverBudget:    beatBurst,
+	scenarios.OversizeBeats: oversizeBeats,
+	scenarios.ReplayBeats:   replayBeats,
+	scenarios.ForgeBeats:    forgeBeats,
+	scenarios.ExpiredCert:   expiredCertificate,
+	scenarios.ForeignBeats:  foreignBeats,
+	scenarios.SkewClock:     skewClock,
+	scenarios.YearTTL:       yearTTL,
+
+	scenarios.KillRelay:       relayFault,
+	scenarios.PauseRelay:      relayFault,
+	scenarios.PauseDatabase:   relayFault,
+	scenarios.RestartDatabase: relayFault,
+}
+
+// Schedule sets the timers that carry the event out.
+func (h Hit) Schedule() { faults[h.Do](h) }
+
+func (h Hit) end() time.Duration { return h.Start + h.For.D() }
+
+// between calls begin at one time, and what it returns at another.
+func (h Hit) between(start, end time.Duration, begin func() (undo func())) {
+	h.Home.Clock.At(start, func() { h.Home.Clock.At(end, begin()) })
+}
+
+// impair is between for a fault: what the device sees meanwhile is not the relay's doing.
+func (h Hit) impair(start, end time.Duration, begin func() (undo func())) {
+	h.between(start, end, func() func() {
+		h.Device.Record.Impair()
+		undo := begin()
+		return func() {
+			h.Device.Record.Heal()
+			undo()
+		}
+	})
+}
+
+// repeat calls send at the event's rate for as long as it lasts.
+func (h Hit) repeat(send func(due time.Duration)) {
+	load := clock.Load{Start: h.Start, End: h.end(), Rate: float64(h.Rate), RampTo: float64(h.RampTo), Offset: h.Place}
+	h.Home.Clock.Pace(load, func(due time.Duration) bool {
+		send(due)
+		return !h.Home.Halted
+	})
+}
+
+func (h Hit) repeatBeat(b device.Beat) { h.repeat(func(due time.Duration) { h.Device.Beat(b, due) }) }

@@ -1,0 +1,20 @@
+package chaos
+
+import (
+	"time"
+)
+
+// An engine breaks and mends the relay by its own timers, which may run a little
+// ahead of a device's, and a restarted process takes a moment to serve.
+const (
+	faultLead = 250 * time.Millisecond
+	faultTail = 3 * time.Second
+)
+
+// relayFault is the devices' side of a fault in the relay or its database: none of them is healthy meanwhile.
+func relayFault(h Hit) {
+	h.between(h.Start-faultLead, h.end()+faultTail, func() func() {
+		h.Device.Record.RelayFault()
+		return h.Device.Record.Heal
+	})
+}

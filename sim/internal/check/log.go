@@ -1,0 +1,82 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"wealdsim/sim/internal/wire"
+)
+
+// chunkSize keeps the chunks of the relay's window of 100,000 within one message's 1,024 ranges.
+const chunkSize = 128
+
+// log is what a group's stored envelopes must be, as the relay's own acks and
+// pushes numbered them. Older stretches shrink to one fingerprint each.
+type log struct {
+	from    uint64 // the lowest seq that chunks or recent may hold
+	chunks  []chunk
+	recent  wire.Items
+	learned []time.Duration // for each of recent
+}
+
+type chunk struct {
+	upper       uint64
+	fingerprint wire.ID
+}
+
+// floor is the lowest seq that is not sealed.
+func (g *log) floor() uint64 {
+	if n := len(g.chunks); n > 0 {
+		return g.chunks[n-1].upper
+	}
+	return g.from
+}
+
+// add reports whether the seq was free.
+func (g *log) add(item wire.Item, now time.Duration) bool {
+	i := g.recent.Index(item.Seq)
+	if item.Seq < g.floor() || item.Seq == wire.EndOfLog || (i < len(g.recent) && g.recent[i].Seq == item.Seq) {
+		return false
+	}
+	g.recent, g.learned = slices.Insert(g.recent, i, item), slices.Insert(g.learned, i, now)
+	return true
+}
+
+// allows reports whether an envelope may have that seq. For a sealed stretch only the audit can tell.
+func (g *log) allows(item wire.Item) bool {
+	i := g.recent.Index(item.Seq)
+	return item.Seq < g.floor() || (i < len(g.recent) && g.recent[i] == item)
+}
+
+// seal closes stretches in which no envelope can still turn up. unnumbered is
+// when the oldest envelope whose seq is unknown was sent.
+func (g *log) seal(unnumbered time.Duration) {
+	for len(g.recent) >= 2*chunkSize && g.learned[chunkSize-1] < unnumbered {
+		g.chunks = append(g.chunks, chunk{g.recent[chunkSize-1].Seq + 1, g.recent[:chunkSize].Fingerprint()})
+		g.recent, g.learned = slices.Delete(g.recent, 0, chunkSize), slices.Delete(g.learned, 0, chunkSize)
+	}
+	// A relay compares only its newest envelopes, so older chunks could never be audited.
+	for len(g.chunks) > 0 && (len(g.chunks)+2)*chunkSize+len(g.recent) > wire.ReconWindow {
+		g.from, g.chunks = g.chunks[0].upper, g.chunks[1:]
+	}
+}
+
+// describe returns the RECON message that a relay with this very log answers with nothing but skips.
+func (g *log) describe() []wire.Range {
+	var ranges []wire.Range
+	if g.from > 1 {
+		ranges = append(ranges, wire.Range{Upper: g.from})
+	}
+	for _, c := range g.chunks {
+		ranges = append(ranges, wire.Range{Upper: c.upper, Mode: wire.Fingerprinted, Fingerprint: c.fingerprint})
+	}
+	if n := len(g.recent); n > 0 {
+		ranges = append(ranges, wire.Range{Upper: g.recent[n-1].Seq + 1, Mode: wire.Fingerprinted, Fingerprint: g.recent.Fingerprint()})
+	}
+	if len(ranges) == 0 || ranges[len(ranges)-1].Upper != wire.EndOfLog {
+		ranges = append(ranges, wire.Range{Upper: wire.EndOfLog})
+	}
+	return ranges
+}
+
+func (g *log) size() int { return len(g.chunks)*chunkSize + len(g.recent) }

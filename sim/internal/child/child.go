@@ -1,0 +1,115 @@
+// Package child runs the processes that a run starts, so that none outlives it.
+package child
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"wealdsim/internal/words"
+)
+
+// Process is a running child.
+type Process struct {
+	name   string
+	cmd    *exec.Cmd
+	quit   os.Signal
+	output tail
+	done   chan struct{}
+	paused []int
+}
+
+// Start runs a command on those processors, or on any if there are none. The
+// signal quit ends it, and on Linux the kernel sends that if this process is killed.
+func Start(name string, cmd *exec.Cmd, cpus []int, quit os.Signal) (*Process, error) {
+	p := &Process{name: name, cmd: cmd, quit: quit, done: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.output, &p.output, time.Second
+	// Our own children watch this pipe, which closes with us on any system.
+	if _, err := cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	bind(cmd, quit)
+	started := make(chan error)
+	go func() {
+		// The child takes its processors from the thread that starts it, and is
+		// signalled when that thread ends. The thread is never unlocked, so nothing else inherits its processors.
+		runtime.LockOSThread()
+		err := Pin(0, cpus)
+		if err == nil {
+			err = cmd.Start()
+		}
+		if started <- err; err == nil {
+			_ = cmd.Wait() // ProcessState has the outcome
+			close(p.done)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", name, err)
+	}
+	return p, nil
+}
+
+// PID is the process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Done is closed when the process has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// ExitCode is that of a process that has ended.
+func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
+// Obituary says how a process ended, with its last words.
+func (p *Process) Obituary() error {
+	return fmt.Errorf("%s ended with %s, and last said %q", p.name, p.cmd.ProcessState, p.output.lastLines())
+}
+
+// Stop ends the process and waits for it.
+func (p *Process) Stop() {
+	_ = p.cmd.Process.Signal(p.quit) // fails if it has ended already
+	_ = p.Pause(false)
+	select {
+	case <-p.done:
+	case <-time.After(10 * time.Second):
+		_ = p.cmd.Process.Kill()
+		<-p.done
+	}
+}
+
+// tail keeps the end of a process's output.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, b...)
+	t.text = t.text[max(0, len(t.text)-8192):]
+	return len(b), nil
+}
+
+// lastLines returns whole lines only, so that a secret in one is never cut past recognition.
+func (t *tail) lastLines() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	lines := strings.Split(strings.TrimSpace(string(t.text)), "\n")
+	if len(t.text) == 8192 {
+		lines = lines[1:]
+	}
+	return words.Plain(strings.Join(lines[max(0, len(lines)-2):], " | "))
+}

@@ -1,0 +1,57 @@
+//go:build linux
+
+package child
+
+import (
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
+)
+
+func signalOnOurDeath(a *syscall.SysProcAttr, s syscall.Signal) { a.Pdeathsig = s }
+
+// Pin holds a thread, or the calling one if thread is 0, to those processors. With none it does nothing.
+func Pin(thread int, cpus []int) error {
+	if len(cpus) == 0 {
+		return nil
+	}
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	if err := unix.SchedSetaffinity(thread, &set); err != nil {
+		return fmt.Errorf("processors %v are not available: %w", cpus, err)
+	}
+	return nil
+}
+
+// Processors lists those that this process may run on.
+func Processors() (cpus []int) {
+	var set unix.CPUSet
+	_ = unix.SchedGetaffinity(0, &set) // cannot fail for the calling thread
+	for cpu := 0; len(cpus) < set.Count(); cpu++ {
+		if set.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus
+}
+
+// CPUTime reads a process's CPU clock, which unlike /proc is finer than 10 ms.
+func CPUTime(p *process.Process) (time.Duration, error) {
+	var t unix.Timespec
+	err := unix.ClockGettime(^p.Pid<<3|2, &t)
+	return time.Duration(t.Nano()), err
+}
+
+// OwnMemory is a process's share of resident memory, for those that share much of it.
+func OwnMemory(p *process.Process) (uint64, error) {
+	maps, err := p.MemoryMaps(true)
+	if err != nil {
+		return 0, err
+	}
+	return (*maps)[0].Pss << 10, nil
+}

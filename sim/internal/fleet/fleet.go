@@ -1,0 +1,130 @@
+// Package fleet puts a plan's devices, events and checks together on one clock.
+// It is everything that the two engines share, and does no I/O.
+package fleet
+
+import (
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/chaos"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/tally"
+)
+
+// Config is what an engine gives a fleet.
+type Config struct {
+	Plan *plan.Plan
+	// Workspaces are the ones that this fleet runs.
+	Workspaces []plan.Workspace
+	Clock      *clock.Clock
+	Signer     presence.Signer
+	Secret     presence.Secret
+	// Transport makes the connection of one device. stalls marks a probe, whose receive buffer should stay small.
+	Transport func(peer device.Peer, workspace int, stalls bool) chaos.Transport
+	// Rows, if there is a database, fetches a digest of a workspace's rows.
+	Rows func(workspace int, done func(digest string))
+	// PresenceOff says that the run started the relay with presence off.
+	PresenceOff bool
+	// Handshakes is how many devices may be connecting at once before the load.
+	Handshakes int
+	// Emit, if set, takes the samples. Their seconds are those of the clock.
+	Emit func(results.Sample)
+}
+
+// Fleet is some workspaces of a run. It is not safe for concurrent use.
+type Fleet struct {
+	Config
+	tally      *tally.Tally
+	workspaces []*workspace
+	choices    []plan.Choice // by event
+	joining    joining
+	open       int // workspaces whose record is not closed
+	second     int
+}
+
+// New builds the devices and starts connecting them.
+func New(cfg Config) *Fleet {
+	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces)}
+	for i, e := range cfg.Plan.Scenario.Events {
+		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
+	}
+	for _, w := range cfg.Workspaces {
+		f.workspaces = append(f.workspaces, f.build(w))
+	}
+	f.join()
+	f.Clock.At(time.Second, f.tick)
+	return f
+}
+
+// Begin starts the load at a whole second of the clock.
+func (f *Fleet) Begin(start time.Duration) {
+	f.tally.Start = start
+	end := start + f.Plan.Scenario.Duration.D()
+	for _, w := range f.workspaces {
+		w.begin(start, end)
+		w.closeAt(end)
+	}
+}
+
+// Halt stops the load for good. What is in flight has a moment to land, and then the records close.
+func (f *Fleet) Halt() {
+	for _, w := range f.workspaces {
+		w.home.Halted = true
+	}
+	f.Clock.After(haltGrace, func() {
+		for _, w := range f.workspaces {
+			w.cutShort()
+		}
+	})
+}
+
+// Done reports whether every record is closed and the last sample is out.
+func (f *Fleet) Done() bool { return f.open == 0 }
+
+// Measurements returns what has been measured so far.
+func (f *Fleet) Measurements() results.Measurements {
+	for _, w := range f.workspaces {
+		w.home.Ledger.Report()
+	}
+	return f.tally.Measurements()
+}
+
+func (f *Fleet) tick() {
+	if f.Done() {
+		return
+	}
+	for _, w := range f.workspaces {
+		if !w.closed {
+			w.home.Ledger.Sweep()
+		}
+	}
+	f.emit(f.survey())
+	f.second++
+	f.Clock.At(time.Duration(f.second+1)*time.Second, f.tick)
+}
+
+func (f *Fleet) emit(levels results.Sample) {
+	samples := f.tally.Samples(f.second)
+	samples[0].Gauges, samples[0].Seen = levels.Gauges, levels.Seen
+	for i := 0; f.Emit != nil && i < len(samples); i++ {
+		f.Emit(samples[i])
+	}
+}
+
+func (f *Fleet) closed() {
+	if f.open--; f.open == 0 {
+		f.emit(results.Sample{})
+	}
+}
+
+// Waiting is how long the envelopes of healthy authors that have no ack yet have waited for it.
+func (f *Fleet) Waiting() results.Histogram {
+	r := tally.Recorder{Coarse: true}
+	for _, w := range f.workspaces {
+		w.home.Ledger.Waiting(r.Record)
+	}
+	return r.Histogram()
+}

@@ -1,0 +1,103 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/plan"
+)
+
+// How long connecting may make no progress before the run is given up.
+const (
+	stuckIfRefused = 2 * time.Second
+	stuckIfFailing = 7 * time.Second // past the 5 s that a full relay asks for
+	stuck          = 40 * time.Second
+)
+
+// joining connects devices before the load, at the scenario's rate and a few at a time,
+// since a relay turns away an address that has many connections in the handshake.
+type joining struct {
+	queue           []*device.Device
+	started, online int
+	interval        time.Duration
+	next            time.Duration // the earliest that another may start
+	progressAt      time.Duration
+	waiting         bool
+}
+
+func (f *Fleet) join() {
+	j := &f.joining
+	for _, w := range f.workspaces {
+		for i, d := range w.devices {
+			if late := f.rampsUp(w, i); late == 0 {
+				j.queue = append(j.queue, d)
+			} else {
+				for range late - 1 {
+					d.Leave(device.Hangup) // each ramp-up will start it once
+				}
+			}
+		}
+	}
+	share := float64(plan.Connections(f.Workspaces)) / float64(plan.Connections(f.Plan.Workspaces))
+	j.interval = time.Duration(float64(time.Second) / (share * float64(f.Plan.Scenario.Population.ConnectRate)))
+	j.next, j.progressAt = f.Clock.Now, f.Clock.Now
+	f.admitNext()
+}
+
+// rampsUp counts the events that will connect a device during the load.
+func (f *Fleet) rampsUp(w *workspace, i int) (n int) {
+	for at, e := range f.Plan.Scenario.Events {
+		if _, chosen := f.choices[at].Place(w.First + i); chosen && e.Do == scenarios.RampUp && w.rig == nil {
+			n++
+		}
+	}
+	return n
+}
+
+func (f *Fleet) admitNext() {
+	j := &f.joining
+	if j.waiting || j.started == len(j.queue) || j.started-j.online >= f.Handshakes {
+		return
+	}
+	j.waiting = true
+	f.Clock.At(j.next, func() {
+		// A little lateness is made up for, but not a long wait for a slow relay.
+		j.waiting, j.next = false, max(j.next, f.Clock.Now-10*time.Millisecond)+j.interval
+		j.queue[j.started].Start()
+		j.started++
+		f.admitNext()
+	})
+}
+
+func (f *Fleet) joined() {
+	if j := &f.joining; j.online < len(j.queue) {
+		j.online, j.progressAt = j.online+1, f.Clock.Now
+		f.admitNext()
+	}
+}
+
+// Joined reports how many devices are connected, of those that must be before the load. An error means that the rest cannot.
+func (f *Fleet) Joined() (online, of int, err error) {
+	j := &f.joining
+	idle := f.Clock.Now - j.progressAt
+	if j.online == len(j.queue) || idle < stuckIfRefused {
+		return j.online, len(j.queue), nil
+	}
+	for _, d := range j.queue[:j.started] {
+		if !d.HasConnected() {
+			err = cmp.Or(err, d.Trouble())
+		}
+	}
+	hopeless := errors.Is(err, device.ErrNotAdmitted) || errors.Is(err, device.ErrNotARelay) || errors.Is(err, device.ErrOwnLimit)
+	switch {
+	case hopeless || (err != nil && idle >= stuckIfFailing):
+	case idle >= stuck:
+		err = errors.New("the relay does not answer subscriptions")
+	default:
+		err = nil
+	}
+	return j.online, len(j.queue), err
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+// settling is how long after an event the run is not yet calm.
+const settling = 2 * time.Second
+
+// span is a stretch of one phase. Spans are in order and cover the load.
+type span struct {
+	end   time.Duration
+	phase results.Phase
+}
+
+// background reports whether an event is too light or too steady to disturb the calm.
+func background(e scenarios.Event) bool {
+	return e.Do == scenarios.Churn || (e.Do.Family() == scenarios.Probe && e.Do != scenarios.StallProbe)
+}
+
+func (p *Plan) layOutPhases() {
+	duration := p.Scenario.Duration.D()
+	events := slices.DeleteFunc(slices.Clone(p.Scenario.Events), background)
+	edges := []time.Duration{duration}
+	for _, e := range events {
+		edges = append(edges, e.At.D(), e.End(), min(e.End()+settling, duration))
+	}
+	slices.Sort(edges)
+	var start time.Duration
+	for _, end := range slices.Compact(edges) {
+		p.spans, start = append(p.spans, span{end, phaseAt(events, start)}), end
+	}
+}
+
+// phaseAt calls a moment Burst only if nothing but beats could be the cause of a slow relay.
+func phaseAt(events []scenarios.Event, at time.Duration) results.Phase {
+	phase := results.Calm
+	for _, e := range events {
+		switch {
+		case at < e.At.D() || at >= e.End()+settling:
+		case e.Do != scenarios.BeatBurst:
+			return results.Busy
+		case at < e.End():
+			phase = results.Burst
+		case phase == results.Calm:
+			phase = results.Busy
+		}
+	}
+	return phase
+}
+
+// Phase is what is going on at a time from the start of the load.
+func (p *Plan) Phase(at time.Duration) results.Phase {
+	for _, s := range p.spans {
+		if at >= 0 && at < s.end {
+			return s.phase
+		}
+	}
+	return results.Busy
+}
+
+// timeIn is how long the load spends in a phase.
+func (p *Plan) timeIn(phase results.Phase) (total time.Duration) {
+	var start time.Duration
+	for _, s := range p.spans {
+		if s.phase == phase {
+			total += s.end - start
+		}
+		start = s.end
+	}
+	return total
+}
+
+// Timeline is the events as a report shows them.
+func (p *Plan) Timeline() []results.Event {
+	var timeline []results.Event
+	for _, e := range p.Scenario.Events {
+		label, family := strings.ReplaceAll(string(e.Do), "-", " "), e.Do.Family()
+		switch {
+		case e.Do == scenarios.StallProbe && e.Bandwidth > 0:
+			label = "slow probe among " + string(e.Among)
+		case e.Do == scenarios.StallProbe:
+			label = "probe stalls among " + string(e.Among)
+		case e.Devices > 0 && e.Devices < 1:
+			label += fmt.Sprintf(" (%s)", e.Devices)
+		}
+		timeline = append(timeline, results.Event{
+			Kind: string(e.Do), Label: label, Start: e.At.D().Seconds(), End: e.End().Seconds(),
+			Fault: !background(e) && (family == scenarios.LinkFault || family == scenarios.FleetFault || family == scenarios.RelayFault),
+		})
+	}
+	return timeline
+}

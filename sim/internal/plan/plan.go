@@ -1,0 +1,129 @@
+// Package plan turns a scenario into workspaces, roles and phases. It is a pure
+// function of the scenario, so every worker of a run arrives at the same plan.
+package plan
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"wealdsim/scenarios"
+)
+
+// Plan is a scenario laid out.
+type Plan struct {
+	Scenario scenarios.Scenario
+	// Workspaces holds the population first, then the rigs.
+	Workspaces []Workspace
+
+	spans []span
+}
+
+// Workspace is a set of devices that share groups. Nothing passes between workspaces.
+type Workspace struct {
+	Index  int
+	Size   int
+	Groups int
+	// First is the place of its first device in the whole population.
+	First int
+	// Rig is set if the devices are instruments rather than population.
+	Rig *Rig
+}
+
+// Name is how reports call the workspace.
+func (w Workspace) Name() string {
+	if w.Rig != nil {
+		return w.Rig.Name
+	}
+	return fmt.Sprintf("w%d", w.Index)
+}
+
+// New lays out a valid scenario. It refuses one that cannot exercise a check that it requires.
+func New(s scenarios.Scenario) (*Plan, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	p := &Plan{Scenario: s}
+	p.layOutPopulation()
+	p.layOutPhases()
+	if err := p.layOutRigs(); err != nil {
+		return nil, err
+	}
+	return p, p.checkRequirements()
+}
+
+func (p *Plan) layOutPopulation() {
+	pop := p.Scenario.Population
+	mix := pop.Workspaces
+	if len(mix) == 0 {
+		mix = []scenarios.Workspaces{{Size: pop.WorkspaceSize, Share: 1}}
+	}
+	placed, share := 0, 0.0
+	for _, kind := range mix {
+		share += float64(kind.Share)
+		for upTo := min(int(math.Round(share*float64(pop.Devices))), int(pop.Devices)); placed < upTo; {
+			size := min(int(kind.Size), upTo-placed)
+			p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: int(pop.Groups), First: placed})
+			placed += size
+		}
+	}
+}
+
+// Part returns the workspaces of one of n equal parts of the run.
+func Part(all []Workspace, part, n int) []Workspace {
+	var mine []Workspace
+	for i := part; i < len(all); i += n {
+		mine = append(mine, all[i])
+	}
+	return mine
+}
+
+// Connections is how many sockets those workspaces need.
+func Connections(workspaces []Workspace) (n int) {
+	for _, w := range workspaces {
+		n += w.Size
+	}
+	return n
+}
+
+// Rand is a stream of the seed. Streams below zero are for the run, the others for the workspace of that index.
+func (p *Plan) Rand(stream int) *rand.Rand {
+	return rand.New(rand.NewPCG(p.Scenario.Seed, uint64(stream)*0x9e3779b97f4a7c15+1))
+}
+
+// Writers is how many devices of a workspace write.
+func (p *Plan) Writers(w Workspace) int {
+	if p.Scenario.Writers.Share == 0 {
+		return 0
+	}
+	return max(1, int(math.Round(float64(p.Scenario.Writers.Share)*float64(w.Size))))
+}
+
+// Choice is a share of the population, picked by the seed.
+type Choice struct{ stride, shift, devices, chosen uint64 }
+
+// Choose picks exactly that share of the devices, rounded up. Each stream picks its own.
+func (p *Plan) Choose(stream int, share scenarios.Share) Choice {
+	rng, n := p.Rand(-1-stream), uint64(p.Scenario.Population.Devices)
+	c := Choice{shift: rng.Uint64N(n), devices: n, chosen: uint64(math.Ceil(float64(share)*float64(n) - 1e-9))}
+	// A stride with no factor in common with n shuffles the population. One near
+	// its golden section also scatters neighbours, so that a choice spans workspaces.
+	c.stride = uint64(float64(n) * (0.55 + 0.15*rng.Float64()))
+	for gcd(c.stride, n) != 1 {
+		c.stride++
+	}
+	return c
+}
+
+// Place returns a device's position among the chosen, from 0 to 1, if it is one of them.
+func (c Choice) Place(device int) (place float64, chosen bool) {
+	rank := (uint64(device)*c.stride + c.shift) % c.devices
+	return (float64(rank) + 0.5) / float64(max(c.chosen, 1)), rank < c.chosen
+}
+
+func gcd(a, b uint64) uint64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,90 @@
+package presence
+
+import "time"
+
+// Status is how a roster shows a colleague. Active, Idle and Away are also what a claim states.
+type Status uint8
+
+// The statuses. Unavailable means that this device cannot know, which is not the same as Offline.
+const (
+	Offline Status = iota
+	Active
+	Idle
+	Away
+	Unavailable
+)
+
+// Present reports whether the colleague is shown as being there.
+func (s Status) Present() bool { return s >= Active && s <= Away }
+
+const maxTTL = 120 // seconds
+
+// Roster is one device's view of its workspace, by member index.
+type Roster struct {
+	entries   []entry
+	available bool
+}
+
+// entry keeps the reader's times in ms of the run, since there is one for every pair of devices.
+type entry struct {
+	at                             uint64
+	expires, typingUntil, lastSeen uint32
+	state                          Status
+}
+
+func millis(t time.Duration) uint32 { return uint32(t.Milliseconds()) }
+
+// NewRoster returns a roster that is unavailable.
+func NewRoster(members int) Roster { return Roster{entries: make([]entry, members)} }
+
+// SetAvailable says whether beats can reach this device. When they cannot, what they said is dropped.
+func (r *Roster) SetAvailable(available bool) {
+	if r.available && !available {
+		for i := range r.entries {
+			r.entries[i].expires, r.entries[i].typingUntil = 0, 0
+		}
+	}
+	r.available = available
+}
+
+// Hear takes in a verified claim, and reports whether it was believed.
+func (r *Roster) Hear(member int, c *Claim, now time.Duration) bool {
+	e := &r.entries[member]
+	until := millis(now) + 1000*min(c.TTL, maxTTL)
+	switch {
+	case c.At <= e.at: // an equal time is the same beat again, and must not prolong it
+		return false
+	case c.Kind == Presence && c.State.Present():
+		e.state, e.expires = c.State, until
+	case c.Kind == Typing:
+		e.typingUntil = until
+	default:
+		return false
+	}
+	e.at = c.At
+	return true
+}
+
+// Saw notes that an envelope from a member has arrived.
+func (r *Roster) Saw(member int, now time.Duration) { r.entries[member].lastSeen = millis(now) }
+
+// LastSeen is when a member's newest envelope arrived, or 0. Beats play no part in it.
+func (r *Roster) LastSeen(member int) time.Duration {
+	return time.Duration(r.entries[member].lastSeen) * time.Millisecond
+}
+
+// Status is how a member is shown.
+func (r *Roster) Status(member int, now time.Duration) Status {
+	switch {
+	case !r.available:
+		return Unavailable
+	case millis(now) < r.entries[member].expires:
+		return r.entries[member].state
+	}
+	return Offline
+}
+
+// Typing reports whether a member is shown as typing.
+func (r *Roster) Typing(member int, now time.Duration) bool {
+	return millis(now) < r.entries[member].typingUntil
+}

@@ -1,0 +1,77 @@
+package relay
+
+import (
+	"time"
+
+	"wealdsim/sim/internal/wire"
+)
+
+type stage uint8
+
+const (
+	opened stage = iota
+	challenged
+	admitted
+)
+
+type handshake struct {
+	challenge []byte
+	groups    []wire.ID
+}
+
+func (h *Hub) shakeHands(c *Conn, f wire.Frame, now time.Time) {
+	connect, isConnect := f.(wire.Connect)
+	auth, isAuth := f.(wire.Auth)
+	switch {
+	case isConnect && c.stage == opened:
+		h.challenge(c, connect, now)
+	case isAuth && c.stage == challenged:
+		h.admit(c, auth)
+	default:
+		c.Expel(wire.Malformed)
+	}
+}
+
+func (h *Hub) challenge(c *Conn, f wire.Connect, now time.Time) {
+	switch {
+	case f.Version == 0:
+		c.Expel(wire.Unsupported)
+	case len(f.Groups) > wire.MaxGroups:
+		c.Expel(wire.RateLimited.Stating(wire.MaxGroups))
+	default:
+		c.stage, c.version = challenged, min(f.Version, wire.MaxVersion)
+		c.handshake = &handshake{h.cfg.Challenge(), f.Groups}
+		c.Reply(wire.ConnectAck{Version: c.version, Clock: uint64(now.UnixMilli())})
+		c.Reply(wire.AuthChallenge{Challenge: c.handshake.challenge})
+	}
+}
+
+// admit lets in any key that signs the challenge. The first known group that
+// the device named picks its workspace, and if it named none that is known, it founds one.
+func (h *Hub) admit(c *Conn, f wire.Auth) {
+	named := c.handshake.groups
+	if !h.cfg.Signer.Verify(f.Key, c.handshake.challenge, f.Signature) {
+		c.Expel(wire.NotAdmitted)
+		return
+	}
+	if len(named) == 0 {
+		c.Expel(wire.GroupUnknown)
+		return
+	}
+	for i := 0; i < len(named) && c.workspace == 0; i++ {
+		if g := h.groups[named[i]]; g != nil {
+			c.workspace = g.workspace
+		}
+	}
+	if c.workspace == 0 {
+		h.workspaces++
+		c.workspace = h.workspaces
+	}
+	for _, id := range named {
+		if h.groups[id] == nil {
+			h.groups[id] = &group{id: id, workspace: c.workspace}
+		}
+	}
+	c.stage, c.key, c.handshake = admitted, f.Key, nil
+	c.Reply(wire.AuthAck{Build: "wealdsim hub"})
+}

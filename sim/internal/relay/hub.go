@@ -1,0 +1,157 @@
+// Package relay is the rules of the reference hub: what a relay answers, queues,
+// sheds and refuses. It does no I/O of its own, and is not safe for concurrent use.
+package relay
+
+import (
+	"errors"
+	"time"
+
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/wire"
+)
+
+// Rules is a relay as a server or an engine drives it. Hub keeps the rules; tests wrap it to break them.
+type Rules interface {
+	// Open starts a connection. wake is called whenever it has gained something to send, or has ended.
+	Open(wake func()) *Conn
+	// Receive handles a frame, which it may keep. If it returns a write, the caller must append
+	// that to the store and then call Stored, before it hands over the connection's next frame.
+	Receive(c *Conn, frame []byte, now time.Time) *Write
+	Stored(w *Write, err error)
+	// Next takes the connection's next frame from its queue, or returns nil.
+	Next(c *Conn) []byte
+	Close(c *Conn)
+}
+
+// Config is how a hub is set up.
+type Config struct {
+	Profile     Profile
+	Store       Store
+	Signer      presence.Signer
+	Challenge   func() []byte
+	PresenceOff bool
+	// SendFrames and SendBytes are a device's allowance for each minute of the clock. Zero is the default.
+	SendFrames, SendBytes int
+	// MaxConnections is the cap, or 0 for none. Whatever accepts connections applies it.
+	MaxConnections int
+}
+
+// Stats are the hub's own counts. They cross-check what clients infer, and are never a check's evidence.
+type Stats struct {
+	Connections, QueuedFrames   int
+	Beats, Envelopes, Delivered int64
+	Shed, Downgrades            int64
+	Refusals                    map[string]int64 // by class/code
+}
+
+// Hub is one relay process.
+type Hub struct {
+	Stats Stats
+	// Overloaded is set by a server that is falling behind. The profile decides what gives.
+	Overloaded bool
+
+	cfg        Config
+	groups     map[wire.ID]*group
+	workspaces int
+	minute     int64
+	spent      map[wire.ID]*allowance // by device, in that minute
+}
+
+type group struct {
+	id          wire.ID
+	workspace   int
+	subscribers []*Subscriber
+}
+
+// New returns a hub with no connections.
+func New(cfg Config) *Hub {
+	if cfg.SendFrames == 0 {
+		cfg.SendFrames = wire.DefaultSendBudget
+	}
+	if cfg.SendBytes == 0 {
+		cfg.SendBytes = 64 << 20
+	}
+	return &Hub{cfg: cfg, groups: map[wire.ID]*group{}, Stats: Stats{Refusals: map[string]int64{}}}
+}
+
+// Open implements Rules.
+func (h *Hub) Open(wake func()) *Conn {
+	h.Stats.Connections++
+	return &Conn{hub: h, wake: wake}
+}
+
+// Close implements Rules. Its cost follows the connection's own subscriptions, not the hub's.
+func (h *Hub) Close(c *Conn) {
+	if c.closed {
+		return
+	}
+	c.End()
+	c.closed = true
+	h.Stats.Connections--
+	h.Stats.QueuedFrames -= c.Queued()
+	c.queue, c.head, c.bytes = nil, 0, 0
+}
+
+// Receive implements Rules.
+func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
+	if c.ending {
+		return nil
+	}
+	if len(frame) > wire.MaxFrame {
+		c.Expel(wire.TooLarge.Stating(wire.MaxFrame))
+		return nil
+	}
+	if live, ok := wire.ViewLive(frame); ok && c.stage == admitted {
+		h.beat(c, live, frame, now)
+		return nil
+	}
+	f, err := wire.Decode(frame)
+	switch {
+	case errors.Is(err, wire.ErrUnknownTag):
+		c.complain(wire.Malformed)
+	case err != nil:
+		c.complain(wire.Noncanonical)
+	default:
+		return h.dispatch(c, f, now)
+	}
+	return nil
+}
+
+func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) *Write {
+	if _, bye := f.(wire.Bye); bye {
+		c.Reply(wire.Bye{})
+		c.End()
+		return nil
+	}
+	if c.stage != admitted {
+		h.shakeHands(c, f, now)
+		return nil
+	}
+	switch f := f.(type) {
+	case wire.Send:
+		return h.accept(c, f, now)
+	case wire.Sub:
+		h.subscribe(c, f, now)
+	case wire.Recon:
+		h.reconcile(c, f, now)
+	case wire.Other:
+		c.complain(wire.Malformed)
+	default:
+		c.Expel(wire.Malformed)
+	}
+	return nil
+}
+
+// authorize returns a group that the connection may use, or refuses it.
+func (h *Hub) authorize(c *Conn, id wire.ID) *group {
+	g := h.groups[id]
+	switch {
+	case g == nil:
+		c.Refuse(wire.GroupUnknown)
+	case g.workspace != c.workspace:
+		c.Refuse(wire.NotAdmitted)
+	default:
+		return g
+	}
+	return nil
+}

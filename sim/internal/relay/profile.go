@@ -1,0 +1,92 @@
+package relay
+
+import (
+	"wealdsim/internal/words"
+	"wealdsim/sim/internal/wire"
+)
+
+// Profile is how a relay shares a connection's queue among beats, envelopes and replies.
+// Its methods must not end a connection, since a fan-out is walking the subscribers.
+type Profile interface {
+	BeatBudget() int
+	// BackfillFrames is how far stored envelopes may fill a queue.
+	BackfillFrames() int
+	OfferBeat(s *Subscriber, frame []byte)
+	OfferEnvelope(s *Subscriber, frame []byte)
+	// Room is called when a frame has left the queue of a connection that is owed a notice.
+	Room(c *Conn)
+}
+
+// ProfileNamed returns the profile that users know by that name.
+func ProfileNamed(name string) (Profile, error) {
+	switch name {
+	case "", "reference":
+		return Reference{}, nil
+	case "wealdrelay":
+		return Wealdrelay{}, nil
+	}
+	return nil, words.Unknown("hub profile", name, []string{"reference", "wealdrelay"})
+}
+
+// Reference keeps every promise. Beats may fill half of a queue and envelopes
+// nearly all of it, so an envelope always gets past beats, and a reply past both.
+type Reference struct{}
+
+const (
+	beatFrames, beatBytes         = queueFrames / 2, queueBytes / 2
+	envelopeFrames, envelopeBytes = queueFrames - 16, queueBytes - wire.MaxFrame
+)
+
+// BeatBudget implements Profile.
+func (Reference) BeatBudget() int { return wire.PublishedBeatBudget }
+
+// BackfillFrames implements Profile. It leaves room for the group's live envelopes.
+func (Reference) BackfillFrames() int { return envelopeFrames - 32 }
+
+// OfferBeat implements Profile.
+func (Reference) OfferBeat(s *Subscriber, frame []byte) {
+	if s.Conn.hub.Overloaded || s.owed || !s.Deliver(frame, beatFrames, beatBytes) {
+		s.Shed()
+	}
+}
+
+// OfferEnvelope implements Profile.
+func (Reference) OfferEnvelope(s *Subscriber, frame []byte) {
+	if s.owed || !s.Deliver(frame, envelopeFrames, envelopeBytes) {
+		s.Downgrade()
+	}
+}
+
+// Room implements Profile. It waits for more than one free slot, which the
+// notice would take, so that a slow reader is not downgraded again at once.
+func (Reference) Room(c *Conn) {
+	for _, s := range c.subscriptions {
+		s.Tell(envelopeFrames-32, envelopeBytes-wire.MaxFrame)
+	}
+}
+
+// Wealdrelay follows release 0.1.27: one queue that anything may fill, and a notice that waits for the group's next fan-out.
+type Wealdrelay struct{}
+
+// BeatBudget implements Profile.
+func (Wealdrelay) BeatBudget() int { return 900 }
+
+// BackfillFrames implements Profile.
+func (Wealdrelay) BackfillFrames() int { return queueFrames - 1 }
+
+// OfferBeat implements Profile.
+func (Wealdrelay) OfferBeat(s *Subscriber, frame []byte) {
+	if s.Tell(queueFrames, queueBytes); !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
+		s.Shed()
+	}
+}
+
+// OfferEnvelope implements Profile.
+func (Wealdrelay) OfferEnvelope(s *Subscriber, frame []byte) {
+	if s.Tell(queueFrames, queueBytes); !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
+		s.Downgrade()
+	}
+}
+
+// Room implements Profile.
+func (Wealdrelay) Room(*Conn) {}

@@ -1,0 +1,121 @@
+package relay
+
+import (
+	"time"
+
+	"wealdsim/sim/internal/wire"
+)
+
+// A connection's budgets for each minute.
+const (
+	subBudget   = 300
+	reconBudget = 600
+)
+
+// Subscriber is one connection in one group.
+type Subscriber struct {
+	Conn  *Conn
+	group *group
+	at    int // in the group's subscribers
+	owed  bool
+}
+
+// Owed reports whether the subscriber has missed an envelope and has yet to be told.
+func (s *Subscriber) Owed() bool { return s.owed }
+
+// Downgrade notes a missed envelope.
+func (s *Subscriber) Downgrade() {
+	if !s.owed {
+		s.owed = true
+		s.Conn.owed++
+		s.Conn.hub.Stats.Downgrades++
+	}
+}
+
+// Tell queues the notice that is owed, if the queue is within that many frames and bytes.
+func (s *Subscriber) Tell(frames, bytes int) {
+	if s.owed && s.Conn.Queued() < frames && s.Conn.Offer(wire.Encode(wire.SubAck{Group: s.group.id}), frames, bytes) {
+		s.owed = false
+		s.Conn.owed--
+	}
+}
+
+// Shed notes a dropped beat.
+func (s *Subscriber) Shed() { s.Conn.hub.Stats.Shed++ }
+
+// Deliver queues a fanned-out frame if the queue stays within that many frames and bytes.
+func (s *Subscriber) Deliver(frame []byte, frames, bytes int) bool {
+	fits := s.Conn.Offer(frame, frames, bytes)
+	if fits {
+		s.Conn.hub.Stats.Delivered++
+	}
+	return fits
+}
+
+func (c *Conn) unsubscribe() {
+	for _, s := range c.subscriptions {
+		all := s.group.subscribers
+		last := all[len(all)-1]
+		all[s.at], last.at = last, s.at
+		all[len(all)-1] = nil
+		s.group.subscribers = all[:len(all)-1]
+	}
+	c.subscriptions, c.owed = nil, 0
+}
+
+func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
+	if !c.subs.spend(subBudget, now) {
+		c.Refuse(overBudget(subBudget))
+		return
+	}
+	g := h.authorize(c, f.Group)
+	if g == nil {
+		return
+	}
+	known := false
+	for _, s := range c.subscriptions {
+		known = known || s.group == g
+	}
+	if !known && len(c.subscriptions) >= wire.MaxGroups {
+		c.Refuse(wire.RateLimited.Stating(wire.MaxGroups))
+		return
+	}
+	head := h.cfg.Store.Head(g.id)
+	if c.Reply(wire.SubAck{Group: g.id, Head: max(head, f.From)}); c.ending {
+		return
+	}
+	if !known {
+		s := &Subscriber{Conn: c, group: g, at: len(g.subscribers)}
+		g.subscribers, c.subscriptions = append(g.subscribers, s), append(c.subscriptions, s)
+	}
+	for seq := max(f.From, 1); seq <= head && h.backfill(c, h.cfg.Store.Frame(g.id, seq)); seq++ {
+	}
+}
+
+// backfill queues a stored envelope, if that leaves room for the answer that follows.
+func (h *Hub) backfill(c *Conn, frame []byte) bool {
+	return frame == nil || c.Offer(frame, h.cfg.Profile.BackfillFrames(), queueBytes-wire.MaxFrame)
+}
+
+func (h *Hub) reconcile(c *Conn, f wire.Recon, now time.Time) {
+	if !c.answers.spend(reconBudget, now) {
+		c.Refuse(overBudget(reconBudget))
+		return
+	}
+	g := h.authorize(c, f.Group)
+	if g == nil {
+		return
+	}
+	incoming, err := wire.DecodeRanges(f.Payload)
+	if err != nil {
+		c.Refuse(wire.Noncanonical)
+		return
+	}
+	store := h.cfg.Store
+	head := store.Head(g.id)
+	oldest := head + 1 - min(head, wire.ReconWindow)
+	reply := wire.RelayAnswer(incoming,
+		func(lower, upper uint64) wire.Items { return store.Items(g.id, max(lower, oldest), min(upper, head+1)) },
+		func(hash wire.ID) bool { return h.backfill(c, store.Frame(g.id, store.Seq(g.id, hash))) })
+	c.Reply(wire.Recon{Group: g.id, Payload: wire.EncodeRanges(reply)})
+}

@@ -1,0 +1,103 @@
+package server
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+const (
+	// oneWrite is about how much leaves a queue for a single write to the socket.
+	oneWrite = 32 << 10
+	// overloadedAfter is how long a connection may wait for its turn to be written before the hub counts as overloaded.
+	overloadedAfter = 20 * time.Millisecond
+)
+
+// outbound is the connections that have something to send, in the order in
+// which they got it. A few goroutines work through it with writes that never block.
+type outbound struct {
+	waiting []turn
+	head    int
+	writers int
+}
+
+type turn struct {
+	conn  *conn
+	since time.Time
+}
+
+// behind reports whether fan-out is outrunning the writers.
+func (o *outbound) behind(now time.Time) bool {
+	return len(o.waiting)-o.head > 256 && now.Sub(o.waiting[o.head].since) > overloadedAfter
+}
+
+// wake is called by the rules, with the server's lock held.
+func (c *conn) wake() {
+	s, o := c.server, &c.server.outbound
+	if c.writing || s.stopped {
+		return
+	}
+	c.writing = true
+	if o.head > 0 && len(o.waiting) == cap(o.waiting) {
+		n := copy(o.waiting, o.waiting[o.head:])
+		clear(o.waiting[n:])
+		o.waiting, o.head = o.waiting[:n], 0
+	}
+	o.waiting = append(o.waiting, turn{c, time.Now()})
+	if o.writers == 0 || (len(o.waiting)-o.head > 64*o.writers && o.writers < runtime.GOMAXPROCS(0)) {
+		o.writers++
+		s.running.Go(s.writeLoop)
+	}
+}
+
+func (s *Server) writeLoop() {
+	o := &s.outbound
+	var frames [][]byte
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for o.head < len(o.waiting) {
+		c := o.waiting[o.head].conn
+		o.waiting[o.head] = turn{}
+		o.head++
+		frames = frames[:0]
+		for size := 0; size < oneWrite; {
+			frame := s.Rules.Next(c.rules)
+			if frame == nil {
+				break
+			}
+			frames, size = append(frames, frame), size+len(frame)
+		}
+		s.mu.Unlock()
+		draining := c.write(frames)
+		s.mu.Lock()
+		if draining == nil {
+			c.wrote()
+			continue
+		}
+		// The socket is full. The connection waits by itself, and its queue fills behind it.
+		s.running.Go(func() {
+			<-draining
+			s.locked(c.wrote)
+		})
+	}
+	o.writers--
+}
+
+func (c *conn) write(frames [][]byte) (draining <-chan struct{}) {
+	c.stream.cork()
+	for _, frame := range frames {
+		_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame) // the reader finds a broken connection
+	}
+	return c.stream.uncork()
+}
+
+func (c *conn) wrote() {
+	c.writing = false
+	if c.rules.Queued() > 0 {
+		c.wake()
+	} else if c.rules.Ending() {
+		_ = c.stream.Close()
+	}
+}

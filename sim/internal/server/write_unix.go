@@ -1,0 +1,11 @@
+//go:build unix
+
+package server
+
+import "syscall"
+
+// writeNow returns how much the socket took without waiting.
+func writeNow(fd uintptr, b []byte) int {
+	n, _ := syscall.Write(int(fd), b)
+	return max(n, 0)
+}

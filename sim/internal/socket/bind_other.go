@@ -1,0 +1,7 @@
+//go:build !linux
+
+package socket
+
+import "syscall"
+
+func portAtConnect(_, _ string, _ syscall.RawConn) error { return nil }

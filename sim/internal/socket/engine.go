@@ -1,0 +1,159 @@
+// Package socket is the engine that runs devices on real WebSockets, in real time.
+package socket
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/chaos"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/tally"
+)
+
+// handshakes is how many a whole run has under way before the load. A relay
+// on its default cap turns away an address that has 64.
+const handshakes = 48
+
+// Config is one process's part of a run.
+type Config struct {
+	Plan       *plan.Plan
+	Workspaces []plan.Workspace
+	Secret     presence.Secret
+	Dialer     *Dialer
+	// PresenceOff says that the run started the relay with presence off.
+	PresenceOff bool
+	// Rows, if there is a database, returns a digest of a workspace's rows, or "" if it cannot.
+	Rows func(ctx context.Context, workspace int) string
+	// Emit takes each sample, from any goroutine. It must not block.
+	Emit func(results.Sample)
+}
+
+// Engine is a run in progress. Its methods are for one goroutine.
+type Engine struct {
+	cfg     Config
+	epoch   time.Time
+	loops   []*loop
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	pipes   []*os.File
+}
+
+// Start builds the devices and begins to connect them. The engine must be closed.
+func Start(cfg Config) (*Engine, error) {
+	e := &Engine{cfg: cfg}
+	e.ctx, e.stop = context.WithCancel(context.Background())
+	// Reading sockets is most of the work, and happens outside the loops.
+	n := max(1, min(runtime.GOMAXPROCS(0)/2, len(cfg.Workspaces)))
+	for i := range n {
+		l := &loop{engine: e, inbox: make(chan event, inboxSize), conns: map[*conn]struct{}{}, start: clock.Never, lag: map[results.Phase]*tally.Recorder{}}
+		l.recentLag.Coarse = true
+		l.build(plan.Part(cfg.Workspaces, i, n))
+		e.loops = append(e.loops, l)
+	}
+	e.epoch = time.Now()
+	for _, l := range e.loops {
+		l.clock.Epoch = e.epoch
+		if err := l.watchLag(); err != nil {
+			e.Close()
+			return nil, err
+		}
+		e.running.Go(l.run)
+	}
+	return e, nil
+}
+
+func (l *loop) build(workspaces []plan.Workspace) {
+	e, cfg := l.engine, l.engine.cfg
+	fc := fleet.Config{
+		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
+		PresenceOff: cfg.PresenceOff, Emit: l.emit,
+		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
+		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
+			return &transport{loop: l, peer: peer, workspace: int32(workspace), stalls: stalls}
+		},
+	}
+	if cfg.Rows != nil {
+		fc.Rows = func(workspace int, done func(string)) {
+			e.running.Go(func() {
+				digest := cfg.Rows(e.ctx, workspace)
+				l.post(event{do: func() { done(digest) }})
+			})
+		}
+	}
+	l.fleet = fleet.New(fc)
+}
+
+// Now is the time on the engine's clock.
+func (e *Engine) Now() time.Duration { return time.Since(e.epoch) }
+
+func (e *Engine) each(f func(*loop)) {
+	for _, l := range e.loops {
+		l.call(func() { f(l) })
+	}
+}
+
+// Joined is fleet.Fleet.Joined for all the engine's devices.
+func (e *Engine) Joined() (online, of int, err error) {
+	e.each(func(l *loop) {
+		n, total, failed := l.fleet.Joined()
+		online, of, err = online+n, of+total, cmp.Or(err, failed)
+	})
+	return online, of, err
+}
+
+// Begin starts the load at that time on the clock.
+func (e *Engine) Begin(start time.Duration) {
+	e.each(func(l *loop) {
+		l.start = start
+		l.fleet.Begin(start)
+	})
+}
+
+// Halt stops the load for good.
+func (e *Engine) Halt() { e.each(func(l *loop) { l.fleet.Halt() }) }
+
+// Done reports whether the run is over.
+func (e *Engine) Done() bool {
+	done := true
+	e.each(func(l *loop) { done = done && l.fleet.Done() })
+	return done
+}
+
+// Measurements returns what has been measured so far.
+func (e *Engine) Measurements() (sum results.Measurements) {
+	e.each(func(l *loop) { sum.Add(l.measurements()) })
+	return sum
+}
+
+// Waiting is how long the envelopes that have no ack yet have waited for it.
+func (e *Engine) Waiting() (sum results.Histogram) {
+	e.each(func(l *loop) { sum = sum.Merge(l.fleet.Waiting()) })
+	return sum
+}
+
+// Close drops every connection and waits for the engine's goroutines.
+func (e *Engine) Close() {
+	e.stop()
+	for _, f := range e.pipes {
+		_ = f.Close()
+	}
+	e.running.Wait()
+	// A connection that was made in the last moment is still in an inbox.
+	for _, l := range e.loops {
+		for range len(l.inbox) {
+			if ev := <-l.inbox; ev.opened != nil {
+				_ = ev.opened.Close()
+			}
+		}
+	}
+}

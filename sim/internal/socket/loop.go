@@ -1,0 +1,167 @@
+package socket
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"os"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/tally"
+)
+
+const (
+	// inboxSize bounds the frames that are read and not yet handled. Past it, readers wait and the lag shows it.
+	inboxSize = 4096
+	lagEvery  = 20 * time.Millisecond
+)
+
+// loop is the one goroutine that runs a fleet.
+type loop struct {
+	engine *Engine
+	clock  clock.Clock
+	fleet  *fleet.Fleet
+	inbox  chan event
+	conns  map[*conn]struct{}
+
+	start     time.Duration
+	lag       map[results.Phase]*tally.Recorder
+	recentLag tally.Recorder
+}
+
+// event is a frame from a connection, or something else to do.
+type event struct {
+	at    time.Duration
+	conn  *conn
+	frame *bytes.Buffer
+	do    func()
+	// opened is closed if the engine stops before the event has its turn.
+	opened *stream
+}
+
+// post stamps an event and hands it to the loop. It returns false once the engine has stopped.
+func (l *loop) post(e event) bool {
+	e.at = l.engine.Now()
+	select {
+	case l.inbox <- e:
+		return true
+	default:
+	}
+	select {
+	case l.inbox <- e:
+		return true
+	case <-l.engine.ctx.Done():
+		return false
+	}
+}
+
+// call runs f in the loop and waits for it.
+func (l *loop) call(f func()) {
+	done := make(chan struct{})
+	if l.post(event{do: func() { f(); close(done) }}) {
+		<-done
+	}
+}
+
+func (l *loop) run() {
+	timer, armed := time.NewTimer(0), time.Duration(0)
+	defer timer.Stop()
+	for {
+		select {
+		case e := <-l.inbox:
+			l.handle(e)
+			for range len(l.inbox) {
+				l.handle(<-l.inbox)
+			}
+		case <-timer.C:
+			armed = clock.Never
+		case <-l.engine.ctx.Done():
+			for c := range l.conns {
+				c.end()
+			}
+			return
+		}
+		// Only what is due now is fired, so that timers cannot keep frames waiting for ever.
+		for now := l.engine.Now(); l.clock.Next() <= now; {
+			l.clock.Now = l.engine.Now()
+			l.clock.Fire()
+		}
+		if next := l.clock.Next(); next < armed {
+			armed = next
+			timer.Reset(next - l.engine.Now())
+		}
+	}
+}
+
+// handle gives a frame the time at which it was read, not the later one at which its turn came.
+func (l *loop) handle(e event) {
+	l.clock.Now = e.at
+	if e.do != nil {
+		e.do()
+		return
+	}
+	if t := e.conn.transport; t.conn == e.conn {
+		t.peer.Receive(e.frame.Bytes())
+	}
+	buffers.Put(e.frame)
+}
+
+// watchLag sends a timestamp along the way that a frame takes: from a timer, through the kernel and a
+// reader's goroutine, to the loop. How late it arrives is the generator's own share of any latency.
+func (l *loop) watchLag() error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	l.engine.pipes = append(l.engine.pipes, r, w)
+	l.clock.Pace(clock.Load{End: clock.Never, Rate: float64(time.Second / lagEvery)}, func(due time.Duration) bool {
+		// After a long freeze, more stamps are due than a pipe holds.
+		_ = w.SetWriteDeadline(time.Now().Add(time.Millisecond))
+		_, _ = w.Write(binary.BigEndian.AppendUint64(nil, uint64(due)))
+		return true
+	})
+	l.engine.running.Go(func() {
+		var stamp [8]byte
+		for {
+			if _, err := io.ReadFull(r, stamp[:]); err != nil {
+				return
+			}
+			due := time.Duration(binary.BigEndian.Uint64(stamp[:]))
+			l.post(event{do: func() { l.lagged(due) }})
+		}
+	})
+	return nil
+}
+
+func (l *loop) lagged(due time.Duration) {
+	lag, p := l.engine.Now()-due, l.engine.cfg.Plan
+	l.recentLag.Record(lag)
+	if at := due - l.start; at >= 0 && at < p.Scenario.Duration.D() {
+		phase := p.Phase(at)
+		if l.lag[phase] == nil {
+			l.lag[phase] = &tally.Recorder{Coarse: true}
+		}
+		l.lag[phase].Record(lag)
+	}
+}
+
+func (l *loop) emit(s results.Sample) {
+	if s.Latency != nil {
+		if h := l.recentLag.Take(); h != nil {
+			s.Latency[results.Lag] = h
+		}
+	}
+	l.engine.cfg.Emit(s)
+}
+
+func (l *loop) measurements() results.Measurements {
+	m := l.fleet.Measurements()
+	for phase, r := range l.lag {
+		h := r.Histogram()
+		m.Histograms[results.Lag.In(phase)], m.Histograms[results.Lag] = h, m.Histograms[results.Lag].Merge(h)
+	}
+	return m
+}

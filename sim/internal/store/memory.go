@@ -1,0 +1,68 @@
+// Package store keeps a hub's envelopes, in memory or on disk.
+package store
+
+import (
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/wire"
+)
+
+// Memory is a store for virtual time, where it outlives a crash of the hub as a disk would.
+// It is not safe for concurrent use.
+type Memory struct{ groups map[wire.ID]*memoryLog }
+
+type memoryLog struct {
+	base   uint64 // envelopes of history, which nobody will ask for
+	items  wire.Items
+	frames [][]byte
+	seqs   map[wire.ID]uint64
+}
+
+// NewMemory returns an empty store.
+func NewMemory() *Memory { return &Memory{map[wire.ID]*memoryLog{}} }
+
+func (m *Memory) log(group wire.ID) *memoryLog {
+	l := m.groups[group]
+	if l == nil {
+		l = &memoryLog{seqs: map[wire.ID]uint64{}}
+		m.groups[group] = l
+	}
+	return l
+}
+
+// Age makes an empty group's numbering start after that many envelopes.
+func (m *Memory) Age(group wire.ID, envelopes int) { m.log(group).base = uint64(envelopes) }
+
+// Append implements relay.Store.
+func (m *Memory) Append(writes []*relay.Write) error {
+	for _, w := range writes {
+		e := &w.Envelope
+		l := m.log(e.Group)
+		if e.Seq = l.seqs[e.Hash]; e.Seq == 0 {
+			w.Number(m.Head(e.Group) + 1)
+			l.items, l.frames, l.seqs[e.Hash] = append(l.items, wire.Item{Seq: e.Seq, Hash: e.Hash}), append(l.frames, w.Frame), e.Seq
+		}
+	}
+	return nil
+}
+
+// Head implements relay.Store.
+func (m *Memory) Head(group wire.ID) uint64 {
+	l := m.log(group)
+	return l.base + uint64(len(l.items))
+}
+
+// Seq implements relay.Store.
+func (m *Memory) Seq(group, hash wire.ID) uint64 { return m.log(group).seqs[hash] }
+
+// Items implements relay.Store.
+func (m *Memory) Items(group wire.ID, lower, upper uint64) wire.Items {
+	return m.log(group).items.Between(lower, max(lower, upper))
+}
+
+// Frame implements relay.Store.
+func (m *Memory) Frame(group wire.ID, seq uint64) []byte {
+	if l := m.log(group); seq > l.base && seq <= m.Head(group) {
+		return l.frames[seq-l.base-1]
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package tally adds up what one part of a run observes, in total and by the second.
+package tally
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/clock"
+)
+
+// Measure indexes a latency that is recorded for every frame.
+type Measure uint8
+
+// The measures.
+const (
+	Ack Measure = iota
+	Delivery
+	Beat
+)
+
+// Phase indexes a results.Phase.
+type Phase uint8
+
+// The phases.
+const (
+	Calm Phase = iota
+	Burst
+	Busy
+	Impaired
+	BesideProbe
+)
+
+var (
+	measures = [...]results.Measure{results.Ack, results.Delivery, results.Beat}
+	phases   = [...]results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
+)
+
+// Tally belongs to one clock, and like it is not safe for concurrent use.
+type Tally struct {
+	Clock *clock.Clock
+	// Start is when the load began, or clock.Never before that.
+	Start time.Duration
+	// Frames are counted here directly, which spares a map lookup for each.
+	BeatsDelivered, EnvelopesDelivered, BytesReceived int64
+	// Linger collects how long departed devices stay on rosters.
+	Linger Recorder
+
+	phaseAt func(time.Duration) results.Phase
+	total   results.Measurements
+	latency [len(measures)][len(phases)]Recorder
+
+	counts map[results.Counter]int64
+	late   map[int]map[results.Counter]int64
+	recent [len(measures)][2]Recorder // healthy, impaired
+}
+
+// New returns an empty tally. phaseAt takes a time from the start of the load.
+func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
+	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt, counts: map[results.Counter]int64{}, late: map[int]map[results.Counter]int64{}}
+	t.total.Add(results.Measurements{})
+	for m := range t.recent {
+		t.recent[m][0].Coarse, t.recent[m][1].Coarse = true, true
+	}
+	return t
+}
+
+// Phase is what was going on at a moment.
+func (t *Tally) Phase(at time.Duration) Phase {
+	return Phase(slices.Index(phases[:], t.phaseAt(at-t.Start)))
+}
+
+// Seconds converts a moment to the time that reports use.
+func (t *Tally) Seconds(at time.Duration) float64 {
+	if t.Start == clock.Never {
+		return 0
+	}
+	return (at - t.Start).Round(time.Microsecond).Seconds()
+}
+
+// Count adds to a counter.
+func (t *Tally) Count(c results.Counter, n int) { t.counts[c] += int64(n) }
+
+// CountAt adds to a counter for an earlier moment.
+func (t *Tally) CountAt(c results.Counter, at time.Duration) {
+	second := int(at / time.Second)
+	if t.late[second] == nil {
+		t.late[second] = map[results.Counter]int64{}
+	}
+	t.late[second][c]++
+}
+
+// Record adds a latency.
+func (t *Tally) Record(m Measure, p Phase, d time.Duration) {
+	t.latency[m][p].Record(d)
+	switch {
+	case p < Impaired:
+		t.recent[m][0].Record(d)
+	case p == Impaired:
+		t.recent[m][1].Record(d)
+	}
+}
+
+// Add adds evidence for a check.
+func (t *Tally) Add(check results.CheckName, e results.Evidence) {
+	sum := t.total.Evidence[check]
+	sum.Add(e)
+	t.total.Evidence[check] = sum
+}
+
+// Doubt gives a reason not to trust the run.
+func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: []string{reason}}) }
+
+// Samples returns what has been counted since the last call: first the sample
+// for that second of the clock, then any for earlier ones.
+func (t *Tally) Samples(second int) []results.Sample {
+	now := results.Sample{Second: second, Counts: t.pending(), Latency: map[results.Measure]results.Histogram{}}
+	t.BeatsDelivered, t.EnvelopesDelivered, t.BytesReceived = 0, 0, 0
+	clear(t.counts)
+	for m, name := range measures {
+		for i, name := range []results.Measure{name, name.In(results.Impaired)} {
+			if h := t.recent[m][i].Take(); h != nil {
+				now.Latency[name] = h
+			}
+		}
+	}
+	samples := []results.Sample{now}
+	for _, second := range slices.Sorted(maps.Keys(t.late)) {
+		samples = append(samples, results.Sample{Second: second, Counts: t.late[second]})
+	}
+	clear(t.late)
+	for _, s := range samples {
+		t.total.Add(results.Measurements{Counters: s.Counts})
+	}
+	return samples
+}
+
+func (t *Tally) pending() map[results.Counter]int64 {
+	counts := maps.Clone(t.counts)
+	counts[results.BeatsDelivered], counts[results.EnvelopesDelivered], counts[results.BytesReceived] = t.BeatsDelivered, t.EnvelopesDelivered, t.BytesReceived
+	maps.DeleteFunc(counts, func(_ results.Counter, n int64) bool { return n == 0 })
+	return counts
+}
+
+// Measurements returns a copy of everything so far. Its counters are those that Samples has returned.
+func (t *Tally) Measurements() results.Measurements {
+	var sum results.Measurements
+	sum.Add(t.total)
+	sum.Histograms = map[results.Measure]results.Histogram{results.Linger: t.Linger.Histogram()}
+	for m, name := range measures {
+		for p, phase := range phases {
+			h := t.latency[m][p].Histogram()
+			if h != nil {
+				sum.Histograms[name.In(phase)] = h
+			}
+			if Phase(p) < Impaired {
+				sum.Histograms[name] = sum.Histograms[name].Merge(h)
+			}
+		}
+	}
+	return sum
+}

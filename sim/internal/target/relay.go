@@ -1,0 +1,95 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/sim/internal/child"
+)
+
+// startRelay starts a real relay on loopback.
+func (t *Target) startRelay(ctx context.Context, settings map[string]string, databaseURL string) error {
+	program, _ := exec.LookPath(t.spec.RelayBin)
+	program, err := filepath.Abs(program)
+	if err != nil {
+		return err
+	}
+	var addresses [2]string
+	for i := range addresses {
+		if addresses[i], err = freePort(); err != nil {
+			return err
+		}
+	}
+	storage := filepath.Join(t.dir, "storage")
+	if err := os.Mkdir(storage, 0o700); err != nil {
+		return err
+	}
+	settings = maps.Clone(settings)
+	for name, value := range map[string]string{
+		"HOSTNAME": "localhost", "LISTEN": addresses[0], "OBSERVABILITY_LISTEN": addresses[1], "RELEASE_CHECK": "off",
+		"DATABASE_URL": databaseURL, "STORAGE_URL": (&url.URL{Scheme: "file", Path: storage}).String(), "OPERATOR_TOKEN": t.token,
+		"IMAGE_DIGEST": "wealdsim", // without one, every connection makes the relay hash its own executable
+	} {
+		settings[settingPrefix+name] = value
+	}
+	s := &service{name: "the relay", cpus: t.cpus, quit: os.Kill, ready: t.healthy(addresses[0]), command: func() *exec.Cmd {
+		cmd := exec.Command(program)
+		cmd.Dir, cmd.Env = storage, environ(settings) // a folder with no relay.toml
+		return cmd
+	}}
+	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
+	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", version(ctx, program)
+	return s.start(ctx)
+}
+
+func version(ctx context.Context, program string) string {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, "--version")
+	cmd.Env, cmd.WaitDelay = environ(nil), time.Second
+	out, _ := cmd.Output()
+	if line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n"); line != "" {
+		return fmt.Sprintf("%.60s", words.Plain(line))
+	}
+	return words.Plain(filepath.Base(program))
+}
+
+// RefusesSecondInstance starts the relay once more, with presence on and told that it is one of several.
+// It reports whether the relay refused to start, and what it did. The relay must be one that the run started.
+func (t *Target) RefusesSecondInstance(ctx context.Context) (refused bool, evidence string, err error) {
+	s := t.relays[0]
+	s.stop()
+	s.stops++
+	cmd := s.command()
+	// The relay only looks whether this is set. Nothing listens on that port of loopback.
+	cmd.Env = append(cmd.Env, settingPrefix+"LIVE=on", settingPrefix+"REDIS_URL=redis://127.0.0.1:1")
+	p, err := child.Start(s.name, cmd, nil, s.quit)
+	if err != nil {
+		return false, "", err
+	}
+	defer p.Stop()
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		switch {
+		case p.Exited() && p.ExitCode() == exitConfig:
+			return true, fmt.Sprintf("declared a second instance, it refused to start (exit %d)", exitConfig), nil
+		case p.Exited():
+			return false, "", t.redact(p.Obituary())
+		case s.ready(ctx) == nil:
+			return false, "declared a second instance, it started with presence on", nil
+		}
+	}
+	return false, "", fmt.Errorf("declared a second instance, %s neither started nor ended", s.name)
+}
+
+// exitConfig is how a relay says that its settings are wrong.
+const exitConfig = 78

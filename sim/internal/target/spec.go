@@ -1,0 +1,205 @@
+// Package target is what is under test: it starts a relay, admits devices, breaks it, samples it and stops it.
+package target
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/relay"
+)
+
+// Spec says which relay to test. The zero value is the embedded hub.
+type Spec struct {
+	// URLs name a running relay. With several, workspaces are dealt out among them.
+	URLs []string
+	// RelayBin is a wealdrelay executable to start.
+	RelayBin string
+	// HubProfile and Hubs are for the embedded hub: its rules, and how many processes share the workspaces.
+	HubProfile string
+	Hubs       int
+	// Executable is the wealdsim program that runs hubs and workers. The default is the running one.
+	Executable string
+
+	// DatabaseURL is the relay's PostgreSQL, where devices are admitted.
+	DatabaseURL string
+	// ShareDatabase allows a database that holds other people's envelopes.
+	ShareDatabase bool
+	CAFile        string
+	Insecure      bool
+
+	// Settings are WEALD_RELAY_* variables for a relay that is started, over those of the environment.
+	// Only limits and switches are passed on, never addresses.
+	Settings map[string]string
+	// CPUs, such as "0" or "2-3", holds a relay that is started, and its database, to those processors.
+	CPUs string
+
+	// Watch says how to read the CPU and memory of a running relay.
+	Watch Watch
+}
+
+// Watch names the processes of a relay that the run did not start.
+type Watch struct {
+	// Relay and Database are each a process id, a cgroup's folder, or empty.
+	Relay, Database string
+	// Prometheus is a server's URL, and Queries maps gauges such as relay_cpu to what to ask it.
+	Prometheus string
+	Queries    map[string]string
+	// ReadyURL is the relay's /readyz. Its token comes from WEALD_RELAY_OPERATOR_TOKEN.
+	ReadyURL string
+}
+
+// passedOn are the settings that reach a relay which the run starts.
+var passedOn = []string{
+	"LIVE", "LIVE_FANOUT", "MAX_CONNECTIONS", "DB_POOL_SIZE", "SEND_FRAMES_PER_MINUTE", "SEND_BYTES_PER_MINUTE",
+	"HANDSHAKE_TIMEOUT_MS", "IDLE_TIMEOUT_MS", "JANITOR_INTERVAL_MS", "MAX_LOG_GB", "MIN_ENC", "WRITE_MODE",
+}
+
+const settingPrefix = "WEALD_RELAY_"
+
+// Started reports whether the run starts the relay itself.
+func (s Spec) Started() bool { return len(s.URLs) == 0 }
+
+// Setting is the value that a relay which is started for that scenario gets, or "".
+func (s Spec) Setting(sc scenarios.Scenario, name string) string {
+	switch value, given := s.Settings[name]; {
+	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence):
+		return "off"
+	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):
+		return ""
+	case given:
+		return value
+	}
+	return os.Getenv(name)
+}
+
+func (s Spec) settings(sc scenarios.Scenario) map[string]string {
+	env := map[string]string{settingPrefix + "MAX_CONNECTIONS": "unlimited"}
+	for _, name := range passedOn {
+		if value := s.Setting(sc, settingPrefix+name); value != "" {
+			env[settingPrefix+name] = value
+		}
+	}
+	return env
+}
+
+// Check says what is wrong with the spec, or with running that scenario on it.
+func (s Spec) Check(sc scenarios.Scenario) error {
+	hub := s.Started() && s.RelayBin == ""
+	for _, rule := range []struct {
+		broken bool
+		says   string
+	}{
+		{!s.Started() && s.RelayBin != "", "give either --target or --relay-bin, not both"},
+		{!hub && (s.HubProfile != "" || s.Hubs > 1), "--hub-profile and --hubs are for the embedded hub, and another relay is named"},
+		{hub && s.DatabaseURL != "", "--database-url needs --target or --relay-bin: the embedded hub has no database"},
+		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
+		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0), "--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
+		{s.Started() && (s.CAFile != "" || s.Insecure), "--ca-file and --insecure need a wss:// --target"},
+		{!s.Started() && s.DatabaseURL == "" && sc.Population.History > 0, "history is written to the relay's database, so it needs --database-url"},
+	} {
+		if rule.broken {
+			return errors.New(rule.says)
+		}
+	}
+	for _, e := range sc.Events {
+		database := e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase
+		if database && (s.RelayBin == "" || s.DatabaseURL != "") {
+			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
+		}
+		if e.Do.Family() == scenarios.RelayFault && !s.Started() {
+			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
+		}
+	}
+	var problems [6]error
+	_, problems[0] = s.urls()
+	_, problems[1] = s.TLS()
+	_, problems[2] = parseCPUs(s.CPUs)
+	problems[3] = s.Watch.check()
+	if hub {
+		_, problems[4] = relay.ReadSettings(s.HubProfile, func(name string) string { return s.Setting(sc, name) })
+	} else if s.RelayBin != "" {
+		_, problems[4] = exec.LookPath(s.RelayBin)
+	}
+	if s.DatabaseURL != "" {
+		_, problems[5] = parseDatabaseURL(s.DatabaseURL)
+	}
+	for _, err := range problems {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseDatabaseURL(text string) (*pgx.ConnConfig, error) {
+	cfg, err := pgx.ParseConfig(text)
+	if err != nil {
+		// The parser's own message may quote the password.
+		return nil, errors.New("the database URL cannot be read; write it like postgres://user:password@host:5432/name")
+	}
+	return cfg, nil
+}
+
+func (s Spec) urls() ([]*url.URL, error) {
+	var urls []*url.URL
+	for _, text := range s.URLs {
+		u, err := url.Parse(strings.TrimSpace(text))
+		if err != nil || u.Host == "" {
+			return nil, errors.New("--target cannot be read; write it like ws://host:8443/relay or wss://host/relay")
+		}
+		scheme := map[string]string{"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}[u.Scheme]
+		if scheme == "" {
+			return nil, fmt.Errorf("--target starts with %.20q, and must start with ws, wss, http or https", u.Scheme)
+		}
+		if u.Scheme, u.Path = scheme, strings.TrimSuffix(u.Path, "/"); u.Path == "" {
+			u.Path = "/relay"
+		}
+		urls = append(urls, u)
+	}
+	return urls, nil
+}
+
+// TLS is how the relay's certificate is checked.
+func (s Spec) TLS() (*tls.Config, error) {
+	if s.CAFile == "" {
+		return TLSConfig(nil, s.Insecure)
+	}
+	pem, err := os.ReadFile(s.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w", err)
+	}
+	return TLSConfig(append(pem, '\n'), s.Insecure)
+}
+
+// TLSConfig trusts those certificates, or the system's if there are none.
+func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: insecure}
+	if len(pem) > 0 {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, errors.New("the CA file holds no PEM certificate")
+		}
+	}
+	return config, nil
+}
+
+// environ is a child's environment: ours without any relay setting or secret, and then those given.
+func environ(settings map[string]string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, settingPrefix) || strings.HasPrefix(entry, "WEALDSIM_")
+	})
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		env = append(env, name+"="+settings[name])
+	}
+	return env
+}

@@ -1,0 +1,150 @@
+package target
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+)
+
+// Target is a relay that is ready for a run's devices.
+type Target struct {
+	URLs []*url.URL
+	// Name says what it is, and holds no secret.
+	Name string
+	// PresenceOff says that it was started with presence off.
+	PresenceOff bool
+
+	spec     Spec
+	dir      string
+	cpus     []int
+	web      *http.Client
+	relays   []*service
+	postgres *service
+	admitted *admission
+	readyURL string
+	token    string
+	secrets  []string
+
+	mu sync.Mutex // held while a service is stopped or started
+}
+
+// Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.
+func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (t *Target, err error) {
+	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
+	if err := t.open(ctx, p, workspaces, secret); err != nil {
+		return nil, t.redact(errors.Join(err, t.Close()))
+	}
+	return t, nil
+}
+
+func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (err error) {
+	spec, databaseURL := t.spec, t.spec.DatabaseURL
+	config, _ := spec.TLS()
+	t.cpus, _ = parseCPUs(spec.CPUs)
+	t.web = &http.Client{
+		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	settings := spec.settings(p.Scenario)
+	if t.PresenceOff = spec.Started() && strings.EqualFold(settings[settingPrefix+"LIVE"], "off"); spec.Started() {
+		if t.dir, err = os.MkdirTemp("", "wealdsim-"); err != nil {
+			return err
+		}
+	}
+	if databaseURL != "" {
+		cfg, _ := parseDatabaseURL(databaseURL)
+		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
+		// This comes before a relay is started there, since that would migrate the database.
+		if err := refuseStrangers(ctx, cfg, spec.ShareDatabase); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !spec.Started():
+		t.URLs, _ = spec.urls()
+		t.Name = fmt.Sprintf("the relay at %s://%s%s", t.URLs[0].Scheme, t.URLs[0].Host, t.URLs[0].Path)
+	case spec.RelayBin == "":
+		err = t.startHubs(ctx, settings, p, workspaces, secret)
+	default:
+		t.token = rand.Text()
+		if databaseURL == "" {
+			databaseURL, err = t.startPostgres(ctx, settings)
+		}
+		if err == nil {
+			err = t.startRelay(ctx, settings, databaseURL)
+		}
+	}
+	if t.secrets = append(t.secrets, t.token); err != nil || databaseURL == "" {
+		return err
+	}
+	if t.admitted, err = connectAdmission(ctx, databaseURL); err != nil {
+		return err
+	}
+	return t.admitted.admit(ctx, p, workspaces, secret)
+}
+
+// redact takes secrets out of an error, which may quote what a relay logged.
+func (t *Target) redact(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	for _, secret := range t.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+	}
+	if text == err.Error() {
+		return err
+	}
+	return errors.New(text)
+}
+
+// Rows returns what fetches a digest of a workspace's rows, or nil if there is no database.
+func (t *Target) Rows() func(ctx context.Context, workspace int) string {
+	if t.admitted == nil {
+		return nil
+	}
+	return t.admitted.rows
+}
+
+// Died returns an error if something that the run started has ended by itself.
+func (t *Target) Died() error {
+	if !t.mu.TryLock() {
+		return nil // a fault is being injected
+	}
+	defer t.mu.Unlock()
+	for _, s := range append([]*service{t.postgres}, t.relays...) {
+		if s != nil && s.stops == 0 && s.process != nil && s.process.Exited() {
+			return t.redact(s.process.Obituary())
+		}
+	}
+	return nil
+}
+
+// Close stops what was started and removes what was admitted. The devices' sockets must be closed first.
+func (t *Target) Close() error {
+	for _, s := range t.relays {
+		s.stop()
+	}
+	var err error
+	if t.admitted != nil {
+		err = t.admitted.close(t.postgres == nil)
+	}
+	if t.postgres != nil {
+		t.postgres.stop()
+	}
+	if t.dir != "" {
+		err = errors.Join(err, os.RemoveAll(t.dir))
+	}
+	return t.redact(err)
+}

@@ -1,0 +1,146 @@
+// Package virtual is the engine that runs devices and a hub in one event loop, in virtual time.
+// The scenario and its seed fix everything that happens.
+package virtual
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/zeebo/blake3"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/chaos"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/relay"
+)
+
+// Config is one virtual run.
+type Config struct {
+	Plan *plan.Plan
+	// Hub is how the relay is set up. The engine supplies its signer and challenges.
+	Hub relay.Config
+	// Start, if set, stands between the engine and each hub that is started, so that a test can break its rules.
+	Start func(*relay.Hub) relay.Rules
+	// Machine, if set, makes the relay take time.
+	Machine *Machine
+	// Began is told when the load starts on the clock, and Emit takes each sample. Either may be nil.
+	Began func(start time.Duration)
+	Emit  func(results.Sample)
+}
+
+// Engine is a run in progress.
+type Engine struct {
+	cfg     Config
+	clock   clock.Clock
+	fleet   *fleet.Fleet
+	server  server
+	flights flights
+	history history
+	conns   uint32
+}
+
+// Secret is the root of a virtual run's keys. They never meet a real relay, so the seed may fix them.
+func Secret(seed uint64) presence.Secret {
+	return blake3.Sum256(binary.BigEndian.AppendUint64([]byte("wealdsim virtual"), seed))
+}
+
+// New builds the devices and the relay.
+func New(cfg Config) *Engine {
+	e := &Engine{cfg: cfg, history: history{sum: blake3.New()}}
+	e.clock.Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	e.server.engine = e
+	e.server.start()
+	e.fleet = fleet.New(fleet.Config{
+		Plan: cfg.Plan, Workspaces: cfg.Plan.Workspaces, Clock: &e.clock,
+		Signer: presence.Checksum{}, Secret: Secret(cfg.Plan.Scenario.Seed), PresenceOff: cfg.Hub.PresenceOff,
+		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: cfg.Emit,
+		Transport: func(peer device.Peer, _ int, _ bool) chaos.Transport { return &transport{engine: e, peer: peer} },
+	})
+	return e
+}
+
+// Run runs to the end, or until ctx is done, after which the load is halted. An error means that the devices could not connect.
+func (e *Engine) Run(ctx context.Context) error {
+	for {
+		online, of, err := e.fleet.Joined()
+		if err != nil {
+			return fmt.Errorf("%d of %d devices connected: %w", online, of, err)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if online == of {
+			break
+		}
+		e.runUntil(e.clock.Now + 100*time.Millisecond)
+	}
+	start := (e.clock.Now + time.Second + time.Second/2).Truncate(time.Second)
+	if e.cfg.Began != nil {
+		e.cfg.Began(start)
+	}
+	e.fleet.Begin(start)
+	e.server.schedule(start)
+	for halted := false; !e.fleet.Done(); e.runUntil(e.clock.Now + 100*time.Millisecond) {
+		if ctx.Err() != nil && !halted {
+			halted = true
+			e.fleet.Halt()
+		}
+	}
+	return nil
+}
+
+func (e *Engine) runUntil(end time.Duration) {
+	for {
+		timer, flight := e.clock.Next(), e.flights.next()
+		switch {
+		case min(timer, flight) > end:
+			e.clock.Now = end
+			return
+		case flight <= timer:
+			e.clock.Now = flight
+			e.flights.pop().land()
+		default:
+			e.clock.Fire()
+		}
+	}
+}
+
+// Measurements returns what has been measured so far. It may be called from Emit.
+func (e *Engine) Measurements() results.Measurements { return e.fleet.Measurements() }
+
+// Waiting is how long the envelopes that have no ack yet have waited for it.
+func (e *Engine) Waiting() results.Histogram { return e.fleet.Waiting() }
+
+// Digest is a hash of every frame so far: when it arrived, on which connection, and its bytes.
+func (e *Engine) Digest() string {
+	e.history.flush()
+	return hex.EncodeToString(e.history.sum.Sum(nil)[:16])
+}
+
+type history struct {
+	sum     *blake3.Hasher
+	pending []byte
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (h *history) add(at time.Duration, conn uint32, frame []byte) {
+	h.pending = binary.LittleEndian.AppendUint64(h.pending, uint64(at))
+	h.pending = binary.LittleEndian.AppendUint64(h.pending, uint64(conn)<<32|uint64(crc32.Checksum(frame, castagnoli)))
+	if len(h.pending) >= 16<<10 {
+		h.flush()
+	}
+}
+
+func (h *history) flush() {
+	_, _ = h.sum.Write(h.pending) // a hash takes everything
+	h.pending = h.pending[:0]
+}

@@ -1,0 +1,196 @@
+package virtual
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/relay"
+)
+
+const (
+	restartTakes = 200 * time.Millisecond
+	// lingerLimit is how long a connection that the relay has ended may take to drain.
+	lingerLimit = 5 * time.Second
+)
+
+var errDatabaseDown = errors.New("the database is down")
+
+// server is the relay's process.
+type server struct {
+	engine *Engine
+	hub    *relay.Hub
+	rules  relay.Rules
+	conns  map[uint32]*conn
+	dirty  []*conn
+	work   *work // nil for an ideal relay
+
+	kills, pauses, databasePauses, databaseDown int
+	waiting                                     []func() // for a pause to end
+	challenges                                  uint64
+}
+
+func (s *server) start() {
+	cfg := s.engine.cfg.Hub
+	cfg.Signer = presence.Checksum{}
+	cfg.Challenge = func() []byte {
+		s.challenges++
+		return binary.BigEndian.AppendUint64(make([]byte, 24, 32), s.challenges)
+	}
+	s.hub, s.conns = relay.New(cfg), map[uint32]*conn{}
+	if s.rules = s.hub; s.engine.cfg.Start != nil {
+		s.rules = s.engine.cfg.Start(s.hub)
+	}
+	if m := s.engine.cfg.Machine; m != nil {
+		s.work = newWork(m, &s.engine.clock)
+	}
+}
+
+func (s *server) whenRunning(f func()) {
+	if s.pauses > 0 {
+		s.waiting = append(s.waiting, func() { s.whenRunning(f) })
+	} else {
+		f()
+	}
+}
+
+func (s *server) accept(c *conn) error {
+	if s.kills > 0 {
+		return errRefused
+	}
+	if limit := s.engine.cfg.Hub.MaxConnections; limit > 0 && len(s.conns) >= limit {
+		return device.ErrFull
+	}
+	c.rules, s.conns[c.id] = s.rules.Open(c.wake), c
+	return nil
+}
+
+// serve handles a connection's frames one at a time.
+func (s *server) serve(c *conn) {
+	for !c.busy && len(c.inbound) > 0 {
+		frame := c.inbound[0]
+		if c.inbound[0] = nil; len(c.inbound) == 1 {
+			c.inbound = c.inbound[:0]
+		} else {
+			c.inbound = c.inbound[1:]
+		}
+		if s.work == nil && s.pauses+s.databasePauses == 0 {
+			s.handle(c, frame)
+			continue
+		}
+		c.busy = true
+		s.later(c, frame)
+	}
+}
+
+// later handles a frame once the relay and its database run, and have spent their time on it.
+func (s *server) later(c *conn, frame []byte) {
+	if s.pauses+s.databasePauses > 0 {
+		s.waiting = append(s.waiting, func() { s.later(c, frame) })
+		return
+	}
+	done := func() {
+		s.handle(c, frame)
+		c.busy = false
+		s.serve(c)
+	}
+	if s.work == nil || c.rules == nil {
+		done()
+	} else {
+		s.work.on(s.hub, c.rules, frame, func() { s.whenRunning(done) })
+	}
+}
+
+func (s *server) handle(c *conn, frame []byte) {
+	if c.rules == nil {
+		return
+	}
+	if frame == nil {
+		s.close(c)
+	} else if w := s.rules.Receive(c.rules, frame, s.engine.clock.Wall()); w != nil {
+		err := errDatabaseDown
+		if s.databaseDown == 0 {
+			err = s.engine.cfg.Hub.Store.Append([]*relay.Write{w})
+		}
+		s.rules.Stored(w, err)
+	}
+	s.write()
+}
+
+// write moves frames from the queues that have any into the sockets that have room.
+func (s *server) write() {
+	if s.pauses > 0 {
+		return
+	}
+	for i := 0; i < len(s.dirty); i++ {
+		c := s.dirty[i]
+		for c.rules != nil && c.buffered < socketBuffers {
+			frame := s.rules.Next(c.rules)
+			if frame == nil {
+				break
+			}
+			c.buffered += len(frame)
+			c.send(frame, false, &c.downAt)
+		}
+		c.dirty = false
+		switch {
+		case c.rules == nil || !c.rules.Ending():
+		case c.rules.Queued() == 0:
+			s.close(c)
+		case !c.closing:
+			c.closing = true
+			s.engine.clock.After(lingerLimit, func() { s.close(c) })
+		}
+	}
+	clear(s.dirty)
+	s.dirty = s.dirty[:0]
+}
+
+func (s *server) close(c *conn) {
+	if c.rules != nil {
+		s.rules.Close(c.rules)
+		c.rules = nil
+		delete(s.conns, c.id)
+		c.send(nil, false, &c.downAt)
+	}
+}
+
+// schedule sets the timers of the scenario's faults in the relay and its database.
+func (s *server) schedule(start time.Duration) {
+	for _, e := range s.engine.cfg.Plan.Scenario.Events {
+		level := map[scenarios.Kind]*int{
+			scenarios.KillRelay: &s.kills, scenarios.PauseRelay: &s.pauses,
+			scenarios.PauseDatabase: &s.databasePauses, scenarios.RestartDatabase: &s.databaseDown,
+		}[e.Do]
+		if level == nil {
+			continue
+		}
+		end := start + e.End()
+		if e.Do == scenarios.KillRelay || e.Do == scenarios.RestartDatabase {
+			end += restartTakes
+		}
+		s.engine.clock.At(start+e.At.D(), func() {
+			if *level++; e.Do == scenarios.KillRelay {
+				for _, id := range slices.Sorted(maps.Keys(s.conns)) {
+					s.close(s.conns[id])
+				}
+			}
+		})
+		s.engine.clock.At(end, func() {
+			if *level--; e.Do == scenarios.KillRelay && s.kills == 0 {
+				s.start()
+			}
+			waiting := s.waiting
+			s.waiting = nil
+			for _, f := range waiting {
+				f()
+			}
+			s.write()
+		})
+	}
+}

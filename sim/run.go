@@ -1,0 +1,121 @@
+// Package sim runs a scenario against a relay and judges it.
+package sim
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/target"
+)
+
+// Target says which relay to test. The zero value is the embedded hub, which
+// is started by running this very program as `hub`: any program but wealdsim must set Executable.
+type Target = target.Spec
+
+// Options are how a scenario is run.
+type Options struct {
+	Target Target
+	// Virtual runs in virtual time, against the hub's rules, with no sockets.
+	Virtual bool
+	// SourceAddresses are the local addresses to connect from, in turn.
+	SourceAddresses []string
+	// Out is the result folder, which must be empty or absent. With none, nothing is written.
+	Out string
+	// Progress, if set, is told how the run goes, several times a second.
+	Progress func(Progress)
+}
+
+// Stage is a part of a run.
+type Stage string
+
+// The stages, in order.
+const (
+	Starting   Stage = "starting the relay"
+	Connecting Stage = "connecting"
+	Loading    Stage = "running"
+	Draining   Stage = "draining"
+)
+
+// Progress is how far a stage has come: in devices while connecting, and in seconds while running.
+type Progress struct {
+	Stage    Stage
+	Done, Of int
+}
+
+// ErrUsage marks an error in what was asked for, as against a run that could not be made.
+var ErrUsage = errors.New("bad usage")
+
+type usageError struct{ error }
+
+func (usageError) Is(target error) bool { return target == ErrUsage }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// Check says why a scenario cannot be run so, without starting anything. Its errors are ErrUsage.
+func Check(s scenarios.Scenario, opts Options) error {
+	_, err := prepare(s, opts)
+	return err
+}
+
+func prepare(s scenarios.Scenario, opts Options) (*plan.Plan, error) {
+	p, err := plan.New(s)
+	switch {
+	case err != nil:
+	case opts.Virtual:
+		err = checkVirtual(s, opts)
+	default:
+		if err = opts.Target.Check(s); err == nil {
+			_, err = sourceAddresses(opts.SourceAddresses)
+		}
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return p, nil
+}
+
+// Run runs a scenario. When ctx is done it stops the load and returns a partial result.
+// It can return both a result and an error, when something failed after the measuring had begun.
+func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
+	p, err := prepare(s, opts)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := newRecord(p, opts)
+	if errors.Is(err, results.ErrOccupied) {
+		return nil, usageError{err}
+	} else if err != nil {
+		return nil, err
+	}
+	if opts.Virtual {
+		err = runVirtual(ctx, rec, opts, nil)
+	} else {
+		err = runSockets(ctx, rec, opts, nil)
+	}
+	return rec.close(err)
+}
+
+// Cleanup removes the workspaces that killed runs left in a relay's database, and counts them.
+// It leaves alone those of runs that are still going, and counts those runs.
+func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int, err error) {
+	return target.Cleanup(ctx, databaseURL)
+}
+
+func (o Options) report(stage Stage, done, of int) {
+	if o.Progress != nil {
+		o.Progress(Progress{stage, done, of})
+	}
+}
+
+// reportLoad takes the time since the load began.
+func (o Options) reportLoad(elapsed, duration time.Duration) {
+	if elapsed > duration {
+		o.report(Draining, 0, 0)
+	} else {
+		o.report(Loading, int(max(elapsed, 0).Seconds()), int(duration.Seconds()))
+	}
+}

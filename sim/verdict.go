@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/sim/internal/check"
+	"wealdsim/sim/internal/plan"
+)
+
+// behindAt is the p99 of its own lag at which the generator no longer offers the load that the scenario describes.
+const behindAt = 250 * time.Millisecond
+
+// judge draws the summary's figures and verdicts from the measurements.
+func judge(r *results.Result, p *plan.Plan) {
+	s, m := &r.Summary, r.Measurements
+	describe(r, p)
+	var failed, unsure []string
+	s.Checks, s.Thresholds = nil, nil
+	for _, name := range results.CheckNames() {
+		c := check.Judge(name, m)
+		c.Required, c.Allowed = p.Scenario.Requires(name), slices.Contains(p.Scenario.AllowFail, name)
+		if s.Partial && c.Verdict == results.Fail && c.Violations == 0 {
+			// A share or a percentile of part of a run is no proof about the whole.
+			c.Verdict, c.Detail = results.Inconclusive, "so far, "+c.Detail
+		}
+		if needs := p.Lacks(name); c.Verdict == results.NotExercised && needs != "" {
+			c.Detail = "needs " + needs
+		}
+		switch {
+		case c.Verdict == results.Fail && !c.Allowed:
+			failed = append(failed, fmt.Sprintf("%s failed: %s.", name, c.Detail))
+		case c.Verdict == results.Pass && c.Allowed:
+			c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
+		case c.Verdict == results.NotExercised && c.Required && !s.Partial:
+			unsure = append(unsure, fmt.Sprintf("%s is required and was not exercised: %s.", name, c.Detail))
+		case c.Verdict == results.Inconclusive && (c.Required || c.Violations > 0) && !s.Partial:
+			unsure = append(unsure, fmt.Sprintf("%s could not be decided: %s.", name, c.Detail))
+		}
+		s.Checks = append(s.Checks, c)
+	}
+	for _, t := range p.Scenario.Thresholds {
+		verdict := judgeThreshold(t, m, s.Partial)
+		if text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value); verdict.Verdict == results.Fail {
+			failed = append(failed, text)
+		} else if verdict.Verdict != results.Pass && !s.Partial {
+			unsure = append(unsure, text)
+		}
+		s.Thresholds = append(s.Thresholds, verdict)
+	}
+	s.Reasons = slices.Concat(failed, doubts(r), unsure)
+	switch {
+	case len(failed) > 0:
+		s.Verdict = results.Fail
+	case len(s.Reasons) > 0 || s.Partial:
+		s.Verdict = results.Inconclusive
+	default:
+		s.Verdict = results.Pass
+	}
+}
+
+// doubts are the reasons why no pass of this run could be trusted.
+func doubts(r *results.Result) []string {
+	m := r.Measurements
+	reasons := slices.Clone(m.Doubts)
+	if lag := m.Histograms[results.Lag].Percentile(99); lag > behindAt {
+		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
+	}
+	if r.Summary.Partial {
+		return reasons
+	}
+	if n := m.Counters[results.EnvelopesUnacked]; n > 0 {
+		reasons = append(reasons, fmt.Sprintf("Envelopes that the relay never acknowledged: %s.", words.Count(n)))
+	}
+	if n := int64(r.Summary.Devices) - m.Counters[results.DevicesConnected]; n > 0 {
+		reasons = append(reasons, fmt.Sprintf("Devices that never connected: %s.", words.Count(n)))
+	}
+	return reasons
+}
