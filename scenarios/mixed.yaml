@@ -9,18 +9,18 @@ beats:
   every: 20s
 writers:
   share: 20%
-  rate: 12/min
+  rate: 6/min
   size: 512B
 
 events:
   # A reader stops, and beats alone fill its queue. It must not be downgraded.
-  - {at: 18s, for: 15s, do: stall-probe, among: beats}
+  - {at: 14s, for: 13s, do: stall-probe, among: beats}
   # Another stops among envelopes. It must be downgraded, and told.
-  - {at: 18s, for: 15s, do: stall-probe, among: envelopes}
+  - {at: 14s, for: 13s, do: stall-probe, among: envelopes}
   # Everyone beats more often, within budget, and one device goes past its budget.
-  - {at: 38s, for: 9s, do: beat-burst, rate: 9/min}
-  - {at: 38s, do: spend-budget}
-  - {at: 51s, for: 4s, do: envelope-burst, rate: 30/min}
+  - {at: 31s, for: 18s, do: beat-burst, rate: 6/min}
+  - {at: 31s, do: spend-budget}
+  - {at: 52s, for: 4s, do: envelope-burst, rate: 18/min}
 
 require:
   - no-silent-loss

@@ -104,7 +104,7 @@ func withinBound(m results.Measurements, measure results.Measure, in results.Pha
 	base, p99 := calm.Percentile(99), tested.Percentile(99)
 	figures := fmt.Sprintf("%s p99 %s against %s when calm", measure, words.Duration(p99), words.Duration(base))
 	// Lag in the calm phase loosens the bound, so a pass must hold without it too.
-	calmLag := OwnDelay(m.Histograms[results.Lag.In(results.Calm)], 99)
+	calmLag := m.Histograms[results.Lag.In(results.Calm)].Percentile(99)
 	switch {
 	case p99 <= bound(max(base-calmLag, 0)):
 		return results.Pass, figures

@@ -8,7 +8,6 @@ import (
 	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
-	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -70,7 +69,7 @@ func (c *closing) all(holds func(*device.Device) bool) bool {
 }
 
 func (c *closing) withoutPresence(d *device.Device) bool {
-	return d.Record.RecentBeats() > 0 && (c.fleet.PresenceOff || d.Roster.Status(0, c.now()) == presence.Unavailable)
+	return d.Record.RecentBeats() > 0 && (c.fleet.PresenceOff || !d.Roster.Available())
 }
 
 // flush adds a step in which every device asks twice: the first answers show that

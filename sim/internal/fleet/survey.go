@@ -71,7 +71,7 @@ func (w *workspace) surveyRosters(s *results.Sample) {
 		m := &w.members[subject]
 		switch {
 		case d.Online():
-			if m.lingers = showing > 0; filled && d.Roster.Status(subject, now) != presence.Unavailable {
+			if m.lingers = showing > 0; filled && d.Roster.Available() {
 				s.Gauges[results.RosterPairs] += float64(observers)
 				s.Gauges[results.RosterPairsShown] += float64(showing)
 			}

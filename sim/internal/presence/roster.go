@@ -47,6 +47,9 @@ func (r *Roster) SetAvailable(available bool) {
 	r.available = available
 }
 
+// Available reports whether beats can reach this device.
+func (r *Roster) Available() bool { return r.available }
+
 // Hear takes in a verified claim, and reports whether it was believed.
 func (r *Roster) Hear(member int, c *Claim, now time.Duration) bool {
 	e := &r.entries[member]
