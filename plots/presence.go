@@ -1,0 +1,47 @@
+package plots
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot"
+)
+
+func presencePlot(t timeline) picture {
+	f := figure{
+		name: "presence", title: "Presence as peers saw it",
+		caption: "Each row is one of a sample of devices: pale where its peers show it as present, dark where they show it as gone. " +
+			"Rosters start empty, and fill as first beats arrive.",
+		absent: "no peer could tell who was present",
+	}
+	seen := map[int]float64{}
+	for _, s := range t.Points {
+		maps.Copy(seen, s.Seen)
+	}
+	devices := slices.Sorted(maps.Keys(seen))
+	if len(devices) == 0 {
+		return f.picture()
+	}
+	heat := heatMap{rows: len(devices)}
+	for _, s := range t.Points {
+		// A reading is taken as the point's first second ends, and stands for the time around that.
+		read, half := float64(s.Second+1), float64(t.Step)/2
+		column := heatColumn{from: read - half, to: read + half, shares: make([]float64, len(devices))}
+		for row, device := range devices {
+			share, known := s.Seen[device]
+			if !known {
+				share = gap
+			}
+			column.shares[row] = share
+		}
+		heat.columns = append(heat.columns, column)
+	}
+	y := axis{label: "device number", min: -0.5, max: float64(len(devices)) - 0.5}
+	const labelled = 8
+	for row := 0; row < len(devices); row += (len(devices) + labelled - 1) / labelled {
+		y.ticks = append(y.ticks, plot.Tick{Value: float64(row), Label: strconv.Itoa(devices[row])})
+	}
+	f.panels = []panel{{title: "Share of connected peers showing it as present", y: y, heat: &heat, height: 240}}
+	return t.over(f).picture()
+}

@@ -1,0 +1,46 @@
+package plots
+
+import "wealdsim/results"
+
+func resourcesPlot(t timeline, modelled bool) picture {
+	const mebibyte = 1 << 20
+	f := figure{
+		name: "resources", title: "CPU and memory",
+		caption: "1 core is one processor fully busy. If the generator and the relay share a machine and together fill it, they slow each other.",
+		absent:  "no process was sampled",
+		panels: unlessIdle(
+			panel{title: "CPU", y: axis{label: "cores"}, curves: []curve{
+				t.level("relay", bluePen, results.RelayCPU, 1),
+				t.level("database", vermilionPen, results.DatabaseCPU, 1),
+				t.level("generator", blackPen, results.GeneratorCPU, 1),
+			}},
+			panel{title: "Resident memory", y: axis{label: "MiB"}, curves: []curve{
+				t.level("relay", bluePen, results.RelayMemory, mebibyte),
+				t.level("database", vermilionPen, results.DatabaseMemory, mebibyte),
+				t.level("generator", blackPen, results.GeneratorMemory, mebibyte),
+			}},
+		),
+	}
+	if modelled {
+		f.absent = "a modelled run has no processes to measure"
+	}
+	return t.over(f).picture()
+}
+
+func healthPlot(t timeline) picture {
+	return t.over(figure{
+		name: "health", title: "Relay health",
+		caption: "A slow or failed /healthz is what a load balancer would act on. A database pool that is all in use makes requests wait.",
+		absent:  "/healthz was not probed",
+		panels: []panel{
+			{title: "/healthz latency", y: latencyAxis, curves: []curve{t.percentile("slowest probe", bluePen, results.Health, 100)}},
+			{title: "Failed probes", y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{
+				t.occurrences("no answer, or a server error", vermilionPen, results.HealthProbesFailed),
+			}},
+			{title: "Database pool", y: axis{label: "connections", whole: true}, curves: []curve{
+				t.level("in use", greenPen, results.PoolInUse, 1),
+				t.level("pool size", blackPen, results.PoolSize, 1),
+			}},
+		},
+	}).picture()
+}

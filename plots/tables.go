@@ -1,0 +1,144 @@
+package plots
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+func latencyTable(s results.Summary) table {
+	t := table{
+		Title: "Latency", Modelled: s.Modelled(),
+		Note: "Timed from when a send was due: until its author has the ack, or a reader has the envelope (delivery) or the beat. " +
+			"Generator lag is how late the simulator itself ran. A percentile marked * rests on few samples.",
+		Head: []string{"Measure", "Samples", "p50", "p90", "p99", "p99.9", "Max"},
+	}
+	phases := []struct {
+		results.Phase
+		label string
+	}{
+		{results.Calm, "calm"}, {results.Burst, "in a beat burst"}, {results.Busy, "during other events"},
+		{results.BesideProbe, "beside a stalled probe"}, {results.Impaired, "under an injected fault"},
+	}
+	for _, m := range []struct {
+		results.Measure
+		label  string
+		always bool
+	}{
+		{results.Ack, "Ack", true}, {results.Delivery, "Delivery", true}, {results.Beat, "Beat", true},
+		{results.Lag, "Generator lag", false}, {results.Health, "/healthz", false},
+	} {
+		whole := s.Latency[m.Measure]
+		if m.always || whole.Count > 0 {
+			t.Rows = append(t.Rows, latencyRow(m.label, whole))
+		}
+		for _, p := range phases {
+			// A run that was calm throughout would say everything twice.
+			if l := s.Latency[m.In(p.Phase)]; l.Count > 0 && (p.Phase != results.Calm || l.Count != whole.Count) {
+				t.Rows = append(t.Rows, latencyRow("– "+p.label, l))
+			}
+		}
+	}
+	return t
+}
+
+func latencyRow(label string, l results.Latency) []string {
+	cell := func(ms *float64, oneIn int64) string {
+		if ms != nil && l.Count < tailSamples*oneIn {
+			return "*" + words.Millis(ms)
+		}
+		return words.Millis(ms)
+	}
+	return []string{label, words.Count(l.Count), cell(l.P50, 2), cell(l.P90, 10), cell(l.P99, 100), cell(l.P999, 1000), words.Millis(l.Max)}
+}
+
+func rosterTable(s results.Summary) table {
+	gone, linger := "no samples", s.Roster.Linger
+	if share := s.Roster.ShownGone; share != nil {
+		gone = fmt.Sprintf("%.2f%%", 100**share)
+	}
+	return table{Title: "Rosters", Modelled: s.Modelled(), Note: "What people would have seen of their colleagues.", Rows: [][]string{
+		{"Share of time that a connected colleague is shown as gone", gone},
+		{"How long a departed colleague is still shown, typically (p50)", words.Millis(linger.P50)},
+		{"How long a departed colleague is still shown, at most", words.Millis(linger.Max)},
+		{"Departures timed", words.Count(linger.Count)},
+	}}
+}
+
+func eventTable(s results.Summary, tl timeline) table {
+	t := table{Title: "Events", Modelled: s.Modelled(), Head: []string{"Event", "Start", "End"}, Note: "Numbered as on the plots, where faults are orange and other events blue."}
+	faults := slices.ContainsFunc(s.Events, func(e results.Event) bool { return e.Fault })
+	if faults {
+		t.Head = append(t.Head, "Devices back after", "Rosters full after")
+		t.Note += " Recovery is timed from a fault's end; “not seen” means not before the run ended."
+	}
+	_, end := tl.span()
+	for i, e := range s.Events {
+		row := []string{fmt.Sprintf("#%d %s", i+1, e.Label), seconds(e.Start), seconds(e.End)}
+		if s.Partial && e.Start >= end {
+			row[0] += " (not reached)"
+		}
+		if faults {
+			row = append(row, recoveryTime(e, e.Reconnected), recoveryTime(e, e.RosterFull))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func recoveryTime(e results.Event, after *float64) string {
+	switch {
+	case !e.Fault:
+		return ""
+	case after == nil:
+		return "not seen"
+	}
+	return seconds(*after)
+}
+
+func frameTable(s results.Summary, w results.Witness) table {
+	t := table{Title: "Frames", Prose: true, Modelled: s.Modelled(), Head: []string{"Time (s)", "Device", "What happened"}}
+	for _, f := range inTimeOrder(w.Frames) {
+		t.Rows = append(t.Rows, []string{fmt.Sprintf("%.3f", f.At), f.Device, f.What})
+	}
+	return t
+}
+
+func counterTable(s results.Summary) table {
+	t := table{Title: "Counters", Modelled: s.Modelled()}
+	for _, c := range results.CounterNames() {
+		t.Rows = append(t.Rows, []string{strings.ReplaceAll(string(c), "_", " "), words.Count(s.Counters[c])})
+	}
+	return t
+}
+
+func usageTable(s results.Summary) table {
+	t := table{
+		Title: "CPU and memory", Modelled: s.Modelled(), Note: "A process that is not listed could not be sampled.",
+		Head: []string{"Process", "CPU under load", "CPU to connect", "Memory when idle", "Peak memory"},
+	}
+	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
+		if u != nil && u.PeakRSS > 0 {
+			name := [...]string{"Relay", "Database", "Generator"}[i]
+			t.Rows = append(t.Rows, []string{name, seconds(u.CPUSeconds), seconds(u.ConnectCPUSeconds), words.Bytes(u.IdleRSS), words.Bytes(u.PeakRSS)})
+		}
+	}
+	return t
+}
+
+func machineTable(s results.Summary) table {
+	m := s.Machine
+	t := table{Title: "This run", Prose: true, Rows: [][]string{
+		{"Started", s.Started.UTC().Format("2006-01-02 15:04:05 UTC")},
+		{"Generator's machine", fmt.Sprintf("%s, %d cores, %s, %s", m.CPU, m.Cores, words.Bytes(m.Memory), m.OS)},
+		{"Engine", s.Engine},
+		{"wealdsim version", s.Version},
+	}}
+	if s.Digest != "" {
+		t.Rows = append(t.Rows, []string{"Digest of its history", s.Digest})
+	}
+	return t
+}
