@@ -39,7 +39,7 @@ func (a axis) fitted(values []float64) axis {
 			low, high = 1, 1
 		}
 		// A whole decade at least, so that noise does not look like an event.
-		room := max(1.3, math.Sqrt(10*low/high))
+		room := max(math.Pow(high/low, 0.07), math.Sqrt(10*low/high))
 		a.min, a.max = low/room, high*room
 		return a
 	}

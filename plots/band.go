@@ -47,18 +47,18 @@ func shadeBands(c draw.Canvas, bands []band, toX func(float64) vg.Length) {
 	for _, b := range longestFirst {
 		fill(c, b.shade(0.11), box(toX(b.from), c.Min.Y, toX(b.to), c.Max.Y))
 	}
-	outlineBands(c, bands, toX)
-}
-
-func outlineBands(c draw.Canvas, bands []band, toX func(float64) vg.Length) {
 	for _, b := range bands {
 		edge := draw.LineStyle{Color: b.shade(0.4), Width: 0.5}
 		if b.from == b.to {
 			edge = draw.LineStyle{Color: b.ink, Width: 1}
 		}
-		for _, x := range []vg.Length{toX(b.from), toX(b.to)} {
-			c.StrokeLine2(edge, x, c.Min.Y, x, c.Max.Y)
-		}
+		b.outline(c, edge, toX)
+	}
+}
+
+func (b band) outline(c draw.Canvas, edge draw.LineStyle, toX func(float64) vg.Length) {
+	for _, x := range []vg.Length{toX(b.from), toX(b.to)} {
+		c.StrokeLine2(edge, x, c.Min.Y, x, c.Max.Y)
 	}
 }
 

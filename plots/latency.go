@@ -52,7 +52,7 @@ func percentilesPlot(histograms map[results.Measure]results.Histogram) picture {
 			"Each ends where fewer than %d samples lie beyond it.", tailSamples),
 		absent: "there are too few samples for any percentile",
 		// The x of a percentile is n, where one sample in n is slower.
-		x: axis{label: "percentile (% of samples that were at least this fast)", log: true, min: 1.8, max: 110},
+		x: axis{label: "percentile (% of samples no slower than the curve)", log: true, min: 1.8, max: 110},
 	}
 	for _, t := range []struct {
 		oneIn float64

@@ -22,6 +22,7 @@ type opening struct {
 	Carried, Broken []results.CheckName
 	Witnessed       bool
 	OverThreshold   bool
+	Daggered        bool // a reason bears the mark of a strict rule
 }
 
 func newOpening(s results.Summary, t timeline) opening {
@@ -30,6 +31,7 @@ func newOpening(s results.Summary, t timeline) opening {
 		Run:           fmt.Sprintf("%s devices for %s against %s, seed %d.", words.Count(s.Devices), seconds(s.Duration), s.Target, s.Seed),
 		Reasons:       s.Reasons[:lead],
 		MoreReasons:   s.Reasons[lead:],
+		Daggered:      slices.ContainsFunc(s.Reasons, func(r string) bool { return strings.Contains(r, "†") }),
 		Witnessed:     slices.ContainsFunc(s.Checks, witnessed),
 		OverThreshold: slices.ContainsFunc(s.Thresholds, func(t results.Threshold) bool { return t.Verdict == results.Fail }),
 	}

@@ -92,7 +92,11 @@ func (l layers) Plot(c draw.Canvas, plt *plot.Plot) {
 	toX, toY := plt.Transforms(&c)
 	if l.heat != nil {
 		l.heat.draw(c, l.x)
-		outlineBands(c, l.bands, toX)
+		// A shade would falsify the colours. Black dashes on white show against every one of them.
+		for _, b := range l.bands {
+			b.outline(c, hairline(0xff), toX)
+			b.outline(c, draw.LineStyle{Color: black, Width: 0.6, Dashes: []vg.Length{3, 3}}, toX)
+		}
 		return
 	}
 	shadeBands(c, l.bands, toX)

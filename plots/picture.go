@@ -25,9 +25,6 @@ const (
 	dotsPerPoint           = 2
 )
 
-// fallbackFonts have the metrics that the text was laid out with, for readers who lack Liberation Sans.
-const fallbackFonts = `<style>text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif!important}</style>`
-
 // picture is one plot, or the reason why there is none.
 type picture struct {
 	name    string // of its files, without the extension
@@ -76,17 +73,16 @@ func (g gallery) save(p picture) (exhibit, error) {
 	}
 	height := p.height + titleHeight + 2*margin
 	raster := vgimg.NewWith(vgimg.UseWH(pictureWidth, height), vgimg.UseDPI(72*dotsPerPoint))
-	vector := vgsvg.New(pictureWidth, height)
+	vector := &svgCanvas{Canvas: vgsvg.New(pictureWidth, height)}
 	g.paint(draw.New(raster), p)
 	g.paint(draw.New(vector), p)
 
-	var pngFile, svgFile bytes.Buffer
-	_, err := vector.WriteTo(&svgFile)
+	var pngFile bytes.Buffer
+	svg, err := vector.encode()
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
 	if err := errors.Join(err, encoder.Encode(&pngFile, raster.Image())); err != nil {
 		return e, fmt.Errorf("cannot draw the %s plot: %w", p.name, err)
 	}
-	svg := bytes.Replace(svgFile.Bytes(), []byte("</svg>"), []byte(fallbackFonts+"</svg>"), 1)
 	e.Image = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
 	path := filepath.Join(g.dir, p.name)
 	return e, errors.Join(os.WriteFile(path+".png", pngFile.Bytes(), 0o644), os.WriteFile(path+".svg", svg, 0o644))

@@ -38,8 +38,11 @@ func presencePlot(t timeline) picture {
 		heat.columns = append(heat.columns, column)
 	}
 	y := axis{label: "device number", min: -0.5, max: float64(len(devices)) - 0.5}
-	const labelled = 8
-	for row := 0; row < len(devices); row += (len(devices) + labelled - 1) / labelled {
+	for _, round := range (axis{max: float64(len(devices)), whole: true}).linearTicks(8) {
+		row := int(round.Value)
+		if row >= len(devices) {
+			break
+		}
 		y.ticks = append(y.ticks, plot.Tick{Value: float64(row), Label: strconv.Itoa(devices[row])})
 	}
 	f.panels = []panel{{title: "Share of connected peers showing it as present", y: y, heat: &heat, height: 240}}

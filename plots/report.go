@@ -3,6 +3,7 @@ package plots
 
 import (
 	"path/filepath"
+	"slices"
 
 	"wealdsim/results"
 )
@@ -55,6 +56,7 @@ func Report(dir string, r *results.Result) error {
 			page.Failures = append(page.Failures, failure{c, frameTable(s, c.Witnesses[0]), plot})
 		}
 	}
+	slices.SortStableFunc(page.Judged, func(a, b results.Check) int { return urgency(b.Verdict) - urgency(a.Verdict) })
 	for _, p := range []picture{
 		latencyPlot(t), percentilesPlot(r.Measurements.Histograms), beatsPlot(t), envelopesPlot(t), devicesPlot(t),
 		presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
@@ -66,6 +68,11 @@ func Report(dir string, r *results.Result) error {
 		page.Plots = append(page.Plots, plot)
 	}
 	return writePage(filepath.Join(dir, "report.html"), "report.html", page)
+}
+
+// urgency puts what needs attention above what passed.
+func urgency(v results.Verdict) int {
+	return slices.Index([]results.Verdict{results.Pass, results.NotExercised, results.Inconclusive, results.Fail}, v)
 }
 
 func witnessed(c results.Check) bool { return c.Verdict == results.Fail && len(c.Witnesses) > 0 }

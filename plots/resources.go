@@ -28,15 +28,18 @@ func resourcesPlot(t timeline, modelled bool) picture {
 }
 
 func healthPlot(t timeline) picture {
+	slowest := t.percentile("slowest probe", bluePen, results.Health, 100)
+	failed := t.occurrences("no answer, or a server error", vermilionPen, results.HealthProbesFailed)
+	if !failed.nonZero() {
+		slowest.label += " (none failed)"
+	}
 	return t.over(figure{
 		name: "health", title: "Relay health",
 		caption: "A slow or failed /healthz is what a load balancer would act on. A database pool that is all in use makes requests wait.",
 		absent:  "/healthz was not probed",
 		panels: []panel{
-			{title: "/healthz latency", y: latencyAxis, curves: []curve{t.percentile("slowest probe", bluePen, results.Health, 100)}},
-			{title: "Failed probes", y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{
-				t.occurrences("no answer, or a server error", vermilionPen, results.HealthProbesFailed),
-			}},
+			{title: "/healthz latency", y: latencyAxis, curves: []curve{slowest}},
+			{title: "Failed probes", y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{failed}},
 			{title: "Database pool", y: axis{label: "connections", whole: true}, curves: []curve{
 				t.level("in use", greenPen, results.PoolInUse, 1),
 				t.level("pool size", blackPen, results.PoolSize, 1),

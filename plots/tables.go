@@ -14,7 +14,7 @@ func latencyTable(s results.Summary) table {
 		Title: "Latency", Modelled: s.Modelled(),
 		Note: "Timed from when a send was due: until its author has the ack, or a reader has the envelope (delivery) or the beat. " +
 			"Generator lag is how late the simulator itself ran. A percentile marked * rests on few samples.",
-		Head: []string{"Measure", "Samples", "p50", "p90", "p99", "p99.9", "Max"},
+		Head: []string{"Measure", "p50", "p99", "p99.9", "Max", "Samples"},
 	}
 	phases := []struct {
 		results.Phase
@@ -52,7 +52,7 @@ func latencyRow(label string, l results.Latency) []string {
 		}
 		return words.Millis(ms)
 	}
-	return []string{label, words.Count(l.Count), cell(l.P50, 2), cell(l.P90, 10), cell(l.P99, 100), cell(l.P999, 1000), words.Millis(l.Max)}
+	return []string{label, cell(l.P50, 2), cell(l.P99, 100), cell(l.P999, 1000), words.Millis(l.Max), words.Count(l.Count)}
 }
 
 func rosterTable(s results.Summary) table {
