@@ -44,6 +44,8 @@ const (
 	HealthyBeatsShed      Counter = "healthy_beats_shed"
 	BeatsRefused          Counter = "beats_refused"
 	BeatsRejected         Counter = "beats_rejected_by_rosters"
+	BeatsStale            Counter = "beats_ignored_as_stale"
+	BeatsClamped          Counter = "beats_with_ttl_clamped"
 	EnvelopesSent         Counter = "envelopes_sent"
 	EnvelopesAcked        Counter = "envelopes_acked"
 	EnvelopesUnacked      Counter = "envelopes_unacked"
@@ -64,7 +66,7 @@ const (
 func CounterNames() []Counter {
 	return []Counter{
 		DevicesConnected, ProbeDevicesConnected, ConnectsFailed, ConnectsRefused, Reconnects, UnexpectedDisconnects,
-		BeatsSent, BeatsDelivered, BeatsShed, HealthyBeatsShed, BeatsRefused, BeatsRejected,
+		BeatsSent, BeatsDelivered, BeatsShed, HealthyBeatsShed, BeatsRefused, BeatsRejected, BeatsStale, BeatsClamped,
 		EnvelopesSent, EnvelopesAcked, EnvelopesUnacked, EnvelopesResent, EnvelopesRefused, EnvelopesDelivered,
 		EnvelopesDuplicated, EnvelopesLost, Downgrades, MalformedFrames, BytesSent, BytesReceived,
 		HealthProbes, HealthProbesFailed,

@@ -55,6 +55,7 @@ type Summary struct {
 	Version  string    `json:"wealdsim_version"`
 
 	Checks     []Check             `json:"checks"`
+	Promises   []Promise           `json:"promises,omitempty"`
 	Thresholds []Threshold         `json:"thresholds,omitempty"`
 	Counters   map[Counter]int64   `json:"counters"`
 	Latency    map[Measure]Latency `json:"latency"`
@@ -86,6 +87,16 @@ type Check struct {
 	Strict     bool      `json:"stricter_than_published,omitempty"`
 	Violations int64     `json:"violations,omitempty"`
 	Witnesses  []Witness `json:"witnesses,omitempty"`
+}
+
+// Promise is one line of a conformance table: a published promise, or part of one, and how it was probed.
+type Promise struct {
+	Name string `json:"name"`
+	Says string `json:"says"`
+	// Check is empty for a probe that is not one of the checks.
+	Check    CheckName `json:"check,omitempty"`
+	Verdict  Verdict   `json:"verdict"`
+	Evidence string    `json:"evidence"`
 }
 
 // Threshold is the verdict on one of the scenario's limits.

@@ -25,6 +25,8 @@ type record struct {
 	started bool
 	offset  int // the second of the engine's clock at which the load starts
 	failure error
+	// annotate, if set, adds to the summary each time that it is judged.
+	annotate func(*results.Summary)
 
 	mu     sync.Mutex
 	queued []results.Sample
@@ -102,7 +104,9 @@ func (r *record) save(m results.Measurements, cutShort string) {
 	}
 	// A series that could not be written whole must not pass for a whole one.
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != "" || r.failure != nil
-	judge(&r.result, r.plan)
+	if judge(&r.result, r.plan); r.annotate != nil {
+		r.annotate(&r.result.Summary)
+	}
 	if r.folder != nil {
 		if err := r.folder.Save(&r.result); r.failure == nil {
 			r.failure = err

@@ -10,6 +10,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/virtual"
 )
 
 // Target says which relay to test. The zero value is the embedded hub, which
@@ -27,6 +28,11 @@ type Options struct {
 	Out string
 	// Progress, if set, is told how the run goes, several times a second.
 	Progress func(Progress)
+
+	// tamper lets a test put a broken hub into a virtual run.
+	tamper func(*virtual.Config)
+	// afterwards gets the target of a run on sockets once the devices have gone.
+	afterwards func(*target.Target)
 }
 
 // Stage is a part of a run.
@@ -81,6 +87,14 @@ func prepare(s scenarios.Scenario, opts Options) (*plan.Plan, error) {
 // Run runs a scenario. When ctx is done it stops the load and returns a partial result.
 // It can return both a result and an error, when something failed after the measuring had begun.
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
+	rec, err := open(s, opts)
+	if err != nil {
+		return nil, err
+	}
+	return rec.close(run(ctx, rec, opts))
+}
+
+func open(s scenarios.Scenario, opts Options) (*record, error) {
 	p, err := prepare(s, opts)
 	if err != nil {
 		return nil, err
@@ -88,15 +102,15 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	rec, err := newRecord(p, opts)
 	if errors.Is(err, results.ErrOccupied) {
 		return nil, usageError{err}
-	} else if err != nil {
-		return nil, err
 	}
+	return rec, err
+}
+
+func run(ctx context.Context, rec *record, opts Options) error {
 	if opts.Virtual {
-		err = runVirtual(ctx, rec, opts, nil)
-	} else {
-		err = runSockets(ctx, rec, opts, nil)
+		return runVirtual(ctx, rec, opts)
 	}
-	return rec.close(err)
+	return runSockets(ctx, rec, opts)
 }
 
 // Cleanup removes the workspaces that killed runs left in a relay's database, and counts them.

@@ -21,8 +21,7 @@ import (
 // spareDescriptors is what a process needs beside its devices' sockets.
 const spareDescriptors = 64
 
-// runSockets runs on real sockets. If afterwards is set, it gets the target once the devices have gone.
-func runSockets(ctx context.Context, rec *record, opts Options, afterwards func(*target.Target)) (err error) {
+func runSockets(ctx context.Context, rec *record, opts Options) (err error) {
 	p := rec.plan
 	workspaces := p.Workspaces
 	if err := checkDescriptors(p, workspaces); err != nil {
@@ -54,8 +53,8 @@ func runSockets(ctx context.Context, rec *record, opts Options, afterwards func(
 		return err
 	}
 	err = (&conductor{engine: e, target: t, record: rec, watch: watch, opts: opts}).conduct(ctx)
-	if e.Close(); err == nil && afterwards != nil {
-		afterwards(t)
+	if e.Close(); err == nil && opts.afterwards != nil {
+		opts.afterwards(t)
 	}
 	return err
 }

@@ -27,8 +27,7 @@ func checkVirtual(s scenarios.Scenario, opts Options) error {
 	return err
 }
 
-// runVirtual runs in virtual time. Tests pass adjust, to put a broken hub in.
-func runVirtual(ctx context.Context, rec *record, opts Options, adjust func(*virtual.Config)) error {
+func runVirtual(ctx context.Context, rec *record, opts Options) error {
 	s, summary := rec.plan.Scenario, &rec.result.Summary
 	summary.Engine, summary.Target = results.VirtualEngine, fmt.Sprintf("the hub's %s profile, in virtual time", cmp.Or(opts.Target.HubProfile, "reference"))
 	cfg := virtual.Config{Plan: rec.plan, Began: rec.begin}
@@ -62,8 +61,8 @@ func runVirtual(ctx context.Context, rec *record, opts Options, adjust func(*vir
 			saved = time.Now()
 		}
 	}
-	if adjust != nil {
-		adjust(&cfg)
+	if opts.tamper != nil {
+		opts.tamper(&cfg)
 	}
 	opts.report(Connecting, 0, int(s.Population.Devices))
 	engine = virtual.New(cfg)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/terminal"
+	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
 )
@@ -28,7 +29,7 @@ func (f *scenarioFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.duration, "duration", "", "measured `time` after all devices have connected; events scale with it")
 	flags.StringVar(&f.seed, "seed", "", "the `N` that picks writers, the moments of beats and whom faults hit")
 	flags.StringArrayVar(&f.set, "set", nil, "change a setting, as `key=value`, such as writers.rate=30/min (repeatable)")
-	flags.StringSliceVar(&f.allowFail, "allow-fail", nil, "a `CHECK` whose failure is shown but does not fail the run (repeatable)")
+	addAllowFail(cmd, &f.allowFail)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
 }
 
@@ -41,11 +42,40 @@ func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenari
 		}
 	}
 	s, err := scenarios.Load(append(args, otherwise)[0], overrides...)
-	for _, text := range f.allowFail {
-		name, unknown := scenarios.ParseCheck(text)
-		s.AllowFail, err = append(s.AllowFail, name), cmp.Or(err, unknown)
+	if err != nil {
+		return s, usage(err)
 	}
-	return s, usage(err)
+	allowed, err := parseChecks(f.allowFail)
+	s.AllowFail = append(s.AllowFail, allowed...)
+	return s, err
+}
+
+func addAllowFail(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().StringSliceVar(names, "allow-fail", nil, "a `CHECK` whose failure is shown but does not fail the run (repeatable)")
+	var all []string
+	for _, name := range results.CheckNames() {
+		all = append(all, string(name))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("allow-fail", cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func parseChecks(texts []string) (names []results.CheckName, err error) {
+	for _, text := range texts {
+		name, err := scenarios.ParseCheck(text)
+		if err != nil {
+			return nil, usage(err)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func addOut(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "out", "", "the result folder, `DIR`, which must be empty (default results/runs/<name>-<time>)")
+}
+
+func addVirtual(cmd *cobra.Command, opts *sim.Options) {
+	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
 }
 
 const databaseVariable = "WEALDSIM_DATABASE_URL"

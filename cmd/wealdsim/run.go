@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -39,22 +38,22 @@ func runCommand() *cobra.Command {
 			opts.Out, opts.Progress = outDir(opts.Out, s.Name), showProgress(&bar)
 			r, err := sim.Run(cmd.Context(), s, opts)
 			bar.Clear()
-			return present(r, opts.Out, terminal.Summary, err)
+			return present(r, opts.Out, err)
 		},
 	}
 	scenario.add(cmd)
 	target.add(cmd)
-	cmd.Flags().StringVar(&opts.Out, "out", "", "the result folder, `DIR`, which must be empty (default results/runs/<scenario>-<time>)")
-	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
+	addOut(cmd, &opts.Out)
+	addVirtual(cmd, &opts)
 	return cmd
 }
 
 // present prints a result, draws its report, and returns the command's outcome. The result may be nil.
-func present(r *results.Result, dir string, print func(io.Writer, results.Summary), err error) error {
+func present(r *results.Result, dir string, err error) error {
 	if r == nil {
 		return outcome(results.Inconclusive, err)
 	}
-	print(os.Stdout, r.Summary)
+	terminal.Summary(os.Stdout, r.Summary)
 	undrawn := plots.Report(dir, r)
 	if undrawn == nil {
 		terminal.Lines(os.Stdout, "Report: "+filepath.Join(dir, "report.html"))

@@ -34,20 +34,22 @@ func Lines(w io.Writer, texts ...string) {
 
 // Summary writes a run's checks, its figures and its verdict.
 func Summary(w io.Writer, s results.Summary) {
-	Heading(w, s)
-	Table(w, checkRows(s))
-	Table(w, latencyRows(s))
-	Table(w, figureRows(s))
-	Verdict(w, s)
+	whatWasRun(w, s)
+	if len(s.Promises) > 0 {
+		Table(w, promiseRows(s))
+	} else {
+		Table(w, checkRows(s))
+		Table(w, latencyRows(s))
+		Table(w, figureRows(s))
+	}
+	conclusion(w, s)
 }
 
-// Heading says what was run.
-func Heading(w io.Writer, s results.Summary) {
+func whatWasRun(w io.Writer, s results.Summary) {
 	Lines(w, fmt.Sprintf("%s: %s devices for %g s against %s, seed %d", s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed), "")
 }
 
-// Verdict writes the witnesses, the notes and the verdict with its reasons.
-func Verdict(w io.Writer, s results.Summary) {
+func conclusion(w io.Writer, s results.Summary) {
 	for _, c := range s.Checks {
 		if c.Verdict != results.Fail || len(c.Witnesses[0].Frames) == 0 {
 			continue
@@ -71,12 +73,25 @@ func Verdict(w io.Writer, s results.Summary) {
 	Lines(w, s.Reasons...)
 }
 
-// CheckVerdict is a check's verdict, with what it means for the run.
-func CheckVerdict(c results.Check) string {
+func checkVerdict(c results.Check) string {
 	if c.Verdict == results.Fail && c.Allowed {
 		return "fail (allowed)"
 	}
 	return string(c.Verdict)
+}
+
+var strictNote = []string{"† stricter than the published promises"}
+
+func promiseRows(s results.Summary) [][]string {
+	rows := [][]string{{"PROMISE", "CHECK", "VERDICT", "EVIDENCE"}}
+	for _, p := range s.Promises {
+		c := results.Check{Verdict: p.Verdict}
+		for _, other := range s.Checks {
+			c.Allowed = c.Allowed || (other.Name == p.Check && other.Allowed)
+		}
+		rows = append(rows, []string{fmt.Sprintf("%-3s %s", p.Name, p.Says), string(p.Check), checkVerdict(c), p.Evidence})
+	}
+	return append(rows, strictNote)
 }
 
 func checkRows(s results.Summary) [][]string {
@@ -90,13 +105,13 @@ func checkRows(s results.Summary) [][]string {
 		if c.Strict {
 			name, strict = name+" †", true
 		}
-		rows = append(rows, []string{name, CheckVerdict(c), c.Detail})
+		rows = append(rows, []string{name, checkVerdict(c), c.Detail})
 	}
 	for _, t := range s.Thresholds {
 		rows = append(rows, []string{t.Figure, string(t.Verdict), t.Value + "; must be " + t.Limit})
 	}
 	if strict {
-		rows = append(rows, []string{"† stricter than the published promises"})
+		rows = append(rows, strictNote)
 	}
 	return rows
 }

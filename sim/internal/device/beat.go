@@ -89,7 +89,13 @@ func (d *Device) claim(b Beat) []byte {
 
 func (d *Device) hear(f wire.Live) {
 	sender, claim, authentic := d.Record.BeatReceived(f)
-	if authentic && (claim == nil || !d.Roster.Hear(sender, claim, d.home.Clock.Now)) {
+	switch now := d.home.Clock.Now; {
+	case !authentic:
+	case claim == nil:
 		d.home.Tally.Count(results.BeatsRejected, 1)
+	case !d.Roster.Hear(sender, claim, now):
+		d.home.Tally.Count(results.BeatsStale, 1)
+	case claim.TTL > 120 && !d.Roster.Status(sender, now+2*time.Minute).Present():
+		d.home.Tally.Count(results.BeatsClamped, 1)
 	}
 }

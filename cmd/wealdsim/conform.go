@@ -1,0 +1,41 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"wealdsim/internal/terminal"
+	"wealdsim/sim"
+)
+
+func conformCommand() *cobra.Command {
+	var target targetFlags
+	var opts sim.Options
+	var allowFail []string
+	cmd := &cobra.Command{
+		Use:   "conform",
+		Short: "Probe each promise that presence makes",
+		Long: `Probe each promise that presence makes, with all twelve checks, in under three minutes.
+A relay that wealdsim starts is also started with presence off, and as a declared second instance.`,
+		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			allowed, err := parseChecks(allowFail)
+			if err != nil {
+				return err
+			}
+			if opts.Target, err = target.target(); err != nil {
+				return err
+			}
+			var bar terminal.Progress
+			opts.Out, opts.Progress = outDir(opts.Out, "conform"), showProgress(&bar)
+			r, err := sim.Conform(cmd.Context(), opts, allowed...)
+			bar.Clear()
+			return present(r, opts.Out, err)
+		},
+	}
+	target.add(cmd)
+	addAllowFail(cmd, &allowFail)
+	addOut(cmd, &opts.Out)
+	addVirtual(cmd, &opts)
+	return cmd
+}

@@ -1,0 +1,190 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/wire"
+)
+
+func load(t testing.TB, name string, overrides ...string) scenarios.Scenario {
+	t.Helper()
+	s, err := scenarios.Load(name, overrides...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// runNamed runs a built-in scenario, or conform if the name is empty.
+func runNamed(t testing.TB, name string, opts Options, overrides ...string) *results.Result {
+	t.Helper()
+	var r *results.Result
+	var err error
+	if name == "" {
+		r, err = Conform(t.Context(), opts)
+	} else {
+		r, err = Run(t.Context(), load(t, name, overrides...), opts)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func checkNamed(r *results.Result, name results.CheckName) results.Check {
+	return r.Summary.Checks[slices.Index(results.CheckNames(), name)]
+}
+
+func failures(r *results.Result) (names []results.CheckName) {
+	for _, c := range r.Summary.Checks {
+		if c.Verdict == results.Fail {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func wantVerdict(t testing.TB, r *results.Result, want results.Verdict) {
+	t.Helper()
+	if s := r.Summary; s.Verdict != want {
+		t.Errorf("%s, seed %d: %s, want %s: %s", s.Scenario, s.Seed, s.Verdict, want, strings.Join(s.Reasons, "\n"))
+	}
+}
+
+// shortened keeps the tests quick.
+func shortened(name string) []string {
+	return map[string][]string{"soak": {"duration=10min"}, "beat-storm": {"population.devices=400"}}[name]
+}
+
+func TestReferenceHubPassesEveryScenario(t *testing.T) {
+	for _, name := range append(scenarios.Names(), "") {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantVerdict(t, runNamed(t, name, Options{Virtual: true}, shortened(name)...), results.Pass)
+		})
+	}
+}
+
+func TestEachBrokenHubIsCaught(t *testing.T) {
+	for _, name := range results.CheckNames() {
+		if !slices.ContainsFunc(brokenHubs, func(b brokenHub) bool { return b.caught == name }) {
+			t.Errorf("no broken hub shows that %s can fail", name)
+		}
+	}
+	for _, hub := range brokenHubs {
+		t.Run(hub.name, func(t *testing.T) {
+			t.Parallel()
+			r := runNamed(t, hub.scenario, Options{Virtual: true, tamper: hub.tamper})
+			wantVerdict(t, r, results.Fail)
+			if c := checkNamed(r, hub.caught); c.Verdict != results.Fail || len(c.Witnesses) == 0 {
+				t.Errorf("%s is %s (%s); what failed is %v", hub.caught, c.Verdict, c.Detail, failures(r))
+			}
+		})
+	}
+}
+
+// What release 0.1.27 breaks, by scenario. The real relay is held to the same table.
+var knownFailures = map[string][]results.CheckName{
+	"slow-consumers":  nil,
+	"crowd-out":       {results.NoDisplacement, results.RefusalKeepsOpen},
+	"quiet-downgrade": {results.DowngradeIsTold},
+	"":                {results.DowngradeIsTold, results.NoDisplacement, results.RefusalKeepsOpen},
+}
+
+func TestWealdrelayProfileBreaksWhatTheReleaseBreaks(t *testing.T) {
+	for name, want := range knownFailures {
+		r := runNamed(t, name, Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}})
+		if got := failures(r); !slices.Equal(got, want) {
+			t.Errorf("%s fails %v, want %v", r.Summary.Scenario, got, want)
+		}
+	}
+}
+
+func TestInjectedFaultsAreNeverBlamedOnTheRelay(t *testing.T) {
+	for seed := range 20 {
+		wantVerdict(t, runNamed(t, "flaky-network", Options{Virtual: true}, "seed="+strconv.Itoa(seed), "population.devices=150"), results.Pass)
+	}
+}
+
+func TestClientsInferTheHubsOwnCounts(t *testing.T) {
+	for _, name := range []string{"mixed", "slow-consumers"} {
+		var hub *relay.Hub
+		spy := func(cfg *virtual.Config) { cfg.Start = func(h *relay.Hub) relay.Rules { hub = h; return h } }
+		got := runNamed(t, name, Options{Virtual: true, tamper: spy}, "population.devices=200").Summary.Counters
+		if shed, downgrades := got[results.BeatsShed], got[results.Downgrades]; shed != hub.Stats.Shed || downgrades != hub.Stats.Downgrades || shed == 0 || downgrades == 0 {
+			t.Errorf("%s: clients infer %d shed and %d downgrades, and the hub counts %d and %d", name, shed, downgrades, hub.Stats.Shed, hub.Stats.Downgrades)
+		}
+	}
+}
+
+func TestAProbeThatNeverFillsItsQueueProvesNothing(t *testing.T) {
+	r := runNamed(t, "mixed", Options{Virtual: true}, "population.devices=50", "events.0.volume=1MiB", "events.1.volume=1MiB")
+	wantVerdict(t, r, results.Inconclusive)
+	for _, name := range []results.CheckName{results.SheddingNoDowngrade, results.DowngradeIsTold} {
+		if c := checkNamed(r, name); c.Verdict != results.NotExercised || !strings.Contains(c.Detail, "volume") {
+			t.Errorf("%s is %s: %s", name, c.Verdict, c.Detail)
+		}
+	}
+}
+
+func TestAllowedFailureIsShownAndCarried(t *testing.T) {
+	const allow = "allow_fail=downgrade-is-told"
+	r := runNamed(t, "quiet-downgrade", Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}}, allow)
+	wantVerdict(t, r, results.Pass)
+	if c := checkNamed(r, results.DowngradeIsTold); c.Verdict != results.Fail || !c.Allowed {
+		t.Errorf("the failure is not shown: %+v", c)
+	}
+	if c := checkNamed(runNamed(t, "quiet-downgrade", Options{Virtual: true}, allow), results.DowngradeIsTold); !strings.Contains(c.Detail, "now passes") {
+		t.Errorf("nothing says that it has started to pass: %s", c.Detail)
+	}
+}
+
+func TestThresholds(t *testing.T) {
+	for threshold, want := range map[string]results.Verdict{
+		"{figure: ack.p99.9, max: 1s}":         results.Pass,
+		"{figure: delivery.p50, max: 10us}":    results.Fail,
+		"{figure: envelopes_acked, min: 200}":  results.Pass,
+		"{figure: envelopes_acked, min: 5000}": results.Fail,
+		"{figure: healthz.p99, max: 1s}":       results.Inconclusive,
+	} {
+		wantVerdict(t, runNamed(t, "smoke", Options{Virtual: true}, "thresholds="+threshold), want)
+	}
+}
+
+func TestAbortSparesARelayThatHasStoppedAcknowledging(t *testing.T) {
+	mute := onInput(func(_ *tampered, _ *relay.Conn, f wire.Frame) bool { _, send := f.(wire.Send); return !send })
+	r := runNamed(t, "smoke", Options{Virtual: true, tamper: mute}, "duration=10min", "thresholds={figure: ack.p99, max: 500ms, abort: yes}")
+	wantVerdict(t, r, results.Fail)
+	if sent := r.Summary.Counters[results.EnvelopesSent]; !r.Summary.Partial || sent > 100 {
+		t.Errorf("partial is %v after %d envelopes", r.Summary.Partial, sent)
+	}
+}
+
+func TestRostersShowWhatPeopleWouldSee(t *testing.T) {
+	events := "events=[{at: 25s, for: 20s, do: year-ttl, devices: 100%}, {at: 45s, for: 150s, do: sleep, devices: 10%}]"
+	calm := runNamed(t, "steady", Options{Virtual: true}, "population.devices=100").Summary.Roster
+	if *calm.ShownGone != 0 || calm.Linger.Count != 0 {
+		t.Errorf("with no fault: %+v", calm)
+	}
+	s, err := scenarios.Parse("rosters", []byte("duration: 240s"), events)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := Run(t.Context(), s, Options{Virtual: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if l := r.Summary.Roster.Linger; l.Count != 10 || *l.P50 < 100e3 || *l.Max > 121e3 {
+		t.Errorf("%d sleepers that asked for a year lingered for %v to %v ms, want 10 for just under 120 s", l.Count, *l.P50, *l.Max)
+	}
+	if e := r.Summary.Events[1]; e.Reconnected == nil || *e.Reconnected > 2 || e.RosterFull == nil || *e.RosterFull > 21 {
+		t.Errorf("no recovery within one beat: %+v", e)
+	}
+}
