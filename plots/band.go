@@ -10,10 +10,10 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-const (
-	laneHeight vg.Length = 11.5
-	maxLanes             = 16
-)
+const laneHeight vg.Length = 11.5
+
+// maxLanes leaves most of a picture to its data.
+const maxLanes = 16
 
 // band is a stretch of the x axis, shaded in every panel and labelled in a lane above them.
 type band struct {

@@ -13,7 +13,7 @@ func latencyTable(s results.Summary) table {
 	t := table{
 		Title: "Latency", Modelled: s.Modelled(),
 		Note: "Timed from when a send was due: until its author has the ack, or a reader has the envelope (delivery) or the beat. " +
-			"Generator lag is how late the simulator itself ran. A percentile marked * rests on few samples.",
+			"Devices under an injected fault are counted apart. Generator lag is how late the simulator itself ran. A percentile marked * rests on few samples.",
 		Head: []string{"Measure", "p50", "p99", "p99.9", "Max", "Samples"},
 	}
 	phases := []struct {
@@ -77,7 +77,7 @@ func eventTable(s results.Summary, tl timeline) table {
 	}
 	_, end := tl.span()
 	for i, e := range s.Events {
-		row := []string{fmt.Sprintf("#%d %s", i+1, e.Label), seconds(e.Start), seconds(e.End)}
+		row := []string{fmt.Sprintf("#%d %s", i, e.Label), seconds(e.Start), seconds(e.End)}
 		if s.Partial && e.Start >= end {
 			row[0] += " (not reached)"
 		}

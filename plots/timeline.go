@@ -44,7 +44,7 @@ func eventBand(e results.Event) band {
 	return b
 }
 
-// bands numbers the chosen events as the report's table does. Among many, those with the same times share a band.
+// bands numbers the chosen events from 0, as witnesses and --set do. Among many, those with the same times share a band.
 func (t timeline) bands(choose func(results.Event) (band, bool)) (bands []band) {
 	const many = 6
 	if from, _ := t.span(); from < 0 {
@@ -58,11 +58,11 @@ func (t timeline) bands(choose func(results.Event) (band, bool)) (bands []band) 
 		}
 		twin := slices.IndexFunc(bands, func(o band) bool { return o.from == b.from && o.to == b.to && o.ink == b.ink })
 		if twin < 0 || len(t.events) <= many || len(b.marks) > 0 {
-			bands, numbers = append(bands, b), append(numbers, fmt.Sprintf("#%d ", i+1))
+			bands, numbers = append(bands, b), append(numbers, fmt.Sprintf("#%d ", i))
 			continue
 		}
 		// The numbers lead, so that they survive when the label is shortened.
-		numbers[twin] += fmt.Sprintf("#%d ", i+1)
+		numbers[twin] += fmt.Sprintf("#%d ", i)
 		bands[twin].label += ", " + b.label
 	}
 	for i := range bands {
