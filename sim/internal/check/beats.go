@@ -30,7 +30,9 @@ type Beat struct {
 	awaiting    memberSet
 	reached     int
 	phase       tally.Phase
-	orphan      bool // its connection ended before anyone had it
+	reachedAt   time.Duration // when the first reader had it
+	orphan      bool          // its connection ended before anyone had it
+	stray       bool          // sent to a group that is not the sender's
 
 	read  bool // once for all readers, who then only compare bytes
 	claim *presence.Claim
@@ -75,6 +77,7 @@ func (m *Member) RecentBeats() int { return int(m.budget.now + m.budget.last) }
 func (m *Member) BeatSent(number uint64, ct []byte, due time.Duration, deliverable bool) *Beat {
 	l := m.ledger
 	b := &Beat{sender: m, number: number, ct: ct, due: due, sentAt: l.clock.Now, phase: l.tally.Phase(due)}
+	b.stray = !deliverable && len(ct) <= wire.MaxBeat
 	for i := 0; deliverable && i < l.readers; i++ {
 		if r := &l.members[i]; r != m && r.version >= wire.PresenceVersion && r.subs[0].liveAt <= b.sentAt {
 			b.awaiting.add(i)
@@ -119,7 +122,9 @@ func (m *Member) BeatReceived(f wire.Live) (sender int, claim *presence.Claim, a
 	if !m.judgeBeat(b, awaited) {
 		return 0, nil, false
 	}
-	b.reached++
+	if b.reached++; b.reached == 1 {
+		b.reachedAt = l.clock.Now
+	}
 	m.arrived(b.sentAt)
 	m.fannedOut(0, from, "a beat", b.sentAt)
 	if p, timed := phase(from, m, b.due, b.phase); awaited && timed {
@@ -150,10 +155,33 @@ func (m *Member) beatRefused(e wire.Error) {
 	}
 }
 
+// passedOver reports whether a reader has had a frame so much newer that the beat, which others got, is not coming.
+func (b *Beat) passedOver(reader *Member) bool {
+	return b.reached > 0 && b.reachedAt+overtaken < reader.newestSent
+}
+
+// settleOvertaken counts the beats to and from a member that are already known to be missed,
+// before a fault that begins now can be taken for their cause.
+func (m *Member) settleOvertaken() {
+	count := func(b *Beat, reader *Member) {
+		if b.passedOver(reader) && b.awaiting.remove(reader.index) {
+			reader.missedBeat(b, true)
+		}
+	}
+	for _, b := range m.ledger.beats {
+		count(b, m)
+	}
+	for _, b := range m.unsettled {
+		for i := range b.awaiting.all {
+			count(b, &m.ledger.members[i])
+		}
+	}
+}
+
 // excuseBeats ends what a lost connection leaves undecidable.
 func (m *Member) excuseBeats() {
 	for _, b := range m.ledger.beats {
-		if b.awaiting.remove(m.index) && b.reached > 0 && b.sentAt+overtaken < m.newestSent {
+		if b.awaiting.remove(m.index) && b.passedOver(m) {
 			m.missedBeat(b, true)
 		}
 	}

@@ -44,9 +44,22 @@ func (m *Member) judgeTelling(g int) {
 		return
 	}
 	missed := s.owed[i]
-	if drained := max(m.healedAt, m.lastFrameAt, missed.ackAt); now-drained > tellWithin {
+	if drained := m.drainedSince(missed); now-drained > tellWithin {
 		what := fmt.Sprintf("† the reader had drained for %.0f s before it was told that it had missed %s", (now - drained).Seconds(), missed)
 		m.violated(results.DowngradeIsTold, g, what, append(missed.story(), step{drained, m, "has read everything queued"}, notice)...)
+	}
+}
+
+func (m *Member) drainedSince(missed *Envelope) time.Duration {
+	return max(m.healedAt, m.lastFrameAt, missed.ackAt)
+}
+
+// judgeUntold fails a lost envelope whose notice was overdue when the run ended.
+func (m *Member) judgeUntold(missed *Envelope) {
+	drained := m.drainedSince(missed)
+	if m.impairments == 0 && m.ledger.clock.Now-drained > tellWithin && slices.Contains(m.subs[missed.group].owed, missed) {
+		m.violated(results.DowngradeIsTold, missed.group, "† the reader drained, and was never told that it had missed "+missed.String(),
+			append(missed.story(), step{drained, m, "has read everything queued"})...)
 	}
 }
 

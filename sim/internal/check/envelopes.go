@@ -83,6 +83,7 @@ func (m *Member) Acked(e *Envelope, seq uint64) {
 	l := m.ledger
 	e.ackAt = l.clock.Now
 	l.tally.Count(results.EnvelopesAcked, 1)
+	l.tally.Outcome(e.due, true)
 	m.numbered(e, seq)
 	m.arrived(e.sentAt)
 	if p, timed := phase(m, m, e.due, e.phase); timed {
@@ -101,7 +102,7 @@ func (m *Member) AckedAgain(item wire.Item) {
 	l := m.ledger
 	if e := l.envelopes[item.Hash]; e != nil {
 		m.numbered(e, item.Seq)
-	} else if !slices.ContainsFunc(l.logs, func(g log) bool { return g.allows(item) }) {
+	} else if !allows(l.logs, item) {
 		m.renumbered(0, item, "SEND_ACK for it")
 	}
 }
@@ -126,7 +127,7 @@ func (m *Member) EnvelopeReceived(w wire.Envelope) (g, author int, ok bool) {
 	m.lastFrameAt = l.clock.Now
 	if e == nil {
 		l.tally.Count(results.EnvelopesDuplicated, 1)
-		if item := (wire.Item{Seq: w.Seq, Hash: w.Hash}); !l.logs[g].allows(item) {
+		if item := (wire.Item{Seq: w.Seq, Hash: w.Hash}); !allows(l.logs[g:g+1], item) {
 			m.renumbered(g, item, "PUSH of it")
 		}
 		return g, label.Member, true
@@ -208,6 +209,7 @@ func (l *Ledger) closeEnvelopes(flushedAt time.Duration) {
 		}
 		if !e.Acked() {
 			l.tally.Count(results.EnvelopesUnacked, 1)
+			l.tally.Outcome(e.due, false)
 			if p, timed := phase(e.author, e.author, e.due, e.phase); timed {
 				l.tally.Record(tally.Ack, p, waited)
 			}

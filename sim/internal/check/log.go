@@ -42,10 +42,24 @@ func (g *log) add(item wire.Item, now time.Duration) bool {
 	return true
 }
 
-// allows reports whether an envelope may have that seq. For a sealed stretch only the audit can tell.
-func (g *log) allows(item wire.Item) bool {
+func (g *log) holds(item wire.Item) bool {
 	i := g.recent.Index(item.Seq)
-	return item.Seq < g.floor() || (i < len(g.recent) && g.recent[i] == item)
+	return i < len(g.recent) && g.recent[i] == item
+}
+
+// allows reports whether an envelope may have that seq in one of the logs. Within a sealed stretch only the audit can tell.
+func allows(logs []log, item wire.Item) (sealed bool) {
+	for i := range logs {
+		switch g := &logs[i]; {
+		case g.holds(item):
+			return true
+		case slices.ContainsFunc(g.recent, func(known wire.Item) bool { return known.Hash == item.Hash }):
+			return false
+		case item.Seq > 0 && item.Seq < g.floor():
+			sealed = true
+		}
+	}
+	return sealed
 }
 
 // seal closes stretches in which no envelope can still turn up. unnumbered is

@@ -57,6 +57,9 @@ func (m *Member) Name() string {
 
 // Impair marks the start of a fault that the run injected. Each call needs a Heal.
 func (m *Member) Impair() {
+	if m.healthyAt(m.ledger.clock.Now) {
+		m.settleOvertaken()
+	}
 	m.impairments++
 	m.healthyFrom = clock.Never
 }

@@ -72,6 +72,8 @@ func (m *Member) judgeUndelivered(e *Envelope, flushed bool) {
 	}
 	m.ledger.tally.Count(results.EnvelopesLost, 1)
 	m.violated(results.NoSilentLoss, e.group, e.String()+" was acknowledged and never reached this reader", e.story()...)
+	m.judgeUntold(e)
+	m.judgeBystander(e.group, e.story())
 }
 
 // numbered holds the relay to one seq for each envelope, and one envelope for each seq.

@@ -44,6 +44,8 @@ func (m *Member) judgeBeat(b *Beat, awaited bool) bool {
 		what = "a beat arrived at a device that never subscribed"
 	case m.version < wire.PresenceVersion:
 		what = "a beat arrived at a version 1 client"
+	case b.stray:
+		what = "a beat that was sent to another group arrived in this one"
 	case b.sender == m && b.number > m.newestBeat-uint64(m.beatsSent):
 		what = "a device got its own beat back"
 	case !m.heard[b.sender.index].add(uint32(b.number)) && !awaited:

@@ -62,7 +62,7 @@ func (m *Member) Notice(g int) {
 	l.tally.Count(results.Downgrades, 1)
 	m.watch.noticed()
 	if m.subs == nil {
-		m.violated(results.SheddingNoDowngrade, g, "a device that never subscribed was downgraded")
+		m.violated(results.SheddingNoDowngrade, g, "a device that never subscribed was downgraded", step{l.clock.Now, m, "downgrade notice"})
 		return
 	}
 	m.judgeTelling(g)

@@ -46,6 +46,6 @@ func (m *Member) Shows(colleague presence.Status) {
 	case colleague == presence.Unavailable:
 		m.ledger.seen(results.UnavailableIsApart, seenRosters, 1)
 	default:
-		m.violated(results.UnavailableIsApart, 0, "a roster without presence does not say unavailable")
+		m.violated(results.UnavailableIsApart, 0, "a roster without presence does not say unavailable", step{m.openedAt, m, "connects"})
 	}
 }

@@ -37,6 +37,16 @@ var (
 	phases   = [...]results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
 )
 
+// AckHook takes when an envelope was due, how long its author waited, and whether an ack ended the wait.
+type AckHook func(due time.Time, waited time.Duration, acked bool)
+
+// Outcome reports an envelope whose author has stopped waiting.
+func (t *Tally) Outcome(due time.Duration, acked bool) {
+	if t.Acked != nil {
+		t.Acked(t.Clock.Epoch.Add(due), t.Clock.Now-due, acked)
+	}
+}
+
 // Tally belongs to one clock, and like it is not safe for concurrent use.
 type Tally struct {
 	Clock *clock.Clock
@@ -44,6 +54,8 @@ type Tally struct {
 	Start time.Duration
 	// Frames are counted here directly, which spares a map lookup for each.
 	BeatsDelivered, EnvelopesDelivered, BytesReceived int64
+	// Acked, if set, is told the outcome of every envelope.
+	Acked AckHook
 	// Linger collects how long departed devices stay on rosters.
 	Linger Recorder
 

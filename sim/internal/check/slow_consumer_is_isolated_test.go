@@ -1,0 +1,50 @@
+package check
+
+import (
+	"testing"
+	"time"
+
+	"wealdsim/results"
+)
+
+func TestSlowConsumerIsIsolated(t *testing.T) {
+	// beside floods a probe's group after a calm stretch, with that latency for the bystander.
+	beside := func(latency time.Duration, saturated bool, then func(h *history)) func(*history) {
+		return func(h *history) {
+			h.flows(100, 10*ms)
+			h.phase = results.Busy
+			w := h.stalls()
+			var missed []letter
+			for seq := range uint64(100) {
+				l := h.sends(h.dan, 0, 101+seq)
+				h.wait(latency - 2*ms)
+				h.pushes(h.acks(l), h.bob, h.cat)
+				missed = append(missed, l)
+			}
+			if saturated {
+				h.told(h.ann)
+			}
+			h.fetches(h.ann, missed...)
+			w.JudgeEnvelopeStall()
+			then(h)
+		}
+	}
+	nothing := func(*history) {}
+	downgraded := func(h *history) {
+		missed := h.writes(h.dan, 201, h.ann, h.cat)
+		h.told(h.bob)
+		h.fetches(h.bob, missed)
+	}
+	judge(t, results.SlowIsIsolated, []story{
+		{"the bystander keeps up", pass, "", beside(69*ms, true, nothing)},
+		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
+		{"it is held up so that the probe never overflows", fail, "over the bound", beside(time.Second, false, nothing)},
+		{"the probe was never saturated", untested, "saturated", beside(10*ms, false, nothing)},
+		{"it is downgraded too", fail, "missed an envelope", beside(10*ms, true, downgraded)},
+		{"it never gets the last envelope", fail, "missed an envelope", beside(10*ms, true, func(h *history) { h.writes(h.dan, 201, h.ann, h.cat) })},
+		{"it is downgraded while we were behind", unsure, "not keeping up", beside(10*ms, true, func(h *history) {
+			h.lag = 2 * time.Second
+			downgraded(h)
+		})},
+	})
+}

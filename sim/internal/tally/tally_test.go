@@ -1,0 +1,46 @@
+package tally
+
+import (
+	"testing"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/clock"
+)
+
+func newTally() *Tally {
+	return New(&clock.Clock{}, func(time.Duration) results.Phase { return results.Calm })
+}
+
+func TestLatencyUnderOurOwnFaultsStaysOutOfTheOverallFigure(t *testing.T) {
+	tally := newTally()
+	for phase, d := range []time.Duration{Calm: 1, Burst: 1, Busy: 1, Impaired: 1000, BesideProbe: 1000} {
+		tally.Record(Ack, Phase(phase), d*time.Millisecond)
+	}
+	h := tally.Measurements().Histograms
+	if all := h[results.Ack]; all.Count() != 3 || all.Percentile(100) != time.Millisecond || h[results.Ack.In(results.Impaired)].Count() != 1 {
+		t.Errorf("got %v", h)
+	}
+}
+
+func TestEachCountIsSampledOnceInItsOwnSecond(t *testing.T) {
+	tally := newTally()
+	tally.Count(results.BeatsSent, 3)
+	tally.CountAt(results.BeatsShed, 2500*time.Millisecond)
+	first, second := tally.Samples(9), tally.Samples(10)
+	if len(first) != 2 || first[0].Counts[results.BeatsSent] != 3 || first[1].Second != 2 || len(second) != 1 || len(second[0].Counts) != 0 {
+		t.Errorf("got %+v, then %+v", first, second)
+	}
+	if total := tally.Measurements().Counters; total[results.BeatsSent] != 3 || total[results.BeatsShed] != 1 {
+		t.Errorf("got %v", total)
+	}
+}
+
+func TestARecorderDropsNoSample(t *testing.T) {
+	var r Recorder
+	r.Record(-time.Second)
+	r.Record(clock.Never)
+	if h := r.Take(); h.Count() != 2 || h.Percentile(100) < longest || r.Take() != nil {
+		t.Errorf("got %v", h)
+	}
+}
