@@ -1,0 +1,100 @@
+package store
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/wire"
+)
+
+// Groups that sort first, in the middle and last, with an empty one among them.
+var low, middle, unused, high = wire.ID{}, wire.ID{1}, wire.ID{2}, wire.ID(bytes.Repeat([]byte{0xff}, 32))
+
+func openDisk(t *testing.T, path string) *Disk {
+	t.Helper()
+	d, err := OpenDisk(path, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { d.Close() })
+	return d
+}
+
+func write(t *testing.T, s relay.Store, group wire.ID, bodies ...string) (writes []*relay.Write) {
+	t.Helper()
+	for _, body := range bodies {
+		writes = append(writes, &relay.Write{Envelope: wire.NewEnvelope(group, []byte(body))})
+	}
+	if err := s.Append(writes); err != nil {
+		t.Fatal(err)
+	}
+	return writes
+}
+
+func TestStores(t *testing.T) {
+	for name, s := range map[string]relay.Store{"memory": NewMemory(), "disk": openDisk(t, filepath.Join(t.TempDir(), FileName))} {
+		t.Run(name, func(t *testing.T) {
+			for _, g := range []wire.ID{middle, high, low} {
+				if s.Head(g) != 0 {
+					t.Fatalf("an empty group's head is %d", s.Head(g))
+				}
+				testGroup(t, s, g)
+			}
+			if s.Head(unused) != 0 || len(s.Items(unused, 0, wire.EndOfLog)) != 0 || s.Frame(unused, 1) != nil {
+				t.Error("an empty group shows its neighbours' envelopes")
+			}
+		})
+	}
+}
+
+func testGroup(t *testing.T, s relay.Store, g wire.ID) {
+	var items wire.Items
+	for i, w := range slices.Concat(write(t, s, g, "a", "b", "a"), write(t, s, g, "b", "c")) {
+		e, seq, fresh := w.Envelope, []uint64{1, 2, 1, 2, 3}[i], i != 2 && i != 3
+		if e.Seq != seq || s.Seq(g, e.Hash) != seq || (w.Frame != nil) != fresh {
+			t.Fatalf("write %d has seq %d and frame %x", i, e.Seq, w.Frame)
+		}
+		if stored, ok := wire.ViewPush(s.Frame(g, seq)); !ok || stored.Seq != seq || !bytes.Equal(stored.CT, e.CT) {
+			t.Fatalf("seq %d is stored as %+v", seq, stored)
+		}
+		if fresh {
+			items = append(items, wire.Item{Seq: seq, Hash: e.Hash})
+		}
+	}
+	if s.Head(g) != 3 || s.Seq(g, wire.ID{9}) != 0 || s.Frame(g, 0) != nil || s.Frame(g, 4) != nil {
+		t.Errorf("the head is %d, or something is found that was never stored", s.Head(g))
+	}
+	for bounds, want := range map[[2]uint64]wire.Items{{0, wire.EndOfLog}: items, {2, 3}: items[1:2], {3, 2}: nil, {4, 9}: nil} {
+		if got := s.Items(g, bounds[0], bounds[1]); !slices.Equal(got, want) {
+			t.Errorf("%v: got %v", bounds, got)
+		}
+	}
+}
+
+func TestDiskReopened(t *testing.T) {
+	path := filepath.Join(t.TempDir(), FileName)
+	d := openDisk(t, path)
+	before := write(t, d, middle, "a", "b")
+	if err := d.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if d.Append(before) == nil {
+		t.Error("a closed store took a write")
+	}
+	d = openDisk(t, path)
+	after := write(t, d, middle, "a", "c")
+	if after[0].Envelope.Seq != 1 || after[0].Frame != nil || after[1].Envelope.Seq != 3 || !bytes.Equal(d.Frame(middle, 1), before[0].Frame) {
+		t.Errorf("after reopening: %+v, %+v", after[0], after[1])
+	}
+}
+
+func TestAgedMemoryNumbersAfterItsHistory(t *testing.T) {
+	m := NewMemory()
+	m.Age(middle, 100)
+	if w := write(t, m, middle, "a")[0]; w.Envelope.Seq != 101 || m.Frame(middle, 100) != nil || !bytes.Equal(m.Frame(middle, 101), w.Frame) {
+		t.Errorf("got %+v", w)
+	}
+}
