@@ -165,7 +165,7 @@ func (d *Device) failed(err error, retryAfter time.Duration) {
 
 // Opened starts the handshake.
 func (d *Device) Opened() {
-	d.state = greeting
+	d.state, d.version = greeting, 0
 	d.send(wire.Connect{Version: d.traits.Version, Groups: d.home.Keys.Groups, Clock: d.home.Clock.Millis()})
 }
 
@@ -198,6 +198,10 @@ func (d *Device) shakeHands(f wire.Frame) {
 	case wire.ConnectAck:
 		d.version = min(f.Version, d.traits.Version)
 	case wire.AuthChallenge:
+		if d.version == 0 {
+			d.Malformed("a challenge before any version was agreed")
+			return
+		}
 		d.state = proving
 		d.send(wire.Auth{Key: key.Public(), Signature: d.home.Keys.Signer.Sign(key, f.Challenge)})
 	case wire.AuthAck:

@@ -17,7 +17,9 @@ type outbox struct {
 	// heldUntil is when a refusal's retry_after lets envelopes go again.
 	heldUntil time.Duration
 	retries   uint8
-	resending bool
+	// resendAt is when suspects go again, or 0. overBeat says that it was set by a refusal which probably concerned none of them.
+	resendAt time.Duration
+	overBeat bool
 }
 
 type pending struct {
@@ -120,26 +122,37 @@ func (d *Device) oldestInFlight() *pending {
 }
 
 // resendAfter sends again, unchanged, whatever is in flight now and has no ack by then.
-func (d *Device) resendAfter(wait time.Duration) {
+// The wait that an envelope's refusal asks for replaces a beat's, and prolongs a shorter one.
+func (d *Device) resendAfter(wait time.Duration, ofBeat bool) {
 	for i := len(d.pending) - 1; i >= 0 && d.pending[i].status != suspect; i-- {
 		if p := d.pending[i]; p.status == inFlight {
 			p.status = suspect
 		}
 	}
-	if d.resending {
+	earliest := d.home.Clock.Now + wait
+	if d.resendAt != 0 && (ofBeat || (!d.overBeat && earliest <= d.resendAt)) {
 		return
 	}
-	d.resending = true
-	d.home.Clock.After(wait+d.backoff(d.retries), d.resend)
+	d.overBeat = ofBeat
+	d.scheduleResend(earliest + d.backoff(d.retries))
 	d.retries = min(d.retries+1, 8)
+}
+
+func (d *Device) scheduleResend(at time.Duration) {
+	d.resendAt = at
+	d.home.Clock.At(at, func() {
+		if d.resendAt == at {
+			d.resend()
+		}
+	})
 }
 
 func (d *Device) resend() {
 	if d.home.Clock.Now < d.heldUntil {
-		d.home.Clock.At(d.heldUntil, d.resend)
+		d.scheduleResend(d.heldUntil)
 		return
 	}
-	d.resending = false
+	d.resendAt = 0
 	for _, p := range d.pending {
 		if p.status == suspect {
 			p.status = waiting

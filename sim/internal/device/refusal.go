@@ -31,7 +31,7 @@ func (d *Device) refused(e wire.Error) {
 			d.heldUntil = d.home.Clock.Now + wait
 			d.home.Tally.Count(results.EnvelopesRefused, 1)
 		}
-		d.resendAfter(wait)
+		d.resendAfter(wait, ofBeat)
 	case !ofBeat:
 		d.reject(oldest)
 	}
