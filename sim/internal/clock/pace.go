@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"math"
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
@@ -15,30 +16,36 @@ type Load struct {
 	Offset float64
 }
 
-// interval is the time from a send to the next. It asks a constant pacer for
-// the rate of the moment, since vegeta's linear pacer is far off near zero and runs away when falling.
-func (l Load) interval(at time.Duration) time.Duration {
+// after is when so many more sends have fallen due, or Never. It asks a constant pacer for the mean
+// rate of that stretch, since vegeta's linear pacer is far off near zero and runs away when falling.
+func (l Load) after(at time.Duration, sends float64) time.Duration {
 	rate := l.Rate
 	if l.RampTo > 0 {
-		rate += (l.RampTo - l.Rate) * float64(at-l.Start) / float64(l.End-l.Start)
+		slope := (l.RampTo - l.Rate) / (l.End - l.Start).Seconds()
+		rate += slope * (at - l.Start).Seconds()
+		finalSquared := rate*rate + 2*slope*sends
+		if finalSquared < 0 {
+			return Never
+		}
+		rate = (rate + math.Sqrt(finalSquared)) / 2
 	}
 	wait, _ := vegeta.ConstantPacer{Freq: 1, Per: time.Duration(float64(time.Second) / rate)}.Pace(0, 0)
-	return wait
+	return at + time.Duration(sends*float64(wait))
 }
 
 // Pace calls send for each moment of the load, with the time at which it was due.
 // It ends early if send returns false. A rate of zero sends nothing.
 func (c *Clock) Pace(l Load, send func(due time.Duration) bool) {
-	if l.Rate <= 0 {
+	if l.Rate <= 0 || l.End <= l.Start {
 		return
 	}
-	due := l.Start + time.Duration(l.Offset*float64(l.interval(l.Start)))
+	due := l.after(l.Start, l.Offset)
 	var fire func()
 	fire = func() {
 		if !send(due) {
 			return
 		}
-		if due += l.interval(due); due < l.End {
+		if due = l.after(due, 1); due < l.End {
 			c.At(due, fire)
 		}
 	}

@@ -59,8 +59,10 @@ func (p *Plan) layOutPopulation() {
 		mix = []scenarios.Workspaces{{Size: pop.WorkspaceSize, Share: 1}}
 	}
 	placed, share := 0, 0.0
-	for _, kind := range mix {
-		share += float64(kind.Share)
+	for i, kind := range mix {
+		if share += float64(kind.Share); i == len(mix)-1 {
+			share = 1 // the shares may add up to a hair less
+		}
 		for upTo := min(int(math.Round(share*float64(pop.Devices))), int(pop.Devices)); placed < upTo; {
 			size := min(int(kind.Size), upTo-placed)
 			p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: int(pop.Groups), First: placed})
