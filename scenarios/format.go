@@ -3,6 +3,7 @@ package scenarios
 import (
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/goccy/go-yaml"
 )
@@ -46,6 +47,8 @@ func (r Rate) String() string {
 		return decimal(n) + "/s"
 	case n*60 >= 1:
 		return decimal(n*60) + "/min"
+	case n*3600 < 1 && r >= minRate: // rounded as a decimal, the lowest rate would fall below its limit
+		return "1/" + time.Duration(float64(time.Second)/n).Round(time.Millisecond).String()
 	}
 	return decimal(n*3600) + "/h"
 }

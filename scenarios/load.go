@@ -72,7 +72,7 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	if err != nil {
 		return Scenario{}, fmt.Errorf("%s: %w", file, err)
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(source))
 	root, err := readTree(text, func(line int) string { return file + ":" + strconv.Itoa(line) })
 	if err != nil {
 		return Scenario{}, err
@@ -81,7 +81,7 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 		return Scenario{}, root.errorf("the file is empty; `wealdsim scenarios steady` prints one to start from")
 	}
 	s := defaults()
-	s.Name = words.Plain(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	s.Name = strings.TrimSpace(words.Plain(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))))
 	if err := s.read(root, overrides); err != nil {
 		return Scenario{}, err
 	}

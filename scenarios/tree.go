@@ -83,7 +83,11 @@ func readTree(text string, place func(line int) string) (*node, error) {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, fmt.Errorf("%s: %s", place(syntax.GetToken().Position.Line), syntax.GetMessage())
+		line := syntax.GetToken().Position.Line
+		if indentedWithTab(text, line) {
+			return nil, fmt.Errorf("%s: this line is indented with a tab, and YAML takes only spaces", place(line))
+		}
+		return nil, fmt.Errorf("%s: %s", place(line), syntax.GetMessage())
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", place(1), err)
 	}
@@ -95,6 +99,11 @@ func readTree(text string, place func(line int) string) (*node, error) {
 		return (&treeReader{place: place, anchors: map[string]ast.Node{}}).read(docs[0].Body, 0)
 	}
 	return nil, fmt.Errorf("%s: a second YAML document starts here; a file holds one scenario", place(docs[1].Body.GetToken().Position.Line))
+}
+
+func indentedWithTab(text string, line int) bool {
+	lines := strings.Split(text, "\n")
+	return line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t")
 }
 
 // checkNesting refuses, before the parser spends quadratic time on it, text that no scenario could be.
@@ -150,6 +159,8 @@ func (r *treeReader) read(from ast.Node, depth int) (*node, error) {
 	case *ast.MappingNode:
 		n.shape = mapping
 		return n, r.readPairs(n, v.Values, depth)
+	case *ast.TagNode: // it passes for a scalar, whose text would be the tag's own
+		return nil, n.errorf("the tag %.40q has no meaning in a scenario; put text that starts with ! in quotes", v.GetToken().Value)
 	case ast.ScalarNode:
 		n.shape, n.text = scalar, v.GetToken().Value
 	default:

@@ -36,6 +36,7 @@ func (d Duration) D() time.Duration { return time.Duration(d) }
 var (
 	quantityPattern = regexp.MustCompile(`^([0-9.][0-9.,_]*)\s*([^0-9.\s]*)\s*`)
 	thousands       = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	bitsOrBytes     = regexp.MustCompile(`[kKmMgG]b\b`)
 
 	timeUnits = unitTable(map[string]float64{
 		"ns": 1, "us µs": 1e3, "ms msec millisecond milliseconds": 1e6, "s sec secs second seconds": 1e9,
@@ -127,10 +128,10 @@ func (d *Duration) UnmarshalText(text []byte) error {
 func (c *Count) UnmarshalText(text []byte) error {
 	s := tidy(text)
 	n, err := whole(s, map[string]float64{"": 1, "k": 1e3}, "2000, 2,000 or 2k")
-	if err == nil && (n != math.Trunc(n) || (strings.Contains(s, ".") && !strings.HasSuffix(s, "k"))) {
+	if err == nil && (math.Abs(n-math.Round(n)) > 1e-6 || (strings.Contains(s, ".") && !strings.HasSuffix(s, "k"))) {
 		return fmt.Errorf("%q is not a whole number; between thousands use a comma or nothing", s)
 	}
-	*c = Count(n)
+	*c = Count(math.Round(n))
 	return err
 }
 
@@ -177,6 +178,9 @@ func (r *Rate) UnmarshalText(text []byte) error {
 // UnmarshalText reads a bandwidth.
 func (b *Bandwidth) UnmarshalText(text []byte) error {
 	const example = "256KiB/s or 2Mbit/s"
+	if bitsOrBytes.Match(text) {
+		return fmt.Errorf("%.40q could be bits or bytes; write it like %s", text, example)
+	}
 	amount, seconds, err := perSecond(text, example)
 	if err != nil {
 		return err

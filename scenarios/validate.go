@@ -145,6 +145,8 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(s.Writers.Share == 0, at+"do", "an envelope burst comes from writers, and writers.share is 0%")
 	case Throttle:
 		p.when(e.Bandwidth == 0, at+"bandwidth", "must be more than zero; `do: stall` lets nothing through")
+	case SkewClock:
+		p.when(e.Skew == 0, at+"skew", "must not be zero")
 	case RampUp:
 		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
 	case Churn:
