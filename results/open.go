@@ -81,3 +81,25 @@ func (r *Result) readJournal(path string) error {
 	}
 	return nil
 }
+
+// Runs lists the result folders that dir stands for: itself, or else its repeats.
+func Runs(dir string) ([]string, error) {
+	if _, err := os.Stat(filepath.Join(dir, summaryFile)); err == nil {
+		return []string{dir}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s holds no result: %w", dir, err)
+	}
+	var runs []string
+	for _, e := range entries {
+		run := filepath.Join(dir, e.Name())
+		if _, err := os.Stat(filepath.Join(run, scenarioFile)); err == nil {
+			runs = append(runs, run)
+		}
+	}
+	if len(runs) == 0 {
+		return nil, fmt.Errorf("%s holds no result: there is no %s in it or in its subfolders", dir, summaryFile)
+	}
+	return runs, nil
+}

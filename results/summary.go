@@ -66,8 +66,18 @@ type Summary struct {
 	Relay     *Usage `json:"relay"`
 	Database  *Usage `json:"database"`
 
+	// Shard is set if the run is one part of a whole.
+	Shard *Shard `json:"shard,omitempty"`
+	// Extrapolated says that a modelled run went beyond the loads or the cores that its calibration measured.
+	Extrapolated bool `json:"extrapolated,omitempty"`
 	// Digest is a hash of a virtual run's whole history.
 	Digest string `json:"digest,omitempty"`
+}
+
+// Shard is part Part of Of, counted from 1.
+type Shard struct {
+	Part int `json:"part"`
+	Of   int `json:"of"`
 }
 
 // Modelled reports whether the figures come from a model rather than from measurement.
@@ -136,6 +146,14 @@ type Usage struct {
 	// ConnectCPUSeconds is what connecting the devices cost, and IdleRSS the memory before that.
 	ConnectCPUSeconds float64 `json:"connect_cpu_seconds"`
 	IdleRSS           int64   `json:"idle_rss_bytes"`
+	// Cores is how many a modelled relay had.
+	Cores int `json:"cores,omitempty"`
+}
+
+// Add counts in another process that ran at the same time.
+func (u *Usage) Add(o Usage) {
+	u.CPUSeconds, u.ConnectCPUSeconds = u.CPUSeconds+o.CPUSeconds, u.ConnectCPUSeconds+o.ConnectCPUSeconds
+	u.PeakRSS, u.IdleRSS = u.PeakRSS+o.PeakRSS, u.IdleRSS+o.IdleRSS
 }
 
 // Machine is where the generator ran.

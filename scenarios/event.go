@@ -190,3 +190,9 @@ const (
 
 // Kinds lists every kind of event.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(kinds)) }
+
+// Takes reports whether the kind has that setting.
+func (k Kind) Takes(key string) bool {
+	all, _ := k.settings()
+	return slices.Contains(all, key)
+}

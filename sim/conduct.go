@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/socket"
 	"wealdsim/sim/internal/target"
 )
 
@@ -20,9 +20,23 @@ const (
 	interrupted = "The run was interrupted."
 )
 
+// engine is devices on real sockets: in this process, or in workers.
+type engine interface {
+	Now() time.Duration
+	Joined() (online, of int, err error)
+	Begin(start time.Duration)
+	Halt()
+	Done() bool
+	Measurements() results.Measurements
+	Waiting() results.Histogram
+	// Elsewhere is what other processes have cost, and an error if one of them has been lost.
+	Elsewhere() (results.Usage, error)
+	Close()
+}
+
 // conductor takes a run on sockets through its stages, in real time.
 type conductor struct {
-	engine *socket.Engine
+	engine engine
 	target *target.Target
 	record *record
 	watch  *watcher
@@ -80,7 +94,8 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		if ctx.Err() != nil {
 			c.halt(interrupted)
 		}
-		if err := c.target.Died(); err != nil {
+		_, lost := c.engine.Elsewhere()
+		if err := cmp.Or(c.target.Died(), lost); err != nil {
 			c.halt(fmt.Sprintf("The run was cut short: %v.", err))
 		}
 		select {
@@ -115,6 +130,8 @@ func (c *conductor) halt(why string) {
 func (c *conductor) save(cutShort string) {
 	m := c.engine.Measurements()
 	m.Add(c.watch.fill(c.record))
+	workers, _ := c.engine.Elsewhere()
+	c.record.result.Summary.Generator.Add(workers)
 	c.record.save(m, cutShort)
 }
 

@@ -36,7 +36,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 			return rec.close(err)
 		}
 	}
-	rec.annotate = func(s *results.Summary) { s.Promises = promises(s, off, second) }
+	rec.annotations = append(rec.annotations, func(s *results.Summary) { s.Promises = promises(s, off, second) })
 	return rec.close(run(ctx, rec, opts))
 }
 
@@ -46,7 +46,7 @@ func probeSettings(ctx context.Context, rec *record, opts Options, off, second *
 	if err != nil {
 		return err
 	}
-	opts.Out, second.Evidence = "", "virtual time starts no process"
+	opts.Out, opts.MetricsListen, second.Evidence = "", "", "virtual time starts no process"
 	opts.afterwards = func(t *target.Target) {
 		refused, evidence, err := t.RefusesSecondInstance(ctx)
 		switch {

@@ -25,8 +25,10 @@ type record struct {
 	started bool
 	offset  int // the second of the engine's clock at which the load starts
 	failure error
-	// annotate, if set, adds to the summary each time that it is judged.
-	annotate func(*results.Summary)
+	acks    *ackExport // nil unless asked for
+	live    *live      // the same
+	// annotations add to the summary each time that it is judged.
+	annotations []func(*results.Summary)
 
 	mu     sync.Mutex
 	queued []results.Sample
@@ -55,13 +57,22 @@ func newRecord(p *plan.Plan, opts Options) (r *record, err error) {
 	}}
 	if opts.Out != "" {
 		r.result.Scenario = s.YAML()
-		r.folder, err = results.Create(opts.Out)
+		if r.folder, err = results.Create(opts.Out); err != nil {
+			return nil, err
+		}
+	}
+	if r.acks, err = newAckExport(opts.ExportAcks); err == nil {
+		r.live, err = serveLive(opts.MetricsListen)
+	}
+	if err != nil {
+		_, err = r.close(err)
 	}
 	return r, err
 }
 
 // emit takes a sample whose second is that of the engine's clock. Any goroutine may call it.
 func (r *record) emit(s results.Sample) {
+	r.live.add(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.queued = append(r.queued, s)
@@ -104,8 +115,9 @@ func (r *record) save(m results.Measurements, cutShort string) {
 	}
 	// A series that could not be written whole must not pass for a whole one.
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != "" || r.failure != nil
-	if judge(&r.result, r.plan); r.annotate != nil {
-		r.annotate(&r.result.Summary)
+	judge(&r.result, r.plan)
+	for _, annotate := range r.annotations {
+		annotate(&r.result.Summary)
 	}
 	if r.folder != nil {
 		if err := r.folder.Save(&r.result); r.failure == nil {
@@ -117,6 +129,8 @@ func (r *record) save(m results.Measurements, cutShort string) {
 const killed = "The run did not reach its end: this is what had been measured when the generator last saved."
 
 func (r *record) close(err error) (*results.Result, error) {
+	r.live.close()
+	err = errors.Join(err, r.acks.close(r.started))
 	if r.folder != nil {
 		err = errors.Join(err, r.failure, r.folder.Close())
 	}

@@ -2,6 +2,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/socket"
 	"wealdsim/sim/internal/target"
 	"wealdsim/sim/internal/virtual"
 )
@@ -22,6 +24,21 @@ type Options struct {
 	Target Target
 	// Virtual runs in virtual time, against the hub's rules, with no sockets.
 	Virtual bool
+	// Calibration makes a virtual relay take time. It is the folder of a capacity search, or the
+	// name of one that is built in. Cores, if set, gives that relay more or fewer than were measured.
+	Calibration string
+	Cores       int
+	// Workers is how many worker processes to start on this machine, and RemoteWorkers how many
+	// more to wait for. They share the devices. With none, this process has them all.
+	Workers, RemoteWorkers int
+	// NATS is how the workers are reached.
+	NATS NATS
+	// Shard, if set, runs only that part of the workspaces, for Merge.
+	Shard *results.Shard
+	// MetricsListen, if set, is the address on which the generator serves its live metrics.
+	MetricsListen string
+	// ExportAcks, if set, is a file for every envelope's ack, in vegeta's format.
+	ExportAcks string
 	// SourceAddresses are the local addresses to connect from, in turn.
 	SourceAddresses []string
 	// Out is the result folder, which must be empty or absent. With none, nothing is written.
@@ -29,6 +46,8 @@ type Options struct {
 	// Progress, if set, is told how the run goes, several times a second.
 	Progress func(Progress)
 
+	// totalsOnly spares a virtual run its per-second series.
+	totalsOnly bool
 	// tamper lets a test put a broken hub into a virtual run.
 	tamper func(*virtual.Config)
 	// afterwards gets the target of a run on sockets once the devices have gone.
@@ -44,6 +63,8 @@ const (
 	Connecting Stage = "connecting"
 	Loading    Stage = "running"
 	Draining   Stage = "draining"
+	// Exploring is the one stage of an exploration, counted in seeds.
+	Exploring Stage = "exploring"
 )
 
 // Progress is how far a stage has come: in devices while connecting, and in seconds while running.
@@ -71,12 +92,13 @@ func prepare(s scenarios.Scenario, opts Options) (*plan.Plan, error) {
 	p, err := plan.New(s)
 	switch {
 	case err != nil:
+	case opts.Cores != 0 && opts.Calibration == "", opts.Calibration != "" && !opts.Virtual:
+		err = errors.New("--cores needs --calibration, and that needs --virtual")
 	case opts.Virtual:
-		err = checkVirtual(s, opts)
+		_, _, err = virtualConfig(s, opts)
 	default:
-		if err = opts.Target.Check(s); err == nil {
-			_, err = sourceAddresses(opts.SourceAddresses)
-		}
+		_, err = socket.ParseSources(opts.SourceAddresses)
+		err = cmp.Or(opts.Target.Check(s), err, opts.checkSpread(p))
 	}
 	if err != nil {
 		return nil, usageError{err}

@@ -19,6 +19,8 @@ func judge(r *results.Result, p *plan.Plan) {
 	s, m := &r.Summary, r.Measurements
 	describe(r, p)
 	var failed, unsure []string
+	// What one part of a run has not seen, another may have.
+	whole := !s.Partial && s.Shard == nil
 	s.Checks, s.Thresholds = nil, nil
 	for _, name := range results.CheckNames() {
 		c := check.Judge(name, m)
@@ -35,7 +37,7 @@ func judge(r *results.Result, p *plan.Plan) {
 			failed = append(failed, fmt.Sprintf("%s failed: %s.", name, c.Detail))
 		case c.Verdict == results.Pass && c.Allowed:
 			c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
-		case c.Verdict == results.NotExercised && c.Required && !s.Partial:
+		case c.Verdict == results.NotExercised && c.Required && whole:
 			unsure = append(unsure, fmt.Sprintf("%s is required and was not exercised: %s.", name, c.Detail))
 		case c.Verdict == results.Inconclusive && (c.Required || c.Violations > 0) && !s.Partial:
 			unsure = append(unsure, fmt.Sprintf("%s could not be decided: %s.", name, c.Detail))
@@ -43,10 +45,10 @@ func judge(r *results.Result, p *plan.Plan) {
 		s.Checks = append(s.Checks, c)
 	}
 	for _, t := range p.Scenario.Thresholds {
-		verdict := judgeThreshold(t, m, s.Partial)
+		verdict := judgeThreshold(t, m, !whole)
 		if text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value); verdict.Verdict == results.Fail {
 			failed = append(failed, text)
-		} else if verdict.Verdict != results.Pass && !s.Partial {
+		} else if verdict.Verdict != results.Pass && whole {
 			unsure = append(unsure, text)
 		}
 		s.Thresholds = append(s.Thresholds, verdict)

@@ -36,6 +36,6 @@ A relay that wealdsim starts is also started with presence off, and as a declare
 	target.add(cmd)
 	addAllowFail(cmd, &allowFail)
 	addOut(cmd, &opts.Out)
-	addVirtual(cmd, &opts)
+	addEngine(cmd, &opts)
 	return cmd
 }

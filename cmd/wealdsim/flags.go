@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -74,35 +73,17 @@ func addOut(cmd *cobra.Command, dir *string) {
 	cmd.Flags().StringVar(dir, "out", "", "the result folder, `DIR`, which must be empty (default results/runs/<name>-<time>)")
 }
 
-func addVirtual(cmd *cobra.Command, opts *sim.Options) {
+func addEngine(cmd *cobra.Command, opts *sim.Options) {
 	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
-}
-
-const databaseVariable = "WEALDSIM_DATABASE_URL"
-
-// targetFlags say which relay to test.
-type targetFlags struct {
-	sim.Target
-}
-
-func (f *targetFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&f.URLs, "target", nil, "a running relay, as a `URL` such as wss://host/relay")
-	flags.StringVar(&f.RelayBin, "relay-bin", "", "start the wealdrelay at this `PATH` on loopback, and stop it afterwards")
-	flags.StringVar(&f.DatabaseURL, "database-url", "", "the relay's PostgreSQL, where devices are admitted, as a `URL` (or "+databaseVariable+"); with --relay-bin and none, a throwaway one is started")
-	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
-	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
-	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
-	flags.StringVar(&f.HubProfile, "hub-profile", "", "the embedded hub's rules, by `NAME`: reference (the default) or wealdrelay")
-	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions([]string{"reference", "wealdrelay"}, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (f *targetFlags) target() (sim.Target, error) {
-	t := f.Target
-	if len(t.URLs) > 0 || t.RelayBin != "" {
-		t.DatabaseURL = cmp.Or(t.DatabaseURL, os.Getenv(databaseVariable))
-	}
-	return t, nil
+	cmd.Flags().StringVar(&opts.Calibration, "calibration", "", "give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")
+	cmd.Flags().IntVar(&opts.Cores, "cores", 0, "give the calibrated relay `N` cores (default: as many as were measured)")
+	cmd.Flags().IntVar(&opts.Workers, "workers", 0, "spread the devices over `N` worker processes on this machine")
+	cmd.Flags().IntVar(&opts.RemoteWorkers, "remote-workers", 0, "and over `N` that join with wealdsim worker; the token comes from "+sim.TokenVariable)
+	cmd.Flags().StringVar(&opts.NATS.Listen, "nats-listen", "", "the `ADDR` of the embedded NATS server, for remote workers (default: a free port on loopback)")
+	cmd.Flags().StringVar(&opts.NATS.CertFile, "nats-cert", "", "serve TLS there with this certificate `FILE`")
+	cmd.Flags().StringVar(&opts.NATS.KeyFile, "nats-key", "", "and this key `FILE`")
+	addWorkerFlags(cmd, &opts.NATS, &opts.SourceAddresses)
+	cmd.Flags().StringVar(&opts.MetricsListen, "metrics-listen", "", "serve live Prometheus metrics on `ADDR`; a port alone means loopback")
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
@@ -123,6 +104,6 @@ func outDir(asked, name string) string {
 
 func showProgress(bar *terminal.Progress) func(sim.Progress) {
 	return func(p sim.Progress) {
-		bar.Show(string(p.Stage), p.Done, p.Of, map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s"}[p.Stage])
+		bar.Show(string(p.Stage), p.Done, p.Of, map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Exploring: "seeds"}[p.Stage])
 	}
 }

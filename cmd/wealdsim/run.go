@@ -1,15 +1,19 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/terminal"
 	"wealdsim/plots"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim"
 )
 
@@ -17,6 +21,8 @@ func runCommand() *cobra.Command {
 	var scenario scenarioFlags
 	var target targetFlags
 	var opts sim.Options
+	var repeat int
+	var shard string
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE]",
 		Short: "Run a scenario, and judge the relay",
@@ -34,8 +40,17 @@ func runCommand() *cobra.Command {
 			if opts.Target, err = target.target(); err != nil {
 				return err
 			}
+			if shard != "" {
+				opts.Shard = &results.Shard{}
+				if _, err := fmt.Sscanf(shard+"\n", "%d/%d\n", &opts.Shard.Part, &opts.Shard.Of); err != nil {
+					return usage(errors.New("write --shard as I/N, such as 1/4"))
+				}
+			}
 			var bar terminal.Progress
 			opts.Out, opts.Progress = outDir(opts.Out, s.Name), showProgress(&bar)
+			if cmd.Flags().Changed("repeat") {
+				return runRepeats(cmd.Context(), s, opts, repeat, &bar)
+			}
 			r, err := sim.Run(cmd.Context(), s, opts)
 			bar.Clear()
 			return present(r, opts.Out, err)
@@ -44,8 +59,24 @@ func runCommand() *cobra.Command {
 	scenario.add(cmd)
 	target.add(cmd)
 	addOut(cmd, &opts.Out)
-	addVirtual(cmd, &opts)
+	addEngine(cmd, &opts)
+	cmd.Flags().StringVar(&shard, "shard", "", "run only part `I/N` of the workspaces, counted from 1, for merge")
+	cmd.Flags().IntVar(&repeat, "repeat", 1, "run `N` times, each into a subfolder, for compare")
+	cmd.Flags().StringVar(&opts.ExportAcks, "export-acks", "", "write every envelope's ack to `FILE`, for vegeta report and vegeta plot")
 	return cmd
+}
+
+func runRepeats(ctx context.Context, s scenarios.Scenario, opts sim.Options, n int, bar *terminal.Progress) error {
+	verdict, err := sim.Repeat(ctx, s, n, func(dir string, r *results.Result) error {
+		bar.Clear()
+		terminal.Repeat(os.Stdout, dir, r.Summary)
+		return plots.Report(dir, r)
+	}, opts)
+	bar.Clear()
+	if verdict != "" {
+		terminal.Lines(os.Stdout, strings.ToUpper(string(verdict)))
+	}
+	return outcome(verdict, err)
 }
 
 // present prints a result, draws its report, and returns the command's outcome. The result may be nil.
@@ -53,10 +84,14 @@ func present(r *results.Result, dir string, err error) error {
 	if r == nil {
 		return outcome(results.Inconclusive, err)
 	}
+	return outcome(r.Summary.Verdict, errors.Join(err, draw(r, dir)))
+}
+
+func draw(r *results.Result, dir string) error {
 	terminal.Summary(os.Stdout, r.Summary)
-	undrawn := plots.Report(dir, r)
-	if undrawn == nil {
+	err := plots.Report(dir, r)
+	if err == nil {
 		terminal.Lines(os.Stdout, "Report: "+filepath.Join(dir, "report.html"))
 	}
-	return outcome(r.Summary.Verdict, errors.Join(err, undrawn))
+	return err
 }

@@ -117,6 +117,9 @@ func checkRows(s results.Summary) [][]string {
 }
 
 func heading(s results.Summary, text string) string {
+	if s.Extrapolated {
+		return "MODELLED, EXTRAPOLATED " + text
+	}
 	if s.Modelled() {
 		return "MODELLED " + text
 	}
@@ -157,4 +160,11 @@ func figureRows(s results.Summary) [][]string {
 		}
 	}
 	return rows
+}
+
+// Repeat writes one run of several on a line, and the reasons if it did not pass.
+func Repeat(w io.Writer, dir string, s results.Summary) {
+	Lines(w, fmt.Sprintf("%s: %s; %s %s, delivery p99 %s", dir, s.Verdict, strings.ToLower(heading(s, "ack p99")),
+		words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
+	Lines(w, s.Reasons...)
 }

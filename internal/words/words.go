@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -66,4 +67,20 @@ func Unknown[S ~string](kind, name string, valid []S) error {
 		}
 	}
 	return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, nearest)
+}
+
+// Number writes a figure that may have decimals, such as 12,345 or 0.25.
+func Number(n float64) string { return humanize.CommafWithDigits(n, 2) }
+
+var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
+
+// ShellWord quotes a path for a command that someone will paste into a shell.
+func ShellWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

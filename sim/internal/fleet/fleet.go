@@ -32,6 +32,8 @@ type Config struct {
 	Handshakes int
 	// Emit, if set, takes the samples. Their seconds are those of the clock.
 	Emit func(results.Sample)
+	// Acked, if set, is told the outcome of every envelope.
+	Acked tally.AckHook
 }
 
 // Fleet is some workspaces of a run. It is not safe for concurrent use.
@@ -48,6 +50,7 @@ type Fleet struct {
 // New builds the devices and starts connecting them.
 func New(cfg Config) *Fleet {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces)}
+	f.tally.Acked = cfg.Acked
 	for i, e := range cfg.Plan.Scenario.Events {
 		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
 	}
@@ -107,6 +110,9 @@ func (f *Fleet) tick() {
 }
 
 func (f *Fleet) emit(levels results.Sample) {
+	if f.Emit == nil && !f.Done() {
+		return // the last sample takes in all that came before
+	}
 	samples := f.tally.Samples(f.second)
 	samples[0].Gauges, samples[0].Seen = levels.Gauges, levels.Seen
 	for i := 0; f.Emit != nil && i < len(samples); i++ {

@@ -84,10 +84,13 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 
 // foreignGroup is a group of some other workspace. If the run has no other, it is a group that does not exist.
 func (w *workspace) foreignGroup() wire.ID {
-	if w.Index == 0 {
-		return w.fleet.Secret.Group(1, 0)
+	// One of this fleet's own is sure to be on the relay, which another shard's is not.
+	for _, other := range w.fleet.Workspaces {
+		if other.Index != w.Index {
+			return w.fleet.Secret.Group(other.Index, 0)
+		}
 	}
-	return w.fleet.Secret.Group(0, 0)
+	return w.fleet.Secret.Group(w.Index^1, 0)
 }
 
 // spread gives neighbouring devices offsets that cover 0 to 1 evenly, however many there are.

@@ -35,6 +35,8 @@ type Config struct {
 	Rows func(ctx context.Context, workspace int) string
 	// Emit takes each sample, from any goroutine. It must not block.
 	Emit func(results.Sample)
+	// Acked, if set, is told the outcome of every envelope, from any goroutine.
+	Acked tally.AckHook
 }
 
 // Engine is a run in progress. Its methods are for one goroutine.
@@ -76,7 +78,7 @@ func (l *loop) build(workspaces []plan.Workspace) {
 	e, cfg := l.engine, l.engine.cfg
 	fc := fleet.Config{
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
-		PresenceOff: cfg.PresenceOff, Emit: l.emit,
+		PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
 		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
 			return &transport{loop: l, peer: peer, workspace: int32(workspace), stalls: stalls}
@@ -140,6 +142,9 @@ func (e *Engine) Waiting() (sum results.Histogram) {
 	e.each(func(l *loop) { sum = sum.Merge(l.fleet.Waiting()) })
 	return sum
 }
+
+// Elsewhere is nothing, as all of this engine is in one process.
+func (e *Engine) Elsewhere() (results.Usage, error) { return results.Usage{}, nil }
 
 // Close drops every connection and waits for the engine's goroutines.
 func (e *Engine) Close() {

@@ -53,7 +53,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, p *p
 		}
 		s := &service{name: "the hub", cpus: t.cpus, quit: os.Kill, ready: t.healthy(address), command: func() *exec.Cmd {
 			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes")
-			cmd.Env = environ(settings)
+			cmd.Env = Environ(settings)
 			return cmd
 		}}
 		t.relays, t.URLs = append(t.relays, s), append(t.URLs, &url.URL{Scheme: "ws", Host: address, Path: "/relay"})

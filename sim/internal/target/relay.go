@@ -40,9 +40,15 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	} {
 		settings[settingPrefix+name] = value
 	}
+	for _, entry := range os.Environ() {
+		// The database's password may be in PostgreSQL's own variables, which no other child gets.
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "PG") && t.postgres == nil {
+			settings[name] = value
+		}
+	}
 	s := &service{name: "the relay", cpus: t.cpus, quit: os.Kill, ready: t.healthy(addresses[0]), command: func() *exec.Cmd {
 		cmd := exec.Command(program)
-		cmd.Dir, cmd.Env = storage, environ(settings) // a folder with no relay.toml
+		cmd.Dir, cmd.Env = storage, Environ(settings) // a folder with no relay.toml
 		return cmd
 	}}
 	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
@@ -54,7 +60,7 @@ func version(ctx context.Context, program string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--version")
-	cmd.Env, cmd.WaitDelay = environ(nil), time.Second
+	cmd.Env, cmd.WaitDelay = Environ(nil), time.Second
 	out, _ := cmd.Output()
 	if line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n"); line != "" {
 		return fmt.Sprintf("%.60s", words.Plain(line))

@@ -83,7 +83,8 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 	return os.Getenv(name)
 }
 
-func (s Spec) settings(sc scenarios.Scenario) map[string]string {
+// Limits are all the settings that a relay which is started for that scenario gets from the user.
+func (s Spec) Limits(sc scenarios.Scenario) map[string]string {
 	env := map[string]string{settingPrefix + "MAX_CONNECTIONS": "unlimited"}
 	for _, name := range passedOn {
 		if value := s.Setting(sc, settingPrefix+name); value != "" {
@@ -123,7 +124,7 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 	}
 	var problems [6]error
 	_, problems[0] = s.urls()
-	_, problems[1] = s.TLS()
+	_, problems[1] = s.tls()
 	_, problems[2] = parseCPUs(s.CPUs)
 	problems[3] = s.Watch.check()
 	if hub {
@@ -170,16 +171,24 @@ func (s Spec) urls() ([]*url.URL, error) {
 	return urls, nil
 }
 
-// TLS is how the relay's certificate is checked.
-func (s Spec) TLS() (*tls.Config, error) {
+// CA is the content of CAFile, or nil if there is none.
+func (s Spec) CA() ([]byte, error) {
 	if s.CAFile == "" {
-		return TLSConfig(nil, s.Insecure)
+		return nil, nil
 	}
 	pem, err := os.ReadFile(s.CAFile)
 	if err != nil {
 		return nil, fmt.Errorf("--ca-file: %w", err)
 	}
-	return TLSConfig(append(pem, '\n'), s.Insecure)
+	return append(pem, '\n'), nil // so that an empty file is not taken for none
+}
+
+func (s Spec) tls() (*tls.Config, error) {
+	pem, err := s.CA()
+	if err != nil {
+		return nil, err
+	}
+	return TLSConfig(pem, s.Insecure)
 }
 
 // TLSConfig trusts those certificates, or the system's if there are none.
@@ -193,10 +202,10 @@ func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
 	return config, nil
 }
 
-// environ is a child's environment: ours without any relay setting or secret, and then those given.
-func environ(settings map[string]string) []string {
+// Environ is a child's environment: ours without any relay setting or secret, and then those given.
+func Environ(settings map[string]string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, settingPrefix) || strings.HasPrefix(entry, "WEALDSIM_")
+		return strings.HasPrefix(entry, settingPrefix) || strings.HasPrefix(entry, "WEALDSIM_") || strings.HasPrefix(entry, "PG")
 	})
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		env = append(env, name+"="+settings[name])

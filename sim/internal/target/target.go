@@ -48,13 +48,13 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 
 func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
-	config, _ := spec.TLS()
+	config, _ := spec.tls()
 	t.cpus, _ = parseCPUs(spec.CPUs)
 	t.web = &http.Client{
 		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	settings := spec.settings(p.Scenario)
+	settings := spec.Limits(p.Scenario)
 	if t.PresenceOff = spec.Started() && strings.EqualFold(settings[settingPrefix+"LIVE"], "off"); spec.Started() {
 		if t.dir, err = os.MkdirTemp("", "wealdsim-"); err != nil {
 			return err

@@ -3,11 +3,12 @@
 package virtual
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"hash/crc32"
+	"maps"
 	"time"
 
 	"github.com/zeebo/blake3"
@@ -20,6 +21,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/tally"
 )
 
 // Config is one virtual run.
@@ -31,9 +33,11 @@ type Config struct {
 	Start func(*relay.Hub) relay.Rules
 	// Machine, if set, makes the relay take time.
 	Machine *Machine
-	// Began is told when the load starts on the clock, and Emit takes each sample. Either may be nil.
+	// Began is told when the load starts on the clock, and Emit, if set, takes each sample.
 	Began func(start time.Duration)
 	Emit  func(results.Sample)
+	// Acked, if set, is told the outcome of every envelope.
+	Acked tally.AckHook
 }
 
 // Engine is a run in progress.
@@ -58,34 +62,40 @@ func New(cfg Config) *Engine {
 	e.clock.Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	e.server.engine = e
 	e.server.start()
+	emit := e.emit
+	if cfg.Emit == nil {
+		emit = nil
+	}
 	e.fleet = fleet.New(fleet.Config{
 		Plan: cfg.Plan, Workspaces: cfg.Plan.Workspaces, Clock: &e.clock,
 		Signer: presence.Checksum{}, Secret: Secret(cfg.Plan.Scenario.Seed), PresenceOff: cfg.Hub.PresenceOff,
-		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: cfg.Emit,
+		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: emit, Acked: cfg.Acked,
 		Transport: func(peer device.Peer, _ int, _ bool) chaos.Transport { return &transport{engine: e, peer: peer} },
 	})
 	return e
 }
 
-// Run runs to the end, or until ctx is done, after which the load is halted. An error means that the devices could not connect.
-func (e *Engine) Run(ctx context.Context) error {
-	for {
-		online, of, err := e.fleet.Joined()
-		if err != nil {
-			return fmt.Errorf("%d of %d devices connected: %w", online, of, err)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if online == of {
-			break
-		}
-		e.runUntil(e.clock.Now + 100*time.Millisecond)
+func (e *Engine) emit(s results.Sample) {
+	if s.Gauges != nil && e.server.work != nil && e.server.kills == 0 {
+		maps.Copy(s.Gauges, e.server.work.read())
 	}
+	e.cfg.Emit(s)
+}
+
+// Join connects the devices. An error means that no more than online of them can.
+func (e *Engine) Join(ctx context.Context) (online, of int, err error) {
+	for ; ; e.runUntil(e.clock.Now + 100*time.Millisecond) {
+		online, of, err = e.fleet.Joined()
+		if err = cmp.Or(err, ctx.Err()); err != nil || online == of {
+			return online, of, err
+		}
+	}
+}
+
+// Run runs the load to its end, or halts it when ctx is done.
+func (e *Engine) Run(ctx context.Context) {
 	start := (e.clock.Now + time.Second + time.Second/2).Truncate(time.Second)
-	if e.cfg.Began != nil {
-		e.cfg.Began(start)
-	}
+	e.cfg.Began(start)
 	e.fleet.Begin(start)
 	e.server.schedule(start)
 	for halted := false; !e.fleet.Done(); e.runUntil(e.clock.Now + 100*time.Millisecond) {
@@ -94,7 +104,6 @@ func (e *Engine) Run(ctx context.Context) error {
 			e.fleet.Halt()
 		}
 	}
-	return nil
 }
 
 func (e *Engine) runUntil(end time.Duration) {

@@ -1,12 +1,153 @@
 package virtual
 
 import (
+	"cmp"
+	"time"
+
+	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/wire"
 )
 
-type Machine struct{}
-type work struct{}
+const (
+	// lockedShare of a delivery's cost is spent under the hub's one lock. That cannot be
+	// measured on one core, so it is a guess: queueing a frame, against writing it to a socket.
+	lockedShare = 0.1
+	// A handshake's cost is spread over its frames: CONNECT, AUTH, SUB and RECON.
+	handshakeFrames = 4
+	defaultPool     = 8
+)
 
-func newWork(*Machine, *clock.Clock) *work                 { return nil }
-func (w *work) on(*relay.Hub, *relay.Conn, []byte, func()) {}
+// Omissions is what the model leaves out, for reports.
+const Omissions = "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
+	"It leaves out disk waits, the network, TLS, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
+
+// Machine is a relay and its database on shared cores.
+type Machine struct {
+	Costs results.Costs
+	Cores int
+}
+
+// gate lets a fixed number through at once, and the rest in turn.
+type gate struct {
+	size, inUse int
+	waiting     []func()
+}
+
+func (g *gate) enter(f func()) {
+	if g.inUse == g.size {
+		g.waiting = append(g.waiting, f)
+		return
+	}
+	g.inUse++
+	f()
+}
+
+func (g *gate) leave() {
+	if len(g.waiting) == 0 {
+		g.inUse--
+		return
+	}
+	f := g.waiting[0]
+	g.waiting[0], g.waiting = nil, g.waiting[1:]
+	f()
+}
+
+// work is the time that frames take on a Machine.
+type work struct {
+	*Machine
+	clock            *clock.Clock
+	hub              *relay.Hub
+	cpu, pool, lock  gate
+	rows             map[int]*gate // by workspace
+	relayed, queried float64       // seconds of CPU since the last reading
+}
+
+func newWork(m *Machine, c *clock.Clock, hub *relay.Hub) *work {
+	return &work{Machine: m, clock: c, hub: hub, cpu: gate{size: m.Cores}, pool: gate{size: cmp.Or(m.Costs.PoolSize, defaultPool)}, lock: gate{size: 1}, rows: map[int]*gate{}}
+}
+
+func (w *work) idle() results.Work {
+	return results.Work{Connections: float64(w.hub.Stats.Connections)}
+}
+
+// usable is the share of its cores that the calibration found a relay can fill before it breaks.
+func (w *work) usable() float64 { return cmp.Or(w.Costs.Usable, 1) }
+
+// spend takes a core. Work is stretched by what idle connections take, and by what cannot be used.
+func (w *work) spend(seconds float64, account *float64, then func()) {
+	if seconds == 0 {
+		then()
+		return
+	}
+	cores := float64(w.Cores)
+	left := max(cores*w.usable()-w.Costs.Relay.Cores(w.idle())-w.Costs.Database.Cores(w.idle()), cores/20)
+	w.cpu.enter(func() {
+		w.clock.After(time.Duration(seconds*cores/left*float64(time.Second)), func() {
+			*account += seconds
+			w.cpu.leave()
+			then()
+		})
+	})
+}
+
+// holding spends that time inside a gate.
+func (w *work) holding(g *gate, seconds float64, account *float64, then func()) {
+	g.enter(func() {
+		w.spend(seconds, account, func() {
+			g.leave()
+			then()
+		})
+	})
+}
+
+// on calls done once the relay has spent its time on a frame. A nil frame is a disconnect.
+func (w *work) on(c *relay.Conn, frame []byte, done func()) {
+	own, db := w.Costs.Relay, w.Costs.Database
+	fanOut := func(group wire.ID, seconds float64) func() {
+		return func() {
+			n := float64(max(w.hub.Audience(group)-1, 0))
+			w.holding(&w.lock, n*own.Delivery*lockedShare, &w.relayed, func() {
+				w.spend(seconds+n*(own.Delivery*(1-lockedShare)+db.Delivery), &w.relayed, done)
+			})
+		}
+	}
+	if frame == nil {
+		w.holding(&w.lock, w.Costs.DisconnectWalk*float64(w.hub.Stats.Connections), &w.relayed, done)
+		return
+	}
+	if live, ok := wire.ViewLive(frame); ok {
+		w.holding(&w.pool, db.Beat, &w.queried, fanOut(live.Group, own.Beat))
+		return
+	}
+	f, _ := wire.Decode(frame)
+	send, isSend := f.(wire.Send)
+	if !isSend {
+		w.holding(&w.pool, db.Handshake/handshakeFrames, &w.queried, func() { w.spend(own.Handshake/handshakeFrames, &w.relayed, done) })
+		return
+	}
+	if w.rows[c.Workspace()] == nil {
+		w.rows[c.Workspace()] = &gate{size: 1}
+	}
+	e, _ := wire.DecodeEnvelope(send.Envelope)
+	// A write keeps its place in the pool while it waits for its workspace's row.
+	w.pool.enter(func() {
+		w.holding(w.rows[c.Workspace()], db.Envelope, &w.queried, func() {
+			w.pool.leave()
+			fanOut(e.Group, own.Envelope)()
+		})
+	})
+}
+
+// read returns the gauges of the second since the last call. A relay at its edge reads as using all of its cores.
+func (w *work) read() map[results.Gauge]float64 {
+	own, db := w.Costs.Relay, w.Costs.Database
+	gauges := map[results.Gauge]float64{results.RelayCPU: (w.relayed + own.Cores(w.idle())) / w.usable(), results.RelayMemory: own.Memory(w.idle())}
+	if db != (results.ProcessCosts{}) {
+		gauges[results.DatabaseCPU], gauges[results.DatabaseMemory] = (w.queried+db.Cores(w.idle()))/w.usable(), db.Memory(w.idle())
+		gauges[results.PoolSize], gauges[results.PoolInUse] = float64(w.pool.size), float64(w.pool.inUse)
+	}
+	w.relayed, w.queried = 0, 0
+	return gauges
+}

@@ -47,7 +47,7 @@ func (s *server) start() {
 		s.rules = s.engine.cfg.Start(s.hub)
 	}
 	if m := s.engine.cfg.Machine; m != nil {
-		s.work = newWork(m, &s.engine.clock)
+		s.work = newWork(m, &s.engine.clock, s.hub)
 	}
 }
 
@@ -102,7 +102,7 @@ func (s *server) later(c *conn, frame []byte) {
 	if s.work == nil || c.rules == nil {
 		done()
 	} else {
-		s.work.on(s.hub, c.rules, frame, func() { s.whenRunning(done) })
+		s.work.on(c.rules, frame, func() { s.whenRunning(done) })
 	}
 }
 

@@ -1,0 +1,31 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX  ?= $(HOME)/.local
+BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
+
+.PHONY: build run test bench install dist
+
+build:
+	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
+
+run: build
+	bin/wealdsim run mixed
+
+# One package at a time, because some tests measure a relay on real sockets.
+test:
+	go test -p 1 ./...
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim
+
+install: build
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/wealdsim '$(DESTDIR)$(PREFIX)/bin/wealdsim'
+
+dist:
+	rm -rf dist
+	set -e; for platform in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do \
+		os=$${platform%/*} arch=$${platform#*/}; name=wealdsim-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/wealdsim ./cmd/wealdsim; \
+		cp -R README.md docs dist/$$name/; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS

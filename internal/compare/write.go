@@ -1,0 +1,150 @@
+package compare
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"wealdsim/internal/junit"
+	"wealdsim/internal/terminal"
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+func changeText(f results.Figure) string {
+	switch {
+	case len(f.Base) == 0 || len(f.New) == 0:
+		return ""
+	case f.Verdict == results.TooFewRuns:
+		return fmt.Sprintf("%+.1f%%", 100*f.Change)
+	}
+	return fmt.Sprintf("%+.1f%% (%+.1f%% to %+.1f%%)", 100*f.Change, 100*f.Low, 100*f.High)
+}
+
+func rows(c *results.Comparison) [][]string {
+	all := [][]string{{"FIGURE", "BASE", "NEW", "CHANGE", "DETECTABLE", "VERDICT"}}
+	for _, f := range c.Figures {
+		side := func(values []float64) string {
+			if len(values) == 0 {
+				return "not measured"
+			}
+			return fmt.Sprintf("%.2f %s (n=%d)", math.Exp(centre(values)), f.Unit, len(values))
+		}
+		detectable, verdict := fmt.Sprintf("%.0f%%", 100*f.Detectable), string(f.Verdict)
+		if f.Verdict == results.TooFewRuns {
+			detectable = ""
+		}
+		if !f.Gates {
+			verdict += ", not a gate"
+		}
+		all = append(all, []string{f.Name, side(f.Base), side(f.New), changeText(f), detectable, verdict})
+	}
+	return all
+}
+
+func title(c *results.Comparison) string {
+	if c.Engine == results.VirtualEngine {
+		return c.Scenario + " (modelled)"
+	}
+	return c.Scenario
+}
+
+func legend(c *results.Comparison) string {
+	return fmt.Sprintf("A change within %g%%, or whose interval includes zero, is the same. Detectable is the smallest worsening that these runs would have shown 19 times in 20.", 100*c.Tolerance)
+}
+
+// Print writes the comparison for a terminal.
+func Print(w io.Writer, c *results.Comparison) {
+	terminal.Lines(w, title(c)+": new against base", "")
+	terminal.Table(w, rows(c))
+	terminal.Lines(w, legend(c))
+	terminal.Lines(w, c.Warnings...)
+	terminal.Lines(w, strings.ToUpper(string(c.Verdict)))
+	terminal.Lines(w, c.Reasons...)
+}
+
+// markup is whatever Markdown could take for formatting, a link or a mention.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$@:]|www\\.")
+
+func escape(text string) string {
+	return markup.ReplaceAllStringFunc(words.Plain(text), func(s string) string {
+		switch s {
+		case "@", ":", "#":
+			return s + "&#8288;" // a forge links these even when escaped, unless something follows
+		case "www.":
+			return "www&#8288;."
+		}
+		return `\` + s
+	})
+}
+
+func markdown(c *results.Comparison) []byte {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n", escape(title(c)), c.Verdict)
+	for _, line := range append(c.Reasons, c.Warnings...) {
+		fmt.Fprintf(&b, "- %s\n", escape(line))
+	}
+	b.WriteString("\n")
+	for i, row := range rows(c) {
+		for _, cell := range row {
+			fmt.Fprintf(&b, "| %s ", escape(cell))
+		}
+		if b.WriteString("|\n"); i == 0 {
+			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
+		}
+	}
+	fmt.Fprintf(&b, "\n%s\n", legend(c))
+	return b.Bytes()
+}
+
+func junitXML(c *results.Comparison) []byte {
+	suite := junit.Suite{Name: "wealdsim compare " + title(c)}
+	for _, f := range c.Figures {
+		if f.Gates {
+			outcome := map[results.Change]junit.Outcome{results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed}[f.Verdict]
+			suite.Add(f.Name, outcome, string(f.Verdict)+" "+changeText(f), "")
+		}
+	}
+	suite.Add("verdict", map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}[c.Verdict], strings.Join(c.Reasons, " "), "")
+	var b bytes.Buffer
+	_ = suite.Write(&b) // a buffer takes everything
+	return b.Bytes()
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// benchmarks is one side in the format of `go test -bench`, for benchstat.
+func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []byte {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "engine: %s\n", notInName.ReplaceAllString(c.Engine, "_"))
+	for _, f := range c.Figures {
+		scale, unit := map[string]float64{"ms": 1e6, "µs": 1e3, "MiB": 1 << 20}[f.Unit], "ns/op"
+		if f.Unit == "MiB" {
+			unit = "B/op"
+		}
+		for _, v := range side(f) {
+			fmt.Fprintf(&b, "BenchmarkWealdsim/%s/%s 1 %.0f %s\n", notInName.ReplaceAllString(c.Scenario, "_"), f.Name, v*scale, unit)
+		}
+	}
+	return b.Bytes()
+}
+
+// Save writes the comparison into dir as JSON, Markdown, JUnit and Go benchmark files.
+func Save(dir string, c *results.Comparison) error {
+	err := results.WriteJSON(filepath.Join(dir, "comparison.json"), c)
+	for name, content := range map[string][]byte{
+		"comparison.md": markdown(c),
+		"junit.xml":     junitXML(c),
+		"base.txt":      benchmarks(c, func(f results.Figure) []float64 { return f.Base }),
+		"new.txt":       benchmarks(c, func(f results.Figure) []float64 { return f.New }),
+	} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+	}
+	return err
+}

@@ -1,0 +1,186 @@
+package results
+
+import (
+	"path/filepath"
+	"time"
+
+	"wealdsim/internal/words"
+)
+
+// CapacityFile is what a capacity search writes in its folder, after every trial.
+const CapacityFile = "capacity.json"
+
+// Bottleneck is what gave out first.
+type Bottleneck string
+
+// The bottlenecks.
+const (
+	ByRelayCPU      Bottleneck = "relay-cpu"
+	ByMemory        Bottleneck = "memory"
+	ByDatabasePool  Bottleneck = "database-pool"
+	ByConnectionCap Bottleneck = "connection-cap"
+	ByGenerator     Bottleneck = "generator"
+	// ByNothing means that the greatest load of the search held.
+	ByNothing Bottleneck = "none"
+	// ByUnknown means that a trial broke with no measured resource full.
+	ByUnknown Bottleneck = "unknown"
+)
+
+// Capacity is the content of capacity.json.
+type Capacity struct {
+	Format   int       `json:"format"`
+	Scenario string    `json:"scenario"`
+	Engine   string    `json:"engine"`
+	Target   string    `json:"target"`
+	Machine  Machine   `json:"machine"`
+	Started  time.Time `json:"started"`
+	// RelayCores is how many processors the relay and its database were held to, or 0 if they shared the machine.
+	RelayCores int `json:"relay_cores,omitempty"`
+	// Search identifies what was searched, so that only the same search is resumed.
+	Search string `json:"search"`
+
+	// Vary is what the search changes, and Unit what its loads are in.
+	Vary string `json:"vary"`
+	Unit string `json:"unit"`
+	// MaxLoad is the greatest load that held, or 0 if none did. MaxDevices is the devices in that trial.
+	MaxLoad    float64 `json:"max_load"`
+	MaxDevices int     `json:"max_devices"`
+	// AtLeast says that the relay's own limit was not reached. Confirmed says that MaxLoad held twice.
+	AtLeast   bool `json:"at_least"`
+	Confirmed bool `json:"confirmed"`
+	Finished  bool `json:"finished"`
+	// Extrapolated says that a modelled search held loads beyond those of its calibration.
+	Extrapolated bool `json:"extrapolated,omitempty"`
+
+	Bottleneck Bottleneck `json:"bottleneck"`
+	Evidence   string     `json:"evidence"`
+	Notes      []string   `json:"notes,omitempty"`
+
+	Trials []Trial `json:"trials"`
+	// CostRuns each lean on one kind of work, so that the costs can be told apart.
+	CostRuns []Trial `json:"cost_runs,omitempty"`
+	Costs    *Costs  `json:"costs,omitempty"`
+}
+
+// Trial is one run of a search.
+type Trial struct {
+	Load    float64 `json:"load"`
+	Folder  string  `json:"folder,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason,omitempty"`
+	// Bottleneck and Evidence are set unless it passed.
+	Bottleneck Bottleneck `json:"bottleneck,omitempty"`
+	Evidence   string     `json:"evidence,omitempty"`
+
+	Work     Work     `json:"work"`
+	Ack      Latency  `json:"ack"`
+	Delivery Latency  `json:"delivery"`
+	Seconds  float64  `json:"seconds"`
+	Relay    *Usage   `json:"relay,omitempty"`
+	Database *Usage   `json:"database,omitempty"`
+	Own      Usage    `json:"generator"`
+	PoolSize int      `json:"db_pool_size,omitempty"`
+	DropCPU  *float64 `json:"mass_disconnect_cpu_seconds,omitempty"`
+}
+
+// Work is a load as a relay feels it: connections, and things done each second.
+type Work struct {
+	Connections float64 `json:"connections"`
+	Beats       float64 `json:"beats_per_s"`
+	Deliveries  float64 `json:"deliveries_per_s"`
+	Envelopes   float64 `json:"envelopes_per_s"`
+}
+
+// Work is the mean load of a run.
+func (s Summary) Work() Work {
+	rate := func(c Counter) float64 { return float64(s.Counters[c]) / s.Duration }
+	return Work{
+		Connections: float64(s.Counters[DevicesConnected] + s.Counters[ProbeDevicesConnected]),
+		Beats:       rate(BeatsSent), Envelopes: rate(EnvelopesAcked),
+		Deliveries: rate(BeatsDelivered) + rate(EnvelopesDelivered),
+	}
+}
+
+// Beyond reports whether any part of w is clearly more than that of o.
+func (w Work) Beyond(o Work) bool {
+	const slack = 1.05
+	return w.Connections > slack*o.Connections || w.Beats > slack*o.Beats || w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes
+}
+
+// Costs is the model that sizing and virtual time share.
+type Costs struct {
+	Relay    ProcessCosts `json:"relay"`
+	Database ProcessCosts `json:"database"`
+	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
+	Spread float64 `json:"spread"`
+	// Usable is the share of its cores that the model says were in use at the edge. It is 0 if CPU was not the bottleneck.
+	Usable float64 `json:"usable_share"`
+	// DisconnectWalk is the CPU seconds that one disconnect takes for each connection that is still there.
+	DisconnectWalk float64 `json:"disconnect_seconds_per_connection"`
+	PoolSize       int     `json:"db_pool_size"`
+	// Measured is the most of each kind of work in any run of the fit, on that many Cores.
+	Measured Work `json:"measured"`
+	Cores    int  `json:"cores"`
+}
+
+// ProcessCosts is what work costs one process.
+type ProcessCosts struct {
+	// Idle and Connection are in cores, the rest of the CPU in seconds each time.
+	Idle       float64 `json:"idle_cores"`
+	Connection float64 `json:"connection_cores"`
+	Beat       float64 `json:"beat_seconds"`
+	Delivery   float64 `json:"delivery_seconds"`
+	Envelope   float64 `json:"envelope_seconds"`
+	Handshake  float64 `json:"handshake_seconds"`
+
+	BaseMemory       float64 `json:"base_bytes"`
+	ConnectionMemory float64 `json:"connection_bytes"`
+}
+
+// Cores is the CPU that the work takes.
+func (c ProcessCosts) Cores(w Work) float64 {
+	return c.Idle + c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes
+}
+
+// Memory is the resident bytes that the work takes while every reader keeps up.
+func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }
+
+// OpenCapacity reads a capacity search's folder.
+func OpenCapacity(dir string) (*Capacity, error) {
+	var c Capacity
+	if err := ReadJSON(filepath.Join(dir, CapacityFile), &c); err != nil {
+		return nil, err
+	}
+	return &c, nil
+}
+
+// Cores is the CPU that the relay and its database used, or 0 if they were not watched.
+func (t Trial) Cores() (cores float64) {
+	for _, u := range []*Usage{t.Relay, t.Database} {
+		if u != nil && t.Seconds > 0 {
+			cores += u.CPUSeconds / t.Seconds
+		}
+	}
+	return cores
+}
+
+// Answer is the outcome in one sentence.
+func (c *Capacity) Answer() string {
+	answer := words.Number(c.MaxLoad) + " " + c.Unit
+	switch {
+	case c.MaxLoad == 0:
+		answer = "no load that was tried held"
+	case c.AtLeast || !c.Finished:
+		answer = "at least " + answer
+	}
+	if c.MaxLoad > 0 && !c.Confirmed {
+		answer += ", not confirmed by a repeat"
+	}
+	if c.Extrapolated {
+		answer += ", extrapolated"
+	}
+	if c.Engine == VirtualEngine {
+		return "Modelled capacity: " + answer + "."
+	}
+	return "Capacity: " + answer + "."
+}

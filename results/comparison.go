@@ -1,0 +1,43 @@
+package results
+
+// Change is the verdict on one figure of a comparison.
+type Change string
+
+// The changes.
+const (
+	Better     Change = "better"
+	Same       Change = "same"
+	Worse      Change = "worse"
+	TooFewRuns Change = "too few runs"
+)
+
+// Comparison is two sets of runs of one scenario, side by side.
+type Comparison struct {
+	Format   int     `json:"format"`
+	Scenario string  `json:"scenario"`
+	Engine   string  `json:"engine"`
+	Verdict  Verdict `json:"verdict"`
+	// Reasons say why the verdict is not a pass. Warnings decide nothing.
+	Reasons  []string `json:"reasons,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Tolerance is the share by which a figure may change and still be the same.
+	Tolerance float64  `json:"tolerance"`
+	Figures   []Figure `json:"figures"`
+}
+
+// Figure is one figure on both sides. For all of them, less is better.
+type Figure struct {
+	Name  string `json:"name"`
+	Unit  string `json:"unit"`
+	Gates bool   `json:"gates"`
+	// Base and New hold a value for each run.
+	Base    []float64 `json:"base"`
+	New     []float64 `json:"new"`
+	Verdict Change    `json:"verdict"`
+	// Change is that of the geometric mean, as a share, and Low and High bound it.
+	// Detectable is the smallest worsening that these runs would have shown nineteen times in twenty.
+	Change     float64 `json:"change"`
+	Low        float64 `json:"change_low"`
+	High       float64 `json:"change_high"`
+	Detectable float64 `json:"detectable"`
+}

@@ -1,0 +1,312 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"wealdsim/internal/version"
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/sim/internal/child"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/target"
+)
+
+// Config is a run on workers.
+type Config struct {
+	NATS NATS
+	Job  Job
+	// Local workers are started by running Program, and connect from Sources. Remote ones are waited for.
+	Local, Remote int
+	Program       string
+	Sources       []string
+	// Connections is how many the workers hold together.
+	Connections int
+	// Emit takes each sample, with its second on the coordinator's clock, from any goroutine.
+	Emit func(results.Sample)
+}
+
+// Coordinator drives workers as one engine. Its methods are for one goroutine.
+type Coordinator struct {
+	runStores
+	cfg      Config
+	epoch    time.Time
+	js       jetstream.JetStream
+	children []*child.Process
+	undo     []func()
+	word     control
+	saidAt   time.Duration
+
+	mu    sync.Mutex
+	start time.Duration
+	parts []part
+}
+
+// part is what is known of one worker.
+type part struct {
+	report
+	heard    time.Time // zero until a worker has taken it
+	measured results.Measurements
+}
+
+// Coordinate queues the work and starts the local workers. The coordinator must be closed.
+func Coordinate(ctx context.Context, cfg Config) (*Coordinator, error) {
+	cfg.Job.Version, cfg.Job.Run, cfg.Job.Parts = version.String(), rand.Text(), cfg.Local+cfg.Remote
+	c := &Coordinator{cfg: cfg, parts: make([]part, cfg.Job.Parts)}
+	if err := c.open(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.epoch = time.Now()
+	return c, nil
+}
+
+func (c *Coordinator) open(ctx context.Context) (err error) {
+	n, token := c.cfg.NATS, os.Getenv(TokenVariable)
+	var inProcess []nats.Option
+	if n.URL == "" {
+		token = cmp.Or(token, rand.Text())
+		s, stop, err := n.embed(token)
+		if err != nil {
+			return err
+		}
+		c.undo, n.URL, inProcess = append(c.undo, stop), s.ClientURL(), []nats.Option{nats.InProcessServer(s)}
+		n.CAFile = cmp.Or(n.CAFile, n.CertFile)
+	}
+	own := n
+	if inProcess != nil {
+		own = NATS{}
+	}
+	if c.js, err = own.connect(token, inProcess...); err != nil {
+		return err
+	}
+	c.undo = append(c.undo, c.js.Conn().Close)
+	if err := c.queue(ctx); err != nil {
+		return err
+	}
+	for range c.cfg.Local {
+		cmd := exec.Command(c.cfg.Program, "worker", "--once", "--until-stdin-closes", "--nats-ca="+n.CAFile)
+		for _, source := range c.cfg.Sources {
+			cmd.Args = append(cmd.Args, "--source-address", source)
+		}
+		cmd.Env = target.Environ(map[string]string{TokenVariable: token, URLVariable: n.URL})
+		p, err := child.Start("a worker", cmd, nil, os.Kill)
+		if err != nil {
+			return err
+		}
+		c.children, c.undo = append(c.children, p), append(c.undo, p.Stop)
+	}
+	return nil
+}
+
+// queue makes the run's stores, and only then its jobs.
+func (c *Coordinator) queue(ctx context.Context) error {
+	job, js := c.cfg.Job, c.js
+	work, _, err := workQueue(ctx, js)
+	if err != nil {
+		return err
+	}
+	c.undo = append(c.undo, func() {
+		ctx, cancel := brief()
+		defer cancel()
+		// On an existing server these would stay. Nothing can be done if it is gone.
+		_ = errors.Join(work.Purge(ctx, jetstream.WithPurgeSubject(workSubject+job.Run)),
+			js.DeleteStream(ctx, job.name()), js.DeleteKeyValue(ctx, job.name()), js.DeleteObjectStore(ctx, job.name()))
+	})
+	var errs [3]error
+	var reports jetstream.Stream
+	reports, errs[0] = js.CreateStream(ctx, jetstream.StreamConfig{Name: job.name(), Subjects: []string{job.subject()}, Storage: jetstream.MemoryStorage, MaxAge: 6 * lostAfter})
+	c.control, errs[1] = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: job.name(), Storage: jetstream.MemoryStorage})
+	c.objects, errs[2] = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: job.name(), Storage: jetstream.MemoryStorage})
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	inOrder, err := reports.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
+	if err != nil {
+		return err
+	}
+	listening, err := inOrder.Consume(c.hear)
+	if err != nil {
+		return err
+	}
+	c.undo = append(c.undo, listening.Stop)
+	for job.Part = 0; job.Part < job.Parts && err == nil; job.Part++ {
+		_, err = js.Publish(ctx, workSubject+job.Run, encode(job))
+	}
+	return err
+}
+
+func (c *Coordinator) hear(msg jetstream.Msg) {
+	var r report
+	if json.Unmarshal(msg.Data(), &r) != nil || r.Part < 0 || r.Part >= len(c.parts) {
+		return
+	}
+	var measured results.Measurements
+	if r.Stored {
+		ctx, cancel := brief()
+		defer cancel()
+		// One that is replaced while it is read is followed by a report of the next. Only the last must be had.
+		stored, err := c.objects.GetBytes(ctx, objectName(r.Part))
+		if err = cmp.Or(err, json.Unmarshal(stored, &measured)); err != nil {
+			if r.Stored = false; r.Done {
+				r.Failure = "its measurements could not be read: " + err.Error()
+			}
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range r.Samples {
+		s.Second += int(c.start / time.Second)
+		c.cfg.Emit(s)
+	}
+	p := &c.parts[r.Part]
+	if p.report, p.heard = r, time.Now(); r.Stored {
+		p.measured = measured
+	}
+}
+
+// say puts the control key, at once if it has changed, and else once a second.
+func (c *Coordinator) say(changed bool) {
+	if !changed && c.Now()-c.saidAt < time.Second {
+		return
+	}
+	word := c.word
+	if c.saidAt = c.Now(); word.StartIn != nil {
+		word.StartIn = new(c.start - c.saidAt)
+	}
+	ctx, cancel := brief()
+	defer cancel()
+	_, _ = c.control.Put(ctx, controlKey, encode(word)) // without NATS the workers fall silent too, and that is reported
+}
+
+func (c *Coordinator) each(f func(i int, p *part)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range c.parts {
+		f(i, &c.parts[i])
+	}
+}
+
+// lost says why a worker's part will never be whole, or returns nil.
+func (p *part) lost(i int) error {
+	switch {
+	case p.Failure != "":
+		failure := fmt.Errorf("worker %d: %s", i+1, words.Plain(p.Failure))
+		known := []error{device.ErrFull, device.ErrNotAdmitted, device.ErrOwnLimit}
+		if k := slices.IndexFunc(known, func(err error) bool { return err.Error() == p.Cause }); k >= 0 {
+			return caused{failure, known[k]}
+		}
+		return failure
+	case !p.Done && !p.heard.IsZero() && time.Since(p.heard) > lostAfter:
+		return fmt.Errorf("worker %d was lost, and its share is not run again", i+1)
+	}
+	return nil
+}
+
+// caused is an error that has crossed the network, with the known one that it wrapped.
+type caused struct {
+	error
+	cause error
+}
+
+func (c caused) Unwrap() error { return c.cause }
+
+// Now is the time on the coordinator's clock.
+func (c *Coordinator) Now() time.Duration { return time.Since(c.epoch) }
+
+// Joined counts the devices that are connected on all workers.
+func (c *Coordinator) Joined() (online, of int, err error) {
+	c.say(false)
+	absent := 0
+	c.each(func(i int, p *part) {
+		if online, err = online+p.Online, cmp.Or(err, p.lost(i)); p.heard.IsZero() {
+			absent++
+		}
+		of += p.Of
+	})
+	for _, p := range c.children {
+		if p.Exited() && absent > 0 {
+			err = cmp.Or(err, p.Obituary())
+		}
+	}
+	if absent > 0 && c.Now() > joinLimit {
+		err = cmp.Or(err, fmt.Errorf("%d of %d workers did not join within %s", absent, len(c.parts), joinLimit))
+	}
+	if absent > 0 {
+		of = max(c.cfg.Connections, online+1)
+	}
+	return online, of, err
+}
+
+// Begin lifts the barrier.
+func (c *Coordinator) Begin(start time.Duration) {
+	c.mu.Lock()
+	c.start, c.word.StartIn = start, &start
+	c.mu.Unlock()
+	c.say(true)
+}
+
+// Halt stops the load on every worker.
+func (c *Coordinator) Halt() {
+	c.word.Halt = true
+	c.say(true)
+}
+
+// Done reports whether every worker has finished or is lost. A loss counts only once Halt has answered it, so that it cannot pass unseen.
+func (c *Coordinator) Done() bool {
+	c.say(false)
+	done := true
+	c.each(func(i int, p *part) {
+		if p.lost(i) != nil {
+			done = done && c.word.Halt
+		} else {
+			done = done && p.Done
+		}
+	})
+	return done
+}
+
+// Measurements adds up the newest that each worker has stored. Each is from one machine's clock.
+func (c *Coordinator) Measurements() (sum results.Measurements) {
+	c.each(func(_ int, p *part) { sum.Add(p.measured) })
+	return sum
+}
+
+// Waiting is how long the envelopes that have no ack yet have waited for it.
+func (c *Coordinator) Waiting() (sum results.Histogram) {
+	c.each(func(_ int, p *part) { sum = sum.Merge(p.Waiting) })
+	return sum
+}
+
+// Elsewhere is what the workers have cost, and an error if one is lost.
+func (c *Coordinator) Elsewhere() (sum results.Usage, lost error) {
+	c.each(func(i int, p *part) {
+		sum.Add(p.Usage)
+		lost = cmp.Or(lost, p.lost(i))
+	})
+	return sum, lost
+}
+
+// Close lets the workers go, and removes what the run put on the server.
+func (c *Coordinator) Close() {
+	if c.control != nil {
+		c.word.Over = true
+		c.say(true)
+		time.Sleep(reportEvery) // for the word to reach them before its key is gone
+	}
+	for _, undo := range slices.Backward(c.undo) {
+		undo()
+	}
+}

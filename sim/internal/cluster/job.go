@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/socket"
+	"wealdsim/sim/internal/target"
+)
+
+const (
+	reportEvery = 500 * time.Millisecond
+	// lostAfter is the silence after which a worker, or a coordinator, counts as lost.
+	lostAfter = 10 * time.Second
+	// joinLimit is how long a coordinator waits for its workers.
+	joinLimit  = 2 * time.Minute
+	controlKey = "control"
+)
+
+// Job is all that a worker is told. It has no way to the relay's database.
+type Job struct {
+	Version     string
+	Run         string
+	Part, Parts int
+
+	Scenario    []byte
+	Secret      presence.Secret
+	URLs        []string
+	CA          []byte
+	Insecure    bool
+	PresenceOff bool
+}
+
+// Dialer returns what connects to the job's relays from those addresses. connections is how many this machine may make.
+func (j Job) Dialer(sources []string, connections int) (d *socket.Dialer, err error) {
+	d = &socket.Dialer{}
+	for _, text := range j.URLs {
+		u, err := url.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		d.URLs = append(d.URLs, u)
+	}
+	if d.Sources, err = socket.ParseSources(sources); err != nil {
+		return nil, err
+	}
+	d.SpreadOnLoopback(connections)
+	d.TLS, err = target.TLSConfig(j.CA, j.Insecure)
+	return d, err
+}
+
+// The names of a run's own stream, key-value bucket and object store.
+func (j Job) name() string    { return "wealdsim-" + j.Run }
+func (j Job) subject() string { return "wealdsim.reports." + j.Run }
+
+func objectName(part int) string { return "part-" + strconv.Itoa(part) }
+
+// control is the coordinator's word. It is put again every second, to show that the coordinator lives.
+type control struct {
+	// StartIn is how long after this is put the load starts. No clock's reading crosses a machine.
+	StartIn *time.Duration
+	Halt    bool
+	Over    bool
+}
+
+// report is a worker's word.
+type report struct {
+	Part       int
+	Online, Of int
+	// Failure says why the worker cannot go on, and Cause is the text of a known error that it wraps.
+	Failure, Cause string
+	// Samples have their seconds counted from the start of the load.
+	Samples []results.Sample
+	Waiting results.Histogram
+	Usage   results.Usage
+	// Stored says that newer measurements are in the object store, and Done that those are the last.
+	Stored, Done bool
+}
+
+func encode[T any](v T) []byte {
+	b, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // these are our own types, and hold only finite numbers
+	}
+	return b
+}
+
+func brief() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), callTimeout)
+}
+
+// runStores are a run's own.
+type runStores struct {
+	control jetstream.KeyValue
+	objects jetstream.ObjectStore
+}

@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"wealdsim/internal/version"
+)
+
+// Worker takes jobs from a queue, one at a time.
+type Worker struct {
+	// NATS needs a URL, here or in the environment.
+	NATS NATS
+	// SourceAddresses are the local addresses to connect from.
+	SourceAddresses []string
+	// Once ends the worker after one job.
+	Once bool
+	// Log takes a line for each thing that happens.
+	Log func(string)
+}
+
+// Serve works until ctx is done. It waits for a server that is not there yet, or has gone.
+func (w Worker) Serve(ctx context.Context) error {
+	if w.NATS.URL = cmp.Or(w.NATS.URL, os.Getenv(URLVariable)); w.NATS.URL == "" {
+		return errors.New("name the coordinator's NATS server with --nats-url or " + URLVariable)
+	}
+	for waiting := false; ctx.Err() == nil; {
+		js, err := w.NATS.connect(os.Getenv(TokenVariable))
+		if errors.Is(err, nats.ErrNoServers) {
+			if !waiting {
+				w.Log("waiting for the NATS server")
+			}
+			waiting = true
+			time.Sleep(time.Second / 2)
+			continue
+		} else if err != nil {
+			return err
+		}
+		waiting = false
+		took, err := w.take(ctx, js)
+		if js.Conn().Close(); w.Once && took {
+			return err
+		} else if errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+			return err
+		} else if err != nil {
+			w.Log(err.Error())
+			time.Sleep(time.Second / 2)
+		}
+	}
+	return nil
+}
+
+// take waits for a job and does it.
+func (w Worker) take(ctx context.Context, js jetstream.JetStream) (took bool, err error) {
+	_, queue, err := workQueue(ctx, js)
+	for err == nil && ctx.Err() == nil && js.Conn().IsConnected() && js.Conn().Stats().Reconnects == 0 {
+		var msg jetstream.Msg
+		if msg, err = queue.Next(jetstream.FetchMaxWait(time.Second)); errors.Is(err, nats.ErrTimeout) {
+			err = nil
+			continue
+		} else if err != nil {
+			break
+		}
+		s := &share{js: js}
+		if err := errors.Join(msg.Ack(), json.Unmarshal(msg.Data(), &s.job)); err != nil {
+			return false, err
+		}
+		w.Log(fmt.Sprintf("running part %d of %d", s.job.Part+1, s.job.Parts))
+		if s.job.Version != version.String() {
+			return true, s.fail(fmt.Errorf("it is wealdsim %s, and the coordinator is %s", version.String(), s.job.Version))
+		}
+		return true, s.run(ctx, w.SourceAddresses)
+	}
+	return false, err
+}

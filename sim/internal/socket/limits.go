@@ -1,0 +1,68 @@
+package socket
+
+import (
+	"fmt"
+	"math"
+	"net"
+	"runtime"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/child"
+	"wealdsim/sim/internal/plan"
+)
+
+const (
+	// spareDescriptors is what a process needs beside its devices' sockets.
+	spareDescriptors = 64
+	// portsEach is how many of an address's 28,000 ports are used, since finding one of the last takes long.
+	portsEach = 10_000
+)
+
+// CheckDescriptors says whether one process can hold those workspaces. It counts
+// a socket for each device, and another for each that a fault leaves half open.
+func CheckDescriptors(p *plan.Plan, workspaces []plan.Workspace) error {
+	halfOpen := 0.0
+	for _, e := range p.Scenario.Events {
+		if e.Do == scenarios.Blackhole || e.Do == scenarios.Sleep {
+			halfOpen += float64(e.Devices)
+		}
+	}
+	need := int(math.Ceil(float64(plan.Connections(workspaces))*(1+min(halfOpen, 2)))) + spareDescriptors
+	if have := child.Descriptors(); need > have {
+		return fmt.Errorf("this run needs %d file descriptors, and a process may have %d; raise the limit with `ulimit -n %d`", need, have, need)
+	}
+	return nil
+}
+
+// ParseSources reads addresses to connect from.
+func ParseSources(texts []string) (addresses []net.IP, err error) {
+	for _, text := range texts {
+		ip := net.ParseIP(text)
+		if ip == nil {
+			return nil, fmt.Errorf("--source-address %.60q is not an IP address", text)
+		}
+		l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: ip})
+		if err != nil {
+			return nil, fmt.Errorf("--source-address %s is not an address of this machine", ip)
+		}
+		_ = l.Close()
+		addresses = append(addresses, ip)
+	}
+	return addresses, nil
+}
+
+// SpreadOnLoopback gives a dialer for that many connections to loopback as many
+// source addresses as it needs. On Linux all of 127.0.0.0/8 is there to use.
+func (d *Dialer) SpreadOnLoopback(connections int) {
+	if len(d.Sources) > 0 || runtime.GOOS != "linux" || connections <= portsEach {
+		return
+	}
+	for _, u := range d.URLs {
+		if ip := net.ParseIP(u.Hostname()); !ip.IsLoopback() || ip.To4() == nil {
+			return
+		}
+	}
+	for i := range min(connections/portsEach+1, 250) {
+		d.Sources = append(d.Sources, net.IPv4(127, 0, 0, byte(i+1)))
+	}
+}

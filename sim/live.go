@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/metrics"
+)
+
+// live serves a run's figures to Prometheus while it goes on. Its methods do nothing on nil.
+type live struct {
+	stop func()
+
+	mu     sync.Mutex
+	total  results.Measurements
+	levels map[results.Gauge]level
+}
+
+// level is a gauge's newest second, to which each part of the run adds its share.
+type level struct {
+	second int
+	value  float64
+}
+
+var (
+	liveBuckets = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
+	liveGauges  = map[results.Gauge]string{
+		results.Online:     "Devices that are connected.",
+		results.CatchingUp: "Connected devices that are fetching what they missed.",
+		results.Outbox:     "Envelopes that wait for an ack.",
+	}
+)
+
+func serveLive(address string) (l *live, err error) {
+	if address == "" {
+		return nil, nil
+	}
+	l = &live{levels: map[results.Gauge]level{}}
+	if l.stop, err = metrics.Serve(address, prometheus.CollectorFunc(l.collect)); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *live) close() {
+	if l != nil {
+		l.stop()
+	}
+}
+
+func (l *live) add(s results.Sample) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.total.Add(results.Measurements{Counters: s.Counts, Histograms: s.Latency})
+	for g, v := range s.Gauges {
+		if l.levels[g].second == s.Second {
+			v += l.levels[g].value
+		}
+		l.levels[g] = level{s.Second, v}
+	}
+}
+
+func (l *live) collect(out chan<- prometheus.Metric) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	desc := func(name, help string) *prometheus.Desc { return prometheus.NewDesc("wealdsim_"+name, help, nil, nil) }
+	for _, c := range results.CounterNames() {
+		name := string(c)
+		if rest, isBytes := strings.CutPrefix(name, "bytes_"); isBytes {
+			name = rest + "_bytes" // Prometheus puts the unit last
+		}
+		out <- prometheus.MustNewConstMetric(desc(name+"_total", "The run's counter "+string(c)+"."), prometheus.CounterValue, float64(l.total.Counters[c]))
+	}
+	for g, help := range liveGauges {
+		out <- prometheus.MustNewConstMetric(desc(string(g), help), prometheus.GaugeValue, l.levels[g].value)
+	}
+	for m, name := range map[results.Measure]string{results.Ack: "ack_latency", results.Delivery: "delivery_latency", results.Beat: "beat_latency", results.Lag: "generator_lag"} {
+		h, sum, buckets := l.total.Histograms[m], 0.0, map[float64]uint64{}
+		for _, bound := range liveBuckets {
+			buckets[bound] = 0
+		}
+		for _, b := range h {
+			seconds := float64(b[0]) / 1e6
+			sum += seconds * float64(b[1])
+			for _, bound := range liveBuckets {
+				if seconds <= bound {
+					buckets[bound] += uint64(b[1])
+				}
+			}
+		}
+		out <- prometheus.MustNewConstHistogram(desc(name+"_seconds", "The run's "+string(m)+" measure, from the moment that a send was due."), uint64(h.Count()), sum, buckets)
+	}
+}

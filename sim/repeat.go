@@ -1,0 +1,55 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+const maxRepeats = 1000
+
+// Repeat runs a scenario n times for each side, into subfolders of that side's Out, and returns the worst verdict.
+// The sides take turns, and swap places each round, so that a machine which drifts favours none.
+// each is told of every run as it ends. The verdict is empty if no run was made.
+func Repeat(ctx context.Context, s scenarios.Scenario, n int, each func(dir string, r *results.Result) error, sides ...Options) (worst results.Verdict, err error) {
+	if n < 1 || n > maxRepeats {
+		return "", usageError{fmt.Errorf("--repeat must be from 1 to %d", maxRepeats)}
+	}
+	for _, opts := range sides {
+		if opts.ExportAcks != "" {
+			return "", usageError{errors.New("--export-acks is for one run, not for --repeat")}
+		}
+		if err := Check(s, opts); err != nil {
+			return "", err
+		}
+		if err := results.Claim(opts.Out); err != nil {
+			return "", usageError{err}
+		}
+	}
+	for turn := 0; turn < n*len(sides) && err == nil; turn++ {
+		round, side := turn/len(sides), turn%len(sides)
+		if round%2 == 1 {
+			side = len(sides) - 1 - side
+		}
+		opts := sides[side]
+		opts.Out = filepath.Join(opts.Out, fmt.Sprintf("repeat-%02d", round+1))
+		var r *results.Result
+		if r, err = Run(ctx, s, opts); r != nil {
+			if v := r.Summary.Verdict; worst == "" || v == results.Fail || worst == results.Pass {
+				worst = v
+			}
+			err = errors.Join(err, each(opts.Out, r))
+		}
+		if err == nil && ctx.Err() != nil {
+			err = errors.New("interrupted before every repeat had run")
+		}
+	}
+	if err != nil && worst == results.Pass {
+		worst = results.Inconclusive
+	}
+	return worst, err
+}
