@@ -14,6 +14,7 @@ type report struct {
 	Opening opening
 	// Judged are the checks that bear on the verdict or were exercised, and Idle the rest.
 	Judged, Idle []results.Check
+	Conformance  table
 	Failures     []failure
 	Figures      []table
 	Plots        []exhibit
@@ -36,11 +37,12 @@ func Report(dir string, r *results.Result) error {
 		return err
 	}
 	page := report{
-		Summary: s,
-		Opening: newOpening(s, t),
-		Figures: []table{latencyTable(s), rosterTable(s), eventTable(s, t)},
-		Details: []table{counterTable(s), usageTable(s), machineTable(s)},
-		YAML:    string(r.Scenario),
+		Summary:     s,
+		Opening:     newOpening(s, t),
+		Conformance: promiseTable(s),
+		Figures:     []table{latencyTable(s), rosterTable(s), eventTable(s, t)},
+		Details:     []table{counterTable(s), usageTable(s), machineTable(s)},
+		YAML:        string(r.Scenario),
 	}
 	for _, c := range s.Checks {
 		if c.Verdict == results.NotExercised && !c.Required {

@@ -142,3 +142,11 @@ func machineTable(s results.Summary) table {
 	}
 	return t
 }
+
+func promiseTable(s results.Summary) table {
+	t := table{Title: "Promises", Modelled: s.Modelled(), Prose: true, Head: []string{"Promise", "Verdict", "Evidence"}}
+	for _, p := range s.Promises {
+		t.Rows = append(t.Rows, []string{p.Name + ": " + p.Says, string(p.Verdict), p.Evidence})
+	}
+	return t
+}

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"math"
 	"path/filepath"
 	"time"
 
@@ -111,9 +112,12 @@ func (w Work) Beyond(o Work) bool {
 type Costs struct {
 	Relay    ProcessCosts `json:"relay"`
 	Database ProcessCosts `json:"database"`
+	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame
+	// rather than for many. A share x of its cores at the costs above really takes x to this power.
+	Curve float64 `json:"curve"`
 	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
 	Spread float64 `json:"spread"`
-	// Usable is the share of its cores that the model says were in use at the edge. It is 0 if CPU was not the bottleneck.
+	// Usable is the share of its cores that the work at the edge comes to, at the costs above. It is 0 if CPU was not the bottleneck.
 	Usable float64 `json:"usable_share"`
 	// DisconnectWalk is the CPU seconds that one disconnect takes for each connection that is still there.
 	DisconnectWalk float64 `json:"disconnect_seconds_per_connection"`
@@ -123,10 +127,15 @@ type Costs struct {
 	Cores    int  `json:"cores"`
 }
 
-// ProcessCosts is what work costs one process.
+// CoresUsed is the CPU that the relay and its database are seen to use for that work.
+func (c *Costs) CoresUsed(w Work) float64 {
+	busy, cores := c.Relay.Cores(w)+c.Database.Cores(w), float64(max(c.Cores, 1))
+	return max(busy, cores*math.Pow(busy/cores, c.Curve))
+}
+
+// ProcessCosts is what work costs one process that is fully busy.
 type ProcessCosts struct {
-	// Idle and Connection are in cores, the rest of the CPU in seconds each time.
-	Idle       float64 `json:"idle_cores"`
+	// Connection is in cores, the rest of the CPU in seconds each time.
 	Connection float64 `json:"connection_cores"`
 	Beat       float64 `json:"beat_seconds"`
 	Delivery   float64 `json:"delivery_seconds"`
@@ -139,7 +148,7 @@ type ProcessCosts struct {
 
 // Cores is the CPU that the work takes.
 func (c ProcessCosts) Cores(w Work) float64 {
-	return c.Idle + c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes
+	return c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes
 }
 
 // Memory is the resident bytes that the work takes while every reader keeps up.

@@ -22,7 +22,7 @@ type Sample struct {
 const maxPoints = 1800
 
 // Series is a run's samples added up into points Step seconds apart. A point
-// holds the counts and latencies of its whole step and the gauges of its first second.
+// holds the counts and latencies of its whole step and the gauges read as its first second ends.
 type Series struct {
 	Step   int
 	Points []Sample

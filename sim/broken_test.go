@@ -48,6 +48,14 @@ var brokenHubs = []brokenHub{
 			return f
 		}
 	})},
+	{"reconciliation agrees to anything", results.NoSilentLoss, "smoke", onOutput(func() output {
+		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
+			if recon, ok := f.(wire.Recon); ok {
+				return wire.Recon{Group: recon.Group, Payload: wire.EncodeRanges([]wire.Range{{Upper: wire.EndOfLog}})}
+			}
+			return f
+		}
+	})},
 	{"old envelopes vanish from the store", results.NoSilentLoss, "", func(cfg *virtual.Config) { cfg.Hub.Store = forgetful{cfg.Hub.Store} }},
 
 	{"a shed beat downgrades", results.SheddingNoDowngrade, "", withProfile(func(p *profile) {

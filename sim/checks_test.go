@@ -38,6 +38,15 @@ func runNamed(t testing.TB, name string, opts Options, overrides ...string) *res
 	return r
 }
 
+func runText(t testing.TB, opts Options, text string) *results.Result {
+	t.Helper()
+	r, err := Run(t.Context(), must(scenarios.Parse("test", []byte(text))), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
 func checkNamed(r *results.Result, name results.CheckName) results.Check {
 	return r.Summary.Checks[slices.Index(results.CheckNames(), name)]
 }
@@ -168,19 +177,13 @@ func TestAbortSparesARelayThatHasStoppedAcknowledging(t *testing.T) {
 }
 
 func TestRostersShowWhatPeopleWouldSee(t *testing.T) {
-	events := "events=[{at: 25s, for: 20s, do: year-ttl, devices: 100%}, {at: 45s, for: 150s, do: sleep, devices: 10%}]"
 	calm := runNamed(t, "steady", Options{Virtual: true}, "population.devices=100").Summary.Roster
 	if *calm.ShownGone != 0 || calm.Linger.Count != 0 {
 		t.Errorf("with no fault: %+v", calm)
 	}
-	s, err := scenarios.Parse("rosters", []byte("duration: 240s"), events)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := Run(t.Context(), s, Options{Virtual: true})
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := runText(t, Options{Virtual: true}, `
+duration: 240s
+events: [{at: 25s, for: 20s, do: year-ttl, devices: 100%}, {at: 45s, for: 150s, do: sleep, devices: 10%}]`)
 	if l := r.Summary.Roster.Linger; l.Count != 10 || *l.P50 < 100e3 || *l.Max > 121e3 {
 		t.Errorf("%d sleepers that asked for a year lingered for %v to %v ms, want 10 for just under 120 s", l.Count, *l.P50, *l.Max)
 	}

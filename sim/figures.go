@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"math"
+	"slices"
+
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
 )
 
@@ -39,14 +41,23 @@ func describe(r *results.Result, p *plan.Plan) {
 }
 
 // timeRecovery finds, to the second, when things were again as they had been before a fault.
+// It finds nothing once another fault is on, since that one's recovery would be taken for this one's.
 func timeRecovery(e *results.Event, r *results.Result) {
+	alone := math.Inf(1)
+	for _, other := range r.Summary.Events {
+		if other.Fault && other.End > e.End {
+			alone = min(alone, other.Start)
+		}
+	}
 	before := float64(r.Summary.Devices)
 	for _, point := range r.Series.Points {
 		online, read := point.Gauges[results.Online]
 		at := float64(point.Second + 1) // gauges are read as their second ends
 		switch {
 		case !read:
-		case at < e.Start && e.Kind != string(scenarios.RampUp):
+		case at > alone:
+			return
+		case at > 0 && at < e.Start && !afterFault(r, at):
 			before = online
 		case at <= e.End:
 		case e.Reconnected == nil && online-point.Gauges[results.CatchingUp] < recovered*before:
@@ -60,4 +71,8 @@ func timeRecovery(e *results.Event, r *results.Result) {
 			}
 		}
 	}
+}
+
+func afterFault(r *results.Result, at float64) bool {
+	return slices.ContainsFunc(r.Summary.Events, func(e results.Event) bool { return e.Fault && at >= e.Start })
 }

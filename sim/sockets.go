@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"wealdsim/sim/internal/cluster"
 	"wealdsim/sim/internal/plan"
@@ -43,6 +44,7 @@ func runSockets(ctx context.Context, rec *record, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
+	debug.FreeOSMemory() // so that an earlier run in this process is not counted in this one's memory
 	watch := newWatcher(t, rec)
 	var e engine
 	if opts.Workers+opts.RemoteWorkers > 0 {

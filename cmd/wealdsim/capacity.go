@@ -28,7 +28,7 @@ func capacityCommand() *cobra.Command {
 		Short: "Find the greatest load that holds, and what gives out",
 		Long: `Find the greatest load at which a scenario (steady, unless one is named) passes, in ten trials or fewer, and name
 the bottleneck. Unless the scenario says otherwise, ack and delivery p99 must be within 250 ms, with nobody refused
-and no healthy reader shed. Four short runs then fit the costs that size and --calibration use.
+and no healthy reader shed. Five short runs then fit the costs that size and --calibration use.
 
 A search that was stopped resumes when it is run again with the same --out.`,
 		Example: `  wealdsim capacity --duration 20s
@@ -64,7 +64,11 @@ A search that was stopped resumes when it is run again with the same --out.`,
 				if t.Load > 0 {
 					name += " at " + words.Number(t.Load)
 				}
-				terminal.Lines(os.Stderr, fmt.Sprintf("%s: %s. %s", name, t.Verdict, t.Reason))
+				line := fmt.Sprintf("%s: %s. %s", name, t.Verdict, t.Reason)
+				if t.Load == 0 {
+					line = name + ": done."
+				}
+				terminal.Lines(os.Stderr, line)
 			}
 			c, err := capacity.Search(cmd.Context(), s, opts)
 			bar.Clear()

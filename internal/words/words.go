@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func Plain(s string) string {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
-		case !unicode.IsGraphic(r):
+		case !unicode.IsGraphic(r) && r != '\u200c' && r != '\u200d': // some scripts and emoji need the joiners
 			return unicode.ReplacementChar
 		}
 		return r
@@ -62,7 +63,7 @@ func Unknown[S ~string](kind, name string, valid []S) error {
 		if len(name) >= 3 && strings.Contains(string(v), strings.ToLower(name)) {
 			d = min(d, 2)
 		}
-		if d < best {
+		if d < best || (d == best && strings.HasPrefix(string(v), strings.ToLower(name))) {
 			nearest, best = v, d
 		}
 	}
@@ -70,7 +71,7 @@ func Unknown[S ~string](kind, name string, valid []S) error {
 }
 
 // Number writes a figure that may have decimals, such as 12,345 or 0.25.
-func Number(n float64) string { return humanize.CommafWithDigits(n, 2) }
+func Number(n float64) string { return humanize.Commaf(math.Round(n*100) / 100) }
 
 var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
 

@@ -89,10 +89,10 @@ func Size(from *results.Capacity, f Fleet) (*Sheet, error) {
 		spread *= 2
 	}
 	around := func(v float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
-	cores := func(w results.Work) Range { return around(c.Relay.Cores(w) + c.Database.Cores(w)) }
+	cores := func(w results.Work) Range { return around(c.CoresUsed(w)) }
 	s.CoresUsed, s.CoresWithoutPresence = cores(w), cores(f.work(false))
 	usable := min(cmp.Or(c.Usable, full), 1)
-	s.Cores = int(math.Ceil(s.CoresUsed.High / usable / (1 - float64(f.Headroom))))
+	s.Cores = int(math.Ceil(around(c.Relay.Cores(w)+c.Database.Cores(w)).High / usable / (1 - float64(f.Headroom))))
 
 	size := float64(f.Writers.Size)
 	s.Memory = around(c.Relay.Memory(w) + c.Database.Memory(w) + idleSocket*w.Connections)

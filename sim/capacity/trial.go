@@ -17,7 +17,7 @@ import (
 // ErrStopped means that a search was interrupted. Running it again with the same folder resumes it.
 var ErrStopped = errors.New("the search was stopped; run it again with the same --out to resume it")
 
-// run makes one run. Its result is nil if the devices could not connect.
+// run makes one run: a trial at that load, or a cost run if load is 0. Its result is nil if the devices could not connect.
 func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, load float64) (results.Trial, *results.Result, error) {
 	opts := x.Run
 	opts.Out = filepath.Join(opts.Out, name)
@@ -68,7 +68,7 @@ func (x *search) measure(r *results.Result, load float64) (results.Trial, error)
 		return t, nil
 	}
 	t.Bottleneck, t.Evidence = diagnose(r, x.found.RelayCores)
-	if t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown {
+	if t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown && load > 0 {
 		return t, fmt.Errorf("at %s the run was inconclusive, and load does not explain it: %s", x.vary.describe(load), t.Reason)
 	}
 	return t, nil

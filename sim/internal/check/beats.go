@@ -44,13 +44,12 @@ func (b *Beat) Awaits(m *Member) bool { return b.awaiting.has(m.index) }
 // Reached is how many readers have it.
 func (b *Beat) Reached() int { return b.reached }
 
-// outgoing is a member's record as a sender of beats.
+// outgoing is a member's record as a sender of beats. Its counts are of the present connection.
 type outgoing struct {
 	unsettled  []*Beat // ascending by number
 	newestBeat uint64
 	// These two count refusals that no beat has been matched with. A refusal names no request.
-	overBudget, turnedAway int32
-	// These three are of the present connection.
+	overBudget, turnedAway  int32
 	beatsSent, refusedAsOff int32
 	budget                  minuteCount
 	unavailable             bool
@@ -188,7 +187,7 @@ func (m *Member) excuseBeats() {
 	for _, b := range m.unsettled {
 		b.orphan = true
 	}
-	m.beatsSent, m.refusedAsOff, m.budget = 0, 0, minuteCount{}
+	m.beatsSent, m.refusedAsOff, m.overBudget, m.turnedAway, m.budget = 0, 0, 0, 0, minuteCount{}
 }
 
 func (l *Ledger) sweepBeats(flushed bool) {
@@ -225,10 +224,10 @@ func (l *Ledger) settle(b *Beat) {
 	b.ct = nil
 	switch {
 	case b.reached > 0 || b.awaiting.size == 0:
+	case b.orphan || from.unavailable:
+		return
 	case from.overBudget > 0:
 		from.overBudget--
-		return
-	case b.orphan || from.unavailable:
 		return
 	case from.turnedAway > 0:
 		from.turnedAway--

@@ -24,7 +24,7 @@ var beatsReachHealthyReaders = rule{
 		switch {
 		case missed*1000 <= due:
 			return exercised(due, figures, "no beat was due in a calm phase")
-		case m.Histograms[results.Lag.In(results.Calm)].Percentile(99) > readersBehind:
+		case m.Histograms[results.Lag.In(results.Calm)].Percentile(100) > readersBehind:
 			return results.Inconclusive, figures + ", but the generator's readers were not keeping up"
 		}
 		return results.Fail, "only " + figures

@@ -14,6 +14,7 @@ const chunkSize = 128
 // pushes numbered them. Older stretches shrink to one fingerprint each.
 type log struct {
 	from    uint64 // the lowest seq that chunks or recent may hold
+	audited uint64 // where the last description ended
 	chunks  []chunk
 	recent  wire.Items
 	learned []time.Duration // for each of recent
@@ -35,7 +36,7 @@ func (g *log) floor() uint64 {
 // add reports whether the seq was free.
 func (g *log) add(item wire.Item, now time.Duration) bool {
 	i := g.recent.Index(item.Seq)
-	if item.Seq < g.floor() || item.Seq == wire.EndOfLog || (i < len(g.recent) && g.recent[i].Seq == item.Seq) {
+	if item.Seq < g.floor() || item.Seq >= wire.EndOfLog-1 || (i < len(g.recent) && g.recent[i].Seq == item.Seq) {
 		return false
 	}
 	g.recent, g.learned = slices.Insert(g.recent, i, item), slices.Insert(g.learned, i, now)
@@ -75,7 +76,8 @@ func (g *log) seal(unnumbered time.Duration) {
 	}
 }
 
-// describe returns the RECON message that a relay with this very log answers with nothing but skips.
+// describe returns the RECON message that a relay with this very log answers with skips up to the
+// end. Past the end it has a fingerprint that is wrong on purpose, to catch a relay that agrees to anything.
 func (g *log) describe() []wire.Range {
 	var ranges []wire.Range
 	if g.from > 1 {
@@ -87,10 +89,8 @@ func (g *log) describe() []wire.Range {
 	if n := len(g.recent); n > 0 {
 		ranges = append(ranges, wire.Range{Upper: g.recent[n-1].Seq + 1, Mode: wire.Fingerprinted, Fingerprint: g.recent.Fingerprint()})
 	}
-	if len(ranges) == 0 || ranges[len(ranges)-1].Upper != wire.EndOfLog {
-		ranges = append(ranges, wire.Range{Upper: wire.EndOfLog})
-	}
-	return ranges
+	g.audited = ranges[len(ranges)-1].Upper
+	return append(ranges, wire.Range{Upper: wire.EndOfLog, Mode: wire.Fingerprinted})
 }
 
 func (g *log) size() int { return len(g.chunks)*chunkSize + len(g.recent) }

@@ -129,6 +129,11 @@ func (m *Member) Audited(g int, answer []wire.Range) {
 		return
 	}
 	if wire.Settled(answer) {
+		m.violated(results.NoSilentLoss, g, "reconciliation agreed to a wrong fingerprint, so catch-up cannot be trusted", step{l.clock.Now, m, "RECON answer to the final audit"})
+		return
+	}
+	answer = slices.DeleteFunc(answer, func(r wire.Range) bool { return r.Upper > log.audited })
+	if wire.Settled(answer) {
 		l.seen(results.NoSilentLoss, seenAudited, int64(log.size()))
 		return
 	}

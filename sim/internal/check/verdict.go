@@ -87,6 +87,7 @@ const (
 	latencySlack   = 50 * time.Millisecond
 	// lagWeight is how many of the generator's own delays one latency can hold: to wake, to write and to read.
 	lagWeight = 3
+	moreCPU   = "; give it a quieter machine"
 )
 
 // OwnDelay is how much of a latency at that percentile the generator's lag could account for.
@@ -109,9 +110,9 @@ func withinBound(m results.Measurements, measure results.Measure, in results.Pha
 	case p99 <= bound(max(base-calmLag, 0)):
 		return results.Pass, figures
 	case p99 <= bound(base):
-		return results.Inconclusive, figures + ", but the generator's own lag could explain the calm figure"
+		return results.Inconclusive, figures + ", but the generator's own lag could explain the calm figure" + moreCPU
 	case p99-OwnDelay(lag, 99) <= bound(base):
-		return results.Inconclusive, figures + ", but the generator's own lag could explain it"
+		return results.Inconclusive, figures + ", but the generator's own lag could explain it" + moreCPU
 	}
 	return results.Fail, figures + ", over the bound of " + words.Duration(bound(base))
 }

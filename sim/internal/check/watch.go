@@ -37,7 +37,9 @@ func (w *Watch) Ended() bool { return w.over }
 
 // Tell adds to the story that a witness will show.
 func (w *Watch) Tell(who *Member, what string) {
-	w.steps = append(w.steps, step{who.ledger.clock.Now, who, what})
+	if !w.over {
+		w.steps = append(w.steps, step{who.ledger.clock.Now, who, what})
+	}
 }
 
 // The ledger calls these on any member, watched or not.
@@ -75,12 +77,13 @@ func (w *Watch) disconnected(byRelay bool) {
 	if !w.live() {
 		return
 	}
-	if w.over, w.Cut = true, byRelay; byRelay {
+	if w.Cut = byRelay; byRelay {
 		w.cutAt = w.probe.ledger.clock.Now
 		w.Tell(w.probe, "the relay closes the connection")
 	} else {
 		w.spoiled = "the probe itself had to reconnect"
 	}
+	w.over = true
 }
 
 // void reports whether the trial proves nothing, and if so notes why.

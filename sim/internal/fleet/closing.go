@@ -108,9 +108,12 @@ func (c *closing) audit(g int) {
 	auditor := c.devices[0]
 	asking, audited := false, false
 	c.wait(func() bool {
+		if asking || audited {
+			return audited
+		}
 		if question := c.home.Ledger.Audit(g); question == nil {
 			audited = true
-		} else if !asking && !audited {
+		} else {
 			asking = true
 			auditor.Ask(g, question, func(answer []wire.Range) {
 				if asking = false; answer != nil && !c.closed {

@@ -14,6 +14,7 @@ import (
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/heap"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
@@ -48,11 +49,12 @@ type Engine struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	pipes   []*os.File
+	loosen  func()
 }
 
 // Start builds the devices and begins to connect them. The engine must be closed.
 func Start(cfg Config) (*Engine, error) {
-	e := &Engine{cfg: cfg}
+	e := &Engine{cfg: cfg, loosen: heap.Tighten(plan.Connections(cfg.Workspaces))}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	// Reading sockets is most of the work, and happens outside the loops.
 	n := max(1, min(runtime.GOMAXPROCS(0)/2, len(cfg.Workspaces)))
@@ -148,6 +150,7 @@ func (e *Engine) Elsewhere() (results.Usage, error) { return results.Usage{}, ni
 
 // Close drops every connection and waits for the engine's goroutines.
 func (e *Engine) Close() {
+	defer e.loosen()
 	e.stop()
 	for _, f := range e.pipes {
 		_ = f.Close()

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// TestOnlyOurOwnWorkspacesAreTouched borrows the relay and the throwaway PostgreSQL of a long run, and runs others against them.
+func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
+	relay := os.Getenv("WEALDRELAY_BIN")
+	if relay == "" {
+		t.Skip("WEALDRELAY_BIN does not name a wealdrelay 0.1.27 to test against")
+	}
+	host := start(t, "env", "TMPDIR=/tmp", "wealdsim", "run", "smoke", "--devices", "10", "--duration", "10min", "--out", "out", "--relay-bin", relay)
+	host.underLoad()
+	children, settings := host.children(), ""
+	for _, child := range children {
+		env, _ := child.Environ()
+		settings += strings.Join(env, "\n") + "\n"
+	}
+	setting := func(name string) string {
+		return regexp.MustCompile("WEALD_RELAY_" + name + "=(.*)").FindStringSubmatch(settings)[1]
+	}
+	database, target := with("--database-url", setting("DATABASE_URL")), with("--target", "ws://"+setting("LISTEN"))
+	conn, err := pgx.Connect(t.Context(), database[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(context.Background())
+	workspaces := func(want int) {
+		t.Helper()
+		var n int
+		if err := conn.QueryRow(t.Context(), "select count(*) from relay_workspace").Scan(&n); err != nil || n != want {
+			t.Fatalf("%d workspaces, want %d: %v", n, want, err)
+		}
+	}
+
+	wealdsim(t, tiny, target).exits(3, "group_unknown", "--database-url")
+	run := wealdsim(t, tiny, target, database).exits(0)
+	workspaces(1)
+	files, _ := filepath.Glob(filepath.Join(run.cmd.Dir, "out", "*.*"))
+	for _, file := range files {
+		if content, _ := os.ReadFile(file); strings.Contains(string(content)+run.said(), conn.Config().Password) {
+			t.Errorf("the password is in %s", file)
+		}
+	}
+
+	killed := wealdsim(t, tiny, target, database, with("--duration", "10min"))
+	killed.underLoad()
+	_ = killed.cmd.Process.Kill()
+	killed.exits(-1)
+	if _, err := conn.Exec(t.Context(), `insert into relay_workspace (workspace_id, salt) values ('wealdsim-team', sha256(''));
+		insert into relay_group (group_id, workspace_id) values (sha256(''), 'wealdsim-team');
+		insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct) values (sha256(''), sha256(''), 1, 1, 0, 1, 0, 'x')`); err != nil {
+		t.Fatal(err)
+	}
+	workspaces(4)
+	wealdsim(t, with("cleanup"), database).exits(0, "removed: 2", "left alone: 1")
+	wealdsim(t, tiny, target, database).exits(3, "--share-database")
+	wealdsim(t, tiny, target, database, with("--share-database")).exits(0)
+	workspaces(2)
+
+	_ = host.cmd.Process.Signal(os.Interrupt)
+	host.exits(3)
+	allEnd(t, children)
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+func pages(t *testing.T) map[string]string {
+	paths, _ := filepath.Glob("../../docs/*.md")
+	all := map[string]string{}
+	for _, path := range append(paths, "../../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[filepath.Base(path)] = string(text)
+	}
+	return all
+}
+
+func blocks(page, language string) (all []string) {
+	for _, m := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		all = append(all, m[1])
+	}
+	return all
+}
+
+// parses holds a command line to the commands, flags and arguments that exist.
+func parses(t *testing.T, line string) {
+	t.Helper()
+	line, _, _ = strings.Cut(line, ">")
+	line, _, _ = strings.Cut(line, " #")
+	cmd, args, err := root().Find(strings.Fields(line)[1:])
+	if err == nil {
+		err = cmd.ParseFlags(args)
+	}
+	if err == nil {
+		err = cmd.ValidateArgs(cmd.Flags().Args())
+	}
+	if err != nil {
+		t.Errorf("%s: %v", line, err)
+	}
+}
+
+// quick matches the commands that need no other relay or machine, and take seconds.
+var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size --from wealdrelay|explore .*--seeds \d\d\b|(run|conform) .*--virtual|run smoke --shard)`)
+
+func TestCommandsInTheDocs(t *testing.T) {
+	for name, page := range pages(t) {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for line := range strings.Lines(strings.Join(blocks(page, "sh"), "")) {
+				if !strings.HasPrefix(line, "wealdsim ") {
+					continue
+				}
+				if parses(t, line); !quick.MatchString(line) || strings.Contains(line, "1,000,000") {
+					continue
+				}
+				cmd := exec.Command("sh", "-c", line)
+				cmd.Dir = dir
+				out, err := cmd.CombinedOutput()
+				if failsOnPurpose := strings.Contains(line, "# exits 1"); (exitCode(err) == 1) != failsOnPurpose || exitCode(err) > 1 {
+					t.Errorf("%s: %v\n%s", line, err, out)
+				}
+			}
+			for _, block := range blocks(page, "yaml") {
+				if _, err := scenarios.Parse(name, []byte(block)); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	for _, cmd := range root().Commands() {
+		if cmd.Example == "" {
+			t.Errorf("%s has none", cmd.Name())
+		}
+		for line := range strings.Lines(cmd.Example) {
+			parses(t, line)
+		}
+	}
+}
+
+func listed[S ~string](t *testing.T, page string, names []S) {
+	t.Helper()
+	text := pages(t)[page]
+	if missing := slices.DeleteFunc(names, func(name S) bool { return strings.Contains(text, "`"+string(name)+"`") }); len(missing) > 0 {
+		t.Errorf("%s does not describe %v", page, missing)
+	}
+}
+
+func TestDocsDescribeEveryName(t *testing.T) {
+	listed(t, "scenarios.md", scenarios.Names())
+	listed(t, "scenarios.md", scenarios.Kinds())
+	listed(t, "checks.md", results.CheckNames())
+	listed(t, "results.md", results.CounterNames())
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/shirou/gopsutil/v4/process"
+
+	"wealdsim/results"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"wealdsim": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "scripts"),
+		Setup: func(env *testscript.Env) error {
+			return os.CopyFS(filepath.Join(env.WorkDir, "format1"), os.DirFS(filepath.Join("testdata", "format1")))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE ARGS... runs wealdsim and holds it to that exit code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				if got := strconv.Itoa(exitCode(ts.Exec("wealdsim", args[1:]...))); got != args[0] {
+					ts.Fatalf("exit code %s, want %s", got, args[0])
+				}
+			},
+		},
+	})
+}
+
+func exitCode(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	} else if err != nil {
+		return -2
+	}
+	return 0
+}
+
+// program is a process that a test started, and that ends with the test.
+type program struct {
+	t   *testing.T
+	cmd *exec.Cmd
+
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+func (p *program) Write(b []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(b)
+}
+
+func (p *program) said() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+func start(t *testing.T, name string, args ...string) *program {
+	t.Helper()
+	p := &program{t: t, cmd: exec.Command(name, args...)}
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Dir, p.cmd.WaitDelay = p, p, t.TempDir(), time.Second
+	p.cmd.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+	})
+	return p
+}
+
+// tiny is a run that is over in a moment, and writes to the folder out.
+var tiny = []string{"run", "smoke", "--devices", "20", "--duration", "2s", "--out", "out"}
+
+func wealdsim(t *testing.T, args ...[]string) *program {
+	t.Helper()
+	var all []string
+	for _, some := range args {
+		all = append(all, some...)
+	}
+	return start(t, "wealdsim", all...)
+}
+
+func with(args ...string) []string { return args }
+
+// exits waits for the end, and holds the program to an exit code and to things that it must have said.
+func (p *program) exits(code int, says ...string) *program {
+	p.t.Helper()
+	if got := exitCode(p.cmd.Wait()); got != code {
+		p.t.Fatalf("exit code %d, want %d:\n%s", got, code, p.said())
+	}
+	for _, text := range says {
+		if !strings.Contains(p.said(), text) {
+			p.t.Errorf("it did not say %q:\n%s", text, p.said())
+		}
+	}
+	return p
+}
+
+func (p *program) result() *results.Result {
+	p.t.Helper()
+	r, err := results.Open(filepath.Join(p.cmd.Dir, "out"))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return r
+}
+
+// eventually waits, for far longer than a busy machine needs.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never: %s", what)
+		}
+	}
+}
+
+// underLoad waits until the run has saved some deliveries.
+func (p *program) underLoad() {
+	p.t.Helper()
+	eventually(p.t, "the run saves deliveries", func() bool {
+		r, err := results.Open(filepath.Join(p.cmd.Dir, "out"))
+		return err == nil && r.Summary.Counters[results.BeatsDelivered] > 0
+	})
+}
+
+func (p *program) children() []*process.Process {
+	children, _ := (&process.Process{Pid: int32(p.cmd.Process.Pid)}).Children()
+	if len(children) == 0 {
+		p.t.Fatal("it has no children")
+	}
+	return children
+}
+
+func allEnd(t *testing.T, processes []*process.Process) {
+	t.Helper()
+	for _, p := range processes {
+		eventually(t, "a child ends", func() bool {
+			status, err := p.Status()
+			return err != nil || status[0] == process.Zombie
+		})
+	}
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	return l.Addr().String()
+}
+
+// startHub returns a hub and its address.
+func startHub(t *testing.T, args ...string) (*program, string) {
+	t.Helper()
+	address := freeAddress(t)
+	hub := wealdsim(t, with("hub", "--listen", address), args)
+	eventually(t, "the hub listens", func() bool { return strings.Contains(hub.said(), "listening") })
+	return hub, address
+}
+
+func needs(t *testing.T, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		t.Skipf("%s is not installed", program)
+	}
+	return path
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/sim"
+)
+
+func TestWorkersAndShardsCountWhatOneProcessCounts(t *testing.T) {
+	run := with("run", "smoke", "--devices", "60", "--duration", "4s", "--out", "out")
+	one := wealdsim(t, run).exits(0).result().Summary
+	first, second := wealdsim(t, run, with("--shard", "1/2")).exits(0, "shard 1 of 2"), wealdsim(t, run, with("--shard", "2/2")).exits(0)
+	shards := with(filepath.Join(first.cmd.Dir, "out"), filepath.Join(second.cmd.Dir, "out"))
+	for name, other := range map[string]*program{
+		"three workers on two hubs": wealdsim(t, run, with("--workers", "3", "--hubs", "2")),
+		"two shards":                wealdsim(t, with("merge", "--out", "out"), shards),
+	} {
+		s := other.exits(0).result().Summary
+		for _, c := range []results.Counter{results.DevicesConnected, results.BeatsSent, results.BeatsDelivered, results.EnvelopesAcked, results.EnvelopesDelivered} {
+			if s.Counters[c] != one.Counters[c] {
+				t.Errorf("%s: %s is %d, and %d in one process", name, c, s.Counters[c], one.Counters[c])
+			}
+		}
+		for i, c := range s.Checks {
+			if c.Verdict != one.Checks[i].Verdict {
+				t.Errorf("%s: %s is %s", name, c.Name, c.Verdict)
+			}
+		}
+	}
+	wealdsim(t, with("merge", shards[0])).exits(3, "Only 1 of the 2 shards")
+	wealdsim(t, with("merge", shards[0], shards[0])).exits(2, "given twice")
+}
+
+func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
+	borrowed := httptest.NewTLSServer(nil)
+	borrowed.Close()
+	cert, key := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	der, err := x509.MarshalPKCS8PrivateKey(borrowed.TLS.Certificates[0].PrivateKey)
+	if err := errors.Join(err,
+		os.WriteFile(cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw}), 0o600),
+		os.WriteFile(key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	_, hub := startHub(t)
+	nats := freeAddress(t)
+	t.Setenv(sim.TokenVariable, "right")
+	run := wealdsim(t, tiny, with("--target", "ws://"+hub, "--remote-workers", "1", "--nats-listen", nats, "--nats-cert", cert, "--nats-key", key))
+	worker := with("worker", "--once", "--nats-url", "tls://"+nats, "--nats-ca", cert)
+	t.Setenv(sim.TokenVariable, "wrong")
+	wealdsim(t, worker).exits(3, sim.TokenVariable)
+	t.Setenv(sim.TokenVariable, "right")
+	wealdsim(t, worker).exits(0)
+	run.exits(0, "PASS")
+}
+
+// network is namespaces on one bridge, which is in the first. Host i has the address 10.77.0.(i+1).
+type network []string
+
+func newNetwork(t *testing.T, hosts int) (n network) {
+	ip := needs(t, "ip")
+	must := func(format string, args ...any) {
+		if out, err := exec.Command(ip, strings.Fields(fmt.Sprintf(format, args...))...).CombinedOutput(); err != nil {
+			t.Skipf("network namespaces cannot be made here: %s", out)
+		}
+	}
+	for i := range hosts {
+		name := fmt.Sprintf("wealdsim-%d-%d", os.Getpid(), i)
+		must("netns add %s", name)
+		t.Cleanup(func() { _ = exec.Command(ip, "netns", "delete", name).Run() })
+		if n = append(n, name); i == 0 {
+			must("-n %s link add wire type bridge", name)
+		} else {
+			must("-n %s link add wire type veth peer name port%d netns %s", name, i, n[0])
+			must("-n %s link set port%d master wire up", n[0], i)
+		}
+		must("-n %s address add 10.77.0.%d/24 dev wire", name, i+1)
+		must("-n %s link set wire up", name)
+		must("-n %s link set lo up", name)
+	}
+	return n
+}
+
+func (n network) on(t *testing.T, host int, args ...string) *program {
+	return start(t, "ip", append(with("netns", "exec", n[host]), args...)...)
+}
+
+func TestWorkersOnOtherHosts(t *testing.T) {
+	for _, embedded := range []bool{true, false} {
+		t.Run(fmt.Sprint("embedded=", embedded), func(t *testing.T) {
+			t.Setenv(sim.TokenVariable, "shared")
+			n, nats := newNetwork(t, 4), with("--nats-listen", "10.77.0.1:4222")
+			if !embedded {
+				server := n.on(t, 0, needs(t, "nats-server"), "-js", "-sd", t.TempDir(), "-a", "10.77.0.1", "--auth", "shared")
+				eventually(t, "NATS is ready", func() bool { return strings.Contains(server.said(), "Server is ready") })
+				nats = with("--nats-url", "nats://10.77.0.1:4222")
+			}
+			hub := n.on(t, 1, "wealdsim", "hub", "--listen", "10.77.0.2:8443")
+			eventually(t, "the hub listens", func() bool { return strings.Contains(hub.said(), "listening") })
+			workers := []*program{n.on(t, 2, "wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222"), n.on(t, 3, "wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222")}
+			run := func(duration string) *program {
+				args := append(append(with("wealdsim"), tiny...), "--duration", duration, "--target", "ws://10.77.0.2:8443", "--remote-workers", "2")
+				return n.on(t, 0, append(args, nats...)...)
+			}
+			run("2s").exits(0, "20 connected", "PASS")
+
+			second := run("10min")
+			second.underLoad()
+			_ = workers[0].cmd.Process.Kill()
+			if s := second.exits(3, "was lost", "INCONCLUSIVE").result().Summary; s.Counters[results.BeatsDelivered] == 0 || strings.Count(workers[1].said(), "running part") != 2 {
+				t.Errorf("nothing was kept, or the other worker ran the share again:\n%s", workers[1].said())
+			}
+		})
+	}
+}
+
+func TestRunningOutOfPortsIsTheGeneratorsFault(t *testing.T) {
+	n := newNetwork(t, 1)
+	script := `echo 40000 40049 > /proc/sys/net/ipv4/ip_local_port_range; exec wealdsim run smoke --duration 2s "$@"`
+	n.on(t, 0, "sh", "-c", script, "sh").exits(3, "the generator ran out", "--source-address")
+	n.on(t, 0, "sh", "-c", script, "sh", "--source-address", "127.0.0.2,127.0.0.3,127.0.0.4").exits(0)
+}

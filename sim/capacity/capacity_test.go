@@ -1,0 +1,130 @@
+package capacity
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim"
+)
+
+func searchWith(least, most float64, try func(load float64) results.Trial) (trials []results.Trial) {
+	for {
+		load := next(trials, least, most, dimensions[0])
+		if load == 0 {
+			return trials
+		}
+		t := try(load)
+		t.Load = load
+		trials = append(trials, t)
+	}
+}
+
+func holdsIf(holds bool) results.Trial {
+	if holds {
+		return results.Trial{Verdict: results.Pass}
+	}
+	return results.Trial{Verdict: results.Fail}
+}
+
+func TestAnyEdgeIsNarrowedAndConfirmedInTenTrials(t *testing.T) {
+	for edge := 200.0; edge < 25_000; edge *= 1.013 {
+		trials := searchWith(250, 19_500, func(load float64) results.Trial { return holdsIf(load <= edge) })
+		b := bracket(trials)
+		if edge < 250 && b.held == 0 {
+			continue
+		}
+		if len(trials) > maxTrials || b.held > edge || b.held*precision < min(edge, 19_500) || b.times < 2 {
+			t.Errorf("edge %.0f: %v held %d times, after %d trials", edge, b.held, b.times, len(trials))
+		}
+	}
+}
+
+func TestALoadThatFailsItsRepeatIsNotTheAnswer(t *testing.T) {
+	tried := map[float64]bool{}
+	trials := searchWith(1000, 4000, func(load float64) results.Trial {
+		defer func() { tried[load] = true }()
+		return holdsIf(load < 2500 || (load < 3000 && !tried[load]))
+	})
+	for _, trial := range trials {
+		if held := bracket(trials).held; trial.Verdict != results.Pass && trial.Load <= held {
+			t.Errorf("%v is the answer, although %v failed", held, trial.Load)
+		}
+	}
+}
+
+func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
+	want := results.ProcessCosts{Beat: 200e-6, Delivery: 20e-6, Envelope: 900e-6, BaseMemory: 2e7, ConnectionMemory: 2e4}
+	c := &results.Capacity{RelayCores: 1}
+	for _, w := range []results.Work{{1000, 50, 1700, 20}, {4000, 200, 6800, 80}, {9000, 450, 15300, 180}, {2000, 1500, 1500, 5}, {2000, 200, 20000, 1}, {2000, 5, 400, 400}} { //nolint:govet // a table
+		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(w))}})
+	}
+	got := fit(c).Relay
+	for _, pair := range [][2]float64{{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope}, {got.ConnectionMemory, want.ConnectionMemory}} {
+		if math.Abs(pair[0]/pair[1]-1) > 0.02 {
+			t.Errorf("fitted %+v", got)
+		}
+	}
+}
+
+func TestBottlenecks(t *testing.T) {
+	for want, gauges := range map[results.Bottleneck]map[results.Gauge]float64{
+		results.ByRelayCPU:     {results.RelayCPU: 0.6, results.DatabaseCPU: 0.35, results.GeneratorCPU: 0.4},
+		results.ByGenerator:    {results.RelayCPU: 0.3, results.GeneratorCPU: 0.97},
+		results.ByDatabasePool: {results.RelayCPU: 0.2, results.PoolInUse: 8, results.PoolSize: 8},
+		results.ByMemory:       {results.RelayMemory: 95},
+		results.ByUnknown:      {results.RelayCPU: 0.2},
+	} {
+		r := &results.Result{Series: results.Series{Points: []results.Sample{{Gauges: gauges}}}, Summary: results.Summary{
+			Duration: 1, Reasons: []string{"slow."}, Machine: results.Machine{Cores: 2, Memory: 100}, Relay: &results.Usage{PeakRSS: int64(gauges[results.RelayMemory])},
+		}}
+		if got, evidence := diagnose(r, 1); got != want {
+			t.Errorf("%s, want %s: %s", got, want, evidence)
+		}
+	}
+}
+
+func TestSearchFindsACapAndResumes(t *testing.T) {
+	t.Setenv("WEALD_RELAY_MAX_CONNECTIONS", "300")
+	s, _ := scenarios.Load("steady", "duration=10s")
+	ctx, stop := context.WithCancel(t.Context())
+	runs := 0
+	opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 5000, Report: func(string, results.Trial) { runs++; stop() }}
+	if c, err := Search(ctx, s, opts); !errors.Is(err, ErrStopped) || c.Finished || len(c.Trials) != 1 {
+		t.Fatalf("%+v, %v", c, err)
+	}
+	c, err := Search(t.Context(), s, opts)
+	if err != nil || c.MaxDevices != 300 || !c.Confirmed || c.Bottleneck != results.ByConnectionCap || runs != len(c.Trials) || !strings.Contains(c.Evidence, "MAX_CONNECTIONS") {
+		t.Errorf("after %d runs: %+v, %v", runs, c, err)
+	}
+	opts.Most++
+	if _, err := Search(t.Context(), s, opts); !errors.Is(err, sim.ErrUsage) {
+		t.Errorf("another search in the same folder: %v", err)
+	}
+}
+
+func TestSizingGrowsWithTheFleetAndMarksWhatIsExtrapolated(t *testing.T) {
+	c, err := sim.OpenCalibration("wealdrelay-0.1.27")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, _ := scenarios.Load("steady")
+	size := func(devices int) *Sheet {
+		sheet, err := Size(c, Fleet{Devices: devices, GroupSize: 25, BeatEvery: s.Beats.Every, Writers: s.Writers, Stalled: 0.01, Headroom: 0.3})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sheet
+	}
+	small, edge, large := size(500), size(c.MaxDevices), size(100_000)
+	if small.Cores != 1 || edge.Cores <= c.RelayCores || large.Cores < 10 || small.Extrapolated || !large.Extrapolated {
+		t.Errorf("cores: %d, %d at the measured edge, and %d", small.Cores, edge.Cores, large.Cores)
+	}
+	if small.StalledMemory-small.Memory.High < 5*stalledSocket || small.CoresWithoutPresence.High >= small.CoresUsed.High {
+		t.Errorf("%+v", small)
+	}
+}

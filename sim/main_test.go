@@ -1,0 +1,39 @@
+package sim
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"wealdsim/sim/hub"
+)
+
+// TestMain lets the test binary stand in for the processes that tests and benchmarks start.
+func TestMain(m *testing.M) {
+	var err error
+	switch args := append(os.Args[1:], ""); args[0] {
+	case "hub":
+		var cfg hub.Config
+		flags := flag.NewFlagSet("hub", flag.ExitOnError)
+		flags.StringVar(&cfg.Listen, "listen", "", "")
+		flags.StringVar(&cfg.Profile, "hub-profile", "", "")
+		flags.StringVar(&cfg.DataDir, "data-dir", "", "")
+		flags.Bool("until-stdin-closes", false, "")
+		_ = flags.Parse(args[1:])
+		err = hub.Serve(context.Background(), cfg)
+	case "generator":
+		err = generatorProcess(args[1], args[2], args[3])
+	case "bare-reader":
+		err = bareReaderProcess(args[1], args[2])
+	default:
+		goleak.VerifyTestMain(m)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,102 @@
+package sim
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/virtual"
+)
+
+func TestScenarioAndSeedFixTheHistory(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, name := range scenarios.Names() {
+		digest := func(procs int, seed string) string {
+			runtime.GOMAXPROCS(procs)
+			return runNamed(t, name, Options{Virtual: true}, append(shortened(name), "population.devices=100", "seed="+seed)...).Summary.Digest
+		}
+		if first, again := digest(1, "1"), digest(4, "1"); first != again || first == "" || (name == "smoke" && first == digest(4, "2")) {
+			t.Errorf("%s: digests %q and %q, or another seed gives the same", name, first, again)
+		}
+	}
+}
+
+func TestHeapStaysFlatOverTenTimesTheMessages(t *testing.T) {
+	var heap []uint64
+	measure := func(cfg *virtual.Config) {
+		emit := cfg.Emit
+		cfg.Emit = func(s results.Sample) {
+			if s.Gauges != nil && (s.Second == 700 || s.Second == 7000) {
+				var m runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&m)
+				heap = append(heap, m.HeapAlloc)
+			}
+			s.Gauges, s.Latency, s.Seen = nil, nil, nil // the series has a bound of its own
+			emit(s)
+		}
+	}
+	r := runNamed(t, "soak", Options{Virtual: true, tamper: measure}, "duration=2h", "population.devices=100")
+	wantVerdict(t, r, results.Pass)
+	// Keeping as little as 16 bytes for each delivery would show.
+	if grown := int64(heap[1]) - int64(heap[0]); grown > 16*r.Summary.Counters[results.BeatsDelivered]/10 {
+		t.Errorf("the heap grew from %d to %d bytes", heap[0], heap[1])
+	}
+}
+
+func TestCalibratedRelayQueuesUnderOverload(t *testing.T) {
+	run := func(devices string, cores int) results.Summary {
+		opts := Options{Virtual: true, Calibration: "wealdrelay-0.1.27", Cores: cores}
+		return runNamed(t, "steady", opts, "population.devices="+devices, "duration=10s").Summary
+	}
+	light, heavy, wide := run("1000", 0), run("20000", 0), run("20000", 8)
+	p99 := func(s results.Summary) float64 { return *s.Latency[results.Ack].P99 }
+	if p99(light) > 50 || p99(heavy) < 1000 || p99(wide) > 50 {
+		t.Errorf("ack p99 is %.0f ms when light, %.0f when overloaded and %.0f with eight cores", p99(light), p99(heavy), p99(wide))
+	}
+	if light.Extrapolated || !heavy.Extrapolated || !wide.Extrapolated || !light.Modelled() {
+		t.Errorf("extrapolated: %v, %v, %v", light.Extrapolated, heavy.Extrapolated, wide.Extrapolated)
+	}
+}
+
+func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
+	found := must(Explore(t.Context(), 1, 300, Options{}))
+	if found.Seeds != 300 || found.Failed > 0 || len(found.Inconclusive) > 0 {
+		t.Errorf("%+v", found)
+	}
+}
+
+func TestExploreFindsAndShrinksADisplacedEnvelope(t *testing.T) {
+	opts := Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}}
+	for _, f := range must(Explore(t.Context(), 1, 60, opts)).Findings {
+		if !strings.Contains(f.Witness.What, "took the place") {
+			continue
+		}
+		again := runText(t, opts, string(f.Scenario.YAML()))
+		if f.Scenario.Population.Devices > 30 || len(f.Scenario.Events) > 3 || !slices.Contains(failures(again), results.NoDisplacement) {
+			t.Errorf("this fails %v:\n%s", failures(again), f.Scenario.YAML())
+		}
+		return
+	}
+	t.Error("it was not found")
+}
+
+func TestExploreFindsBrokenHubs(t *testing.T) {
+	var found []string
+	for _, hub := range brokenHubs {
+		// Whatever else a hub breaks on the way is let pass, so that only its own check is shrunk.
+		others := slices.DeleteFunc(results.CheckNames(), func(c results.CheckName) bool { return c == hub.caught })
+		for first := uint64(1); first < 40; first += 2 {
+			if must(Explore(t.Context(), first, 2, Options{tamper: hub.tamper}, others...)).Failed > 0 {
+				found = append(found, hub.name)
+				break
+			}
+		}
+	}
+	if t.Logf("found %d of %d", len(found), len(brokenHubs)); len(found) < 12 {
+		t.Errorf("found only %q", found)
+	}
+}
