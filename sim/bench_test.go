@@ -74,7 +74,7 @@ func bareReader(b *testing.B, devices int, deliveries float64) (cpu float64, mem
 	senders, beats := make([]*websocket.Conn, devices/bareGroup), make([][]byte, devices/bareGroup)
 	for g := range senders {
 		senders[g], beats[g] = must(joinHub(url, g, false)), wire.Encode(wire.Live{Group: presence.Secret{}.Group(g, 0), CT: make([]byte, 200)})
-		defer senders[g].CloseNow()
+		defer func() { _ = senders[g].CloseNow() }()
 	}
 	meter := target.ProcessMeter(func() []int32 { return []int32{int32(cmd.Process.Pid)} }, false)
 	before, start := must(meter()), time.Now()

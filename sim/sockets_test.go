@@ -63,6 +63,7 @@ func TestStalledProbesFillRealQueuesAndClientsInferTheCounts(t *testing.T) {
 }
 
 func TestABrokenHubIsCaughtOnSockets(t *testing.T) {
+	t.Parallel()
 	hub := brokenHubs[slices.IndexFunc(brokenHubs, func(b brokenHub) bool { return b.name == "a shed beat downgrades" })]
 	_, opts := serve(t, hub.tamper)
 	if r := runText(t, opts, twoProbes); !slices.Contains(failures(r), hub.caught) {
@@ -71,6 +72,7 @@ func TestABrokenHubIsCaughtOnSockets(t *testing.T) {
 }
 
 func TestEnvelopesOfEverySizeAreDelivered(t *testing.T) {
+	t.Parallel()
 	_, opts := serve(t, nil)
 	for _, size := range []int{32768, 32769, 1 << 20} {
 		r := runText(t, opts, fmt.Sprintf("{duration: 1s, population: {devices: 3}, writers: {rate: 2/s, size: %d}, require: no-silent-loss}", size))
@@ -81,6 +83,7 @@ func TestEnvelopesOfEverySizeAreDelivered(t *testing.T) {
 }
 
 func TestTenKillsLoseNoAcknowledgedEnvelope(t *testing.T) {
+	t.Parallel()
 	text := "duration: 22s\npopulation: {devices: 40, workspace_size: 10}\nwriters: {share: 50%, rate: 10/s}\nrequire: no-silent-loss\nevents:\n"
 	for i := range 10 {
 		text += fmt.Sprintf("  - {at: %ds, do: kill-relay}\n", 1+2*i)
@@ -92,6 +95,7 @@ func TestTenKillsLoseNoAcknowledgedEnvelope(t *testing.T) {
 }
 
 func TestLinkFaultsOnSocketsAreNotBlamedOnTheRelay(t *testing.T) {
+	t.Parallel()
 	r := runNamed(t, "flaky-network", Options{}, "duration=12s", "population.devices=100", "beats.every=2s")
 	if failed := failures(r); len(failed) > 0 || r.Summary.Counters[results.Reconnects] == 0 || checkNamed(r, results.NoSilentLoss).Verdict != results.Pass {
 		t.Errorf("%v failed: %v", failed, r.Summary.Reasons)

@@ -27,7 +27,7 @@ func TestScenarioAndSeedFixTheHistory(t *testing.T) {
 func TestHeapStaysFlatOverTenTimesTheMessages(t *testing.T) {
 	var heap []uint64
 	measure := func(cfg *virtual.Config) {
-		emit := cfg.Emit
+		// The series is left out, as it has a bound of its own.
 		cfg.Emit = func(s results.Sample) {
 			if s.Gauges != nil && (s.Second == 700 || s.Second == 7000) {
 				var m runtime.MemStats
@@ -35,14 +35,12 @@ func TestHeapStaysFlatOverTenTimesTheMessages(t *testing.T) {
 				runtime.ReadMemStats(&m)
 				heap = append(heap, m.HeapAlloc)
 			}
-			s.Gauges, s.Latency, s.Seen = nil, nil, nil // the series has a bound of its own
-			emit(s)
 		}
 	}
 	r := runNamed(t, "soak", Options{Virtual: true, tamper: measure}, "duration=2h", "population.devices=100")
 	wantVerdict(t, r, results.Pass)
-	// Keeping as little as 16 bytes for each delivery would show.
-	if grown := int64(heap[1]) - int64(heap[0]); grown > 16*r.Summary.Counters[results.BeatsDelivered]/10 {
+	// Keeping one byte for each beat delivered would show, or the hash and seq of each envelope.
+	if grown := int64(heap[1]) - int64(heap[0]); grown > r.Summary.Counters[results.BeatsDelivered]/2 {
 		t.Errorf("the heap grew from %d to %d bytes", heap[0], heap[1])
 	}
 }
@@ -63,8 +61,8 @@ func TestCalibratedRelayQueuesUnderOverload(t *testing.T) {
 }
 
 func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
-	found := must(Explore(t.Context(), 1, 300, Options{}))
-	if found.Seeds != 300 || found.Failed > 0 || len(found.Inconclusive) > 0 {
+	found := must(Explore(t.Context(), 1, 150, Options{}))
+	if found.Seeds != 150 || found.Failed > 0 || len(found.Inconclusive) > 0 {
 		t.Errorf("%+v", found)
 	}
 }

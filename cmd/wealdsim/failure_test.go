@@ -18,6 +18,7 @@ import (
 )
 
 func TestInterruptKeepsAWholePartialResultAndLeavesNoChild(t *testing.T) {
+	t.Parallel()
 	for _, more := range [][]string{nil, {"--workers", "2"}} {
 		run := wealdsim(t, tiny, with("--duration", "10min"), more)
 		run.underLoad()
@@ -31,6 +32,7 @@ func TestInterruptKeepsAWholePartialResultAndLeavesNoChild(t *testing.T) {
 }
 
 func TestAKilledGeneratorLeavesNoChildAndAResultThatCanBeDrawn(t *testing.T) {
+	t.Parallel()
 	run := wealdsim(t, tiny, with("--duration", "10min", "--workers", "2"))
 	run.underLoad()
 	children := run.children()
@@ -40,6 +42,7 @@ func TestAKilledGeneratorLeavesNoChildAndAResultThatCanBeDrawn(t *testing.T) {
 }
 
 func TestARelayThatDiesCutsTheRunShort(t *testing.T) {
+	t.Parallel()
 	run := wealdsim(t, tiny, with("--duration", "10min", "--set", "thresholds=[]"))
 	run.underLoad()
 	_ = run.children()[0].Kill()
@@ -51,6 +54,7 @@ func TestTooFewDescriptorsAreReportedBeforeStarting(t *testing.T) {
 }
 
 func TestAFullDiskIsReportedAndTheVerdictStillPrinted(t *testing.T) {
+	t.Parallel()
 	_, address := startHub(t)
 	start(t, "sh", "-c", "ulimit -f 2; exec wealdsim run smoke --duration 3s --target ws://"+address).exits(3, "file too large", "no-silent-loss")
 }
@@ -61,6 +65,7 @@ func TestConnectionCapIsNamed(t *testing.T) {
 }
 
 func TestPrivateAuthority(t *testing.T) {
+	t.Parallel()
 	_, address := startHub(t)
 	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address}))
 	defer proxy.Close()
@@ -117,6 +122,7 @@ func politely(toSend ...[]byte) func(byte, []byte) [][]byte {
 }
 
 func TestRelaysThatMisbehave(t *testing.T) {
+	t.Parallel()
 	always := func(reply []byte) func(byte, []byte) [][]byte {
 		return func(byte, []byte) [][]byte { return [][]byte{reply} }
 	}

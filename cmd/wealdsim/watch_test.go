@@ -29,6 +29,7 @@ func get(address string) string {
 }
 
 func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
+	t.Parallel()
 	prometheus, promtool := needs(t, "prometheus"), needs(t, "promtool")
 	hubMetrics, ownMetrics, web := freeAddress(t), freeAddress(t), freeAddress(t)
 	_, address := startHub(t, "--metrics-listen", hubMetrics)
@@ -59,6 +60,7 @@ func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
 }
 
 func TestARunningRelayIsWatchedAndAcksAreExported(t *testing.T) {
+	t.Parallel()
 	hub, address := startHub(t)
 	run := wealdsim(t, tiny, with("--target", "ws://"+address+"/relay", "--watch-relay", strconv.Itoa(hub.cmd.Process.Pid), "--export-acks", "acks.bin")).exits(0)
 	s := run.result().Summary
@@ -83,6 +85,7 @@ func TestARunningRelayIsWatchedAndAcksAreExported(t *testing.T) {
 }
 
 func TestACgroupIsWatched(t *testing.T) {
+	t.Parallel()
 	_, address := startHub(t)
 	group := t.TempDir()
 	if err := errors.Join(os.WriteFile(group+"/cpu.stat", []byte("usage_usec 5\nuser_usec 3\n"), 0o600), os.WriteFile(group+"/memory.current", []byte("4096\n"), 0o600)); err != nil {

@@ -17,6 +17,7 @@ import (
 )
 
 func TestWorkersAndShardsCountWhatOneProcessCounts(t *testing.T) {
+	t.Parallel()
 	run := with("run", "smoke", "--devices", "60", "--duration", "4s", "--out", "out")
 	one := wealdsim(t, run).exits(0).result().Summary
 	first, second := wealdsim(t, run, with("--shard", "1/2")).exits(0, "shard 1 of 2"), wealdsim(t, run, with("--shard", "2/2")).exits(0)

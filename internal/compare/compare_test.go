@@ -9,11 +9,11 @@ import (
 	"wealdsim/results"
 )
 
-// runs invents a side whose figures vary by that share from run to run, and whose p99s by three times as much.
-func runs(rng *rand.Rand, n int, slower, noise float64) (side Side) {
+// runs invents six whose figures vary by that share from run to run, and whose p99s by three times as much.
+func runs(rng *rand.Rand, slower, noise float64) (side Side) {
 	around := func(v, noise float64) *float64 { return new(v * slower * math.Exp(noise*rng.NormFloat64())) }
 	latency := func() results.Latency { return results.Latency{P50: around(2, noise), P99: around(9, 3*noise)} }
-	for range n {
+	for range 6 {
 		side = append(side, &results.Result{Scenario: []byte("duration: 10s"), Summary: results.Summary{
 			Scenario: "steady", Engine: results.SocketEngine, Verdict: results.Pass,
 			Latency:  map[results.Measure]results.Latency{results.Ack: latency(), results.Delivery: latency()},
@@ -37,10 +37,10 @@ func TestSixRunsASideTellAQuarterSlowerFromTheSame(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	alarms, caught := 0, 0
 	for range 200 {
-		if judge(t, runs(rng, 6, 1, 0.08), runs(rng, 6, 1, 0.08)).Verdict != results.Pass {
+		if judge(t, runs(rng, 1, 0.08), runs(rng, 1, 0.08)).Verdict != results.Pass {
 			alarms++
 		}
-		if judge(t, runs(rng, 6, 1, 0.08), runs(rng, 6, 1.25, 0.08)).Verdict == results.Fail {
+		if judge(t, runs(rng, 1, 0.08), runs(rng, 1.25, 0.08)).Verdict == results.Fail {
 			caught++
 		}
 	}
@@ -51,7 +51,7 @@ func TestSixRunsASideTellAQuarterSlowerFromTheSame(t *testing.T) {
 
 func TestVerdicts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
-	six := func(slower float64) Side { return runs(rng, 6, slower, 0.01) }
+	six := func(slower float64) Side { return runs(rng, slower, 0.01) }
 	with := func(side Side, change func(*results.Summary)) Side { change(&side[0].Summary); return side }
 	failing := func(s *results.Summary) {
 		s.Checks = []results.Check{{Name: results.NoSilentLoss, Verdict: results.Fail}}
@@ -63,7 +63,7 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"within the tolerance":        {six(1), six(1.05), nil, results.Pass},
 		"better":                      {six(1), six(0.5), nil, results.Pass},
-		"worse with no spread at all": {runs(rng, 6, 1, 0), runs(rng, 6, 1.2, 0), nil, results.Fail},
+		"worse with no spread at all": {runs(rng, 1, 0), runs(rng, 1.2, 0), nil, results.Fail},
 		"worse where nothing gates":   {six(1), six(2), []string{"relay_peak_memory"}, results.Pass},
 		"a gate that is not measured": {six(1), six(1), []string{"beat.p99"}, results.Inconclusive},
 		"five runs":                   {six(1), six(2)[:5], nil, results.Inconclusive},
@@ -84,9 +84,9 @@ func TestUnlikeRuns(t *testing.T) {
 		"virtual time":     func(r *results.Result) { r.Summary.Engine = results.VirtualEngine },
 		"unlike machines":  func(r *results.Result) { r.Summary.Machine.Cores = 64 },
 	} {
-		changed := runs(rng, 6, 1, 0.01)
+		changed := runs(rng, 1, 0.01)
 		change(changed[3])
-		c, err := Compare(runs(rng, 6, 1, 0.01), changed, Options{})
+		c, err := Compare(runs(rng, 1, 0.01), changed, Options{})
 		if want == "unlike machines" && err == nil {
 			if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], want) {
 				t.Errorf("warnings: %v", c.Warnings)

@@ -60,7 +60,8 @@ func TestALoadThatFailsItsRepeatIsNotTheAnswer(t *testing.T) {
 func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 	want := results.ProcessCosts{Beat: 200e-6, Delivery: 20e-6, Envelope: 900e-6, BaseMemory: 2e7, ConnectionMemory: 2e4}
 	c := &results.Capacity{RelayCores: 1}
-	for _, w := range []results.Work{{1000, 50, 1700, 20}, {4000, 200, 6800, 80}, {9000, 450, 15300, 180}, {2000, 1500, 1500, 5}, {2000, 200, 20000, 1}, {2000, 5, 400, 400}} { //nolint:govet // a table
+	for _, n := range [][4]float64{{1000, 50, 1700, 20}, {4000, 200, 6800, 80}, {9000, 450, 15300, 180}, {2000, 1500, 1500, 5}, {2000, 200, 20000, 1}, {2000, 5, 400, 400}} {
+		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
 		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(w))}})
 	}
 	got := fit(c).Relay

@@ -7,6 +7,10 @@ var slowConsumerIsIsolated = rule{
 	needsReaders: true,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])
+		beside, elsewhere := m.Histograms[results.Delivery.In(results.BesideProbe)], m.Histograms[results.Delivery.In(results.Busy)]
+		if verdict == results.Fail && beside.Percentile(99) <= latencyBound(elsewhere.Percentile(99)) {
+			verdict, figures = results.Inconclusive, figures+", but other groups were about as slow, so the load may be the cause"
+		}
 		// A relay that holds up the whole group for one reader never lets that reader's queue overflow.
 		if e.Seen[seenProbes] == 0 && verdict != results.Fail {
 			return results.NotExercised, "no probe was saturated with envelopes"

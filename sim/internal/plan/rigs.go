@@ -25,9 +25,10 @@ const (
 	// BudgetWindow is how long a spent beat budget takes to return.
 	BudgetWindow = time.Minute
 
-	floodEnvelope  = 16 << 10
-	beatsAFlooder  = wire.PublishedBeatBudget - 5
-	writesAFlooder = 2048 // half of a device's 64 MiB a minute
+	floodEnvelope = 16 << 10
+	beatsAFlooder = wire.PublishedBeatBudget - 5
+	// A relay stores one connection's envelopes one at a time. Few for each keeps the flood from queueing behind itself.
+	writesAFlooder = 128
 	shortestStall  = 2 * time.Second
 	fastestPulse   = 80.0 // envelopes a second, within a device's 6,000 a minute
 )
@@ -75,7 +76,7 @@ func (p *Plan) layOutRigs() error {
 			return fmt.Errorf("the duration is too short: %s at %s needs %s more after it, and the run ends at %s", e.Do, e.At, needs, s.Duration)
 		}
 		if FirstFlooder+flooders > 4094 {
-			return fmt.Errorf("a flood of %s in beats needs more senders than a workspace can hold; lower the volume", e.Volume)
+			return fmt.Errorf("a flood of %s needs more senders than a workspace can hold; lower the volume", e.Volume)
 		}
 		p.addRig(rig, FirstFlooder+flooders)
 	}
