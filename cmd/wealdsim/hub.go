@@ -7,11 +7,15 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/words"
 	"wealdsim/sim/hub"
 )
+
+func hubProfiles() []string { return []string{"reference", "wealdrelay"} }
 
 func hubCommand() *cobra.Command {
 	var cfg hub.Config
@@ -27,6 +31,9 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 		Example: "  wealdsim hub --listen 127.0.0.1:8443\n  wealdsim run smoke --target ws://127.0.0.1:8443/relay",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if profiles := hubProfiles(); !slices.Contains(profiles, cfg.Profile) && cfg.Profile != "" {
+				return usage(words.Unknown("hub profile", cfg.Profile, profiles))
+			}
 			ctx := cmd.Context()
 			if tethered {
 				ctx = untilStdinCloses(ctx)

@@ -27,7 +27,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
 	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
 	flags.StringVar(&f.HubProfile, "hub-profile", "", "the embedded hub's rules, by `NAME`: reference (the default) or wealdrelay")
-	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions([]string{"reference", "wealdrelay"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions(hubProfiles(), cobra.ShellCompDirectiveNoFileComp))
 	flags.IntVar(&f.Hubs, "hubs", 1, "split the workspaces among `N` embedded hubs")
 	flags.StringVar(&f.Watch.Relay, "watch-relay", "", "read a running relay's CPU and memory from this `PID` or cgroup folder")
 	flags.StringVar(&f.Watch.Database, "watch-database", "", "read its database's from this `PID`, with its children, or cgroup folder")

@@ -17,8 +17,9 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 			var missed []letter
 			for seq := range uint64(100) {
 				l := h.sends(h.dan, 0, 101+seq)
-				h.wait(latency - 2*ms)
-				h.pushes(h.acks(l), h.bob, h.cat)
+				h.pushes(h.acks(l), h.cat)
+				h.wait(latency - 3*ms)
+				h.pushes(l, h.bob)
 				missed = append(missed, l)
 			}
 			if saturated {
@@ -38,6 +39,14 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 	judge(t, results.SlowIsIsolated, []story{
 		{"the bystander keeps up", pass, "", beside(69*ms, true, nothing)},
 		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
+		{"other groups are as slow", unsure, "about as slow", beside(100*ms, true, func(h *history) {
+			l := h.sends(h.dan, 0, 201)
+			h.wait(100 * ms)
+			h.pushes(h.acks(l), h.ann, h.bob, h.cat)
+			l = h.sends(h.dan, 0, 202)
+			h.wait(100 * ms)
+			h.pushes(h.acks(l), h.ann, h.bob, h.cat)
+		})},
 		{"it is held up so that the probe never overflows", fail, "over the bound", beside(time.Second, false, nothing)},
 		{"the probe was never saturated", untested, "saturated", beside(10*ms, false, nothing)},
 		{"it is downgraded too", fail, "missed an envelope", beside(10*ms, true, downgraded)},

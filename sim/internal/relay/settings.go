@@ -25,7 +25,7 @@ func ReadSettings(profile string, getenv func(string) string) (cfg Config, err e
 		return n
 	}
 	if cfg.Profile, err = ProfileNamed(profile); err != nil {
-		problems = append(problems, err)
+		return cfg, err
 	}
 	cfg.MaxConnections, cfg.SendFrames, cfg.SendBytes = limit("MAX_CONNECTIONS"), limit("SEND_FRAMES_PER_MINUTE"), limit("SEND_BYTES_PER_MINUTE")
 	if cfg.PresenceOff = value("LIVE") == "off"; !cfg.PresenceOff && value("LIVE") != "" && value("LIVE") != "on" {

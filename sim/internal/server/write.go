@@ -12,7 +12,8 @@ const (
 	// oneWrite is about how much leaves a queue for a single write to the socket.
 	oneWrite = 32 << 10
 	// overloadedAfter is how long a connection may wait for its turn to be written before the hub counts as overloaded.
-	overloadedAfter = 20 * time.Millisecond
+	// It is long enough that a pause of the machine does not cost healthy readers their beats.
+	overloadedAfter = 100 * time.Millisecond
 )
 
 // outbound is the connections that have something to send, in the order in
