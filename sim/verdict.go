@@ -3,16 +3,12 @@ package sim
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/plan"
 )
-
-// behindAt is the p99 of its own lag at which the generator no longer offers the load that the scenario describes.
-const behindAt = 250 * time.Millisecond
 
 // judge draws the summary's figures and verdicts from the measurements.
 func judge(r *results.Result, p *plan.Plan) {
@@ -68,7 +64,7 @@ func judge(r *results.Result, p *plan.Plan) {
 func doubts(r *results.Result) []string {
 	m := r.Measurements
 	reasons := slices.Clone(m.Doubts)
-	if lag := m.Histograms[results.Lag].Percentile(99); lag > behindAt {
+	if lag := m.Histograms[results.Lag].Percentile(99); lag > check.BehindAt {
 		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
 	}
 	if r.Summary.Partial {

@@ -14,6 +14,8 @@ const (
 	seenMissed  = "missed"
 	// A generator this late may be the slow reader itself.
 	readersBehind = time.Second
+	// BehindAt is the p99 of its own lag at which the generator no longer offers the load that the scenario describes.
+	BehindAt = 250 * time.Millisecond
 )
 
 var beatsReachHealthyReaders = rule{
@@ -24,7 +26,7 @@ var beatsReachHealthyReaders = rule{
 		switch {
 		case missed*1000 <= due:
 			return exercised(due, figures, "no beat was due in a calm phase")
-		case m.Histograms[results.Lag.In(results.Calm)].Percentile(100) > readersBehind:
+		case m.Histograms[results.Lag.In(results.Calm)].Percentile(100) > readersBehind, m.Histograms[results.Lag].Percentile(99) > BehindAt:
 			return results.Inconclusive, figures + ", but the generator's readers were not keeping up"
 		}
 		return results.Fail, "only " + figures

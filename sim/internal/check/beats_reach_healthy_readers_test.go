@@ -34,6 +34,10 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			h.beats(h.ann, h.cat)
 		}},
 		{"a beat vanishes", fail, "0 of 2", func(h *history) { h.beats(h.ann) }},
+		{"missed while the generator was late throughout", unsure, "not keeping up", func(h *history) {
+			h.lag = 300 * time.Millisecond
+			h.beats(h.ann, h.cat)
+		}},
 		{"missed while the generator was behind", unsure, "not keeping up", func(h *history) {
 			h.lag = 2 * time.Second
 			h.beats(h.ann, h.cat)

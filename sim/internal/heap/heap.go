@@ -16,6 +16,6 @@ func Tighten(sockets int) (restore func()) {
 	if sockets < socketsFrom || os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	before := debug.SetGCPercent(30)
+	before := debug.SetGCPercent(50)
 	return func() { debug.SetGCPercent(before) }
 }

@@ -3,9 +3,10 @@
 package presence
 
 import (
-	"crypto/ed25519"
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 
 	"wealdsim/sim/internal/wire"
 )
@@ -23,7 +24,8 @@ type Signer interface {
 	Verify(public wire.ID, message []byte, signature [64]byte) bool
 }
 
-// Ed25519 is the scheme that real devices use.
+// Ed25519 is the scheme that real devices use. It is the largest part of the generator's
+// CPU, and this library's vector code takes a fifth less than the standard one.
 type Ed25519 struct{}
 
 // Key derives a key from a secret seed.

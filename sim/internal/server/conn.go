@@ -13,14 +13,18 @@ import (
 	"github.com/coder/websocket"
 
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/spool"
 	"wealdsim/sim/internal/wire"
 )
+
+// maxPending is more than a write of frames can leave in memory.
+const maxPending = 4 << 20
 
 // conn is one connection. The server's lock guards all but ws and stream.
 type conn struct {
 	server *Server
 	ws     *websocket.Conn
-	stream *stream
+	stream *spool.Conn
 	rules  *relay.Conn
 
 	address      string    // until the handshake is done
@@ -32,7 +36,7 @@ type conn struct {
 // hijacker puts our own stream under the WebSocket.
 type hijacker struct {
 	http.ResponseWriter
-	stream *stream
+	stream *spool.Conn
 }
 
 func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
@@ -41,7 +45,7 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		return nil, nil, err
 	}
 	// The server's own buffers would keep its whole HTTP connection reachable.
-	h.stream = newStream(raw)
+	h.stream = spool.New(raw, maxPending)
 	early, _ := rw.Peek(rw.Reader.Buffered())
 	r := bufio.NewReaderSize(bytes.NewReader(early), max(512, len(early)))
 	_, _ = r.Peek(len(early))

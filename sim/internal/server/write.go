@@ -87,11 +87,11 @@ func (s *Server) writeLoop() {
 }
 
 func (c *conn) write(frames [][]byte) (draining <-chan struct{}) {
-	c.stream.cork()
+	c.stream.Cork()
 	for _, frame := range frames {
 		_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame) // the reader finds a broken connection
 	}
-	return c.stream.uncork()
+	return c.stream.Uncork()
 }
 
 func (c *conn) wrote() {

@@ -17,6 +17,7 @@ import (
 	"github.com/coder/websocket"
 
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/spool"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -24,6 +25,8 @@ const (
 	dialTimeout = 15 * time.Second
 	// probeBuffer is a probe's receive buffer. Fixing it stops the kernel from growing it to hide a whole flood.
 	probeBuffer = 128 << 10
+	// maxPending is all that a fleet's outboxes may hold before its load is stopped.
+	maxPending = 1 << 30
 )
 
 // Dialer opens WebSockets to relays, and to nothing else: it follows no redirect and uses no proxy.
@@ -40,13 +43,25 @@ type Dialer struct {
 // stream is the connection under a WebSocket.
 type stream struct {
 	net.Conn
-	tcp *net.TCPConn
+	tcp   *net.TCPConn
+	spool *spool.Conn
+	// unread and broken are what the poller has taken from the socket and not dealt with.
+	unread []byte
+	broken error
 }
+
+func (s *stream) secure() bool { return s.Conn != net.Conn(s.spool) }
 
 var errHungUp = errors.New("the relay closed the connection")
 
 // Read hides io.EOF, which inside a message the WebSocket library would pass off as that message's end.
 func (s *stream) Read(b []byte) (int, error) {
+	if n := copy(b, s.unread); n > 0 {
+		s.unread = s.unread[n:]
+		return n, nil
+	} else if s.broken != nil {
+		return 0, s.broken
+	}
 	n, err := s.Conn.Read(b)
 	if err != nil && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
 		err = errHungUp
@@ -116,14 +131,15 @@ func (d *Dialer) connect(ctx context.Context, u *url.URL, stalls bool) (*stream,
 	if err != nil {
 		return nil, blame(err)
 	}
-	s := &stream{conn, conn.(*net.TCPConn)}
+	s := &stream{tcp: conn.(*net.TCPConn), spool: spool.New(conn, maxPending)}
+	s.Conn = s.spool
 	if stalls {
 		_ = s.tcp.SetReadBuffer(probeBuffer) // without it, the flood may fail to fill the queue, and the check says so
 	}
 	if u.Scheme == "wss" {
 		config := d.TLS.Clone()
 		config.ServerName = u.Hostname()
-		secure := tls.Client(conn, config)
+		secure := tls.Client(s.spool, config)
 		if err := secure.HandshakeContext(ctx); err != nil {
 			_ = s.Close()
 			return nil, err

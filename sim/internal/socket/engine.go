@@ -11,7 +11,6 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/chaos"
-	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
 	"wealdsim/sim/internal/heap"
@@ -59,19 +58,14 @@ func Start(cfg Config) (*Engine, error) {
 	// Reading sockets is most of the work, and happens outside the loops.
 	n := max(1, min(runtime.GOMAXPROCS(0)/2, len(cfg.Workspaces)))
 	for i := range n {
-		l := &loop{engine: e, inbox: make(chan event, inboxSize), conns: map[*conn]struct{}{}, start: clock.Never, lag: map[results.Phase]*tally.Recorder{}}
-		l.recentLag.Coarse = true
-		l.build(plan.Part(cfg.Workspaces, i, n))
-		e.loops = append(e.loops, l)
+		e.newLoop().build(plan.Part(cfg.Workspaces, i, n))
 	}
 	e.epoch = time.Now()
 	for _, l := range e.loops {
-		l.clock.Epoch = e.epoch
-		if err := l.watchLag(); err != nil {
+		if err := l.launch(); err != nil {
 			e.Close()
 			return nil, err
 		}
-		e.running.Go(l.run)
 	}
 	return e, nil
 }
@@ -152,6 +146,11 @@ func (e *Engine) Elsewhere() (results.Usage, error) { return results.Usage{}, ni
 func (e *Engine) Close() {
 	defer e.loosen()
 	e.stop()
+	for _, l := range e.loops {
+		if l.poller != nil {
+			l.poller.close()
+		}
+	}
 	for _, f := range e.pipes {
 		_ = f.Close()
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -25,6 +26,7 @@ type loop struct {
 	clock  clock.Clock
 	fleet  *fleet.Fleet
 	inbox  chan event
+	poller *poller
 	conns  map[*conn]struct{}
 
 	start     time.Duration
@@ -40,6 +42,25 @@ type event struct {
 	do    func()
 	// opened is closed if the engine stops before the event has its turn.
 	opened *stream
+}
+
+func (e *Engine) newLoop() *loop {
+	l := &loop{engine: e, inbox: make(chan event, inboxSize), conns: map[*conn]struct{}{}, start: clock.Never, lag: map[results.Phase]*tally.Recorder{}}
+	l.recentLag.Coarse = true
+	e.loops = append(e.loops, l)
+	return l
+}
+
+func (l *loop) launch() (err error) {
+	l.clock.Epoch = l.engine.epoch
+	if l.poller, err = newPoller(); err != nil {
+		return err
+	}
+	l.engine.running.Go(l.poller.run)
+	if err = l.watchLag(); err == nil {
+		l.engine.running.Go(l.run)
+	}
+	return err
 }
 
 // post stamps an event and hands it to the loop. It returns false once the engine has stopped.
@@ -109,8 +130,8 @@ func (l *loop) handle(e event) {
 	buffers.Put(e.frame)
 }
 
-// watchLag sends a timestamp along the way that a frame takes: from a timer, through the kernel and a
-// reader's goroutine, to the loop. How late it arrives is the generator's own share of any latency.
+// watchLag sends a timestamp along the way that a frame takes: from a timer, through the kernel and the
+// poller, to the loop. How late it arrives is the generator's own share of any latency.
 func (l *loop) watchLag() error {
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -123,14 +144,20 @@ func (l *loop) watchLag() error {
 		_, _ = w.Write(binary.BigEndian.AppendUint64(nil, uint64(due)))
 		return true
 	})
+	stamps := &source{take: func(data []byte, _ error) {
+		for stamp := range slices.Chunk(data, 8) {
+			due := time.Duration(binary.BigEndian.Uint64(stamp))
+			l.post(event{do: func() { l.lagged(due) }})
+		}
+	}}
+	if stamps.raw, err = r.SyscallConn(); err != nil || l.poller.watch(stamps) {
+		return err
+	}
 	l.engine.running.Go(func() {
-		var stamp [8]byte
-		for {
-			if _, err := io.ReadFull(r, stamp[:]); err != nil {
+		for stamp := make([]byte, 8); ; stamps.take(stamp, nil) {
+			if _, err := io.ReadFull(r, stamp); err != nil {
 				return
 			}
-			due := time.Duration(binary.BigEndian.Uint64(stamp[:]))
-			l.post(event{do: func() { l.lagged(due) }})
 		}
 	})
 	return nil

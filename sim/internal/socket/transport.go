@@ -1,11 +1,7 @@
 package socket
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -29,20 +25,13 @@ type transport struct {
 	stalls    bool
 }
 
-// conn is one connection. It has a goroutine that reads, and another only while there is something to write.
+// conn is one connection.
 type conn struct {
 	transport *transport
 	ws        *websocket.Conn
 	stream    *stream
-	gate      atomic.Pointer[chan struct{}] // set while reading is held
-
-	mu      sync.Mutex
-	out     [][]byte
-	writing bool
-	then    func() // what ends the connection once out is written
+	inbound
 }
-
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Dial implements device.Link.
 func (t *transport) Dial() {
@@ -66,9 +55,7 @@ func (c *conn) dialed(ws *websocket.Conn, stream *stream, err error) {
 	default:
 		c.ws, c.stream = ws, stream
 		t.loop.conns[c] = struct{}{}
-		// A new goroutine starts with a small stack, which dialling has outgrown.
-		t.loop.engine.running.Add(1)
-		go c.read()
+		c.startReading()
 		t.peer.Opened()
 	}
 }
@@ -80,79 +67,27 @@ func (c *conn) lost(err error) {
 	}
 }
 
-func (c *conn) read() {
-	l := c.transport.loop
-	defer l.engine.running.Done()
-	var err error
-	for err == nil {
-		if gate := c.gate.Load(); gate != nil {
-			<-*gate
-		}
-		err = c.readFrame(l)
-	}
-	_ = c.ws.CloseNow()
-	l.post(event{do: func() {
-		delete(l.conns, c)
-		c.lost(err)
-	}})
-}
-
-// readFrame uses no context that can end, since that would close the connection under the library.
-func (c *conn) readFrame(l *loop) error {
-	kind, r, err := c.ws.Reader(context.Background())
-	if err != nil {
-		return err
-	}
-	frame := buffers.Get().(*bytes.Buffer)
-	frame.Reset()
-	_, err = frame.ReadFrom(r)
-	switch {
-	case kind != websocket.MessageBinary || errors.Is(err, websocket.ErrMessageTooBig):
-		return device.ErrOversize
-	case err != nil:
-		return err
-	case !l.post(event{conn: c, frame: frame}):
-		return context.Canceled
-	}
-	return nil
-}
-
 // Send implements device.Link.
 func (t *transport) Send(frame []byte) {
 	if c := t.conn; c != nil && c.ws != nil {
-		c.queue(frame, nil)
+		c.stream.spool.Cork()
+		// The reader reports a broken connection, after whatever can still be read from it.
+		_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame)
+		c.stream.spool.Uncork()
 	}
 }
 
-func (c *conn) queue(frame []byte, then func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.then = then; frame != nil {
-		c.out = append(c.out, frame)
+// onceWritten calls then, from any goroutine, when all that was sent has left or the connection has ended.
+func (c *conn) onceWritten(then func()) {
+	draining := c.stream.spool.Uncork()
+	if draining == nil {
+		then()
+		return
 	}
-	if !c.writing {
-		c.writing = true
-		c.transport.loop.engine.running.Go(c.write)
-	}
-}
-
-func (c *conn) write() {
-	for {
-		c.mu.Lock()
-		frames, then := c.out, c.then
-		c.out, c.writing = nil, len(frames) > 0
-		c.mu.Unlock()
-		if len(frames) == 0 {
-			if then != nil {
-				then()
-			}
-			return
-		}
-		for _, frame := range frames {
-			// The reader reports a broken connection, after whatever can still be read from it.
-			_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame)
-		}
-	}
+	c.transport.loop.engine.running.Go(func() {
+		<-draining
+		then()
+	})
 }
 
 // Hold implements chaos.Transport.
@@ -162,22 +97,14 @@ func (t *transport) Hold(held bool) {
 	}
 }
 
-func (c *conn) hold(held bool) {
-	if gate := c.gate.Load(); held && gate == nil {
-		c.gate.Store(new(make(chan struct{})))
-	} else if !held && gate != nil {
-		c.gate.Store(nil)
-		close(*gate)
-	}
-}
-
 // Close implements device.Link.
 func (t *transport) Close(how device.Ending) {
 	c := t.conn
 	if t.conn = nil; c == nil || c.ws == nil {
 		return
 	}
-	if c.hold(how == device.Abandon); how == device.Reset {
+	c.hold(how == device.Abandon)
+	if c.handOver(); how == device.Reset {
 		c.reset()
 		return
 	}
@@ -187,12 +114,10 @@ func (t *transport) Close(how device.Ending) {
 		wait = halfOpen
 	case device.ResetMidFrame:
 		// A masked binary frame that announces 100 bytes and brings 20.
-		c.queue(nil, func() {
-			_, _ = c.stream.Write(append([]byte{0x82, 0x80 | 100}, make([]byte, 4+20)...))
-			c.reset()
-		})
+		_, _ = c.stream.Write(append([]byte{0x82, 0x80 | 100}, make([]byte, 4+20)...))
+		c.onceWritten(c.reset)
 	default:
-		c.queue(nil, func() { _ = c.stream.Close() })
+		c.onceWritten(func() { _ = c.stream.Close() })
 	}
 	t.loop.clock.After(wait, c.end)
 }
@@ -204,6 +129,7 @@ func (c *conn) reset() {
 
 // end closes the connection however things stand. Only the loop may call it.
 func (c *conn) end() {
+	c.handOver()
 	c.reset()
 	c.hold(false)
 }

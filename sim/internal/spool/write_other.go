@@ -1,6 +1,6 @@
 //go:build !unix
 
-package server
+package spool
 
 // writeNow leaves everything to a write that may wait.
 func writeNow(uintptr, []byte) int { return 0 }

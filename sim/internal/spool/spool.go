@@ -1,18 +1,20 @@
-package server
+// Package spool makes writes to a socket that never block, so that one goroutine can write to many.
+package spool
 
 import (
 	"bytes"
+	"cmp"
 	"net"
 	"sync"
 	"syscall"
 )
 
-// stream is the socket under a WebSocket. A write to it never blocks: what the
-// socket does not take at once waits in memory, and the writer of frames stops until it has gone.
-type stream struct {
+// Conn is a socket under a WebSocket. What the socket does not take at once waits in memory.
+type Conn struct {
 	net.Conn
-	raw syscall.RawConn
-	try func(fd uintptr) bool
+	raw   syscall.RawConn
+	try   func(fd uintptr) bool
+	limit int
 
 	mu       sync.Mutex
 	pending  *bytes.Buffer
@@ -20,13 +22,11 @@ type stream struct {
 	draining chan struct{} // set while a goroutine waits on the socket, and closed after
 }
 
-// maxPending is more than a write of frames can leave, so only a peer that pings and never reads gets there.
-const maxPending = 4 << 20
-
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func newStream(c net.Conn) *stream {
-	s := &stream{Conn: c}
+// New returns a Conn that closes itself once more than limit bytes wait, as they do for a peer that pings and never reads.
+func New(c net.Conn, limit int) *Conn {
+	s := &Conn{Conn: c, limit: limit}
 	if tcp, ok := c.(syscall.Conn); ok {
 		s.raw, _ = tcp.SyscallConn() // fails only once closed, and then so does the first read
 	}
@@ -38,14 +38,14 @@ func newStream(c net.Conn) *stream {
 }
 
 // Write also takes the library's own pongs, which may come at any time.
-func (s *stream) Write(b []byte) (int, error) {
+func (s *Conn) Write(b []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pending == nil {
 		s.pending = buffers.Get().(*bytes.Buffer)
 	}
-	if s.pending.Len() > maxPending {
-		return 0, s.Close()
+	if s.pending.Len() > s.limit {
+		return 0, cmp.Or(s.Close(), net.ErrClosed)
 	}
 	s.pending.Write(b)
 	if !s.corked {
@@ -54,15 +54,15 @@ func (s *stream) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// cork collects what is written, for one write to the socket.
-func (s *stream) cork() {
+// Cork collects what is written, for one write to the socket.
+func (s *Conn) Cork() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.corked = true
 }
 
-// uncork returns nil if the socket took everything, or else a channel that is closed once it has.
-func (s *stream) uncork() <-chan struct{} {
+// Uncork returns nil if the socket took everything, or else a channel that is closed once it has.
+func (s *Conn) Uncork() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.corked = false
@@ -70,7 +70,7 @@ func (s *stream) uncork() <-chan struct{} {
 	return s.draining
 }
 
-func (s *stream) flush() {
+func (s *Conn) flush() {
 	if s.pending == nil || s.draining != nil {
 		return
 	}
@@ -87,7 +87,7 @@ func (s *stream) flush() {
 	s.pending = nil
 }
 
-func (s *stream) drain() {
+func (s *Conn) drain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.pending != nil {

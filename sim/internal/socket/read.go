@@ -1,0 +1,153 @@
+package socket
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/coder/websocket"
+
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/wire"
+)
+
+// source is a descriptor that a poller reads.
+type source struct {
+	raw syscall.RawConn
+	// take is handed each read, which it must not keep. No bytes mean the end.
+	take func([]byte, error)
+	// reading is held by the poller for each read, and for good by whoever takes the source over.
+	reading sync.Mutex
+	id      int32
+}
+
+// inbound is the reading side of a connection. The poller reads it for as long as it brings only
+// plain messages. Anything else, and any fault, hands it to the WebSocket library, on a goroutine of its own, for good.
+type inbound struct {
+	source
+	handedOver atomic.Bool
+	gate       atomic.Pointer[chan struct{}] // set while reading is held
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (c *conn) startReading() {
+	c.raw, _ = c.stream.tcp.SyscallConn() // fails only once closed, and then so does the library's read
+	c.take = c.split
+	if c.raw == nil || c.stream.secure() || c.gate.Load() != nil || !c.transport.loop.poller.watch(&c.source) {
+		c.handOver()
+	}
+}
+
+// plainMessage finds a binary message that is one unmasked WebSocket frame at the start of b.
+// If b holds only a part of one, size is 0. plain is false for whatever else b may begin with.
+func plainMessage(b []byte) (message []byte, size int, plain bool) {
+	const finalBinary, masked, in16Bits, in64Bits = 0x82, 0x80, 126, 127
+	if len(b) < 2 {
+		return nil, 0, true
+	}
+	if b[0] != finalBinary || b[1]&masked != 0 {
+		return nil, 0, false
+	}
+	header, length := 2, uint64(b[1])
+	switch {
+	case length == in16Bits && len(b) >= 4:
+		header, length = 4, uint64(binary.BigEndian.Uint16(b[2:]))
+	case length == in64Bits && len(b) >= 10:
+		header, length = 10, binary.BigEndian.Uint64(b[2:])
+	}
+	if length > wire.MaxFrame || uint64(len(b)-header) < length {
+		return nil, 0, length <= wire.MaxFrame
+	}
+	size = header + int(length)
+	return b[header:size], size, true
+}
+
+// split posts the whole messages in what the poller read, and keeps the rest.
+func (c *conn) split(data []byte, err error) {
+	s, plain := c.stream, len(data) > 0
+	held := len(s.unread) > 0
+	if s.broken = err; held {
+		data = append(s.unread, data...)
+	}
+	for size := 1; plain && size > 0; data = data[size:] {
+		var message []byte
+		if message, size, plain = plainMessage(data); size > 0 {
+			frame := buffers.Get().(*bytes.Buffer)
+			frame.Reset()
+			frame.Write(message)
+			c.transport.loop.post(event{conn: c, frame: frame})
+			held = false
+		}
+	}
+	// A long message grows in place, so that it is not copied again with each read.
+	if s.unread = data; !held {
+		s.unread = append([]byte(nil), data...)
+	}
+	if !plain {
+		c.handOver()
+	}
+}
+
+// handOver may be called from the loop or the poller, any number of times.
+func (c *conn) handOver() {
+	if l := c.transport.loop; !c.handedOver.Swap(true) {
+		if c.id != 0 {
+			l.poller.forget(&c.source)
+		}
+		l.engine.running.Go(c.read)
+	}
+}
+
+func (c *conn) read() {
+	l := c.transport.loop
+	c.reading.Lock()
+	var err error
+	for err == nil {
+		if gate := c.gate.Load(); gate != nil {
+			<-*gate
+		}
+		err = c.readFrame(l)
+	}
+	_ = c.ws.CloseNow()
+	l.post(event{do: func() {
+		delete(l.conns, c)
+		c.lost(err)
+	}})
+}
+
+// readFrame uses no context that can end, since that would close the connection under the library.
+func (c *conn) readFrame(l *loop) error {
+	kind, r, err := c.ws.Reader(context.Background())
+	if err != nil {
+		return err
+	}
+	frame := buffers.Get().(*bytes.Buffer)
+	frame.Reset()
+	_, err = frame.ReadFrom(r)
+	switch {
+	case kind != websocket.MessageBinary || errors.Is(err, websocket.ErrMessageTooBig):
+		return device.ErrOversize
+	case err != nil:
+		return err
+	case !l.post(event{conn: c, frame: frame}):
+		return context.Canceled
+	}
+	return nil
+}
+
+// hold stops or resumes reading. Only the loop may call it.
+func (c *conn) hold(held bool) {
+	if gate := c.gate.Load(); held && gate == nil {
+		if c.gate.Store(new(make(chan struct{}))); c.ws != nil {
+			c.handOver()
+		}
+	} else if !held && gate != nil {
+		c.gate.Store(nil)
+		close(*gate)
+	}
+}
