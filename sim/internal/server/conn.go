@@ -17,8 +17,12 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// maxPending is more than a write of frames can leave in memory.
-const maxPending = 4 << 20
+const (
+	// maxPending is more than a write of frames can leave in memory.
+	maxPending = 4 << 20
+	// controlFrame holds any ping, pong or close. The library then writes each at once, and no message can land inside it.
+	controlFrame = 128
+)
 
 // conn is one connection. The server's lock guards all but ws and stream.
 type conn struct {
@@ -49,7 +53,7 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	early, _ := rw.Peek(rw.Reader.Buffered())
 	r := bufio.NewReaderSize(bytes.NewReader(early), max(512, len(early)))
 	_, _ = r.Peek(len(early))
-	return h.stream, bufio.NewReadWriter(r, bufio.NewWriterSize(h.stream, 16)), nil
+	return h.stream, bufio.NewReadWriter(r, bufio.NewWriterSize(h.stream, controlFrame)), nil
 }
 
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {

@@ -1,11 +1,10 @@
 package server
 
 import (
-	"context"
 	"runtime"
 	"time"
 
-	"github.com/coder/websocket"
+	"wealdsim/sim/internal/framing"
 )
 
 const (
@@ -22,6 +21,7 @@ type outbound struct {
 	waiting []turn
 	head    int
 	writers int
+	spare   []byte // the last writer's buffer, for the next
 }
 
 type turn struct {
@@ -56,6 +56,8 @@ func (c *conn) wake() {
 func (s *Server) writeLoop() {
 	o := &s.outbound
 	var frames [][]byte
+	batch := o.spare
+	o.spare = nil
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for o.head < len(o.waiting) {
@@ -71,7 +73,12 @@ func (s *Server) writeLoop() {
 			frames, size = append(frames, frame), size+len(frame)
 		}
 		s.mu.Unlock()
-		draining := c.write(frames)
+		batch = batch[:0]
+		for _, frame := range frames {
+			batch = framing.Append(batch, frame)
+		}
+		_, _ = c.stream.Write(batch) // the reader finds a broken connection
+		draining := c.stream.Draining()
 		s.mu.Lock()
 		if draining == nil {
 			c.wrote()
@@ -84,14 +91,7 @@ func (s *Server) writeLoop() {
 		})
 	}
 	o.writers--
-}
-
-func (c *conn) write(frames [][]byte) (draining <-chan struct{}) {
-	c.stream.Cork()
-	for _, frame := range frames {
-		_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame) // the reader finds a broken connection
-	}
-	return c.stream.Uncork()
+	o.spare = batch
 }
 
 func (c *conn) wrote() {

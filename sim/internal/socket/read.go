@@ -3,7 +3,6 @@ package socket
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -12,7 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"wealdsim/sim/internal/device"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/framing"
 )
 
 // source is a descriptor that a poller reads.
@@ -43,30 +42,6 @@ func (c *conn) startReading() {
 	}
 }
 
-// plainMessage finds a binary message that is one unmasked WebSocket frame at the start of b.
-// If b holds only a part of one, size is 0. plain is false for whatever else b may begin with.
-func plainMessage(b []byte) (message []byte, size int, plain bool) {
-	const finalBinary, masked, in16Bits, in64Bits = 0x82, 0x80, 126, 127
-	if len(b) < 2 {
-		return nil, 0, true
-	}
-	if b[0] != finalBinary || b[1]&masked != 0 {
-		return nil, 0, false
-	}
-	header, length := 2, uint64(b[1])
-	switch {
-	case length == in16Bits && len(b) >= 4:
-		header, length = 4, uint64(binary.BigEndian.Uint16(b[2:]))
-	case length == in64Bits && len(b) >= 10:
-		header, length = 10, binary.BigEndian.Uint64(b[2:])
-	}
-	if length > wire.MaxFrame || uint64(len(b)-header) < length {
-		return nil, 0, length <= wire.MaxFrame
-	}
-	size = header + int(length)
-	return b[header:size], size, true
-}
-
 // split posts the whole messages in what the poller read, and keeps the rest.
 func (c *conn) split(data []byte, err error) {
 	s, plain := c.stream, len(data) > 0
@@ -76,7 +51,7 @@ func (c *conn) split(data []byte, err error) {
 	}
 	for size := 1; plain && size > 0; data = data[size:] {
 		var message []byte
-		if message, size, plain = plainMessage(data); size > 0 {
+		if message, size, plain = framing.Cut(data); size > 0 {
 			frame := buffers.Get().(*bytes.Buffer)
 			frame.Reset()
 			frame.Write(message)

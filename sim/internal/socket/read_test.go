@@ -1,11 +1,9 @@
 package socket
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -15,32 +13,34 @@ import (
 	"net/url"
 	"slices"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/framing"
 	"wealdsim/sim/internal/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// frame is a WebSocket frame from a server.
+// frame is a WebSocket frame from a server, of the kind that its first byte says.
 func frame(first byte, payload []byte) []byte {
-	switch n := len(payload); {
-	case n < 126:
-		return slices.Concat([]byte{first, byte(n)}, payload)
-	case n < 1<<16:
-		return slices.Concat(binary.BigEndian.AppendUint16([]byte{first, 126}, uint16(n)), payload)
-	}
-	return slices.Concat(binary.BigEndian.AppendUint64([]byte{first, 127}, uint64(len(payload))), payload)
+	b := framing.Append(nil, payload)
+	b[0] = first
+	return b
 }
 
-func upgraded(r *http.Request) http.Header {
-	accept := sha1.Sum([]byte(r.Header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
-	return http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Accept": {base64.StdEncoding.EncodeToString(accept[:])}}
+// tap keeps the socket that a WebSocket is accepted on.
+type tap struct {
+	http.ResponseWriter
+	conn net.Conn
+}
+
+func (t *tap) Hijack() (_ net.Conn, rw *bufio.ReadWriter, err error) {
+	t.conn, rw, err = http.NewResponseController(t.ResponseWriter).Hijack()
+	return t.conn, rw, err
 }
 
 // listener is a peer that speaks first, as a device does, and keeps what it hears.
@@ -64,10 +64,11 @@ func (p *listener) Receive(b []byte) {
 func hear(t *testing.T, r *rand.Rand, served []byte, holdAt int) (heard [][]byte, answer []byte, ended error) {
 	answered := make(chan []byte, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		c, _, _ := http.NewResponseController(w).Hijack()
-		defer c.Close()
-		_ = (&http.Response{ProtoMajor: 1, ProtoMinor: 1, StatusCode: http.StatusSwitchingProtocols, Header: upgraded(req)}).Write(c)
-		_, _ = io.ReadFull(c, make([]byte, 8))
+		tap := &tap{ResponseWriter: w}
+		ws, _ := websocket.Accept(tap, req, nil)
+		defer func() { _ = ws.CloseNow() }()
+		c := tap.conn
+		_, _, _ = ws.Read(t.Context())
 		for rest := served; len(rest) > 0; time.Sleep(20 * time.Microsecond) {
 			n := min(1+r.IntN(1<<r.IntN(19)), len(rest))
 			_, _ = c.Write(rest[:n])
@@ -131,39 +132,4 @@ func TestTextAndOversizeMessagesEndTheConnection(t *testing.T) {
 			t.Errorf("heard %d messages, and then %v", len(got), err)
 		}
 	}
-}
-
-// recording plays a server's bytes to the WebSocket library.
-type recording struct{ io.Reader }
-
-func (recording) Write(b []byte) (int, error) { return len(b), nil }
-func (recording) Close() error                { return nil }
-func (r recording) RoundTrip(req *http.Request) (*http.Response, error) {
-	return &http.Response{StatusCode: http.StatusSwitchingProtocols, Header: upgraded(req), Body: r}, nil
-}
-
-func FuzzPlainMessage(f *testing.F) {
-	for _, size := range []int{0, 125, 126, 300} {
-		f.Add(append(frame(0x82, bytes.Repeat([]byte{7}, size)), 0x82))
-	}
-	f.Add([]byte{0x82, 127, 0, 0, 0, 0, 0, 0, 0, 1, 9})
-	f.Add([]byte{0x82, 127, 0x80, 0, 0, 0, 0, 0, 0, 0})
-	f.Fuzz(func(t *testing.T, b []byte) {
-		message, size, plain := plainMessage(b)
-		if !plain {
-			return
-		}
-		ws, _, err := websocket.Dial(t.Context(), "ws://recording", &websocket.DialOptions{HTTPClient: &http.Client{Transport: recording{
-			io.MultiReader(bytes.NewReader(b), iotest.ErrReader(errHungUp)),
-		}}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = ws.CloseNow() }()
-		ws.SetReadLimit(wire.MaxFrame)
-		kind, want, err := ws.Read(context.Background())
-		if whole := err == nil && kind == websocket.MessageBinary; whole != (size > 0) || (whole && !bytes.Equal(message, want)) {
-			t.Errorf("took %d bytes for %x; the library reads %x, %v", size, message, want, err)
-		}
-	})
 }

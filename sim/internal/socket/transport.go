@@ -79,7 +79,7 @@ func (t *transport) Send(frame []byte) {
 
 // onceWritten calls then, from any goroutine, when all that was sent has left or the connection has ended.
 func (c *conn) onceWritten(then func()) {
-	draining := c.stream.spool.Uncork()
+	draining := c.stream.spool.Draining()
 	if draining == nil {
 		then()
 		return

@@ -61,12 +61,18 @@ func (s *Conn) Cork() {
 	s.corked = true
 }
 
-// Uncork returns nil if the socket took everything, or else a channel that is closed once it has.
-func (s *Conn) Uncork() <-chan struct{} {
+// Uncork writes what was collected.
+func (s *Conn) Uncork() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.corked = false
 	s.flush()
+}
+
+// Draining returns nil if the socket has taken everything, or else a channel that is closed once it has.
+func (s *Conn) Draining() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.draining
 }
 
