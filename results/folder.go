@@ -57,8 +57,15 @@ func (f *Folder) Save(r *Result) error {
 		writeFile(filepath.Join(f.dir, measurementsFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(r.Measurements) }),
 		writeFile(filepath.Join(f.dir, scenarioFile), func(w io.Writer) error { _, err := w.Write(r.Scenario); return err }),
 		writeFile(filepath.Join(f.dir, "junit.xml"), r.Summary.writeJUnit),
-		writeFile(filepath.Join(f.dir, "series.csv"), r.Series.writeCSV),
 	)
+}
+
+// Complete follows the last Save. It gives r the series that was appended, and writes that as a table.
+func (f *Folder) Complete(r *Result) error {
+	if err := r.readJournal(f.journal.Name()); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(f.dir, "series.csv"), r.Series.writeCSV)
 }
 
 // Close ends the writing. A folder in which nothing was saved is removed.

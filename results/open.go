@@ -27,7 +27,6 @@ func Open(dir string) (*Result, error) {
 	if r.Scenario, err = os.ReadFile(filepath.Join(dir, scenarioFile)); err != nil {
 		return nil, err
 	}
-	r.Series = NewSeries(r.Summary.Duration)
 	return &r, r.readJournal(filepath.Join(dir, journalFile))
 }
 
@@ -62,6 +61,7 @@ func (r *Result) readJournal(path string) error {
 		return err
 	}
 	defer file.Close()
+	r.Series = NewSeries(r.Summary.Duration)
 	counted := map[Counter]int64{}
 	for dec := json.NewDecoder(bufio.NewReader(file)); ; {
 		var s Sample

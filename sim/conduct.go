@@ -112,7 +112,7 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 			}
 			judged = now
 		}
-		// Saving takes longer as the series grows, so a long run does it less often.
+		// Saving takes longer as the histograms fill, so a long run does it less often.
 		if c.record.folder != nil && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
 			c.save(killed)
 			saved = now

@@ -91,10 +91,14 @@ func (r *record) flush() {
 	r.mu.Unlock()
 	for _, s := range samples {
 		s.Second -= r.offset
-		r.result.Series.Add(s)
-		if r.folder != nil && r.failure == nil {
-			r.failure = r.folder.Append(s)
+		if r.folder != nil {
+			if r.failure == nil {
+				r.failure = r.folder.Append(s)
+			}
+			// Only gauges go into a summary. The rest waits on disk, so that a long run's memory stays flat.
+			s = results.Sample{Second: s.Second, Gauges: s.Gauges}
 		}
+		r.result.Series.Add(s)
 	}
 }
 
@@ -132,6 +136,9 @@ func (r *record) close(err error) (*results.Result, error) {
 	r.live.close()
 	err = errors.Join(err, r.acks.close(r.started))
 	if r.folder != nil {
+		if r.result.Summary.Verdict != "" {
+			err = errors.Join(err, r.folder.Complete(&r.result))
+		}
 		err = errors.Join(err, r.failure, r.folder.Close())
 	}
 	if r.result.Summary.Verdict == "" {

@@ -18,7 +18,14 @@ import (
 const FileName = "envelopes.db"
 
 // Disk is a store in one bbolt file.
-type Disk struct{ db *bbolt.DB }
+type Disk struct {
+	db *bbolt.DB
+	// grown is the bytes appended since the file's pages were last let go. Only the one open write transaction touches it.
+	grown int
+}
+
+// releaseEvery is how far the file grows before its mapped pages, which count as the process's memory, are let go.
+const releaseEvery = 1 << 20
 
 // Bodies are filed in the order of their arrival, so that a commit appends to
 // one page. The two small indexes are what reconciliation and duplicates read.
@@ -47,7 +54,7 @@ func OpenDisk(path string, durable bool) (*Disk, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Disk{db}, nil
+	return &Disk{db: db}, nil
 }
 
 // Close releases the file.
@@ -91,6 +98,11 @@ func (d *Disk) Append(writes []*relay.Write) error {
 			); err != nil {
 				return err
 			}
+			d.grown += len(w.Frame)
+		}
+		if d.grown >= releaseEvery {
+			d.grown = 0
+			release(d.db.Info().Data, tx.Size())
 		}
 		return nil
 	})
