@@ -11,6 +11,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/heap"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
@@ -76,6 +77,7 @@ func runVirtual(ctx context.Context, rec *record, opts Options) (err error) {
 		return err
 	}
 	defer discard()
+	defer heap.Tighten(int(s.Population.Devices), heap.LargeInVirtual)()
 	if cfg.Machine != nil {
 		rec.note(virtual.Omissions)
 		rec.annotations = append(rec.annotations, func(*results.Summary) { describeModel(rec, cfg.Machine) })
@@ -90,7 +92,11 @@ func runVirtual(ctx context.Context, rec *record, opts Options) (err error) {
 	cfg.Emit = func(sample results.Sample) {
 		rec.emit(sample)
 		rec.flush()
-		if !rec.started || sample.Gauges == nil {
+		if sample.Gauges == nil {
+			return
+		}
+		if !rec.started {
+			opts.report(Connecting, int(sample.Gauges[results.Online]), int(s.Population.Devices))
 			return
 		}
 		opts.reportLoad(time.Duration(sample.Second+1-rec.offset)*time.Second, s.Duration.D())

@@ -53,7 +53,7 @@ type Engine struct {
 
 // Start builds the devices and begins to connect them. The engine must be closed.
 func Start(cfg Config) (*Engine, error) {
-	e := &Engine{cfg: cfg, loosen: heap.Tighten(plan.Connections(cfg.Workspaces))}
+	e := &Engine{cfg: cfg, loosen: heap.Tighten(plan.Connections(cfg.Workspaces), heap.LargeOnSockets)}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	// Reading sockets is most of the work, and happens outside the loops.
 	n := max(1, min(runtime.GOMAXPROCS(0)/2, len(cfg.Workspaces)))
