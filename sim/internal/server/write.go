@@ -56,10 +56,10 @@ func (c *conn) wake() {
 func (s *Server) writeLoop() {
 	o := &s.outbound
 	var frames [][]byte
-	batch := o.spare
-	o.spare = nil
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	batch := o.spare
+	o.spare = nil
 	for o.head < len(o.waiting) {
 		c := o.waiting[o.head].conn
 		o.waiting[o.head] = turn{}
