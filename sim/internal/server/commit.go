@@ -5,13 +5,14 @@ import "wealdsim/sim/internal/relay"
 const maxBatch = 256
 
 type commit struct {
-	write *relay.Write
-	done  chan struct{}
+	author *conn
+	write  *relay.Write
+	done   chan struct{}
 }
 
 // commit returns once the envelope is stored, fanned out and acknowledged.
-func (s *Server) commit(w *relay.Write) {
-	c := &commit{w, make(chan struct{})}
+func (s *Server) commit(author *conn, w *relay.Write) {
+	c := &commit{author, w, make(chan struct{})}
 	s.writes <- c
 	<-c.done
 }
@@ -26,7 +27,10 @@ func (s *Server) commitLoop() {
 		}
 		err := s.Store.Append(writes)
 		for _, c := range batch {
-			s.locked(func() { s.Rules.Stored(c.write, err) })
+			s.locked(func() {
+				s.Rules.Stored(c.write, err)
+				s.outbound.hurry(c.author)
+			})
 			close(c.done)
 		}
 	}

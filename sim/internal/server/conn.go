@@ -34,6 +34,7 @@ type conn struct {
 	address      string    // until the handshake is done
 	heard, ended time.Time // heard is when it opened, until the handshake is done
 	pinged       bool
+	waiting      bool // for its turn to be written
 	writing      bool
 }
 
@@ -126,7 +127,7 @@ func (c *conn) readFrame() error {
 	crowded := c.rules.Queued() > 32
 	s.mu.Unlock()
 	if write != nil {
-		s.commit(write)
+		s.commit(c, write)
 	} else if crowded {
 		runtime.Gosched() // a burst of requests must not outrun the writing of their own answers
 	}

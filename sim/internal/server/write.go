@@ -13,6 +13,8 @@ const (
 	// overloadedAfter is how long a connection may wait for its turn to be written before the hub counts as overloaded.
 	// It is long enough that a pause of the machine does not cost healthy readers their beats.
 	overloadedAfter = 100 * time.Millisecond
+	// yieldEvery is how many writes a writer makes before it lets readers and the store have its processor.
+	yieldEvery = 64
 )
 
 // outbound is the connections that have something to send, in the order in
@@ -20,6 +22,8 @@ const (
 type outbound struct {
 	waiting []turn
 	head    int
+	// hurried are written next. They keep their places in waiting too.
+	hurried []*conn
 	writers int
 	spare   []byte // the last writer's buffer, for the next
 }
@@ -34,13 +38,32 @@ func (o *outbound) behind(now time.Time) bool {
 	return len(o.waiting)-o.head > 256 && now.Sub(o.waiting[o.head].since) > overloadedAfter
 }
 
+// next returns the connection whose turn it is, or nil.
+func (o *outbound) next() (c *conn) {
+	if len(o.hurried) > 0 {
+		c, o.hurried = o.hurried[0], o.hurried[1:]
+	} else if o.head < len(o.waiting) {
+		c = o.waiting[o.head].conn
+		o.waiting[o.head], c.waiting = turn{}, false
+		o.head++
+	}
+	return c
+}
+
+// hurry spares an ack the wait for a whole round of other connections' beats.
+func (o *outbound) hurry(c *conn) {
+	if c.waiting && len(o.waiting)-o.head > 256 {
+		o.hurried = append(o.hurried, c)
+	}
+}
+
 // wake is called by the rules, with the server's lock held.
 func (c *conn) wake() {
 	s, o := c.server, &c.server.outbound
-	if c.writing || s.stopped {
+	if c.waiting || c.writing || s.stopped {
 		return
 	}
-	c.writing = true
+	c.waiting = true
 	if o.head > 0 && len(o.waiting) == cap(o.waiting) {
 		n := copy(o.waiting, o.waiting[o.head:])
 		clear(o.waiting[n:])
@@ -60,11 +83,11 @@ func (s *Server) writeLoop() {
 	defer s.mu.Unlock()
 	batch := o.spare
 	o.spare = nil
-	for o.head < len(o.waiting) {
-		c := o.waiting[o.head].conn
-		o.waiting[o.head] = turn{}
-		o.head++
-		frames = frames[:0]
+	for c, n := o.next(), 1; c != nil; c, n = o.next(), n+1 {
+		if c.writing {
+			continue // it is woken again when that write ends
+		}
+		c.writing, frames = true, frames[:0]
 		for size := 0; size < oneWrite; {
 			frame := s.Rules.Next(c.rules)
 			if frame == nil {
@@ -79,6 +102,9 @@ func (s *Server) writeLoop() {
 		}
 		_, _ = c.stream.Write(batch) // the reader finds a broken connection
 		draining := c.stream.Draining()
+		if n%yieldEvery == 0 {
+			runtime.Gosched()
+		}
 		s.mu.Lock()
 		if draining == nil {
 			c.wrote()
