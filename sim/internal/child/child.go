@@ -23,9 +23,17 @@ type Process struct {
 	paused []int
 }
 
-// Start runs a command on those processors, or on any if there are none. The
-// signal quit ends it, and on Linux the kernel sends that if this process is killed.
-func Start(name string, cmd *exec.Cmd, cpus []int, quit os.Signal) (*Process, error) {
+// Scheduling is how the kernel is to run a child.
+type Scheduling struct {
+	// CPUs are its processors. With none, it may use any.
+	CPUs []int
+	// CoarseTimers lets its sleeps end a millisecond late, on Linux. That spares a Go server
+	// which needs no fine timer the 20 µs naps of the runtime's monitor, a tenth of its CPU.
+	CoarseTimers bool
+}
+
+// Start runs a command. The signal quit ends it, and on Linux the kernel sends that if this process is killed.
+func Start(name string, cmd *exec.Cmd, how Scheduling, quit os.Signal) (*Process, error) {
 	p := &Process{name: name, cmd: cmd, quit: quit, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.output, &p.output, time.Second
 	// Our own children watch this pipe, which closes with us on any system.
@@ -35,10 +43,13 @@ func Start(name string, cmd *exec.Cmd, cpus []int, quit os.Signal) (*Process, er
 	bind(cmd, quit)
 	started := make(chan error)
 	go func() {
-		// The child takes its processors from the thread that starts it, and is
-		// signalled when that thread ends. The thread is never unlocked, so nothing else inherits its processors.
+		// The child takes its scheduling from the thread that starts it, and is
+		// signalled when that thread ends. The thread is never unlocked, so nothing else inherits that.
 		runtime.LockOSThread()
-		err := Pin(0, cpus)
+		if how.CoarseTimers {
+			coarsenTimers()
+		}
+		err := Pin(0, how.CPUs)
 		if err == nil {
 			err = cmd.Start()
 		}

@@ -12,6 +12,8 @@ import (
 
 func signalOnOurDeath(*syscall.SysProcAttr, syscall.Signal) {}
 
+func coarsenTimers() {}
+
 // Pin is for Linux only.
 func Pin(_ int, cpus []int) error {
 	if len(cpus) > 0 {

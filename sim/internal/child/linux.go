@@ -13,6 +13,10 @@ import (
 
 func signalOnOurDeath(a *syscall.SysProcAttr, s syscall.Signal) { a.Pdeathsig = s }
 
+func coarsenTimers() {
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0) // failing only costs CPU
+}
+
 // Pin holds a thread, or the calling one if thread is 0, to those processors. With none it does nothing.
 func Pin(thread int, cpus []int) error {
 	if len(cpus) == 0 {

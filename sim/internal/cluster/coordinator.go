@@ -102,7 +102,7 @@ func (c *Coordinator) open(ctx context.Context) (err error) {
 			cmd.Args = append(cmd.Args, "--source-address", source)
 		}
 		cmd.Env = target.Environ(map[string]string{TokenVariable: token, URLVariable: n.URL})
-		p, err := child.Start("a worker", cmd, nil, os.Kill)
+		p, err := child.Start("a worker", cmd, child.Scheduling{}, os.Kill)
 		if err != nil {
 			return err
 		}

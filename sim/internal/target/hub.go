@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"wealdsim/sim/internal/child"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
@@ -51,7 +52,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, p *p
 		if err != nil {
 			return err
 		}
-		s := &service{name: "the hub", cpus: t.cpus, quit: os.Kill, ready: t.healthy(address), command: func() *exec.Cmd {
+		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(address), command: func() *exec.Cmd {
 			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes")
 			cmd.Env = Environ(settings)
 			return cmd

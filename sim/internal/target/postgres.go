@@ -54,7 +54,7 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 		drop(cmd)
 		return cmd
 	}
-	initdb, err := child.Start("initdb", command("initdb", "-D", data, "-U", "wealdsim", "-A", "scram-sha-256", "--pwfile", passwordFile, "-E", "UTF8", "--no-sync"), nil, os.Kill)
+	initdb, err := child.Start("initdb", command("initdb", "-D", data, "-U", "wealdsim", "-A", "scram-sha-256", "--pwfile", passwordFile, "-E", "UTF8", "--no-sync"), child.Scheduling{}, os.Kill)
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +69,7 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 	pool, _ := strconv.Atoi(settings[settingPrefix+"DB_POOL_SIZE"])
 	url := fmt.Sprintf("postgres://wealdsim:%s@%s/postgres?sslmode=disable", password, address)
 	t.postgres = &service{
-		name: "PostgreSQL", cpus: t.cpus, quit: syscall.SIGQUIT,
+		name: "PostgreSQL", how: child.Scheduling{CPUs: t.cpus}, quit: syscall.SIGQUIT,
 		command: func() *exec.Cmd {
 			return command("postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", "", "-N", strconv.Itoa(100+max(pool, 0)))
 		},

@@ -46,7 +46,7 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 			settings[name] = value
 		}
 	}
-	s := &service{name: "the relay", cpus: t.cpus, quit: os.Kill, ready: t.healthy(addresses[0]), command: func() *exec.Cmd {
+	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(addresses[0]), command: func() *exec.Cmd {
 		cmd := exec.Command(program)
 		cmd.Dir, cmd.Env = storage, Environ(settings) // a folder with no relay.toml
 		return cmd
@@ -77,7 +77,7 @@ func (t *Target) RefusesSecondInstance(ctx context.Context) (refused bool, evide
 	cmd := s.command()
 	// The relay only looks whether this is set. Nothing listens on that port of loopback.
 	cmd.Env = append(cmd.Env, settingPrefix+"LIVE=on", settingPrefix+"REDIS_URL=redis://127.0.0.1:1")
-	p, err := child.Start(s.name, cmd, nil, s.quit)
+	p, err := child.Start(s.name, cmd, child.Scheduling{}, s.quit)
 	if err != nil {
 		return false, "", err
 	}

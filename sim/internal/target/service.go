@@ -23,7 +23,7 @@ const startLimit = 60 * time.Second
 type service struct {
 	name    string
 	command func() *exec.Cmd
-	cpus    []int
+	how     child.Scheduling
 	// ready returns nil once it serves.
 	ready func(context.Context) error
 	// quit is the signal that ends it and its children at once.
@@ -35,7 +35,7 @@ type service struct {
 }
 
 func (s *service) start(ctx context.Context) (err error) {
-	if s.process, err = child.Start(s.name, s.command(), s.cpus, s.quit); err != nil {
+	if s.process, err = child.Start(s.name, s.command(), s.how, s.quit); err != nil {
 		return err
 	}
 	s.pid.Store(int32(s.process.PID()))
