@@ -10,9 +10,15 @@ import (
 const (
 	// oneWrite is about how much leaves a queue for a single write to the socket.
 	oneWrite = 32 << 10
-	// overloadedAfter is how long a connection may wait for its turn to be written before the hub counts as overloaded.
-	// It is long enough that a pause of the machine does not cost healthy readers their beats.
-	overloadedAfter = 100 * time.Millisecond
+	// lateAfter is how long a connection may wait for its turn to be written before that turn is late.
+	lateAfter = 100 * time.Millisecond
+	// overloadedAfter is how long turns must keep being late before the hub counts as overloaded. A garbage
+	// collection or a pause of the machine is over sooner, and must not cost healthy readers their beats.
+	overloadedAfter = 500 * time.Millisecond
+	// recoveredAfter is how long no turn must be late to end a spell. Shedding clears the backlog for less than that.
+	recoveredAfter = time.Second
+	// crowd is how many connections must be waiting before their order, or their wait, matters.
+	crowd = 256
 	// yieldEvery is how many writes a writer makes before it lets readers and the store have its processor.
 	yieldEvery = 64
 )
@@ -26,6 +32,8 @@ type outbound struct {
 	hurried []*conn
 	writers int
 	spare   []byte // the last writer's buffer, for the next
+	// firstLate and lastLate bound the latest spell of late turns.
+	firstLate, lastLate time.Time
 }
 
 type turn struct {
@@ -35,7 +43,14 @@ type turn struct {
 
 // behind reports whether fan-out is outrunning the writers.
 func (o *outbound) behind(now time.Time) bool {
-	return len(o.waiting)-o.head > 256 && now.Sub(o.waiting[o.head].since) > overloadedAfter
+	if len(o.waiting)-o.head <= crowd || now.Sub(o.waiting[o.head].since) <= lateAfter {
+		return false
+	}
+	if now.Sub(o.lastLate) > recoveredAfter {
+		o.firstLate = now
+	}
+	o.lastLate = now
+	return now.Sub(o.firstLate) >= overloadedAfter
 }
 
 // next returns the connection whose turn it is, or nil.
@@ -52,7 +67,7 @@ func (o *outbound) next() (c *conn) {
 
 // hurry spares an ack the wait for a whole round of other connections' beats.
 func (o *outbound) hurry(c *conn) {
-	if c.waiting && len(o.waiting)-o.head > 256 {
+	if c.waiting && len(o.waiting)-o.head > crowd {
 		o.hurried = append(o.hurried, c)
 	}
 }
