@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,10 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if profiles := hubProfiles(); !slices.Contains(profiles, cfg.Profile) && cfg.Profile != "" {
 				return usage(words.Unknown("hub profile", cfg.Profile, profiles))
+			}
+			if runtime.GOMAXPROCS(0) < 2 {
+				// A flush of the store keeps its place in Go's scheduler for a while, and with one place nothing else would run.
+				runtime.GOMAXPROCS(2)
 			}
 			ctx := cmd.Context()
 			if tethered {
