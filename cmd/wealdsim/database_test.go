@@ -33,17 +33,18 @@ func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close(context.Background())
+	// The relay makes one workspace of its own when it starts, and every count takes that in.
 	workspaces := func(want int) {
 		t.Helper()
-		var n int
-		if err := conn.QueryRow(t.Context(), "select count(*) from relay_workspace").Scan(&n); err != nil || n != want {
-			t.Fatalf("%d workspaces, want %d: %v", n, want, err)
+		var names []string
+		if err := conn.QueryRow(t.Context(), "select array_agg(workspace_id) from relay_workspace").Scan(&names); err != nil || len(names) != want {
+			t.Fatalf("workspaces %q, want %d: %v", names, want, err)
 		}
 	}
 
 	wealdsim(t, tiny, target).exits(3, "group_unknown", "--database-url")
 	run := wealdsim(t, tiny, target, database).exits(0)
-	workspaces(1)
+	workspaces(2)
 	files, _ := filepath.Glob(filepath.Join(run.cmd.Dir, "out", "*.*"))
 	for _, file := range files {
 		if content, _ := os.ReadFile(file); strings.Contains(string(content)+run.said(), conn.Config().Password) {
@@ -60,11 +61,11 @@ func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
 		insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct) values (sha256(''), sha256(''), 1, 1, 0, 1, 0, 'x')`); err != nil {
 		t.Fatal(err)
 	}
-	workspaces(4)
+	workspaces(5)
 	wealdsim(t, with("cleanup"), database).exits(0, "removed: 2", "left alone: 1")
 	wealdsim(t, tiny, target, database).exits(3, "--share-database")
 	wealdsim(t, tiny, target, database, with("--share-database")).exits(0)
-	workspaces(2)
+	workspaces(3)
 
 	_ = host.cmd.Process.Signal(os.Interrupt)
 	host.exits(3)

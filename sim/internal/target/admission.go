@@ -37,7 +37,8 @@ func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
 }
 
 func migrated(ctx context.Context, conn *pgx.Conn) (yes bool, err error) {
-	return yes, conn.QueryRow(ctx, `select to_regclass('relay_envelope') is not null`).Scan(&yes)
+	err = conn.QueryRow(ctx, `select to_regclass('relay_envelope') is not null`).Scan(&yes)
+	return yes, err
 }
 
 func refuseStrangers(ctx context.Context, cfg *pgx.ConnConfig, allowed bool) error {
