@@ -49,6 +49,32 @@ func TestSixRunsASideTellAQuarterSlowerFromTheSame(t *testing.T) {
 	}
 }
 
+func TestTheGeneratorsCPUCancelsAMachineThatChangesSpeed(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	unsteady := func(slower float64) Side {
+		side := runs(rng, slower, 0.01)
+		for i, r := range side {
+			speed := 1 + float64(i)/5
+			r.Summary.Relay.CPUSeconds *= speed
+			r.Summary.Generator.CPUSeconds = speed
+		}
+		return side
+	}
+	for _, c := range []struct {
+		gate   string
+		slower float64
+		want   results.Verdict
+	}{
+		{"relay_cpu_per_delivery", 1.25, results.Pass},
+		{"relay_cpu_over_generator", 1.25, results.Fail},
+		{"relay_cpu_over_generator", 1, results.Pass},
+	} {
+		if got := judge(t, unsteady(1), unsteady(c.slower), c.gate); got.Verdict != c.want {
+			t.Errorf("%s at %g times the cost: %s, want %s", c.gate, c.slower, got.Verdict, c.want)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	six := func(slower float64) Side { return runs(rng, slower, 0.01) }

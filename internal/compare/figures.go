@@ -26,6 +26,13 @@ var figures = []figure{
 	latency(results.Beat, "p50"), latency(results.Beat, "p99"),
 	cpuPerDelivery("database", func(s results.Summary) *results.Usage { return s.Database }),
 	cpuPerDelivery("generator", func(s results.Summary) *results.Usage { return &s.Generator }),
+	// The generator does much the same work in every run, so its CPU says how fast the machine then was.
+	{"relay_cpu_over_generator", "times", func(s results.Summary) float64 {
+		if s.Relay == nil || s.Generator.CPUSeconds == 0 || s.Modelled() {
+			return 0
+		}
+		return s.Relay.CPUSeconds / s.Generator.CPUSeconds
+	}},
 }
 
 // DefaultGates are the figures that gate unless others are named.

@@ -119,17 +119,20 @@ func junitXML(c *results.Comparison) []byte {
 
 var notInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
+// benchmarkUnits gives, for each unit of a figure, the name and the scale that benchstat knows it by.
+var benchmarkUnits = map[string]struct {
+	name  string
+	scale float64
+}{"ms": {"ns/op", 1e6}, "µs": {"ns/op", 1e3}, "MiB": {"B/op", 1 << 20}, "times": {"percent", 100}}
+
 // benchmarks is one side in the format of `go test -bench`, for benchstat.
 func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "engine: %s\n", notInName.ReplaceAllString(c.Engine, "_"))
 	for _, f := range c.Figures {
-		scale, unit := map[string]float64{"ms": 1e6, "µs": 1e3, "MiB": 1 << 20}[f.Unit], "ns/op"
-		if f.Unit == "MiB" {
-			unit = "B/op"
-		}
+		unit := benchmarkUnits[f.Unit]
 		for _, v := range side(f) {
-			fmt.Fprintf(&b, "BenchmarkWealdsim/%s/%s 1 %.0f %s\n", notInName.ReplaceAllString(c.Scenario, "_"), f.Name, v*scale, unit)
+			fmt.Fprintf(&b, "BenchmarkWealdsim/%s/%s 1 %.1f %s\n", notInName.ReplaceAllString(c.Scenario, "_"), f.Name, v*unit.scale, unit.name)
 		}
 	}
 	return b.Bytes()
