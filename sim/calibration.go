@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/virtual"
 )
 
 //go:embed calibrations
@@ -18,24 +17,4 @@ func OpenCalibration(nameOrDir string) (*results.Capacity, error) {
 		return &c, json.Unmarshal(stored, &c)
 	}
 	return results.OpenCapacity(nameOrDir)
-}
-
-// describeModel adds up what the modelled relay used, and says whether the run asked more of it than was measured.
-func describeModel(rec *record, m *virtual.Machine) {
-	s, series := &rec.result.Summary, rec.result.Series
-	relay, database := results.Usage{Cores: m.Cores}, results.Usage{}
-	for _, p := range series.Points {
-		if p.Second < 0 || float64(p.Second) >= s.Duration {
-			continue
-		}
-		step := float64(series.Step)
-		relay.CPUSeconds, database.CPUSeconds = relay.CPUSeconds+step*p.Gauges[results.RelayCPU], database.CPUSeconds+step*p.Gauges[results.DatabaseCPU]
-		relay.PeakRSS, database.PeakRSS = max(relay.PeakRSS, int64(p.Gauges[results.RelayMemory])), max(database.PeakRSS, int64(p.Gauges[results.DatabaseMemory]))
-	}
-	if s.Relay = &relay; database.PeakRSS > 0 {
-		s.Database = &database
-	}
-	if s.Extrapolated = m.Cores > m.Costs.Cores || s.Work().Beyond(m.Costs.Measured); s.Extrapolated {
-		rec.note("These figures are extrapolated: the run has more load, or more cores, than the calibration measured.")
-	}
 }

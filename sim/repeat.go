@@ -15,7 +15,9 @@ const maxRepeats = 1000
 // Repeat runs a scenario n times for each side, into subfolders of that side's Out, and returns the worst verdict.
 // The sides take turns, and swap places each round, so that a machine which drifts favours none.
 // each is told of every run as it ends. The verdict is empty if no run was made.
-func Repeat(ctx context.Context, s scenarios.Scenario, n int, each func(dir string, r *results.Result) error, sides ...Options) (worst results.Verdict, err error) {
+func Repeat(
+	ctx context.Context, s scenarios.Scenario, n int, each func(dir string, r *results.Result) error, sides ...Options,
+) (worst results.Verdict, err error) {
 	if n < 1 || n > maxRepeats {
 		return "", usageError{fmt.Errorf("--repeat must be from 1 to %d", maxRepeats)}
 	}
@@ -38,7 +40,8 @@ func Repeat(ctx context.Context, s scenarios.Scenario, n int, each func(dir stri
 		opts := sides[side]
 		opts.Out = filepath.Join(opts.Out, fmt.Sprintf("repeat-%02d", round+1))
 		var r *results.Result
-		if r, err = Run(ctx, s, opts); r != nil {
+		r, err = Run(ctx, s, opts)
+		if r != nil {
 			if v := r.Summary.Verdict; worst == "" || v == results.Fail || worst == results.Pass {
 				worst = v
 			}

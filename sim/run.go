@@ -2,15 +2,12 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/socket"
+	"wealdsim/sim/internal/conduct"
 	"wealdsim/sim/internal/target"
 	"wealdsim/sim/internal/virtual"
 )
@@ -50,28 +47,26 @@ type Options struct {
 	totalsOnly bool
 	// tamper lets a test put a broken hub into a virtual run.
 	tamper func(*virtual.Config)
-	// afterwards gets the target of a run on sockets once the devices have gone.
-	afterwards func(*target.Target)
 }
 
 // Stage is a part of a run.
-type Stage string
+type Stage = conduct.Stage
 
 // The stages, in order.
 const (
-	Starting   Stage = "starting the relay"
-	Connecting Stage = "connecting"
-	Loading    Stage = "running"
-	Draining   Stage = "draining"
+	Starting   = conduct.Starting
+	Connecting = conduct.Connecting
+	Loading    = conduct.Loading
+	Draining   = conduct.Draining
 	// Exploring is the one stage of an exploration, counted in seeds.
-	Exploring Stage = "exploring"
+	Exploring = conduct.Exploring
 )
 
 // Progress is how far a stage has come: in devices while connecting, and in seconds while running.
-type Progress struct {
-	Stage    Stage
-	Done, Of int
-}
+type Progress = conduct.Progress
+
+// ConnectError says that a run could not be made, because its devices could not all connect.
+type ConnectError = conduct.ConnectError
 
 // ErrUsage marks an error in what was asked for, as against a run that could not be made.
 var ErrUsage = errors.New("bad usage")
@@ -84,74 +79,26 @@ func (e usageError) Unwrap() error { return e.error }
 
 // Check says why a scenario cannot be run so, without starting anything. Its errors are ErrUsage.
 func Check(s scenarios.Scenario, opts Options) error {
-	_, err := prepare(s, opts)
+	_, _, err := prepare(s, opts)
 	return err
-}
-
-func prepare(s scenarios.Scenario, opts Options) (*plan.Plan, error) {
-	p, err := plan.New(s)
-	switch {
-	case err != nil:
-	case opts.Cores != 0 && opts.Calibration == "", opts.Calibration != "" && !opts.Virtual:
-		err = errors.New("--cores needs --calibration, and that needs --virtual")
-	case opts.Virtual:
-		_, _, err = virtualConfig(s, opts)
-	default:
-		_, err = socket.ParseSources(opts.SourceAddresses)
-		err = cmp.Or(opts.Target.Check(s), err, opts.checkSpread(p))
-	}
-	if err != nil {
-		return nil, usageError{err}
-	}
-	return p, nil
 }
 
 // Run runs a scenario. When ctx is done it stops the load and returns a partial result.
 // It can return both a result and an error, when something failed after the measuring had begun.
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
-	rec, err := open(s, opts)
+	p, engine, err := prepare(s, opts)
 	if err != nil {
 		return nil, err
 	}
-	return rec.close(run(ctx, rec, opts))
-}
-
-func open(s scenarios.Scenario, opts Options) (*record, error) {
-	p, err := prepare(s, opts)
+	rec, err := openRecord(p, opts.outputs())
 	if err != nil {
 		return nil, err
 	}
-	rec, err := newRecord(p, opts)
-	if errors.Is(err, results.ErrOccupied) {
-		return nil, usageError{err}
-	}
-	return rec, err
-}
-
-func run(ctx context.Context, rec *record, opts Options) error {
-	if opts.Virtual {
-		return runVirtual(ctx, rec, opts)
-	}
-	return runSockets(ctx, rec, opts)
+	return rec.Close(engine.Run(ctx, rec))
 }
 
 // Cleanup removes the workspaces that killed runs left in a relay's database, and counts them.
 // It leaves alone those of runs that are still going, and counts those runs.
 func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int, err error) {
 	return target.Cleanup(ctx, databaseURL)
-}
-
-func (o Options) report(stage Stage, done, of int) {
-	if o.Progress != nil {
-		o.Progress(Progress{stage, done, of})
-	}
-}
-
-// reportLoad takes the time since the load began.
-func (o Options) reportLoad(elapsed, duration time.Duration) {
-	if elapsed > duration {
-		o.report(Draining, 0, 0)
-	} else {
-		o.report(Loading, int(max(elapsed, 0).Seconds()), int(duration.Seconds()))
-	}
 }

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -34,24 +33,15 @@ func (o Options) checkSpread(p *plan.Plan) error {
 	case (o.NATS.CertFile == "") != (o.NATS.KeyFile == ""):
 		return errors.New("--nats-cert and --nats-key go together")
 	case o.RemoteWorkers > 0 && o.Target.Started():
-		return errors.New("remote workers cannot reach a relay that is started on loopback; start it yourself, and name it with --target")
+		return errors.New("remote workers cannot reach a relay that is started on loopback; " +
+			"start it yourself, and name it with --target")
 	case o.RemoteWorkers > 0 && o.NATS.URL == "" && (o.NATS.Listen == "" || os.Getenv(TokenVariable) == ""):
-		return errors.New("remote workers need --nats-listen, and a token of your choosing in " + TokenVariable + ", here and on each worker")
+		return errors.New("remote workers need --nats-listen, and a token of your choosing in " +
+			TokenVariable + ", here and on each worker")
 	case workers > 0 && (o.Shard != nil || o.ExportAcks != ""):
 		return errors.New("--shard and --export-acks are for a run in one process")
 	case o.Shard != nil && (o.Shard.Part < 1 || o.Shard.Part > o.Shard.Of || o.Shard.Of > len(p.Workspaces)):
 		return fmt.Errorf("--shard I/N counts I from 1 to N, and this run has workspaces for %d shards at most", len(p.Workspaces))
 	}
 	return nil
-}
-
-func startWorkers(ctx context.Context, job cluster.Job, rec *record, opts Options) (engine, error) {
-	program, err := opts.Target.Program()
-	if err != nil {
-		return nil, err
-	}
-	return cluster.Coordinate(ctx, cluster.Config{
-		NATS: opts.NATS, Job: job, Local: opts.Workers, Remote: opts.RemoteWorkers, Program: program,
-		Sources: opts.SourceAddresses, Connections: plan.Connections(rec.plan.Workspaces), Emit: rec.emit,
-	})
 }

@@ -1,4 +1,4 @@
-package sim
+package record
 
 import (
 	"bufio"
@@ -16,6 +16,9 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/tally"
 )
+
+// ErrAckFile marks a file for acks that cannot be made.
+var ErrAckFile = errors.New("--export-acks")
 
 // ackExport keeps every envelope's outcome until the end, since `vegeta plot` wants them in the order in which they were due.
 // Its methods do nothing on nil.
@@ -37,7 +40,7 @@ func newAckExport(path string) (*ackExport, error) {
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return nil, usageError{fmt.Errorf("--export-acks: %w", err)}
+		return nil, fmt.Errorf("%w: %w", ErrAckFile, err)
 	}
 	return &ackExport{file: file}, nil
 }
@@ -66,7 +69,10 @@ func (x *ackExport) close(began bool) (err error) {
 	encode := vegeta.NewEncoder(w)
 	for i := 0; i < len(x.all) && err == nil; i++ {
 		o := x.all[i]
-		r := vegeta.Result{Attack: string(results.Ack), Seq: uint64(i), Code: http.StatusOK, Timestamp: time.Unix(0, o.due), Latency: o.waited, Method: "SEND"}
+		r := vegeta.Result{
+			Attack: string(results.Ack), Method: "SEND", Seq: uint64(i), Code: http.StatusOK,
+			Timestamp: time.Unix(0, o.due), Latency: o.waited,
+		}
 		if !o.acked {
 			r.Code, r.Error = 0, "never acknowledged"
 		}

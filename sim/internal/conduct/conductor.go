@@ -1,4 +1,4 @@
-package sim
+package conduct
 
 import (
 	"cmp"
@@ -10,14 +10,19 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/verdict"
+	"wealdsim/sim/internal/watch"
 )
 
 const (
 	pollEvery = 100 * time.Millisecond
 	saveEvery = 5 * time.Second
 
+	// These say why a result is partial.
 	interrupted = "The run was interrupted."
+	killed      = "The run did not reach its end: this is what had been measured when the generator last saved."
 )
 
 // engine is devices on real sockets: in this process, or in workers.
@@ -38,24 +43,24 @@ type engine interface {
 type conductor struct {
 	engine engine
 	target *target.Target
-	record *record
-	watch  *watcher
-	opts   Options
+	record *record.Record
+	watch  *watch.Watcher
+	report Reporter
 
 	start    time.Duration
 	cutShort string
 }
 
 func (c *conductor) conduct(ctx context.Context) error {
-	defer c.watch.stop()
-	c.watch.start(c.engine.Now)
+	defer c.watch.Stop()
+	c.watch.Start(c.engine.Now)
 	if err := c.join(ctx); err != nil {
 		return err
 	}
 	c.start = (c.engine.Now() + 1300*time.Millisecond).Truncate(time.Second)
-	c.record.begin(c.start)
+	c.record.Begin(c.start)
 	c.engine.Begin(c.start)
-	c.watch.begin(c.start, c.record.plan.Scenario.Duration.D())
+	c.watch.Begin(c.start, c.record.Plan.Scenario.Duration.D())
 
 	faultCtx, stopFaults := context.WithCancel(ctx)
 	faults := make(chan error, 1)
@@ -63,7 +68,7 @@ func (c *conductor) conduct(ctx context.Context) error {
 	c.follow(ctx, faults)
 	stopFaults()
 	<-faults
-	c.watch.stop()
+	c.watch.Stop()
 	c.save(c.cutShort)
 	return nil
 }
@@ -71,8 +76,9 @@ func (c *conductor) conduct(ctx context.Context) error {
 func (c *conductor) join(ctx context.Context) error {
 	for ; ; time.Sleep(pollEvery) {
 		online, of, err := c.engine.Joined()
-		c.opts.report(Connecting, online, of)
-		switch err = cmp.Or(c.target.Died(), err); {
+		c.report.Stage(Connecting, online, of)
+		err = cmp.Or(c.target.Died(), err)
+		switch {
 		case ctx.Err() != nil:
 			return errors.New("interrupted before the devices had connected")
 		case err != nil:
@@ -83,14 +89,15 @@ func (c *conductor) join(ctx context.Context) error {
 	}
 }
 
-// follow returns when the engine is done. It puts back what it takes from faults.
+// follow watches over the load until the engine is done, and stops it early if it must.
+// If it takes the outcome of the faults from that channel, it leaves a nil there for the caller to wait on.
 func (c *conductor) follow(ctx context.Context, faults chan error) {
-	s := c.record.plan.Scenario
+	s := c.record.Plan.Scenario
 	var saved, judged time.Duration
 	for ; !c.engine.Done(); time.Sleep(pollEvery) {
 		now := c.engine.Now()
-		c.opts.reportLoad(now-c.start, s.Duration.D())
-		c.record.flush()
+		c.report.load(now-c.start, s.Duration.D())
+		c.record.Flush()
 		if ctx.Err() != nil {
 			c.halt(interrupted)
 		}
@@ -100,20 +107,21 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		}
 		select {
 		case err := <-faults:
-			if faults <- nil; err != nil {
+			faults <- nil
+			if err != nil {
 				c.halt(fmt.Sprintf("The run was cut short, because a fault could not be injected or mended: %v.", err))
 			}
 		default:
 		}
-		if aborts(s) && c.cutShort == "" && now-judged >= time.Second {
-			if figure := breached(s, c.engine.Measurements(), c.engine.Waiting()); figure != "" {
-				c.record.own.Aborted = figure
-				c.halt(abortedBy(figure))
+		if verdict.Aborts(s) && c.cutShort == "" && now-judged >= time.Second {
+			if figure := verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()); figure != "" {
+				c.record.Add(results.Measurements{Aborted: figure})
+				c.halt(verdict.AbortedBy(figure))
 			}
 			judged = now
 		}
 		// Saving takes longer as the histograms fill, so a long run does it less often.
-		if c.record.folder != nil && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
+		if c.record.OnDisk() && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
 			c.save(killed)
 			saved = now
 		}
@@ -127,12 +135,18 @@ func (c *conductor) halt(why string) {
 	}
 }
 
+// save gathers what the engine and the watcher have so far into the record.
 func (c *conductor) save(cutShort string) {
-	m := c.engine.Measurements()
-	m.Add(c.watch.fill(c.record))
+	seen, summary := c.watch.Findings(), c.record.Summary()
+	summary.Generator, summary.Relay, summary.Database = seen.Generator, seen.Relay, seen.Database
 	workers, _ := c.engine.Elsewhere()
-	c.record.result.Summary.Generator.Add(workers)
-	c.record.save(m, cutShort)
+	summary.Generator.Add(workers)
+	for _, note := range seen.Notes {
+		c.record.Note(note)
+	}
+	m := c.engine.Measurements()
+	m.Add(seen.Measurements)
+	c.record.Save(m, cutShort)
 }
 
 // injectFaults carries out the events that act on the relay or its database.
@@ -143,7 +157,7 @@ func (c *conductor) injectFaults(ctx context.Context) error {
 		do   func(context.Context, scenarios.Kind) error
 	}
 	var actions []action
-	for _, e := range c.record.plan.Scenario.Events {
+	for _, e := range c.record.Plan.Scenario.Events {
 		if e.Do.Family() == scenarios.RelayFault {
 			actions = append(actions, action{e.At.D(), e.Do, c.target.Break}, action{e.End(), e.Do, c.target.Mend})
 		}

@@ -1,4 +1,5 @@
-package sim
+// Package watch samples the relay, its database and the generator while a run on sockets goes on.
+package watch
 
 import (
 	"context"
@@ -15,8 +16,8 @@ import (
 	"wealdsim/sim/internal/target"
 )
 
-// watcher samples the relay, its database and the generator once a second, and probes the relay's health.
-type watcher struct {
+// Watcher samples the relay, its database and the generator once a second, and probes the relay's health.
+type Watcher struct {
 	target  *target.Target
 	emit    func(results.Sample)
 	cancel  context.CancelFunc
@@ -40,8 +41,8 @@ type cost struct {
 	usage                    *results.Usage // nil until there is a figure
 }
 
-func newWatcher(t *target.Target, rec *record) *watcher {
-	w := &watcher{target: t, emit: rec.emit, loadFrom: clock.Never, loadUntil: clock.Never, healthCounts: map[results.Counter]int64{}}
+func New(t *target.Target, emit func(results.Sample)) *Watcher {
+	w := &Watcher{target: t, emit: emit, loadFrom: clock.Never, loadUntil: clock.Never, healthCounts: map[results.Counter]int64{}}
 	relay, database := t.Meters()
 	w.generator = cost{
 		meter: target.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false),
@@ -58,9 +59,9 @@ func newWatcher(t *target.Target, rec *record) *watcher {
 	return w
 }
 
-func (w *watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database} }
+func (w *Watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database} }
 
-func (w *watcher) start(now func() time.Duration) {
+func (w *Watcher) Start(now func() time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.cancel = cancel
 	everySecond := func(f func(second int, length time.Duration)) {
@@ -84,18 +85,18 @@ func (w *watcher) start(now func() time.Duration) {
 	})
 }
 
-func (w *watcher) begin(start, duration time.Duration) {
+func (w *Watcher) Begin(start, duration time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.loadFrom, w.loadUntil = start, start+duration
 }
 
-func (w *watcher) stop() {
+func (w *Watcher) Stop() {
 	w.cancel()
 	w.running.Wait()
 }
 
-func (w *watcher) read(second int, length time.Duration) {
+func (w *Watcher) read(second int, length time.Duration) {
 	gauges := map[results.Gauge]float64{}
 	for _, c := range w.costs() {
 		if c.meter == nil {
@@ -113,7 +114,7 @@ func (w *watcher) read(second int, length time.Duration) {
 	w.account(second, length, gauges)
 }
 
-func (w *watcher) poll(ctx context.Context, second int) {
+func (w *Watcher) poll(ctx context.Context, second int) {
 	limited, cancel := context.WithTimeout(ctx, 900*time.Millisecond)
 	defer cancel()
 	gauges, err := w.target.Poll(limited)
@@ -132,7 +133,7 @@ func (w *watcher) poll(ctx context.Context, second int) {
 }
 
 // account emits one second's gauges and adds them to the totals.
-func (w *watcher) account(second int, length time.Duration, gauges map[results.Gauge]float64) {
+func (w *Watcher) account(second int, length time.Duration, gauges map[results.Gauge]float64) {
 	if len(gauges) == 0 {
 		return
 	}
@@ -158,7 +159,7 @@ func (w *watcher) account(second int, length time.Duration, gauges map[results.G
 	w.emit(results.Sample{Second: second, Gauges: gauges})
 }
 
-func (w *watcher) probed(second int, latency time.Duration, status int) {
+func (w *Watcher) probed(second int, latency time.Duration, status int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if status >= http.StatusMultipleChoices && status < http.StatusInternalServerError {
@@ -176,8 +177,16 @@ func (w *watcher) probed(second int, latency time.Duration, status int) {
 	w.emit(s)
 }
 
-// fill puts the costs so far into the record, and returns what else has been measured.
-func (w *watcher) fill(rec *record) (m results.Measurements) {
+// Findings are what a watcher has measured.
+type Findings struct {
+	Generator       results.Usage
+	Relay, Database *results.Usage
+	Measurements    results.Measurements
+	Notes           []string
+}
+
+// Findings returns what has been measured so far.
+func (w *Watcher) Findings() (s Findings) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	snapshot := func(c *cost) *results.Usage {
@@ -186,14 +195,13 @@ func (w *watcher) fill(rec *record) (m results.Measurements) {
 		}
 		return new(*c.usage)
 	}
-	s := &rec.result.Summary
 	s.Generator, s.Relay, s.Database = *w.generator.usage, snapshot(&w.relay), snapshot(&w.database)
 	if w.healthAbsent {
-		rec.note("The target does not serve /healthz, so its health was not probed.")
+		s.Notes = append(s.Notes, "The target does not serve /healthz, so its health was not probed.")
 	}
 	if !w.polled && w.pollFailure != nil {
-		rec.note(words.Plain(fmt.Sprintf("Some of the relay's figures could not be read: %v.", w.pollFailure)))
+		s.Notes = append(s.Notes, words.Plain(fmt.Sprintf("Some of the relay's figures could not be read: %v.", w.pollFailure)))
 	}
-	m.Add(results.Measurements{Counters: w.healthCounts, Histograms: map[results.Measure]results.Histogram{results.Health: w.health.Histogram()}})
-	return m
+	s.Measurements.Add(results.Measurements{Counters: w.healthCounts, Histograms: map[results.Measure]results.Histogram{results.Health: w.health.Histogram()}})
+	return s
 }

@@ -1,4 +1,4 @@
-package sim
+package metrics
 
 import (
 	"strings"
@@ -7,11 +7,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/metrics"
 )
 
-// live serves a run's figures to Prometheus while it goes on. Its methods do nothing on nil.
-type live struct {
+// Live serves a run's figures to Prometheus while it goes on. Its methods do nothing on nil.
+type Live struct {
 	stop func()
 
 	mu     sync.Mutex
@@ -32,26 +31,33 @@ var (
 		results.CatchingUp: "Connected devices that are fetching what they missed.",
 		results.Outbox:     "Envelopes that wait for an ack.",
 	}
+	liveHistograms = map[results.Measure]string{
+		results.Ack: "ack_latency", results.Delivery: "delivery_latency", results.Beat: "beat_latency", results.Lag: "generator_lag",
+	}
 )
 
-func serveLive(address string) (l *live, err error) {
+// ServeLive starts serving on that address. With no address it returns nil.
+func ServeLive(address string) (l *Live, err error) {
 	if address == "" {
 		return nil, nil
 	}
-	l = &live{levels: map[results.Gauge]level{}}
-	if l.stop, err = metrics.Serve(address, prometheus.CollectorFunc(l.collect)); err != nil {
+	l = &Live{levels: map[results.Gauge]level{}}
+	l.stop, err = Serve(address, prometheus.CollectorFunc(l.collect))
+	if err != nil {
 		return nil, err
 	}
 	return l, nil
 }
 
-func (l *live) close() {
+// Close stops serving.
+func (l *Live) Close() {
 	if l != nil {
 		l.stop()
 	}
 }
 
-func (l *live) add(s results.Sample) {
+// Add counts a sample in. Any goroutine may call it.
+func (l *Live) Add(s results.Sample) {
 	if l == nil {
 		return
 	}
@@ -66,7 +72,7 @@ func (l *live) add(s results.Sample) {
 	}
 }
 
-func (l *live) collect(out chan<- prometheus.Metric) {
+func (l *Live) collect(out chan<- prometheus.Metric) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	desc := func(name, help string) *prometheus.Desc { return prometheus.NewDesc("wealdsim_"+name, help, nil, nil) }
@@ -75,12 +81,13 @@ func (l *live) collect(out chan<- prometheus.Metric) {
 		if rest, isBytes := strings.CutPrefix(name, "bytes_"); isBytes {
 			name = rest + "_bytes" // Prometheus puts the unit last
 		}
-		out <- prometheus.MustNewConstMetric(desc(name+"_total", "The run's counter "+string(c)+"."), prometheus.CounterValue, float64(l.total.Counters[c]))
+		help := "The run's counter " + string(c) + "."
+		out <- prometheus.MustNewConstMetric(desc(name+"_total", help), prometheus.CounterValue, float64(l.total.Counters[c]))
 	}
 	for g, help := range liveGauges {
 		out <- prometheus.MustNewConstMetric(desc(string(g), help), prometheus.GaugeValue, l.levels[g].value)
 	}
-	for m, name := range map[results.Measure]string{results.Ack: "ack_latency", results.Delivery: "delivery_latency", results.Beat: "beat_latency", results.Lag: "generator_lag"} {
+	for m, name := range liveHistograms {
 		h, sum, buckets := l.total.Histograms[m], 0.0, map[float64]uint64{}
 		for _, bound := range liveBuckets {
 			buckets[bound] = 0
@@ -94,6 +101,7 @@ func (l *live) collect(out chan<- prometheus.Metric) {
 				}
 			}
 		}
-		out <- prometheus.MustNewConstHistogram(desc(name+"_seconds", "The run's "+string(m)+" measure, from the moment that a send was due."), uint64(h.Count()), sum, buckets)
+		help := "The run's " + string(m) + " measure, from the moment that a send was due."
+		out <- prometheus.MustNewConstHistogram(desc(name+"_seconds", help), uint64(h.Count()), sum, buckets)
 	}
 }

@@ -1,4 +1,4 @@
-package sim
+package conduct
 
 import (
 	"errors"
@@ -21,10 +21,13 @@ type ConnectError struct {
 func (e ConnectError) Error() string { return e.cause.Error() }
 
 func joinFailure(online, of int, err error) error {
-	e := ConnectError{Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit)}
+	e := ConnectError{
+		Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit),
+	}
 	remedy := ""
 	if e.AtCap {
-		remedy = ", which means that it is at its connection cap; raise WEALD_RELAY_MAX_CONNECTIONS on the relay (its default is 256)"
+		remedy = ", which means that it is at its connection cap; " +
+			"raise WEALD_RELAY_MAX_CONNECTIONS on the relay (its default is 256)"
 	} else if errors.Is(err, device.ErrNotAdmitted) {
 		remedy = "; a real relay lets in only the keys in its database, so --database-url must name the one that it uses"
 	}

@@ -1,4 +1,5 @@
-package sim
+// Package verdict turns what a run measured into its figures, its verdict and the reasons for it. It does no I/O.
+package verdict
 
 import (
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"wealdsim/sim/internal/plan"
 )
 
-// judge draws the summary's figures and verdicts from the measurements.
-func judge(r *results.Result, p *plan.Plan) {
+// Judge draws the summary's figures and verdicts from the measurements.
+func Judge(r *results.Result, p *plan.Plan) {
 	s, m := &r.Summary, r.Measurements
 	describe(r, p)
 	var failed, unsure []string
@@ -42,7 +43,8 @@ func judge(r *results.Result, p *plan.Plan) {
 	}
 	for _, t := range p.Scenario.Thresholds {
 		verdict := judgeThreshold(t, m, !whole)
-		if text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value); verdict.Verdict == results.Fail {
+		text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value)
+		if verdict.Verdict == results.Fail {
 			failed = append(failed, text)
 		} else if verdict.Verdict != results.Pass && whole {
 			unsure = append(unsure, text)
@@ -65,7 +67,8 @@ func doubts(r *results.Result) []string {
 	m := r.Measurements
 	reasons := slices.Clone(m.Doubts)
 	if lag := m.Histograms[results.Lag].Percentile(99); lag > check.BehindAt {
-		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
+		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+
+			"That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
 	}
 	if r.Summary.Partial {
 		return reasons

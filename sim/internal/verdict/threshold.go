@@ -1,4 +1,4 @@
-package sim
+package verdict
 
 import (
 	"slices"
@@ -51,13 +51,14 @@ func judgeThreshold(t scenarios.Threshold, m results.Measurements, partial bool)
 	return out
 }
 
-func aborts(s scenarios.Scenario) bool {
+// Aborts reports whether the scenario has a threshold that stops the load.
+func Aborts(s scenarios.Scenario) bool {
 	return slices.ContainsFunc(s.Thresholds, func(t scenarios.Threshold) bool { return bool(t.Abort) })
 }
 
-// breached returns the figure of a threshold that stops the run, or "". waiting holds the ages of
+// Breached returns the figure of a threshold that stops the run, or "". waiting holds the ages of
 // unacknowledged envelopes: they count as acks of that age, so that a relay which has stopped answering is spared too.
-func breached(s scenarios.Scenario, m results.Measurements, waiting results.Histogram) string {
+func Breached(s scenarios.Scenario, m results.Measurements, waiting results.Histogram) string {
 	for _, t := range s.Thresholds {
 		if !t.Abort {
 			continue
@@ -74,6 +75,7 @@ func breached(s scenarios.Scenario, m results.Measurements, waiting results.Hist
 	return ""
 }
 
-func abortedBy(figure string) string {
+// AbortedBy is the reason that a result gives when the threshold on that figure stopped the load.
+func AbortedBy(figure string) string {
 	return "The load was stopped early, because " + figure + " passed a threshold that aborts the run."
 }

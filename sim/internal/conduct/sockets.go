@@ -1,0 +1,117 @@
+package conduct
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/cluster"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/record"
+	"wealdsim/sim/internal/socket"
+	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/watch"
+)
+
+// Sockets is a run on real sockets, in real time.
+type Sockets struct {
+	Target target.Spec
+	// Sources are the local addresses to connect from, in turn.
+	Sources []string
+	Workers Workers
+	// Shard, if set, is the only part of the workspaces that is run.
+	Shard  *results.Shard
+	Report Reporter
+	// Afterwards, if set, gets the target once the devices have gone and before it is stopped.
+	Afterwards func(*target.Target)
+}
+
+// Workers are the processes that share the devices. With none, this process has them all.
+type Workers struct {
+	Local, Remote int
+	NATS          cluster.NATS
+}
+
+func (w Workers) count() int { return w.Local + w.Remote }
+
+// Run opens the target, puts the load on it and closes it.
+func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
+	workspaces := rec.Narrow(s.Shard)
+	if err := s.checkDescriptors(rec.Plan, workspaces); err != nil {
+		return err
+	}
+	// Keys come from the system's randomness and never from the seed, since they are admitted to a real relay.
+	var secret presence.Secret
+	rand.Read(secret[:])
+	s.Report.Stage(Starting, 0, 0)
+	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, t.Close()) }()
+	restoreProcessors := t.KeepOff()
+	defer restoreProcessors()
+	rec.Summary().Target = t.Name
+
+	job := cluster.Job{Scenario: rec.Plan.Scenario.YAML(), Secret: secret, PresenceOff: t.PresenceOff, Insecure: s.Target.Insecure}
+	job.CA, _ = s.Target.CA()
+	for _, u := range t.URLs {
+		job.URLs = append(job.URLs, u.String())
+	}
+	dialer, err := job.Dialer(s.Sources, plan.Connections(workspaces))
+	if err == nil {
+		err = dialer.Reach(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	debug.FreeOSMemory() // so that an earlier run in this process is not counted in this one's memory
+	watcher := watch.New(t, rec.Emit)
+	var e engine
+	if s.Workers.count() > 0 {
+		e, err = s.startWorkers(ctx, job, rec)
+	} else {
+		e, err = socket.Start(socket.Config{
+			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Dialer: dialer, PresenceOff: t.PresenceOff,
+			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(),
+		})
+	}
+	if err != nil {
+		return err
+	}
+	err = (&conductor{engine: e, target: t, record: rec, watch: watcher, report: s.Report}).conduct(ctx)
+	e.Close()
+	if err == nil && s.Afterwards != nil {
+		s.Afterwards(t)
+	}
+	return err
+}
+
+func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record.Record) (engine, error) {
+	program, err := s.Target.Program()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Coordinate(ctx, cluster.Config{
+		NATS: s.Workers.NATS, Job: job, Local: s.Workers.Local, Remote: s.Workers.Remote, Program: program,
+		Sources: s.Sources, Connections: plan.Connections(rec.Plan.Workspaces), Emit: rec.Emit,
+	})
+}
+
+// checkDescriptors refuses a run for which the generator's processes, or a relay that it starts, could not open enough sockets.
+func (s *Sockets) checkDescriptors(p *plan.Plan, workspaces []plan.Workspace) error {
+	if s.Workers.Remote == 0 || s.Workers.Local > 0 {
+		share := plan.Part(workspaces, 0, max(s.Workers.count(), 1))
+		if err := socket.CheckDescriptors(p, share); err != nil {
+			return ConnectError{OwnLimit: true, cause: fmt.Errorf("%w, or spread the devices with --workers", err)}
+		}
+	}
+	if err := socket.CheckDescriptors(p, plan.Part(workspaces, 0, max(s.Target.Hubs, 1))); err != nil && s.Target.Started() {
+		return ConnectError{OwnLimit: true, cause: fmt.Errorf("for the relay, %w, or split the embedded hub with --hubs", err)}
+	}
+	return nil
+}

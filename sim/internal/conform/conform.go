@@ -1,0 +1,95 @@
+// Package conform probes each published promise of a relay, and lists the outcomes in a table.
+package conform
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/check"
+	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/record"
+	"wealdsim/sim/internal/target"
+)
+
+//go:embed conform.yaml
+var mainScenario []byte
+
+// Scenarios returns the main run, which requires every check, and the short run with presence off.
+func Scenarios(allowFail []results.CheckName) (main, presenceOff scenarios.Scenario, err error) {
+	main, err = scenarios.Parse("conform", mainScenario)
+	if err != nil {
+		return main, presenceOff, err
+	}
+	main.Require, main.AllowFail = results.CheckNames(), allowFail
+	presenceOff, err = scenarios.Load("presence-off", "population.devices=50", "beats.every=1s", "writers.rate=2/s", "duration=3s")
+	return main, presenceOff, err
+}
+
+// PresenceOff is the short run that needs a relay started with other settings than the main run's.
+type PresenceOff struct {
+	Plan   *plan.Plan
+	Engine conduct.Runner
+}
+
+// Run makes the run with presence off, unless that is nil, and then the main one into rec.
+func Run(ctx context.Context, rec *record.Record, engine conduct.Runner, presenceOff *PresenceOff) error {
+	const running = "only a relay that wealdsim starts can be started again"
+	off := results.Promise{Name: "P9", Says: "With presence off, every beat is refused.", Verdict: results.NotExercised, Evidence: running}
+	second := off
+	second.Says = "A declared second instance will not start."
+	if presenceOff != nil {
+		second.Evidence = "virtual time starts no process"
+		if sockets, real := presenceOff.Engine.(*conduct.Sockets); real {
+			sockets.Afterwards = func(t *target.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
+		}
+		c, err := presenceOff.run(ctx, rec)
+		if err != nil {
+			return err
+		}
+		off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
+	}
+	rec.Annotate(func(r *results.Result) { r.Summary.Promises = promises(&r.Summary, off, second) })
+	return engine.Run(ctx, rec)
+}
+
+// run returns the verdict on how the relay treated beats, and hands any violation or doubt to the main run's record.
+func (p *PresenceOff) run(ctx context.Context, main *record.Record) (results.Check, error) {
+	rec, err := record.Open(p.Plan, record.Outputs{})
+	if err != nil {
+		return results.Check{}, err
+	}
+	r, err := rec.Close(p.Engine.Run(ctx, rec))
+	if err != nil {
+		return results.Check{}, err
+	}
+	for name, e := range r.Measurements.Evidence {
+		// Only violations are carried over, since the main run must exercise each check by itself.
+		addEvidence(main, name, results.Evidence{Violations: e.Violations, Witnesses: e.Witnesses})
+	}
+	if r.Summary.Verdict == results.Inconclusive {
+		main.Doubt("With presence off: " + r.Summary.Reasons[0])
+	}
+	return check.Judge(results.UnavailableIsApart, r.Measurements), nil
+}
+
+func probeSecondInstance(ctx context.Context, t *target.Target, main *record.Record) (results.Verdict, string) {
+	refused, evidence, err := t.RefusesSecondInstance(ctx)
+	switch {
+	case err != nil:
+		main.Doubt(fmt.Sprintf("The second instance could not be probed: %v.", err))
+		return results.Inconclusive, err.Error()
+	case refused:
+		return results.Pass, evidence
+	}
+	// Devices on the other instance would be shown as offline, with nothing to say that presence is unavailable.
+	addEvidence(main, results.UnavailableIsApart, results.Evidence{Violations: 1, Witnesses: []results.Witness{{What: evidence}}})
+	return results.Fail, evidence
+}
+
+func addEvidence(rec *record.Record, name results.CheckName, e results.Evidence) {
+	rec.Add(results.Measurements{Evidence: map[results.CheckName]results.Evidence{name: e}})
+}

@@ -1,0 +1,44 @@
+package conform
+
+import (
+	"fmt"
+	"slices"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+// promises is the conformance table. off and second are the lines that the main run cannot fill in.
+func promises(s *results.Summary, off, second results.Promise) []results.Promise {
+	checked := func(name, says string, check results.CheckName) results.Promise {
+		c := s.Checks[slices.Index(results.CheckNames(), check)]
+		return results.Promise{Name: name, Says: says, Check: check, Verdict: c.Verdict, Evidence: c.Detail}
+	}
+	// These are a receiver's promises. The probe shows that the claims crossed the relay and met wealdsim's own rosters.
+	rostered := func(name, says string, counter results.Counter, what string) results.Promise {
+		p := results.Promise{Name: name, Says: says, Verdict: results.NotExercised, Evidence: "no such beat was delivered"}
+		if n := s.Counters[counter]; n > 0 {
+			p.Verdict, p.Evidence = results.Pass, "wealdsim's own rosters "+fmt.Sprintf(what, words.Count(n))
+		}
+		return p
+	}
+	return []results.Promise{
+		checked("P1", "The relay cannot make up or alter a claim.", results.PresenceIsAuthentic),
+		rostered("P1", "Only a device's own key vouches for it.", results.BeatsRejected, "rejected %s forged or expired claims"),
+		checked("P2", "Beats travel in LIVE, from version 2 on.", results.BeatsReachReaders),
+		checked("P3", "A beat leaves nothing behind.", results.BeatsLeaveNoTrace),
+		rostered("P4", "A replayed beat changes nothing.", results.BeatsStale, "ignored %s replays"),
+		rostered("P5", "A ttl is believed for 120 s at most.", results.BeatsClamped, "cut %s claims of a year to 120 s"),
+		checked("P6", "Beats have a size limit and a budget.", results.LimitsHold),
+		checked("P6", "Presence cannot starve a durable write.", results.NoStarvation),
+		checked("P7", "A refused beat costs only that frame.", results.RefusalKeepsOpen),
+		checked("P8", "A full queue sheds beats, and never downgrades.", results.SheddingNoDowngrade),
+		checked("P8", "A missed envelope is told, † promptly.", results.DowngradeIsTold),
+		checked("P8", "† Beats never take an envelope's place.", results.NoDisplacement),
+		checked("P8", "A slow reader harms only itself.", results.SlowIsIsolated),
+		checked("P8", "No envelope is lost in silence.", results.NoSilentLoss),
+		off,
+		second,
+		checked("P10", "Unavailable is not shown as offline.", results.UnavailableIsApart),
+	}
+}

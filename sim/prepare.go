@@ -1,0 +1,73 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/record"
+	"wealdsim/sim/internal/socket"
+)
+
+// prepare checks the options, lays out the scenario, and hands the engine the options that concern it. It starts nothing.
+func prepare(s scenarios.Scenario, opts Options) (p *plan.Plan, engine conduct.Runner, err error) {
+	p, err = plan.New(s)
+	switch {
+	case err != nil:
+	case opts.Cores != 0 && opts.Calibration == "", opts.Calibration != "" && !opts.Virtual:
+		err = errors.New("--cores needs --calibration, and that needs --virtual")
+	case opts.Virtual:
+		engine, err = opts.inVirtualTime(s)
+	default:
+		engine, err = opts.onSockets(p)
+	}
+	if err != nil {
+		return nil, nil, usageError{err}
+	}
+	return p, engine, nil
+}
+
+func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
+	_, badSource := socket.ParseSources(o.SourceAddresses)
+	engine := &conduct.Sockets{
+		Target: o.Target, Sources: o.SourceAddresses, Shard: o.Shard, Report: o.Progress,
+		Workers: conduct.Workers{Local: o.Workers, Remote: o.RemoteWorkers, NATS: o.NATS},
+	}
+	return engine, cmp.Or(o.Target.Check(p.Scenario), badSource, o.checkSpread(p))
+}
+
+func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, err error) {
+	t := o.Target
+	otherRelay := !t.Started() || t.RelayBin != "" || t.DatabaseURL != "" || t.Hubs > 1
+	if otherRelay || t.CPUs != "" || len(o.SourceAddresses) > 0 || o.spread() {
+		return nil, errors.New("--virtual runs the hub's rules in this process, " +
+			"so it takes no other relay, database, processors, addresses or workers")
+	}
+	var calibration *results.Capacity
+	if o.Calibration != "" {
+		calibration, err = OpenCalibration(o.Calibration)
+		if err != nil {
+			return nil, fmt.Errorf("--calibration: %w", err)
+		}
+	}
+	setting := func(name string) string { return t.Setting(s, name) }
+	model, err := conduct.NewModel(t.HubProfile, setting, calibration, o.Cores)
+	return &conduct.Virtual{Relay: model, Report: o.Progress, TotalsOnly: o.totalsOnly, Tamper: o.tamper}, err
+}
+
+func (o Options) outputs() record.Outputs {
+	return record.Outputs{Folder: o.Out, AckFile: o.ExportAcks, MetricsAddress: o.MetricsListen}
+}
+
+// openRecord counts an output that is in the way as bad usage.
+func openRecord(p *plan.Plan, outputs record.Outputs) (*record.Record, error) {
+	rec, err := record.Open(p, outputs)
+	if errors.Is(err, results.ErrOccupied) || errors.Is(err, record.ErrAckFile) {
+		return nil, usageError{err}
+	}
+	return rec, err
+}
