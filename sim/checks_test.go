@@ -157,7 +157,7 @@ func TestAllowedFailureIsShownAndCarried(t *testing.T) {
 
 func TestThresholds(t *testing.T) {
 	for threshold, want := range map[string]results.Verdict{
-		"{figure: ack.p99.9, max: 1s}":         results.Pass,
+		"{figure: ack.p99, max: 1s}":           results.Pass,
 		"{figure: delivery.p50, max: 10us}":    results.Fail,
 		"{figure: envelopes_acked, min: 200}":  results.Pass,
 		"{figure: envelopes_acked, min: 5000}": results.Fail,

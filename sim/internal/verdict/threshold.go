@@ -1,7 +1,7 @@
 package verdict
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,9 +11,9 @@ import (
 	"wealdsim/sim/internal/check"
 )
 
-// abortSamples is how many latencies a percentile needs before it may stop a run.
-const abortSamples = 20
+const notMeasured = "not measured"
 
+// judgeThreshold holds one figure to its limits. partial says that the measurements are of only part of the run.
 func judgeThreshold(t scenarios.Threshold, m results.Measurements, partial bool) results.Threshold {
 	var limits []string
 	if t.Min != nil {
@@ -22,60 +22,59 @@ func judgeThreshold(t scenarios.Threshold, m results.Measurements, partial bool)
 	if t.Max != nil {
 		limits = append(limits, "at most "+t.Max.String())
 	}
-	out := results.Threshold{Figure: t.Figure.String(), Limit: strings.Join(limits, " and "), Verdict: results.Inconclusive}
-	value, own := m.Counters[t.Figure.Counter], int64(0)
-	if out.Value = words.Count(value); t.Figure.Counter == "" {
-		h := m.Histograms[t.Figure.Measure]
-		latency := h.Percentile(t.Figure.Percentile)
-		value, own, out.Value = int64(latency), int64(check.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)), words.Duration(latency)
-		if len(h) == 0 {
-			out.Value = "not measured"
-			return out
-		}
+	out := results.Threshold{Figure: t.Figure.String(), Limit: strings.Join(limits, " and ")}
+	if t.Figure.Counter != "" {
+		out.Verdict, out.Value = judgeCounter(t, m, partial)
+	} else {
+		out.Verdict, out.Value = judgeLatency(t, m, partial)
 	}
-	switch over := t.Max != nil && value > t.Max.Value; {
-	case m.Aborted == out.Figure && bool(t.Abort):
-		if out.Verdict = results.Fail; !over {
-			out.Value = "over that when it stopped the run"
-		}
-	case over && value-own <= t.Max.Value:
-		out.Value += ", which the generator's own lag could explain"
-	case over && (!partial || t.Figure.Counter != ""):
-		out.Verdict = results.Fail
-	case partial:
-	case t.Min != nil && value < t.Min.Value:
-		out.Verdict = results.Fail
-	default:
-		out.Verdict = results.Pass
+	if m.Aborted == out.Figure && bool(t.Abort) && out.Verdict != results.Fail {
+		// The breach was proven when it stopped the load, partly by envelopes that are in no histogram as they have no ack.
+		out.Verdict, out.Value = results.Fail, "over that when it stopped the run"
 	}
 	return out
 }
 
-// Aborts reports whether the scenario has a threshold that stops the load.
-func Aborts(s scenarios.Scenario) bool {
-	return slices.ContainsFunc(s.Thresholds, func(t scenarios.Threshold) bool { return bool(t.Abort) })
-}
-
-// Breached returns the figure of a threshold that stops the run, or "". waiting holds the ages of
-// unacknowledged envelopes: they count as acks of that age, so that a relay which has stopped answering is spared too.
-func Breached(s scenarios.Scenario, m results.Measurements, waiting results.Histogram) string {
-	for _, t := range s.Thresholds {
-		if !t.Abort {
-			continue
-		}
-		h := m.Histograms[t.Figure.Measure]
-		if t.Figure.Measure == results.Ack {
-			h = h.Merge(waiting)
-		}
-		latency := h.Percentile(t.Figure.Percentile) - check.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)
-		if m.Counters[t.Figure.Counter] > t.Max.Value || (h.Count() >= abortSamples && latency > time.Duration(t.Max.Value)) {
-			return t.Figure.String()
-		}
+func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (results.Verdict, string) {
+	n := m.Counters[t.Figure.Counter]
+	value, idle := words.Count(n), nothingToCount(t.Figure.Counter, m)
+	switch {
+	case t.Max != nil && n > t.Max.Value:
+		return results.Fail, value // a counter only grows, so part of a run proves this
+	case idle == noHealthProbes:
+		return results.Inconclusive, notMeasured + ", as " + idle
+	case partial:
+		return results.Inconclusive, value
+	case t.Min != nil && n < t.Min.Value:
+		return results.Fail, value
+	case idle != "":
+		return results.Inconclusive, notMeasured + ", as " + idle
 	}
-	return ""
+	return results.Pass, value
 }
 
-// AbortedBy is the reason that a result gives when the threshold on that figure stopped the load.
-func AbortedBy(figure string) string {
-	return "The load was stopped early, because " + figure + " passed a threshold that aborts the run."
+func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (results.Verdict, string) {
+	h, p := m.Histograms[t.Figure.Measure], t.Figure.Percentile
+	have, need := h.Count(), samplesNeeded(p)
+	if have == 0 {
+		return results.Inconclusive, fmt.Sprintf("%s: it has no samples, and needs %s", notMeasured, words.Count(need))
+	}
+	value := words.Duration(h.Percentile(p))
+	least, most := percentileRange(h, p)
+	over := t.Max != nil && least > time.Duration(t.Max.Value)
+	under := t.Min != nil && most < time.Duration(t.Min.Value)
+	switch {
+	case over && least-check.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
+		return results.Inconclusive, value + ", which the generator's own lag could explain"
+	case over && m.Aborted == t.Figure.String():
+		return results.Fail, value
+	case partial:
+		return results.Inconclusive, value
+	case over || under:
+		return results.Fail, value
+	case have < need:
+		return results.Inconclusive, fmt.Sprintf("%s on too few samples: it has %s of the %s that it needs, so %s more are needed",
+			value, words.Count(have), words.Count(need), words.Count(need-have))
+	}
+	return results.Pass, value
 }

@@ -1,0 +1,78 @@
+package verdict
+
+import (
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+func scenarioWith(t *testing.T, threshold string) scenarios.Scenario {
+	t.Helper()
+	s, err := scenarios.Load("smoke", "thresholds="+threshold)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// acks are that many of 1 ms, and that many of 5 s.
+func acks(fast, slow int64) results.Measurements {
+	return results.Measurements{Histograms: map[results.Measure]results.Histogram{results.Ack: {{1000, fast}, {5_000_000, slow}}}}
+}
+
+func counted(c results.Counter, n int64) results.Measurements {
+	return results.Measurements{Counters: map[results.Counter]int64{c: n}}
+}
+
+func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
+	for _, c := range []struct {
+		threshold string
+		measured  results.Measurements
+		want      results.Verdict
+		says      string
+	}{
+		{"{figure: ack.p99, max: 1s}", acks(1, 0), results.Inconclusive, "99 more are needed"},
+		{"{figure: ack.p99, max: 1s}", acks(98, 1), results.Inconclusive, "1 more"},
+		{"{figure: ack.p99, max: 1s}", acks(99, 1), results.Pass, "1.00 ms"},
+		{"{figure: ack.p99, max: 1s}", acks(0, 2), results.Fail, "5.00 s"},
+		{"{figure: ack.p99, max: 1s}", acks(0, 0), results.Inconclusive, "needs 100"},
+		{"{figure: ack.p99.9, max: 1s}", acks(400, 0), results.Inconclusive, "600 more"},
+		{"{figure: ack.p99.9, max: 1s}", acks(1000, 0), results.Pass, ""},
+		{"{figure: ack.p99.99, max: 1s}", acks(10_000, 0), results.Pass, ""},
+		{"{figure: ack.p50, max: 1s}", acks(0, 10), results.Inconclusive, "10 more"},
+		{"{figure: ack.p50, max: 1s}", acks(0, 11), results.Fail, ""},
+		{"{figure: ack.p50, min: 1s}", acks(9, 0), results.Inconclusive, "11 more"},
+		{"{figure: ack.p50, min: 1s}", acks(10, 0), results.Fail, ""},
+		{"{figure: ack.p1, min: 1s}", acks(0, 30), results.Inconclusive, "70 more"},
+		{"{figure: ack.max, max: 1s}", acks(1, 0), results.Pass, ""},
+		{"{figure: ack.max, max: 1s}", acks(0, 1), results.Fail, ""},
+		{"{figure: beat.max, max: 1s}", acks(500, 0), results.Inconclusive, notMeasured},
+		{"{figure: health_probes_failed, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "/healthz was not probed"},
+		{"{figure: health_probes, min: 1}", counted(results.BeatsSent, 9), results.Inconclusive, "/healthz was not probed"},
+		{"{figure: health_probes_failed, max: 0}", counted(results.HealthProbes, 9), results.Pass, "0"},
+		{"{figure: envelopes_lost, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "no envelope was sent"},
+		{"{figure: envelopes_lost, max: 0}", counted(results.EnvelopesSent, 9), results.Pass, "0"},
+		{"{figure: envelopes_acked, min: 1}", counted(results.BeatsSent, 9), results.Fail, "0"},
+		{"{figure: beats_shed, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "no beat was due"},
+		{"{figure: beats_shed, max: 0}", counted(results.BeatsShed, 9), results.Fail, "9"},
+		{"{figure: unexpected_disconnects, max: 0}", counted(results.DevicesConnected, 9), results.Pass, "0"},
+	} {
+		got := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], c.measured, false)
+		if got.Verdict != c.want || !strings.Contains(got.Value, c.says) {
+			t.Errorf("%s on %v: %s (%s), want %s (%s)", c.threshold, c.measured, got.Verdict, got.Value, c.want, c.says)
+		}
+	}
+}
+
+func TestOnlyAProvenBreachStopsTheLoad(t *testing.T) {
+	s := scenarioWith(t, "{figure: ack.p99, max: 1s, abort: yes}")
+	if figure := Breached(s, acks(30, 1), nil); figure != "" {
+		t.Errorf("one slow ack breaches %s, although a p99 allows one in a hundred", figure)
+	}
+	m := results.Measurements{Aborted: Breached(s, acks(0, 0), results.Histogram{{5_000_000, 20}})}
+	if got := judgeThreshold(s.Thresholds[0], m, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
+		t.Errorf("with 20 envelopes waiting and no ack at all, %q stops the load and the threshold is %+v", m.Aborted, got)
+	}
+}
