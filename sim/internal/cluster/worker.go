@@ -23,13 +23,17 @@ type Worker struct {
 	SourceAddresses []string
 	// Once ends the worker after one job.
 	Once bool
-	// Log takes a line for each thing that happens.
+	// Log takes a line for each thing that happens. It may be nil.
 	Log func(string)
 }
 
 // Serve works until ctx is done. It waits for a server that is not there yet, or has gone.
 func (w Worker) Serve(ctx context.Context) error {
-	if w.NATS.URL = cmp.Or(w.NATS.URL, os.Getenv(URLVariable)); w.NATS.URL == "" {
+	if w.Log == nil {
+		w.Log = func(string) {}
+	}
+	w.NATS.URL = cmp.Or(w.NATS.URL, os.Getenv(URLVariable))
+	if w.NATS.URL == "" {
 		return errors.New("name the coordinator's NATS server with --nats-url or " + URLVariable)
 	}
 	for waiting := false; ctx.Err() == nil; {
@@ -46,11 +50,11 @@ func (w Worker) Serve(ctx context.Context) error {
 		}
 		waiting = false
 		took, err := w.take(ctx, js)
-		if js.Conn().Close(); w.Once && took {
+		js.Conn().Close()
+		if (w.Once && took) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 			return err
-		} else if errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
-			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			w.Log(err.Error())
 			time.Sleep(time.Second / 2)
 		}
@@ -63,7 +67,8 @@ func (w Worker) take(ctx context.Context, js jetstream.JetStream) (took bool, er
 	_, queue, err := workQueue(ctx, js)
 	for err == nil && ctx.Err() == nil && js.Conn().IsConnected() && js.Conn().Stats().Reconnects == 0 {
 		var msg jetstream.Msg
-		if msg, err = queue.Next(jetstream.FetchMaxWait(time.Second)); errors.Is(err, nats.ErrTimeout) {
+		msg, err = queue.Next(jetstream.FetchMaxWait(time.Second))
+		if errors.Is(err, nats.ErrTimeout) {
 			err = nil
 			continue
 		} else if err != nil {
