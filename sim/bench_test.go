@@ -14,6 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"wealdsim/internal/heap"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
@@ -26,6 +27,7 @@ const benchTime = 20 * time.Second
 
 // generatorProcess runs steady in a process of its own, so that its memory is its own, and prints the summary.
 func generatorProcess(devices, duration, relayBin string) error {
+	heap.Manage() // as the wealdsim command does
 	s, err := scenarios.Load("steady", "population.devices="+devices, "duration="+duration, "population.connect_rate=2000/s")
 	if err != nil {
 		return err

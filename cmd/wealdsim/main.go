@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/heap"
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/version"
 	"wealdsim/results"
@@ -55,6 +56,7 @@ func outcome(verdict results.Verdict, err error) error {
 }
 
 func main() {
+	heap.Manage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 	err := root().ExecuteContext(ctx)

@@ -25,6 +25,9 @@ func Pin(_ int, cpus []int) error {
 // Processors is for Linux only.
 func Processors() []int { return nil }
 
+// ProcessorsOf is for Linux only.
+func ProcessorsOf(int) []int { return nil }
+
 // CPUTime is what a process has used.
 func CPUTime(p *process.Process) (time.Duration, error) {
 	t, err := p.Times()

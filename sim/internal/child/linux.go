@@ -33,9 +33,12 @@ func Pin(thread int, cpus []int) error {
 }
 
 // Processors lists those that this process may run on.
-func Processors() (cpus []int) {
+func Processors() []int { return ProcessorsOf(0) }
+
+// ProcessorsOf lists those of one thread, or none if it has ended.
+func ProcessorsOf(thread int) (cpus []int) {
 	var set unix.CPUSet
-	_ = unix.SchedGetaffinity(0, &set) // cannot fail for the calling thread
+	_ = unix.SchedGetaffinity(thread, &set) // a failure leaves the set empty
 	for cpu := 0; len(cpus) < set.Count(); cpu++ {
 		if set.IsSet(cpu) {
 			cpus = append(cpus, cpu)

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
+	"wealdsim/internal/heap"
 	"wealdsim/results"
 	"wealdsim/sim/internal/cluster"
 	"wealdsim/sim/internal/plan"
@@ -69,7 +69,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err != nil {
 		return err
 	}
-	debug.FreeOSMemory() // so that an earlier run in this process is not counted in this one's memory
+	heap.Release()
 	watcher := watch.New(t, rec.Emit)
 	var e engine
 	if s.Workers.count() > 0 {

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"wealdsim/internal/heap"
 	"wealdsim/results"
-	"wealdsim/sim/internal/heap"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/relay"

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"wealdsim/internal/heap"
 	"wealdsim/results"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
-	"wealdsim/sim/internal/heap"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"

@@ -2,7 +2,6 @@ package target
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,22 +40,4 @@ func parseCPUs(text string) (cpus []int, err error) {
 func (s Spec) Cores() int {
 	cpus, _ := parseCPUs(s.CPUs)
 	return len(cpus)
-}
-
-// KeepOff moves this process off the relay's processors, if that leaves it any, until restore is called.
-func (t *Target) KeepOff() (restore func()) {
-	all := child.Processors()
-	rest := slices.DeleteFunc(slices.Clone(all), func(cpu int) bool { return slices.Contains(t.cpus, cpu) })
-	if len(t.cpus) == 0 || len(rest) == 0 {
-		return func() {}
-	}
-	pin := func(cpus []int) {
-		threads, _ := os.ReadDir("/proc/self/task")
-		for _, thread := range threads {
-			id, _ := strconv.Atoi(thread.Name())
-			_ = child.Pin(id, cpus) // the thread may have ended
-		}
-	}
-	pin(rest)
-	return func() { pin(all) }
 }
