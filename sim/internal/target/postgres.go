@@ -23,12 +23,14 @@ func PostgresDir() (string, error) {
 	if initdb, err := exec.LookPath("initdb"); err == nil {
 		return filepath.Dir(initdb), nil
 	}
-	for _, pattern := range []string{"/usr/lib/postgresql/*/bin/initdb", "/usr/pgsql-*/bin/initdb", "/opt/homebrew/opt/postgresql*/bin/initdb"} {
+	usual := []string{"/usr/lib/postgresql/*/bin/initdb", "/usr/pgsql-*/bin/initdb", "/opt/homebrew/opt/postgresql*/bin/initdb"}
+	for _, pattern := range usual {
 		if found, _ := filepath.Glob(pattern); len(found) > 0 {
 			return filepath.Dir(slices.Max(found)), nil
 		}
 	}
-	return "", errors.New("PostgreSQL's initdb is not installed; install the server, put it on the PATH, or name a database with --database-url")
+	return "", errors.New("PostgreSQL's initdb is not installed; " +
+		"install the server, put it on the PATH, or name a database with --database-url")
 }
 
 // startPostgres makes and starts a throwaway cluster, with PostgreSQL's default durability, and returns its URL.
@@ -41,7 +43,8 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 	t.secrets = append(t.secrets, password)
 	data, passwordFile := filepath.Join(dir, "data"), filepath.Join(dir, "password")
 	// PostgreSQL will not run as root, and its user must be able to pass through our folder.
-	if err := errors.Join(os.Chmod(t.dir, 0o711), os.Mkdir(dir, 0o700), os.WriteFile(passwordFile, []byte(password), 0o644)); err != nil {
+	err = errors.Join(os.Chmod(t.dir, 0o711), os.Mkdir(dir, 0o700), os.WriteFile(passwordFile, []byte(password), 0o644))
+	if err != nil {
 		return "", err
 	}
 	drop, err := child.Unprivileged(dir)
@@ -54,11 +57,13 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 		drop(cmd)
 		return cmd
 	}
-	initdb, err := child.Start("initdb", command("initdb", "-D", data, "-U", "wealdsim", "-A", "scram-sha-256", "--pwfile", passwordFile, "-E", "UTF8", "--no-sync"), child.Scheduling{}, os.Kill)
+	create := command("initdb", "-D", data, "-U", "wealdsim", "-A", "scram-sha-256", "--pwfile", passwordFile, "-E", "UTF8", "--no-sync")
+	initdb, err := child.Start("initdb", create, child.Scheduling{}, os.Kill)
 	if err != nil {
 		return "", err
 	}
-	if <-initdb.Done(); initdb.ExitCode() != 0 {
+	<-initdb.Done()
+	if initdb.ExitCode() != 0 {
 		return "", initdb.Obituary()
 	}
 	address, err := freePort()

@@ -46,11 +46,12 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 			settings[name] = value
 		}
 	}
-	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(addresses[0]), command: func() *exec.Cmd {
+	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(addresses[0])}
+	s.command = func() *exec.Cmd {
 		cmd := exec.Command(program)
 		cmd.Dir, cmd.Env = storage, Environ(settings) // a folder with no relay.toml
 		return cmd
-	}}
+	}
 	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
 	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", version(ctx, program)
 	return s.start(ctx)

@@ -29,8 +29,9 @@ type service struct {
 	// quit is the signal that ends it and its children at once.
 	quit os.Signal
 
-	process       *child.Process
-	pid           atomic.Int32 // for sampling, from another goroutine
+	process *child.Process
+	pid     atomic.Int32 // for sampling, from another goroutine
+	// stops and pauses count the faults that hold it down or frozen just now.
 	stops, pauses int
 }
 
@@ -115,10 +116,13 @@ func (t *Target) fault(ctx context.Context, kind scenarios.Kind, change int) err
 	for _, s := range services {
 		if kind == scenarios.PauseRelay || kind == scenarios.PauseDatabase {
 			s.pauses += change
-		} else if s.stops += change; s.stops > 0 {
-			s.stop()
 		} else {
-			err = errors.Join(err, s.start(ctx))
+			s.stops += change
+			if s.stops > 0 {
+				s.stop()
+			} else {
+				err = errors.Join(err, s.start(ctx))
+			}
 		}
 		if s.stops == 0 && s.process != nil {
 			err = errors.Join(err, s.process.Pause(s.pauses > 0))

@@ -105,9 +105,11 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 		{!hub && (s.HubProfile != "" || s.Hubs > 1), "--hub-profile and --hubs are for the embedded hub, and another relay is named"},
 		{hub && s.DatabaseURL != "", "--database-url needs --target or --relay-bin: the embedded hub has no database"},
 		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
-		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0), "--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
+		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0),
+			"--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
 		{s.Started() && (s.CAFile != "" || s.Insecure), "--ca-file and --insecure need a wss:// --target"},
-		{!s.Started() && s.DatabaseURL == "" && sc.Population.History > 0, "history is written to the relay's database, so it needs --database-url"},
+		{!s.Started() && s.DatabaseURL == "" && sc.Population.History > 0,
+			"history is written to the relay's database, so it needs --database-url"},
 	} {
 		if rule.broken {
 			return errors.New(rule.says)
@@ -163,7 +165,8 @@ func (s Spec) urls() ([]*url.URL, error) {
 		if scheme == "" {
 			return nil, fmt.Errorf("--target starts with %.20q, and must start with ws, wss, http or https", u.Scheme)
 		}
-		if u.Scheme, u.Path = scheme, strings.TrimSuffix(u.Path, "/"); u.Path == "" {
+		u.Scheme, u.Path = scheme, strings.TrimSuffix(u.Path, "/")
+		if u.Path == "" {
 			u.Path = "/relay"
 		}
 		urls = append(urls, u)
@@ -195,7 +198,8 @@ func (s Spec) tls() (*tls.Config, error) {
 func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: insecure}
 	if len(pem) > 0 {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.New("the CA file holds no PEM certificate")
 		}
 	}

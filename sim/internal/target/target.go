@@ -29,7 +29,7 @@ type Target struct {
 	web      *http.Client
 	relays   []*service
 	postgres *service
-	admitted *admission
+	wayIn    admission // nil until the relay serves
 	readyURL string
 	token    string
 	secrets  []string
@@ -40,13 +40,13 @@ type Target struct {
 // Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.
 func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (t *Target, err error) {
 	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
-	if err := t.open(ctx, p, workspaces, secret); err != nil {
+	if err := t.open(ctx, guests{p, workspaces, secret}); err != nil {
 		return nil, t.redact(errors.Join(err, t.Close()))
 	}
 	return t, nil
 }
 
-func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (err error) {
+func (t *Target) open(ctx context.Context, g guests) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
 	config, _ := spec.tls()
 	t.cpus, _ = parseCPUs(spec.CPUs)
@@ -54,9 +54,11 @@ func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Works
 		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	settings := spec.Limits(p.Scenario)
-	if t.PresenceOff = spec.Started() && strings.EqualFold(settings[settingPrefix+"LIVE"], "off"); spec.Started() {
-		if t.dir, err = os.MkdirTemp("", "wealdsim-"); err != nil {
+	settings := spec.Limits(g.plan.Scenario)
+	if spec.Started() {
+		t.PresenceOff = strings.EqualFold(settings[settingPrefix+"LIVE"], "off")
+		t.dir, err = os.MkdirTemp("", "wealdsim-")
+		if err != nil {
 			return err
 		}
 	}
@@ -73,7 +75,7 @@ func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Works
 		t.URLs, _ = spec.urls()
 		t.Name = fmt.Sprintf("the relay at %s://%s%s", t.URLs[0].Scheme, t.URLs[0].Host, t.URLs[0].Path)
 	case spec.RelayBin == "":
-		err = t.startHubs(ctx, settings, p, workspaces, secret)
+		err = t.startHubs(ctx, settings, g)
 	default:
 		t.token = rand.Text()
 		if databaseURL == "" {
@@ -83,13 +85,15 @@ func (t *Target) open(ctx context.Context, p *plan.Plan, workspaces []plan.Works
 			err = t.startRelay(ctx, settings, databaseURL)
 		}
 	}
-	if t.secrets = append(t.secrets, t.token); err != nil || databaseURL == "" {
+	t.secrets = append(t.secrets, t.token)
+	if err != nil {
 		return err
 	}
-	if t.admitted, err = connectAdmission(ctx, databaseURL); err != nil {
+	t.wayIn, err = t.chooseAdmission(ctx, databaseURL)
+	if err != nil {
 		return err
 	}
-	return t.admitted.admit(ctx, p, workspaces, secret)
+	return t.wayIn.admit(ctx, g)
 }
 
 // redact takes secrets out of an error, which may quote what a relay logged.
@@ -109,13 +113,8 @@ func (t *Target) redact(err error) error {
 	return errors.New(text)
 }
 
-// Rows returns what fetches a digest of a workspace's rows, or nil if there is no database.
-func (t *Target) Rows() func(ctx context.Context, workspace int) string {
-	if t.admitted == nil {
-		return nil
-	}
-	return t.admitted.rows
-}
+// Rows returns what fetches a digest of a workspace's rows, or nil if they cannot be seen from here.
+func (t *Target) Rows() RowDigest { return t.wayIn.rows() }
 
 // Died returns an error if something that the run started has ended by itself.
 func (t *Target) Died() error {
@@ -133,12 +132,15 @@ func (t *Target) Died() error {
 
 // Close stops what was started and removes what was admitted. The devices' sockets must be closed first.
 func (t *Target) Close() error {
+	var err error
+	if t.wayIn != nil && t.wayIn.needsRelay() {
+		err = t.wayIn.remove()
+	}
 	for _, s := range t.relays {
 		s.stop()
 	}
-	var err error
-	if t.admitted != nil {
-		err = t.admitted.close(t.postgres == nil)
+	if t.wayIn != nil && !t.wayIn.needsRelay() {
+		err = t.wayIn.remove()
 	}
 	if t.postgres != nil {
 		t.postgres.stop()
