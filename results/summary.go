@@ -1,7 +1,10 @@
 // Package results is the stored form of a run: its types, its folder and its exports.
 package results
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Format is the version of the result folder that this release writes.
 const Format = 1
@@ -53,6 +56,8 @@ type Summary struct {
 	Target   string    `json:"target"`
 	Machine  Machine   `json:"machine"`
 	Version  string    `json:"wealdsim_version"`
+	// Setup is what else tells one target from another: its addresses, or its build and settings. It holds no secret.
+	Setup map[string]string `json:"setup,omitempty"`
 
 	Checks     []Check             `json:"checks"`
 	Promises   []Promise           `json:"promises,omitempty"`
@@ -62,9 +67,11 @@ type Summary struct {
 	Roster     Roster              `json:"roster"`
 	Events     []Event             `json:"events,omitempty"`
 
-	Generator Usage  `json:"generator"`
-	Relay     *Usage `json:"relay"`
-	Database  *Usage `json:"database"`
+	// Generator is all zero if it was not measured, as in a virtual run.
+	Generator Usage `json:"generator"`
+	// Relay and Database are nil if they were not watched, or if the watching had a gap.
+	Relay    *Usage `json:"relay"`
+	Database *Usage `json:"database"`
 
 	// Shard is set if the run is one part of a whole.
 	Shard *Shard `json:"shard,omitempty"`
@@ -140,6 +147,7 @@ type Roster struct {
 }
 
 // Usage is what a process cost. CPU is that of the measured time, after devices had connected.
+// A figure that is zero was not measured, and is stored as null.
 type Usage struct {
 	CPUSeconds float64 `json:"cpu_seconds"`
 	PeakRSS    int64   `json:"peak_rss_bytes"`
@@ -148,6 +156,24 @@ type Usage struct {
 	IdleRSS           int64   `json:"idle_rss_bytes"`
 	// Cores is how many a modelled relay had.
 	Cores int `json:"cores,omitempty"`
+}
+
+// MarshalJSON writes null for each figure that was not measured.
+func (u Usage) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		CPUSeconds        *float64 `json:"cpu_seconds"`
+		PeakRSS           *int64   `json:"peak_rss_bytes"`
+		ConnectCPUSeconds *float64 `json:"connect_cpu_seconds"`
+		IdleRSS           *int64   `json:"idle_rss_bytes"`
+		Cores             int      `json:"cores,omitempty"`
+	}{nullIfZero(u.CPUSeconds), nullIfZero(u.PeakRSS), nullIfZero(u.ConnectCPUSeconds), nullIfZero(u.IdleRSS), u.Cores})
+}
+
+func nullIfZero[N int64 | float64](n N) *N {
+	if n == 0 {
+		return nil
+	}
+	return &n
 }
 
 // Add counts in another process that ran at the same time.

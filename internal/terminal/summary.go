@@ -155,11 +155,22 @@ func figureRows(s results.Summary) [][]string {
 		rows = append(rows, []string{"/healthz", n(results.HealthProbesFailed) + " of " + n(results.HealthProbes) + " probes failed"})
 	}
 	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
-		if u != nil && u.PeakRSS > 0 {
-			rows = append(rows, []string{[...]string{"relay", "database", "generator"}[i], fmt.Sprintf("%.1f s of CPU, %s at peak", u.CPUSeconds, words.Bytes(u.PeakRSS))})
+		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
+			rows = append(rows, []string{[...]string{"relay", "database", "generator"}[i], usageText(*u)})
 		}
 	}
 	return rows
+}
+
+func usageText(u results.Usage) string {
+	cpu, memory := "CPU not measured", "memory not measured"
+	if u.CPUSeconds > 0 {
+		cpu = fmt.Sprintf("%.1f s of CPU", u.CPUSeconds)
+	}
+	if u.PeakRSS > 0 {
+		memory = words.Bytes(u.PeakRSS) + " at peak"
+	}
+	return cpu + ", " + memory
 }
 
 // Repeat writes one run of several on a line, and the reasons if it did not pass.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/socket"
 	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/watch"
 )
 
 // storeEvery is how often measurements are stored, and so the most that a lost worker takes with it.
@@ -32,11 +32,12 @@ type share struct {
 	meter  target.Meter
 
 	started, halted, done bool
-	start, end            time.Duration
-	storedAt              time.Duration
+	duration              time.Duration
+	load                  watch.Load
+	sampledAt, storedAt   time.Duration
 	usage                 results.Usage
 	last                  target.Reading
-	second, sent          int
+	sent                  int // reports so far
 
 	mu      sync.Mutex
 	samples []results.Sample
@@ -80,16 +81,19 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	if err != nil {
 		return err
 	}
-	cfg := socket.Config{Plan: p, Workspaces: plan.Part(p.Workspaces, s.job.Part, s.job.Parts), Secret: s.job.Secret, PresenceOff: s.job.PresenceOff, Emit: s.emit}
+	cfg := socket.Config{
+		Plan: p, Workspaces: plan.Part(p.Workspaces, s.job.Part, s.job.Parts),
+		Secret: s.job.Secret, PresenceOff: s.job.PresenceOff, Emit: s.emit,
+	}
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
 		return fmt.Errorf("%w: %w", device.ErrOwnLimit, err)
 	}
 	if cfg.Dialer, err = s.job.Dialer(sources, plan.Connections(p.Workspaces)); err != nil {
 		return err
 	}
-	s.meter = target.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false)
+	s.meter = watch.OwnMeter()
 	s.last, _ = s.meter()
-	s.usage.IdleRSS, s.end = s.last.Memory, scenario.Duration.D()
+	s.usage.IdleRSS, s.duration = s.last.Memory, scenario.Duration.D()
 	s.engine, err = socket.Start(cfg)
 	return err
 }
@@ -127,7 +131,8 @@ func (s *share) run(ctx context.Context, sources []string) error {
 			if !open {
 				updates = nil
 			} else if entry != nil && json.Unmarshal(entry.Value(), &word) == nil {
-				if silence.Reset(lostAfter); word.Over {
+				silence.Reset(lostAfter)
+				if word.Over {
 					return nil
 				}
 				s.obey(word)
@@ -142,8 +147,9 @@ func (s *share) run(ctx context.Context, sources []string) error {
 
 func (s *share) obey(word control) {
 	if word.StartIn != nil && !s.started {
-		s.started, s.start = true, s.engine.Now()+*word.StartIn
-		s.engine.Begin(s.start)
+		start := s.engine.Now() + *word.StartIn
+		s.started, s.load = true, watch.Load{From: start, Until: start + s.duration}
+		s.engine.Begin(start)
 	}
 	if word.Halt && !s.halted {
 		s.halted = true
@@ -151,40 +157,39 @@ func (s *share) obey(word control) {
 	}
 }
 
-// sample reads the worker's own cost once in each second of its clock.
+// sample reads the worker's own cost once in each second of its clock, and for the last time once its devices are done.
 func (s *share) sample() {
 	now := s.engine.Now()
-	second := int(now / time.Second)
-	if second == s.second {
+	newSecond := now/time.Second > s.sampledAt/time.Second
+	if (!newSecond && !s.done) || now == s.sampledAt {
 		return
 	}
 	r, _ := s.meter() // our own process is there
-	cpu := (r.CPU - s.last.CPU).Seconds()
-	if !s.started || now < s.start+time.Second/2 {
-		s.usage.ConnectCPUSeconds += cpu
-	} else if now < s.start+s.end+time.Second/2 {
-		s.usage.CPUSeconds += cpu
+	cores := (r.CPU - s.last.CPU).Seconds() / (now - s.sampledAt).Seconds()
+	s.load.Charge(&s.usage, cores, s.sampledAt, now)
+	if newSecond {
+		s.emit(results.Sample{Second: int(now/time.Second) - 1, Gauges: map[results.Gauge]float64{
+			results.GeneratorCPU: cores, results.GeneratorMemory: float64(r.Memory),
+		}})
 	}
-	s.emit(results.Sample{Second: second - 1, Gauges: map[results.Gauge]float64{
-		results.GeneratorCPU: cpu / float64(second-s.second), results.GeneratorMemory: float64(r.Memory),
-	}})
-	s.second, s.last, s.usage.PeakRSS = second, r, max(s.usage.PeakRSS, r.Memory)
+	s.sampledAt, s.last, s.usage.PeakRSS = now, r, max(s.usage.PeakRSS, r.Memory)
 }
 
 func (s *share) report() (err error) {
 	if s.done {
 		return nil
 	}
+	s.done = s.started && s.engine.Done()
 	s.sample()
-	r := report{Usage: s.usage}
-	if r.Online, r.Of, err = s.engine.Joined(); err != nil && !s.started {
+	r := report{Usage: s.usage, Done: s.done}
+	r.Online, r.Of, err = s.engine.Joined()
+	if err != nil && !s.started {
 		return err
 	}
 	if !s.started {
 		return s.publish(r)
 	}
-	s.done = s.engine.Done()
-	if r.Done = s.done; r.Done || s.engine.Now()-s.storedAt >= storeEvery {
+	if r.Done || s.engine.Now()-s.storedAt >= storeEvery {
 		ctx, cancel := brief()
 		defer cancel()
 		if _, err := s.objects.PutBytes(ctx, objectName(s.job.Part), encode(s.engine.Measurements())); err != nil {
@@ -197,7 +202,7 @@ func (s *share) report() (err error) {
 	r.Samples, s.samples = s.samples, nil
 	s.mu.Unlock()
 	for i := range r.Samples {
-		r.Samples[i].Second -= int(s.start.Round(time.Second) / time.Second)
+		r.Samples[i].Second -= int(s.load.From.Round(time.Second) / time.Second)
 	}
 	return s.publish(r)
 }

@@ -139,8 +139,11 @@ func (c *conductor) halt(why string) {
 func (c *conductor) save(cutShort string) {
 	seen, summary := c.watch.Findings(), c.record.Summary()
 	summary.Generator, summary.Relay, summary.Database = seen.Generator, seen.Relay, seen.Database
-	workers, _ := c.engine.Elsewhere()
+	workers, lost := c.engine.Elsewhere()
 	summary.Generator.Add(workers)
+	if lost != nil {
+		summary.Generator = results.Usage{} // a sum that lacks a worker is no total
+	}
 	for _, note := range seen.Notes {
 		c.record.Note(note)
 	}

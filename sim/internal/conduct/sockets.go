@@ -69,6 +69,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err != nil {
 		return err
 	}
+	t.AwaitQueries(ctx)
 	heap.Release()
 	watcher := watch.New(t, rec.Emit)
 	var e engine

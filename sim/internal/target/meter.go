@@ -36,7 +36,8 @@ func ProcessMeter(pids func() []int32, family bool) Meter {
 		var all []*process.Process
 		for _, pid := range pids() {
 			p := &process.Process{Pid: pid}
-			if all = append(all, p); family {
+			all = append(all, p)
+			if family {
 				children, _ := p.Children() // an error means none
 				all = append(all, children...)
 			}
@@ -55,7 +56,9 @@ func ProcessMeter(pids func() []int32, family bool) Meter {
 			}
 		}
 		last, r.CPU = now, total
-		if readings++; len(now) == 0 {
+		readings++
+		// A process that has ended keeps its CPU clock until its parent collects it, but has no memory.
+		if len(now) == 0 || r.Memory == 0 {
 			return r, errGone
 		}
 		return r, nil
@@ -78,6 +81,7 @@ var cgroupUsage = regexp.MustCompile(`usage_usec (\d+)`)
 
 // cgroupMeter reads a version 2 cgroup. Its memory includes socket buffers and the page cache.
 func cgroupMeter(dir string) Meter {
+	var last int64
 	return func() (Reading, error) {
 		stat, errCPU := os.ReadFile(filepath.Join(dir, "cpu.stat"))
 		current, errMemory := os.ReadFile(filepath.Join(dir, "memory.current"))
@@ -87,7 +91,17 @@ func cgroupMeter(dir string) Meter {
 		}
 		us, errCPU := strconv.ParseInt(string(usage[1]), 10, 64)
 		bytes, errMemory := strconv.ParseInt(strings.TrimSpace(string(current)), 10, 64)
-		return Reading{CPU: time.Duration(us) * time.Microsecond, Memory: bytes}, errors.Join(errCPU, errMemory)
+		if err := errors.Join(errCPU, errMemory); err != nil {
+			return Reading{}, err
+		}
+		if events, _ := os.ReadFile(filepath.Join(dir, "cgroup.events")); strings.Contains(string(events), "populated 0") {
+			return Reading{}, errors.New("the cgroup holds no process")
+		}
+		if us < last {
+			return Reading{}, errors.New("the cgroup's CPU time went back, so it has been made anew")
+		}
+		last = us
+		return Reading{CPU: time.Duration(us) * time.Microsecond, Memory: bytes}, nil
 	}
 }
 
@@ -99,8 +113,17 @@ func namedMeter(name string, family bool) Meter {
 	return cgroupMeter(name)
 }
 
-// Meters returns those of the relay and of its database. Either is nil if it cannot be read from here.
-func (t *Target) Meters() (relay, database Meter) {
+// Metered is a process, or several, whose cost may be read on this machine.
+type Metered struct {
+	// Read is nil if it cannot be.
+	Read Meter
+	// Flag is how the user named it. It is empty for what the run started, which is down only when
+	// the run has stopped it, or when it has died and so ended the run.
+	Flag string
+}
+
+// Meters returns new meters for the relay and for its database.
+func (t *Target) Meters() (relay, database Metered) {
 	of := func(family bool, services ...*service) Meter {
 		return ProcessMeter(func() (pids []int32) {
 			for _, s := range services {
@@ -110,14 +133,14 @@ func (t *Target) Meters() (relay, database Meter) {
 		}, family)
 	}
 	if w := t.spec.Watch; len(t.relays) > 0 {
-		relay = of(false, t.relays...)
+		relay.Read = of(false, t.relays...)
 	} else if w.Relay != "" {
-		relay = namedMeter(w.Relay, false)
+		relay = Metered{namedMeter(w.Relay, false), "--watch-relay"}
 	}
 	if w := t.spec.Watch; t.postgres != nil {
-		database = of(true, t.postgres)
+		database.Read = of(true, t.postgres)
 	} else if w.Database != "" {
-		database = namedMeter(w.Database, true)
+		database = Metered{namedMeter(w.Database, true), "--watch-database"}
 	}
 	return relay, database
 }

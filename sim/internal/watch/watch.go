@@ -1,59 +1,63 @@
-// Package watch samples the relay, its database and the generator while a run on sockets goes on.
+// Package watch samples the relay, its database and the generator once a second while a run on sockets goes on,
+// and probes the relay's health. A total with a gap in it is never reported.
 package watch
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"os"
 	"sync"
 	"time"
 
-	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/sim/internal/clock"
-	"wealdsim/sim/internal/tally"
 	"wealdsim/sim/internal/target"
 )
 
-// Watcher samples the relay, its database and the generator once a second, and probes the relay's health.
+// Target is what a watcher needs of a target.Target.
+type Target interface {
+	Meters() (relay, database target.Metered)
+	Polls() []target.Poll
+	ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int))
+}
+
+// Watcher watches one run. Its exported methods are for one goroutine.
 type Watcher struct {
-	target  *target.Target
+	target  Target
+	polls   []target.Poll
 	emit    func(results.Sample)
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
 	mu                         sync.Mutex
+	load                       Load
 	generator, relay, database cost
-	loadFrom, loadUntil        time.Duration
-	health                     tally.Recorder
-	healthCounts               map[results.Counter]int64
-	healthAbsent               bool
-	pollFailure                error
-	polled                     bool
+	health                     health
+	readyGap                   gap
+	readyAnswered              bool
 }
 
-// cost follows one meter, or the gauges that stand in for one.
-type cost struct {
-	meter                    target.Meter
-	cpu, memory, descriptors results.Gauge
-	last                     target.Reading
-	usage                    *results.Usage // nil until there is a figure
+// OwnMeter reads this process.
+func OwnMeter() target.Meter {
+	return target.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false)
 }
 
-func New(t *target.Target, emit func(results.Sample)) *Watcher {
-	w := &Watcher{target: t, emit: emit, loadFrom: clock.Never, loadUntil: clock.Never, healthCounts: map[results.Counter]int64{}}
+// New takes the first readings, which must come before any device exists. emit takes each sample, from any goroutine.
+func New(t Target, emit func(results.Sample)) *Watcher {
+	w := &Watcher{target: t, polls: t.Polls(), emit: emit}
 	relay, database := t.Meters()
 	w.generator = cost{
-		meter: target.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false),
-		cpu:   results.GeneratorCPU, memory: results.GeneratorMemory, descriptors: results.GeneratorFiles,
+		whose: "The generator's", meter: target.Metered{Read: OwnMeter()},
+		cpu: results.GeneratorCPU, memory: results.GeneratorMemory, descriptors: results.GeneratorFiles,
 	}
-	w.relay = cost{meter: relay, cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles}
-	w.database = cost{meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
+	w.relay = cost{whose: "The relay's", meter: relay, cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles}
+	w.database = cost{whose: "The database's", meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
 	for _, c := range w.costs() {
-		if c.meter != nil {
-			c.last, _ = c.meter()
-			c.usage = &results.Usage{IdleRSS: c.last.Memory}
+		if c.meter.Read == nil {
+			continue
+		}
+		r, err := c.meter.Read()
+		c.last, c.usage.IdleRSS = r, r.Memory
+		if err != nil && c.meter.Flag != "" {
+			c.gap.open(c.meter.Flag, 0, err)
 		}
 	}
 	return w
@@ -61,23 +65,11 @@ func New(t *target.Target, emit func(results.Sample)) *Watcher {
 
 func (w *Watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database} }
 
+// Start begins to sample. now is the engine's clock, which started after New.
 func (w *Watcher) Start(now func() time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.cancel = cancel
-	everySecond := func(f func(second int, length time.Duration)) {
-		for last := now(); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Second - now()%time.Second):
-			}
-			at := now()
-			f(int(at.Round(time.Second)/time.Second)-1, at-last)
-			last = at
-		}
-	}
-	w.running.Go(func() { everySecond(w.read) })
-	w.running.Go(func() { everySecond(func(second int, _ time.Duration) { w.poll(ctx, second) }) })
+	w.running.Go(func() { w.everySecond(ctx, now) })
 	w.running.Go(func() {
 		w.target.ProbeHealth(ctx, func(at time.Time, latency time.Duration, status int) {
 			w.probed(int((now()-time.Since(at))/time.Second), latency, status)
@@ -85,123 +77,42 @@ func (w *Watcher) Start(now func() time.Duration) {
 	})
 }
 
+// Begin says when the load is on.
 func (w *Watcher) Begin(start, duration time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.loadFrom, w.loadUntil = start, start+duration
+	w.load = Load{start, start + duration}
 }
 
+// Stop takes the last readings, and waits for the answers that are still to come. It may be called again.
 func (w *Watcher) Stop() {
 	w.cancel()
 	w.running.Wait()
 }
 
-func (w *Watcher) read(second int, length time.Duration) {
-	gauges := map[results.Gauge]float64{}
-	for _, c := range w.costs() {
-		if c.meter == nil {
-			continue
+func (w *Watcher) everySecond(ctx context.Context, now func() time.Duration) {
+	for last := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			// This last part of a second belongs in the totals, but would pass for a whole one in the series.
+			w.sample(last, now(), func(map[results.Gauge]float64) {})
+			return
+		case <-time.After(time.Second - now()%time.Second):
 		}
-		r, err := c.meter()
-		if err != nil {
-			continue // it is down for a fault
-		}
-		gauges[c.cpu], gauges[c.memory] = max(r.CPU-c.last.CPU, 0).Seconds()/length.Seconds(), float64(r.Memory)
-		if c.last = r; r.Descriptors > 0 && c.descriptors != "" {
-			gauges[c.descriptors] = float64(r.Descriptors)
-		}
+		at := now()
+		w.sample(last, at, func(gauges map[results.Gauge]float64) {
+			if len(gauges) > 0 {
+				w.emit(results.Sample{Second: int(at/time.Second) - 1, Gauges: gauges})
+			}
+		})
+		last = at
 	}
-	w.account(second, length, gauges)
 }
 
-func (w *Watcher) poll(ctx context.Context, second int) {
-	limited, cancel := context.WithTimeout(ctx, 900*time.Millisecond)
-	defer cancel()
-	gauges, err := w.target.Poll(limited)
-	w.mu.Lock()
-	if w.polled = w.polled || err == nil; ctx.Err() == nil {
-		w.pollFailure = err
+// sample measures one stretch of time. Every request has a goroutine to itself, so that a slow one holds up no other.
+func (w *Watcher) sample(from, to time.Duration, found func(map[results.Gauge]float64)) {
+	for _, p := range w.polls {
+		w.running.Go(func() { found(w.poll(p, from, to)) })
 	}
-	w.mu.Unlock()
-	for _, c := range w.costs() {
-		if c.meter != nil { // a query must not be added to a meter's reading
-			delete(gauges, c.cpu)
-			delete(gauges, c.memory)
-		}
-	}
-	w.account(second, time.Second, gauges)
-}
-
-// account emits one second's gauges and adds them to the totals.
-func (w *Watcher) account(second int, length time.Duration, gauges map[results.Gauge]float64) {
-	if len(gauges) == 0 {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	at := time.Duration(second) * time.Second
-	for _, c := range w.costs() {
-		cores, hasCPU := gauges[c.cpu]
-		memory, hasMemory := gauges[c.memory]
-		if !hasCPU && !hasMemory {
-			continue
-		}
-		if c.usage == nil {
-			c.usage = &results.Usage{IdleRSS: int64(memory)}
-		}
-		c.usage.PeakRSS = max(c.usage.PeakRSS, int64(memory))
-		if at < w.loadFrom {
-			c.usage.ConnectCPUSeconds += cores * length.Seconds()
-		} else if at < w.loadUntil {
-			c.usage.CPUSeconds += cores * length.Seconds()
-		}
-	}
-	w.emit(results.Sample{Second: second, Gauges: gauges})
-}
-
-func (w *Watcher) probed(second int, latency time.Duration, status int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if status >= http.StatusMultipleChoices && status < http.StatusInternalServerError {
-		w.healthAbsent = true // a proxy that passes only /relay says nothing about the relay's health
-		return
-	}
-	s := results.Sample{Second: second, Counts: map[results.Counter]int64{results.HealthProbes: 1}}
-	w.healthCounts[results.HealthProbes]++
-	w.health.Record(latency)
-	if status < http.StatusOK || status >= http.StatusInternalServerError {
-		s.Counts[results.HealthProbesFailed] = 1
-		w.healthCounts[results.HealthProbesFailed]++
-	}
-	s.Latency = map[results.Measure]results.Histogram{results.Health: {{latency.Microseconds(), 1}}}
-	w.emit(s)
-}
-
-// Findings are what a watcher has measured.
-type Findings struct {
-	Generator       results.Usage
-	Relay, Database *results.Usage
-	Measurements    results.Measurements
-	Notes           []string
-}
-
-// Findings returns what has been measured so far.
-func (w *Watcher) Findings() (s Findings) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	snapshot := func(c *cost) *results.Usage {
-		if c.usage == nil {
-			return nil
-		}
-		return new(*c.usage)
-	}
-	s.Generator, s.Relay, s.Database = *w.generator.usage, snapshot(&w.relay), snapshot(&w.database)
-	if w.healthAbsent {
-		s.Notes = append(s.Notes, "The target does not serve /healthz, so its health was not probed.")
-	}
-	if !w.polled && w.pollFailure != nil {
-		s.Notes = append(s.Notes, words.Plain(fmt.Sprintf("Some of the relay's figures could not be read: %v.", w.pollFailure)))
-	}
-	s.Measurements.Add(results.Measurements{Counters: w.healthCounts, Histograms: map[results.Measure]results.Histogram{results.Health: w.health.Histogram()}})
-	return s
+	found(w.readMeters(to))
 }

@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/target"
+)
+
+// cost is what one of the generator, the relay and the database has used, from its meter or else from queries.
+type cost struct {
+	// whose begins a sentence about it.
+	whose                    string
+	cpu, memory, descriptors results.Gauge
+	meter                    target.Metered
+
+	last   target.Reading
+	lastAt time.Duration
+	usage  results.Usage
+	gap    gap
+}
+
+// add counts in the gauges of one stretch of time, if any of them is this cost's.
+func (c *cost) add(gauges map[results.Gauge]float64, load Load, from, to time.Duration) {
+	load.Charge(&c.usage, gauges[c.cpu], from, to)
+	memory := int64(gauges[c.memory])
+	c.usage.PeakRSS = max(c.usage.PeakRSS, memory)
+	if c.usage.IdleRSS == 0 && (load == Load{} || from < load.From) {
+		c.usage.IdleRSS = memory
+	}
+}
+
+// total is nil if nothing was measured, or if some of the run is missing from it.
+func (c *cost) total() *results.Usage {
+	if c.gap.cause != nil || c.usage == (results.Usage{}) {
+		return nil
+	}
+	return new(c.usage)
+}
+
+// readMeters reads every meter at that moment, and returns the gauges for the time since its last reading.
+func (w *Watcher) readMeters(now time.Duration) map[results.Gauge]float64 {
+	gauges := map[results.Gauge]float64{}
+	for _, c := range w.costs() {
+		if c.meter.Read == nil || now <= c.lastAt {
+			continue
+		}
+		r, err := c.meter.Read()
+		w.mu.Lock()
+		if err == nil {
+			gauges[c.cpu], gauges[c.memory] = max(r.CPU-c.last.CPU, 0).Seconds()/(now-c.lastAt).Seconds(), float64(r.Memory)
+			if r.Descriptors > 0 && c.descriptors != "" {
+				gauges[c.descriptors] = float64(r.Descriptors)
+			}
+			c.add(gauges, w.load, c.lastAt, now)
+			c.last = r
+		} else if c.meter.Flag != "" {
+			c.gap.open(c.meter.Flag, c.lastAt, err)
+		}
+		c.lastAt = now
+		w.mu.Unlock()
+	}
+	return gauges
+}

@@ -1,0 +1,50 @@
+package watch
+
+import (
+	"fmt"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+// Findings are what a watcher has measured.
+type Findings struct {
+	Generator results.Usage
+	// Relay and Database are nil if they were not watched, or not for all of the run.
+	Relay, Database *results.Usage
+	// Measurements hold the probes of /healthz, and a doubt for each gap in something that the user asked to watch.
+	Measurements results.Measurements
+	Notes        []string
+}
+
+// Findings returns what has been measured so far.
+func (w *Watcher) Findings() Findings {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	h := &w.health
+	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(), Database: w.database.total()}
+	m := &f.Measurements
+	m.Histograms = map[results.Measure]results.Histogram{results.Health: h.latency.Histogram()}
+	if h.probes > 0 {
+		m.Counters = map[results.Counter]int64{results.HealthProbes: h.probes, results.HealthProbesFailed: h.failed}
+	}
+	for _, c := range w.costs() {
+		if c.gap.cause != nil {
+			m.Doubts = append(m.Doubts, c.gap.explain(w.load, c.whose+" CPU and memory are therefore not reported."))
+		}
+	}
+	switch g := w.readyGap; {
+	case g.cause == nil:
+	case g.flag != "":
+		m.Doubts = append(m.Doubts, g.explain(w.load, "The relay's pool and refused connections are known for part of the run at most."))
+	case !w.readyAnswered:
+		f.Notes = append(f.Notes, words.Plain(fmt.Sprintf("Some of the relay's figures could not be read: %v.", g.cause)))
+	}
+	switch {
+	case h.turnedAway > 0 && h.probes > 0:
+		f.Notes = append(f.Notes, "Some probes of /healthz were redirected or turned away, and its figures leave those out.")
+	case h.turnedAway > 0:
+		f.Notes = append(f.Notes, "The target does not serve /healthz, so its health was not probed.")
+	}
+	return f
+}

@@ -1,0 +1,30 @@
+package watch
+
+import (
+	"fmt"
+	"time"
+
+	"wealdsim/internal/words"
+)
+
+// gap is the first stretch of time for which something that the user asked to watch gave no figure.
+type gap struct {
+	flag  string
+	at    time.Duration
+	cause error // nil while there is no gap
+}
+
+func (g *gap) open(flag string, at time.Duration, cause error) {
+	if g.cause == nil || at < g.at {
+		*g = gap{flag, at, cause}
+	}
+}
+
+// explain says where the gap is and why, followed by what that means for the result.
+func (g gap) explain(load Load, consequence string) string {
+	when := "before the load"
+	if load != (Load{}) && g.at >= load.From {
+		when = fmt.Sprintf("%d s after the load began", (g.at-load.From)/time.Second)
+	}
+	return words.Plain(fmt.Sprintf("There is a gap in what %s measured, first %s: %v. %s", g.flag, when, g.cause, consequence))
+}
