@@ -44,6 +44,10 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err := s.checkDescriptors(rec.Plan, workspaces); err != nil {
 		return err
 	}
+	rec.Summary().Setup, err = s.Target.Setup(rec.Plan.Scenario)
+	if err != nil {
+		return err
+	}
 	// Keys come from the system's randomness and never from the seed, since they are admitted to a real relay.
 	var secret presence.Secret
 	rand.Read(secret[:])

@@ -2,9 +2,8 @@
 package merge
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
+	"maps"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/record"
@@ -12,59 +11,37 @@ import (
 
 // Into adds shards that have passed Check to an empty record, and judges the whole.
 func Into(rec *record.Record, shards []*results.Result) {
-	first, s := shards[0], rec.Plan.Scenario
+	first, whole := shards[0].Summary, rec.Summary()
+	whole.Started, whole.Engine, whole.Machine = first.Started, first.Engine, first.Machine
+	whole.Target, whole.Setup = first.Target, first.Setup
 	rec.Begin(0)
-	whole := rec.Summary()
-	whole.Started, whole.Target, whole.Machine = first.Summary.Started, first.Summary.Target, first.Summary.Machine
+	leftOut := addUp(rec, shards)
+
 	var sum results.Measurements
 	cutShort := ""
-	for _, r := range shards {
+	for i, r := range shards {
 		sum.Add(r.Measurements)
 		for _, point := range r.Series.Points {
+			point.Gauges = maps.Clone(point.Gauges)
+			for _, g := range leftOut[i] {
+				delete(point.Gauges, g)
+			}
 			rec.Emit(point)
 		}
-		whole.Generator.Add(r.Summary.Generator)
-		whole.Relay, whole.Database = addUsage(whole.Relay, r.Summary.Relay), addUsage(whole.Database, r.Summary.Database)
+		for _, note := range r.Summary.Notes {
+			if note != record.ShardNote(*r.Summary.Shard) {
+				rec.Note(note)
+			}
+		}
 		if r.Summary.Partial {
 			cutShort = fmt.Sprintf("Shard %d did not reach its end.", r.Summary.Shard.Part)
 		}
-		if apart := r.Summary.Started.Sub(first.Summary.Started).Abs(); apart > s.Duration.D()/4 {
-			rec.Note("The shards started at different times, so a relay that they shared did not have the whole load at once.")
-		}
 	}
-	if of := first.Summary.Shard.Of; len(shards) < of {
-		cutShort = fmt.Sprintf("Only %d of the %d shards were given.", len(shards), of)
+	if _, furthest := startsApart(shards); furthest > rec.Plan.Scenario.Duration.D()/4 {
+		rec.Note("The shards started at different times, so a relay that they shared did not have the whole load at once.")
+	}
+	if len(shards) < first.Shard.Of {
+		cutShort = fmt.Sprintf("Only %d of the %d shards were given.", len(shards), first.Shard.Of)
 	}
 	rec.Save(sum, cutShort)
-}
-
-func addUsage(sum, u *results.Usage) *results.Usage {
-	if u == nil {
-		return sum
-	}
-	if sum == nil {
-		sum = &results.Usage{}
-	}
-	sum.Add(*u)
-	return sum
-}
-
-func Check(shards []*results.Result) error {
-	if len(shards) == 0 {
-		return errors.New("no shard is given")
-	}
-	given := map[int]bool{}
-	for _, r := range shards {
-		switch shard := r.Summary.Shard; {
-		case shard == nil:
-			return errors.New("one of the results is a whole run, not one made with --shard")
-		case shard.Of != shards[0].Summary.Shard.Of || !bytes.Equal(r.Scenario, shards[0].Scenario):
-			return errors.New("the shards are of different runs: their scenarios, seeds or numbers of shards differ")
-		case given[shard.Part]:
-			return fmt.Errorf("shard %d is given twice", shard.Part)
-		default:
-			given[shard.Part] = true
-		}
-	}
-	return nil
 }

@@ -53,11 +53,11 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 		return cmd
 	}
 	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
-	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", version(ctx, program)
+	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", reportedVersion(ctx, program)
 	return s.start(ctx)
 }
 
-func version(ctx context.Context, program string) string {
+func reportedVersion(ctx context.Context, program string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--version")

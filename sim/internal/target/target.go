@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -73,7 +72,7 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	switch {
 	case !spec.Started():
 		t.URLs, _ = spec.urls()
-		t.Name = fmt.Sprintf("the relay at %s://%s%s", t.URLs[0].Scheme, t.URLs[0].Host, t.URLs[0].Path)
+		t.Name = runningPrefix + address(t.URLs[0])
 	case spec.RelayBin == "":
 		err = t.startHubs(ctx, settings, g)
 	default:
