@@ -48,7 +48,8 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 			"so it takes no other relay, database, processors, addresses or workers")
 	}
 	if w := t.Watch; w.Relay != "" || w.Database != "" || w.Prometheus != "" || w.ReadyURL != "" || len(w.Queries) > 0 {
-		return nil, errors.New("--virtual has no processes to watch, so it takes no --watch-relay, --watch-database, --prometheus or --readyz")
+		return nil, errors.New("--virtual has no processes to watch, " +
+			"so it takes no --watch-relay, --watch-database, --prometheus or --readyz")
 	}
 	var calibration *results.Capacity
 	if o.Calibration != "" {

@@ -14,13 +14,15 @@ import (
 func cleanupCommand() *cobra.Command {
 	var url string
 	cmd := &cobra.Command{
-		Use:     "cleanup",
-		Short:   "Remove the workspaces that killed runs left in a relay's database",
-		Long:    "Remove the workspaces that killed runs left in a relay's database. It touches no other workspace, nor those of a run that is still going.",
+		Use:   "cleanup",
+		Short: "Remove the workspaces that killed runs left in a relay's database",
+		Long: "Remove the workspaces that killed runs left in a relay's database. " +
+			"It touches no other workspace, nor those of a run that is still going.",
 		Example: "  wealdsim cleanup --database-url postgres://relay@db/relay",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if url = cmp.Or(url, os.Getenv(databaseVariable)); url == "" {
+			url = cmp.Or(url, os.Getenv(databaseVariable))
+			if url == "" {
 				return usage(errors.New("name the relay's database with --database-url or " + databaseVariable))
 			}
 			removed, live, err := sim.Cleanup(cmd.Context(), url)

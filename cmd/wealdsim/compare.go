@@ -22,7 +22,8 @@ type gateFlags struct {
 
 func (f *gateFlags) add(cmd *cobra.Command) {
 	f.tolerance = 0.1
-	cmd.Flags().StringSliceVar(&f.gates, "gate", nil, "a `FIGURE` that can fail the comparison (repeatable; default "+strings.Join(compare.DefaultGates(), ", ")+")")
+	cmd.Flags().StringSliceVar(&f.gates, "gate", nil,
+		"a `FIGURE` that can fail the comparison (repeatable; default "+strings.Join(compare.DefaultGates(), ", ")+")")
 	cmd.Flags().Var(unit(&f.tolerance), "tolerance", "the `SHARE` by which a figure may change and still be the same")
 }
 
@@ -42,7 +43,8 @@ func (f *gateFlags) compare(baseDir, newDir, out string, claim bool) error {
 	}
 	compare.Print(os.Stdout, c)
 	if out != "" {
-		if err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed)); err == nil {
+		err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed))
+		if err == nil {
 			terminal.Lines(os.Stdout, "Markdown, JUnit, benchstat input and the overlay plot: "+out)
 		}
 	}
@@ -62,6 +64,7 @@ It exits 1 on a regression or a check that newly fails, and 3 if there are too f
 		RunE:    func(_ *cobra.Command, args []string) error { return gate.compare(args[0], args[1], out, true) },
 	}
 	gate.add(cmd)
-	cmd.Flags().StringVar(&out, "out", "", "write Markdown, JUnit, benchstat input and an overlay plot into `DIR`, which must be empty")
+	cmd.Flags().StringVar(&out, "out", "",
+		"write Markdown, JUnit, benchstat input and an overlay plot into `DIR`, which must be empty")
 	return cmd
 }

@@ -20,9 +20,10 @@ func compareRelaysCommand() *cobra.Command {
 	var out string
 	var repeat int
 	cmd := &cobra.Command{
-		Use:     "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
-		Short:   "Run two relay binaries in turns, and compare them",
-		Long:    "Run a scenario (steady, unless one is named) against two wealdrelay binaries in turns, so that a noisy machine cancels out, and compare them.",
+		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
+		Short: "Run two relay binaries in turns, and compare them",
+		Long: "Run a scenario (steady, unless one is named) against two wealdrelay binaries in turns, " +
+			"so that a noisy machine cancels out, and compare them.",
 		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --duration 20s --out comparison",
 		Args:    cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -36,7 +37,8 @@ func compareRelaysCommand() *cobra.Command {
 			for i, name := range []string{"base", "new"} {
 				target.RelayBin = args[i]
 				sides[i] = sim.Options{Out: filepath.Join(out, name), Progress: showProgress(&bar)}
-				if sides[i].Target, err = target.target(); err != nil {
+				sides[i].Target, err = target.target()
+				if err != nil {
 					return err
 				}
 			}
@@ -51,7 +53,8 @@ func compareRelaysCommand() *cobra.Command {
 				terminal.Repeat(os.Stderr, dir, r.Summary)
 				return nil
 			}, sides[:]...)
-			if bar.Clear(); err != nil {
+			bar.Clear()
+			if err != nil {
 				return outcome(results.Inconclusive, err)
 			}
 			return gate.compare(sides[0].Out, sides[1].Out, out, false)

@@ -14,7 +14,7 @@ func conformCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "conform",
 		Short: "Probe each promise that presence makes",
-		Long: `Probe each promise that presence makes, with all twelve checks, in under three minutes.
+		Long: `Probe each promise that presence makes, with every check, in under three minutes.
 A relay that wealdsim starts is also started with presence off, and as a declared second instance.`,
 		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
 		Args:    cobra.NoArgs,
@@ -23,7 +23,8 @@ A relay that wealdsim starts is also started with presence off, and as a declare
 			if err != nil {
 				return err
 			}
-			if opts.Target, err = target.target(); err != nil {
+			opts.Target, err = target.target()
+			if err != nil {
 				return err
 			}
 			var bar terminal.Progress

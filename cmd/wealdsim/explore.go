@@ -44,7 +44,8 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			var bar terminal.Progress
 			opts.Progress = showProgress(&bar)
 			found, err := sim.Explore(ctx, first, int(seeds), opts, allowed...)
-			if bar.Clear(); err != nil {
+			bar.Clear()
+			if err != nil {
 				return outcome(results.Inconclusive, err)
 			}
 			terminal.Lines(os.Stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
@@ -77,7 +78,8 @@ func saveFindings(found sim.Exploration, dir, profile string) error {
 		run := "wealdsim run " + words.ShellWord(path)
 		terminal.Lines(os.Stdout, "",
 			fmt.Sprintf("%s: %s", f.Check, f.Witness.What),
-			fmt.Sprintf("  seed %d, shrunk to %d devices, %s and events: %d", f.Seed, f.Scenario.Population.Devices, f.Scenario.Duration, len(f.Scenario.Events)),
+			fmt.Sprintf("  seed %d, shrunk to %d devices, %s and events: %d",
+				f.Seed, f.Scenario.Population.Devices, f.Scenario.Duration, len(f.Scenario.Events)),
 			fmt.Sprintf("  in virtual time:  %s --hub-profile %s --virtual", run, profile),
 			fmt.Sprintf("  on sockets:       %s --hub-profile %s", run, profile),
 			fmt.Sprintf("  on a real relay:  %s --relay-bin PATH", run))

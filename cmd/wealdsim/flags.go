@@ -75,15 +75,19 @@ func addOut(cmd *cobra.Command, dir *string) {
 
 func addEngine(cmd *cobra.Command, opts *sim.Options) {
 	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
-	cmd.Flags().StringVar(&opts.Calibration, "calibration", "", "give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")
+	cmd.Flags().StringVar(&opts.Calibration, "calibration", "",
+		"give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")
 	cmd.Flags().IntVar(&opts.Cores, "cores", 0, "give the calibrated relay `N` cores (default: as many as were measured)")
 	cmd.Flags().IntVar(&opts.Workers, "workers", 0, "spread the devices over `N` worker processes on this machine")
-	cmd.Flags().IntVar(&opts.RemoteWorkers, "remote-workers", 0, "and over `N` that join with wealdsim worker; the token comes from "+sim.TokenVariable)
-	cmd.Flags().StringVar(&opts.NATS.Listen, "nats-listen", "", "the `ADDR` of the embedded NATS server, for remote workers (default: a free port on loopback)")
+	cmd.Flags().IntVar(&opts.RemoteWorkers, "remote-workers", 0,
+		"and over `N` that join with wealdsim worker; the token comes from "+sim.TokenVariable)
+	cmd.Flags().StringVar(&opts.NATS.Listen, "nats-listen", "",
+		"the `ADDR` of the embedded NATS server, for remote workers (default: a free port on loopback)")
 	cmd.Flags().StringVar(&opts.NATS.CertFile, "nats-cert", "", "serve TLS there with this certificate `FILE`")
 	cmd.Flags().StringVar(&opts.NATS.KeyFile, "nats-key", "", "and this key `FILE`")
 	addWorkerFlags(cmd, &opts.NATS, &opts.SourceAddresses)
-	cmd.Flags().StringVar(&opts.MetricsListen, "metrics-listen", "", "serve live Prometheus metrics on `ADDR`; a port alone means loopback")
+	cmd.Flags().StringVar(&opts.MetricsListen, "metrics-listen", "",
+		"serve live Prometheus metrics on `ADDR`; a port alone means loopback")
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
@@ -103,7 +107,8 @@ func outDir(asked, name string) string {
 }
 
 func showProgress(bar *terminal.Progress) func(sim.Progress) {
+	units := map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Exploring: "seeds"}
 	return func(p sim.Progress) {
-		bar.Show(string(p.Stage), p.Done, p.Of, map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Exploring: "seeds"}[p.Stage])
+		bar.Show(string(p.Stage), p.Done, p.Of, units[p.Stage])
 	}
 }

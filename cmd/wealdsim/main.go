@@ -87,7 +87,10 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	cmd.AddCommand(runCommand(), conformCommand(), capacityCommand(), sizeCommand(), compareCommand(), compareRelaysCommand(), exploreCommand(),
-		workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(), validateCommand(), hubCommand(), cleanupCommand())
+	cmd.AddCommand(
+		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), compareCommand(), compareRelaysCommand(),
+		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),
+		validateCommand(), hubCommand(), cleanupCommand(),
+	)
 	return cmd
 }

@@ -37,7 +37,8 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if opts.Target, err = target.target(); err != nil {
+			opts.Target, err = target.target()
+			if err != nil {
 				return err
 			}
 			if shard != "" {
@@ -62,7 +63,8 @@ func runCommand() *cobra.Command {
 	addEngine(cmd, &opts)
 	cmd.Flags().StringVar(&shard, "shard", "", "run only part `I/N` of the workspaces, counted from 1, for merge")
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run `N` times, each into a subfolder, for compare")
-	cmd.Flags().StringVar(&opts.ExportAcks, "export-acks", "", "write every envelope's ack to `FILE`, for vegeta report and vegeta plot")
+	cmd.Flags().StringVar(&opts.ExportAcks, "export-acks", "",
+		"write every envelope's ack to `FILE`, for vegeta report and vegeta plot")
 	return cmd
 }
 

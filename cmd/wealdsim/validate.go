@@ -32,7 +32,8 @@ func validateCommand() *cobra.Command {
 				_, err = os.Stdout.Write(s.YAML())
 				return usage(err)
 			}
-			terminal.Lines(os.Stdout, fmt.Sprintf("%s is valid: %s devices for %s, with %d events.", s.Name, words.Count(int(s.Population.Devices)), s.Duration, len(s.Events)))
+			terminal.Lines(os.Stdout, fmt.Sprintf("%s is valid: %s devices for %s, with %d events.",
+				s.Name, words.Count(int(s.Population.Devices)), s.Duration, len(s.Events)))
 			return nil
 		},
 	}

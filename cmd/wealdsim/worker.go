@@ -15,7 +15,8 @@ func addWorkerFlags(cmd *cobra.Command, nats *sim.NATS, sources *[]string) {
 	flags := cmd.Flags()
 	flags.StringVar(&nats.URL, "nats-url", "", "the `URL` of a NATS server with JetStream")
 	flags.StringVar(&nats.CAFile, "nats-ca", "", "trust the certificate authority in this PEM `FILE` for NATS")
-	flags.StringSliceVar(sources, "source-address", nil, "connect from these local `IP`s in turn, for more ports than one has (repeatable)")
+	flags.StringSliceVar(sources, "source-address", nil,
+		"connect from these local `IP`s in turn, for more ports than one has (repeatable)")
 }
 
 func workerCommand() *cobra.Command {
@@ -24,7 +25,8 @@ func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Take a share of runs from another machine",
-		Long:  "Join the NATS server of a run with --remote-workers, and take whole workspaces from its queue. The token comes from " + sim.TokenVariable + ".",
+		Long: "Join the NATS server of a run with --remote-workers, and take whole workspaces from its queue. " +
+			"The token comes from " + sim.TokenVariable + ".",
 		Example: `  wealdsim worker --nats-url nats://10.0.0.5:4222
   wealdsim run steady --devices 60,000 --target ws://10.0.0.9:8443 --remote-workers 4 --nats-listen 10.0.0.5:4222`,
 		Args: cobra.NoArgs,

@@ -26,7 +26,8 @@ func CostRows(c *results.Costs) [][]string {
 	for i, p := range []results.ProcessCosts{c.Relay, c.Database} {
 		if p != (results.ProcessCosts{}) {
 			connection := fmt.Sprintf("%s, %s a second", words.Bytes(p.ConnectionMemory), us(p.Connection))
-			rows = append(rows, []string{[...]string{"relay", "database"}[i], connection, us(p.Handshake), us(p.Beat), us(p.Delivery), us(p.Envelope)})
+			name := [...]string{"relay", "database"}[i]
+			rows = append(rows, []string{name, connection, us(p.Handshake), us(p.Beat), us(p.Delivery), us(p.Envelope)})
 		}
 	}
 	return rows

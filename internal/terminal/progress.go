@@ -49,7 +49,8 @@ func (p *Progress) Show(stage string, done, of int, unit string) {
 
 // Clear takes the bar away. Show may follow.
 func (p *Progress) Clear() {
-	if p.stage = ""; p.bars != nil {
+	p.stage = ""
+	if p.bars != nil {
 		p.bar.Abort(true)
 		p.bars.Wait()
 		p.bars = nil

@@ -46,7 +46,8 @@ func Summary(w io.Writer, s results.Summary) {
 }
 
 func whatWasRun(w io.Writer, s results.Summary) {
-	Lines(w, fmt.Sprintf("%s: %s devices for %g s against %s, seed %d", s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed), "")
+	Lines(w, fmt.Sprintf("%s: %s devices for %g s against %s, seed %d",
+		s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed), "")
 }
 
 func conclusion(w io.Writer, s results.Summary) {
@@ -130,7 +131,8 @@ func latencyRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "LATENCY"), "SAMPLES", "P50", "P99", "MAX"}}
 	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat, results.Lag} {
 		if l := s.Latency[m]; l.Count > 0 {
-			rows = append(rows, []string{strings.ReplaceAll(string(m), "_", " "), words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
+			name := strings.ReplaceAll(string(m), "_", " ")
+			rows = append(rows, []string{name, words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
 		}
 	}
 	return rows
@@ -140,9 +142,12 @@ func figureRows(s results.Summary) [][]string {
 	n := func(c results.Counter) string { return words.Count(s.Counters[c]) }
 	rows := [][]string{
 		{heading(s, "FIGURES"), ""},
-		{"devices", fmt.Sprintf("%s connected, and %s in probes; %s reconnects", n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects))},
-		{"beats", fmt.Sprintf("%s sent, %s delivered, %s shed, %s refused", n(results.BeatsSent), n(results.BeatsDelivered), n(results.BeatsShed), n(results.BeatsRefused))},
-		{"envelopes", fmt.Sprintf("%s acknowledged, %s delivered; downgrades: %s", n(results.EnvelopesAcked), n(results.EnvelopesDelivered), n(results.Downgrades))},
+		{"devices", fmt.Sprintf("%s connected, and %s in probes; %s reconnects",
+			n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects))},
+		{"beats", fmt.Sprintf("%s sent, %s delivered, %s shed, %s refused",
+			n(results.BeatsSent), n(results.BeatsDelivered), n(results.BeatsShed), n(results.BeatsRefused))},
+		{"envelopes", fmt.Sprintf("%s acknowledged, %s delivered; downgrades: %s",
+			n(results.EnvelopesAcked), n(results.EnvelopesDelivered), n(results.Downgrades))},
 	}
 	if gone := s.Roster.ShownGone; gone != nil {
 		text := fmt.Sprintf("a connected colleague is shown as gone %.2f%% of the time", 100**gone)

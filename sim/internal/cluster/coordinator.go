@@ -89,7 +89,8 @@ func (c *Coordinator) open(ctx context.Context) (err error) {
 	if inProcess != nil {
 		own = NATS{}
 	}
-	if c.js, err = own.connect(token, inProcess...); err != nil {
+	c.js, err = own.connect(token, inProcess...)
+	if err != nil {
 		return err
 	}
 	c.undo = append(c.undo, c.js.Conn().Close)
@@ -127,7 +128,9 @@ func (c *Coordinator) queue(ctx context.Context) error {
 	})
 	var errs [3]error
 	var reports jetstream.Stream
-	reports, errs[0] = js.CreateStream(ctx, jetstream.StreamConfig{Name: job.name(), Subjects: []string{job.subject()}, Storage: jetstream.MemoryStorage, MaxAge: 6 * lostAfter})
+	reports, errs[0] = js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: job.name(), Subjects: []string{job.subject()}, Storage: jetstream.MemoryStorage, MaxAge: 6 * lostAfter,
+	})
 	c.control, errs[1] = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: job.name(), Storage: jetstream.MemoryStorage})
 	c.objects, errs[2] = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: job.name(), Storage: jetstream.MemoryStorage})
 	if err := errors.Join(errs[:]...); err != nil {
@@ -157,10 +160,12 @@ func (c *Coordinator) hear(msg jetstream.Msg) {
 	if r.Stored {
 		ctx, cancel := brief()
 		defer cancel()
-		// One that is replaced while it is read is followed by a report of the next. Only the last must be had.
+		// A read fails if the worker replaces the object meanwhile. Another report then follows, so only the last read must succeed.
 		stored, err := c.objects.GetBytes(ctx, objectName(r.Part))
-		if err = cmp.Or(err, json.Unmarshal(stored, &measured)); err != nil {
-			if r.Stored = false; r.Done {
+		err = cmp.Or(err, json.Unmarshal(stored, &measured))
+		if err != nil {
+			r.Stored = false
+			if r.Done {
 				r.Failure = "its measurements could not be read: " + err.Error()
 			}
 		}
@@ -172,18 +177,20 @@ func (c *Coordinator) hear(msg jetstream.Msg) {
 		c.cfg.Emit(s)
 	}
 	p := &c.parts[r.Part]
-	if p.report, p.heard = r, time.Now(); r.Stored {
+	p.report, p.heard = r, time.Now()
+	if r.Stored {
 		p.measured = measured
 	}
 }
 
-// say puts the control key, at once if it has changed, and else once a second.
+// say sends the workers their orders: at once if those have changed, and otherwise once a second, to show that the run lives.
 func (c *Coordinator) say(changed bool) {
 	if !changed && c.Now()-c.saidAt < time.Second {
 		return
 	}
 	word := c.word
-	if c.saidAt = c.Now(); word.StartIn != nil {
+	c.saidAt = c.Now()
+	if word.StartIn != nil {
 		word.StartIn = new(c.start - c.saidAt)
 	}
 	ctx, cancel := brief()
@@ -231,7 +238,8 @@ func (c *Coordinator) Joined() (online, of int, err error) {
 	c.say(false)
 	absent := 0
 	c.each(func(i int, p *part) {
-		if online, err = online+p.Online, cmp.Or(err, p.lost(i)); p.heard.IsZero() {
+		online, err = online+p.Online, cmp.Or(err, p.lost(i))
+		if p.heard.IsZero() {
 			absent++
 		}
 		of += p.Of
@@ -250,7 +258,7 @@ func (c *Coordinator) Joined() (online, of int, err error) {
 	return online, of, err
 }
 
-// Begin lifts the barrier.
+// Begin tells every worker to start its load at that time on the coordinator's clock.
 func (c *Coordinator) Begin(start time.Duration) {
 	c.mu.Lock()
 	c.start, c.word.StartIn = start, &start
@@ -264,7 +272,8 @@ func (c *Coordinator) Halt() {
 	c.say(true)
 }
 
-// Done reports whether every worker has finished or is lost. A loss counts only once Halt has answered it, so that it cannot pass unseen.
+// Done reports whether every worker has finished or is lost.
+// A lost worker counts only after Halt, so that the caller notices the loss before it takes the run for complete.
 func (c *Coordinator) Done() bool {
 	c.say(false)
 	done := true
@@ -304,7 +313,7 @@ func (c *Coordinator) Close() {
 	if c.control != nil {
 		c.word.Over = true
 		c.say(true)
-		time.Sleep(reportEvery) // for the word to reach them before its key is gone
+		time.Sleep(reportEvery) // so that the order reaches them before its key is deleted
 	}
 	for _, undo := range slices.Backward(c.undo) {
 		undo()

@@ -48,7 +48,8 @@ func (j Job) Dialer(sources []string, connections int) (d *socket.Dialer, err er
 		}
 		d.URLs = append(d.URLs, u)
 	}
-	if d.Sources, err = socket.ParseSources(sources); err != nil {
+	d.Sources, err = socket.ParseSources(sources)
+	if err != nil {
 		return nil, err
 	}
 	d.SpreadOnLoopback(connections)
@@ -62,7 +63,7 @@ func (j Job) subject() string { return "wealdsim.reports." + j.Run }
 
 func objectName(part int) string { return "part-" + strconv.Itoa(part) }
 
-// control is the coordinator's word. It is put again every second, to show that the coordinator lives.
+// control is the coordinator's orders to its workers. It is sent again every second, to show that the coordinator lives.
 type control struct {
 	// StartIn is how long after this is put the load starts. No clock's reading crosses a machine.
 	StartIn *time.Duration
@@ -70,7 +71,7 @@ type control struct {
 	Over    bool
 }
 
-// report is a worker's word.
+// report is what a worker tells the coordinator, twice a second.
 type report struct {
 	Part       int
 	Online, Of int
@@ -96,7 +97,7 @@ func brief() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.Background(), callTimeout)
 }
 
-// runStores are a run's own.
+// runStores are the buckets on the NATS server that belong to one run: one for orders and one for measurements.
 type runStores struct {
 	control jetstream.KeyValue
 	objects jetstream.ObjectStore

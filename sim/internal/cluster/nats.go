@@ -1,6 +1,6 @@
 // Package cluster spreads a run's workspaces over worker processes, on any machines. NATS JetStream
-// carries all of it: a work queue, a key for the start barrier, a stream of reports that
-// doubles as liveness, and an object store for measurements.
+// carries all of it: a work queue, a key that tells all workers when to start, a stream of reports that
+// also shows which workers are alive, and an object store for measurements.
 package cluster
 
 import (
@@ -51,7 +51,8 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 		return nil, nil, errors.New("--nats-listen cannot be read; write it like 10.0.0.5:4222")
 	}
 	opts := &server.Options{
-		Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: token, JetStream: true, NoLog: true, NoSigs: true, MaxPayload: 8 << 20,
+		Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: token,
+		JetStream: true, NoLog: true, NoSigs: true, MaxPayload: 8 << 20,
 	}
 	if n.CertFile != "" {
 		cert, err := tls.LoadX509KeyPair(n.CertFile, n.KeyFile)
@@ -60,10 +61,12 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 		}
 		opts.TLSConfig, opts.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{cert}}, callTimeout.Seconds()
 	}
-	if opts.StoreDir, err = os.MkdirTemp("", "wealdsim-nats-"); err != nil {
+	opts.StoreDir, err = os.MkdirTemp("", "wealdsim-nats-")
+	if err != nil {
 		return nil, nil, err
 	}
-	if s, err = server.NewServer(opts); err != nil {
+	s, err = server.NewServer(opts)
+	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(opts.StoreDir))
 	}
 	stop = func() {
@@ -71,7 +74,8 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 		s.WaitForShutdown()
 		_ = os.RemoveAll(opts.StoreDir)
 	}
-	if s.Start(); !s.ReadyForConnections(callTimeout) {
+	s.Start()
+	if !s.ReadyForConnections(callTimeout) {
 		stop()
 		return nil, nil, fmt.Errorf("the embedded NATS server could not listen on %s", net.JoinHostPort(host, portText))
 	}
@@ -79,7 +83,9 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 }
 
 func (n NATS) connect(token string, more ...nats.Option) (jetstream.JetStream, error) {
-	opts := append([]nats.Option{nats.Name("wealdsim"), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second / 2), nats.Token(token)}, more...)
+	opts := append([]nats.Option{
+		nats.Name("wealdsim"), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second / 2), nats.Token(token),
+	}, more...)
 	if n.CAFile != "" {
 		opts = append(opts, nats.RootCAs(n.CAFile))
 	}
@@ -100,11 +106,14 @@ func (n NATS) connect(token string, more ...nats.Option) (jetstream.JetStream, e
 func workQueue(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, jetstream.Consumer, error) {
 	// Jobs hold a run's secret, so they are kept in memory only.
 	stream, err := js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: workStream, Subjects: []string{workSubject + "*"}, Retention: jetstream.WorkQueuePolicy, Storage: jetstream.MemoryStorage, MaxAge: 2 * joinLimit,
+		Name: workStream, Subjects: []string{workSubject + "*"}, Retention: jetstream.WorkQueuePolicy,
+		Storage: jetstream.MemoryStorage, MaxAge: 2 * joinLimit,
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot make the work queue, for which NATS needs JetStream: %w", err)
 	}
-	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: workConsumer, AckPolicy: jetstream.AckExplicitPolicy, MaxDeliver: 1})
+	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: workConsumer, AckPolicy: jetstream.AckExplicitPolicy, MaxDeliver: 1,
+	})
 	return stream, consumer, err
 }

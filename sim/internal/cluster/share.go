@@ -67,10 +67,12 @@ func (s *share) fail(err error) error {
 }
 
 func (s *share) open(ctx context.Context, sources []string) (err error) {
-	if s.control, err = s.js.KeyValue(ctx, s.job.name()); err != nil {
+	s.control, err = s.js.KeyValue(ctx, s.job.name())
+	if err != nil {
 		return fmt.Errorf("the job's run is over: %w", err)
 	}
-	if s.objects, err = s.js.ObjectStore(ctx, s.job.name()); err != nil {
+	s.objects, err = s.js.ObjectStore(ctx, s.job.name())
+	if err != nil {
 		return err
 	}
 	scenario, err := scenarios.Parse("the job's scenario", s.job.Scenario)
@@ -88,7 +90,8 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
 		return fmt.Errorf("%w: %w", device.ErrOwnLimit, err)
 	}
-	if cfg.Dialer, err = s.job.Dialer(sources, plan.Connections(p.Workspaces)); err != nil {
+	cfg.Dialer, err = s.job.Dialer(sources, plan.Connections(p.Workspaces))
+	if err != nil {
 		return err
 	}
 	s.meter = watch.OwnMeter()

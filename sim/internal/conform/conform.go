@@ -38,12 +38,12 @@ type PresenceOff struct {
 // Run makes the run with presence off, unless that is nil, and then the main one into rec.
 func Run(ctx context.Context, rec *record.Record, engine conduct.Runner, presenceOff *PresenceOff) error {
 	const running = "only a relay that wealdsim starts can be started again"
-	off := results.Promise{Name: "P9", Says: "With presence off, every beat is refused.", Verdict: results.NotExercised, Evidence: running}
+	off := results.Promise{Name: "P9", Verdict: results.NotExercised, Evidence: running}
 	second := off
-	second.Says = "A declared second instance will not start."
+	off.Says, second.Says = "With presence off, every beat is refused.", "A declared second instance will not start."
 	if presenceOff != nil {
 		second.Evidence = "virtual time starts no process"
-		if sockets, real := presenceOff.Engine.(*conduct.Sockets); real {
+		if sockets, ok := presenceOff.Engine.(*conduct.Sockets); ok {
 			sockets.Afterwards = func(t *target.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
 		}
 		c, err := presenceOff.run(ctx, rec)

@@ -43,7 +43,8 @@ func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int,
 		return 0, 0, err
 	}
 	defer func() { err = errors.Join(err, d.conn.Close(context.WithoutCancel(ctx))) }()
-	found, _ := d.conn.Query(ctx, `select distinct left(workspace_id, $2) from relay_workspace where workspace_id ~ $1`, ours, len(d.run))
+	found, _ := d.conn.Query(ctx,
+		`select distinct left(workspace_id, $2) from relay_workspace where workspace_id ~ $1`, ours, len(d.run))
 	runs, err := pgx.CollectRows(found, pgx.RowTo[string])
 	for i := 0; i < len(runs) && err == nil; i++ {
 		var dead bool

@@ -170,8 +170,9 @@ func (d *database) digest(ctx context.Context, workspace int) string {
 			where = `group_id in (select group_id from relay_group where workspace_id = $1)`
 		}
 		var text string
-		err = errors.Join(err, conn.QueryRow(ctx, `select coalesce(string_agg(md5(t::text) || t.xmin::text, ',' order by t::text), '') from `+
-			pgx.Identifier{c.Table}.Sanitize()+` t where `+where, d.name(workspace)).Scan(&text))
+		query := `select coalesce(string_agg(md5(t::text) || t.xmin::text, ',' order by t::text), '') from ` +
+			pgx.Identifier{c.Table}.Sanitize() + ` t where ` + where
+		err = errors.Join(err, conn.QueryRow(ctx, query, d.name(workspace)).Scan(&text))
 		_, _ = sum.WriteString(text + ";")
 	}
 	if err != nil {

@@ -118,7 +118,9 @@ func (t *Target) pollReady(ctx context.Context) (map[results.Gauge]float64, erro
 	if ready.Calls == nil {
 		return nil, errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")
 	}
-	gauges := map[results.Gauge]float64{results.RelayConnections: ready.Calls.Connections, results.RelayRefusedTotal: ready.Calls.Refused}
+	gauges := map[results.Gauge]float64{
+		results.RelayConnections: ready.Calls.Connections, results.RelayRefusedTotal: ready.Calls.Refused,
+	}
 	if ready.Pool != nil {
 		gauges[results.PoolSize], gauges[results.PoolInUse] = ready.Pool.Size, ready.Pool.InUse
 	}

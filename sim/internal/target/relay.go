@@ -24,7 +24,8 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	}
 	var addresses [2]string
 	for i := range addresses {
-		if addresses[i], err = freePort(); err != nil {
+		addresses[i], err = freePort()
+		if err != nil {
 			return err
 		}
 	}

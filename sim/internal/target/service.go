@@ -36,7 +36,8 @@ type service struct {
 }
 
 func (s *service) start(ctx context.Context) (err error) {
-	if s.process, err = child.Start(s.name, s.command(), s.how, s.quit); err != nil {
+	s.process, err = child.Start(s.name, s.command(), s.how, s.quit)
+	if err != nil {
 		return err
 	}
 	s.pid.Store(int32(s.process.PID()))
@@ -69,7 +70,8 @@ func freePort() (string, error) {
 	for range 100 {
 		address := "127.0.0.1:" + strconv.Itoa(10_000+rand.IntN(20_000))
 		var l net.Listener
-		if l, err = net.Listen("tcp", address); err == nil {
+		l, err = net.Listen("tcp", address)
+		if err == nil {
 			return address, l.Close()
 		}
 	}

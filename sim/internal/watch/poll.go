@@ -16,7 +16,8 @@ const (
 	unaskedPatience = 900 * time.Millisecond
 )
 
-// poll makes one request, under a deadline of its own, and counts its answer for that stretch of time. It returns nil if there was none.
+// poll makes one request, under a deadline of its own, and counts its answer for that stretch of time.
+// It returns nil if there was none.
 func (w *Watcher) poll(p target.Poll, from, to time.Duration) map[results.Gauge]float64 {
 	limit := patience
 	if p.Flag == "" {

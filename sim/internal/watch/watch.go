@@ -48,7 +48,10 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 		whose: "The generator's", meter: target.Metered{Read: OwnMeter()},
 		cpu: results.GeneratorCPU, memory: results.GeneratorMemory, descriptors: results.GeneratorFiles,
 	}
-	w.relay = cost{whose: "The relay's", meter: relay, cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles}
+	w.relay = cost{
+		whose: "The relay's", meter: relay,
+		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles,
+	}
 	w.database = cost{whose: "The database's", meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
 	for _, c := range w.costs() {
 		if c.meter.Read == nil {
