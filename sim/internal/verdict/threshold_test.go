@@ -22,8 +22,9 @@ func acks(fast, slow int64) results.Measurements {
 	return results.Measurements{Histograms: map[results.Measure]results.Histogram{results.Ack: {{1000, fast}, {5_000_000, slow}}}}
 }
 
-func counted(c results.Counter, n int64) results.Measurements {
-	return results.Measurements{Counters: map[results.Counter]int64{c: n}}
+// nine has that counter at 9, and nothing else.
+func nine(c results.Counter) results.Measurements {
+	return results.Measurements{Counters: map[results.Counter]int64{c: 9}}
 }
 
 func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
@@ -49,15 +50,15 @@ func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
 		{"{figure: ack.max, max: 1s}", acks(1, 0), results.Pass, ""},
 		{"{figure: ack.max, max: 1s}", acks(0, 1), results.Fail, ""},
 		{"{figure: beat.max, max: 1s}", acks(500, 0), results.Inconclusive, notMeasured},
-		{"{figure: health_probes_failed, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "/healthz was not probed"},
-		{"{figure: health_probes, min: 1}", counted(results.BeatsSent, 9), results.Inconclusive, "/healthz was not probed"},
-		{"{figure: health_probes_failed, max: 0}", counted(results.HealthProbes, 9), results.Pass, "0"},
-		{"{figure: envelopes_lost, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "no envelope was sent"},
-		{"{figure: envelopes_lost, max: 0}", counted(results.EnvelopesSent, 9), results.Pass, "0"},
-		{"{figure: envelopes_acked, min: 1}", counted(results.BeatsSent, 9), results.Fail, "0"},
-		{"{figure: beats_shed, max: 0}", counted(results.BeatsSent, 9), results.Inconclusive, "no beat was due"},
-		{"{figure: beats_shed, max: 0}", counted(results.BeatsShed, 9), results.Fail, "9"},
-		{"{figure: unexpected_disconnects, max: 0}", counted(results.DevicesConnected, 9), results.Pass, "0"},
+		{"{figure: health_probes_failed, max: 0}", nine(results.BeatsSent), results.Inconclusive, "/healthz was not probed"},
+		{"{figure: health_probes, min: 1}", nine(results.BeatsSent), results.Inconclusive, "/healthz was not probed"},
+		{"{figure: health_probes_failed, max: 0}", nine(results.HealthProbes), results.Pass, "0"},
+		{"{figure: envelopes_lost, max: 0}", nine(results.BeatsSent), results.Inconclusive, "no envelope was sent"},
+		{"{figure: envelopes_lost, max: 0}", nine(results.EnvelopesSent), results.Pass, "0"},
+		{"{figure: envelopes_acked, min: 1}", nine(results.BeatsSent), results.Fail, "0"},
+		{"{figure: beats_shed, max: 0}", nine(results.BeatsSent), results.Inconclusive, "no beat was due"},
+		{"{figure: beats_shed, max: 0}", nine(results.BeatsShed), results.Fail, "9"},
+		{"{figure: unexpected_disconnects, max: 0}", nine(results.DevicesConnected), results.Pass, "0"},
 	} {
 		got := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], c.measured, false)
 		if got.Verdict != c.want || !strings.Contains(got.Value, c.says) {
