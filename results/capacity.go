@@ -37,7 +37,10 @@ type Capacity struct {
 	Started  time.Time `json:"started"`
 	// RelayCores is how many processors the relay and its database were held to, or 0 if they shared the machine.
 	RelayCores int `json:"relay_cores,omitempty"`
-	// Search identifies what was searched, so that only the same search is resumed.
+	// Identity has a digest of each thing that could change the answer, under a name such as "target" or "machine".
+	// Only a search with the same digests may resume this one. Folders from early releases have none.
+	Identity map[string]string `json:"identity,omitempty"`
+	// Search is one digest of the whole identity.
 	Search string `json:"search"`
 
 	// Vary is what the search changes, and Unit what its loads are in.
@@ -46,7 +49,7 @@ type Capacity struct {
 	// MaxLoad is the greatest load that held, or 0 if none did. MaxDevices is the devices in that trial.
 	MaxLoad    float64 `json:"max_load"`
 	MaxDevices int     `json:"max_devices"`
-	// AtLeast says that the relay's own limit was not reached. Confirmed says that MaxLoad held twice.
+	// AtLeast says that the relay's own limit was not found. Confirmed says that MaxLoad held twice.
 	AtLeast   bool `json:"at_least"`
 	Confirmed bool `json:"confirmed"`
 	Finished  bool `json:"finished"`
@@ -57,7 +60,11 @@ type Capacity struct {
 	Evidence   string     `json:"evidence"`
 	Notes      []string   `json:"notes,omitempty"`
 
+	// Trials are in the order in which they ran. An inconclusive one is followed by a second try at the same load.
 	Trials []Trial `json:"trials"`
+	// SetAside are trials that the answer does not rest on: those that tested, on resuming, whether the relay
+	// still behaved as before, and the earlier trials of a relay that did not.
+	SetAside []Trial `json:"set_aside,omitempty"`
 	// CostRuns each lean on one kind of work, so that the costs can be told apart.
 	CostRuns []Trial `json:"cost_runs,omitempty"`
 	Costs    *Costs  `json:"costs,omitempty"`
@@ -105,19 +112,21 @@ func (s Summary) Work() Work {
 // Beyond reports whether any part of w is clearly more than that of o.
 func (w Work) Beyond(o Work) bool {
 	const slack = 1.05
-	return w.Connections > slack*o.Connections || w.Beats > slack*o.Beats || w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes
+	return w.Connections > slack*o.Connections || w.Beats > slack*o.Beats ||
+		w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes
 }
 
 // Costs is the model that sizing and virtual time share.
 type Costs struct {
 	Relay    ProcessCosts `json:"relay"`
 	Database ProcessCosts `json:"database"`
-	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame
-	// rather than for many. A share x of its cores at the costs above really takes x to this power.
+	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame rather than for many.
+	// Work that would fill a share x of its cores at the costs above really fills x to this power.
 	Curve float64 `json:"curve"`
 	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
 	Spread float64 `json:"spread"`
-	// Usable is the share of its cores that the work at the edge comes to, at the costs above. It is 0 if CPU was not the bottleneck.
+	// Usable is the share of its cores that the work at the edge comes to, at the costs above.
+	// It is 0 if CPU was not the bottleneck.
 	Usable float64 `json:"usable_share"`
 	// DisconnectWalk is the CPU seconds that one disconnect takes for each connection that is still there.
 	DisconnectWalk float64 `json:"disconnect_seconds_per_connection"`
@@ -135,7 +144,7 @@ func (c *Costs) CoresUsed(w Work) float64 {
 
 // ProcessCosts is what work costs one process that is fully busy.
 type ProcessCosts struct {
-	// Connection is in cores, the rest of the CPU in seconds each time.
+	// Connection is the cores that one open connection takes. The other four are the CPU seconds for one such event.
 	Connection float64 `json:"connection_cores"`
 	Beat       float64 `json:"beat_seconds"`
 	Delivery   float64 `json:"delivery_seconds"`
@@ -177,6 +186,8 @@ func (t Trial) Cores() (cores float64) {
 func (c *Capacity) Answer() string {
 	answer := words.Number(c.MaxLoad) + " " + c.Unit
 	switch {
+	case c.MaxLoad == 0 && (c.AtLeast || !c.Finished):
+		answer = "not known, since no trial has shown what the relay holds"
 	case c.MaxLoad == 0:
 		answer = "no load that was tried held"
 	case c.AtLeast || !c.Finished:

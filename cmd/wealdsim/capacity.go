@@ -28,9 +28,10 @@ func capacityCommand() *cobra.Command {
 		Short: "Find the greatest load that holds, and what gives out",
 		Long: `Find the greatest load at which a scenario (steady, unless one is named) passes, in ten trials or fewer, and name
 the bottleneck. Unless the scenario says otherwise, ack and delivery p99 must be within 250 ms, with nobody refused
-and no healthy reader shed. Five short runs then fit the costs that size and --calibration use.
+and no healthy reader shed. A trial that is inconclusive is tried once more, and one that is too light to give its
+percentiles enough samples is lengthened. Five short runs then fit the costs that size and --calibration use.
 
-A search that was stopped resumes when it is run again with the same --out.`,
+A search that was stopped resumes when the same command is run again with the same --out, on the same relay.`,
 		Example: `  wealdsim capacity --duration 20s
   wealdsim capacity --relay-bin ./wealdrelay --relay-cpus 0 --duration 20s --out results/runs/one-core
   wealdsim capacity --vary write-rate --devices 2000`,
@@ -43,7 +44,8 @@ A search that was stopped resumes when it is run again with the same --out.`,
 			if err != nil {
 				return err
 			}
-			if opts.Run.Target, err = target.target(); err != nil {
+			opts.Run.Target, err = target.target()
+			if err != nil {
 				return err
 			}
 			for vary, bounds := range map[string][2]float64{
@@ -61,28 +63,14 @@ A search that was stopped resumes when it is run again with the same --out.`,
 			opts.Run.Out, opts.Run.Progress = outDir(opts.Run.Out, "capacity-"+s.Name), showProgress(&bar)
 			opts.Report = func(name string, t results.Trial) {
 				bar.Clear()
-				if t.Load > 0 {
-					name += " at " + words.Number(t.Load)
-				}
-				line := fmt.Sprintf("%s: %s. %s", name, t.Verdict, t.Reason)
-				if t.Load == 0 {
-					line = name + ": done."
-				}
-				terminal.Lines(os.Stderr, line)
+				terminal.Lines(os.Stderr, trialLine(name, t))
 			}
 			c, err := capacity.Search(cmd.Context(), s, opts)
 			bar.Clear()
 			if c == nil {
 				return outcome(results.Inconclusive, err)
 			}
-			err = errors.Join(err, presentCapacity(c, opts.Run.Out))
-			switch {
-			case c.MaxLoad > 0:
-				return outcome(results.Pass, err)
-			case c.Finished && !c.AtLeast:
-				return outcome(results.Fail, err)
-			}
-			return outcome(results.Inconclusive, err)
+			return outcome(capacityVerdict(c), errors.Join(err, presentCapacity(c, opts.Run.Out)))
 		},
 	}
 	scenario.add(cmd)
@@ -99,6 +87,25 @@ A search that was stopped resumes when it is run again with the same --out.`,
 	flags.StringVar(&history, "history", "", "first fill each group with `N` envelopes, to stand for an aged database")
 	flags.BoolVar(&opts.SkipCosts, "skip-costs", false, "leave out the runs that fit the costs")
 	return cmd
+}
+
+// trialLine reports a run that has just ended. A run with no load is a cost run, whose verdict decides nothing.
+func trialLine(name string, t results.Trial) string {
+	if t.Load == 0 {
+		return name + ": done."
+	}
+	return fmt.Sprintf("%s at %s: %s. %s", name, words.Number(t.Load), t.Verdict, t.Reason)
+}
+
+// capacityVerdict is a failure only if the relay was shown to fail at the least load.
+func capacityVerdict(c *results.Capacity) results.Verdict {
+	switch {
+	case c.MaxLoad > 0:
+		return results.Pass
+	case c.Finished && !c.AtLeast:
+		return results.Fail
+	}
+	return results.Inconclusive
 }
 
 func presentCapacity(c *results.Capacity, dir string) error {

@@ -4,12 +4,10 @@ package capacity
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -19,7 +17,7 @@ import (
 
 // Options are how a search is made.
 type Options struct {
-	// Run is how each trial is run. Its Out is the search's folder: a search that was stopped there is resumed.
+	// Run is how each trial is run. Its Out is the search's folder: the same search, if it was stopped there, is resumed.
 	Run sim.Options
 	// Vary is "devices", the default, "group-size" or "write-rate", which is in envelopes a minute from each writer.
 	Vary string
@@ -31,33 +29,57 @@ type Options struct {
 	Report func(name string, t results.Trial)
 }
 
+// search is one call of Search.
 type search struct {
 	Options
 	scenario scenarios.Scenario
 	vary     dimension
 	found    *results.Capacity
+	// simulate is sim.Run, except in tests.
+	simulate func(context.Context, scenarios.Scenario, sim.Options) (*results.Result, error)
+	// runs counts the runs that this call has completed, as against those that it found in the folder.
+	runs int
+	// sampleYield is the share of the expected latency samples that trials really give.
+	sampleYield float64
 }
 
 // Search finds the greatest load at which a scenario's checks and thresholds hold.
 // If it is stopped, it returns what it has found so far, which is also in the folder.
+// If it fails before it has completed a run, it returns only the error, whatever the folder holds.
 func Search(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Capacity, error) {
-	x := &search{Options: opts, scenario: withCriteria(s)}
+	return newSearch(s, opts).find(ctx)
+}
+
+func newSearch(s scenarios.Scenario, opts Options) *search {
+	return &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, sampleYield: 1}
+}
+
+func (x *search) find(ctx context.Context) (*results.Capacity, error) {
 	if err := x.prepare(); err != nil {
 		return nil, fmt.Errorf("%w: %w", sim.ErrUsage, err)
 	}
+	if x.found.Finished && !x.lacksCostRuns() {
+		return x.storedAnswer()
+	}
+	if err := x.recheck(ctx); err != nil {
+		return nil, err
+	}
+	x.found.Finished = false
 	err := x.tryLoads(ctx)
-	if err == nil && !x.SkipCosts && !x.Run.Virtual && x.found.MaxLoad > 0 {
+	if err == nil && x.wantsCosts() {
 		err = x.findCosts(ctx)
 	}
-	if len(x.found.Trials) == 0 {
+	if err != nil && x.runs == 0 {
 		return nil, err
 	}
 	x.found.Finished = err == nil
 	return x.found, errors.Join(err, x.save())
 }
 
+// prepare fills in the range, checks that both of its ends can be run, and opens the folder.
 func (x *search) prepare() (err error) {
-	if x.vary, err = dimensionNamed(x.Vary); err != nil {
+	x.vary, err = dimensionNamed(x.Vary)
+	if err != nil {
 		return err
 	}
 	most := x.vary.most
@@ -67,7 +89,7 @@ func (x *search) prepare() (err error) {
 	case x.vary.isDevices() && x.Run.Virtual:
 		most = 100_000
 	case x.vary.isDevices():
-		most = float64(min(child.Descriptors()-500, 25_000))
+		most = min(devicesInOneProcess(), 25_000)
 	}
 	x.Most = x.vary.round(cmp.Or(x.Most, max(most, x.Least)))
 	x.Least = x.vary.round(cmp.Or(x.Least, min(x.vary.least, x.Most)))
@@ -75,72 +97,91 @@ func (x *search) prepare() (err error) {
 		return fmt.Errorf("the least load, %g, must be above zero and no more than the greatest, %g", x.Least, x.Most)
 	}
 	for _, load := range []float64{x.Least, x.Most} {
-		if err := sim.Check(x.vary.at(x.scenario, load), x.Run); err != nil {
+		s, err := x.scenarioAt(load)
+		if err == nil {
+			err = sim.Check(s, x.Run)
+		}
+		if err != nil {
 			return fmt.Errorf("at %s: %w", x.vary.describe(load), err)
 		}
 	}
-	return x.resume()
+	return x.open()
 }
 
-// resume picks up the search that is in the folder, or starts one if it is empty.
-func (x *search) resume() (err error) {
-	t := x.Run.Target
-	what := fmt.Sprint(string(x.scenario.YAML()), x.vary.name, x.Least, x.Most, x.Run.Virtual, x.Run.Calibration, x.Run.Cores,
-		len(t.URLs), t.RelayBin, t.HubProfile, t.Hubs, t.CPUs, t.Limits(x.scenario))
-	id := fmt.Sprintf("%.8x", sha256.Sum256([]byte(what)))
-	if _, err := os.Stat(filepath.Join(x.Run.Out, results.CapacityFile)); err != nil {
-		x.found = &results.Capacity{
-			Format: results.Format, Scenario: x.scenario.Name, Started: time.Now().UTC().Truncate(time.Second),
-			Search: id, Vary: x.vary.name, Unit: x.vary.unit, RelayCores: t.Cores(), Trials: []results.Trial{},
-		}
-		return results.Claim(x.Run.Out)
-	}
-	if x.found, err = results.OpenCapacity(x.Run.Out); err == nil && x.found.Search != id {
-		return fmt.Errorf("%s holds another search, with a different scenario, range or target; name another folder with --out", x.Run.Out)
-	}
-	return err
-}
+// devicesInOneProcess is how many sockets a process may open, less some for its other files.
+func devicesInOneProcess() float64 { return float64(child.Descriptors() - 500) }
 
-func (x *search) save() error {
-	return results.WriteJSON(filepath.Join(x.Run.Out, results.CapacityFile), x.found)
-}
+func (x *search) file() string { return filepath.Join(x.Run.Out, results.CapacityFile) }
+
+func (x *search) save() error { return results.WriteJSON(x.file(), x.found) }
 
 func (x *search) tryLoads(ctx context.Context) error {
+	c := x.found
 	for {
-		load := next(x.found.Trials, x.Least, x.Most, x.vary)
-		if x.conclude(); load == 0 {
+		x.conclude()
+		load := next(c.Trials, x.Least, x.Most, x.vary)
+		if load == 0 {
 			return nil
 		}
+		// Saving comes first, so that a search which is killed in its first trial leaves a folder that can be resumed.
 		if err := x.save(); err != nil {
 			return err
 		}
-		t, _, err := x.run(ctx, fmt.Sprintf("trial-%02d", len(x.found.Trials)+1), x.vary.at(x.scenario, load), load)
+		t, err := x.trial(ctx, load)
 		if err != nil {
-			if len(x.found.Trials) == 0 {
-				_ = os.Remove(filepath.Join(x.Run.Out, results.CapacityFile)) // there is nothing to resume
+			if len(c.Trials)+len(c.SetAside) == 0 {
+				_ = os.Remove(x.file()) // there is nothing to resume
 			}
 			return err
 		}
-		x.found.Trials = append(x.found.Trials, t)
+		// A load that twice could not be judged bounds the search, but only if the load is why.
+		_, retry := settle(c.Trials)
+		if retry == load && t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown {
+			return fmt.Errorf("at %s two trials were inconclusive, and load does not explain it: %s", x.vary.describe(load), t.Reason)
+		}
+		c.Trials = append(c.Trials, t)
 	}
 }
 
+// conclude draws the answer from the trials so far.
 func (x *search) conclude() {
 	c, b := x.found, bracket(x.found.Trials)
-	c.MaxLoad, c.MaxDevices, c.Confirmed, c.Notes = b.held, 0, b.times > 1, nil
+	c.MaxLoad, c.MaxDevices, c.Confirmed, c.Notes = b.held, 0, b.times > 1, x.notes(b)
 	if b.held > 0 {
 		c.MaxDevices = int(x.vary.at(x.scenario, b.held).Population.Devices)
 	}
-	if b.broke == nil {
+	switch {
+	case b.broke != nil:
+		// Only a trial that failed shows where the relay's limit is.
+		c.AtLeast, c.Bottleneck = b.broke.Verdict != results.Fail, b.broke.Bottleneck
+		c.Evidence = fmt.Sprintf("at %s, %s", x.vary.describe(b.broke.Load), b.broke.Evidence)
+	case x.vary.isDevices() && !x.Run.Virtual && b.held >= devicesInOneProcess():
+		c.AtLeast, c.Bottleneck = true, results.ByGenerator
+		c.Evidence = fmt.Sprintf("a process may have %d file descriptors, and every load below that held", child.Descriptors())
+	default:
 		c.AtLeast, c.Bottleneck, c.Evidence = true, results.ByNothing, "no load that was tried broke anything"
-		if x.vary.isDevices() && !x.Run.Virtual && b.held >= float64(child.Descriptors()-500) {
-			c.Bottleneck, c.Evidence = results.ByGenerator, fmt.Sprintf("a process may have %d file descriptors, and every load below that held", child.Descriptors())
-		}
-		return
 	}
-	c.AtLeast, c.Bottleneck = b.broke.Bottleneck == results.ByGenerator, b.broke.Bottleneck
-	c.Evidence = fmt.Sprintf("at %s, %s", x.vary.describe(b.broke.Load), b.broke.Evidence)
-	if gap := b.broke.Load/b.held - 1; b.held > 0 && gap > precision-1 && c.Bottleneck != results.ByConnectionCap {
-		c.Notes = append(c.Notes, fmt.Sprintf("The edge is narrowed to %.0f%%, not to 5%%.", 100*gap))
+}
+
+// notes say what was odd about the trials.
+func (x *search) notes(b bounds) (notes []string) {
+	c := x.found
+	if b.held > 0 && b.broke != nil && b.broke.Load > precision*b.held && b.broke.Bottleneck != results.ByConnectionCap {
+		notes = append(notes, fmt.Sprintf("The edge is narrowed to %.0f%%, not to 5%%.", 100*(b.broke.Load/b.held-1)))
 	}
+	settled, _ := settle(c.Trials)
+	if n := len(c.Trials) - len(settled); n > 0 {
+		notes = append(notes, fmt.Sprintf("Inconclusive trials that decided nothing, since such a load is tried again: %d.", n))
+	}
+	longest := 0.0
+	for _, t := range c.Trials {
+		longest = max(longest, t.Seconds)
+	}
+	if longest > x.scenario.Duration.D().Seconds() {
+		notes = append(notes, fmt.Sprintf("Trials of light loads ran for up to %.0f s, to have enough samples for their percentiles.", longest))
+	}
+	if len(c.SetAside) > 0 {
+		notes = append(notes, "The search was resumed. The answer rests only on trials that the relay still bore out then, and on later ones.")
+	}
+	return notes
 }

@@ -3,7 +3,6 @@ package capacity
 import (
 	"context"
 	"errors"
-	"math"
 	"strings"
 	"testing"
 
@@ -57,21 +56,6 @@ func TestALoadThatFailsItsRepeatIsNotTheAnswer(t *testing.T) {
 	}
 }
 
-func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
-	want := results.ProcessCosts{Beat: 200e-6, Delivery: 20e-6, Envelope: 900e-6, BaseMemory: 2e7, ConnectionMemory: 2e4}
-	c := &results.Capacity{RelayCores: 1}
-	for _, n := range [][4]float64{{1000, 50, 1700, 20}, {4000, 200, 6800, 80}, {9000, 450, 15300, 180}, {2000, 1500, 1500, 5}, {2000, 200, 20000, 1}, {2000, 5, 400, 400}} {
-		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
-		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(w))}})
-	}
-	got := fit(c).Relay
-	for _, pair := range [][2]float64{{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope}, {got.ConnectionMemory, want.ConnectionMemory}} {
-		if math.Abs(pair[0]/pair[1]-1) > 0.02 {
-			t.Errorf("fitted %+v", got)
-		}
-	}
-}
-
 func TestBottlenecks(t *testing.T) {
 	for want, gauges := range map[results.Bottleneck]map[results.Gauge]float64{
 		results.ByRelayCPU:     {results.RelayCPU: 0.6, results.DatabaseCPU: 0.35, results.GeneratorCPU: 0.4},
@@ -81,7 +65,8 @@ func TestBottlenecks(t *testing.T) {
 		results.ByUnknown:      {results.RelayCPU: 0.2},
 	} {
 		r := &results.Result{Series: results.Series{Points: []results.Sample{{Gauges: gauges}}}, Summary: results.Summary{
-			Duration: 1, Reasons: []string{"slow."}, Machine: results.Machine{Cores: 2, Memory: 100}, Relay: &results.Usage{PeakRSS: int64(gauges[results.RelayMemory])},
+			Duration: 1, Reasons: []string{"slow."}, Machine: results.Machine{Cores: 2, Memory: 100},
+			Relay: &results.Usage{PeakRSS: int64(gauges[results.RelayMemory])},
 		}}
 		if got, evidence := diagnose(r, 1); got != want {
 			t.Errorf("%s, want %s: %s", got, want, evidence)
@@ -94,12 +79,14 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 	s, _ := scenarios.Load("steady", "duration=10s")
 	ctx, stop := context.WithCancel(t.Context())
 	runs := 0
-	opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 5000, Report: func(string, results.Trial) { runs++; stop() }}
+	opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 5000}
+	opts.Report = func(string, results.Trial) { runs++; stop() }
 	if c, err := Search(ctx, s, opts); !errors.Is(err, ErrStopped) || c.Finished || len(c.Trials) != 1 {
 		t.Fatalf("%+v, %v", c, err)
 	}
 	c, err := Search(t.Context(), s, opts)
-	if err != nil || c.MaxDevices != 300 || !c.Confirmed || c.Bottleneck != results.ByConnectionCap || runs != len(c.Trials) || !strings.Contains(c.Evidence, "MAX_CONNECTIONS") {
+	if err != nil || c.MaxDevices != 300 || !c.Confirmed || c.Bottleneck != results.ByConnectionCap ||
+		runs != len(c.Trials) || !strings.Contains(c.Evidence, "MAX_CONNECTIONS") {
 		t.Errorf("after %d runs: %+v, %v", runs, c, err)
 	}
 	opts.Most++
@@ -115,7 +102,8 @@ func TestSizingGrowsWithTheFleetAndMarksWhatIsExtrapolated(t *testing.T) {
 	}
 	s, _ := scenarios.Load("steady")
 	size := func(devices int) *Sheet {
-		sheet, err := Size(c, Fleet{Devices: devices, GroupSize: 25, BeatEvery: s.Beats.Every, Writers: s.Writers, Stalled: 0.01, Headroom: 0.3})
+		fleet := Fleet{Devices: devices, GroupSize: 25, BeatEvery: s.Beats.Every, Writers: s.Writers, Stalled: 0.01, Headroom: 0.3}
+		sheet, err := Size(c, fleet)
 		if err != nil {
 			t.Fatal(err)
 		}

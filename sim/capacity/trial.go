@@ -17,59 +17,90 @@ import (
 // ErrStopped means that a search was interrupted. Running it again with the same folder resumes it.
 var ErrStopped = errors.New("the search was stopped; run it again with the same --out to resume it")
 
+// trial runs the scenario at that load, in the next numbered folder.
+func (x *search) trial(ctx context.Context, load float64) (results.Trial, error) {
+	s, err := x.scenarioAt(load)
+	if err != nil {
+		return results.Trial{}, fmt.Errorf("at %s: %w", x.vary.describe(load), err)
+	}
+	t, _, err := x.run(ctx, fmt.Sprintf("trial-%02d", len(x.found.Trials)+len(x.found.SetAside)+1), s, load)
+	return t, err
+}
+
 // run makes one run: a trial at that load, or a cost run if load is 0. Its result is nil if the devices could not connect.
 func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, load float64) (results.Trial, *results.Result, error) {
 	opts := x.Run
 	opts.Out = filepath.Join(opts.Out, name)
-	// Whatever is there is of a run that was stopped, since finished ones are never made again.
+	// Anything in that folder is from a run that the search does not count, such as one that was stopped.
 	if err := os.RemoveAll(opts.Out); err != nil {
 		return results.Trial{}, nil, err
 	}
-	r, err := sim.Run(ctx, s, opts)
-	t := results.Trial{Load: load, Verdict: results.Fail}
+	r, err := x.simulate(ctx, s, opts)
+	var t results.Trial
 	refused, _ := errors.AsType[sim.ConnectError](err)
 	switch {
 	case ctx.Err() != nil:
 		return t, nil, ErrStopped
-	case refused.AtCap:
-		t.Bottleneck, t.Reason = results.ByConnectionCap, err.Error()
-		t.Work.Connections = float64(refused.Connected - (refused.Of - int(s.Population.Devices)))
-		t.Evidence = fmt.Sprintf("the relay let in %s connections and answered the rest with HTTP 503: that is WEALD_RELAY_MAX_CONNECTIONS", words.Count(refused.Connected))
-	case refused.OwnLimit:
-		t.Verdict, t.Bottleneck, t.Reason, t.Evidence = results.Inconclusive, results.ByGenerator, err.Error(), err.Error()
-	case refused.Connected > 0:
-		t.Bottleneck, t.Reason, t.Evidence = results.ByUnknown, err.Error(), err.Error()
+	case refused.OwnLimit || refused.AtCap || refused.Connected > 0:
+		t = unconnected(s, refused, err.Error())
 	case err != nil:
 		return t, nil, err
 	default:
-		if t, err = x.measure(r, load); err != nil {
-			return t, nil, err
-		}
+		t = x.measure(s, r)
 		t.Folder = name
 	}
+	if err := x.checkIdentity(); err != nil {
+		return t, nil, err
+	}
+	t.Load = load
+	x.runs++
 	if x.Report != nil {
 		x.Report(name, t)
 	}
 	return t, r, nil
 }
 
-func (x *search) measure(r *results.Result, load float64) (results.Trial, error) {
+// unconnected is the trial of a run whose devices could not all connect.
+func unconnected(s scenarios.Scenario, refused sim.ConnectError, reason string) results.Trial {
+	t := results.Trial{Verdict: results.Fail, Bottleneck: results.ByUnknown, Reason: reason, Evidence: reason}
+	switch {
+	case refused.OwnLimit:
+		t.Verdict, t.Bottleneck = results.Inconclusive, results.ByGenerator
+	case refused.AtCap:
+		probes := refused.Of - int(s.Population.Devices)
+		t.Bottleneck, t.Work.Connections = results.ByConnectionCap, float64(refused.Connected-probes)
+		t.Evidence = fmt.Sprintf("the relay let in %s connections and answered the rest with HTTP 503: that is WEALD_RELAY_MAX_CONNECTIONS",
+			words.Count(refused.Connected))
+	}
+	return t
+}
+
+// measure is the trial of a run that was made. It is inconclusive if the run passed on too few
+// samples, or if it failed and the generator is what gave out.
+func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results.Trial {
 	s := r.Summary
 	x.found.Engine, x.found.Target, x.found.Machine = s.Engine, s.Target, s.Machine
 	x.found.Extrapolated = x.found.Extrapolated || (s.Extrapolated && s.Verdict == results.Pass)
 	t := results.Trial{
-		Load: load, Verdict: s.Verdict, Reason: strings.Join(s.Reasons, " "), Ack: s.Latency[results.Ack], Delivery: s.Latency[results.Delivery],
-		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Own: s.Generator, PoolSize: int(mean(r, results.PoolSize)),
+		Verdict: s.Verdict, Reason: strings.Join(s.Reasons, " "), Ack: s.Latency[results.Ack], Delivery: s.Latency[results.Delivery],
+		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Own: s.Generator,
+		PoolSize: int(mean(r, results.PoolSize)),
 	}
-	if s.Partial {
+	if t.Verdict != results.Pass {
+		t.Bottleneck, t.Evidence = diagnose(r, x.found.RelayCores)
+	}
+	switch {
+	case s.Partial:
 		t.Seconds = float64(len(loaded(r)) * r.Series.Step)
+	case t.Verdict == results.Pass || (t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown):
+		shortage := x.checkSamples(scenario, r)
+		if shortage != "" {
+			t.Verdict, t.Bottleneck, t.Evidence = results.Inconclusive, results.ByUnknown, shortage
+			t.Reason = strings.TrimSpace(t.Reason + " " + shortage + ".")
+		}
 	}
-	if t.Verdict == results.Pass {
-		return t, nil
+	if t.Verdict == results.Fail && t.Bottleneck == results.ByGenerator {
+		t.Verdict, t.Reason = results.Inconclusive, "The generator gave out, so this is not held against the relay: "+t.Reason
 	}
-	t.Bottleneck, t.Evidence = diagnose(r, x.found.RelayCores)
-	if t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown && load > 0 {
-		return t, fmt.Errorf("at %s the run was inconclusive, and load does not explain it: %s", x.vary.describe(load), t.Reason)
-	}
-	return t, nil
+	return t
 }

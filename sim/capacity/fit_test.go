@@ -1,0 +1,91 @@
+package capacity
+
+import (
+	"math"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/sim"
+)
+
+// leaningLoads are connections, beats, deliveries and envelopes: three that grow in step, and three that lean on one kind.
+var leaningLoads = [][4]float64{
+	{1000, 50, 1700, 20}, {4000, 200, 6800, 80}, {9000, 450, 15300, 180},
+	{2000, 1500, 1500, 5}, {2000, 200, 20000, 1}, {2000, 5, 400, 400},
+}
+
+func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
+	want := results.ProcessCosts{Beat: 200e-6, Delivery: 20e-6, Envelope: 900e-6, BaseMemory: 2e7, ConnectionMemory: 2e4}
+	c := &results.Capacity{RelayCores: 1}
+	for _, n := range leaningLoads {
+		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
+		used := &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(w))}
+		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: used})
+	}
+	got := fit(c).Relay
+	for _, pair := range [][2]float64{
+		{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope}, {got.ConnectionMemory, want.ConnectionMemory},
+	} {
+		if math.Abs(pair[0]/pair[1]-1) > 0.02 {
+			t.Errorf("fitted %+v", got)
+		}
+	}
+}
+
+func builtIn(t *testing.T) *results.Capacity {
+	t.Helper()
+	c, err := sim.OpenCalibration("wealdrelay-0.1.27")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
+	c := builtIn(t)
+	got, want := fit(c), c.Costs
+	for name, pair := range map[string][2]float64{
+		"curve": {got.Curve, want.Curve}, "spread": {got.Spread, want.Spread},
+		"connection": {got.Relay.Connection, want.Relay.Connection}, "memory": {got.Relay.ConnectionMemory, want.Relay.ConnectionMemory},
+		"beat": {got.Relay.Beat, want.Relay.Beat}, "delivery": {got.Relay.Delivery, want.Relay.Delivery},
+		"database envelope": {got.Database.Envelope, want.Database.Envelope}, "database delivery": {got.Database.Delivery, 0},
+	} {
+		if math.Abs(pair[0]-pair[1]) > 0.001*pair[1] {
+			t.Errorf("%s is %g, want %g", name, pair[0], pair[1])
+		}
+	}
+}
+
+func TestARunWithMissingFiguresIsLeftOutOfTheFit(t *testing.T) {
+	want := *fit(builtIn(t))
+	for name, lose := range map[string]func(*results.Trial){
+		"relay":        func(t *results.Trial) { t.Relay = nil },
+		"database":     func(t *results.Trial) { t.Database = nil },
+		"relay memory": func(t *results.Trial) { t.Relay = &results.Usage{CPUSeconds: 1} },
+	} {
+		c := builtIn(t)
+		extra := c.Trials[0]
+		lose(&extra)
+		c.Trials = append(c.Trials, extra)
+		if got := *fit(c); got != want {
+			t.Errorf("with a run that lacks its %s figures: %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestNoCostIsNegative(t *testing.T) {
+	for name, c := range map[string]struct {
+		all  []observation
+		want [2]float64
+	}{
+		// Left free, the costs would be 2 and -1. With the second at zero, (1/2 + 1) / (1/4 + 1) is best.
+		"a cost that would be negative": {[]observation{{[]float64{1, 0}, 2}, {[]float64{1, 1}, 1}}, [2]float64{1.2, 0}},
+		"counts that grow in step":      {[]observation{{[]float64{1, 2}, 3}, {[]float64{2, 4}, 6}}, [2]float64{3, 0}},
+		"fewer runs than costs":         {[]observation{{[]float64{0, 2}, 3}}, [2]float64{0, 1.5}},
+		"nothing measured":              {[]observation{{[]float64{1, 2}, 0}}, [2]float64{}},
+	} {
+		if got := leastSquares(c.all); math.Abs(got[0]-c.want[0])+math.Abs(got[1]-c.want[1]) > 1e-9 {
+			t.Errorf("%s: %v, want %v", name, got, c.want)
+		}
+	}
+}

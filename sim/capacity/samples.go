@@ -1,0 +1,95 @@
+package capacity
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+const (
+	// sampleMargin is how many more samples a trial aims at than it needs, since their number is only estimated.
+	sampleMargin = 1.25
+	// longestTrial is as far as a trial on sockets is lengthened, and longestVirtualTrial one in virtual time.
+	longestTrial        = 15 * time.Minute
+	longestVirtualTrial = 24 * time.Hour
+)
+
+// samplesNeeded is how many latencies a threshold's figure needs: enough that one of them lies beyond the percentile.
+func samplesNeeded(f scenarios.Figure) float64 {
+	switch {
+	case f.Measure == "":
+		return 0
+	case f.Percentile == 100:
+		return 1
+	}
+	return math.Round(100 / (100 - f.Percentile))
+}
+
+// sampleRate estimates how many latencies of a kind a scenario's steady load gives each second.
+func sampleRate(s scenarios.Scenario, m results.Measure) float64 {
+	devices := float64(s.Population.Devices)
+	// With a mix of workspace sizes this counts one reader, which errs towards a longer trial.
+	size := max(min(float64(s.Population.WorkspaceSize), devices), 2)
+	envelopes := devices * float64(s.Writers.Share) * float64(s.Writers.Rate)
+	switch {
+	case m == results.Ack:
+		return envelopes
+	case m == results.Delivery:
+		return envelopes * (size - 1)
+	case m == results.Beat && bool(s.Relay.Presence):
+		return devices * (1 - float64(s.Population.Version1)) / s.Beats.Every.D().Seconds() * (size - 1)
+	case m == results.Health:
+		return 1
+	}
+	return 0
+}
+
+// scenarioAt is the scenario of a trial at that load. If the load is too light to give
+// the thresholds enough samples in the scenario's time, the trial is made longer.
+func (x *search) scenarioAt(load float64) (scenarios.Scenario, error) {
+	s, limit := x.vary.at(x.scenario, load), longestTrial
+	if x.Run.Virtual {
+		limit = longestVirtualTrial
+	}
+	longest := s.Duration.D()
+	for _, t := range s.Thresholds {
+		needed, rate := samplesNeeded(t.Figure), x.sampleYield*sampleRate(s, t.Figure.Measure)
+		if rate == 0 {
+			continue // a longer trial would give no more
+		}
+		seconds := math.Ceil(sampleMargin * needed / rate)
+		if seconds > max(limit, s.Duration.D()).Seconds() {
+			return s, fmt.Errorf("%s needs %s samples, which would take a trial of %s s; raise --min-%s or the scenario's rates, "+
+				"give the scenario a threshold on a lower percentile, or ask for that long with --duration",
+				t.Figure, words.Number(needed), words.Number(seconds), x.vary.name)
+		}
+		longest = max(longest, time.Duration(seconds)*time.Second)
+	}
+	if longest > s.Duration.D() {
+		s = s.WithDuration(longest)
+	}
+	return s, nil
+}
+
+// checkSamples says which threshold of a whole run had too few samples, or returns "" if none did.
+// It also corrects the estimate by which trials are lengthened, so that the next one has enough.
+func (x *search) checkSamples(s scenarios.Scenario, r *results.Result) (shortage string) {
+	for _, t := range s.Thresholds {
+		got, needed := float64(r.Summary.Latency[t.Figure.Measure].Count), samplesNeeded(t.Figure)
+		if got >= needed {
+			continue
+		}
+		shortage = cmp.Or(shortage, fmt.Sprintf("%s had %s of the %s samples that it needs: raise --duration, or the scenario's rates",
+			t.Figure, words.Number(got), words.Number(needed)))
+		expected := sampleRate(s, t.Figure.Measure) * s.Duration.D().Seconds()
+		if got > 0 && expected > 0 {
+			x.sampleYield = min(x.sampleYield, got/expected)
+		}
+	}
+	return shortage
+}
