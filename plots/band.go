@@ -32,7 +32,8 @@ type mark struct {
 // visibleBands cuts bands to the range of the axis.
 func visibleBands(bands []band, x axis) (visible []band) {
 	for _, b := range bands {
-		if b.from, b.to = max(b.from, x.min), min(b.to, x.max); b.from <= b.to {
+		b.from, b.to = max(b.from, x.min), min(b.to, x.max)
+		if b.from <= b.to {
 			b.marks = slices.DeleteFunc(slices.Clone(b.marks), func(m mark) bool { return m.at < b.from || m.at > x.max })
 			visible = append(visible, b)
 		}

@@ -41,6 +41,7 @@ type sighting struct {
 }
 
 func TestReportInABrowser(t *testing.T) {
+	t.Parallel()
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("chromium is not on PATH, so the report was not opened in a browser")
@@ -52,7 +53,8 @@ func TestReportInABrowser(t *testing.T) {
 	for _, r := range []*results.Result{passing(), failing(), inconclusive()} {
 		serve("/"+string(r.Summary.Verdict), mustReport(t, r).read(t, "report.html"))
 		for _, screen := range [][2]int{{1280, 720}, {390, 700}} {
-			frames += fmt.Sprintf(`<iframe title="%[1]s at %[2]d" src="/%[1]s" width="%[2]d" height="%[3]d"></iframe>`, r.Summary.Verdict, screen[0], screen[1])
+			frames += fmt.Sprintf(`<iframe title="%[1]s at %[2]d" src="/%[1]s" width="%[2]d" height="%[3]d"></iframe>`,
+				r.Summary.Verdict, screen[0], screen[1])
 		}
 	}
 	serve("/{$}", fmt.Sprintf(inspector, frames))
@@ -64,7 +66,8 @@ func TestReportInABrowser(t *testing.T) {
 		t.Fatalf("saw %d pages, want 6", len(sightings))
 	}
 	for _, s := range sightings {
-		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken > 0 || !s.FirstScreen || !strings.HasPrefix(s.Name, s.Verdict+" ") {
+		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken > 0 ||
+			!s.FirstScreen || !strings.HasPrefix(s.Name, s.Verdict+" ") {
 			t.Errorf("%+v", s)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -32,62 +31,66 @@ func Capacity(dir string, c *results.Capacity) error {
 		}
 		page.Plots = append(page.Plots, plot)
 	}
-	add := func(title string, rows [][]string) {
-		page.Tables = append(page.Tables, table{Title: title, Modelled: page.Modelled, Head: rows[0], Rows: rows[1:]})
-	}
-	if add("Trials, in order", terminal.TrialRows(c)); c.Costs != nil {
-		add("Fitted costs", terminal.CostRows(c.Costs))
+	page.Tables = []table{trialTable(c)}
+	if c.Costs != nil {
+		page.Tables = append(page.Tables, costTable(c.Costs))
 	}
 	return writePage(filepath.Join(dir, "report.html"), "capacity.html", page)
 }
 
-func capacityFigures(c *results.Capacity) []figure {
-	trials := slices.SortedStableFunc(slices.Values(c.Trials), func(a, b results.Trial) int { return cmp.Compare(a.Load, b.Load) })
-	// Zero is a figure that was not measured.
-	along := func(label string, p pen, y func(results.Trial) float64) curve {
-		cv := curve{label: label, pen: p}
-		for _, t := range trials {
-			if v := y(t); v > 0 {
-				cv.points = append(cv.points, point{t.Load, v})
-			}
+// trialsByLoad are a search's trials, from the least load to the greatest.
+type trialsByLoad []results.Trial
+
+// curve has a point for each trial in which y was measured, which is where it is above zero.
+func (trials trialsByLoad) curve(label string, p pen, y func(results.Trial) float64) curve {
+	cv := curve{label: label, pen: p}
+	for _, t := range trials {
+		if v := y(t); v > 0 {
+			cv.points = append(cv.points, point{t.Load, v})
 		}
+	}
+	return cv
+}
+
+func (trials trialsByLoad) latencyPanel() panel {
+	ms := func(v *float64) float64 { return *cmp.Or(v, new(0.0)) }
+	marked := func(label string, p pen, verdict results.Verdict) curve {
+		some := slices.DeleteFunc(slices.Clone(trials), func(t results.Trial) bool { return t.Verdict != verdict })
+		cv := some.curve(label, p, func(t results.Trial) float64 { return ms(t.Ack.P99) })
+		cv.scatter = true
 		return cv
 	}
-	ms := func(v *float64) float64 { return *cmp.Or(v, new(0.0)) }
-	usage := func(title, unit string, y func(results.Usage, results.Trial) float64) panel {
-		of := func(u func(results.Trial) *results.Usage) func(results.Trial) float64 {
-			return func(t results.Trial) float64 { return y(*cmp.Or(u(t), &results.Usage{}), t) }
-		}
-		return panel{title: title, y: axis{label: unit}, curves: []curve{
-			along("relay", bluePen, of(func(t results.Trial) *results.Usage { return t.Relay })),
-			along("database", vermilionPen, of(func(t results.Trial) *results.Usage { return t.Database })),
-			along("generator", blackPen, of(func(t results.Trial) *results.Usage { return &t.Own })),
-		}}
-	}
-	broke := along("did not hold", orangePen, func(t results.Trial) float64 {
-		if t.Verdict == results.Pass {
-			return 0
-		}
-		return ms(t.Ack.P99)
-	})
-	broke.scatter = true
-	latency := panel{title: "Latency", y: latencyAxis, height: 2 * panelHeight, curves: []curve{
-		along("ack p50", greenPen, func(t results.Trial) float64 { return ms(t.Ack.P50) }),
-		along("ack p99", bluePen, func(t results.Trial) float64 { return ms(t.Ack.P99) }),
-		along("delivery p99", vermilionPen, func(t results.Trial) float64 { return ms(t.Delivery.P99) }),
-		broke,
+	return panel{title: "Latency", y: latencyAxis, height: 2 * panelHeight, curves: []curve{
+		trials.curve("ack p50", greenPen, func(t results.Trial) float64 { return ms(t.Ack.P50) }),
+		trials.curve("ack p99", bluePen, func(t results.Trial) float64 { return ms(t.Ack.P99) }),
+		trials.curve("delivery p99", vermilionPen, func(t results.Trial) float64 { return ms(t.Delivery.P99) }),
+		marked("did not hold", orangePen, results.Fail),
+		marked("inconclusive", blackPen, results.Inconclusive),
 	}}
+}
+
+// usagePanel has a curve for each process. y takes what the process used, and the trial's length in seconds.
+func (trials trialsByLoad) usagePanel(title, unit string, y func(u results.Usage, seconds float64) float64) panel {
+	of := func(u *results.Usage, t results.Trial) float64 { return y(*cmp.Or(u, &results.Usage{}), t.Seconds) }
+	return panel{title: title, y: axis{label: unit}, curves: []curve{
+		trials.curve("relay", bluePen, func(t results.Trial) float64 { return of(t.Relay, t) }),
+		trials.curve("database", vermilionPen, func(t results.Trial) float64 { return of(t.Database, t) }),
+		trials.curve("generator", blackPen, func(t results.Trial) float64 { return of(&t.Own, t) }),
+	}}
+}
+
+func capacityFigures(c *results.Capacity) []figure {
+	trials := trialsByLoad(slices.Clone(c.Trials))
+	slices.SortStableFunc(trials, func(a, b results.Trial) int { return cmp.Compare(a.Load, b.Load) })
+	cpu := trials.usagePanel("CPU", "cores", func(u results.Usage, seconds float64) float64 { return u.CPUSeconds / max(seconds, 1) })
+	memory := trials.usagePanel("Resident memory", "MiB", func(u results.Usage, _ float64) float64 { return float64(u.PeakRSS) / (1 << 20) })
 	x := axis{label: c.Unit}
 	return []figure{{
-		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(latency, c)},
+		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(trials.latencyPanel(), c)},
 		caption: "Each point is one trial. Left of the knee every check and threshold held.", absent: "no trial measured a latency",
 	}, {
-		name: "resources", title: "CPU and memory against load", x: x,
+		name: "resources", title: "CPU and memory against load", x: x, panels: []panel{withKnee(cpu, c), withKnee(memory, c)},
 		caption: "CPU is the mean of a trial, and memory its peak.", absent: "no process was sampled",
-		panels: []panel{
-			withKnee(usage("CPU", "cores", func(u results.Usage, t results.Trial) float64 { return u.CPUSeconds / max(t.Seconds, 1) }), c),
-			withKnee(usage("Resident memory", "MiB", func(u results.Usage, _ results.Trial) float64 { return float64(u.PeakRSS) / (1 << 20) }), c),
-		},
 	}}
 }
 

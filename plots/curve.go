@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -44,20 +46,36 @@ func (cv curve) runs(x, y axis) (runs [][]point) {
 	return runs
 }
 
-// stroke draws one run. Its markers are put off by a share of the spacing,
-// so that curves which coincide each show their own.
-func (cv curve) stroke(c draw.Canvas, run []vg.Point, stagger float64) {
-	radius := largeMarker
-	if !cv.scatter {
-		c.StrokeLines(cv.pen.line(), c.ClipLinesXY(run)...)
-		radius = smallMarker
+// plotters are gonum's line and markers in the curve's pen, with no points yet. A scatter's line has no width.
+func (cv curve) plotters() (*plotter.Line, *plotter.Scatter) {
+	if cv.scatter {
+		return &plotter.Line{}, &plotter.Scatter{GlyphStyle: cv.pen.glyph(largeMarker)}
 	}
+	return &plotter.Line{LineStyle: cv.pen.line()}, &plotter.Scatter{GlyphStyle: cv.pen.glyph(smallMarker)}
+}
+
+// stroke draws one unbroken run. A dense curve gets a marker only once in each markerSpacing. stagger shifts
+// those by a share of the spacing, so that curves which coincide each show their own markers.
+func (cv curve) stroke(c draw.Canvas, plt *plot.Plot, run []point, stagger float64) {
 	const few = 16
-	sparse := cv.scatter || len(cv.points) <= few || len(run) == 1
-	slot := func(at vg.Point) float64 { return math.Floor(float64(at.X/markerSpacing) - stagger) }
-	for i, at := range run {
-		if c.Contains(at) && (sparse || slot(at) != slot(run[max(i-1, 0)])) {
-			cv.pen.mark(c, at, radius)
+	markAll := cv.scatter || len(cv.points) <= few || len(run) == 1
+	toX, _ := plt.Transforms(&c)
+	slot := func(p point) float64 { return math.Floor(float64(toX(p.x)/markerSpacing) - stagger) }
+	line, markers := cv.plotters()
+	for i, p := range run {
+		at := plotter.XY{X: p.x, Y: p.y}
+		line.XYs = append(line.XYs, at)
+		if markAll || slot(p) != slot(run[max(i-1, 0)]) {
+			markers.XYs = append(markers.XYs, at)
 		}
 	}
+	line.Plot(c, plt)
+	markers.Plot(c, plt)
+}
+
+// drawSwatch fills a legend's swatch with a sample of the curve.
+func (cv curve) drawSwatch(c draw.Canvas) {
+	line, markers := cv.plotters()
+	line.Thumbnail(&c)
+	markers.Thumbnail(&c)
 }

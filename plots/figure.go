@@ -26,7 +26,8 @@ type figure struct {
 // picture lays the figure out, without the curves and panels that have nothing to show.
 func (f figure) picture() picture {
 	pic := picture{name: f.name, title: f.title, caption: f.caption}
-	if f.panels = f.drawable(); len(f.panels) == 0 {
+	f.panels = f.drawable()
+	if len(f.panels) == 0 {
 		pic.absent = f.absent
 		return pic
 	}

@@ -36,7 +36,8 @@ func heatShade(share float64) color.RGBA {
 	return blend(vermilion, tint(sky, 0.6), 2*share-1)
 }
 
-// draw paints one image at the resolution of the output: a shape for each cell would make the SVG huge.
+// draw paints one image at the resolution of the output. gonum's heat map would either write a shape for each cell,
+// which makes the SVG huge, or a dot for each, which browsers blur when they enlarge it.
 func (h heatMap) draw(c draw.Canvas, x axis) {
 	width, height := int(c.Size().X*dotsPerPoint), int(c.Size().Y*dotsPerPoint)
 	img := image.NewRGBA(image.Rect(0, 0, width, height))

@@ -58,7 +58,8 @@ func (l lettering) fitting(s string, room vg.Length) string {
 
 // shorten ends s with an ellipsis if it does not fit the room.
 func (l lettering) shorten(s string, room vg.Length) string {
-	if s = words.Plain(s); l.fitting(s, room) == s {
+	s = words.Plain(s)
+	if l.fitting(s, room) == s {
 		return s
 	}
 	return l.fitting(s, room-l.width("…")) + "…"

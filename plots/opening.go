@@ -28,7 +28,8 @@ type opening struct {
 func newOpening(s results.Summary, t timeline) opening {
 	lead := min(len(s.Reasons), leadingReasons)
 	o := opening{
-		Run:           fmt.Sprintf("%s devices for %s against %s, seed %d.", words.Count(s.Devices), seconds(s.Duration), s.Target, s.Seed),
+		Run: fmt.Sprintf("%s devices for %s against %s, seed %d.",
+			words.Count(s.Devices), seconds(s.Duration), s.Target, s.Seed),
 		Reasons:       s.Reasons[:lead],
 		MoreReasons:   s.Reasons[lead:],
 		Daggered:      slices.ContainsFunc(s.Reasons, func(r string) bool { return strings.Contains(r, "†") }),

@@ -22,13 +22,15 @@ func Overlay(dir string, base, changed []*results.Result) error {
 		}},
 	}
 	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat} {
-		f.panels = append(f.panels, panel{title: string(m), y: latencyAxis, curves: []curve{pooled("base", bluePen, base, m), pooled("new", vermilionPen, changed, m)}})
+		sides := []curve{pooled("base", bluePen, base, m), pooled("new", vermilionPen, changed, m)}
+		f.panels = append(f.panels, panel{title: string(m), y: latencyAxis, curves: sides})
 	}
 	_, err = g.save(f.picture())
 	return err
 }
 
-// pooled has a point for one sample in x being slower, as far as there are samples to say.
+// pooled is the distribution of all the runs' samples. At each x it gives the latency that one sample in x exceeds,
+// and it ends where there are too few samples to say.
 func pooled(side string, p pen, runs []*results.Result, m results.Measure) curve {
 	var all results.Histogram
 	for _, r := range runs {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -53,12 +54,8 @@ func (p panel) drawLegend(c draw.Canvas, corner vg.Point) {
 	}
 	places, _ := p.legend()
 	for i, cv := range p.curves {
-		at, radius := corner.Add(places[i]), largeMarker
-		if !cv.scatter {
-			c.StrokeLine2(cv.pen.line(), at.X, at.Y, at.X+swatchWidth, at.Y)
-			radius = smallMarker
-		}
-		cv.pen.mark(c, at.Add(vg.Point{X: swatchWidth / 2}), radius)
+		at := corner.Add(places[i])
+		cv.drawSwatch(draw.Canvas{Canvas: c.Canvas, Rectangle: box(at.X, at.Y-legendHeight/2, at.X+swatchWidth, at.Y+legendHeight/2)})
 		labelFont.write(c, at.Add(vg.Point{X: swatchWidth + 4}), legendLabel(cv))
 	}
 }
@@ -80,7 +77,8 @@ func (p panel) draw(area draw.Canvas, x axis, bands []band) {
 	plt.Draw(outer)
 }
 
-// layers is the gonum plotter of a panel's data area.
+// layers is the gonum plotter of a panel's data area. It calls the plotters of the curves itself, because a plot
+// that is given them shrinks its data area to fit their markers, and stacked panels would then not line up.
 type layers struct {
 	panel
 	x     axis
@@ -89,10 +87,10 @@ type layers struct {
 
 // Plot draws from back to front.
 func (l layers) Plot(c draw.Canvas, plt *plot.Plot) {
-	toX, toY := plt.Transforms(&c)
+	toX, _ := plt.Transforms(&c)
 	if l.heat != nil {
 		l.heat.draw(c, l.x)
-		// A shade would falsify the colours. Black dashes on white show against every one of them.
+		// Shading a band would change the colours of the map, so its edges are dashed in black and white.
 		for _, b := range l.bands {
 			b.outline(c, hairline(0xff), toX)
 			b.outline(c, draw.LineStyle{Color: black, Width: 0.6, Dashes: []vg.Length{3, 3}}, toX)
@@ -100,18 +98,14 @@ func (l layers) Plot(c draw.Canvas, plt *plot.Plot) {
 		return
 	}
 	shadeBands(c, l.bands, toX)
-	for _, t := range plt.Y.Tick.Marker.Ticks(l.y.min, l.y.max) {
-		c.StrokeLine2(hairline(0xd4), c.Min.X, toY(t.Value), c.Max.X, toY(t.Value))
-	}
-	// A curve along an edge must not be clipped for a rounding error.
-	c = draw.Crop(c, -0.5, 0.5, -0.5, 0.5)
+	grid := plotter.Grid{Horizontal: hairline(0xd4)}
+	grid.Plot(c, plt)
+	// This much more room keeps a curve along an edge from being clipped for a rounding error.
+	const slack = 0.01
+	c = draw.Crop(c, -slack, slack, -slack, slack)
 	for i, cv := range l.curves {
 		for _, run := range cv.runs(l.x, l.y) {
-			placed := make([]vg.Point, len(run))
-			for j, p := range run {
-				placed[j] = vg.Point{X: toX(p.x), Y: toY(p.y)}
-			}
-			cv.stroke(c, placed, float64(i)/float64(len(l.curves)))
+			cv.stroke(c, plt, run, float64(i)/float64(len(l.curves)))
 		}
 	}
 }

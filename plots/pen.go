@@ -42,8 +42,12 @@ const (
 
 func (p pen) line() draw.LineStyle { return draw.LineStyle{Color: p.ink, Width: 1.3, Dashes: p.dashes} }
 
+func (p pen) glyph(radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: p.ink, Radius: radius, Shape: p.marker}
+}
+
 func (p pen) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
-	c.DrawGlyphNoClip(draw.GlyphStyle{Color: p.ink, Radius: radius, Shape: p.marker}, at)
+	c.DrawGlyphNoClip(p.glyph(radius), at)
 }
 
 func hairline(grey uint8) draw.LineStyle {
@@ -56,7 +60,7 @@ func blend(a, b color.RGBA, share float64) color.RGBA {
 	return color.RGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 0xff}
 }
 
-// tint is opaque, so that overlapping shades do not darken.
+// tint is a paler ink. It is opaque, so that overlapping shades do not darken.
 func tint(ink color.RGBA, strength float64) color.RGBA {
 	return blend(color.RGBA{0xff, 0xff, 0xff, 0xff}, ink, strength)
 }

@@ -41,7 +41,9 @@ func recoveryPlot(t timeline, devices int) picture {
 	f.panels = []panel{
 		{title: "Devices", y: axis{label: "% of devices"}, curves: []curve{ready, back}},
 		{title: "Rosters", y: axis{label: "% of pairs"}, curves: []curve{shown, full}},
-		{title: "Outboxes", y: axis{label: "envelopes", whole: true}, curves: []curve{t.level("waiting for an ack", purplePen, results.Outbox, 1)}},
+		{title: "Outboxes", y: axis{label: "envelopes", whole: true}, curves: []curve{
+			t.level("waiting for an ack", purplePen, results.Outbox, 1),
+		}},
 	}
 	return f.picture()
 }

@@ -29,7 +29,8 @@ func passing() *results.Result {
 				{Name: results.NoSilentLoss, Verdict: results.Pass, Required: true},
 				{Name: results.LimitsHold, Verdict: results.NotExercised},
 			},
-			Latency: map[results.Measure]results.Latency{results.Ack: latency.Latency()},
+			Counters: map[results.Counter]int64{results.BeatsSent: 110},
+			Latency:  map[results.Measure]results.Latency{results.Ack: latency.Latency()},
 			Events: []results.Event{
 				{Label: "kill relay", Start: 5, End: 8, Fault: true, Reconnected: new(2.0), RosterFull: new(6.0)},
 				{Label: "spend budget", Start: 12, End: 12},
@@ -148,8 +149,12 @@ func wantAll(t *testing.T, text string, wanted ...string) {
 }
 
 func TestEveryPlotIsWrittenAndStaleOnesGo(t *testing.T) {
+	t.Parallel()
 	d := mustReport(t, failing())
-	want := []string{"beats", "devices", "envelopes", "health", "latency", "percentiles", "presence", "recovery", "resources", "witness-downgrade-is-told"}
+	want := []string{
+		"beats", "devices", "envelopes", "health", "latency", "percentiles", "presence", "recovery", "resources",
+		"witness-downgrade-is-told",
+	}
 	for _, ext := range []string{".png", ".svg"} {
 		if got := d.plots(t, ext); !slices.Equal(got, want) {
 			t.Errorf("%s files are %v, want %v", ext, got, want)
@@ -176,6 +181,7 @@ func TestEveryPlotIsWrittenAndStaleOnesGo(t *testing.T) {
 }
 
 func TestModelledIsSaidEverywhere(t *testing.T) {
+	t.Parallel()
 	r := failing()
 	r.Summary.Engine = results.VirtualEngine
 	d := mustReport(t, r)
@@ -191,6 +197,7 @@ func TestModelledIsSaidEverywhere(t *testing.T) {
 }
 
 func TestForeignTextStaysText(t *testing.T) {
+	t.Parallel()
 	const hostile = "<script>a</script> & \"'$\\x{$ \x1b[2J\x00\u202e\xff"
 	r := failing()
 	s := &r.Summary
@@ -212,6 +219,7 @@ func TestForeignTextStaysText(t *testing.T) {
 }
 
 func TestOddResultsAreDrawn(t *testing.T) {
+	t.Parallel()
 	everyValue := func(v float64) func(*results.Result) {
 		return func(r *results.Result) {
 			for _, p := range r.Series.Points {
@@ -236,7 +244,8 @@ func TestOddResultsAreDrawn(t *testing.T) {
 		"crowded": func(r *results.Result) {
 			w := &r.Summary.Checks[2].Witnesses[0]
 			for i := range 40 {
-				r.Summary.Events = append(r.Summary.Events, results.Event{Label: "reset", Start: float64(i%20) / 4, End: float64(i), Fault: true})
+				reset := results.Event{Label: "reset", Start: float64(i%20) / 4, End: float64(i), Fault: true}
+				r.Summary.Events = append(r.Summary.Events, reset)
 				w.Frames = append(w.Frames, results.Step{At: float64(i), Device: fmt.Sprint(i), What: strings.Repeat("x", 1000)})
 			}
 		},

@@ -6,8 +6,9 @@ func resourcesPlot(t timeline, modelled bool) picture {
 	const mebibyte = 1 << 20
 	f := figure{
 		name: "resources", title: "CPU and memory",
-		caption: "1 core is one processor fully busy. If the generator and the relay share a machine and together fill it, they slow each other.",
-		absent:  "no process was sampled",
+		caption: "1 core is one processor fully busy. " +
+			"If the generator and the relay share a machine and together fill it, they slow each other.",
+		absent: "no process was sampled",
 		panels: unlessIdle(
 			panel{title: "CPU", y: axis{label: "cores"}, curves: []curve{
 				t.level("relay", bluePen, results.RelayCPU, 1),
@@ -35,8 +36,9 @@ func healthPlot(t timeline) picture {
 	}
 	return t.over(figure{
 		name: "health", title: "Relay health",
-		caption: "A slow or failed /healthz is what a load balancer would act on. A database pool that is all in use makes requests wait.",
-		absent:  "/healthz was not probed",
+		caption: "A slow or failed /healthz is what a load balancer would act on. " +
+			"A database pool that is all in use makes requests wait.",
+		absent: "/healthz was not probed",
 		panels: []panel{
 			{title: "/healthz latency", y: latencyAxis, curves: []curve{slowest}},
 			{title: "Failed probes", y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{failed}},

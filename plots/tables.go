@@ -13,7 +13,8 @@ func latencyTable(s results.Summary) table {
 	t := table{
 		Title: "Latency", Modelled: s.Modelled(),
 		Note: "Timed from when a send was due: until its author has the ack, or a reader has the envelope (delivery) or the beat. " +
-			"Devices under an injected fault are counted apart. Generator lag is how late the simulator itself ran. A percentile marked * rests on few samples.",
+			"Devices under an injected fault are counted apart. Generator lag is how late the simulator itself ran. " +
+			"A percentile marked * rests on few samples.",
 		Head: []string{"Measure", "p50", "p99", "p99.9", "Max", "Samples"},
 	}
 	phases := []struct {
@@ -69,7 +70,10 @@ func rosterTable(s results.Summary) table {
 }
 
 func eventTable(s results.Summary, tl timeline) table {
-	t := table{Title: "Events", Modelled: s.Modelled(), Head: []string{"Event", "Start", "End"}, Note: "Numbered as on the plots, where faults are orange and other events blue."}
+	t := table{
+		Title: "Events", Modelled: s.Modelled(), Head: []string{"Event", "Start", "End"},
+		Note: "Numbered as on the plots, where faults are orange and other events blue.",
+	}
 	faults := slices.ContainsFunc(s.Events, func(e results.Event) bool { return e.Fault })
 	if faults {
 		t.Head = append(t.Head, "Devices back after", "Rosters full after")
@@ -110,7 +114,10 @@ func frameTable(s results.Summary, w results.Witness) table {
 func counterTable(s results.Summary) table {
 	t := table{Title: "Counters", Modelled: s.Modelled()}
 	for _, c := range results.CounterNames() {
-		t.Rows = append(t.Rows, []string{strings.ReplaceAll(string(c), "_", " "), words.Count(s.Counters[c])})
+		// A result from an earlier release lacks the counters that came later.
+		if n, recorded := s.Counters[c]; recorded {
+			t.Rows = append(t.Rows, []string{strings.ReplaceAll(string(c), "_", " "), words.Count(n)})
+		}
 	}
 	return t
 }
@@ -123,7 +130,9 @@ func usageTable(s results.Summary) table {
 	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
 		if u != nil && u.PeakRSS > 0 {
 			name := [...]string{"Relay", "Database", "Generator"}[i]
-			t.Rows = append(t.Rows, []string{name, seconds(u.CPUSeconds), seconds(u.ConnectCPUSeconds), words.Bytes(u.IdleRSS), words.Bytes(u.PeakRSS)})
+			t.Rows = append(t.Rows, []string{
+				name, seconds(u.CPUSeconds), seconds(u.ConnectCPUSeconds), words.Bytes(u.IdleRSS), words.Bytes(u.PeakRSS),
+			})
 		}
 	}
 	return t

@@ -28,8 +28,9 @@ func beatsPlot(t timeline) picture {
 	}
 	return t.over(figure{
 		name: "beats", title: "Beats, shedding and downgrades",
-		caption: "Each beat goes to every peer. A relay may shed beats for a slow reader, but only a missed envelope may cause a downgrade.",
-		absent:  "no beats were sent",
+		caption: "Each beat goes to every peer. " +
+			"A relay may shed beats for a slow reader, but only a missed envelope may cause a downgrade.",
+		absent: "no beats were sent",
 		panels: unlessIdle(
 			panel{title: "To the relay", y: perSecond, curves: []curve{
 				t.rate("sent", bluePen, results.BeatsSent),
