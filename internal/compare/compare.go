@@ -49,10 +49,12 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 	}
 	for i, side := range []Side{base, changed} {
 		if left := len(side) - len(side.usable()); left > 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, and their figures are left out.", left, len(side), [...]string{"base", "new"}[i]))
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, and their figures are left out.",
+				left, len(side), [...]string{"base", "new"}[i]))
 		}
 	}
-	c.Figures = compareFigures(base.usable(), changed.usable(), opts)
+	figures, gaps := compareFigures(base.usable(), changed.usable(), opts)
+	c.Figures, c.Warnings = figures, append(c.Warnings, gaps...)
 	failed := newFailures(base, changed)
 	var few []string
 	for _, f := range c.Figures {
@@ -62,12 +64,14 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 			few = append(few, f.Name)
 		}
 	}
-	switch c.Verdict, c.Reasons = results.Pass, failed; {
+	c.Verdict, c.Reasons = results.Pass, failed
+	switch {
 	case len(failed) > 0:
 		c.Verdict = results.Fail
 	case len(few) > 0:
 		c.Verdict = results.Inconclusive
-		c.Reasons = []string{fmt.Sprintf("Too few runs: %s must each be measured in %d conclusive runs a side. Use --repeat %[2]d.", strings.Join(few, ", "), minRuns)}
+		c.Reasons = []string{fmt.Sprintf("Too few runs: %s must each be measured in %d conclusive runs a side, and a percentile "+
+			"from enough samples in each. Use --repeat %[2]d, and runs that are long enough.", strings.Join(few, ", "), minRuns)}
 	}
 	return c, nil
 }
@@ -78,7 +82,8 @@ func alike(runs Side, c *results.Comparison) error {
 	for _, r := range runs {
 		first, s := runs[0].Summary, r.Summary
 		if s.Engine != first.Engine {
-			return errors.New("one run is on real sockets and another in virtual time; measured and modelled figures are never compared")
+			return errors.New("one run is on real sockets and another in virtual time; " +
+				"measured and modelled figures are never compared")
 		}
 		scenario, err := scenarios.Parse("a result's scenario.yaml", r.Scenario)
 		if err != nil {
@@ -96,7 +101,8 @@ func alike(runs Side, c *results.Comparison) error {
 		// A virtual machine's memory varies a little from boot to boot.
 		first.Machine.Memory, s.Machine.Memory = (first.Machine.Memory+1<<29)>>30, (s.Machine.Memory+1<<29)>>30
 		if s.Machine != first.Machine && !s.Modelled() && len(c.Warnings) == 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("The runs are from unlike machines (%s, and %s), which may explain any change.", machineText(first.Machine), machineText(s.Machine)))
+			c.Warnings = append(c.Warnings, fmt.Sprintf("The runs are from unlike machines (%s, and %s), which may explain any change.",
+				machineText(first.Machine), machineText(s.Machine)))
 		}
 	}
 	return nil

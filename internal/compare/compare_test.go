@@ -12,7 +12,9 @@ import (
 // runs invents six whose figures vary by that share from run to run, and whose p99s by three times as much.
 func runs(rng *rand.Rand, slower, noise float64) (side Side) {
 	around := func(v, noise float64) *float64 { return new(v * slower * math.Exp(noise*rng.NormFloat64())) }
-	latency := func() results.Latency { return results.Latency{P50: around(2, noise), P99: around(9, 3*noise)} }
+	latency := func() results.Latency {
+		return results.Latency{Count: 100, P50: around(2, noise), P99: around(9, 3*noise)}
+	}
 	for range 6 {
 		side = append(side, &results.Result{Scenario: []byte("duration: 10s"), Summary: results.Summary{
 			Scenario: "steady", Engine: results.SocketEngine, Verdict: results.Pass,
@@ -103,6 +105,52 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestWhatIsMissingOrThinIsSaidAndNeverCounted(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	six := func() Side { return runs(rng, 1, 0.01) }
+	// changed alters the first n runs of a side.
+	changed := func(side Side, n int, change func(*results.Summary)) Side {
+		for _, r := range side[:n] {
+			change(&r.Summary)
+		}
+		return side
+	}
+	unwatched := func(s *results.Summary) { s.Relay = nil }
+	thin := func(s *results.Summary) {
+		ack := s.Latency[results.Ack]
+		ack.Count = 60
+		s.Latency[results.Ack] = ack
+	}
+	for name, c := range map[string]struct {
+		base, changed Side
+		gates         []string
+		want          results.Verdict
+		says          string
+	}{
+		"the new runs were not watched": {six(), changed(six(), 6, unwatched), nil, results.Inconclusive,
+			"relay_cpu_per_delivery was not measured in 6 of the 6 conclusive new runs"},
+		"the base runs were not watched": {changed(six(), 6, unwatched), six(), nil, results.Inconclusive,
+			"relay_peak_memory was not measured in 6 of the 6 conclusive base runs"},
+		"some of many were not watched": {six(), changed(append(six(), six()...), 6, unwatched), nil, results.Pass,
+			"not measured in 6 of the 12"},
+		"none was watched": {changed(six(), 6, unwatched), changed(six(), 6, unwatched), nil, results.Pass,
+			"not checked: relay_cpu_per_delivery, relay_peak_memory."},
+		"too few samples for p99": {changed(six(), 6, thin), changed(six(), 6, thin), nil, results.Inconclusive,
+			"ack.p99 needs 100 samples, and is left out of 6 of the 6 conclusive new runs, which need up to 40 more"},
+		"enough for the median": {six(), changed(six(), 6, thin), []string{"ack.p50"}, results.Pass, "ack.p99 needs 100 samples"},
+	} {
+		got := judge(t, c.base, c.changed, c.gates...)
+		if got.Verdict != c.want || !strings.Contains(strings.Join(got.Warnings, " "), c.says) {
+			t.Errorf("%s: %s, want %s: %q", name, got.Verdict, c.want, got.Warnings)
+		}
+		for _, f := range got.Figures {
+			if f.Verdict == results.Better || f.Verdict == results.Worse {
+				t.Errorf("%s: %s is %s", name, f.Name, f.Verdict)
+			}
+		}
+	}
+}
+
 func TestUnlikeRuns(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for want, change := range map[string]func(*results.Result){
@@ -124,14 +172,18 @@ func TestUnlikeRuns(t *testing.T) {
 }
 
 func TestNamesStayTextInExports(t *testing.T) {
-	c := &results.Comparison{Scenario: "a|b <img src=x> [x](http://y) @team\n# h", Figures: []results.Figure{{Name: "ack.p50", Unit: "ms", Base: []float64{1}}}}
+	c := &results.Comparison{
+		Scenario: "a|b <img src=x> [x](http://y) @team\n# h",
+		Figures:  []results.Figure{{Name: "ack.p50", Unit: "ms", Base: []float64{1}}},
+	}
 	title, _, _ := strings.Cut(string(markdown(c)), "\n")
 	for _, live := range []string{" <img", " [x]", "a|b", "@team", "http://"} {
 		if strings.Contains(title, live) {
 			t.Errorf("%q is live in %q", live, title)
 		}
 	}
-	if lines := strings.Split(string(benchmarks(c, func(f results.Figure) []float64 { return f.Base })), "\n"); len(lines) != 3 || len(strings.Fields(lines[1])) != 4 {
+	lines := strings.Split(string(benchmarks(c, func(f results.Figure) []float64 { return f.Base })), "\n")
+	if len(lines) != 3 || len(strings.Fields(lines[1])) != 4 {
 		t.Errorf("benchmark lines: %q", lines)
 	}
 }

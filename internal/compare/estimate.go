@@ -16,7 +16,7 @@ const (
 	missRisk = 0.05
 )
 
-// logs shifts a side's values on the scale where a change by some share is the same step for any figure.
+// logs returns the logarithms of a side's values, plus shift. On that scale a change by some share is the same step for any figure.
 func logs(values []float64, shift float64) *benchmath.Sample {
 	shifted := make([]float64, len(values))
 	for i, v := range values {
@@ -47,11 +47,13 @@ func margin(f *results.Figure, step, risk float64) float64 {
 
 // estimate calls a figure worse or better only if its interval excludes no change, and the change is beyond the tolerance.
 func estimate(f *results.Figure, risk, tolerance float64) {
-	if f.Verdict = results.TooFewRuns; len(f.Base) == 0 || len(f.New) == 0 {
+	f.Verdict = results.TooFewRuns
+	if len(f.Base) == 0 || len(f.New) == 0 {
 		return
 	}
 	step := centre(f.New) - centre(f.Base)
-	if f.Change = math.Expm1(step); min(len(f.Base), len(f.New)) < minRuns {
+	f.Change = math.Expm1(step)
+	if min(len(f.Base), len(f.New)) < minRuns {
 		return
 	}
 	m, allowed := margin(f, step, risk), math.Log1p(tolerance)

@@ -1,33 +1,39 @@
 package compare
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-// figure is something that every run yields one value of. Zero means that it was not measured.
+// figure is something that a run yields one value of.
 type figure struct {
 	name, unit string
-	read       func(results.Summary) float64
+	// read returns zero if the run did not measure the figure. Such a run gives no value.
+	read func(results.Summary) float64
+	// measure is set for a percentile, which gives a value only if the run has that many samples of it.
+	measure results.Measure
+	samples int64
 }
 
 var figures = []figure{
-	latency(results.Ack, "p50"), latency(results.Ack, "p99"),
-	latency(results.Delivery, "p50"), latency(results.Delivery, "p99"),
+	median(results.Ack), p99(results.Ack),
+	median(results.Delivery), p99(results.Delivery),
 	cpuPerDelivery("relay", func(s results.Summary) *results.Usage { return s.Relay }),
-	{"relay_peak_memory", "MiB", func(s results.Summary) float64 {
+	{name: "relay_peak_memory", unit: "MiB", read: func(s results.Summary) float64 {
 		if s.Relay == nil {
 			return 0
 		}
 		return float64(s.Relay.PeakRSS) / (1 << 20)
 	}},
-	latency(results.Beat, "p50"), latency(results.Beat, "p99"),
+	median(results.Beat), p99(results.Beat),
 	cpuPerDelivery("database", func(s results.Summary) *results.Usage { return s.Database }),
 	cpuPerDelivery("generator", func(s results.Summary) *results.Usage { return &s.Generator }),
 	// The generator does much the same work in every run, so its CPU says how fast the machine then was.
-	{"relay_cpu_over_generator", "times", func(s results.Summary) float64 {
+	{name: "relay_cpu_over_generator", unit: "times", read: func(s results.Summary) float64 {
 		if s.Relay == nil || s.Generator.CPUSeconds == 0 || s.Modelled() {
 			return 0
 		}
@@ -55,21 +61,25 @@ func CheckGates(gates []string) error {
 	return nil
 }
 
-func latency(m results.Measure, percentile string) figure {
-	return figure{string(m) + "." + percentile, "ms", func(s results.Summary) float64 {
-		ms := s.Latency[m].P50
-		if percentile == "p99" {
-			ms = s.Latency[m].P99
+func median(m results.Measure) figure {
+	return percentile(m, "p50", 20, func(l results.Latency) *float64 { return l.P50 })
+}
+
+func p99(m results.Measure) figure {
+	return percentile(m, "p99", 100, func(l results.Latency) *float64 { return l.P99 })
+}
+
+func percentile(m results.Measure, name string, samples int64, pick func(results.Latency) *float64) figure {
+	return figure{name: string(m) + "." + name, unit: "ms", measure: m, samples: samples, read: func(s results.Summary) float64 {
+		if ms := pick(s.Latency[m]); ms != nil {
+			return *ms
 		}
-		if ms == nil {
-			return 0
-		}
-		return *ms
+		return 0
 	}}
 }
 
 func cpuPerDelivery(whose string, usage func(results.Summary) *results.Usage) figure {
-	return figure{whose + "_cpu_per_delivery", "µs", func(s results.Summary) float64 {
+	return figure{name: whose + "_cpu_per_delivery", unit: "µs", read: func(s results.Summary) float64 {
 		deliveries := s.Counters[results.BeatsDelivered] + s.Counters[results.EnvelopesDelivered]
 		if u := usage(s); u != nil && deliveries > 0 {
 			return u.CPUSeconds * 1e6 / float64(deliveries)
@@ -78,35 +88,71 @@ func cpuPerDelivery(whose string, usage func(results.Summary) *results.Usage) fi
 	}}
 }
 
-func (f figure) values(runs Side) []float64 {
-	values := []float64{}
-	for _, r := range runs {
-		if v := f.read(r.Summary); v > 0 {
-			values = append(values, v)
-		}
-	}
-	return values
+// readings are a figure's values in some runs, and a count of the runs that gave none.
+type readings struct {
+	values []float64
+	// missing runs did not measure the figure. thin runs had too few samples of it, and the thinnest was short by shortfall.
+	missing, thin int
+	shortfall     int64
 }
 
-func compareFigures(base, changed Side, opts Options) (all []results.Figure) {
+func (f figure) readAll(runs Side) readings {
+	all := readings{values: []float64{}}
+	for _, r := range runs {
+		switch v, short := f.read(r.Summary), f.samples-r.Summary.Latency[f.measure].Count; {
+		case v <= 0:
+			all.missing++
+		case short > 0:
+			all.thin, all.shortfall = all.thin+1, max(all.shortfall, short)
+		default:
+			all.values = append(all.values, v)
+		}
+	}
+	return all
+}
+
+// gaps says which of a side's runs gave the figure no value, and why.
+func (f figure) gaps(r readings, side string) (warnings []string) {
+	runs := len(r.values) + r.missing + r.thin
+	if r.missing > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s was not measured in %d of the %d conclusive %s runs.", f.name, r.missing, runs, side))
+	}
+	if r.thin > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"%s needs %d samples, and is left out of %d of the %d conclusive %s runs, which need up to %d more. Lengthen the runs.",
+			f.name, f.samples, r.thin, runs, side, r.shortfall))
+	}
+	return warnings
+}
+
+// compareFigures estimates the change in each figure that was measured or that gates, and warns of the values that are lacking.
+func compareFigures(base, changed Side, opts Options) (all []results.Figure, warnings []string) {
 	gates := 0
-	for _, f := range figures {
-		out := results.Figure{Name: f.name, Unit: f.unit, Base: f.values(base), New: f.values(changed), Gates: slices.Contains(opts.Gates, f.name)}
-		// The first default gate stays even if nothing was measured, so that no comparison passes on nothing.
-		measured := len(out.Base)+len(out.New) > 0 || len(all) == 0
-		if len(opts.Gates) == 0 {
-			out.Gates = measured && slices.Contains(DefaultGates(), f.name)
+	var ungated []string
+	for i, f := range figures {
+		before, after := f.readAll(base), f.readAll(changed)
+		out := results.Figure{Name: f.name, Unit: f.unit, Base: before.values, New: after.values}
+		measured := before.missing < len(base) || after.missing < len(changed)
+		byDefault := len(opts.Gates) == 0 && slices.Contains(DefaultGates(), f.name)
+		// The first default gate stays even if it was not measured, so that no comparison passes on nothing.
+		out.Gates = slices.Contains(opts.Gates, f.name) || (byDefault && (measured || i == 0))
+		if !measured && !out.Gates {
+			if byDefault {
+				ungated = append(ungated, f.name)
+			}
+			continue
 		}
 		if out.Gates {
 			gates++
 		}
-		if measured || out.Gates {
-			all = append(all, out)
-		}
+		all, warnings = append(all, out), slices.Concat(warnings, f.gaps(before, "base"), f.gaps(after, "new"))
+	}
+	if len(ungated) > 0 {
+		warnings = append(warnings, "No run measured these default gates, so they were not checked: "+strings.Join(ungated, ", ")+".")
 	}
 	for i := range all {
 		// Each gate gets an equal part of the risk of a false alarm, which is Bonferroni's correction.
 		estimate(&all[i], risk/float64(gates), opts.Tolerance)
 	}
-	return all
+	return all, warnings
 }

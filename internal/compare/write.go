@@ -56,7 +56,8 @@ func title(c *results.Comparison) string {
 }
 
 func legend(c *results.Comparison) string {
-	return fmt.Sprintf("A change within %g%%, or whose interval includes zero, is the same. Detectable is the smallest worsening that these runs would have shown 19 times in 20.", 100*c.Tolerance)
+	return fmt.Sprintf("A change within %g%%, or whose interval includes zero, is the same. "+
+		"Detectable is the smallest worsening that these runs would have shown 19 times in 20.", 100*c.Tolerance)
 }
 
 // Print writes the comparison for a terminal.
@@ -95,7 +96,8 @@ func markdown(c *results.Comparison) []byte {
 		for _, cell := range row {
 			fmt.Fprintf(&b, "| %s ", escape(cell))
 		}
-		if b.WriteString("|\n"); i == 0 {
+		b.WriteString("|\n")
+		if i == 0 {
 			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
 		}
 	}
@@ -103,15 +105,20 @@ func markdown(c *results.Comparison) []byte {
 	return b.Bytes()
 }
 
+// A change or a verdict that is not listed here is an error in JUnit.
+var (
+	changeOutcomes  = map[results.Change]junit.Outcome{results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed}
+	verdictOutcomes = map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}
+)
+
 func junitXML(c *results.Comparison) []byte {
 	suite := junit.Suite{Name: "wealdsim compare " + title(c)}
 	for _, f := range c.Figures {
 		if f.Gates {
-			outcome := map[results.Change]junit.Outcome{results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed}[f.Verdict]
-			suite.Add(f.Name, outcome, string(f.Verdict)+" "+changeText(f), "")
+			suite.Add(f.Name, changeOutcomes[f.Verdict], string(f.Verdict)+" "+changeText(f), "")
 		}
 	}
-	suite.Add("verdict", map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}[c.Verdict], strings.Join(c.Reasons, " "), "")
+	suite.Add("verdict", verdictOutcomes[c.Verdict], strings.Join(c.Reasons, " "), strings.Join(c.Warnings, "\n"))
 	var b bytes.Buffer
 	_ = suite.Write(&b) // a buffer takes everything
 	return b.Bytes()
@@ -132,7 +139,8 @@ func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []by
 	for _, f := range c.Figures {
 		unit := benchmarkUnits[f.Unit]
 		for _, v := range side(f) {
-			fmt.Fprintf(&b, "BenchmarkWealdsim/%s/%s 1 %.1f %s\n", notInName.ReplaceAllString(c.Scenario, "_"), f.Name, v*unit.scale, unit.name)
+			fmt.Fprintf(&b, "BenchmarkWealdsim/%s/%s 1 %.1f %s\n",
+				notInName.ReplaceAllString(c.Scenario, "_"), f.Name, v*unit.scale, unit.name)
 		}
 	}
 	return b.Bytes()

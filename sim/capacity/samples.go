@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// fewestSamples is the least that any percentile needs, the median too.
+	fewestSamples = 20
 	// sampleMargin is how many more samples a trial aims at than it needs, since their number is only estimated.
 	sampleMargin = 1.25
 	// longestTrial is as far as a trial on sockets is lengthened, and longestVirtualTrial one in virtual time.
@@ -19,7 +21,7 @@ const (
 	longestVirtualTrial = 24 * time.Hour
 )
 
-// samplesNeeded is how many latencies a threshold's figure needs: enough that one of them lies beyond the percentile.
+// samplesNeeded is how many latencies a threshold's figure needs: enough that some lie on each side of the percentile.
 func samplesNeeded(f scenarios.Figure) float64 {
 	switch {
 	case f.Measure == "":
@@ -27,7 +29,7 @@ func samplesNeeded(f scenarios.Figure) float64 {
 	case f.Percentile == 100:
 		return 1
 	}
-	return math.Round(100 / (100 - f.Percentile))
+	return max(fewestSamples, math.Round(100/min(f.Percentile, 100-f.Percentile)))
 }
 
 // sampleRate estimates how many latencies of a kind a scenario's steady load gives each second.
