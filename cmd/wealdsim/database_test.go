@@ -13,11 +13,13 @@ import (
 
 // TestOnlyOurOwnWorkspacesAreTouched borrows the relay and the throwaway PostgreSQL of a long run, and runs others against them.
 func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
+	t.Parallel()
 	relay := os.Getenv("WEALDRELAY_BIN")
 	if relay == "" {
 		t.Skip("WEALDRELAY_BIN does not name a wealdrelay 0.1.27 to test against")
 	}
-	host := start(t, "env", "TMPDIR=/tmp", "wealdsim", "run", "smoke", "--devices", "10", "--duration", "10min", "--out", "out", "--relay-bin", relay)
+	host := start(t, "env", "TMPDIR=/tmp",
+		"wealdsim", "run", "smoke", "--devices", "10", "--duration", "10min", "--out", "out", "--relay-bin", relay)
 	host.underLoad()
 	children, settings := host.children(), ""
 	for _, child := range children {
@@ -37,7 +39,8 @@ func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
 	workspaces := func(want int) {
 		t.Helper()
 		var names []string
-		if err := conn.QueryRow(t.Context(), "select array_agg(workspace_id) from relay_workspace").Scan(&names); err != nil || len(names) != want {
+		err := conn.QueryRow(t.Context(), "select array_agg(workspace_id) from relay_workspace").Scan(&names)
+		if err != nil || len(names) != want {
 			t.Fatalf("workspaces %q, want %d: %v", names, want, err)
 		}
 	}
@@ -56,9 +59,11 @@ func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
 	killed.underLoad()
 	_ = killed.cmd.Process.Kill()
 	killed.exits(-1)
-	if _, err := conn.Exec(t.Context(), `insert into relay_workspace (workspace_id, salt) values ('wealdsim-team', sha256(''));
+	_, err = conn.Exec(t.Context(), `insert into relay_workspace (workspace_id, salt) values ('wealdsim-team', sha256(''));
 		insert into relay_group (group_id, workspace_id) values (sha256(''), 'wealdsim-team');
-		insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct) values (sha256(''), sha256(''), 1, 1, 0, 1, 0, 'x')`); err != nil {
+		insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
+			values (sha256(''), sha256(''), 1, 1, 0, 1, 0, 'x')`)
+	if err != nil {
 		t.Fatal(err)
 	}
 	workspaces(5)

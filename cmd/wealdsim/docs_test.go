@@ -51,23 +51,32 @@ func parses(t *testing.T, line string) {
 }
 
 // quick matches the commands that need no other relay or machine, and take seconds.
-var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size --from wealdrelay|explore .*--seeds \d\d\b|(run|conform) .*--virtual|run smoke --shard)`)
+var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size --from wealdrelay|` +
+	`explore .*--seeds \d\d\b|(run|conform) .*--virtual|run smoke --shard)`)
 
 func TestCommandsInTheDocs(t *testing.T) {
+	t.Parallel()
 	for name, page := range pages(t) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
 			for line := range strings.Lines(strings.Join(blocks(page, "sh"), "")) {
 				if !strings.HasPrefix(line, "wealdsim ") {
 					continue
 				}
-				if parses(t, line); !quick.MatchString(line) || strings.Contains(line, "1,000,000") {
+				parses(t, line)
+				if !quick.MatchString(line) || strings.Contains(line, "1,000,000") {
 					continue
 				}
-				cmd := exec.Command("sh", "-c", line)
+				// A run in virtual time takes all the CPU that it can get, and must not hold up the runs on sockets beside it.
+				cmd := exec.Command("nice", "sh", "-c", line)
+				if strings.Contains(line, "--shard") {
+					cmd = exec.Command("sh", "-c", line)
+				}
 				cmd.Dir = dir
 				out, err := cmd.CombinedOutput()
-				if failsOnPurpose := strings.Contains(line, "# exits 1"); (exitCode(err) == 1) != failsOnPurpose || exitCode(err) > 1 {
+				failsOnPurpose := strings.Contains(line, "# exits 1")
+				if (exitCode(err) == 1) != failsOnPurpose || exitCode(err) > 1 {
 					t.Errorf("%s: %v\n%s", line, err, out)
 				}
 			}
@@ -94,7 +103,8 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 func listed[S ~string](t *testing.T, page string, names []S) {
 	t.Helper()
 	text := pages(t)[page]
-	if missing := slices.DeleteFunc(names, func(name S) bool { return strings.Contains(text, "`"+string(name)+"`") }); len(missing) > 0 {
+	missing := slices.DeleteFunc(names, func(name S) bool { return strings.Contains(text, "`"+string(name)+"`") })
+	if len(missing) > 0 {
 		t.Errorf("%s does not describe %v", page, missing)
 	}
 }

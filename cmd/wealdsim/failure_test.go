@@ -19,15 +19,19 @@ import (
 
 func TestInterruptKeepsAWholePartialResultAndLeavesNoChild(t *testing.T) {
 	t.Parallel()
-	for _, more := range [][]string{nil, {"--workers", "2"}} {
-		run := wealdsim(t, tiny, with("--duration", "10min"), more)
-		run.underLoad()
-		children := run.children()
-		_ = run.cmd.Process.Signal(os.Interrupt)
-		if s := run.exits(3, "INCONCLUSIVE (partial)", "interrupted", "report.html").result().Summary; !s.Partial || s.Counters[results.EnvelopesAcked] == 0 {
-			t.Errorf("%+v", s)
-		}
-		allEnd(t, children)
+	for name, more := range map[string][]string{"one process": nil, "workers": {"--workers", "2"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := wealdsim(t, tiny, with("--duration", "10min"), more)
+			run.underLoad()
+			children := run.children()
+			_ = run.cmd.Process.Signal(os.Interrupt)
+			s := run.exits(3, "INCONCLUSIVE (partial)", "interrupted", "report.html").result().Summary
+			if !s.Partial || s.Counters[results.EnvelopesAcked] == 0 {
+				t.Errorf("%+v", s)
+			}
+			allEnd(t, children)
+		})
 	}
 }
 
@@ -38,7 +42,8 @@ func TestAKilledGeneratorLeavesNoChildAndAResultThatCanBeDrawn(t *testing.T) {
 	children := run.children()
 	_ = run.cmd.Process.Kill()
 	allEnd(t, children)
-	wealdsim(t, with("report", filepath.Join(run.cmd.Dir, "out"))).exits(0, "INCONCLUSIVE (partial)", "did not reach its end", "report.html")
+	wealdsim(t, with("report", filepath.Join(run.cmd.Dir, "out"))).
+		exits(0, "INCONCLUSIVE (partial)", "did not reach its end", "report.html")
 }
 
 func TestARelayThatDiesCutsTheRunShort(t *testing.T) {
@@ -50,18 +55,21 @@ func TestARelayThatDiesCutsTheRunShort(t *testing.T) {
 }
 
 func TestTooFewDescriptorsAreReportedBeforeStarting(t *testing.T) {
+	t.Parallel()
 	start(t, "sh", "-c", "ulimit -n 64; exec wealdsim run smoke --devices 200").exits(3, "needs 264 file descriptors", "ulimit -n 264")
 }
 
 func TestAFullDiskIsReportedAndTheVerdictStillPrinted(t *testing.T) {
 	t.Parallel()
 	_, address := startHub(t)
-	start(t, "sh", "-c", "ulimit -f 2; exec wealdsim run smoke --duration 3s --target ws://"+address).exits(3, "file too large", "no-silent-loss")
+	start(t, "sh", "-c", "ulimit -f 2; exec wealdsim run smoke --duration 3s --target ws://"+address).
+		exits(3, "file too large", "no-silent-loss")
 }
 
 func TestConnectionCapIsNamed(t *testing.T) {
-	t.Setenv("WEALD_RELAY_MAX_CONNECTIONS", "256")
-	wealdsim(t, tiny, with("--devices", "300")).exits(3, "256 of 300 devices connected", "WEALD_RELAY_MAX_CONNECTIONS")
+	t.Parallel()
+	wealdsimWith(t, "WEALD_RELAY_MAX_CONNECTIONS=256", tiny, with("--devices", "300")).
+		exits(3, "256 of 300 devices connected", "WEALD_RELAY_MAX_CONNECTIONS")
 }
 
 func TestPrivateAuthority(t *testing.T) {
@@ -74,9 +82,11 @@ func TestPrivateAuthority(t *testing.T) {
 		t.Fatal(err)
 	}
 	target := with("--target", proxy.URL+"/?token=hush")
-	refused := wealdsim(t, tiny, target).exits(3, "certificate", "--ca-file")
-	trusted := wealdsim(t, tiny, target, with("--ca-file", ca)).exits(0, "PASS")
-	wealdsim(t, tiny, target, with("--insecure")).exits(0, "PASS")
+	refused, trusted := wealdsim(t, tiny, target), wealdsim(t, tiny, target, with("--ca-file", ca))
+	unchecked := wealdsim(t, tiny, target, with("--insecure"))
+	refused.exits(3, "certificate", "--ca-file")
+	trusted.exits(0, "PASS")
+	unchecked.exits(0, "PASS")
 	if strings.Contains(refused.said()+trusted.said()+trusted.result().Summary.Target, "hush") {
 		t.Error("the URL's query was shown")
 	}
@@ -88,7 +98,8 @@ func fakeRelay(t *testing.T, answer func(tag byte, frame []byte) [][]byte) []str
 		ws, err := websocket.Accept(w, r, nil)
 		for err == nil {
 			var frame []byte
-			if _, frame, err = ws.Read(context.Background()); err != nil {
+			_, frame, err = ws.Read(context.Background())
+			if err != nil {
 				return
 			}
 			for _, reply := range answer(frame[1], frame) {
@@ -141,7 +152,8 @@ func TestRelaysThatMisbehave(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			lenient := with("--set", "drain=2s", "--set", "thresholds=[]", "--allow-fail", "beats-reach-healthy-readers")
-			if said := wealdsim(t, tiny, lenient, fakeRelay(t, c.answer)).exits(3, c.says).said(); strings.Contains(said, "\x1b") {
+			said := wealdsim(t, tiny, lenient, fakeRelay(t, c.answer)).exits(3, c.says).said()
+			if strings.Contains(said, "\x1b") {
 				t.Errorf("the relay's text reached the terminal as it was: %q", said)
 			}
 		})

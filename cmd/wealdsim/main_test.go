@@ -3,10 +3,14 @@ package main
 import (
 	"bytes"
 	"errors"
+	"flag"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,9 +23,18 @@ import (
 	"wealdsim/results"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"wealdsim": main}) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for the clock, so more of them can run at once than there are cores. -parallel overrides this.
+	if runtime.GOMAXPROCS(0) < parallelTests {
+		_ = flag.Set("test.parallel", strconv.Itoa(parallelTests))
+	}
+	testscript.Main(m, map[string]func(){"wealdsim": main})
+}
+
+const parallelTests = 8
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "scripts"),
 		Setup: func(env *testscript.Env) error {
@@ -30,7 +43,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// exits CODE ARGS... runs wealdsim and holds it to that exit code.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got := strconv.Itoa(exitCode(ts.Exec("wealdsim", args[1:]...))); got != args[0] {
+				got := strconv.Itoa(exitCode(ts.Exec("wealdsim", args[1:]...)))
+				if got != args[0] {
 					ts.Fatalf("exit code %s, want %s", got, args[0])
 				}
 			},
@@ -88,11 +102,13 @@ var tiny = []string{"run", "smoke", "--devices", "20", "--duration", "2s", "--ou
 
 func wealdsim(t *testing.T, args ...[]string) *program {
 	t.Helper()
-	var all []string
-	for _, some := range args {
-		all = append(all, some...)
-	}
-	return start(t, "wealdsim", all...)
+	return start(t, "wealdsim", slices.Concat(args...)...)
+}
+
+// wealdsimWith sets one variable, given as NAME=value, for that process alone. Unlike t.Setenv, it is safe in a parallel test.
+func wealdsimWith(t *testing.T, variable string, args ...[]string) *program {
+	t.Helper()
+	return start(t, "env", slices.Concat(with(variable, "wealdsim"), slices.Concat(args...))...)
 }
 
 func with(args ...string) []string { return args }
@@ -100,7 +116,8 @@ func with(args ...string) []string { return args }
 // exits waits for the end, and holds the program to an exit code and to things that it must have said.
 func (p *program) exits(code int, says ...string) *program {
 	p.t.Helper()
-	if got := exitCode(p.cmd.Wait()); got != code {
+	got := exitCode(p.cmd.Wait())
+	if got != code {
 		p.t.Fatalf("exit code %d, want %d:\n%s", got, code, p.said())
 	}
 	for _, text := range says {
@@ -157,23 +174,41 @@ func allEnd(t *testing.T, processes []*process.Process) {
 	}
 }
 
+// portsGiven holds the ports that freeAddress has returned, so that parallel tests never get the same one.
+var portsGiven sync.Map
+
+// freeAddress is on loopback, and below the ports of outgoing connections, so that no other test's device can take it.
+// It is also above those on which wealdsim starts its own relays.
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 100 {
+		address := "127.0.0.1:" + strconv.Itoa(30_000+rand.IntN(2_700))
+		_, given := portsGiven.LoadOrStore(address, true)
+		if given {
+			continue
+		}
+		l, err := net.Listen("tcp", address)
+		if err == nil {
+			_ = l.Close()
+			return address
+		}
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Fatal("no free port on loopback")
+	return ""
 }
 
 // startHub returns a hub and its address.
 func startHub(t *testing.T, args ...string) (*program, string) {
 	t.Helper()
 	address := freeAddress(t)
+	return startHubAt(t, address, args...), address
+}
+
+func startHubAt(t *testing.T, address string, args ...string) *program {
+	t.Helper()
 	hub := wealdsim(t, with("hub", "--listen", address), args)
 	eventually(t, "the hub listens", func() bool { return strings.Contains(hub.said(), "listening") })
-	return hub, address
+	return hub
 }
 
 func needs(t *testing.T, program string) string {

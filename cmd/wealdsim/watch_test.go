@@ -34,7 +34,9 @@ func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
 	hubMetrics, ownMetrics, web := freeAddress(t), freeAddress(t), freeAddress(t)
 	_, address := startHub(t, "--metrics-listen", hubMetrics)
 	config := filepath.Join(t.TempDir(), "prometheus.yml")
-	text := fmt.Sprintf("{global: {scrape_interval: 1s}, scrape_configs: [{job_name: hub, static_configs: [{targets: [%q]}]}, {job_name: run, static_configs: [{targets: [%q]}]}]}", hubMetrics, ownMetrics)
+	text := fmt.Sprintf(`{global: {scrape_interval: 1s}, scrape_configs: [
+  {job_name: hub, static_configs: [{targets: [%q]}]},
+  {job_name: run, static_configs: [{targets: [%q]}]}]}`, hubMetrics, ownMetrics)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +64,8 @@ func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
 func TestARunningRelayIsWatchedAndAcksAreExported(t *testing.T) {
 	t.Parallel()
 	hub, address := startHub(t)
-	run := wealdsim(t, tiny, with("--target", "ws://"+address+"/relay", "--watch-relay", strconv.Itoa(hub.cmd.Process.Pid), "--export-acks", "acks.bin")).exits(0)
+	run := wealdsim(t, tiny, with("--target", "ws://"+address+"/relay", "--watch-relay", strconv.Itoa(hub.cmd.Process.Pid),
+		"--export-acks", "acks.bin")).exits(0)
 	s := run.result().Summary
 	if s.Relay == nil || s.Relay.CPUSeconds == 0 || s.Counters[results.HealthProbes] == 0 {
 		t.Errorf("relay %+v, after %d health probes", s.Relay, s.Counters[results.HealthProbes])
@@ -75,9 +78,11 @@ func TestARunningRelayIsWatchedAndAcksAreExported(t *testing.T) {
 	var last vegeta.Result
 	for decode, n := vegeta.NewDecoder(file), int64(0); ; n++ {
 		var r vegeta.Result
-		if err := decode(&r); errors.Is(err, io.EOF) && n == s.Counters[results.EnvelopesAcked] && n > 0 {
+		err := decode(&r)
+		if errors.Is(err, io.EOF) && n == s.Counters[results.EnvelopesAcked] && n > 0 {
 			return
-		} else if err != nil || r.Seq != uint64(n) || r.Timestamp.Before(last.Timestamp) || r.Code != http.StatusOK {
+		}
+		if err != nil || r.Seq != uint64(n) || r.Timestamp.Before(last.Timestamp) || r.Code != http.StatusOK {
 			t.Fatalf("result %d: %+v, %v", n, r, err)
 		}
 		last = r
@@ -88,10 +93,14 @@ func TestACgroupIsWatched(t *testing.T) {
 	t.Parallel()
 	_, address := startHub(t)
 	group := t.TempDir()
-	if err := errors.Join(os.WriteFile(group+"/cpu.stat", []byte("usage_usec 5\nuser_usec 3\n"), 0o600), os.WriteFile(group+"/memory.current", []byte("4096\n"), 0o600)); err != nil {
+	err := errors.Join(
+		os.WriteFile(group+"/cpu.stat", []byte("usage_usec 5\nuser_usec 3\n"), 0o600),
+		os.WriteFile(group+"/memory.current", []byte("4096\n"), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
-	if db := wealdsim(t, tiny, with("--target", "ws://"+address, "--watch-database", group)).exits(0).result().Summary.Database; db == nil || db.PeakRSS != 4096 {
+	db := wealdsim(t, tiny, with("--target", "ws://"+address, "--watch-database", group)).exits(0).result().Summary.Database
+	if db == nil || db.PeakRSS != 4096 {
 		t.Errorf("%+v", db)
 	}
 }

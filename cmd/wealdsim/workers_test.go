@@ -9,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"wealdsim/results"
@@ -19,15 +21,20 @@ import (
 func TestWorkersAndShardsCountWhatOneProcessCounts(t *testing.T) {
 	t.Parallel()
 	run := with("run", "smoke", "--devices", "60", "--duration", "4s", "--out", "out")
-	one := wealdsim(t, run).exits(0).result().Summary
-	first, second := wealdsim(t, run, with("--shard", "1/2")).exits(0, "shard 1 of 2"), wealdsim(t, run, with("--shard", "2/2")).exits(0)
+	alone, spread := wealdsim(t, run), wealdsim(t, run, with("--workers", "3", "--hubs", "2"))
+	first, second := wealdsim(t, run, with("--shard", "1/2")), wealdsim(t, run, with("--shard", "2/2"))
+	one := alone.exits(0).result().Summary
+	first.exits(0, "shard 1 of 2")
+	second.exits(0)
 	shards := with(filepath.Join(first.cmd.Dir, "out"), filepath.Join(second.cmd.Dir, "out"))
 	for name, other := range map[string]*program{
-		"three workers on two hubs": wealdsim(t, run, with("--workers", "3", "--hubs", "2")),
+		"three workers on two hubs": spread,
 		"two shards":                wealdsim(t, with("merge", "--out", "out"), shards),
 	} {
 		s := other.exits(0).result().Summary
-		for _, c := range []results.Counter{results.DevicesConnected, results.BeatsSent, results.BeatsDelivered, results.EnvelopesAcked, results.EnvelopesDelivered} {
+		for _, c := range []results.Counter{
+			results.DevicesConnected, results.BeatsSent, results.BeatsDelivered, results.EnvelopesAcked, results.EnvelopesDelivered,
+		} {
 			if s.Counters[c] != one.Counters[c] {
 				t.Errorf("%s: %s is %d, and %d in one process", name, c, s.Counters[c], one.Counters[c])
 			}
@@ -43,6 +50,7 @@ func TestWorkersAndShardsCountWhatOneProcessCounts(t *testing.T) {
 }
 
 func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
+	t.Parallel()
 	borrowed := httptest.NewTLSServer(nil)
 	borrowed.Close()
 	cert, key := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
@@ -54,18 +62,20 @@ func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
 	}
 	_, hub := startHub(t)
 	nats := freeAddress(t)
-	t.Setenv(sim.TokenVariable, "right")
-	run := wealdsim(t, tiny, with("--target", "ws://"+hub, "--remote-workers", "1", "--nats-listen", nats, "--nats-cert", cert, "--nats-key", key))
+	right, wrong := sim.TokenVariable+"=right", sim.TokenVariable+"=wrong"
+	run := wealdsimWith(t, right, tiny,
+		with("--target", "ws://"+hub, "--remote-workers", "1", "--nats-listen", nats, "--nats-cert", cert, "--nats-key", key))
 	worker := with("worker", "--once", "--nats-url", "tls://"+nats, "--nats-ca", cert)
-	t.Setenv(sim.TokenVariable, "wrong")
-	wealdsim(t, worker).exits(3, sim.TokenVariable)
-	t.Setenv(sim.TokenVariable, "right")
-	wealdsim(t, worker).exits(0)
+	wealdsimWith(t, wrong, worker).exits(3, sim.TokenVariable)
+	wealdsimWith(t, right, worker).exits(0)
 	run.exits(0, "PASS")
 }
 
 // network is namespaces on one bridge, which is in the first. Host i has the address 10.77.0.(i+1).
 type network []string
+
+// namespaces counts those that have been made, to give each a name of its own.
+var namespaces atomic.Int32
 
 func newNetwork(t *testing.T, hosts int) (n network) {
 	ip := needs(t, "ip")
@@ -75,10 +85,11 @@ func newNetwork(t *testing.T, hosts int) (n network) {
 		}
 	}
 	for i := range hosts {
-		name := fmt.Sprintf("wealdsim-%d-%d", os.Getpid(), i)
+		name := fmt.Sprintf("wealdsim-%d-%d", os.Getpid(), namespaces.Add(1))
 		must("netns add %s", name)
 		t.Cleanup(func() { _ = exec.Command(ip, "netns", "delete", name).Run() })
-		if n = append(n, name); i == 0 {
+		n = append(n, name)
+		if i == 0 {
 			must("-n %s link add wire type bridge", name)
 		} else {
 			must("-n %s link add wire type veth peer name port%d netns %s", name, i, n[0])
@@ -91,14 +102,16 @@ func newNetwork(t *testing.T, hosts int) (n network) {
 	return n
 }
 
+// on starts a program on one host. All hosts have the same NATS token, which is "shared".
 func (n network) on(t *testing.T, host int, args ...string) *program {
-	return start(t, "ip", append(with("netns", "exec", n[host]), args...)...)
+	return start(t, "ip", append(with("netns", "exec", n[host], "env", sim.TokenVariable+"=shared"), args...)...)
 }
 
 func TestWorkersOnOtherHosts(t *testing.T) {
+	t.Parallel()
 	for _, embedded := range []bool{true, false} {
 		t.Run(fmt.Sprint("embedded=", embedded), func(t *testing.T) {
-			t.Setenv(sim.TokenVariable, "shared")
+			t.Parallel()
 			n, nats := newNetwork(t, 4), with("--nats-listen", "10.77.0.1:4222")
 			if !embedded {
 				server := n.on(t, 0, needs(t, "nats-server"), "-js", "-sd", t.TempDir(), "-a", "10.77.0.1", "--auth", "shared")
@@ -107,17 +120,19 @@ func TestWorkersOnOtherHosts(t *testing.T) {
 			}
 			hub := n.on(t, 1, "wealdsim", "hub", "--listen", "10.77.0.2:8443")
 			eventually(t, "the hub listens", func() bool { return strings.Contains(hub.said(), "listening") })
-			workers := []*program{n.on(t, 2, "wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222"), n.on(t, 3, "wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222")}
+			worker := with("wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222")
+			workers := []*program{n.on(t, 2, worker...), n.on(t, 3, worker...)}
 			run := func(duration string) *program {
-				args := append(append(with("wealdsim"), tiny...), "--duration", duration, "--target", "ws://10.77.0.2:8443", "--remote-workers", "2")
-				return n.on(t, 0, append(args, nats...)...)
+				remote := with("--duration", duration, "--target", "ws://10.77.0.2:8443", "--remote-workers", "2")
+				return n.on(t, 0, slices.Concat(with("wealdsim"), tiny, remote, nats)...)
 			}
 			run("2s").exits(0, "20 connected", "PASS")
 
 			second := run("10min")
 			second.underLoad()
 			_ = workers[0].cmd.Process.Kill()
-			if s := second.exits(3, "was lost", "INCONCLUSIVE").result().Summary; s.Counters[results.BeatsDelivered] == 0 || strings.Count(workers[1].said(), "running part") != 2 {
+			s := second.exits(3, "was lost", "INCONCLUSIVE").result().Summary
+			if s.Counters[results.BeatsDelivered] == 0 || strings.Count(workers[1].said(), "running part") != 2 {
 				t.Errorf("nothing was kept, or the other worker ran the share again:\n%s", workers[1].said())
 			}
 		})
@@ -125,6 +140,7 @@ func TestWorkersOnOtherHosts(t *testing.T) {
 }
 
 func TestRunningOutOfPortsIsTheGeneratorsFault(t *testing.T) {
+	t.Parallel()
 	n := newNetwork(t, 1)
 	script := `echo 40000 40049 > /proc/sys/net/ipv4/ip_local_port_range; exec wealdsim run smoke --duration 2s "$@"`
 	n.on(t, 0, "sh", "-c", script, "sh").exits(3, "the generator ran out", "--source-address")
