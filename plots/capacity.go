@@ -83,7 +83,9 @@ func capacityFigures(c *results.Capacity) []figure {
 	trials := trialsByLoad(slices.Clone(c.Trials))
 	slices.SortStableFunc(trials, func(a, b results.Trial) int { return cmp.Compare(a.Load, b.Load) })
 	cpu := trials.usagePanel("CPU", "cores", func(u results.Usage, seconds float64) float64 { return u.CPUSeconds / max(seconds, 1) })
-	memory := trials.usagePanel("Resident memory", "MiB", func(u results.Usage, _ float64) float64 { return float64(u.PeakRSS) / (1 << 20) })
+	memory := trials.usagePanel("Resident memory", "MiB", func(u results.Usage, _ float64) float64 {
+		return float64(u.PeakRSS) / (1 << 20)
+	})
 	x := axis{label: c.Unit}
 	return []figure{{
 		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(trials.latencyPanel(), c)},

@@ -59,5 +59,5 @@ func TestASearchThatOnlyTheGeneratorSpoiledIsInconclusive(t *testing.T) {
 func TestASearchFailsIfTheRelayRefusesTheLeastLoad(t *testing.T) {
 	t.Parallel()
 	wealdsimWith(t, "WEALD_RELAY_MAX_CONNECTIONS=10", oneLoad, with("--virtual")).
-		exits(1, "no load that was tried held", "Bottleneck: connection-cap")
+		exits(1, "Modelled capacity: no load that was tried held", "Bottleneck: connection-cap")
 }

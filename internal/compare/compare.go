@@ -49,7 +49,8 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 	}
 	for i, side := range []Side{base, changed} {
 		if left := len(side) - len(side.usable()); left > 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, and their figures are left out.",
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, "+
+				"and their figures are left out.",
 				left, len(side), [...]string{"base", "new"}[i]))
 		}
 	}

@@ -107,7 +107,9 @@ func markdown(c *results.Comparison) []byte {
 
 // A change or a verdict that is not listed here is an error in JUnit.
 var (
-	changeOutcomes  = map[results.Change]junit.Outcome{results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed}
+	changeOutcomes = map[results.Change]junit.Outcome{
+		results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed,
+	}
 	verdictOutcomes = map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}
 )
 

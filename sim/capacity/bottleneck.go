@@ -108,13 +108,15 @@ func diagnose(r *results.Result, pinned int) (results.Bottleneck, string) {
 		return results.ByMemory, fmt.Sprintf("the relay held %s of the machine's %s; %s",
 			words.Bytes(s.Relay.PeakRSS), words.Bytes(s.Machine.Memory), reason)
 	case (generatorFull || generatorLate || generatorPaused) && !provenViolation(s):
-		return results.ByGenerator, fmt.Sprintf("the generator used %.2f cores of its %.2f and ran %s late at p99 and %s at worst, while %s",
+		return results.ByGenerator, fmt.Sprintf("the generator used %.2f cores of its %.2f "+
+			"and ran %s late at p99 and %s at worst, while %s",
 			c.generator, c.forGenerator, words.Duration(lag.Percentile(99)), words.Duration(lag.Percentile(100)), cpu)
 	case relayFull:
 		return results.ByRelayCPU, cpu + "; " + reason
 	case poolSize > 0 && inUse >= full*poolSize:
 		return results.ByDatabasePool, fmt.Sprintf(
-			"%.1f of the pool's %.0f connections were in use on average (WEALD_RELAY_DB_POOL_SIZE), while %s; %s", inUse, poolSize, cpu, reason)
+			"%.1f of the pool's %.0f connections were in use on average (WEALD_RELAY_DB_POOL_SIZE), while %s; %s",
+			inUse, poolSize, cpu, reason)
 	case s.Relay == nil:
 		return results.ByUnknown, reason + "; " + cpu
 	}

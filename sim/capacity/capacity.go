@@ -178,10 +178,12 @@ func (x *search) notes(b bounds) (notes []string) {
 		longest = max(longest, t.Seconds)
 	}
 	if longest > x.scenario.Duration.D().Seconds() {
-		notes = append(notes, fmt.Sprintf("Trials of light loads ran for up to %.0f s, to have enough samples for their percentiles.", longest))
+		notes = append(notes, fmt.Sprintf(
+			"Trials of light loads ran for up to %.0f s, to have enough samples for their percentiles.", longest))
 	}
 	if len(c.SetAside) > 0 {
-		notes = append(notes, "The search was resumed. The answer rests only on trials that the relay still bore out then, and on later ones.")
+		notes = append(notes, fmt.Sprintf(
+			"The search was resumed, after testing whether the relay still behaved as before. Trials set aside: %d.", len(c.SetAside)))
 	}
 	return notes
 }

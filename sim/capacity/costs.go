@@ -37,8 +37,8 @@ func (x *search) lacksCostRuns() bool {
 }
 
 func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
-	trials := x.found.Trials
-	edge := trials[slices.IndexFunc(trials, func(t results.Trial) bool { return t.Load == x.found.MaxLoad && t.Verdict == results.Pass })].Work
+	heldAtEdge := func(t results.Trial) bool { return t.Load == x.found.MaxLoad && t.Verdict == results.Pass }
+	edge := x.found.Trials[slices.IndexFunc(x.found.Trials, heldAtEdge)].Work
 	budget := costRunLoad * (edge.Deliveries + beatGuess*edge.Beats + envelopeGuess*edge.Envelopes)
 	costRun := func(name string, s scenarios.Scenario) scenarios.Scenario {
 		s.Name, s.Duration, s.Events, s.Thresholds = name, scenarios.Duration(costRunTime), nil, nil
@@ -99,7 +99,8 @@ func (x *search) findCosts(ctx context.Context) error {
 		}
 	}
 	if len(useless) > 0 {
-		c.Notes = append(c.Notes, "The costs are less sure, since these runs twice gave no usable figures: "+strings.Join(useless, ", ")+".")
+		c.Notes = append(c.Notes,
+			"The costs are less sure, since these runs twice gave no usable figures: "+strings.Join(useless, ", ")+".")
 	}
 	c.Costs = fit(c)
 	if c.Costs.Database == (results.ProcessCosts{}) && (x.Run.Target.RelayBin != "" || x.Run.Target.DatabaseURL != "") {

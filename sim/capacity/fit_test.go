@@ -24,7 +24,8 @@ func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 	}
 	got := fit(c).Relay
 	for _, pair := range [][2]float64{
-		{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope}, {got.ConnectionMemory, want.ConnectionMemory},
+		{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope},
+		{got.ConnectionMemory, want.ConnectionMemory},
 	} {
 		if math.Abs(pair[0]/pair[1]-1) > 0.02 {
 			t.Errorf("fitted %+v", got)

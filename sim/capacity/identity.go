@@ -55,7 +55,7 @@ func (x *search) identify() (identity, error) {
 		"scenario":       digest(x.scenario.YAML()),
 		"range":          digest(fmt.Sprintln(x.vary.name, x.Least, x.Most)),
 		"engine":         digest(fmt.Sprintln(o.Virtual, o.Cores)),
-		"target":         digest(fmt.Sprintln(targets, t.HubProfile, max(t.Hubs, 1), t.Insecure, authority)),
+		"target":         digest(fmt.Sprintln(targets, t.HubProfile, max(t.Hubs, 1), t.Insecure, string(authority))),
 		"relay settings": digest(fmt.Sprintln(t.CPUs, t.Limits(x.scenario))),
 		"database":       digest(databaseAddress(t.DatabaseURL)),
 		"workers":        digest(fmt.Sprintln(o.Workers, o.RemoteWorkers, o.SourceAddresses, o.Shard, withoutSecrets(o.NATS.URL))),

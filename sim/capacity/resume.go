@@ -25,6 +25,9 @@ func (x *search) open() error {
 			Identity: id, Search: id.whole(), Vary: x.vary.name, Unit: x.vary.unit,
 			RelayCores: x.Run.Target.Cores(), Trials: []results.Trial{},
 		}
+		if x.Run.Virtual {
+			x.found.Engine = results.VirtualEngine
+		}
 		return results.Claim(x.Run.Out)
 	}
 	x.found, err = results.OpenCapacity(x.Run.Out)
@@ -79,12 +82,14 @@ func (x *search) recheck(ctx context.Context) error {
 			return err
 		}
 		if now.Verdict == results.Inconclusive && then.Verdict != results.Inconclusive {
-			return fmt.Errorf("at %s two trials were inconclusive, so the search was not resumed: %s", x.vary.describe(then.Load), now.Reason)
+			return fmt.Errorf("at %s two trials were inconclusive, so the search was not resumed: %s",
+				x.vary.describe(then.Load), now.Reason)
 		}
 		otherCap := then.Bottleneck == results.ByConnectionCap && now.Work.Connections != then.Work.Connections
 		if now.Verdict != then.Verdict || otherCap {
-			c.SetAside = slices.Concat(c.SetAside, c.Trials)
-			c.Trials, c.CostRuns, c.Costs = []results.Trial{}, nil, nil
+			// The trial that has just been made is of the relay as it is now, so it becomes the first of the new search.
+			c.SetAside = slices.Concat(c.SetAside[:len(c.SetAside)-1], c.Trials)
+			c.Trials, c.CostRuns, c.Costs = []results.Trial{now}, nil, nil
 			return nil
 		}
 	}

@@ -134,7 +134,7 @@ func TestResumingOnARunningRelay(t *testing.T) {
 	for _, c := range []struct {
 		holdsNow scenarios.Count
 		setAside int
-	}{{300, 2}, {150, 1 + 3}, {390, 2 + 3}} {
+	}{{300, 2}, {150, 3}, {390, 1 + 3}} {
 		opts := runningRelay(t)
 		holding(300).stopAfter(t, 3, opts)
 		if found, err := unreachable.search(t.Context(), steady(t), opts); found != nil || !says(err, "cannot reach") {

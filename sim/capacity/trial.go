@@ -69,7 +69,8 @@ func unconnected(s scenarios.Scenario, refused sim.ConnectError, reason string) 
 	case refused.AtCap:
 		probes := refused.Of - int(s.Population.Devices)
 		t.Bottleneck, t.Work.Connections = results.ByConnectionCap, float64(refused.Connected-probes)
-		t.Evidence = fmt.Sprintf("the relay let in %s connections and answered the rest with HTTP 503: that is WEALD_RELAY_MAX_CONNECTIONS",
+		t.Evidence = fmt.Sprintf("the relay let in %s connections and answered the rest with HTTP 503: "+
+			"that is WEALD_RELAY_MAX_CONNECTIONS",
 			words.Count(refused.Connected))
 	}
 	return t
