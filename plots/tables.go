@@ -128,14 +128,23 @@ func usageTable(s results.Summary) table {
 		Head: []string{"Process", "CPU under load", "CPU to connect", "Memory when idle", "Peak memory"},
 	}
 	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
-		if u != nil && u.PeakRSS > 0 {
+		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
 			name := [...]string{"Relay", "Database", "Generator"}[i]
 			t.Rows = append(t.Rows, []string{
-				name, seconds(u.CPUSeconds), seconds(u.ConnectCPUSeconds), words.Bytes(u.IdleRSS), words.Bytes(u.PeakRSS),
+				name, measured(u.CPUSeconds, seconds), measured(u.ConnectCPUSeconds, seconds),
+				measured(u.IdleRSS, words.Bytes), measured(u.PeakRSS, words.Bytes),
 			})
 		}
 	}
 	return t
+}
+
+// measured writes a figure of a results.Usage, in which zero means that there is none.
+func measured[N int64 | float64](n N, write func(N) string) string {
+	if n == 0 {
+		return "not measured"
+	}
+	return write(n)
 }
 
 func machineTable(s results.Summary) table {

@@ -62,6 +62,10 @@ type Measurements struct {
 	Evidence   map[CheckName]Evidence `json:"evidence"`
 	// Doubts are reasons not to trust the run as a whole.
 	Doubts []string `json:"doubts,omitempty"`
+	// Excused counts the losses that were not held against the relay, by reason.
+	Excused map[Excuse]int64 `json:"excused,omitempty"`
+	// Oddities counts what broke no promise and is still worth hearing of, by the words that describe it.
+	Oddities map[string]int64 `json:"oddities,omitempty"`
 	// Aborted is the figure whose threshold stopped the run, if one did.
 	Aborted string `json:"aborted,omitempty"`
 }
@@ -69,6 +73,8 @@ type Measurements struct {
 // Add counts other measurements in.
 func (m *Measurements) Add(o Measurements) {
 	addAll(&m.Counters, o.Counters)
+	addAll(&m.Excused, o.Excused)
+	addAll(&m.Oddities, o.Oddities)
 	mergeAll(&m.Histograms, o.Histograms)
 	if m.Evidence == nil {
 		m.Evidence = map[CheckName]Evidence{}

@@ -17,6 +17,7 @@ const (
 	SlowIsIsolated      CheckName = "slow-consumer-is-isolated"
 	LimitsHold          CheckName = "limits-hold"
 	UnavailableIsApart  CheckName = "unavailable-is-not-offline"
+	ConnectionsStayUp   CheckName = "connections-stay-up"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -24,6 +25,7 @@ func CheckNames() []CheckName {
 	return []CheckName{
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
+		ConnectionsStayUp,
 	}
 }
 

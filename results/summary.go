@@ -49,6 +49,10 @@ type Summary struct {
 	Reasons []string `json:"reasons,omitempty"`
 	// Notes are worth knowing and decide nothing.
 	Notes []string `json:"notes,omitempty"`
+	// Remarks are what the relay did that is odd but allowed.
+	Remarks []string `json:"remarks,omitempty"`
+	// Excused counts the losses that were not held against the relay, by reason.
+	Excused map[Excuse]int64 `json:"excused"`
 
 	Started  time.Time `json:"started"`
 	Duration float64   `json:"duration_s"`

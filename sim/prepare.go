@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/conduct"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/record"
@@ -16,6 +17,9 @@ import (
 // prepare checks the options, lays out the scenario, and hands the engine the options that concern it. It starts nothing.
 func prepare(s scenarios.Scenario, opts Options) (p *plan.Plan, engine conduct.Runner, err error) {
 	p, err = plan.New(s)
+	if err == nil {
+		err = check.Requirements(p)
+	}
 	switch {
 	case err != nil:
 	case opts.Cores != 0 && opts.Calibration == "", opts.Calibration != "" && !opts.Virtual:

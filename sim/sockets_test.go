@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/server"
 	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/virtual"
 )
 
@@ -26,7 +27,7 @@ func serve(t *testing.T, tamper func(*virtual.Config)) (*server.Server, Options)
 	if tamper != nil {
 		tamper(&cfg)
 	}
-	hub := relay.New(cfg.Hub)
+	hub := kinds.Hub(cfg.Hub)
 	s := &server.Server{Hub: hub, Rules: cfg.Start(hub), Store: cfg.Hub.Store}
 	l, done := must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
 	ctx, stop := context.WithCancel(context.Background())

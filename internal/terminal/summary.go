@@ -72,6 +72,20 @@ func conclusion(w io.Writer, s results.Summary) {
 	}
 	Lines(w, verdict)
 	Lines(w, s.Reasons...)
+	asides(w, s)
+}
+
+// asides writes what a verdict does not say by itself: what was excused, and what was odd but allowed.
+func asides(w io.Writer, s results.Summary) {
+	if excuses := s.Excuses(); excuses != "" {
+		Lines(w, excuses)
+	}
+	if len(s.Remarks) > 0 {
+		Lines(w, "Also seen:")
+	}
+	for _, remark := range s.Remarks {
+		Lines(w, "  "+remark)
+	}
 }
 
 func checkVerdict(c results.Check) string {
@@ -183,4 +197,5 @@ func Repeat(w io.Writer, dir string, s results.Summary) {
 	Lines(w, fmt.Sprintf("%s: %s; %s %s, delivery p99 %s", dir, s.Verdict, strings.ToLower(heading(s, "ack p99")),
 		words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
 	Lines(w, s.Reasons...)
+	asides(w, s)
 }

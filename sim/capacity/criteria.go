@@ -31,8 +31,12 @@ func withCriteria(s scenarios.Scenario) scenarios.Scenario {
 		add(scenarios.Figure{Measure: results.Beat, Percentile: 99}, prompt, false)
 	}
 	add(scenarios.Figure{Counter: results.ConnectsRefused}, 0, false)
-	add(scenarios.Figure{Counter: results.EnvelopesRefused}, 0, false)
-	add(scenarios.Figure{Counter: results.HealthyBeatsShed}, 0, false)
+	if writes(s) {
+		add(scenarios.Figure{Counter: results.EnvelopesRefused}, 0, false)
+	}
+	if s.Relay.Presence {
+		add(scenarios.Figure{Counter: results.HealthyBeatsShed}, 0, false)
+	}
 	return s
 }
 

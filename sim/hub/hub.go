@@ -15,6 +15,7 @@ import (
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/server"
 	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/traffic/kinds"
 )
 
 // Config is how a hub is run. Its limits come from the environment, under the real relay's names.
@@ -60,7 +61,7 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 		rand.Read(challenge)
 		return challenge
 	}
-	h := relay.New(settings)
+	h := kinds.Hub(settings)
 	s := &server.Server{Hub: h, Rules: h, Store: disk, MaxConnections: settings.MaxConnections}
 	if cfg.MetricsListen != "" {
 		stop, err := serveMetrics(cfg.MetricsListen, s)

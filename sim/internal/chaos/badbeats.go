@@ -1,20 +1,22 @@
 package chaos
 
 import (
-	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/wire"
 )
 
-// These are sent on top of a device's ordinary beats. The relay should refuse the first two.
+// These are sent on top of a device's ordinary beats. The relay should refuse the first three.
 
-func oversizeBeats(h Hit) { h.repeatBeat(device.Beat{Size: wire.MaxBeat + 1}) }
+func overBudget(h Hit) { h.repeatBeat(beats.Style{Reckless: true}) }
 
-func foreignBeats(h Hit) { h.repeatBeat(device.Beat{Into: &h.Foreign}) }
+func oversizeBeats(h Hit) { h.repeatBeat(beats.Style{Size: wire.MaxBeat + 1}) }
+
+func foreignBeats(h Hit) { h.repeatBeat(beats.Style{Into: &h.Foreign}) }
 
 // The relay cannot see what is wrong with these three. Rosters should reject them.
 
-func replayBeats(h Hit) { h.repeatBeat(device.Beat{Replayed: true}) }
+func replayBeats(h Hit) { h.repeatBeat(beats.Style{Replayed: true}) }
 
-func forgeBeats(h Hit) { h.repeatBeat(device.Beat{Forged: true}) }
+func forgeBeats(h Hit) { h.repeatBeat(beats.Style{Forged: true}) }
 
-func expiredCertificate(h Hit) { h.repeatBeat(device.Beat{ExpiredCert: true}) }
+func expiredCertificate(h Hit) { h.repeatBeat(beats.Style{ExpiredCert: true}) }

@@ -2,21 +2,23 @@ package chaos
 
 import (
 	"time"
+
+	"wealdsim/sim/internal/traffic/beats"
 )
 
 // skewClock puts a wrong time in a device's claims. When its clock steps back,
 // at the start or at the end, colleagues ignore it until it has caught up with itself.
 func skewClock(h Hit) {
 	h.between(h.Start, h.end(), func() func() {
-		h.Device.Skew += h.Skew.D()
-		return func() { h.Device.Skew -= h.Skew.D() }
+		beats.Of(h.Home).Quirks(h.Device).Skew += h.Skew.D()
+		return func() { beats.Of(h.Home).Quirks(h.Device).Skew -= h.Skew.D() }
 	})
 }
 
 // yearTTL has a device ask to be believed for a year.
 func yearTTL(h Hit) {
 	h.between(h.Start, h.end(), func() func() {
-		h.Device.TTL = 365 * 24 * time.Hour
-		return func() { h.Device.TTL = 0 }
+		beats.Of(h.Home).Quirks(h.Device).TTL = 365 * 24 * time.Hour
+		return func() { beats.Of(h.Home).Quirks(h.Device).TTL = 0 }
 	})
 }

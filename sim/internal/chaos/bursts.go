@@ -3,23 +3,24 @@ package chaos
 import (
 	"time"
 
-	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 // beatBurst adds beats to the ordinary ones.
-func beatBurst(h Hit) { h.repeatBeat(device.Beat{Size: int(h.Size)}) }
+func beatBurst(h Hit) { h.repeatBeat(beats.Style{Size: int(h.Size)}) }
 
 // typingBurst adds typing claims.
-func typingBurst(h Hit) { h.repeatBeat(device.Beat{Typing: true}) }
+func typingBurst(h Hit) { h.repeatBeat(beats.Style{Typing: true}) }
 
 // envelopeBurst adds envelopes from writers.
 func envelopeBurst(h Hit) {
-	if h.Write != nil {
-		h.repeat(func(due time.Duration) { h.Write(int(h.Size), due) })
+	if m := envelopes.Of(h.Home); m.IsWriter(h.Device) {
+		h.repeat(func(due time.Duration) { m.Work(h.Device, int(h.Size), due) })
 	}
 }
 
 // beatsAtOnce has every device beat in the same instant.
 func beatsAtOnce(h Hit) {
-	h.Home.Clock.At(h.Start, func() { h.Device.Beat(device.Beat{}, h.Start) })
+	h.Home.Clock.At(h.Start, func() { beats.Of(h.Home).Send(h.Device, beats.Style{}, h.Start) })
 }

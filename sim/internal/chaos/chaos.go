@@ -8,6 +8,9 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -16,15 +19,11 @@ type Hit struct {
 	scenarios.Event
 	Device *device.Device
 	Link   *Link
-	Home   *device.Home
+	Home   *traffic.Workspace
 	// Start is when the event begins, on the clock.
 	Start time.Duration
 	// Place spreads the devices that the event hits evenly from 0 to 1.
 	Place float64
-	// Write has a writer send an envelope, of the scenario's size if size is 0. It is nil for other devices.
-	Write func(size int, due time.Duration)
-	// Absent counts the reasons why the device's user is not at work, and so writes nothing.
-	Absent *int
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
 }
@@ -47,7 +46,7 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.Drop:   drop,
 	scenarios.Sleep:  sleep,
 
-	scenarios.OverBudget:    beatBurst,
+	scenarios.OverBudget:    overBudget,
 	scenarios.OversizeBeats: oversizeBeats,
 	scenarios.ReplayBeats:   replayBeats,
 	scenarios.ForgeBeats:    forgeBeats,
@@ -72,17 +71,21 @@ func (h Hit) between(start, end time.Duration, begin func() (undo func())) {
 	h.Home.Clock.At(start, func() { h.Home.Clock.At(end, begin()) })
 }
 
-// impair is between for a fault: what the device sees meanwhile is not the relay's doing.
+// impair is between for a fault, whose beginning and end it also emits. What that excuses is not decided here.
 func (h Hit) impair(start, end time.Duration, begin func() (undo func())) {
+	began := observe.FaultBegan{Device: h.Device.Index, OfRelay: h.Do.Family() == scenarios.RelayFault, OnlyDelays: h.Do == scenarios.Latency}
 	h.between(start, end, func() func() {
-		h.Device.Record.Impair()
+		observe.Emit(h.Home.Stream, began)
 		undo := begin()
 		return func() {
-			h.Device.Record.Heal()
+			observe.Emit(h.Home.Stream, observe.FaultEnded{Device: h.Device.Index})
 			undo()
 		}
 	})
 }
+
+// absent counts the reasons why the device's user is not at work.
+func (h Hit) absent() *int16 { return &h.Home.Absent[h.Device.Index] }
 
 // repeat calls send at the event's rate for as long as it lasts.
 func (h Hit) repeat(send func(due time.Duration)) {
@@ -93,4 +96,7 @@ func (h Hit) repeat(send func(due time.Duration)) {
 	})
 }
 
-func (h Hit) repeatBeat(b device.Beat) { h.repeat(func(due time.Duration) { h.Device.Beat(b, due) }) }
+func (h Hit) repeatBeat(s beats.Style) {
+	m := beats.Of(h.Home)
+	h.repeat(func(due time.Duration) { m.Send(h.Device, s, due) })
+}

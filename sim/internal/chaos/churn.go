@@ -17,10 +17,10 @@ func churn(h Hit) {
 		leave := from + time.Duration(seconds*float64(time.Second))
 		back := min(leave+h.Away.D(), h.end())
 		h.impair(leave, back, func() func() {
-			*h.Absent++
+			*h.absent()++
 			h.Device.Leave(device.Hangup)
 			return func() {
-				*h.Absent--
+				*h.absent()--
 				h.Device.Return()
 				stay(back)
 			}

@@ -13,8 +13,5 @@ const (
 
 // relayFault is the devices' side of a fault in the relay or its database: none of them is healthy meanwhile.
 func relayFault(h Hit) {
-	h.between(h.Start-faultLead, h.end()+faultTail, func() func() {
-		h.Device.Record.RelayFault()
-		return h.Device.Record.Heal
-	})
+	h.impair(h.Start-faultLead, h.end()+faultTail, func() func() { return func() {} })
 }

@@ -2,16 +2,32 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 const seenRows = "rows"
 
 var beatsLeaveNoTrace = rule{
-	says: "Beats do not move a group's head, never come back by backfill or reconciliation, and change no database row.",
+	name:  results.BeatsLeaveNoTrace,
+	says:  "Beats do not move a group's head, never come back by backfill or reconciliation, and change no database row.",
+	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeTrace), "a probe-trace event") },
+	watch: func(e *evidence) {
+		observe.On(e.Stream, func(o probe.Trace) { judgeTrace(e, o) })
+		observe.On(e.Stream, func(o envelopes.Strange) {
+			if o.Beat {
+				e.violated(o.Reader, o.Group, "a beat came back as a stored envelope", e.pushed(o))
+			}
+		})
+	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		rows := "no database was given, so rows were not compared"
+		rows := "no database could be read, so rows were not compared"
 		if e.Seen[seenRows] > 0 {
 			rows = "no row changed"
 		}
@@ -20,38 +36,39 @@ var beatsLeaveNoTrace = rule{
 	},
 }
 
-// Trace is a group before and after a stretch of beats alone.
-type Trace struct {
-	Delivered int
-	// HeadBefore and HeadAfter are from SUB_ACK, and NextSeq is that of the envelope sent afterwards. Zero is no answer.
-	HeadBefore, HeadAfter, NextSeq uint64
-	// Returned counts the beats that a fresh subscription and a reconciliation from nothing brought.
-	Returned int
-	// RowsBefore and RowsAfter are digests of the workspace's rows, or empty with no database.
-	RowsBefore, RowsAfter string
-}
-
-// JudgeTrace ends that trial.
-func (w *Watch) JudgeTrace(t Trace) {
-	const check = results.BeatsLeaveNoTrace
+func judgeTrace(e *evidence, o probe.Trace) {
+	unnumbered := slices.ContainsFunc(o.Jumps, func(j probe.Jump) bool { return j.By == 0 })
+	rowsRead := o.Before.Rows != "" && o.After.Rows != ""
 	switch {
-	case w.void(check):
-	case t.HeadBefore == 0 || t.HeadAfter == 0 || t.NextSeq == 0 || w.Cut:
-		w.unproven(check, noAnswer)
-	case t.Delivered == 0:
-		w.unproven(check, "no beat was delivered")
-	case t.HeadAfter != t.HeadBefore:
-		w.fail(check, fmt.Sprintf("%d beats moved the group's head from %d to %d", t.Delivered, t.HeadBefore, t.HeadAfter))
-	case t.NextSeq > t.HeadAfter+uint64(t.Delivered): // a gap is legal, but not one that the beats would fill
-		w.fail(check, fmt.Sprintf("after %d beats, the seq that followed %d was %d", t.Delivered, t.HeadAfter, t.NextSeq))
-	case t.Returned > 0:
-		w.fail(check, fmt.Sprintf("%d beats came back to a reader that subscribed after them", t.Returned))
-	case t.RowsBefore != t.RowsAfter && t.RowsBefore != "" && t.RowsAfter != "":
-		w.fail(check, fmt.Sprintf("%d beats changed the workspace's rows in the database", t.Delivered))
+	case e.void(o.Trial):
+	case o.Before.Head == 0 || o.After.Head == 0 || unnumbered || o.Unanswered || o.Cut:
+		e.unproven(noAnswer)
+	case o.Delivered == 0:
+		e.unproven("no beat was delivered")
+	case o.After.Head != o.Before.Head:
+		e.fail(o.Trial, fmt.Sprintf("%d beats moved the group's head from %d to %d", o.Delivered, o.Before.Head, o.After.Head))
+	case followsBeats(o.Jumps):
+		j := o.Jumps[1]
+		e.fail(o.Trial, fmt.Sprintf("beats use up seqs: the next one moved by %d after %d beats, and by %d after none", j.By, j.Beats, o.Jumps[0].By))
+	case o.Repeats > 0:
+		e.fail(o.Trial, fmt.Sprintf("%d beats came back to a reader that subscribed after them", o.Repeats))
+	case rowsRead && o.Before.Rows != o.After.Rows:
+		e.fail(o.Trial, fmt.Sprintf("%d beats changed the workspace's rows in the database", o.Delivered))
 	default:
-		w.probe.ledger.seen(check, seenBeats, int64(t.Delivered))
-		if t.RowsBefore != "" && t.RowsAfter != "" {
-			w.passed(check, seenRows)
+		e.seen(seenBeats, o.Delivered)
+		if rowsRead {
+			e.seen(seenRows, 1)
+		}
+		if slices.ContainsFunc(o.Jumps, func(j probe.Jump) bool { return j.By != 1 }) {
+			e.Tally.Odd("Groups whose seq left gaps, which is allowed")
 		}
 	}
+}
+
+// followsBeats reports whether the seq moved further by the same whole number for each beat, in every stretch that had any.
+// A gap of any other size is legal.
+func followsBeats(jumps []probe.Jump) bool {
+	plain, first := jumps[0].By, jumps[1]
+	each := (first.By - plain) / int64(max(first.Beats, 1))
+	return each > 0 && !slices.ContainsFunc(jumps, func(j probe.Jump) bool { return j.By != plain+each*int64(j.Beats) })
 }

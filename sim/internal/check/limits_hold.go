@@ -3,72 +3,94 @@ package check
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/wire"
 )
 
 var limitsHold = rule{
-	says: "A beat of 4,096 bytes passes and one of 4,097 does not. The budget is at least 60 a minute, is enforced at the figure that the refusal states, and returns.",
+	name: results.LimitsHold,
+	says: "A beat of 4,096 bytes passes and one of 4,097 does not. The budget is at least 60 a minute, is enforced at the figure " +
+		"that the refusal states, and returns. Every beat is either forwarded or refused, and never both.",
+	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeLimits), "a probe-limits event") },
+	watch: func(e *evidence) {
+		observe.On(e.Stream, func(o probe.Limits) { judgeLimits(e, o) })
+		observe.On(e.Stream, func(o beats.Arrived) {
+			if !o.Awaited && len(o.CT) > wire.MaxBeat {
+				e.violated(o.Reader, o.Group, fmt.Sprintf("a beat of %d bytes was forwarded", len(o.CT)), e.arrival(o)...)
+			}
+		})
+		observe.On(e.Stream, func(o beats.Contradicted) {
+			if !o.Error.Is(wire.Unsupported) {
+				e.violated(o.Sender, 0, "a beat was refused for budget and forwarded too", e.now(o.Sender, "ERROR "+o.Error.String()))
+			}
+		})
+	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenProbes], "4,096 bytes pass and 4,097 do not", "the limits were not probed")
 	},
 }
 
-func (m *Member) judgeSize(b *Beat, story []step) {
-	if len(b.ct) > wire.MaxBeat {
-		m.violated(results.LimitsHold, 0, fmt.Sprintf("a beat of %d bytes was forwarded", len(b.ct)), story...)
-	}
-}
-
-// Limits is what a probe found at the edges of the beat limits.
-type Limits struct {
-	// AtSize and OverSize are the refusals that a beat of the largest size drew, and then one of a byte more.
-	AtSize, OverSize []wire.Error
-	Largest          *Beat
-	// Sent beats, that one included, drew the refusals in Budget.
-	Sent   int
-	Budget []wire.Error
-	// OneWindow says that the relay handled all of those within a minute.
-	OneWindow bool
-	// Afterwards is what one more beat drew once that minute was over.
-	Afterwards []wire.Error
-	Last       *Beat
-	// Flushed says that each step was followed by a request that was answered.
-	Flushed bool
-}
-
-// JudgeLimits ends that trial.
-func (w *Watch) JudgeLimits(l Limits) {
-	const check = results.LimitsHold
-	passed, stated := l.Sent-len(l.Budget), 0
-	if len(l.Budget) > 0 {
-		stated = l.Budget[0].Limit()
+func judgeLimits(e *evidence, o probe.Limits) {
+	var accepted, delivered int
+	for _, v := range []probe.Volley{o.Largest, o.Burst, o.Paced, o.Afterwards} {
+		accepted, delivered = accepted+v.Accepted(), delivered+v.Delivered
 	}
 	switch {
-	case w.void(check):
-	case slices.ContainsFunc(l.AtSize, wire.Unsupported.Is):
-		w.unproven(check, "presence is off")
-	case len(l.AtSize) > 0:
-		w.fail(check, "a beat of 4,096 bytes was refused with "+l.AtSize[0].String())
-	case !l.Flushed:
-		w.unproven(check, noAnswer)
-	case l.Largest.reached == 0:
-		w.fail(check, "a beat of 4,096 bytes was not delivered")
-	case len(l.OverSize) == 0:
-		w.fail(check, "a beat of 4,097 bytes was not refused")
-	case len(l.Budget) == 0:
-		w.unproven(check, fmt.Sprintf("none of %d beats was refused for budget", l.Sent))
-	case passed < wire.PublishedBeatBudget:
-		w.fail(check, fmt.Sprintf("only %d beats passed in a minute, and %d are promised", passed, wire.PublishedBeatBudget))
-	case !l.OneWindow:
-		w.unproven(check, "spending the budget took more than a minute")
-	case passed != stated:
-		w.fail(check, fmt.Sprintf("%d beats passed in a minute, and the refusal states %d", passed, stated))
-	case len(l.Afterwards) > 0 || l.Last.reached == 0:
-		w.fail(check, "the beat budget had not returned after a minute")
+	case e.void(o.Trial):
+	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is):
+		e.unproven("presence is off")
+	case len(o.Largest.Refusals) > 0:
+		e.fail(o.Trial, "a beat of 4,096 bytes was refused with "+o.Largest.Refusals[0].String())
+	case o.Cut:
+		e.unproven("its connection was closed")
+	case o.Unanswered:
+		e.unproven(noAnswer)
+	case len(o.Oversize.Refusals) == 0:
+		e.fail(o.Trial, "a beat of 4,097 bytes was not refused")
+	case delivered > accepted:
+		e.fail(o.Trial, fmt.Sprintf("%d beats were refused and forwarded too", delivered-accepted))
+	case delivered < accepted && e.excused(o.Trial, true):
+	case o.Largest.Delivered == 0:
+		e.fail(o.Trial, "a beat of 4,096 bytes was not delivered")
+	case delivered < accepted:
+		e.fail(o.Trial, fmt.Sprintf("%d of the %d beats that were not refused were never delivered", accepted-delivered, accepted))
 	default:
-		w.passed(check, seenProbes)
-		w.probe.ledger.note(check, fmt.Sprintf("the budget is %d beats a minute, as stated, and returns", stated))
+		judgeBudget(e, o)
+	}
+}
+
+// judgeBudget allows a fixed minute, a sliding one and a token bucket alike.
+func judgeBudget(e *evidence, o probe.Limits) {
+	atOnce, stated := o.Largest.Delivered+o.Burst.Delivered, o.Stated()
+	inMinute := atOnce + o.Paced.Delivered
+	// A bucket refills while it is being emptied, and the paced beats begin and end a moment inside their minute.
+	refilled, slack := int(float64(stated)*o.Took.Minutes()), 0
+	if o.Paced.Delivered > 0 {
+		slack = stated / 20
+	}
+	switch {
+	case len(o.Burst.Refusals) == 0:
+		e.unproven(fmt.Sprintf("none of %d beats was refused for budget", atOnce))
+	case inMinute < wire.PublishedBeatBudget:
+		e.fail(o.Trial, fmt.Sprintf("only %d beats passed in a minute, and %d are promised", inMinute, wire.PublishedBeatBudget))
+	case o.Took >= time.Minute:
+		e.unproven("spending the budget took more than a minute")
+	case stated < wire.PublishedBeatBudget || atOnce > stated+refilled || inMinute < stated-slack:
+		e.fail(o.Trial, fmt.Sprintf("%d beats passed in a minute, and the refusal states %d", inMinute, stated))
+	case o.Afterwards.Delivered == 0:
+		e.fail(o.Trial, "the beat budget had not returned after a minute")
+	default:
+		e.seen(seenProbes, 1)
+		e.note(fmt.Sprintf("the budget is %d beats a minute, as stated, and returns", stated))
+		if atOnce < stated {
+			e.note(fmt.Sprintf("only %d of them may come at once", atOnce))
+		}
 	}
 }

@@ -2,161 +2,127 @@ package check
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 const (
 	seenAudited = "audited"
-	// maxHoles bounds what is kept for one subscription. The first is enough to fail the check.
-	maxHoles = 64
+	seenFetched = "fetched"
 )
 
 var noSilentLoss = rule{
+	name: results.NoSilentLoss,
 	says: "Every acknowledged envelope reaches every subscriber, intact and under one seq, and is still stored at the end.",
+	needs: func(p *plan.Plan) string {
+		s := p.Scenario
+		return unless((s.Writers.Share > 0 && s.Writers.Rate > 0) || len(s.Events) > 0, "writers")
+	},
+	watch: func(e *evidence) {
+		c := silentLoss{e}
+		deliveries := e.counter(seenDeliveries)
+		observe.On(e.Stream, func(envelopes.Arrived) { *deliveries++ })
+		observe.On(e.Stream, c.undelivered)
+		observe.On(e.Stream, c.misnumbered)
+		observe.On(e.Stream, c.strange)
+		observe.On(e.Stream, c.audited)
+		c.followHeads()
+		e.followHoles(func(hole) {}, func(h hole) {
+			e.violated(h.reader, h.Group, h.String()+" was passed over, and no notice ever came", h.story...)
+		})
+	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return exercised(min(e.Seen[seenDeliveries], e.Seen[seenAudited]),
-			fmt.Sprintf("%s deliveries, and %s envelopes found stored", words.Count(e.Seen[seenDeliveries]), words.Count(e.Seen[seenAudited])),
-			"no envelope was acknowledged, delivered and audited")
+		figures := fmt.Sprintf("%s deliveries, and %s envelopes found stored", words.Count(e.Seen[seenDeliveries]), words.Count(e.Seen[seenAudited]))
+		if fetched := e.Seen[seenFetched]; fetched < e.Seen[seenAudited] {
+			figures += fmt.Sprintf(", of which %s were fetched again", words.Count(fetched))
+		}
+		return exercised(min(e.Seen[seenDeliveries], e.Seen[seenAudited]), figures, "no envelope was acknowledged, delivered and audited")
 	},
 }
 
-// hole is an acknowledged envelope that a later frame overtook.
-type hole struct {
-	missed            *Envelope
-	sender            *Member
-	later             string
-	sentAt, arrivedAt time.Duration
-}
+type silentLoss struct{ *evidence }
 
-func (h hole) story(reader *Member) []step {
-	return append(h.missed.story(), step{h.sentAt, h.sender, "sends " + h.later}, step{h.arrivedAt, reader, "gets that, but not the envelope"})
-}
-
-func (m *Member) foundHole(g int, h hole) {
-	if t := m.subs[g].troubled(); len(t.holes) < maxHoles {
-		t.holes = append(t.holes, h)
+func (c silentLoss) undelivered(o envelopes.Undelivered) {
+	if o.Lost {
+		c.violated(o.Reader, o.Group, o.String()+" was acknowledged and never reached this reader", o.Story()...)
+	} else {
+		c.doubt("some acknowledged envelopes were still on their way when the run ended")
 	}
 }
 
-// forgiveHole drops the hole of an envelope that fan-out did bring, only out of order.
-func (m *Member) forgiveHole(e *Envelope) {
-	if t := m.subs[e.group].trouble; t != nil {
-		t.holes = slices.DeleteFunc(t.holes, func(h hole) bool { return h.missed == e })
+func (c silentLoss) misnumbered(o envelopes.Misnumbered) {
+	story := []step{c.now(o.Device, fmt.Sprintf("sees it as seq %d", o.Item.Seq))}
+	what := fmt.Sprintf("envelope %s came again under another seq, %d", o.Item.Hash.Short(), o.Item.Seq)
+	if o.Known != nil {
+		story, what = append(story, o.Known.Story()...), fmt.Sprintf("%s came again as seq %d", o.Known, o.Item.Seq)
+	}
+	if o.Taken {
+		what = fmt.Sprintf("%s was given seq %d, which is not free", o.Known, o.Item.Seq)
+	}
+	c.violated(o.Device, o.Group, what, story...)
+}
+
+func (c silentLoss) strange(o envelopes.Strange) {
+	if !o.Beat {
+		c.violated(o.Reader, o.Group, "an envelope arrived altered, or at a device that is not subscribed to its group", c.pushed(o))
 	}
 }
 
-// judgeHoles fails the holes that no notice followed, even if catch-up filled them.
-func (m *Member) judgeHoles(g int) {
-	t := m.subs[g].trouble
-	if t == nil {
-		return
-	}
-	for _, h := range t.holes {
-		m.violated(results.NoSilentLoss, g, h.missed.String()+" was passed over, and no notice ever came", h.story(m)...)
-		m.violated(results.DowngradeIsTold, g, "the reader missed "+h.missed.String()+" and was never told", h.story(m)...)
-		m.judgeBystander(g, h.story(m))
-	}
-	t.holes = nil
+func (e *evidence) pushed(o envelopes.Strange) step {
+	return e.now(o.Reader, fmt.Sprintf("PUSH of %s as seq %d in group %s", o.Frame.Hash.Short(), o.Frame.Seq, o.Frame.Group.Short()))
 }
 
-func (m *Member) judgeUndelivered(e *Envelope, flushed bool) {
-	if s := &m.subs[e.group]; !flushed || !m.open || s.catchingUp {
-		m.ledger.doubt(results.NoSilentLoss, "some acknowledged envelopes were still on their way when the run ended")
-		return
-	}
-	m.ledger.tally.Count(results.EnvelopesLost, 1)
-	m.violated(results.NoSilentLoss, e.group, e.String()+" was acknowledged and never reached this reader", e.story()...)
-	m.judgeUntold(e)
-	m.judgeBystander(e.group, e.story())
+// followHeads holds the head in each SUB_ACK against what had been acknowledged before that SUB was sent.
+// A head that is too low tells a reader that it is up to date when it is not.
+func (c silentLoss) followHeads() {
+	highest := make([]*envelopes.Envelope, c.Groups.Len())
+	asked := map[int]*envelopes.Envelope{} // by device, which has one SUB out at a time
+	observe.On(c.Stream, func(o envelopes.Accepted) {
+		if e := highest[o.Group]; e == nil || o.Seq > e.Seq {
+			highest[o.Group] = o.Envelope
+		}
+	})
+	observe.On(c.Stream, func(o observe.Subscribing) {
+		delete(asked, o.Device)
+		if e := highest[o.Group]; e != nil {
+			asked[o.Device] = e
+		}
+	})
+	observe.On(c.Stream, func(o observe.Subscribed) {
+		if e := asked[o.Device]; e != nil && o.Head < e.Seq {
+			what := fmt.Sprintf("a SUB_ACK put the group's head at %d, after %s had been acknowledged", o.Head, e)
+			c.violated(o.Device, o.Group, what, append(e.Story(), c.now(o.Device, fmt.Sprintf("SUB_ACK with head %d", o.Head)))...)
+		}
+		delete(asked, o.Device)
+	})
 }
 
-// numbered holds the relay to one seq for each envelope, and one envelope for each seq.
-func (m *Member) numbered(e *Envelope, seq uint64) {
-	l := m.ledger
+func (c silentLoss) audited(o envelopes.Audited) {
+	subject := fmt.Sprintf("part of what was acknowledged from seq %d on", o.From)
+	if o.Hash != nil {
+		subject = "envelope " + o.Hash.Short()
+	}
 	var what string
-	switch {
-	case e.seq == seq && seq != 0:
+	switch o.Finding {
+	case envelopes.Whole:
+		c.seen(seenAudited, o.Compared)
+		c.seen(seenFetched, o.Fetched)
 		return
-	case e.seq != 0:
-		what = fmt.Sprintf("%s came again as seq %d", e, seq)
-	case !l.logs[e.group].add(wire.Item{Seq: seq, Hash: e.hash}, l.clock.Now):
-		what = fmt.Sprintf("%s was given seq %d, which is not free", e, seq)
-		e.seq = seq
-	default:
-		e.seq = seq
+	case envelopes.Unanswered:
+		c.doubt("the relay did not answer the final audit in time")
 		return
+	case envelopes.Agreeable:
+		what = "reconciliation agreed to a wrong fingerprint, so catching up cannot be trusted"
+	case envelopes.Gone:
+		what = subject + " is not stored, although the relay had acknowledged it"
+	case envelopes.Unserved:
+		what = subject + " cannot be fetched, although the relay says that it is stored"
+	case envelopes.Denied:
+		what = fmt.Sprintf("reconciliation denied holding the envelopes from seq %d on, and then served them", o.From)
 	}
-	m.violated(results.NoSilentLoss, e.group, what, append(e.story(), step{l.clock.Now, m, fmt.Sprintf("sees it as seq %d", seq)})...)
-}
-
-// renumbered fails an envelope that everyone already has, under another seq.
-func (m *Member) renumbered(g int, item wire.Item, frame string) {
-	what := fmt.Sprintf("envelope %s came again under another seq, %d", item.Hash.Short(), item.Seq)
-	m.violated(results.NoSilentLoss, g, what, step{m.ledger.clock.Now, m, frame})
-}
-
-func (m *Member) strangeEnvelope(g int, w wire.Envelope, label presence.Label) {
-	l := m.ledger
-	pushed := step{l.clock.Now, m, fmt.Sprintf("PUSH of %s as seq %d in group %s", w.Hash.Short(), w.Seq, w.Group.Short())}
-	if g >= 0 && !label.Envelope {
-		if _, sealed := l.keys.Open(g, w.CT); sealed {
-			m.violated(results.BeatsLeaveNoTrace, g, "a beat came back as a stored envelope", pushed)
-			return
-		}
-	}
-	m.violated(results.NoSilentLoss, max(g, 0), "an envelope arrived altered, or at a device that is not subscribed to its group", pushed)
-}
-
-// Audit returns the RECON message that asks whether the relay stores what it acknowledged, or nil if there is nothing to ask.
-func (l *Ledger) Audit(g int) []wire.Range {
-	if l.logs[g].size() == 0 {
-		return nil
-	}
-	return l.logs[g].describe()
-}
-
-// Audited takes the relay's answer to Audit, or nil if none came.
-func (m *Member) Audited(g int, answer []wire.Range) {
-	l, log := m.ledger, &m.ledger.logs[g]
-	if answer == nil {
-		l.doubt(results.NoSilentLoss, "the relay did not answer the final audit")
-		return
-	}
-	if wire.Settled(answer) {
-		m.violated(results.NoSilentLoss, g, "reconciliation agreed to a wrong fingerprint, so catch-up cannot be trusted", step{l.clock.Now, m, "RECON answer to the final audit"})
-		return
-	}
-	answer = slices.DeleteFunc(answer, func(r wire.Range) bool { return r.Upper > log.audited })
-	if wire.Settled(answer) {
-		l.seen(results.NoSilentLoss, seenAudited, int64(log.size()))
-		return
-	}
-	differs := slices.IndexFunc(answer, func(r wire.Range) bool { return r.Mode != wire.Skip })
-	lower := log.from
-	if differs > 0 {
-		lower = answer[differs-1].Upper
-	}
-	what := fmt.Sprintf("what the relay stores from seq %d on is not what it acknowledged", lower)
-	if _, _, lacks := wire.ClientAnswer(log.recent, answer); len(lacks) > 0 {
-		what = fmt.Sprintf("envelope %s was acknowledged and is not stored", lacks[0].Short())
-	} else if l.unnumbered(g) {
-		l.doubt(results.NoSilentLoss, "the final audit differs, which an envelope that was never acknowledged could explain")
-		return
-	}
-	m.violated(results.NoSilentLoss, g, what, step{l.clock.Now, m, "RECON answer to the final audit"})
-}
-
-func (l *Ledger) unnumbered(g int) bool {
-	for _, e := range l.envelopes {
-		if e.group == g && e.seq == 0 {
-			return true
-		}
-	}
-	return false
+	c.violated(o.Auditor, o.Group, what, c.now(o.Auditor, "RECON answer to the final audit"))
 }

@@ -7,13 +7,23 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
 
 const seenEnvelopes = "envelopes"
 
 var presenceNeverStarves = rule{
-	says: "A spent beat budget leaves the envelope allowance whole. In a beat burst, ack and delivery p99 stay within twice the calm figure plus 50 ms, and under 1 s.",
+	name: results.NoStarvation,
+	says: "A spent beat budget leaves the envelope allowance whole. " +
+		"In a beat burst, ack and delivery p99 stay within twice the calm figure plus 50 ms, and under 1 s.",
+	needs: func(p *plan.Plan) string {
+		return unless(p.Has(scenarios.BeatBurst) && p.Has(scenarios.SpendBudget), "a beat-burst and a spend-budget event")
+	},
+	watch: func(e *evidence) { observe.On(e.Stream, func(o probe.SpentBudget) { judgeSpentBudget(e, o) }) },
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		lag := m.Histograms[results.Lag.In(results.Burst)]
 		ack, ackFigures := withinBound(m, results.Ack, results.Burst, lag)
@@ -30,49 +40,39 @@ var presenceNeverStarves = rule{
 	},
 }
 
-// SpentBudget is what happened when a probe sent envelopes after its beats had been refused for budget.
-type SpentBudget struct {
-	// BeatRefusals is how many of the watch's refusals had come before the first envelope was sent.
-	BeatRefusals int
-	Envelopes    []*Envelope
-	// Bytes is an upper bound on the size of one of them.
-	Bytes int
-	// Flushed says that the probe has had an answer to a request made after the last envelope.
-	Flushed bool
-	// Straddled says that the envelopes were meant to fall in one minute of the clock, and did not.
-	Straddled bool
-}
-
-// JudgeSpentBudget ends that trial.
-func (w *Watch) JudgeSpentBudget(s SpentBudget) {
-	const check = results.NoStarvation
+func judgeSpentBudget(e *evidence, o probe.SpentBudget) {
 	acked := 0
-	for _, e := range s.Envelopes {
-		if e.Acked() {
+	for _, envelope := range o.Envelopes {
+		if envelope.Acked() {
 			acked++
 		}
 	}
 	// An operator may have set a lower allowance. The refusal then states a figure that the envelopes alone have reached.
-	ownLimit := func(e wire.Error) bool {
-		return e.Class == wire.ClassQuota && e.Limit() > 0 && (e.Limit() == acked || (e.Limit() > acked*s.Bytes/2 && e.Limit() < (acked+1)*s.Bytes && acked > 0))
+	ownLimit := func(r wire.Error) bool {
+		inBytes := r.Limit() > acked*o.Bytes/2 && r.Limit() < (acked+1)*o.Bytes
+		return r.Class == wire.ClassQuota && acked > 0 && (r.Limit() == acked || inBytes)
 	}
-	switch later := w.Refusals[s.BeatRefusals:]; {
-	case w.void(check):
-	case !slices.ContainsFunc(w.Refusals[:s.BeatRefusals], wire.RateLimited.Is):
-		w.unproven(check, "no beat was refused for budget")
-	case len(s.Envelopes) == 0:
-		w.unproven(check, "the connection did not outlive the refused beat")
+	const spent = "with its beat budget spent, "
+	switch later := o.Refusals[o.BeatRefusals:]; {
+	case e.void(o.Trial):
+	case !slices.ContainsFunc(o.Refusals[:o.BeatRefusals], wire.RateLimited.Is):
+		e.unproven("no beat was refused for budget")
+	case len(o.Envelopes) == 0:
+		e.unproven("the connection did not outlive the refused beat")
 	case len(later) > 0 && !ownLimit(later[0]):
-		w.fail(check, fmt.Sprintf("with its beat budget spent, the connection was refused %s after %d envelopes", later[0], acked))
-	case w.Cut:
-		w.fail(check, fmt.Sprintf("with its beat budget spent, the connection was closed after %d envelopes", acked))
-	case !s.Flushed:
-		w.unproven(check, noAnswer)
-	case len(later) == 0 && acked < len(s.Envelopes):
-		w.fail(check, fmt.Sprintf("with its beat budget spent, only %d of the connection's %d envelopes were acknowledged", acked, len(s.Envelopes)))
-	case s.Straddled:
-		w.unproven(check, "the relay took more than one clock minute over the envelope allowance")
+		e.fail(o.Trial, fmt.Sprintf(spent+"the connection was refused %s after %d envelopes", later[0], acked))
+	case o.Cut:
+		e.fail(o.Trial, fmt.Sprintf(spent+"the connection was closed after %d envelopes", acked))
+	case o.Unanswered:
+		e.unproven(noAnswer)
+	case len(later) == 0 && acked < len(o.Envelopes):
+		e.fail(o.Trial, fmt.Sprintf(spent+"only %d of the connection's %d envelopes were acknowledged", acked, len(o.Envelopes)))
+	case o.Straddled:
+		e.unproven("the relay took more than one clock minute over the envelope allowance")
 	default:
-		w.probe.ledger.seen(check, seenEnvelopes, int64(acked))
+		e.seen(seenEnvelopes, acked)
+		if len(later) > 0 {
+			e.Tally.Odd("Probes that met an envelope allowance below the default, " + later[0].String())
+		}
 	}
 }

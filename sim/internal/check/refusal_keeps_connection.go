@@ -4,49 +4,43 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/clock"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
 )
 
 var refusalKeepsConnection = rule{
+	name: results.RefusalKeepsOpen,
 	says: "After each kind of refused beat, the same connection gets an envelope acknowledged.",
+	needs: func(p *plan.Plan) string {
+		refused := p.Has(scenarios.ProbeRefusals) || p.Has(scenarios.SpendBudget) || p.Stalls(scenarios.AmongBeats, scenarios.SendOversizeBeat)
+		return unless(refused, "a probe-refusals event")
+	},
+	watch: func(e *evidence) { observe.On(e.Stream, func(o probe.Refusal) { judgeRefusal(e, o) }) },
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		kinds := slices.Sorted(maps.Keys(e.Seen))
 		return exercised(int64(len(kinds)), "the connection outlived: "+strings.Join(kinds, ", "), "no beat was refused")
 	},
 }
 
-// Refusal is what followed a beat that the relay was meant to refuse.
-type Refusal struct {
-	// Kind completes "the connection outlived …".
-	Kind   string
-	SentAt time.Duration
-	// Saturated says that the probe was meant to have a queue full of beats at the time.
-	Saturated bool
-	// Envelope was sent after the beat. It is nil if the connection did not last that long.
-	Envelope *Envelope
-	// Flushed says that the probe has had an answer to a request made after the envelope.
-	Flushed bool
-}
-
-// JudgeRefusal ends that trial.
-func (w *Watch) JudgeRefusal(r Refusal) {
-	const check = results.RefusalKeepsOpen
+func judgeRefusal(e *evidence, o probe.Refusal) {
 	switch {
-	case w.void(check):
-	case w.Cut:
-		w.fail(check, "the relay closed the connection over "+r.Kind)
-	case !r.Flushed || r.Envelope == nil:
-		w.unproven(check, noAnswer)
-	case len(w.Refusals) == 0:
-		w.probe.ledger.note(check, "the relay did not refuse "+r.Kind)
-	case !r.Envelope.Acked():
-		w.fail(check, "after "+r.Kind+", the connection's next envelope was not acknowledged", r.Envelope.story()...)
-	case r.Saturated && (w.missed(0, r.SentAt) == 0 || w.missed(r.SentAt, clock.Never) == 0):
-		w.unproven(check, notFilled)
+	case e.void(o.Trial):
+	case o.Cut:
+		e.fail(o.Trial, "the relay closed the connection over "+o.Kind)
+	case o.Unanswered || o.Envelope == nil:
+		e.unproven(noAnswer)
+	case !o.Envelope.Acked():
+		e.fail(o.Trial, "after "+o.Kind+", the connection's next envelope was not acknowledged", o.Envelope.Story()...)
+	case len(o.Refusals) == 0:
+		e.note("the relay did not refuse " + o.Kind)
+		e.Tally.Odd("Times that the relay did not refuse " + o.Kind)
+	case o.Unfilled:
+		e.unproven(notFilled)
 	default:
-		w.passed(check, r.Kind)
+		e.seen(o.Kind, 1)
 	}
 }

@@ -2,23 +2,47 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/sim/internal/clock"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 const (
-	seenProbes = "probes"
-	// missLife is how long after catch-up fetched an envelope a notice may still be for it,
-	// once newer frames flow. A notice that is owed goes out ahead of those.
+	// missLife is how long after catching up fetched an envelope a notice may still be for it,
+	// once newer envelopes flow. A notice that is owed goes out ahead of those.
 	missLife = 5 * time.Second
+	// roomy is fewer frames than can fill a queue: a quarter of the published 256.
+	roomy = 64
 )
 
 var sheddingNeverDowngrades = rule{
-	says: "Only a missed envelope downgrades a reader. One that stalls among beats loses beats and nothing else.",
+	name: results.SheddingNoDowngrade,
+	says: "Only an envelope that did not fit its queue downgrades a reader. One that stalls among beats loses beats and nothing else.",
+	needs: func(p *plan.Plan) string {
+		return unless(p.Stalls(scenarios.AmongBeats, ""), "a stall-probe among beats")
+	},
+	watch: func(e *evidence) {
+		c := &shedding{evidence: e}
+		observe.On(e.Stream, c.notice)
+		observe.On(e.Stream, c.arrived)
+		observe.On(e.Stream, func(o observe.CaughtUp) { c.settle(e.Groups.Subscription(o.Device, o.Group)) })
+		observe.On(e.Stream, c.closed)
+		observe.On(e.Stream, func(observe.Ended) {
+			for _, subscription := range slices.Sorted(maps.Keys(c.accounts)) {
+				c.settle(subscription)
+			}
+		})
+		observe.On(e.Stream, c.stalled)
+	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenProbes],
 			fmt.Sprintf("%s beats were shed from stalled probes, and none was downgraded", words.Count(e.Seen[seenBeats])),
@@ -26,88 +50,122 @@ var sheddingNeverDowngrades = rule{
 	},
 }
 
-// matchNotice pairs a notice with a miss, or leaves it for catch-up to find one.
-func (m *Member) matchNotice(g int) {
-	if t := m.subs[g].troubled(); t.misses > 0 {
-		t.misses--
-		m.matched(g)
-	} else {
-		t.unmatched = append(t.unmatched, m.ledger.clock.Now)
-	}
+// shedding pairs each notice with an envelope that fan-out missed.
+type shedding struct {
+	*evidence
+	accounts map[int]*account // by subscription; a reader that keeps up has none
 }
 
-// fetched notes an envelope that first arrived during catch-up, so that fan-out may have missed it.
-func (m *Member) fetched(e *Envelope) {
-	s := &m.subs[e.group]
-	if e.ackAt < s.askedAt {
-		return // fanned out before this connection subscribed
+type account struct {
+	unmatched []notice // that no miss accounts for yet
+	misses    int      // that no notice has used yet
+	missedAt  time.Duration
+}
+
+type notice struct {
+	observe.Notice
+	at time.Duration
+	// roomy says that too little had been on its way to the reader to fill a queue.
+	roomy bool
+}
+
+func (c *shedding) account(subscription int) *account {
+	if c.accounts == nil {
+		c.accounts = map[int]*account{}
 	}
-	t := s.troubled()
-	if i := slices.IndexFunc(t.unmatched, func(noticeAt time.Duration) bool { return e.sentAt <= noticeAt }); i >= 0 {
-		t.unmatched = slices.Delete(t.unmatched, i, i+1)
-		m.matched(e.group)
+	if c.accounts[subscription] == nil {
+		c.accounts[subscription] = &account{}
+	}
+	return c.accounts[subscription]
+}
+
+func (c *shedding) notice(o observe.Notice) {
+	subscription := c.Groups.Subscription(o.Device, o.Group)
+	if subscription < 0 {
+		c.violated(o.Device, o.Group, "a device that never subscribed was downgraded", c.now(o.Device, "downgrade notice"))
 		return
 	}
-	t.misses++
-	t.missedAt = m.ledger.clock.Now
+	lacking, oldest := envelopes.Of(c.Workspace).Lacking(o.Device, o.Group, c.Now())
+	if c.Excuses.Hindered(o.Device, min(oldest, c.Now()), c.Now()) == excuse.None {
+		c.Tally.Odd("Downgrades of readers that were keeping up")
+	}
+	a := c.account(subscription)
+	if a.misses > 0 {
+		a.misses--
+		return
+	}
+	a.unmatched = append(a.unmatched, notice{o, c.Now(), c.Now()-oldest < observe.LatelySpan && o.Lately+lacking < roomy})
 }
 
-// judgeNotices fails the notices that no envelope, fetched or still missing, accounts for.
-func (m *Member) judgeNotices(g int) {
-	l, s := m.ledger, &m.subs[g]
-	if s.trouble == nil {
+func (c *shedding) arrived(o envelopes.Arrived) {
+	if o.Backlog || (!o.Fetched && len(c.accounts) == 0) {
+		return
+	}
+	subscription := c.Groups.Subscription(o.Reader, o.Group)
+	if !o.Fetched {
+		if a := c.accounts[subscription]; a != nil && len(a.unmatched) == 0 && o.SentAt > a.missedAt+missLife {
+			delete(c.accounts, subscription)
+		}
+		return
+	}
+	a := c.account(subscription)
+	i := slices.IndexFunc(a.unmatched, func(n notice) bool { return o.SentAt <= n.at })
+	if i < 0 {
+		a.misses, a.missedAt = a.misses+1, c.Now()
+		return
+	}
+	if n := a.unmatched[i]; n.roomy && c.Excuses.Downgrade(o.Reader, o.SentAt) == excuse.None {
+		told := step{At: n.at, Device: o.Reader, What: fmt.Sprintf("downgrade notice, after %d frames in a second or more", n.Lately-1)}
+		c.violated(o.Reader, o.Group, "the reader was downgraded although its queue cannot have been full", append(o.Story(), told)...)
+	}
+	a.unmatched = slices.Delete(a.unmatched, i, i+1)
+}
+
+// settle fails the notices that no envelope, fetched or still missing, accounts for.
+func (c *shedding) settle(subscription int) {
+	a := c.accounts[subscription]
+	if a == nil {
 		return
 	}
 	used := 0
-	for _, noticeAt := range s.unmatched {
-		missing := 0
-		for _, e := range l.envelopes {
-			if e.group == g && e.awaiting.has(m.index) && e.sentAt <= noticeAt && e.ackAt >= s.askedAt {
-				missing++
-			}
-		}
-		if missing > used {
+	for _, n := range a.unmatched {
+		if lacking, _ := envelopes.Of(c.Workspace).Lacking(n.Device, n.Group, n.at); lacking > used {
 			used++
-			m.matched(g)
 			continue
 		}
-		m.violated(results.SheddingNoDowngrade, g, "the reader was downgraded although it had missed no envelope",
-			step{s.askedAt, m, "SUB"}, step{noticeAt, m, "downgrade notice"}, step{l.clock.Now, m, "has no envelope to fetch"})
+		c.violated(n.Device, n.Group, "the reader was downgraded although it had missed no envelope",
+			step{At: n.at, Device: n.Device, What: "downgrade notice"}, c.now(n.Device, "has no envelope to fetch"))
 	}
-	s.unmatched = nil
+	a.unmatched = nil
 }
 
-// BeatStall is how a probe came out of a stall among beats alone.
-type BeatStall struct {
-	// Beat and Envelope were sent to it once it had drained, or are nil if it never did.
-	Beat     *Beat
-	Envelope *Envelope
-	// Flushed says that the probe has had an answer to a request made after both were handled.
-	Flushed bool
+func (c *shedding) closed(o observe.Closed) {
+	for _, g := range c.Groups.Of(o.Device) {
+		subscription := c.Groups.Subscription(o.Device, int(g))
+		c.settle(subscription)
+		delete(c.accounts, subscription)
+	}
 }
 
-// JudgeBeatStall ends a trial in which nothing but beats was sent to a stalled probe.
-func (w *Watch) JudgeBeatStall(s BeatStall) {
-	const check = results.SheddingNoDowngrade
-	missed := w.missed(0, clock.Never)
+func (c *shedding) stalled(o probe.BeatStall) {
 	switch {
-	case w.void(check):
-	case w.Notices > 0:
-		w.fail(check, "a probe that stalled among beats alone was downgraded")
-	case len(w.Refusals) > 0:
-		w.fail(check, "a probe that stalled among beats alone was sent the error "+w.Refusals[0].String())
-	case w.Cut:
-		w.fail(check, "a probe that stalled among beats alone was disconnected")
-	case !s.Flushed || s.Beat == nil || s.Envelope == nil || !s.Envelope.Acked():
-		w.unproven(check, noAnswer)
-	case s.Beat.reached == 0:
-		w.unproven(check, "the fresh beat reached nobody")
-	case s.Beat.Awaits(w.probe) || s.Envelope.Awaits(w.probe):
-		w.fail(check, "a probe that stalled among beats no longer got fresh frames once it had drained", s.Envelope.story()...)
-	case missed == 0:
-		w.unproven(check, notFilled)
+	case c.void(o.Trial):
+	case o.Notices > 0:
+		c.fail(o.Trial, "a probe that stalled among beats alone was downgraded")
+	case len(o.Refusals) > 0:
+		c.fail(o.Trial, "a probe that stalled among beats alone was sent the error "+o.Refusals[0].String())
+	case o.Cut:
+		c.fail(o.Trial, "a probe that stalled among beats alone was disconnected")
+	case o.Unanswered || o.Beat == nil || !o.Envelope.Acked():
+		c.unproven(noAnswer)
+	case !o.Beat.Delivered():
+		c.unproven("the fresh beat reached nobody")
+	case o.Beat.Lacks(plan.Subject) || o.Envelope.Lacks(plan.Subject):
+		c.fail(o.Trial, "a probe that stalled among beats no longer got fresh frames once it had drained", o.Envelope.Story()...)
+	case o.Shed == 0:
+		c.unproven(notFilled)
 	default:
-		w.passed(check, seenProbes)
-		w.probe.ledger.seen(check, seenBeats, int64(missed))
+		c.seen(seenProbes, 1)
+		c.seen(seenBeats, o.Shed)
 	}
 }

@@ -1,10 +1,22 @@
 package check
 
-import "wealdsim/results"
+import (
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/envelopes"
+)
 
 var slowConsumerIsIsolated = rule{
-	says:         "A healthy reader in a stalled reader's group misses no envelope, and its delivery p99 stays within twice the calm figure plus 50 ms, and under 1 s.",
-	needsReaders: true,
+	name: results.SlowIsIsolated,
+	says: "A healthy reader in a stalled reader's group misses no envelope, " +
+		"and its delivery p99 stays within twice the calm figure plus 50 ms, and under 1 s.",
+	needs: needsEnvelopeStall,
+	watch: watchBystander,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])
 		beside, elsewhere := m.Histograms[results.Delivery.In(results.BesideProbe)], m.Histograms[results.Delivery.In(results.Busy)]
@@ -19,9 +31,34 @@ var slowConsumerIsIsolated = rule{
 	},
 }
 
-// judgeBystander is told of every miss, and fails one by the healthy reader in a probe's group.
-func (m *Member) judgeBystander(g int, story []step) {
-	if m.role == Bystander && m.healthyAt(m.ledger.clock.Now) {
-		m.violated(results.SlowIsIsolated, g, "a healthy reader in a stalled probe's group missed an envelope", story...)
+func watchBystander(e *evidence) {
+	if e.Layout.Probe == nil {
+		return
 	}
+	missed := func(reader int, since time.Duration, story ...step) {
+		if e.Role(reader) != traffic.Bystander {
+			return
+		}
+		if e.Excuses.Downgrade(reader, since) == excuse.None {
+			e.violated(reader, 0, "a healthy reader in a stalled probe's group missed an envelope", story...)
+		} else {
+			e.unproven("the reader beside the probe was itself hindered, by a fault or by the generator's delay")
+		}
+	}
+	observe.On(e.Stream, func(o observe.Notice) {
+		if lacking, oldest := envelopes.Of(e.Workspace).Lacking(o.Device, o.Group, e.Now()); lacking > 0 {
+			missed(o.Device, oldest, e.now(o.Device, "downgrade notice"))
+		}
+	})
+	observe.On(e.Stream, func(o envelopes.Undelivered) {
+		if o.Lost {
+			missed(o.Reader, o.SentAt, o.Story()...)
+		}
+	})
+	e.followHoles(func(hole) {}, func(h hole) { missed(h.reader, h.SentAt, h.story...) })
+	observe.On(e.Stream, func(o probe.EnvelopeStall) {
+		if !o.RelayFault && o.Spoiled == "" && (o.Notices > 0 || o.Cut) {
+			e.seen(seenProbes, 1)
+		}
+	})
 }

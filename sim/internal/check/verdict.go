@@ -1,59 +1,93 @@
+// Package check judges a relay by what its clients saw.
+//
+// Each check is one file, named as users see it. In every workspace it asks for the observations
+// that it needs, keeps its own state, and adds evidence to the run's tally. Evidence adds up across
+// workspaces and workers, and the check draws its verdict from the sum. No check knows of another,
+// and none decides what is excused: package excuse does.
 package check
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/plan"
-)
-
-// Kinds of evidence that more than one check uses.
-const (
-	seenDeliveries = "deliveries"
-	seenBeats      = "beats"
-	seenUnproven   = "unproven"
+	"wealdsim/sim/internal/traffic"
 )
 
 // rule is one check.
 type rule struct {
-	says   string
+	name results.CheckName
+	says string
+	// strict marks a rule of which some part, shown by †, goes beyond what the relay's makers promise.
 	strict bool
-	// needsReaders marks a rule whose violations a generator that is slow to read could cause.
-	needsReaders bool
+	// always marks a rule that every run is held to, whatever its scenario requires.
+	always bool
+	// needs says what a scenario lacks to exercise the rule, or nothing. It is nil if any scenario can.
+	needs func(*plan.Plan) string
+	// watch starts to read one workspace's observations.
+	watch func(*evidence)
 	// weigh decides from the evidence when it holds no violation.
 	weigh func(e results.Evidence, m results.Measurements) (results.Verdict, string)
+	// doubt, if set, gives a reason not to trust the run as a whole, or nothing.
+	doubt func(e results.Evidence) string
 }
 
-var rules = map[results.CheckName]rule{
-	results.NoSilentLoss:        noSilentLoss,
-	results.SheddingNoDowngrade: sheddingNeverDowngrades,
-	results.NoStarvation:        presenceNeverStarves,
-	results.DowngradeIsTold:     downgradeIsTold,
-	results.PresenceIsAuthentic: presenceIsAuthentic,
-	results.BeatsReachReaders:   beatsReachHealthyReaders,
-	results.NoDisplacement:      beatsNeverDisplace,
-	results.RefusalKeepsOpen:    refusalKeepsConnection,
-	results.BeatsLeaveNoTrace:   beatsLeaveNoTrace,
-	results.SlowIsIsolated:      slowConsumerIsIsolated,
-	results.LimitsHold:          limitsHold,
-	results.UnavailableIsApart:  unavailableIsNotOffline,
+var rules = []rule{
+	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
+	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
+	connectionsStayUp,
 }
 
-// Judge gives one check its verdict.
+func named(name results.CheckName) rule {
+	return rules[slices.IndexFunc(rules, func(r rule) bool { return r.name == name })]
+}
+
+// Watch has every check read a workspace's observations.
+func Watch(w *traffic.Workspace) {
+	for _, r := range rules {
+		r.watch(&evidence{w, r.name})
+	}
+}
+
+// Lacks says what a scenario would need to exercise a check, or nothing if it can.
+func Lacks(p *plan.Plan, name results.CheckName) string {
+	if r := named(name); r.needs != nil {
+		return r.needs(p)
+	}
+	return ""
+}
+
+// Requirements refuses a plan that cannot exercise a check which it requires.
+func Requirements(p *plan.Plan) error {
+	for _, name := range p.Scenario.Require {
+		if needs := Lacks(p, name); needs != "" {
+			return fmt.Errorf("the scenario requires %s, which needs %s", name, needs)
+		}
+	}
+	return nil
+}
+
+// unless is for a rule's needs.
+func unless(has bool, needs string) string {
+	if has {
+		return ""
+	}
+	return needs
+}
+
+// Judge gives one check its verdict. It marks as required one that every run is held to.
 func Judge(name results.CheckName, m results.Measurements) results.Check {
-	r, e := rules[name], m.Evidence[name]
+	r, e := named(name), m.Evidence[name]
 	c := results.Check{Name: name, Rule: r.says, Strict: r.strict, Violations: e.Violations}
+	// Shards that were stored before a rule existed hold no evidence for it, and still merge.
+	c.Required = r.always && len(e.Seen) > 0
 	if e.Violations > 0 {
 		c.Verdict, c.Detail, c.Witnesses = results.Fail, e.Witnesses[0].What, e.Witnesses
 		if e.Violations > 1 {
 			c.Detail += fmt.Sprintf(" (first of %s violations)", words.Count(e.Violations))
-		}
-		if r.needsReaders && m.Histograms[results.Lag].Percentile(100) > readersBehind {
-			c.Verdict, c.Detail = results.Inconclusive, c.Detail+", but the generator's readers were not keeping up"
 		}
 		return c
 	}
@@ -74,46 +108,23 @@ func Judge(name results.CheckName, m results.Measurements) results.Check {
 	return c
 }
 
+// Doubts are the checks' reasons not to trust a run, whichever of them it requires.
+func Doubts(m results.Measurements) (reasons []string) {
+	for _, r := range rules {
+		if r.doubt == nil {
+			continue
+		}
+		if why := r.doubt(m.Evidence[r.name]); why != "" {
+			reasons = append(reasons, why)
+		}
+	}
+	return reasons
+}
+
 // exercised passes a check that was put to the test at least once.
 func exercised(n int64, passed, otherwise string) (results.Verdict, string) {
 	if n == 0 {
 		return results.NotExercised, otherwise
 	}
 	return results.Pass, passed
-}
-
-const (
-	latencyCeiling = time.Second
-	latencySlack   = 50 * time.Millisecond
-	// lagWeight is how many of the generator's own delays one latency can hold: to wake, to write and to read.
-	lagWeight = 3
-	moreCPU   = "; give it a quieter machine"
-)
-
-// OwnDelay is how much of a latency at that percentile the generator's lag could account for.
-func OwnDelay(lag results.Histogram, percentile float64) time.Duration {
-	return lagWeight * lag.Percentile(percentile)
-}
-
-func latencyBound(calm time.Duration) time.Duration { return min(2*calm+latencySlack, latencyCeiling) }
-
-// withinBound holds the p99 of a phase to twice the calm phase's plus 50 ms, and under 1 s.
-func withinBound(m results.Measurements, measure results.Measure, in results.Phase, lag results.Histogram) (results.Verdict, string) {
-	calm, tested := m.Histograms[measure.In(results.Calm)], m.Histograms[measure.In(in)]
-	if n := min(calm.Count(), tested.Count()); n < plan.MinSamples {
-		return results.NotExercised, fmt.Sprintf("a phase has %d %s samples, and a p99 needs %d", n, measure, plan.MinSamples)
-	}
-	base, p99 := calm.Percentile(99), tested.Percentile(99)
-	figures := fmt.Sprintf("%s p99 %s against %s when calm", measure, words.Duration(p99), words.Duration(base))
-	// Lag in the calm phase loosens the bound, so a pass must hold without it too.
-	calmLag := m.Histograms[results.Lag.In(results.Calm)].Percentile(99)
-	switch {
-	case p99 <= latencyBound(max(base-calmLag, 0)):
-		return results.Pass, figures
-	case p99 <= latencyBound(base):
-		return results.Inconclusive, figures + ", but the generator's own lag could explain the calm figure" + moreCPU
-	case p99-OwnDelay(lag, 99) <= latencyBound(base):
-		return results.Inconclusive, figures + ", but the generator's own lag could explain it" + moreCPU
-	}
-	return results.Fail, figures + ", over the bound of " + words.Duration(latencyBound(base))
 }

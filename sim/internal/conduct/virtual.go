@@ -46,7 +46,7 @@ func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
 	}
 	memory := store.NewMemory()
 	for _, w := range p.Workspaces {
-		for g := 0; g < w.Groups && w.Rig == nil && s.Population.History > 0; g++ {
+		for g := 0; g < w.Groups && w.Probe == nil && s.Population.History > 0; g++ {
 			memory.Age(virtual.Secret(s.Seed).Group(w.Index, g), int(s.Population.History))
 		}
 	}

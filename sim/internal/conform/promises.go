@@ -34,11 +34,12 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P7", "A refused beat costs only that frame.", results.RefusalKeepsOpen),
 		checked("P8", "A full queue sheds beats, and never downgrades.", results.SheddingNoDowngrade),
 		checked("P8", "A missed envelope is told, † promptly.", results.DowngradeIsTold),
-		checked("P8", "† Beats never take an envelope's place.", results.NoDisplacement),
 		checked("P8", "A slow reader harms only itself.", results.SlowIsIsolated),
 		checked("P8", "No envelope is lost in silence.", results.NoSilentLoss),
 		off,
 		second,
 		checked("P10", "Unavailable is not shown as offline.", results.UnavailableIsApart),
+		checked("P11", "Beats never take an envelope's place, † nor its ack's.", results.NoDisplacement),
+		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 	}
 }

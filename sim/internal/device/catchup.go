@@ -3,6 +3,8 @@ package device
 import (
 	"slices"
 
+	"wealdsim/sim/internal/members"
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -13,16 +15,13 @@ const (
 	maxLoose = 1024
 )
 
-// group is what a device holds of one group, and its own chain there.
+// group is what a device holds of one group.
 type group struct {
 	// The device has everything below next. loose is what it has beyond a gap.
 	next  uint64
 	loose wire.Items
 	head  uint64 // from the last SUB_ACK
 	needs need
-
-	written  uint64
-	previous wire.ID
 }
 
 type need uint8
@@ -35,70 +34,61 @@ const (
 
 // catchUp works on one group at a time, so that backfill cannot crowd the relay's replies out of the queue.
 type catchUp struct {
-	groups      []group
+	joined      []uint16 // the device's groups, as the workspace numbers them
+	groups      []group  // for each of joined
+	asks        []request
+	current     int // the group that is being worked on
+	requests    int // on this connection
 	busy        bool
-	current     int
+	wasReady    bool // this connection has caught up once
 	awaitingSub bool
 	progressed  bool
 	pinned      bool // the relay may list anything in the range under discussion, so none of it is let go
-	asks        []func([]wire.Range)
-	requests    int // on this connection
+}
+
+// group returns nil if the device does not subscribe to it.
+func (d *Device) group(g int) *group {
+	if place := members.Place(d.joined, g); place >= 0 {
+		return &d.groups[place]
+	}
+	return nil
 }
 
 // CaughtUp reports whether the device is connected and has nothing to fetch.
 func (d *Device) CaughtUp() bool { return d.state == online && !d.busy }
 
-// Head is the head of a group in the newest answer to a SUB.
-func (d *Device) Head(g int) uint64 { return d.groups[g].head }
+// Head is the head of one of its groups in the newest answer to a SUB.
+func (d *Device) Head(g int) uint64 { return d.group(g).head }
 
-// Refetch forgets a group and fetches it from the start, as a new installation would.
+// Refetch forgets one of its groups and fetches it from the start, as a new installation would.
 func (d *Device) Refetch(g int) {
-	d.groups[g].next, d.groups[g].loose, d.groups[g].head = uint64(d.home.History)+1, nil, 0
-	d.want(g, subscribing)
-}
-
-// Ask sends a RECON message. It calls done with the answer, or with nil if the connection ends first.
-func (d *Device) Ask(g int, ranges []wire.Range, done func([]wire.Range)) {
-	if d.state != online {
-		done(nil)
-		return
-	}
-	d.asks = append(d.asks, done)
-	d.requests++
-	d.send(wire.Recon{Group: d.home.Keys.Groups[g], Payload: wire.EncodeRanges(ranges)})
-}
-
-func (d *Device) asking() bool { return d.awaitingSub || len(d.asks) > 0 }
-
-func (d *Device) abandonRequests() {
-	asks := d.asks
-	d.catchUp = catchUp{groups: d.groups}
-	for _, done := range asks {
-		done(nil)
-	}
+	state := d.group(g)
+	state.next, state.loose, state.head = d.home.Heads[g]+1, nil, 0
+	d.want(state, subscribing)
 }
 
 func (d *Device) subscribeAll() {
-	for g := range d.groups {
-		d.groups[g].needs = subscribing
+	for i := range d.groups {
+		d.groups[i].needs = subscribing
 	}
 	d.nextGroup()
 }
 
-func (d *Device) want(g int, n need) {
-	d.groups[g].needs = max(d.groups[g].needs, n)
+func (d *Device) want(state *group, n need) {
+	state.needs = max(state.needs, n)
 	if d.CaughtUp() {
 		d.nextGroup()
 	}
 }
 
 func (d *Device) nextGroup() {
-	g := slices.IndexFunc(d.groups, func(g group) bool { return g.needs != nothing })
-	if d.busy = g >= 0 && !d.traits.SendsOnly; !d.busy {
+	place := slices.IndexFunc(d.groups, func(g group) bool { return g.needs != nothing })
+	d.busy = place >= 0
+	if !d.busy {
 		d.ready()
 		return
 	}
-	state := &d.groups[g]
+	g, state := int(d.joined[place]), &d.groups[place]
 	needs := state.needs
 	d.current, state.needs = g, nothing
 	if needs == reconciling {
@@ -107,37 +97,43 @@ func (d *Device) nextGroup() {
 	}
 	d.awaitingSub = true
 	d.requests++
-	d.Record.Subscribing(g)
+	observe.Emit(d.home.Stream, observe.Subscribing{Device: d.Index, Group: g})
 	d.send(wire.Sub{Group: d.home.Keys.Groups[g], From: state.next})
 }
 
 func (d *Device) subscribed(f wire.SubAck) {
 	g := d.home.Keys.GroupIndex(f.Group)
-	switch {
-	case g >= 0 && f.Head == 0:
-		d.Record.Notice(g)
-		d.want(g, subscribing)
-	case g != d.current || !d.awaitingSub:
-		d.Malformed("a SUB_ACK that no SUB asked for")
-	case f.Head <= d.groups[g].next:
-		d.awaitingSub, d.groups[g].head = false, f.Head
-		d.reconcile(g)
-	default:
-		// Backfill follows. Describing the group before it is in would fetch it all twice.
-		d.awaitingSub, d.groups[g].head = false, f.Head
-		d.Record.CatchingUp(g)
-		d.barrier(func(answered bool) {
-			if answered {
-				d.Record.Live(g)
-				d.reconcile(g)
-			}
-		})
+	state := d.group(g)
+	if g >= 0 && f.Head == 0 {
+		observe.Emit(d.home.Stream, observe.Notice{Device: d.Index, Group: g, Lately: int(d.lately.now + d.lately.before)})
+		if state != nil {
+			d.want(state, subscribing)
+		}
+		return
 	}
+	if g != d.current || !d.awaitingSub {
+		d.Malformed("a SUB_ACK that no SUB asked for")
+		return
+	}
+	d.awaitingSub, state.head = false, f.Head
+	observe.Emit(d.home.Stream, observe.Subscribed{Device: d.Index, Group: g, Head: f.Head})
+	if f.Head <= state.next {
+		d.reconcile(g)
+		return
+	}
+	// Backfill follows. Describing the group before it is in would fetch it all twice.
+	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
+	d.roundTrip(func(answered bool) {
+		if answered {
+			observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
+			d.reconcile(g)
+		}
+	})
 }
 
 func (d *Device) reconcile(g int) {
-	state := &d.groups[g]
-	d.Record.CatchingUp(g)
+	state := d.group(g)
+	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
 	// A relay numbers envelopes as it commits them, so once this exchange settles, any gap below the newest held now is real.
 	from, upTo, idle := state.next, state.next, 0
 	if n := len(state.loose); n > 0 {
@@ -148,19 +144,24 @@ func (d *Device) reconcile(g int) {
 		if incoming == nil {
 			return
 		}
-		d.Record.Live(g)
-		if idle++; d.progressed {
+		observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
+		idle++
+		if d.progressed {
 			idle, d.progressed = 0, false
 		}
 		reply, _, _ := wire.ClientAnswer(state.loose, incoming)
-		if !wire.Settled(reply) && idle < maxIdleRounds {
+		switch {
+		case wire.Settled(reply):
+		case idle < maxIdleRounds:
 			d.Ask(g, reply, round)
 			return
+		default:
+			d.odd("Reconciliations that never settled, and were given up")
 		}
 		d.pinned = false
 		state.advance(upTo)
 		if state.needs == nothing {
-			d.Record.CaughtUp(g)
+			observe.Emit(d.home.Stream, observe.CaughtUp{Device: d.Index, Group: g})
 		}
 		d.nextGroup()
 	}
@@ -168,43 +169,27 @@ func (d *Device) reconcile(g int) {
 	d.Ask(g, wire.Opening(from, state.loose), round)
 }
 
-func (d *Device) answered(f wire.Recon) {
-	ranges, err := wire.DecodeRanges(f.Payload)
-	if len(d.asks) == 0 {
-		d.Malformed("a RECON that answers nothing")
-	} else if err != nil {
-		d.Malformed(err.Error())
-		d.Reconnect(Hangup)
-	} else {
-		done := d.asks[0]
-		d.asks = slices.Delete(d.asks, 0, 1)
-		done(ranges)
+// Hold notes that the device has an envelope, so that catching up does not ask for it.
+func (d *Device) Hold(g int, item wire.Item) {
+	state, pinned := d.group(g), d.pinned && d.current == g
+	if state == nil || item.Seq < state.next {
+		return
 	}
-}
-
-func (d *Device) pushed(e wire.Envelope) {
-	if g, author, ok := d.Record.EnvelopeReceived(e); ok {
-		d.Roster.Saw(author, d.home.Clock.Now)
-		d.hold(g, wire.Item{Seq: e.Seq, Hash: e.Hash})
-	}
-}
-
-func (d *Device) hold(g int, item wire.Item) {
-	state, pinned := &d.groups[g], d.pinned && d.current == g
 	if item.Seq == state.next && len(state.loose) == 0 && !pinned {
 		state.next++
 		return
 	}
 	i := state.loose.Index(item.Seq)
-	if d.traits.SendsOnly || item.Seq < state.next || (i < len(state.loose) && state.loose[i].Seq == item.Seq) {
+	if i < len(state.loose) && state.loose[i].Seq == item.Seq {
 		return
 	}
 	state.loose, d.progressed = slices.Insert(state.loose, i, item), true
 	if pinned {
 		return
 	}
-	if state.advance(0); len(state.loose) > maxLoose && !d.busy {
-		d.want(g, reconciling)
+	state.advance(0)
+	if len(state.loose) > maxLoose && !d.busy {
+		d.want(state, reconciling)
 	}
 }
 
@@ -215,7 +200,8 @@ func (g *group) advance(upTo uint64) {
 	for ; i < len(g.loose) && g.loose[i].Seq == g.next; i++ {
 		g.next++
 	}
-	if g.loose = g.loose[i:]; len(g.loose) == 0 {
+	g.loose = g.loose[i:]
+	if len(g.loose) == 0 {
 		g.loose = nil
 	}
 }

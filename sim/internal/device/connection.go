@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"wealdsim/results"
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -42,20 +42,25 @@ type connection struct {
 	version  uint16 // as agreed with the relay
 	failures uint8  // in a row
 	absences int16  // reasons to stay away
-	everUp   bool
-	epoch    uint32 // changes with every state that a timer might outlive
-	since    time.Duration
-	trouble  error
+	// everUp and everReady say that some connection has been authenticated, and that one has caught up.
+	everUp, everReady bool
+	epoch             uint32 // changes with every state that a timer might outlive
+	since             time.Duration
+	wantedAt          time.Duration // when the device began to try for its next connection
+	trouble           error
 }
 
 // Online reports whether the handshake is done.
 func (d *Device) Online() bool { return d.state == online }
 
+// Version is the protocol version that the relay chose for the newest connection.
+func (d *Device) Version() uint16 { return d.version }
+
 // Since is when the device last connected or disconnected.
 func (d *Device) Since() time.Duration { return d.since }
 
 // HasConnected reports whether the device has ever connected and caught up.
-func (d *Device) HasConnected() bool { return d.everUp }
+func (d *Device) HasConnected() bool { return d.everReady }
 
 // Trouble is why the last attempt to connect failed, if it did.
 func (d *Device) Trouble() error { return d.trouble }
@@ -69,12 +74,13 @@ func (d *Device) Leave(how Ending) {
 	if how == Hangup && d.state == online {
 		d.send(wire.Bye{})
 	}
-	d.drop(how)
+	d.drop(how, observe.ByRun)
 }
 
 // Return ends an absence, and connects at once if there is no other.
 func (d *Device) Return() {
 	d.absences--
+	d.wantedAt = d.home.Clock.Now
 	d.Hurry()
 }
 
@@ -89,7 +95,7 @@ func (d *Device) Hurry() {
 // Reconnect gives up the connection, as when the link is found dead, and backs off.
 func (d *Device) Reconnect(how Ending) {
 	if d.state != offline {
-		d.drop(how)
+		d.drop(how, observe.ByRun)
 		d.retry(0)
 	}
 }
@@ -113,69 +119,61 @@ func (d *Device) later(wait time.Duration, f func()) {
 
 func (d *Device) retry(atLeast time.Duration) {
 	if d.absences == 0 {
-		d.later(atLeast+d.backoff(d.failures), d.dial)
+		d.later(atLeast+d.Backoff(d.failures), d.dial)
 		d.failures = min(d.failures+1, 8)
 	}
 }
 
-func (d *Device) backoff(failures uint8) time.Duration {
+// Backoff is a random wait, which grows with the failures in a row.
+func (d *Device) Backoff(failures uint8) time.Duration {
 	most := min(firstBackoff<<failures, longestBackoff)
 	return most/4 + time.Duration(d.home.Rand.Int64N(int64(most*3/4)))
 }
 
-func (d *Device) drop(how Ending) {
+func (d *Device) drop(how Ending, by observe.Closer) {
 	if d.state != offline {
 		d.link.Close(how)
 	}
-	d.down(false)
+	d.down(by)
 }
 
-func (d *Device) down(byRelay bool) {
+func (d *Device) down(by observe.Closer) {
 	wasOnline := d.state == online
 	d.state = offline
 	d.epoch++
-	if wasOnline {
-		d.since = d.home.Clock.Now
-		d.Record.Disconnected(byRelay)
-		d.Roster.SetAvailable(false)
-		d.abandonRequests()
-		d.forgetSends()
+	if !wasOnline {
+		return
+	}
+	d.since, d.wantedAt = d.home.Clock.Now, d.home.Clock.Now
+	observe.Emit(d.home.Stream, observe.Closed{Device: d.Index, By: by})
+	d.abandonRequests()
+	for _, kind := range d.home.Traffic {
+		kind.Down(d)
 	}
 }
 
 // fail ends an attempt to connect.
-func (d *Device) fail(err error, retryAfter time.Duration) {
-	d.drop(Reset)
-	d.failed(err, retryAfter)
+func (d *Device) fail(err error, wait time.Duration) {
+	d.drop(Reset, observe.ByDevice)
+	d.failed(err, wait)
 }
 
-func (d *Device) failed(err error, retryAfter time.Duration) {
+func (d *Device) failed(err error, wait time.Duration) {
 	d.trouble = err
-	switch {
-	case errors.Is(err, ErrFull):
-		d.home.Tally.Count(results.ConnectsRefused, 1)
-		retryAfter = retryWhenFull
-	case errors.Is(err, ErrOwnLimit):
-		d.home.Tally.Doubt(fmt.Sprintf("Not the relay's doing: %v.", err))
-	default:
-		d.home.Tally.Count(results.ConnectsFailed, 1)
+	observe.Emit(d.home.Stream, observe.NotConnected{Device: d.Index, Err: err})
+	if errors.Is(err, ErrFull) {
+		wait = retryWhenFull
 	}
-	d.retry(retryAfter)
-}
-
-// Opened starts the handshake.
-func (d *Device) Opened() {
-	d.state, d.version = greeting, 0
-	d.send(wire.Connect{Version: d.traits.Version, Groups: d.home.Keys.Groups, Clock: d.home.Clock.Millis()})
+	d.retry(wait)
 }
 
 // Closed takes the end of a connection that the device did not ask for.
 func (d *Device) Closed(err error) {
 	wasOnline := d.state == online
 	if wasOnline && errors.Is(err, ErrOversize) {
-		d.Record.Malformed(err.Error())
+		d.Malformed(err.Error())
 	}
-	d.down(true)
+	d.down(observe.ByRelay)
 	if wasOnline {
 		d.retry(0)
 	} else {
@@ -186,62 +184,8 @@ func (d *Device) Closed(err error) {
 // Malformed takes a frame that makes no sense.
 func (d *Device) Malformed(why string) {
 	if d.state == online {
-		d.Record.Malformed(why)
+		observe.Emit(d.home.Stream, observe.Malformed{Device: d.Index, Why: why})
 	} else {
 		d.fail(fmt.Errorf("%w: %s", ErrNotARelay, why), 0)
-	}
-}
-
-func (d *Device) shakeHands(f wire.Frame) {
-	key := &d.home.Keys.Members[d.index]
-	switch f := f.(type) {
-	case wire.ConnectAck:
-		d.version = min(f.Version, d.traits.Version)
-	case wire.AuthChallenge:
-		if d.version == 0 {
-			d.Malformed("a challenge before any version was agreed")
-			return
-		}
-		d.state = proving
-		d.send(wire.Auth{Key: key.Public(), Signature: d.home.Keys.Signer.Sign(key, f.Challenge)})
-	case wire.AuthAck:
-		if d.state != proving {
-			d.Malformed("AUTH_ACK before any challenge")
-			return
-		}
-		d.up()
-	case wire.Error:
-		err := fmt.Errorf("the relay ended the handshake with %s", f)
-		if f.Class == wire.ClassDenied {
-			err = fmt.Errorf("%w with %s", ErrNotAdmitted, f)
-		}
-		d.fail(err, min(time.Duration(f.RetryAfter)*time.Second, time.Hour))
-	case wire.Other:
-	default:
-		d.Malformed("a frame that has no place in the handshake")
-	}
-}
-
-func (d *Device) up() {
-	d.state, d.since, d.trouble = online, d.home.Clock.Now, nil
-	d.epoch++
-	d.Record.Connected(d.version)
-	d.Roster.SetAvailable(d.version >= wire.PresenceVersion && !d.presenceOff)
-	if d.everUp {
-		d.home.Tally.Count(results.Reconnects, 1)
-	}
-	d.subscribeAll()
-	d.flush()
-	if d.home.Greets {
-		d.Beat(Beat{}, d.home.Clock.Now)
-	}
-}
-
-// ready marks the end of catch-up, which shows that the connection is sound.
-func (d *Device) ready() {
-	d.failures = 0
-	if !d.everUp {
-		d.everUp = true
-		d.home.Online(d)
 	}
 }

@@ -1,16 +1,17 @@
-// Package device is one client of a relay: handshake, beats, outbox, catch-up and reconnection.
-// It does no I/O. It is handed frames and timers, and hands frames to its Link.
+// Package device is one client of a relay: its handshake, its subscriptions, catching up and reconnecting.
+//
+// A device does no I/O. It is handed frames and timers, hands frames to its Link, and emits
+// observations without knowing who reads them. What it sends is up to its kinds of Traffic.
 package device
 
 import (
 	"math/rand/v2"
 	"time"
 
-	"wealdsim/results"
-	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/members"
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/tally"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -42,62 +43,56 @@ type Peer interface {
 	Closed(error)
 }
 
+// Traffic is one kind of traffic, as the devices of a workspace send and receive it.
+type Traffic interface {
+	// Up is called when a device has been authenticated, and Down when that connection has ended.
+	Up(*Device)
+	Down(*Device)
+	// Receive reports whether the frame is of this kind, and handles it if so. It must not keep the frame.
+	Receive(d *Device, frame []byte) bool
+	// Fits says how well a refusal fits what the device has sent of this kind. Refused then gives every kind the outcome.
+	Fits(*Device, wire.Error) Fit
+	Refused(*Device, Refusal)
+}
+
 // Home is what the devices of one workspace share.
 type Home struct {
 	Clock  *clock.Clock
-	Tally  *tally.Tally
+	Stream *observe.Stream
 	Keys   *presence.Keyring
-	Ledger *check.Ledger
+	Groups *members.Groups
 	Rand   *rand.Rand
-	// TTL is what a beat asks for.
-	TTL time.Duration
-	// History is how many envelopes every device holds in each group to begin with.
-	History int
-	// Greets says that a device beats as soon as it is back, rather than at its next turn.
-	Greets bool
-	// Halted stops every device from sending anything new.
-	Halted bool
-	// Online is told when a device has first connected and caught up.
-	Online func(*Device)
-}
+	// Heads is the newest seq in each group before the run. Every device holds all up to there to begin with.
+	Heads   []uint64
+	Traffic []Traffic
 
-// Traits are what sets one device apart.
-type Traits struct {
-	Version uint16
-	// SendsOnly marks a device that subscribes to nothing.
-	SendsOnly bool
-	// Delegated marks a device whose beats carry a certificate.
-	Delegated bool
+	bytes *observe.Topic[observe.Bytes]
 }
 
 // Device is one client.
 type Device struct {
-	// Record is where the device reports what it sends and sees.
-	Record *check.Member
+	// Index is the device's place in its workspace.
+	Index int
+	// Roster is what the device shows of its colleagues. One that keeps none knows only whether presence is available.
 	Roster presence.Roster
-	// Skew is how wrong its clock is, and TTL, if set, what its beats ask for.
-	Skew, TTL time.Duration
 
-	home   *Home
-	index  int
-	traits Traits
-	link   Link
+	home    *Home
+	link    Link
+	offered uint16
 
 	connection
-	beating
-	outbox
 	catchUp
+	lately lately
 }
 
-// New returns a device that is not connected. Give it a link, then Start it.
-func New(home *Home, index int, traits Traits) *Device {
-	d := &Device{Record: home.Ledger.Member(index), home: home, index: index, traits: traits}
-	d.groups = make([]group, len(home.Keys.Groups))
-	for g := range d.groups {
-		d.groups[g].next = uint64(home.History) + 1
-	}
-	if !traits.SendsOnly {
-		d.Roster = presence.NewRoster(len(home.Keys.Members))
+// New returns a device that speaks up to that protocol version and is not connected. Give it a link, then Start it.
+func New(home *Home, index int, version uint16) *Device {
+	home.bytes = observe.TopicOf[observe.Bytes](home.Stream)
+	d := &Device{Index: index, home: home, offered: version}
+	d.joined = home.Groups.Of(index)
+	d.groups = make([]group, len(d.joined))
+	for i, g := range d.joined {
+		d.groups[i].next = home.Heads[g] + 1
 	}
 	d.absences = 1 // until Start
 	return d
@@ -106,24 +101,23 @@ func New(home *Home, index int, traits Traits) *Device {
 // Attach gives the device its link.
 func (d *Device) Attach(l Link) { d.link = l }
 
-func (d *Device) send(f wire.Frame) { d.sendBytes(wire.Encode(f)) }
+func (d *Device) send(f wire.Frame) { d.Send(wire.Encode(f)) }
 
-func (d *Device) sendBytes(frame []byte) {
-	d.home.Tally.Count(results.BytesSent, len(frame))
+// Send transmits an encoded frame, which nobody may change afterwards.
+func (d *Device) Send(frame []byte) {
+	d.home.bytes.Emit(observe.Bytes{Sent: len(frame)})
 	d.link.Send(frame)
 }
 
 // Receive takes a frame from the relay.
 func (d *Device) Receive(frame []byte) {
-	d.home.Tally.BytesReceived += int64(len(frame))
+	d.home.bytes.Emit(observe.Bytes{Received: len(frame)})
 	if d.state == online {
-		if live, ok := wire.ViewLive(frame); ok {
-			d.hear(live)
-			return
-		}
-		if e, ok := wire.ViewPush(frame); ok {
-			d.pushed(e)
-			return
+		d.lately.add(len(frame), d.home.Clock.Now)
+		for _, kind := range d.home.Traffic {
+			if kind.Receive(d, frame) {
+				return
+			}
 		}
 	}
 	f, err := wire.Decode(frame)
@@ -139,15 +133,15 @@ func (d *Device) Receive(frame []byte) {
 
 func (d *Device) handle(f wire.Frame) {
 	switch f := f.(type) {
-	case wire.SendAck:
-		d.acked(f)
 	case wire.SubAck:
 		d.subscribed(f)
 	case wire.Recon:
 		d.answered(f)
 	case wire.Error:
 		d.refused(f)
-	case wire.Other, wire.Bye:
+	case wire.Bye: // the close follows
+	case wire.Other:
+		d.odd("Frames of a kind that no device had asked for, which were skipped")
 	case wire.Push:
 		d.Malformed("a PUSH that holds no envelope")
 	default:
@@ -155,5 +149,27 @@ func (d *Device) handle(f wire.Frame) {
 	}
 }
 
-// Idle reports whether the device is connected and waits for nothing.
-func (d *Device) Idle() bool { return d.CaughtUp() && d.Unacked() == 0 }
+func (d *Device) odd(what string) { observe.Emit(d.home.Stream, observe.Odd{What: what}) }
+
+// LastFrame is when a frame last arrived on an authenticated connection.
+func (d *Device) LastFrame() time.Duration { return d.lately.newest }
+
+// lately counts the frames of the present stretch of observe.LatelySpan, and of the one before it.
+type lately struct {
+	since, newest time.Duration
+	now, before   int32
+}
+
+// largeFrame is the size at which a queue of 256 frames and 8 MiB is as short of bytes as of slots.
+const largeFrame = 32 << 10
+
+func (l *lately) add(size int, at time.Duration) {
+	switch age := at - l.since; {
+	case at-l.newest > observe.LatelySpan:
+		l.since, l.now, l.before = at, 0, 0
+	case age > observe.LatelySpan:
+		l.since, l.now, l.before = at, 0, l.now
+	}
+	l.newest = at
+	l.now += 1 + int32(size/largeFrame)
+}

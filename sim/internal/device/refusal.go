@@ -3,51 +3,66 @@ package device
 import (
 	"time"
 
-	"wealdsim/results"
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
-// refused acts on an ERROR. It names no request, and an accepted beat has no
-// answer, so the device must work out what it concerns and be safe if it is wrong.
-func (d *Device) refused(e wire.Error) {
-	oldest, asking := d.oldestInFlight(), d.asking()
-	ofBeat := d.concernsBeat(e, oldest == nil && !asking)
-	d.Record.Refused(e, ofBeat)
-	wait := min(time.Duration(e.RetryAfter)*time.Second, time.Hour)
-	passing := e.Class == wire.ClassRetry || e.Class == wire.ClassQuota
+// Fit is how well a refusal fits one kind of traffic. An ERROR frame names no request,
+// so a device has to work out what it concerns, and must stay safe if it is wrong.
+type Fit uint8
 
-	switch {
-	case e.Is(wire.Unsupported):
-		d.presenceOff = true
-		d.Roster.SetAvailable(false)
-	case asking && (e.Class == wire.ClassRetry || (!ofBeat && oldest == nil) || (e.Class == wire.ClassQuota && !ofBeat && d.requests > e.Limit())):
-		// Answers are matched to requests by order, which one lost request would upset.
-		d.drop(Hangup)
-		d.retry(wait)
-	case oldest == nil:
-	case passing:
-		// A refused beat must not hold up envelopes, or our own wait would be blamed on the relay.
-		if !ofBeat && e.Class == wire.ClassQuota {
-			d.heldUntil = d.home.Clock.Now + wait
-			d.home.Tally.Count(results.EnvelopesRefused, 1)
-		}
-		d.resendAfter(wait, ofBeat)
-	case !ofBeat:
-		d.reject(oldest)
-	}
+// The fits, from worst to best.
+const (
+	// Unrelated means that the device has sent nothing of this kind.
+	Unrelated Fit = iota
+	// Possible means that it has sent something which gets no answer when it is accepted.
+	Possible
+	// Awaited means that it is waiting for an answer to something of this kind.
+	Awaited
+	// Recognised means that the refusal's code or limit belongs to this kind.
+	Recognised
+)
+
+// Refusal is an ERROR frame as one kind of traffic is told of it.
+type Refusal struct {
+	wire.Error
+	// Mine says that this kind fits it best. Alone says that the device was waiting for no answer of any other kind.
+	Mine, Alone bool
 }
 
-func (d *Device) concernsBeat(e wire.Error, nothingElse bool) bool {
-	switch {
-	case d.Record.RecentBeats() == 0:
-		return false
-	case e.Class == wire.ClassDenied && d.strays > 0:
-		d.strays--
-		return true
-	case e.Is(wire.Unsupported), e.Is(wire.TooLarge) && e.Limit() <= wire.MaxBeat:
-		return true
-	case e.Class == wire.ClassQuota && d.Record.RecentBeats() > e.Limit():
-		return true
+// Wait is how long the relay asks the device to hold back, within reason.
+func (r Refusal) Wait() time.Duration { return retryAfter(r.Error) }
+
+func retryAfter(e wire.Error) time.Duration {
+	return min(time.Duration(e.RetryAfter)*time.Second, time.Hour)
+}
+
+func (d *Device) refused(e wire.Error) {
+	observe.Emit(d.home.Stream, observe.Refused{Device: d.Index, Error: e})
+	owner, best, awaiting := -1, Unrelated, 0
+	for i, kind := range d.home.Traffic {
+		fit := kind.Fits(d, e)
+		if fit == Awaited {
+			awaiting++
+		}
+		if fit > best {
+			owner, best = i, fit
+		}
 	}
-	return nothingElse
+	if best == Awaited {
+		awaiting--
+	}
+	asking := d.asking()
+	if asking && best < Awaited {
+		owner = -1
+	}
+	for i, kind := range d.home.Traffic {
+		kind.Refused(d, Refusal{Error: e, Mine: i == owner, Alone: awaiting == 0 && !asking})
+	}
+	overAsked := e.Class == wire.ClassQuota && best < Recognised && d.requests > e.Limit()
+	if asking && (owner < 0 || overAsked || e.Class == wire.ClassRetry) {
+		// Answers are matched to requests by their order, which one lost request would upset.
+		d.drop(Hangup, observe.ByDevice)
+		d.retry(retryAfter(e))
+	}
 }

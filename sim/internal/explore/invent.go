@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/plan"
 )
 
@@ -37,7 +38,7 @@ func invent(seed uint64) scenarios.Scenario {
 		for range 1 + r.IntN(5) {
 			s.Events = append(s.Events, r.event(s.Duration))
 		}
-		if _, err := plan.New(s); err == nil {
+		if p, err := plan.New(s); err == nil && check.Requirements(p) == nil {
 			return s
 		}
 	}

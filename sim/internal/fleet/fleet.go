@@ -9,9 +9,12 @@ import (
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 // Config is what an engine gives a fleet.
@@ -40,6 +43,7 @@ type Config struct {
 type Fleet struct {
 	Config
 	tally      *tally.Tally
+	excuses    excuse.Run
 	workspaces []*workspace
 	choices    []plan.Choice // by event
 	joining    joining
@@ -51,6 +55,10 @@ type Fleet struct {
 func New(cfg Config) *Fleet {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces)}
 	f.tally.Acked = cfg.Acked
+	f.excuses = excuse.Run{
+		Tally: f.tally, PresenceOff: cfg.PresenceOff || !bool(cfg.Plan.Scenario.Relay.Presence),
+		Loaded: cfg.Plan.Loaded, Devices: plan.Connections(cfg.Plan.Workspaces),
+	}
 	for i, e := range cfg.Plan.Scenario.Events {
 		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
 	}
@@ -72,14 +80,22 @@ func (f *Fleet) Begin(start time.Duration) {
 	}
 }
 
+// Delayed takes an engine's proof that it was itself paused, or behind, for that stretch of the clock.
+// The engine must say so before it hands over anything that happened meanwhile.
+func (f *Fleet) Delayed(from, to time.Duration) {
+	f.excuses.Delayed(from, to)
+	// The relay may have given up on the handshakes that were under way, and have asked those devices to wait.
+	f.joining.progressAt = max(f.joining.progressAt, to+min(to-from, stuckIfFailing))
+}
+
 // Halt stops the load for good. What is in flight has a moment to land, and then the records close.
 func (f *Fleet) Halt() {
 	for _, w := range f.workspaces {
-		w.home.Halted = true
+		w.Halted = true
 	}
 	f.Clock.After(haltGrace, func() {
 		for _, w := range f.workspaces {
-			w.cutShort()
+			w.close(observe.Ending{})
 		}
 	})
 }
@@ -90,7 +106,7 @@ func (f *Fleet) Done() bool { return f.open == 0 }
 // Measurements returns what has been measured so far.
 func (f *Fleet) Measurements() results.Measurements {
 	for _, w := range f.workspaces {
-		w.home.Ledger.Report()
+		observe.Emit(w.Stream, observe.Report{})
 	}
 	return f.tally.Measurements()
 }
@@ -100,9 +116,7 @@ func (f *Fleet) tick() {
 		return
 	}
 	for _, w := range f.workspaces {
-		if !w.closed {
-			w.home.Ledger.Sweep()
-		}
+		observe.Emit(w.Stream, observe.Tick{})
 	}
 	f.emit(f.survey())
 	f.second++
@@ -121,7 +135,8 @@ func (f *Fleet) emit(levels results.Sample) {
 }
 
 func (f *Fleet) closed() {
-	if f.open--; f.open == 0 {
+	f.open--
+	if f.open == 0 {
 		f.emit(results.Sample{})
 	}
 }
@@ -130,7 +145,7 @@ func (f *Fleet) closed() {
 func (f *Fleet) Waiting() results.Histogram {
 	r := tally.Recorder{Coarse: true}
 	for _, w := range f.workspaces {
-		w.home.Ledger.Waiting(r.Record)
+		envelopes.Of(w.Workspace).Waiting(r.Record)
 	}
 	return r.Histogram()
 }

@@ -31,7 +31,7 @@ type joining struct {
 func (f *Fleet) join() {
 	j := &f.joining
 	for _, w := range f.workspaces {
-		for i, d := range w.devices {
+		for i, d := range w.Devices {
 			if late := f.rampsUp(w, i); late == 0 {
 				j.queue = append(j.queue, d)
 			} else {
@@ -50,7 +50,7 @@ func (f *Fleet) join() {
 // rampsUp counts the events that will connect a device during the load.
 func (f *Fleet) rampsUp(w *workspace, i int) (n int) {
 	for at, e := range f.Plan.Scenario.Events {
-		if _, chosen := f.choices[at].Place(w.First + i); chosen && e.Do == scenarios.RampUp && w.rig == nil {
+		if _, chosen := f.choices[at].Place(w.Layout.First + i); chosen && e.Do == scenarios.RampUp && w.probe == nil {
 			n++
 		}
 	}
@@ -74,7 +74,7 @@ func (f *Fleet) admitNext() {
 
 func (f *Fleet) joined() {
 	if j := &f.joining; j.online < len(j.queue) {
-		j.online, j.progressAt = j.online+1, f.Clock.Now
+		j.online, j.progressAt = j.online+1, max(j.progressAt, f.Clock.Now)
 		f.admitNext()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"wealdsim/scenarios"
 )
@@ -13,10 +14,11 @@ import (
 // Plan is a scenario laid out.
 type Plan struct {
 	Scenario scenarios.Scenario
-	// Workspaces holds the population first, then the rigs.
+	// Workspaces holds the population first, then the probes.
 	Workspaces []Workspace
 
 	spans []span
+	loads [][2]time.Duration // when the scenario adds load, from the start of the load
 }
 
 // Workspace is a set of devices that share groups. Nothing passes between workspaces.
@@ -26,19 +28,19 @@ type Workspace struct {
 	Groups int
 	// First is the place of its first device in the whole population.
 	First int
-	// Rig is set if the devices are instruments rather than population.
-	Rig *Rig
+	// Probe is set if the devices carry out a probe, and so are no part of the population.
+	Probe *Probe
 }
 
 // Name is how reports call the workspace.
 func (w Workspace) Name() string {
-	if w.Rig != nil {
-		return w.Rig.Name
+	if w.Probe != nil {
+		return w.Probe.Name
 	}
 	return fmt.Sprintf("w%d", w.Index)
 }
 
-// New lays out a valid scenario. It refuses one that cannot exercise a check that it requires.
+// New lays out a valid scenario.
 func New(s scenarios.Scenario) (*Plan, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
@@ -46,10 +48,10 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	p := &Plan{Scenario: s}
 	p.layOutPopulation()
 	p.layOutPhases()
-	if err := p.layOutRigs(); err != nil {
+	if err := p.layOutProbes(); err != nil {
 		return nil, err
 	}
-	return p, p.checkRequirements()
+	return p, nil
 }
 
 func (p *Plan) layOutPopulation() {
@@ -60,7 +62,8 @@ func (p *Plan) layOutPopulation() {
 	}
 	placed, share := 0, 0.0
 	for i, kind := range mix {
-		if share += float64(kind.Share); i == len(mix)-1 {
+		share += float64(kind.Share)
+		if i == len(mix)-1 {
 			share = 1 // the shares may add up to a hair less
 		}
 		for upTo := min(int(math.Round(share*float64(pop.Devices))), int(pop.Devices)); placed < upTo; {
@@ -92,6 +95,16 @@ func Connections(workspaces []Workspace) (n int) {
 func (p *Plan) Rand(stream int) *rand.Rand {
 	return rand.New(rand.NewPCG(p.Scenario.Seed, uint64(stream)*0x9e3779b97f4a7c15+1))
 }
+
+// The streams of the seed that pick devices' traits lie past those of any event.
+const (
+	Version1Stream = 1000 + iota
+	DelegatedStream
+	shiftStream
+)
+
+// Shift, from 0 to 1, is how far the seed moves every device's schedule.
+func (p *Plan) Shift() float64 { return p.Rand(-shiftStream).Float64() }
 
 // Writers is how many devices of a workspace write.
 func (p *Plan) Writers(w Workspace) int {

@@ -95,7 +95,7 @@ func TestPhases(t *testing.T) {
 			t.Errorf("the second from %s is %s to %s, want %s", from, first, last, want)
 		}
 	}
-	if got := p.timeIn(burst); got != 3*time.Second {
+	if got := p.TimeIn(burst); got != 3*time.Second {
 		t.Errorf("the burst lasts %s clear of other events", got)
 	}
 }
@@ -120,8 +120,8 @@ func TestWhatCannotBeExercisedIsRefused(t *testing.T) {
 
 func TestFloodersStayWithinTheBeatBudget(t *testing.T) {
 	for _, w := range mustLayOut(t, "crowd-out").Workspaces {
-		if w.Rig != nil && (w.Rig.Sends == 0 || w.Rig.Sends > 60*(w.Size-FirstFlooder)) {
-			t.Errorf("%d flooders send %d beats", w.Size-FirstFlooder, w.Rig.Sends)
+		if w.Probe != nil && (w.Probe.Sends == 0 || w.Probe.Sends > 60*(w.Size-FirstFlooder)) {
+			t.Errorf("%d flooders send %d beats", w.Size-FirstFlooder, w.Probe.Sends)
 		}
 	}
 }

@@ -21,7 +21,8 @@ type Keyring struct {
 	// Root signs the workspace's delegation certificates.
 	Root Key
 
-	seals []cipher.AEAD // an AES-128-GCM key for each group stands in for MLS
+	index map[wire.ID]int // only for a workspace with too many groups to search
+	seals []cipher.AEAD   // an AES-128-GCM key for each group stands in for MLS
 }
 
 func (s Secret) derive(purpose byte, workspace, index int) wire.ID {
@@ -48,15 +49,26 @@ func (s Secret) Keyring(signer Signer, workspace, members, groups int) *Keyring 
 		seal, _ := cipher.NewGCM(block)     // fails only on a wrong block size
 		k.Groups, k.seals = append(k.Groups, s.Group(workspace, g)), append(k.seals, seal)
 	}
+	if groups > fewGroups {
+		k.index = make(map[wire.ID]int, groups)
+		for g, id := range k.Groups {
+			k.index[id] = g
+		}
+	}
 	return k
 }
 
+const fewGroups = 4
+
 // GroupIndex finds a group of this workspace, or returns -1.
 func (k *Keyring) GroupIndex(id wire.ID) int {
-	for i := range k.Groups {
+	for i := range min(len(k.Groups), fewGroups) {
 		if k.Groups[i] == id {
 			return i
 		}
+	}
+	if i, found := k.index[id]; found {
+		return i
 	}
 	return -1
 }

@@ -17,9 +17,10 @@ const (
 // Present reports whether the colleague is shown as being there.
 func (s Status) Present() bool { return s >= Active && s <= Away }
 
-const maxTTL = 120 // seconds
+// MaxTTL is the longest that a claim is believed, in seconds.
+const MaxTTL = 120
 
-// Roster is one device's view of its workspace, by member index.
+// Roster is one device's view of its workspace, by member index. The zero value has no entries, and knows only whether it is available.
 type Roster struct {
 	entries   []entry
 	available bool
@@ -37,6 +38,9 @@ func millis(t time.Duration) uint32 { return uint32(t.Milliseconds()) }
 // NewRoster returns a roster that is unavailable.
 func NewRoster(members int) Roster { return Roster{entries: make([]entry, members)} }
 
+// Kept reports whether the roster has entries. Only then may it Hear.
+func (r *Roster) Kept() bool { return r.entries != nil }
+
 // SetAvailable says whether beats can reach this device. When they cannot, what they said is dropped.
 func (r *Roster) SetAvailable(available bool) {
 	if r.available && !available {
@@ -53,7 +57,7 @@ func (r *Roster) Available() bool { return r.available }
 // Hear takes in a verified claim, and reports whether it was believed.
 func (r *Roster) Hear(member int, c *Claim, now time.Duration) bool {
 	e := &r.entries[member]
-	until := millis(now) + 1000*min(c.TTL, maxTTL)
+	until := millis(now) + 1000*min(c.TTL, MaxTTL)
 	switch {
 	case c.At <= e.at: // an equal time is the same beat again, and must not prolong it
 		return false
@@ -69,7 +73,11 @@ func (r *Roster) Hear(member int, c *Claim, now time.Duration) bool {
 }
 
 // Saw notes that an envelope from a member has arrived.
-func (r *Roster) Saw(member int, now time.Duration) { r.entries[member].lastSeen = millis(now) }
+func (r *Roster) Saw(member int, now time.Duration) {
+	if r.Kept() {
+		r.entries[member].lastSeen = millis(now)
+	}
+}
 
 // LastSeen is when a member's newest envelope arrived, or 0. Beats play no part in it.
 func (r *Roster) LastSeen(member int) time.Duration {
@@ -81,7 +89,7 @@ func (r *Roster) Status(member int, now time.Duration) Status {
 	switch {
 	case !r.available:
 		return Unavailable
-	case millis(now) < r.entries[member].expires:
+	case r.Kept() && millis(now) < r.entries[member].expires:
 		return r.entries[member].state
 	}
 	return Offline

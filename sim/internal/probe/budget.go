@@ -4,50 +4,70 @@ import (
 	"fmt"
 	"time"
 
-	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
 // envelopeBatch is few enough that the bystander keeps up.
 const envelopeBatch = 100
 
-// spendBudget has the probe beat until it is refused, and then send envelopes.
-func (r *Rig) spendBudget() {
-	count, beats := int(r.Event.Envelopes), 0
-	outcome := check.SpentBudget{Bytes: smallEnvelope + 100, Flushed: true}
+// SpentBudget is what happened when the subject sent envelopes after its beats had been refused for budget.
+type SpentBudget struct {
+	*Trial
+	// BeatRefusals is how many of the trial's refusals had come before the first envelope was sent.
+	BeatRefusals int
+	Envelopes    []*envelopes.Envelope
+	// Bytes is an upper bound on the size of one of them.
+	Bytes int
+	// Straddled says that the envelopes were meant to fall in one minute of the clock, and did not.
+	Straddled bool
+}
+
+// spendBudget has the subject beat until it is refused, and then send envelopes.
+func (p *Probe) spendBudget() {
+	count, outcome := int(p.Event.Envelopes), SpentBudget{Bytes: envelopes.Small + 100}
 	if count > envelopeBatch {
 		// The envelope allowance is per minute of the relay's clock, and a test that straddles two would prove less.
-		r.Until(func() bool { return r.Home.Clock.Wall().Second() >= 1 && r.Home.Clock.Wall().Second() < 20 })
+		p.Until(func() bool { return p.Clock.Wall().Second() >= 1 && p.Clock.Wall().Second() < 20 })
 	}
-	r.startWatch()
-	r.exhaustBeats(&beats)
-	r.barrier(&outcome.Flushed, r.probe)
+	p.startTrial()
+	p.exhaustBeats(new([]*beats.Beat))
+	p.roundTrip(p.subject)
 
 	var began time.Time
-	var b *device.Barrier
-	r.Do(func() { outcome.BeatRefusals, began = len(r.watch.Refusals), r.Home.Clock.Wall() })
-	r.Within(time.Minute, func() bool {
-		if b != nil && !b.Over() {
+	var r *device.RoundTrip
+	p.Do(func() { outcome.Trial, outcome.BeatRefusals, began = p.trial, len(p.trial.Refusals), p.Clock.Wall() })
+	p.Within(time.Minute, func() bool {
+		if r != nil && !r.Over() {
 			return false
 		}
-		if len(outcome.Envelopes) == count || len(r.watch.Refusals) > outcome.BeatRefusals || r.watch.Ended() {
+		if len(outcome.Envelopes) == count || len(p.trial.Refusals) > outcome.BeatRefusals || p.trial.over {
 			return true
 		}
 		for range min(envelopeBatch, count-len(outcome.Envelopes)) {
-			outcome.Envelopes = append(outcome.Envelopes, r.probe.Write(0, smallEnvelope, r.now()))
+			outcome.Envelopes = append(outcome.Envelopes, p.write(p.subject))
 		}
-		b = device.NewBarrier(r.Devices[:1])
+		r = device.NewRoundTrip(p.subject)
 		return false
 	})
-	r.barrier(&outcome.Flushed, r.probe)
-	r.Do(func() {
-		outcome.Straddled = count > envelopeBatch && !began.Truncate(time.Minute).Equal(r.Home.Clock.Wall().Truncate(time.Minute))
-		r.watch.Tell(r.probe.Record, fmt.Sprintf("has sent %d envelopes", len(outcome.Envelopes)))
-		r.watch.JudgeSpentBudget(outcome)
-		refusal := check.Refusal{Kind: overBudget, Flushed: outcome.Flushed}
+	p.roundTrip(p.subject)
+	p.Do(func() {
+		outcome.Straddled = count > envelopeBatch && !began.Truncate(time.Minute).Equal(p.Clock.Wall().Truncate(time.Minute))
+	})
+	p.await(func() bool {
+		n := len(outcome.Envelopes)
+		return n == 0 || outcome.Envelopes[n-1].Acked() || len(p.trial.Refusals) > outcome.BeatRefusals
+	})
+	p.Do(func() {
+		p.tell(plan.Subject, fmt.Sprintf("has sent %d envelopes", len(outcome.Envelopes)))
+		observe.Emit(p.Stream, outcome)
+		refusal := Refusal{Trial: p.trial, Kind: overBudget}
 		if len(outcome.Envelopes) > 0 {
 			refusal.Envelope = outcome.Envelopes[0]
 		}
-		r.watch.JudgeRefusal(refusal)
+		observe.Emit(p.Stream, refusal)
 	})
 }

@@ -1,5 +1,5 @@
-// Package probe scripts the rigs: small workspaces in which one rule is put to the test.
-// A script only acts and observes. Package check decides what its observations mean.
+// Package probe scripts the probes: a few devices, in a workspace of their own, that put one rule to the test.
+// A script only acts, and emits what it saw as an outcome. Package check decides what that means.
 package probe
 
 import (
@@ -8,112 +8,139 @@ import (
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/chaos"
-	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
 const (
 	// patience is the longest that a script waits for one answer.
-	patience      = 15 * time.Second
-	smallEnvelope = 140
+	patience = 15 * time.Second
 	// mostBeats is where a probe gives up on finding the budget. It is past the envelope allowance, in case the two are one.
 	mostBeats = 10_000
 	// beatBatch is few enough that their refusals cannot fill a queue.
 	beatBatch = 64
 )
 
-// Rig is the devices of one rig, in the order that package plan gives.
-type Rig struct {
-	plan.Rig
-	Home    *device.Home
-	Devices []*device.Device
-	// Link is the probe's.
+// Config is what a probe needs beside its workspace.
+type Config struct {
+	// Link is the subject's.
 	Link *chaos.Link
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
 	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
 	Rows func(done func(digest string))
+}
 
+// Probe is one script and its devices, which are in the order that package plan gives.
+type Probe struct {
+	*traffic.Workspace
 	*clock.Script
-	probe, writer *device.Device
-	watch         *check.Watch
+	*plan.Probe
+	Config
+
+	subject, bystander, writer *device.Device
+	trial                      *Trial
 }
 
-// Cast names the rig's devices and keeps their figures apart from the population's.
-func (r *Rig) Cast() {
-	r.probe, r.writer = r.Devices[plan.Probe], r.Devices[plan.Writer]
-	for i, d := range r.Devices {
-		role, name := check.Instrument, fmt.Sprintf("flooder%d", i-plan.FirstFlooder)
+// New names a probe's devices, and keeps their figures apart from the population's.
+func New(w *traffic.Workspace, cfg Config) *Probe {
+	p := &Probe{Workspace: w, Script: w.Clock.Script(), Probe: w.Layout.Probe, Config: cfg}
+	p.subject, p.bystander, p.writer = w.Devices[plan.Subject], w.Devices[plan.Bystander], w.Devices[plan.Writer]
+	for i := range w.Devices {
+		role, name := traffic.Probing, fmt.Sprintf("flooder%d", i-plan.FirstFlooder)
 		if i < plan.FirstFlooder {
-			name = [...]string{plan.Probe: "probe", plan.Bystander: "bystander", plan.Writer: "writer"}[i]
+			name = [...]string{plan.Subject: "probe", plan.Bystander: "bystander", plan.Writer: "writer"}[i]
 		}
-		if r.Pulse > 0 {
-			role = check.Ordinary
-		} else if i == plan.Bystander && r.Event.Do == scenarios.StallProbe {
-			role = check.Bystander
+		if p.SteadyRate > 0 {
+			role = traffic.Ordinary
+		} else if i == plan.Bystander && p.Event.Do == scenarios.StallProbe {
+			role = traffic.Bystander
 		}
-		d.Record.Cast(role, name)
+		w.Cast(i, role, name)
 	}
-	r.Script = r.Home.Clock.Script()
+	p.follow()
+	return p
 }
 
-// Begin schedules the rig for a load that runs from start to end.
-func (r *Rig) Begin(start, end time.Duration, envelopeSize int) {
-	switch r.Event.Do {
+// Begin schedules the probe for a load that runs from start to end.
+func (p *Probe) Begin(start, end time.Duration) {
+	switch p.Event.Do {
 	case scenarios.StallProbe:
-		r.stall()
+		p.stall()
 	case scenarios.SpendBudget:
-		r.spendBudget()
+		p.spendBudget()
 	case scenarios.ProbeRefusals:
-		r.refusals()
+		p.refusals()
 	case scenarios.ProbeLimits:
-		r.limits()
+		p.limits()
 	case scenarios.ProbeTrace:
-		r.trace()
+		p.trace()
 	default:
-		r.Home.Clock.Pace(clock.Load{Start: start, End: end, Rate: r.Pulse}, func(due time.Duration) bool {
-			r.writer.Write(0, min(envelopeSize, 4096), due)
-			return !r.Home.Halted
+		size := min(int(p.Plan.Scenario.Writers.Size), 4096)
+		p.Clock.Pace(clock.Load{Start: start, End: end, Rate: p.SteadyRate}, func(due time.Duration) bool {
+			envelopes.Of(p.Workspace).Write(p.writer, 0, size, due)
+			return !p.Halted
 		})
 	}
-	r.Start(start + r.Event.At.D())
+	p.Start(start + p.Event.At.D())
 }
 
-func (r *Rig) now() time.Duration { return r.Home.Clock.Now }
-
-// startWatch adds the steps that begin a trial on a connection which is sound.
-func (r *Rig) startWatch() {
-	r.Within(patience, r.probe.Idle).Do(func() { r.watch = r.probe.Record.Watch() })
+// beat has a device beat now. A probe's beats come all at once, which a relay need not allow.
+func (p *Probe) beat(d *device.Device, s beats.Style) *beats.Beat {
+	s.Reckless = true
+	return beats.Of(p.Workspace).Send(d, s, p.Now())
 }
 
-// barrier adds a step that waits until the relay has answered each device, and clears *answered if it has not.
-func (r *Rig) barrier(answered *bool, devices ...*device.Device) {
-	var b *device.Barrier
-	r.Do(func() { b = device.NewBarrier(devices) })
-	r.Within(patience, func() bool { return b.Over() })
-	r.Do(func() { *answered = *answered && b.Passed() })
+// write has a device send a small envelope now.
+func (p *Probe) write(d *device.Device) *envelopes.Envelope {
+	return envelopes.Of(p.Workspace).Write(d, 0, envelopes.Small, p.Now())
 }
 
-// exhaustBeats adds a step in which the probe beats until it is refused, and adds to *sent.
-func (r *Rig) exhaustBeats(sent *int) {
-	var b *device.Barrier
+// roundTrip adds a step that waits until the relay has handled all that those devices have sent.
+func (p *Probe) roundTrip(devices ...*device.Device) {
+	var r *device.RoundTrip
+	p.Do(func() { r = device.NewRoundTrip(devices...) })
+	p.Within(patience, func() bool { return r.Over() })
+	p.Do(func() { p.trial.Unanswered = p.trial.Unanswered || !r.Answered() })
+}
+
+// await adds a step that gives frames, which the relay has handled, the time to arrive.
+func (p *Probe) await(arrived func() bool) {
+	p.Within(traffic.Patience, func() bool { return p.trial.over || arrived() })
+}
+
+// exhaustBeats adds a step in which the subject beats until it is refused. It appends those beats to sent.
+func (p *Probe) exhaustBeats(sent *[]*beats.Beat) {
+	var r *device.RoundTrip
 	var before int
-	r.Do(func() { before = len(r.watch.Refusals) })
-	r.Within(plan.BudgetWindow, func() bool {
-		if b != nil && !b.Over() {
+	p.Do(func() { before = len(p.trial.Refusals) })
+	p.Within(plan.BudgetWindow, func() bool {
+		if r != nil && !r.Over() {
 			return false
 		}
-		if len(r.watch.Refusals) > before || r.watch.Ended() || *sent >= mostBeats {
+		if len(p.trial.Refusals) > before || p.trial.over || len(*sent) >= mostBeats {
 			return true
 		}
 		for range beatBatch {
-			r.probe.Beat(device.Beat{}, r.now())
+			*sent = append(*sent, p.beat(p.subject, beats.Style{}))
 		}
-		*sent, b = *sent+beatBatch, device.NewBarrier(r.Devices[:1])
+		r = device.NewRoundTrip(p.subject)
 		return false
 	})
-	r.Do(func() { r.watch.Tell(r.probe.Record, fmt.Sprintf("has sent %d beats", *sent)) })
+	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d beats", len(*sent))) })
+}
+
+// delivered counts the beats that reached anyone. One that could not be sent is nil.
+func delivered(sent []*beats.Beat) (n int) {
+	for _, b := range sent {
+		if b != nil && b.Delivered() {
+			n++
+		}
+	}
+	return n
 }

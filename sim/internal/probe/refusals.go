@@ -1,50 +1,65 @@
 package probe
 
 import (
-	"wealdsim/sim/internal/check"
-	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
 const overBudget = "a beat over budget"
 
+// Refusal is what followed a beat that the relay was meant to refuse.
+type Refusal struct {
+	*Trial
+	// Kind says what was wrong with the beat, in words that complete "the connection outlived …".
+	Kind string
+	// Unfilled says that the subject was meant to have a queue full of beats at the time, and was not shown to.
+	Unfilled bool
+	// Envelope was sent after the beat. It is nil if the connection did not last that long.
+	Envelope *envelopes.Envelope
+}
+
 // refusals sends each kind of beat that a relay refuses, and an envelope after each.
-func (r *Rig) refusals() {
-	unknown := r.Home.Keys.Root.Public() // random, and nobody's group
+func (p *Probe) refusals() {
+	unknown := p.Keys.Root.Public() // random, and nobody's group
 	for _, bad := range []struct {
 		kind string
-		beat device.Beat
+		beat beats.Style
 	}{
-		{"an oversize beat", device.Beat{Size: wire.MaxBeat + 1}},
-		{"a beat into an unknown group", device.Beat{Into: &unknown}},
-		{"a beat into another workspace", device.Beat{Into: &r.Foreign}},
+		{"an oversize beat", beats.Style{Size: wire.MaxBeat + 1}},
+		{"a beat into an unknown group", beats.Style{Into: &unknown}},
+		{"a beat into another workspace", beats.Style{Into: &p.Foreign}},
 	} {
-		r.startWatch()
-		r.Do(func() {
-			r.probe.Beat(bad.beat, r.now())
-			r.watch.Tell(r.probe.Record, "sends "+bad.kind)
+		p.startTrial()
+		p.Do(func() {
+			p.beat(p.subject, bad.beat)
+			p.tell(plan.Subject, "sends "+bad.kind)
 		})
-		r.outlive(bad.kind)
+		p.outlive(bad.kind)
 	}
-	r.startWatch()
-	r.exhaustBeats(new(0))
-	r.outlive(overBudget)
+	p.startTrial()
+	p.exhaustBeats(new([]*beats.Beat))
+	p.outlive(overBudget)
 }
 
 // outlive adds the steps that see whether the connection still works.
-func (r *Rig) outlive(kind string) {
-	outcome := check.Refusal{Kind: kind, Flushed: true}
-	r.barrier(&outcome.Flushed, r.probe)
-	r.Do(func() {
-		if !r.watch.Ended() {
-			outcome.Envelope = r.probe.Write(0, smallEnvelope, r.now())
+func (p *Probe) outlive(kind string) {
+	outcome := Refusal{Kind: kind}
+	p.roundTrip(p.subject)
+	p.Do(func() {
+		if !p.trial.over {
+			outcome.Envelope = p.write(p.subject)
 		}
 	})
-	r.barrier(&outcome.Flushed, r.probe)
-	r.Do(func() {
-		if len(r.watch.Refusals) > 0 && r.watch.Refusals[0].Is(wire.Unsupported) {
+	p.roundTrip(p.subject)
+	p.await(func() bool { return outcome.Envelope.Acked() })
+	p.Do(func() {
+		outcome.Trial = p.trial
+		if len(p.trial.Refusals) > 0 && p.trial.Refusals[0].Is(wire.Unsupported) {
 			outcome.Kind = "a beat while presence is off"
 		}
-		r.watch.JudgeRefusal(outcome)
+		observe.Emit(p.Stream, outcome)
 	})
 }

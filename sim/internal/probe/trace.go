@@ -3,52 +3,95 @@ package probe
 import (
 	"fmt"
 
-	"wealdsim/sim/internal/check"
-	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
 )
 
-const traceBeats = 20
+// Trace is a group before and after stretches of beats alone.
+type Trace struct {
+	*Trial
+	// Delivered is how many beats arrived in the stretch between Before and After.
+	Delivered     int
+	Before, After Look
+	// Jumps has one entry for each stretch, of which the first has no beats.
+	Jumps []Jump
+}
 
-// trace compares a group before and after a stretch of beats alone.
-func (r *Rig) trace() {
-	var outcome check.Trace
-	answered := true
+// Look is a group at one moment.
+type Look struct {
+	// Head is from the answer to a SUB, or 0 if none came.
+	Head uint64
+	// Rows is a digest of the workspace's rows, or empty with no database.
+	Rows string
+}
+
+// Jump is how far the seq moved from the envelope before some beats to the one after them. By is 0 if either had no ack.
+type Jump struct {
+	Beats int
+	By    int64
+}
+
+// trace compares a group before and after beats alone. A relay may leave gaps in its
+// numbering, so stretches of three lengths show whether the gap follows the number of beats.
+func (p *Probe) trace() {
+	var outcome Trace
+	var last *envelopes.Envelope
+	var sent []*beats.Beat
 	// look adds the steps that fetch the group from the start, and read its head and its rows.
-	look := func(head *uint64, rows *string) {
-		read := r.Rows == nil
-		r.Do(func() { r.probe.Refetch(0) }).Within(patience, r.probe.CaughtUp)
-		r.Do(func() {
-			*head = r.probe.Head(0)
-			r.watch.Tell(r.probe.Record, fmt.Sprintf("subscribes from the start: the head is %d", *head))
+	look := func(l *Look) {
+		read := p.Rows == nil
+		p.Do(func() { p.subject.Refetch(0) }).Within(patience, p.subject.CaughtUp)
+		p.Do(func() {
+			l.Head = p.subject.Head(0)
+			p.tell(plan.Subject, fmt.Sprintf("subscribes from the start: the head is %d", l.Head))
 			if !read {
-				r.Rows(func(digest string) { *rows, read = digest, true })
+				p.Rows(func(digest string) { l.Rows, read = digest, true })
 			}
 		})
-		r.Within(patience, func() bool { return read })
+		p.Within(patience, func() bool { return read })
+	}
+	beat := func(n int) {
+		p.Do(func() {
+			for range n {
+				sent = append(sent, p.beat(p.writer, beats.Style{}))
+			}
+			p.tell(plan.Writer, fmt.Sprintf("sends %d beats", n))
+		})
+		p.roundTrip(p.writer)
+		p.await(func() bool { return delivered(sent) == len(sent) })
+	}
+	// write adds the steps that end a stretch with an envelope.
+	write := func() {
+		var e *envelopes.Envelope
+		p.Do(func() { e = p.write(p.writer) })
+		p.roundTrip(p.writer)
+		p.await(func() bool { return e.Acked() })
+		p.Do(func() {
+			jump := Jump{Beats: delivered(sent)}
+			if last != nil && last.Acked() && e.Acked() {
+				jump.By = int64(e.Seq - last.Seq)
+			}
+			if last != nil {
+				outcome.Jumps = append(outcome.Jumps, jump)
+			}
+			last, sent = e, nil
+		})
 	}
 
-	r.startWatch()
-	r.Do(func() { r.writer.Write(0, smallEnvelope, r.now()) })
-	r.barrier(&answered, r.writer)
-	look(&outcome.HeadBefore, &outcome.RowsBefore)
-	r.Do(func() {
-		for range traceBeats {
-			r.writer.Beat(device.Beat{}, r.now())
-		}
-		r.watch.Tell(r.writer.Record, fmt.Sprintf("sends %d beats", traceBeats))
-	})
-	r.barrier(&answered, r.writer)
-	r.barrier(&answered, r.probe)
-	r.Do(func() { outcome.Delivered = r.watch.Beats })
-	look(&outcome.HeadAfter, &outcome.RowsAfter)
-
-	var next *check.Envelope
-	r.Do(func() { next = r.writer.Write(0, smallEnvelope, r.now()) })
-	r.barrier(&answered, r.writer)
-	r.Do(func() {
-		if outcome.Returned = r.watch.Beats - outcome.Delivered; answered {
-			outcome.NextSeq = next.Seq()
-		}
-		r.watch.JudgeTrace(outcome)
+	p.startTrial()
+	write()
+	write()
+	look(&outcome.Before)
+	beat(20)
+	p.Do(func() { outcome.Delivered = delivered(sent) })
+	look(&outcome.After)
+	write()
+	beat(13)
+	write()
+	p.Do(func() {
+		outcome.Trial = p.trial
+		observe.Emit(p.Stream, outcome)
 	})
 }

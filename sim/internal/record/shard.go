@@ -15,7 +15,7 @@ func (r *Record) Narrow(shard *results.Shard) []plan.Workspace {
 	mine, s := plan.Part(r.Plan.Workspaces, shard.Part-1, shard.Of), r.Summary()
 	s.Shard, s.Devices = shard, 0
 	for _, w := range mine {
-		if w.Rig == nil {
+		if w.Probe == nil {
 			s.Devices += w.Size
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -35,7 +36,7 @@ func newBench(t *testing.T, cfg relay.Config) *bench {
 	if cfg.Profile == nil {
 		cfg.Profile = relay.Reference{}
 	}
-	b.Hub = relay.New(cfg)
+	b.Hub = kinds.Hub(cfg)
 	return b
 }
 

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"slices"
 	"time"
 
 	"wealdsim/sim/internal/wire"
@@ -11,6 +12,14 @@ const (
 	queueFrames   = 256
 	queueBytes    = 8 << 20
 	frameOverhead = 256
+)
+
+// The times within which a connection must be heard from. Whatever accepts connections applies them.
+const (
+	HandshakeLimit = 10 * time.Second
+	// After SilenceLimit the hub pings, and waits PongLimit for the answer.
+	SilenceLimit = 300 * time.Second
+	PongLimit    = 10 * time.Second
 )
 
 // Conn is one connection.
@@ -26,28 +35,43 @@ type Conn struct {
 	ending      bool
 	closed      bool
 
-	workspace            int
-	key                  wire.ID
-	handshake            *handshake
-	subscriptions        []*Subscriber
-	beats, subs, answers window
+	workspace     int
+	key           wire.ID
+	handshake     *handshake
+	subscriptions []*Subscriber
+	budgets       []window
 }
 
 // window is a budget for 60 s from its first use.
 type window struct {
 	opened int64 // ms
-	used   int
+	used   int32
+	tag    uint8 // of the frames that it counts
 }
 
-func (w *window) spend(budget int, now time.Time) bool {
-	if ms := now.UnixMilli(); w.used == 0 || ms-w.opened >= time.Minute.Milliseconds() {
-		*w = window{opened: ms}
+// Spend counts a frame against the connection's budget for frames of that type, and reports whether it is within it.
+func (c *Conn) Spend(kind wire.Frame, budget int, now time.Time) bool {
+	tag := wire.Tag(kind)
+	i := slices.IndexFunc(c.budgets, func(w window) bool { return w.tag == tag })
+	if i < 0 {
+		i, c.budgets = len(c.budgets), append(c.budgets, window{tag: tag})
+	}
+	w, ms := &c.budgets[i], now.UnixMilli()
+	if w.used == 0 || ms-w.opened >= time.Minute.Milliseconds() {
+		w.opened, w.used = ms, 0
 	}
 	w.used++
-	return w.used <= budget
+	return int(w.used) <= budget
 }
 
-func overBudget(limit int) wire.Error { return wire.RateLimited.After(60).Stating(limit) }
+// Version is the protocol version that the connection speaks.
+func (c *Conn) Version() uint16 { return c.version }
+
+// Key is the device's public key.
+func (c *Conn) Key() wire.ID { return c.key }
+
+// OverBudget is the refusal of a frame past a limit for each minute.
+func OverBudget(limit int) wire.Error { return wire.RateLimited.After(60).Stating(limit) }
 
 // Admitted reports whether the handshake is done.
 func (c *Conn) Admitted() bool { return c.stage == admitted }
@@ -85,7 +109,8 @@ func (h *Hub) Next(c *Conn) []byte {
 	}
 	frame := c.queue[c.head]
 	c.queue[c.head] = nil
-	if c.head++; c.head == len(c.queue) {
+	c.head++
+	if c.head == len(c.queue) {
 		c.queue, c.head = c.queue[:0], 0
 	}
 	c.bytes -= len(frame) + frameOverhead

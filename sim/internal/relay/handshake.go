@@ -69,7 +69,7 @@ func (h *Hub) admit(c *Conn, f wire.Auth) {
 	}
 	for _, id := range named {
 		if h.groups[id] == nil {
-			h.groups[id] = &group{id: id, workspace: c.workspace}
+			h.groups[id] = &Group{id: id, workspace: c.workspace}
 		}
 	}
 	c.stage, c.key, c.handshake = admitted, f.Key, nil

@@ -25,7 +25,9 @@ type Rules interface {
 
 // Config is how a hub is set up.
 type Config struct {
-	Profile     Profile
+	Profile Profile
+	// Traffic holds the hub's rule for each kind of traffic.
+	Traffic     []Kind
 	Store       Store
 	Signer      presence.Signer
 	Challenge   func() []byte
@@ -51,17 +53,36 @@ type Hub struct {
 	Overloaded bool
 
 	cfg        Config
-	groups     map[wire.ID]*group
+	rules      []Rule
+	groups     map[wire.ID]*Group
 	workspaces int
-	minute     int64
-	spent      map[wire.ID]*allowance // by device, in that minute
 }
 
-type group struct {
+// Group is one group as the hub knows it.
+type Group struct {
 	id          wire.ID
 	workspace   int
 	subscribers []*Subscriber
 }
+
+// Subscribers are the group's, for a fan-out to walk. The caller must not change the list.
+func (g *Group) Subscribers() []*Subscriber { return g.subscribers }
+
+// Kind makes the rule for one kind of traffic, for a hub with that config.
+type Kind func(*Hub, Config) Rule
+
+// Rule is what a hub does with one kind of traffic.
+type Rule interface {
+	// Receive handles a frame from an admitted connection, if it is of this kind. It may keep the frame.
+	// A write that it returns is appended to the store before the connection's next frame is handled.
+	Receive(c *Conn, frame []byte, now time.Time) (w *Write, taken bool)
+}
+
+// Ticker is implemented by Rules that act as time passes, as some tests' do. Tick is called every TickEvery.
+type Ticker interface{ Tick(now time.Time) }
+
+// TickEvery is how often a Ticker is called.
+const TickEvery = 10 * time.Millisecond
 
 // New returns a hub with no connections.
 func New(cfg Config) *Hub {
@@ -71,7 +92,11 @@ func New(cfg Config) *Hub {
 	if cfg.SendBytes == 0 {
 		cfg.SendBytes = 64 << 20
 	}
-	return &Hub{cfg: cfg, groups: map[wire.ID]*group{}, Stats: Stats{Refusals: map[string]int64{}}}
+	h := &Hub{cfg: cfg, groups: map[wire.ID]*Group{}, Stats: Stats{Refusals: map[string]int64{}}}
+	for _, kind := range cfg.Traffic {
+		h.rules = append(h.rules, kind(h, cfg))
+	}
+	return h
 }
 
 // Open implements Rules.
@@ -101,9 +126,10 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 		c.Expel(wire.TooLarge.Stating(wire.MaxFrame))
 		return nil
 	}
-	if live, ok := wire.ViewLive(frame); ok && c.stage == admitted {
-		h.beat(c, live, frame, now)
-		return nil
+	for i := 0; i < len(h.rules) && c.stage == admitted; i++ {
+		if w, taken := h.rules[i].Receive(c, frame, now); taken {
+			return w
+		}
 	}
 	f, err := wire.Decode(frame)
 	switch {
@@ -112,24 +138,22 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 	case err != nil:
 		c.complain(wire.Noncanonical)
 	default:
-		return h.dispatch(c, f, now)
+		h.dispatch(c, f, now)
 	}
 	return nil
 }
 
-func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) *Write {
+func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) {
 	if _, bye := f.(wire.Bye); bye {
 		c.Reply(wire.Bye{})
 		c.End()
-		return nil
+		return
 	}
 	if c.stage != admitted {
 		h.shakeHands(c, f, now)
-		return nil
+		return
 	}
 	switch f := f.(type) {
-	case wire.Send:
-		return h.accept(c, f, now)
 	case wire.Sub:
 		h.subscribe(c, f, now)
 	case wire.Recon:
@@ -139,11 +163,10 @@ func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) *Write {
 	default:
 		c.Expel(wire.Malformed)
 	}
-	return nil
 }
 
-// authorize returns a group that the connection may use, or refuses it.
-func (h *Hub) authorize(c *Conn, id wire.ID) *group {
+// Authorize returns a group that the connection may use, or refuses it.
+func (h *Hub) Authorize(c *Conn, id wire.ID) *Group {
 	g := h.groups[id]
 	switch {
 	case g == nil:

@@ -76,14 +76,16 @@ func (Wealdrelay) BackfillFrames() int { return queueFrames - 1 }
 
 // OfferBeat implements Profile.
 func (Wealdrelay) OfferBeat(s *Subscriber, frame []byte) {
-	if s.Tell(queueFrames, queueBytes); !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
+	s.Tell(queueFrames, queueBytes)
+	if !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
 		s.Shed()
 	}
 }
 
 // OfferEnvelope implements Profile.
 func (Wealdrelay) OfferEnvelope(s *Subscriber, frame []byte) {
-	if s.Tell(queueFrames, queueBytes); !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
+	s.Tell(queueFrames, queueBytes)
+	if !s.owed && !s.Deliver(frame, queueFrames, queueBytes) {
 		s.Downgrade()
 	}
 }

@@ -15,13 +15,10 @@ const (
 // Subscriber is one connection in one group.
 type Subscriber struct {
 	Conn  *Conn
-	group *group
+	group *Group
 	at    int // in the group's subscribers
 	owed  bool
 }
-
-// Owed reports whether the subscriber has missed an envelope and has yet to be told.
-func (s *Subscriber) Owed() bool { return s.owed }
 
 // Downgrade notes a missed envelope.
 func (s *Subscriber) Downgrade() {
@@ -64,11 +61,11 @@ func (c *Conn) unsubscribe() {
 }
 
 func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
-	if !c.subs.spend(subBudget, now) {
-		c.Refuse(overBudget(subBudget))
+	if !c.Spend(wire.Sub{}, subBudget, now) {
+		c.Refuse(OverBudget(subBudget))
 		return
 	}
-	g := h.authorize(c, f.Group)
+	g := h.Authorize(c, f.Group)
 	if g == nil {
 		return
 	}
@@ -81,14 +78,18 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 		return
 	}
 	head := h.cfg.Store.Head(g.id)
-	if c.Reply(wire.SubAck{Group: g.id, Head: max(head, f.From)}); c.ending {
+	c.Reply(wire.SubAck{Group: g.id, Head: max(head, f.From)})
+	if c.ending {
 		return
 	}
 	if !known {
 		s := &Subscriber{Conn: c, group: g, at: len(g.subscribers)}
 		g.subscribers, c.subscriptions = append(g.subscribers, s), append(c.subscriptions, s)
 	}
-	for seq := max(f.From, 1); seq <= head && h.backfill(c, h.cfg.Store.Frame(g.id, seq)); seq++ {
+	for seq := max(f.From, 1); seq <= head; seq++ {
+		if !h.backfill(c, h.cfg.Store.Frame(g.id, seq)) {
+			break
+		}
 	}
 }
 
@@ -98,11 +99,11 @@ func (h *Hub) backfill(c *Conn, frame []byte) bool {
 }
 
 func (h *Hub) reconcile(c *Conn, f wire.Recon, now time.Time) {
-	if !c.answers.spend(reconBudget, now) {
-		c.Refuse(overBudget(reconBudget))
+	if !c.Spend(wire.Recon{}, reconBudget, now) {
+		c.Refuse(OverBudget(reconBudget))
 		return
 	}
-	g := h.authorize(c, f.Group)
+	g := h.Authorize(c, f.Group)
 	if g == nil {
 		return
 	}

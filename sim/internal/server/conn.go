@@ -119,7 +119,8 @@ func (c *conn) readFrame() error {
 		c.rules.Expel(wire.Malformed)
 	}
 	if c.rules.Admitted() {
-		if c.heard, c.pinged = now, false; c.address != "" {
+		c.heard, c.pinged = now, false
+		if c.address != "" {
 			s.known(c.address)
 			c.address = ""
 		}
@@ -135,7 +136,7 @@ func (c *conn) readFrame() error {
 }
 
 func (c *conn) ping() {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*pongLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*relay.PongLimit)
 	defer cancel()
 	if c.ws.Ping(ctx) == nil {
 		c.server.locked(func() { c.heard, c.pinged = time.Now(), false })

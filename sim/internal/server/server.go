@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	handshakeLimit = 10 * time.Second
-	silenceLimit   = 300 * time.Second
-	pongLimit      = 10 * time.Second
 	// lingerLimit is how long a connection that has ended may take to drain.
 	lingerLimit = 5 * time.Second
 )
@@ -47,13 +44,16 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /relay", s.upgrade)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
-	web := &http.Server{Handler: mux, ReadHeaderTimeout: handshakeLimit}
+	web := &http.Server{Handler: mux, ReadHeaderTimeout: relay.HandshakeLimit}
 
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(s.commitLoop)
+	if rules, ok := s.Rules.(relay.Ticker); ok {
+		background.Go(func() { s.every(ctx, relay.TickEvery, rules.Tick) })
+	}
 	background.Go(func() {
-		s.sweepLoop(ctx)
+		s.every(ctx, time.Second, s.sweep)
 		_ = web.Close()
 	})
 	err := web.Serve(l)
@@ -99,26 +99,30 @@ func (s *Server) reserve(address string) bool {
 
 // known takes a connection out of its address's share.
 func (s *Server) known(address string) {
-	if s.strangers[address]--; s.strangers[address] == 0 {
+	s.strangers[address]--
+	if s.strangers[address] == 0 {
 		delete(s.strangers, address)
 	}
 }
 
-// sweepLoop ends the connections that have run out of time.
-func (s *Server) sweepLoop(ctx context.Context) {
-	ticker := time.NewTicker(time.Second)
+// every calls f at that interval, under the server's lock, until ctx is done.
+func (s *Server) every(ctx context.Context, interval time.Duration, f func(now time.Time)) {
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
-			s.locked(func() {
-				for c := range s.conns {
-					c.sweep(now)
-				}
-			})
+			s.locked(func() { f(now) })
 		}
+	}
+}
+
+// sweep ends the connections that have run out of time.
+func (s *Server) sweep(now time.Time) {
+	for c := range s.conns {
+		c.sweep(now)
 	}
 }
 
@@ -131,9 +135,9 @@ func (c *conn) sweep(now time.Time) {
 		} else if now.Sub(c.ended) >= lingerLimit-time.Second {
 			_ = c.stream.Close()
 		}
-	case c.address != "" && silent > handshakeLimit, silent > silenceLimit+pongLimit:
+	case c.address != "" && silent > relay.HandshakeLimit, silent > relay.SilenceLimit+relay.PongLimit:
 		c.rules.Expel(timedOut)
-	case silent > silenceLimit && !c.pinged:
+	case silent > relay.SilenceLimit && !c.pinged:
 		c.pinged = true
 		c.server.running.Go(c.ping)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/fleet"
 	"wealdsim/sim/internal/tally"
 )
@@ -18,6 +19,8 @@ const (
 	// inboxSize bounds the frames that are read and not yet handled. Past it, readers wait and the lag shows it.
 	inboxSize = 4096
 	lagEvery  = 20 * time.Millisecond
+	// wakingUp is how long a machine that has slept may take to find out which of its connections are gone.
+	wakingUp = 30 * time.Second
 )
 
 // loop is the one goroutine that runs a fleet.
@@ -29,6 +32,9 @@ type loop struct {
 	poller *poller
 	conns  map[*conn]struct{}
 
+	// awake is the latest time at which the loop is known to have been running, and awakeWall the time of day when it last looked.
+	awake     time.Duration
+	awakeWall time.Time
 	start     time.Duration
 	lag       map[results.Phase]*tally.Recorder
 	recentLag tally.Recorder
@@ -52,7 +58,7 @@ func (e *Engine) newLoop() *loop {
 }
 
 func (l *loop) launch() (err error) {
-	l.clock.Epoch = l.engine.epoch
+	l.clock.Epoch, l.awakeWall = l.engine.epoch, l.engine.epoch
 	if l.poller, err = newPoller(); err != nil {
 		return err
 	}
@@ -107,7 +113,7 @@ func (l *loop) run() {
 		}
 		// Only what is due now is fired, so that timers cannot keep frames waiting for ever.
 		for now := l.engine.Now(); l.clock.Next() <= now; {
-			l.clock.Now = l.engine.Now()
+			l.setClock(l.engine.Now())
 			l.clock.Fire()
 		}
 		if next := l.clock.Next(); next < armed {
@@ -119,8 +125,9 @@ func (l *loop) run() {
 
 // handle gives a frame the time at which it was read, not the later one at which its turn came.
 func (l *loop) handle(e event) {
-	l.clock.Now = e.at
+	l.setClock(e.at)
 	if e.do != nil {
+		l.noticeSleep()
 		e.do()
 		return
 	}
@@ -128,6 +135,24 @@ func (l *loop) handle(e event) {
 		t.peer.Receive(e.frame.Bytes())
 	}
 	buffers.Put(e.frame)
+}
+
+// setClock tells the fleet of a pause before anything that the pause caused. The loop has
+// a timer every lagEvery, so a long gap between two readings of the time is its own doing.
+func (l *loop) setClock(now time.Duration) {
+	if now-l.awake > excuse.Delay {
+		l.fleet.Delayed(l.awake, now)
+	}
+	l.clock.Now, l.awake = now, max(l.awake, now)
+}
+
+// noticeSleep finds a pause of the whole machine, which moves the time of day and not the engine's clock.
+func (l *loop) noticeSleep() {
+	now := time.Now()
+	if slept := now.Round(0).Sub(l.awakeWall.Round(0)) - now.Sub(l.awakeWall); slept > excuse.Delay {
+		l.fleet.Delayed(l.awake-excuse.Delay, l.awake+min(slept, wakingUp))
+	}
+	l.awakeWall = now
 }
 
 // watchLag sends a timestamp along the way that a frame takes: from a timer, through the kernel and the
@@ -166,6 +191,9 @@ func (l *loop) watchLag() error {
 func (l *loop) lagged(due time.Duration) {
 	lag, p := l.engine.Now()-due, l.engine.cfg.Plan
 	l.recentLag.Record(lag)
+	if lag > excuse.Delay {
+		l.fleet.Delayed(due, due+lag)
+	}
 	if at := due - l.start; at >= 0 && at < p.Scenario.Duration.D() {
 		phase := p.Phase(at)
 		if l.lag[phase] == nil {

@@ -52,8 +52,6 @@ type Tally struct {
 	Clock *clock.Clock
 	// Start is when the load began, or clock.Never before that.
 	Start time.Duration
-	// Frames are counted here directly, which spares a map lookup for each.
-	BeatsDelivered, EnvelopesDelivered, BytesReceived int64
 	// Acked, if set, is told the outcome of every envelope.
 	Acked AckHook
 	// Linger collects how long departed devices stay on rosters.
@@ -63,15 +61,17 @@ type Tally struct {
 	total   results.Measurements
 	latency [len(measures)][len(phases)]Recorder
 
-	counts map[results.Counter]int64
+	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
 	recent [len(measures)][2]Recorder // healthy, impaired
 }
 
 // New returns an empty tally. phaseAt takes a time from the start of the load.
 func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
-	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt, counts: map[results.Counter]int64{}, late: map[int]map[results.Counter]int64{}}
+	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt}
+	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
+	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
 	for m := range t.recent {
 		t.recent[m][0].Coarse, t.recent[m][1].Coarse = true, true
 	}
@@ -92,7 +92,31 @@ func (t *Tally) Seconds(at time.Duration) float64 {
 }
 
 // Count adds to a counter.
-func (t *Tally) Count(c results.Counter, n int) { t.counts[c] += int64(n) }
+func (t *Tally) Count(c results.Counter, n int) { *t.Counter(c) += int64(n) }
+
+// Counter returns where a counter is kept. Code that counts every frame adds to it directly, and spares a map lookup for each.
+func (t *Tally) Counter(c results.Counter) *int64 {
+	n := t.counts[c]
+	if n == nil {
+		n = new(int64)
+		t.counts[c] = n
+	}
+	return n
+}
+
+// Excuse counts a loss that is not held against the relay.
+func (t *Tally) Excuse(reason results.Excuse) { t.total.Excused[reason]++ }
+
+// maxOddities bounds the kinds of oddity, whose words may quote the relay.
+const maxOddities = 40
+
+// Odd counts something that breaks no promise and is still worth hearing of.
+func (t *Tally) Odd(what string) {
+	if t.total.Oddities[what] == 0 && len(t.total.Oddities) >= maxOddities {
+		what = "Oddities of further kinds"
+	}
+	t.total.Oddities[what]++
+}
 
 // CountAt adds to a counter for an earlier moment.
 func (t *Tally) CountAt(c results.Counter, at time.Duration) {
@@ -127,9 +151,7 @@ func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: 
 // Samples returns what has been counted since the last call: first the sample
 // for that second of the clock, then any for earlier ones.
 func (t *Tally) Samples(second int) []results.Sample {
-	now := results.Sample{Second: second, Counts: t.pending(), Latency: map[results.Measure]results.Histogram{}}
-	t.BeatsDelivered, t.EnvelopesDelivered, t.BytesReceived = 0, 0, 0
-	clear(t.counts)
+	now := results.Sample{Second: second, Counts: t.takeCounts(), Latency: map[results.Measure]results.Histogram{}}
 	for m, name := range measures {
 		for i, name := range []results.Measure{name, name.In(results.Impaired)} {
 			if h := t.recent[m][i].Take(); h != nil {
@@ -148,10 +170,13 @@ func (t *Tally) Samples(second int) []results.Sample {
 	return samples
 }
 
-func (t *Tally) pending() map[results.Counter]int64 {
-	counts := maps.Clone(t.counts)
-	counts[results.BeatsDelivered], counts[results.EnvelopesDelivered], counts[results.BytesReceived] = t.BeatsDelivered, t.EnvelopesDelivered, t.BytesReceived
-	maps.DeleteFunc(counts, func(_ results.Counter, n int64) bool { return n == 0 })
+func (t *Tally) takeCounts() map[results.Counter]int64 {
+	counts := map[results.Counter]int64{}
+	for name, n := range t.counts {
+		if *n != 0 {
+			counts[name], *n = *n, 0
+		}
+	}
 	return counts
 }
 

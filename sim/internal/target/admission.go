@@ -40,7 +40,7 @@ func (g guests) keys(w plan.Workspace) *presence.Keyring {
 
 // history is how many envelopes each group of a workspace holds before the run. A probe's groups start empty.
 func (g guests) history(w plan.Workspace) int {
-	if w.Rig != nil {
+	if w.Probe != nil {
 		return 0
 	}
 	return int(g.plan.Scenario.Population.History)

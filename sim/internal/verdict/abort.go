@@ -6,7 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/check"
+	"wealdsim/sim/internal/excuse"
 )
 
 // Aborts reports whether the scenario has a threshold that stops the load.
@@ -34,7 +34,7 @@ func overMax(t scenarios.Threshold, m results.Measurements, waiting results.Hist
 		h = h.Merge(waiting)
 	}
 	least, _ := percentileRange(h, t.Figure.Percentile)
-	own := check.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)
+	own := excuse.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)
 	return h.Count() >= fewestSamples && least-own > time.Duration(t.Max.Value)
 }
 

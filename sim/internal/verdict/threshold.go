@@ -8,7 +8,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/check"
+	"wealdsim/sim/internal/excuse"
 )
 
 const notMeasured = "not measured"
@@ -64,7 +64,7 @@ func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (
 	over := t.Max != nil && least > time.Duration(t.Max.Value)
 	under := t.Min != nil && most < time.Duration(t.Min.Value)
 	switch {
-	case over && least-check.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
+	case over && least-excuse.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
 		return results.Inconclusive, value + ", which the generator's own lag could explain"
 	case over && m.Aborted == t.Figure.String():
 		return results.Fail, value

@@ -3,11 +3,13 @@ package verdict
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/check"
+	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/plan"
 )
 
@@ -15,18 +17,20 @@ import (
 func Judge(r *results.Result, p *plan.Plan) {
 	s, m := &r.Summary, r.Measurements
 	describe(r, p)
+	s.Remarks, s.Excused = remarks(m), map[results.Excuse]int64{}
+	maps.Copy(s.Excused, m.Excused)
 	var failed, unsure []string
 	// What one part of a run has not seen, another may have.
 	whole := !s.Partial && s.Shard == nil
 	s.Checks, s.Thresholds = nil, nil
 	for _, name := range results.CheckNames() {
 		c := check.Judge(name, m)
-		c.Required, c.Allowed = p.Scenario.Requires(name), slices.Contains(p.Scenario.AllowFail, name)
+		c.Required, c.Allowed = c.Required || p.Scenario.Requires(name), slices.Contains(p.Scenario.AllowFail, name)
 		if s.Partial && c.Verdict == results.Fail && c.Violations == 0 {
 			// A share or a percentile of part of a run is no proof about the whole.
 			c.Verdict, c.Detail = results.Inconclusive, "so far, "+c.Detail
 		}
-		if needs := p.Lacks(name); c.Verdict == results.NotExercised && needs != "" {
+		if needs := check.Lacks(p, name); c.Verdict == results.NotExercised && needs != "" {
 			c.Detail = "needs " + needs
 		}
 		switch {
@@ -36,7 +40,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 			c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
 		case c.Verdict == results.NotExercised && c.Required && whole:
 			unsure = append(unsure, fmt.Sprintf("%s is required and was not exercised: %s.", name, c.Detail))
-		case c.Verdict == results.Inconclusive && (c.Required || c.Violations > 0) && !s.Partial:
+		case c.Verdict == results.Inconclusive && c.Required && !s.Partial:
 			unsure = append(unsure, fmt.Sprintf("%s could not be decided: %s.", name, c.Detail))
 		}
 		s.Checks = append(s.Checks, c)
@@ -65,8 +69,9 @@ func Judge(r *results.Result, p *plan.Plan) {
 // doubts are the reasons why no pass of this run could be trusted.
 func doubts(r *results.Result) []string {
 	m := r.Measurements
-	reasons := slices.Clone(m.Doubts)
-	if lag := m.Histograms[results.Lag].Percentile(99); lag > check.BehindAt {
+	reasons := slices.Concat(m.Doubts, check.Doubts(m))
+	if excuse.Behind(m) {
+		lag := m.Histograms[results.Lag].Percentile(99)
 		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+
 			"That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
 	}

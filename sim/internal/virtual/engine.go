@@ -31,6 +31,8 @@ type Config struct {
 	Hub relay.Config
 	// Start, if set, stands between the engine and each hub that is started, so that a test can break its rules.
 	Start func(*relay.Hub) relay.Rules
+	// Freeze, if set, stops the whole generator for a while, as a signal or a sleeping laptop would. It is for tests.
+	Freeze Freeze
 	// Machine, if set, makes the relay take time.
 	Machine *Machine
 	// Began is told when the load starts on the clock, and Emit, if set, takes each sample.
@@ -39,6 +41,9 @@ type Config struct {
 	// Acked, if set, is told the outcome of every envelope.
 	Acked tally.AckHook
 }
+
+// Freeze is a pause of the generator, from a time on the clock. Frames and timers that fall within it come late.
+type Freeze struct{ At, For time.Duration }
 
 // Engine is a run in progress.
 type Engine struct {
@@ -72,6 +77,13 @@ func New(cfg Config) *Engine {
 		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: emit, Acked: cfg.Acked,
 		Transport: func(peer device.Peer, _ int, _ bool) chaos.Transport { return &transport{engine: e, peer: peer} },
 	})
+	if f := cfg.Freeze; f.For > 0 {
+		e.clock.At(f.At, func() {
+			e.clock.Now += f.For
+			e.fleet.Delayed(f.At, e.clock.Now)
+			e.server.expire(f.For)
+		})
+	}
 	return e
 }
 
@@ -111,10 +123,10 @@ func (e *Engine) runUntil(end time.Duration) {
 		timer, flight := e.clock.Next(), e.flights.next()
 		switch {
 		case min(timer, flight) > end:
-			e.clock.Now = end
+			e.clock.Now = max(e.clock.Now, end)
 			return
 		case flight <= timer:
-			e.clock.Now = flight
+			e.clock.Now = max(e.clock.Now, flight)
 			e.flights.pop().land()
 		default:
 			e.clock.Fire()

@@ -41,6 +41,8 @@ type conn struct {
 	held, dirty, busy bool
 	closing           bool // the relay's close is on its way
 	buffered          int
+	holds             uint32        // how often the device has stopped reading
+	heardAt           time.Duration // when the relay last had a frame
 	downAt, upAt      time.Duration // when the newest frame each way arrives
 	unread            [][]byte      // a nil frame is the relay's close
 	inbound           [][]byte      // a nil frame is the device's close
@@ -71,7 +73,8 @@ func (f *flights) next() time.Duration {
 func (f *flights) pop() flight {
 	first := f.queue[f.head]
 	f.queue[f.head] = flight{}
-	if f.head++; f.head == len(f.queue) || (f.head > 4096 && f.head > len(f.queue)/2) {
+	f.head++
+	if f.head == len(f.queue) || (f.head > 4096 && f.head > len(f.queue)/2) {
 		n := copy(f.queue, f.queue[f.head:])
 		clear(f.queue[max(n, f.head):])
 		f.queue, f.head = f.queue[:n], 0
@@ -96,7 +99,7 @@ func (f flight) land() {
 	c.engine.history.add(f.at, c.id, f.frame)
 	switch {
 	case f.up:
-		c.inbound = append(c.inbound, f.frame)
+		c.inbound, c.heardAt = append(c.inbound, f.frame), f.at
 		c.engine.server.serve(c)
 	case c.owner == nil:
 	case c.held || len(c.unread) > 0:
@@ -177,13 +180,17 @@ func (t *transport) Hold(held bool) {
 	if c == nil || c.held == held {
 		return
 	}
-	if c.held = held; !held {
-		t.engine.clock.After(0, func() {
-			for !c.held && len(c.unread) > 0 {
-				frame := c.unread[0]
-				c.unread = c.unread[1:]
-				c.read(frame)
-			}
-		})
+	c.held = held
+	if held {
+		c.holds++
+		t.engine.server.watchSilence(c)
+		return
 	}
+	t.engine.clock.After(0, func() {
+		for !c.held && len(c.unread) > 0 {
+			frame := c.unread[0]
+			c.unread = c.unread[1:]
+			c.read(frame)
+		}
+	})
 }

@@ -11,6 +11,8 @@ import (
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/wire"
 )
 
 const (
@@ -42,13 +44,58 @@ func (s *server) start() {
 		s.challenges++
 		return binary.BigEndian.AppendUint64(make([]byte, 24, 32), s.challenges)
 	}
-	s.hub, s.conns = relay.New(cfg), map[uint32]*conn{}
-	if s.rules = s.hub; s.engine.cfg.Start != nil {
+	s.hub, s.conns = kinds.Hub(cfg), map[uint32]*conn{}
+	s.rules = s.hub
+	if s.engine.cfg.Start != nil {
 		s.rules = s.engine.cfg.Start(s.hub)
+	}
+	if ticker, ok := s.rules.(relay.Ticker); ok {
+		s.tick(s.hub, ticker)
 	}
 	if m := s.engine.cfg.Machine; m != nil {
 		s.work = newWork(m, &s.engine.clock, s.hub)
 	}
+}
+
+// tick lets time pass for a test's rules, for as long as their hub runs.
+func (s *server) tick(hub *relay.Hub, rules relay.Ticker) {
+	s.engine.clock.After(relay.TickEvery, func() {
+		if s.hub != hub {
+			return
+		}
+		if s.pauses+s.kills == 0 {
+			rules.Tick(s.engine.clock.Wall())
+			s.write()
+		}
+		s.tick(hub, rules)
+	})
+}
+
+// watchSilence ends a connection that has stopped reading, once it has failed to answer the ping that a long silence draws.
+func (s *server) watchSilence(c *conn) {
+	now, heard, holds := s.engine.clock.Now, c.heardAt, c.holds
+	ping := now + relay.SilenceLimit - (now-heard)%relay.SilenceLimit // until now it has answered each one
+	s.engine.clock.At(ping+relay.PongLimit, func() {
+		switch {
+		case !c.held || c.holds != holds || c.rules == nil:
+		case c.heardAt != heard:
+			s.watchSilence(c)
+		default:
+			c.rules.Expel(wire.RateLimited.After(5))
+			s.write()
+		}
+	})
+}
+
+// expire ends the connections that a relay gives up on when the generator has been silent for that long.
+func (s *server) expire(silence time.Duration) {
+	for _, id := range slices.Sorted(maps.Keys(s.conns)) {
+		c := s.conns[id].rules
+		if silence > relay.SilenceLimit+relay.PongLimit || (!c.Admitted() && silence > relay.HandshakeLimit) {
+			c.Expel(wire.RateLimited.After(5))
+		}
+	}
+	s.write()
 }
 
 func (s *server) whenRunning(f func()) {
@@ -74,7 +121,8 @@ func (s *server) accept(c *conn) error {
 func (s *server) serve(c *conn) {
 	for !c.busy && len(c.inbound) > 0 {
 		frame := c.inbound[0]
-		if c.inbound[0] = nil; len(c.inbound) == 1 {
+		c.inbound[0] = nil
+		if len(c.inbound) == 1 {
 			c.inbound = c.inbound[:0]
 		} else {
 			c.inbound = c.inbound[1:]
@@ -175,14 +223,16 @@ func (s *server) schedule(start time.Duration) {
 			end += restartTakes
 		}
 		s.engine.clock.At(start+e.At.D(), func() {
-			if *level++; e.Do == scenarios.KillRelay {
+			*level++
+			if e.Do == scenarios.KillRelay {
 				for _, id := range slices.Sorted(maps.Keys(s.conns)) {
 					s.close(s.conns[id])
 				}
 			}
 		})
 		s.engine.clock.At(end, func() {
-			if *level--; e.Do == scenarios.KillRelay && s.kills == 0 {
+			*level--
+			if e.Do == scenarios.KillRelay && s.kills == 0 {
 				s.start()
 			}
 			waiting := s.waiting

@@ -166,6 +166,9 @@ func fields[F Frame](b []byte) (Frame, error) {
 	return f, nil
 }
 
+// Tag is the number by which the protocol knows a type of frame.
+func Tag(f Frame) uint8 { return uint8(f.tag()) }
+
 // Encode returns the bytes of a frame.
 func Encode(f Frame) []byte { return Marshal([2]any{f.tag(), f}) }
 
@@ -186,4 +189,15 @@ func Decode(b []byte) (Frame, error) {
 		return Other{outer.Tag, outer.Fields}, nil
 	}
 	return decoders[outer.Tag](outer.Fields)
+}
+
+// As reads b if it is a well-formed frame of that type. It decodes nothing if the tag is another.
+func As[F Frame](b []byte) (f F, ok bool) {
+	c := cursor{rest: b}
+	if c.head(majorArray) != 2 || c.head(majorUint) != f.tag() || c.bad {
+		return f, false
+	}
+	var decoded F // apart from f, so that only a frame with the right tag costs an allocation
+	err := Unmarshal(c.rest, &decoded)
+	return decoded, err == nil
 }

@@ -133,3 +133,16 @@ func RelayAnswer(incoming []Range, stored func(lower, upper uint64) Items, push 
 	}
 	return reply
 }
+
+// Requesting is a client's message that has the relay push all from lower up to upper, exclusive, but for what is held.
+func Requesting(lower, upper uint64, held Items) []Range {
+	var out []Range
+	if lower > 1 {
+		out = append(out, Range{Upper: lower})
+	}
+	out = append(out, Range{Upper: upper, Mode: Listed, Hashes: held.hashes()})
+	if upper != EndOfLog {
+		out = append(out, Range{Upper: EndOfLog})
+	}
+	return out
+}

@@ -1,4 +1,4 @@
-package check
+package envelopes
 
 import (
 	"slices"
@@ -14,7 +14,6 @@ const chunkSize = 128
 // pushes numbered them. Older stretches shrink to one fingerprint each.
 type log struct {
 	from    uint64 // the lowest seq that chunks or recent may hold
-	audited uint64 // where the last description ended
 	chunks  []chunk
 	recent  wire.Items
 	learned []time.Duration // for each of recent
@@ -76,21 +75,30 @@ func (g *log) seal(unnumbered time.Duration) {
 	}
 }
 
-// describe returns the RECON message that a relay with this very log answers with skips up to the
-// end. Past the end it has a fingerprint that is wrong on purpose, to catch a relay that agrees to anything.
-func (g *log) describe() []wire.Range {
-	var ranges []wire.Range
-	if g.from > 1 {
-		ranges = append(ranges, wire.Range{Upper: g.from})
-	}
-	for _, c := range g.chunks {
-		ranges = append(ranges, wire.Range{Upper: c.upper, Mode: wire.Fingerprinted, Fingerprint: c.fingerprint})
-	}
-	if n := len(g.recent); n > 0 {
-		ranges = append(ranges, wire.Range{Upper: g.recent[n-1].Seq + 1, Mode: wire.Fingerprinted, Fingerprint: g.recent.Fingerprint()})
-	}
-	g.audited = ranges[len(ranges)-1].Upper
-	return append(ranges, wire.Range{Upper: wire.EndOfLog, Mode: wire.Fingerprinted})
+// stretch is a part of the log, from lower up to upper, exclusive.
+type stretch struct {
+	lower, upper uint64
+	fingerprint  wire.ID
+	// items is nil if the stretch is sealed.
+	items wire.Items
 }
 
-func (g *log) size() int { return len(g.chunks)*chunkSize + len(g.recent) }
+// stretches cuts the whole log into parts that each fit one round of reconciliation.
+func (g *log) stretches() (all []stretch) {
+	lower := g.from
+	for _, c := range g.chunks {
+		all, lower = append(all, stretch{lower, c.upper, c.fingerprint, nil}), c.upper
+	}
+	for items := range slices.Chunk(g.recent, max(chunkSize, len(g.recent)/chunkSize)) {
+		upper := items[len(items)-1].Seq + 1
+		all, lower = append(all, stretch{lower, upper, items.Fingerprint(), slices.Clone(items)}), upper
+	}
+	return all
+}
+
+func (s stretch) size() int {
+	if s.items == nil {
+		return chunkSize
+	}
+	return len(s.items)
+}

@@ -1,0 +1,90 @@
+package device
+
+import (
+	"slices"
+
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/wire"
+)
+
+// request is a RECON that waits for its answer.
+type request struct {
+	group int
+	done  func([]wire.Range)
+}
+
+// Ask sends a RECON message. It calls done with the answer, or with nil if the connection ends first.
+func (d *Device) Ask(g int, ranges []wire.Range, done func([]wire.Range)) {
+	if d.state != online {
+		done(nil)
+		return
+	}
+	d.asks = append(d.asks, request{g, done})
+	d.requests++
+	d.send(wire.Recon{Group: d.home.Keys.Groups[g], Payload: wire.EncodeRanges(ranges)})
+}
+
+func (d *Device) asking() bool { return d.awaitingSub || len(d.asks) > 0 }
+
+func (d *Device) answered(f wire.Recon) {
+	ranges, err := wire.DecodeRanges(f.Payload)
+	switch {
+	case len(d.asks) == 0:
+		d.Malformed("a RECON that answers nothing")
+		return
+	case err != nil:
+		d.Malformed(err.Error())
+	case f.Group != d.home.Keys.Groups[d.asks[0].group]:
+		d.Malformed("a RECON that answers for another group")
+	default:
+		done := d.asks[0].done
+		d.asks = slices.Delete(d.asks, 0, 1)
+		done(ranges)
+		return
+	}
+	d.drop(Hangup, observe.ByDevice)
+	d.retry(0)
+}
+
+func (d *Device) abandonRequests() {
+	asks := d.asks
+	d.catchUp = catchUp{groups: d.groups, joined: d.joined}
+	for _, r := range asks {
+		r.done(nil)
+	}
+}
+
+// roundTrip asks a question that changes nothing.
+func (d *Device) roundTrip(done func(answered bool)) {
+	d.Ask(0, []wire.Range{{Upper: wire.EndOfLog}}, func(answer []wire.Range) {
+		if !wire.Settled(answer) {
+			d.Malformed("a RECON that disputes a range which the device had skipped")
+		}
+		done(answer != nil)
+	})
+}
+
+// RoundTrip is a question that changes nothing, asked by several devices at once. A relay handles a connection's frames
+// in order, so the answer proves that it has handled all that the device sent before. It does not prove that what was
+// queued for the device has arrived, since a relay may have a queue for each kind of frame.
+type RoundTrip struct{ waiting, failed int }
+
+// NewRoundTrip has each device ask.
+func NewRoundTrip(devices ...*Device) *RoundTrip {
+	r := &RoundTrip{waiting: len(devices)}
+	for _, d := range devices {
+		d.roundTrip(func(answered bool) {
+			r.waiting--
+			if !answered {
+				r.failed++
+			}
+		})
+	}
+	return r
+}
+
+// Over reports whether each device has had its answer or lost its connection.
+func (r *RoundTrip) Over() bool { return r.waiting == 0 }
+
+// Answered reports whether each device has had its answer.
+func (r *RoundTrip) Answered() bool { return r.waiting == 0 && r.failed == 0 }

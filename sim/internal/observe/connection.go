@@ -1,0 +1,73 @@
+package observe
+
+import (
+	"time"
+
+	"wealdsim/sim/internal/wire"
+)
+
+// Connected says that the relay has authenticated a device.
+type Connected struct {
+	Device int
+	// Offered is the highest protocol version that the device speaks, and Version the one that the relay chose.
+	Offered, Version uint16
+	// Again says that the device had been connected before.
+	Again bool
+	// Took is the time since the device first tried for this connection, failed attempts included.
+	Took time.Duration
+}
+
+// Ready says that a connection has subscribed to all of its groups and fetched what it had missed.
+type Ready struct {
+	Device int
+	// First says that the device has never got so far before.
+	First bool
+	// Took is the time since it was authenticated.
+	Took time.Duration
+}
+
+// NotConnected says that an attempt to connect has failed.
+type NotConnected struct {
+	Device int
+	Err    error
+}
+
+// Closer is who ended a connection.
+type Closer uint8
+
+// The closers.
+const (
+	// ByRun is a fault that the run injected.
+	ByRun Closer = iota
+	// ByRelay is the relay, or whatever stands in front of it.
+	ByRelay
+	// ByDevice is a device that gave up, because the relay had refused or garbled an answer that it needed.
+	ByDevice
+)
+
+// Closed says that an authenticated connection has ended.
+type Closed struct {
+	Device int
+	By     Closer
+}
+
+// Refused says that an ERROR frame has arrived on an authenticated connection.
+type Refused struct {
+	Device int
+	Error  wire.Error
+}
+
+// Malformed says that a frame has arrived which the protocol does not allow.
+type Malformed struct {
+	Device int
+	Why    string
+}
+
+// Odd says that the relay did something which breaks no promise, but which an operator should hear of.
+type Odd struct {
+	// What names such occasions, in words that a colon and their number can follow.
+	What string
+}
+
+// Bytes says that a frame of that size has left a device, or has reached it.
+type Bytes struct{ Sent, Received int }

@@ -1,0 +1,32 @@
+package observe
+
+import "time"
+
+// Subscribing says that a device has sent a SUB.
+type Subscribing struct{ Device, Group int }
+
+// Subscribed says that the SUB has been answered, with the group's head.
+type Subscribed struct {
+	Device, Group int
+	Head          uint64
+}
+
+// Listening says that the relay has answered a later request too, which proves that the subscription is in effect.
+// The answer to the SUB does not, since a relay may queue it just before it subscribes.
+type Listening struct{ Device, Group int }
+
+// CatchingUp says that from now on a pushed envelope may be one that the device asked for, rather than a new one.
+type CatchingUp struct{ Device, Group int }
+
+// CaughtUp says that the device has nothing more to fetch in that group.
+type CaughtUp struct{ Device, Group int }
+
+// Notice says that a downgrade notice has arrived.
+type Notice struct {
+	Device, Group int
+	// Lately is how many frames the connection brought in the last LatelySpan or two. A large frame counts as several.
+	Lately int
+}
+
+// LatelySpan is the least time that Notice.Lately covers.
+const LatelySpan = time.Second

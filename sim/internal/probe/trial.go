@@ -1,0 +1,107 @@
+package probe
+
+import (
+	"time"
+
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/wire"
+)
+
+// Trial is what one connection of the subject saw while a script tried something on it. Each outcome that a probe emits holds one.
+type Trial struct {
+	Began time.Duration
+	// Notices and Refusals are what the connection received, and Repeats counts the beats that it got for a second time.
+	Notices, Repeats int
+	Refusals         []wire.Error
+	// Cut says that the relay ended the connection, at CutAt.
+	Cut   bool
+	CutAt time.Duration
+	// Unanswered says that the relay left one of the script's questions without an answer.
+	Unanswered bool
+	// RelayFault says that the run broke the relay meanwhile. Spoiled is any other reason why the trial can prove nothing.
+	RelayFault bool
+	Spoiled    string
+	// Story is what happened, for a witness.
+	Story []traffic.Step
+
+	over bool // the connection has ended, so later frames are not the trial's
+}
+
+// follow has the present trial, whichever that is, take note of what reaches the subject.
+func (p *Probe) follow() {
+	current := func(device int) bool { return device == plan.Subject && p.trial != nil && !p.trial.over }
+	observe.On(p.Stream, func(o observe.Notice) {
+		if !current(o.Device) {
+			return
+		}
+		p.trial.Notices++
+		if p.trial.Notices == 1 {
+			p.tell(plan.Subject, "downgrade notice")
+		}
+	})
+	observe.On(p.Stream, func(o beats.Arrived) {
+		if o.Again && current(o.Reader) {
+			p.trial.Repeats++
+		}
+	})
+	observe.On(p.Stream, func(o observe.Refused) {
+		if current(o.Device) {
+			p.refused(o.Error)
+		}
+	})
+	observe.On(p.Stream, func(o observe.Closed) {
+		if current(o.Device) {
+			p.closed(o.By)
+		}
+	})
+	observe.On(p.Stream, func(o observe.FaultBegan) {
+		if o.OfRelay && p.trial != nil {
+			p.trial.RelayFault = true
+		}
+	})
+}
+
+func (p *Probe) refused(e wire.Error) {
+	t := p.trial
+	if n := len(t.Refusals); n == 0 || !t.Refusals[n-1].Is(e) {
+		p.tell(plan.Subject, "ERROR "+e.String())
+	}
+	t.Refusals = append(t.Refusals, e)
+	if e.Class == wire.ClassRetry {
+		t.Spoiled = "the relay asked for a retry meanwhile"
+	}
+}
+
+func (p *Probe) closed(by observe.Closer) {
+	t := p.trial
+	if by == observe.ByRelay {
+		t.Cut, t.CutAt = true, p.Now()
+		p.tell(plan.Subject, "the relay closes the connection")
+	} else {
+		t.Spoiled = "the probe itself had to reconnect"
+	}
+	t.over = true
+}
+
+// tell adds to the story that a witness will show.
+func (p *Probe) tell(device int, what string) {
+	if !p.trial.over {
+		p.trial.Story = append(p.trial.Story, traffic.Step{At: p.Now(), Device: device, What: what})
+	}
+}
+
+// startTrial adds the steps that begin a trial on a connection which is sound.
+func (p *Probe) startTrial() {
+	p.Within(patience, func() bool { return p.Idle(p.subject) && p.Excuses.Healthy(plan.Subject, p.Now()) })
+	p.Do(func() {
+		p.trial = &Trial{Began: p.Now()}
+		if !p.subject.Online() || !p.Excuses.Healthy(plan.Subject, p.Now()) {
+			p.trial.over, p.trial.Spoiled = true, "the probe was not connected and healthy at the start"
+		}
+	})
+	// A relay drops a connection that has been silent for too long, and a subject that does not read cannot answer its ping.
+	p.roundTrip(p.subject)
+}

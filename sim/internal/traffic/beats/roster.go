@@ -1,0 +1,114 @@
+package beats
+
+import (
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/wire"
+)
+
+const (
+	// rosterKeepers is how many devices of a workspace keep a roster, since each has an entry for every colleague.
+	rosterKeepers = 256
+	// Reading every roster each second would cost more than the traffic, so only the first workspaces' are.
+	surveyedDevices = 2000
+	mappedDevices   = 100
+)
+
+func (m *Module) keepsRoster(device int) bool {
+	return device < rosterKeepers && len(m.Groups.Of(device)) > 0
+}
+
+// hear puts a beat that has arrived on its reader's roster.
+func (m *Module) hear(a Arrived) {
+	d := m.Devices[a.Reader]
+	if !a.Awaited && (a.Again || a.Reader == a.Sender || d.Version() < wire.PresenceVersion) {
+		return
+	}
+	d.Roster.SetAvailable(true) // presence may have been refused for a while, and is evidently back
+	if !a.read {
+		m.verify(a.Beat)
+	}
+	now, stale := m.Now(), a.stale
+	if a.claim != nil && d.Roster.Kept() {
+		stale = !d.Roster.Hear(a.Sender, a.claim, now)
+	}
+	switch {
+	case a.claim == nil:
+		m.Tally.Count(results.BeatsRejected, 1)
+	case stale:
+		m.Tally.Count(results.BeatsStale, 1)
+	case a.claim.TTL > presence.MaxTTL && !d.Roster.Status(a.Sender, now+presence.MaxTTL*time.Second).Present():
+		m.Tally.Count(results.BeatsClamped, 1)
+	}
+}
+
+func (m *Module) verify(b *Beat) {
+	body, _ := m.Keys.Open(b.Group, b.CT)
+	// An error is the sender's own doing: the seal shows that the relay changed nothing.
+	b.claim, _ = m.Keys.ReadClaim(b.Sender, body, m.Clock.Millis())
+	b.read = true
+	if c := &m.clients[b.Sender]; b.claim != nil {
+		b.stale, c.believedAt = b.claim.At <= c.believedAt, max(c.believedAt, b.claim.At)
+	}
+}
+
+func (m *Module) readRosters(observe.Ending) {
+	if m.Layout.Probe != nil {
+		return
+	}
+	for _, d := range m.Devices {
+		if d.Online() {
+			observe.Emit(m.Stream, RosterRead{d.Index, d.Roster.Status((d.Index+1)%m.Layout.Size, m.Now())})
+		}
+	}
+}
+
+// Survey implements traffic.Module. It compares what each device's colleagues show with the truth.
+func (m *Module) Survey(s *results.Sample) (held int) {
+	if m.Layout.First >= surveyedDevices || !m.Loading {
+		return 0
+	}
+	now, keepers := m.Now(), m.Devices[:min(len(m.Devices), rosterKeepers)]
+	// Rosters start empty, and every device has had its turn only after one interval.
+	filled := now > m.Tally.Start+m.Plan.Scenario.Beats.Every.D()+time.Second/2
+	var pairs, shown int
+	for _, d := range m.Devices {
+		var observers, showing, stayed int
+		for _, o := range keepers {
+			status := o.Roster.Status(d.Index, now)
+			if o == d || status == presence.Unavailable {
+				continue
+			}
+			observers++
+			if status.Present() {
+				showing++
+			}
+			if o.Since() < d.Since() {
+				stayed++
+			}
+		}
+		if place := m.Layout.First + d.Index; observers > 0 && place < mappedDevices {
+			s.Seen[place] = float64(showing) / float64(observers)
+		}
+		switch c := &m.clients[d.Index]; {
+		case d.Online():
+			c.lingers = showing > 0
+			if filled && d.Roster.Available() {
+				pairs, shown = pairs+observers, shown+showing
+			}
+		case c.lingers && showing == 0:
+			c.lingers = false
+			if stayed > 0 {
+				m.Tally.Linger.Record(now - d.Since())
+			}
+		}
+	}
+	if pairs > 0 {
+		s.Gauges[results.RosterPairs] += float64(pairs)
+		s.Gauges[results.RosterPairsShown] += float64(shown)
+	}
+	return 0
+}

@@ -1,0 +1,176 @@
+// Package envelopes is durable messages, which a relay must store, acknowledge and bring to every member of their group.
+package envelopes
+
+import (
+	"encoding/binary"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/wire"
+)
+
+// Small is the size of the smallest envelope: a sealed, signed link of its author's chain.
+const Small = 140
+
+// Kind is this kind of traffic.
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule}
+
+// Module is the envelopes of one workspace.
+type Module struct {
+	*record
+	outboxes []*outbox // by device; nil until it first writes
+	audit    *audit
+	received *observe.Topic[Received]
+}
+
+func newModule(w *traffic.Workspace) traffic.Module {
+	m := &Module{record: newRecord(w), outboxes: make([]*outbox, w.Layout.Size), received: observe.TopicOf[Received](w.Stream)}
+	observe.On(w.Stream, func(o Intact) {
+		d := m.Devices[o.Reader]
+		d.Roster.Saw(o.Author, m.Now())
+		d.Hold(o.Group, o.Item)
+	})
+	return m
+}
+
+// Of returns a workspace's envelopes.
+func Of(w *traffic.Workspace) *Module { return traffic.Find[*Module](w) }
+
+func (m *Module) outbox(d *device.Device) *outbox {
+	if m.outboxes[d.Index] == nil {
+		m.outboxes[d.Index] = &outbox{Workspace: m.Workspace, device: d, chains: map[int]chain{}}
+	}
+	return m.outboxes[d.Index]
+}
+
+// Schedule implements traffic.Module.
+func (m *Module) Schedule(start, end time.Duration) {
+	writers, shift := m.Plan.Writers(m.Layout), m.Plan.Shift()
+	for n, i := range m.Rand.Perm(m.Layout.Size)[:writers] {
+		d, offset := m.Devices[i], traffic.Spread(m.Layout.Index*writers+n, shift/2)
+		o := m.outbox(d)
+		o.writer, o.turn = true, n
+		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(m.Plan.Scenario.Writers.Rate), Offset: offset}, func(due time.Duration) bool {
+			m.Work(d, 0, due)
+			return !m.Halted
+		})
+	}
+}
+
+// IsWriter reports whether the schedule has made the device a writer.
+func (m *Module) IsWriter(d *device.Device) bool {
+	return m.outboxes[d.Index] != nil && m.outboxes[d.Index].writer
+}
+
+// Work has a writer send its next envelope, if its user is there. A size of 0 is the scenario's.
+func (m *Module) Work(d *device.Device, size int, due time.Duration) {
+	if size == 0 {
+		size = int(m.Plan.Scenario.Writers.Size)
+	}
+	if m.Absent[d.Index] > 0 || m.Halted {
+		return
+	}
+	o, groups := m.outbox(d), m.Groups.Of(d.Index)
+	m.Write(d, int(groups[o.turn%len(groups)]), size, due)
+	o.turn++
+}
+
+// Write signs the next envelope of the device's chain in a group, and sends it as soon as it may.
+func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelope {
+	o := m.outbox(d)
+	c := o.chains[g]
+	c.written++
+	link := append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+32+64), c.written), c.previous[:]...)
+	signature := m.Keys.Signer.Sign(&m.Keys.Members[d.Index], link)
+	label := presence.Label{Envelope: true, Member: d.Index, Number: c.written}
+	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
+	o.chains[g] = chain{c.written, f.Hash}
+
+	e := New(d.Index, g, f, due)
+	observe.Emit(m.Stream, Written{e})
+	o.add(e, wire.Encode(wire.Send{Envelope: wire.Marshal(f)}))
+	return e
+}
+
+// Receive implements device.Traffic.
+func (m *Module) Receive(d *device.Device, frame []byte) bool {
+	if f, ok := wire.ViewPush(frame); ok {
+		m.received.Emit(Received{d.Index, f})
+		return true
+	}
+	ack, ok := wire.As[wire.SendAck](frame)
+	if ok {
+		item := wire.Item{Seq: ack.Seq, Hash: ack.Hash}
+		observe.Emit(m.Stream, Acknowledged{d.Index, item})
+		m.outbox(d).acked(item)
+	}
+	return ok
+}
+
+// Up implements device.Traffic.
+func (m *Module) Up(d *device.Device) {
+	if o := m.outboxes[d.Index]; o != nil {
+		o.flush()
+	}
+}
+
+// Down implements device.Traffic.
+func (m *Module) Down(d *device.Device) {
+	if o := m.outboxes[d.Index]; o != nil {
+		o.forgetSends()
+	}
+}
+
+// Fits implements device.Traffic.
+func (m *Module) Fits(d *device.Device, _ wire.Error) device.Fit {
+	if o := m.outboxes[d.Index]; o != nil && o.oldestInFlight() != nil {
+		return device.Awaited
+	}
+	return device.Unrelated
+}
+
+// Refused implements device.Traffic.
+func (m *Module) Refused(d *device.Device, r device.Refusal) {
+	if o := m.outboxes[d.Index]; o != nil {
+		o.refused(r)
+	}
+}
+
+// Idle implements traffic.Module.
+func (m *Module) Idle(d *device.Device) bool {
+	return m.outboxes[d.Index] == nil || m.outboxes[d.Index].unacked() == 0
+}
+
+// Survey implements traffic.Module.
+func (m *Module) Survey(s *results.Sample) (held int) {
+	unacked := 0
+	for _, o := range m.outboxes {
+		if o != nil {
+			held, unacked = held+o.bytes, unacked+o.unacked()
+		}
+	}
+	if m.Layout.Probe == nil {
+		s.Gauges[results.Outbox] += float64(unacked)
+	}
+	return held
+}
+
+// Prompt implements traffic.Module. One more envelope draws out a notice that is owed, or
+// overtakes the one that is missing. Fan-out passes over its sender, so two devices write one each.
+func (m *Module) Prompt() {
+	for g := range m.logs {
+		written := 0
+		for member := range m.Groups.Readers(g).All {
+			if written == 2 || !m.undelivered(g) {
+				break
+			}
+			m.Write(m.Devices[member], g, Small, m.Now())
+			written++
+		}
+	}
+}

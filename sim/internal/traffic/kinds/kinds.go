@@ -1,0 +1,25 @@
+// Package kinds lists the kinds of traffic. A device offers each frame to them in this order, so the most frequent comes first.
+package kinds
+
+import (
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
+)
+
+// All returns every kind.
+func All() []traffic.Kind {
+	return []traffic.Kind{
+		beats.Kind,
+		envelopes.Kind,
+	}
+}
+
+// Hub returns a hub that carries every kind.
+func Hub(cfg relay.Config) *relay.Hub {
+	for _, kind := range All() {
+		cfg.Traffic = append(cfg.Traffic, kind.Rule)
+	}
+	return relay.New(cfg)
+}

@@ -1,0 +1,82 @@
+package traffic
+
+import (
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/relay"
+)
+
+const (
+	// Patience is how long a frame may be on its way through a relay that has answered a later request.
+	// A relay may keep a queue for each kind of frame, so such an answer alone proves nothing lost.
+	Patience = 10 * time.Second
+	// Sluggish is the latency to a healthy reader past which a result remarks on it.
+	Sluggish = time.Second
+)
+
+// Kind is one kind of traffic.
+type Kind struct {
+	// Module sets it up in a workspace. It returns nil if the workspace has none of it.
+	Module func(*Workspace) Module
+	Rule   relay.Kind
+}
+
+// Module is one kind of traffic in one workspace.
+type Module interface {
+	device.Traffic
+	// Schedule sets the timers of the population's ordinary sends.
+	Schedule(start, end time.Duration)
+	// Survey adds the levels of the moment to a sample, and returns the bytes that wait to be sent.
+	Survey(*results.Sample) (held int)
+
+	// The rest bring a run to its end, in this order.
+
+	// Idle reports whether the device waits for no answer.
+	Idle(*device.Device) bool
+	// Missing reports whether a frame has yet to reach someone, and whether any such frame may still be on its way.
+	Missing() (some, awaited bool)
+	// Prompt sends whatever would make the relay show what became of them.
+	Prompt()
+	// Audit asks the relay about what it has stored. It is called again and again until it reports that it is done.
+	Audit(deadline time.Duration) (done bool)
+}
+
+// Add sets up those kinds of traffic. It comes before the devices are made.
+func (w *Workspace) Add(kinds ...Kind) {
+	for _, kind := range kinds {
+		if m := kind.Module(w); m != nil {
+			w.Modules, w.Traffic = append(w.Modules, m), append(w.Traffic, m)
+		}
+	}
+}
+
+// Find returns the workspace's module of that type, or nil.
+func Find[M Module](w *Workspace) (none M) {
+	for _, m := range w.Modules {
+		if found, ok := m.(M); ok {
+			return found
+		}
+	}
+	return none
+}
+
+// Idle reports whether a device is connected, has nothing to fetch and waits for no answer.
+func (w *Workspace) Idle(d *device.Device) bool {
+	for _, m := range w.Modules {
+		if !m.Idle(d) {
+			return false
+		}
+	}
+	return d.CaughtUp()
+}
+
+// Missing is Module.Missing for every kind of traffic.
+func (w *Workspace) Missing() (some, awaited bool) {
+	for _, m := range w.Modules {
+		s, a := m.Missing()
+		some, awaited = some || s, awaited || a
+	}
+	return some, awaited
+}

@@ -1,0 +1,116 @@
+// Package traffic is what the kinds of traffic have in common: the workspace that they run in, and what a fleet asks of each.
+//
+// A kind of traffic is a package below this one. It holds the kind's schedule, what its devices send, the hub's
+// rule for it, and its record: a reader of observations that knows what is in flight, keeps the kind's figures, and
+// says what became of each frame in observations of its own. A record states facts. What they mean is left to package check.
+package traffic
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/tally"
+)
+
+// Role says what a device's figures are good for.
+type Role uint8
+
+// The roles.
+const (
+	Ordinary  Role = iota // its latencies are the run's
+	Probing               // it is part of a probe, so its traffic is not typical
+	Bystander             // it is the healthy reader in a stalled probe's group
+)
+
+// Workspace is the devices of one workspace, and all that their traffic shares.
+type Workspace struct {
+	device.Home
+	Plan    *plan.Plan
+	Layout  plan.Workspace
+	Tally   *tally.Tally
+	Excuses *excuse.Workspace
+	Devices []*device.Device
+	Modules []Module
+
+	// StartedWithoutPresence says that the run itself started the relay with presence off, so that no beat may travel.
+	StartedWithoutPresence bool
+	// Loading is set while the load is on, and Halted once no device may send anything new.
+	Loading, Halted bool
+	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.
+	Absent []int16
+
+	cast []part // by device, in a probe's workspace
+}
+
+type part struct {
+	role Role
+	name string
+}
+
+// NewWorkspace returns a workspace that has no traffic and no devices yet. heads is as in device.Home.
+func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, heads []uint64, run *excuse.Run) *Workspace {
+	w := &Workspace{Plan: p, Layout: layout, Tally: run.Tally, Absent: make([]int16, layout.Size)}
+	w.Home = device.Home{
+		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: p.Members(layout), Rand: p.Rand(layout.Index), Heads: heads,
+	}
+	w.Excuses = run.Follow(w.Stream, layout.Size)
+	return w
+}
+
+// Now is the time on the workspace's clock.
+func (w *Workspace) Now() time.Duration { return w.Clock.Now }
+
+// Cast gives one of a probe's devices its role and its name in reports.
+func (w *Workspace) Cast(device int, role Role, name string) {
+	if w.cast == nil {
+		w.cast = make([]part, w.Layout.Size)
+	}
+	w.cast[device] = part{role, name}
+}
+
+// Role is Ordinary unless the device has been cast otherwise.
+func (w *Workspace) Role(device int) Role {
+	if w.cast == nil {
+		return Ordinary
+	}
+	return w.cast[device].role
+}
+
+// Name is how reports call a device.
+func (w *Workspace) Name(device int) string {
+	if w.cast != nil && w.cast[device].name != "" {
+		return w.Layout.Name() + "/" + w.cast[device].name
+	}
+	return fmt.Sprintf("%s/d%d", w.Layout.Name(), device)
+}
+
+// Phase says where the latency of a frame between two devices belongs, if anywhere. then is the phase in which it was due.
+func (w *Workspace) Phase(sender, reader int, due time.Duration, then tally.Phase) (p tally.Phase, timed bool) {
+	healthy := w.Excuses.Healthy(sender, due) && w.Excuses.Healthy(reader, due)
+	switch {
+	case w.Role(sender) != Ordinary || w.Role(reader) != Ordinary:
+		return tally.BesideProbe, healthy && w.Role(reader) == Bystander && sender != reader
+	case !healthy:
+		return tally.Impaired, true
+	}
+	return then, true
+}
+
+// Step is one line of the story that a witness tells.
+type Step struct {
+	At     time.Duration
+	Device int
+	What   string
+}
+
+// Spread gives neighbouring numbers offsets that cover 0 to 1 evenly, however many there are.
+func Spread(n int, shift float64) float64 {
+	_, offset := math.Modf(float64(n)*(math.Phi-1) + shift)
+	return offset
+}
