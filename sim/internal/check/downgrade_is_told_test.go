@@ -5,51 +5,58 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/probe"
 )
 
 func TestDowngradeIsTold(t *testing.T) {
 	toldAfter := func(stall, silence time.Duration) func(*history) {
 		return func(h *history) {
-			w := h.stalls()
-			missed := h.writes(h.dan, 1, h.bob, h.cat)
+			trial := h.stalls()
+			missed := h.writes(dan, 1, bob, cat)
 			h.wait(stall)
-			h.ann.Heal()
+			h.heals(ann)
 			h.wait(silence - ms)
-			h.told(h.ann)
-			h.fetches(h.ann, missed)
-			w.JudgeEnvelopeStall()
+			h.told(ann)
+			h.fetches(ann, missed)
+			emit(h, probe.EnvelopeStall{Trial: trial})
 		}
 	}
 	judge(t, results.DowngradeIsTold, []story{
 		{"told 25 s after draining", pass, "in time: 1", toldAfter(0, 25*time.Second)},
 		{"told a moment later", fail, "† the reader had drained for 25 s", toldAfter(0, 25*time.Second+ms)},
 		{"our own stall does not count", pass, "", toldAfter(3*time.Minute, time.Second)},
-		{"told after a later frame", fail, "only after a later frame", func(h *history) {
-			missed := h.writes(h.ann, 1, h.cat)
-			h.beats(h.ann, h.bob, h.cat)
-			h.told(h.bob)
-			h.fetches(h.bob, missed)
+		{"told after a later envelope", fail, "only after a later envelope", func(h *history) {
+			missed := h.writes(ann, 1, cat)
+			h.writes(ann, 2, bob, cat)
+			h.told(bob)
+			h.fetches(bob, missed)
+		}},
+		{"told after a later beat", pass, "in time: 1", func(h *history) {
+			missed := h.writes(ann, 1, cat)
+			h.beats(ann, bob, cat)
+			h.told(bob)
+			h.fetches(bob, missed)
 		}},
 		{"never told, in a busy group", fail, "never told", func(h *history) {
-			h.writes(h.ann, 1, h.cat)
-			h.writes(h.ann, 2, h.bob, h.cat)
+			h.writes(ann, 1, cat)
+			h.writes(ann, 2, bob, cat)
 		}},
 		{"never told, in a silent group, though another reader was", fail, "never told", func(h *history) {
-			missed := h.writes(h.ann, 1)
-			h.told(h.cat)
-			h.fetches(h.cat, missed)
+			missed := h.writes(ann, 1)
+			h.told(cat)
+			h.fetches(cat, missed)
 			h.wait(26 * time.Second)
 		}},
 		{"the probe missed nothing", untested, "never filled", func(h *history) {
-			w := h.stalls()
-			h.writes(h.dan, 1, h.readers()...)
-			w.JudgeEnvelopeStall()
+			trial := h.stalls()
+			h.writes(dan, 1, readers...)
+			emit(h, probe.EnvelopeStall{Trial: trial})
 		}},
 		{"the probe was cut off instead", untested, "disconnected the probe", func(h *history) {
-			w := h.stalls()
-			h.writes(h.dan, 1, h.bob, h.cat)
-			h.ann.Disconnected(true)
-			w.JudgeEnvelopeStall()
+			trial := h.stalls()
+			h.writes(dan, 1, bob, cat)
+			h.cuts(ann)
+			emit(h, probe.EnvelopeStall{Trial: trial})
 		}},
 	})
 }

@@ -8,8 +8,18 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/members"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/envelopes"
+	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -20,58 +30,170 @@ const (
 	untested  = results.NotExercised
 	ms        = time.Millisecond
 	smallBeat = 256
+	fullQueue = 256
 )
 
-// history is one workspace whose frames a test writes out by hand. Each step takes a millisecond.
-// ann, bob and cat subscribe; dan only sends.
-type history struct {
-	*Ledger
-	ann, bob, cat, dan *Member
+// ann, bob and cat subscribe to both groups; dan only sends. In a probe, ann is the subject and bob the bystander.
+const (
+	ann = iota
+	bob
+	cat
+	dan
+)
 
-	phase   results.Phase
-	lag     time.Duration // the generator's own, in every phase
+var readers = []int{ann, bob, cat}
+
+// history is one workspace whose observations a test writes out by hand. Each step takes a millisecond.
+// Its devices emit into a stream that nobody reads. They are there to have a version, and to put the audit's questions.
+type history struct {
+	*traffic.Workspace
+	links [4]link
+
+	phase      results.Phase
+	loadedFrom time.Duration
+	lag        time.Duration // the generator's own, in every phase
+	trial      *probe.Trial  // of ann's present connection
+	flood      []*beats.Beat
+	over       bool
+
 	numbers map[presence.Label]uint64
-	stored  wire.Items // what an honest relay would hold
+	frames  map[wire.ID]wire.Envelope
+	// stored is what an honest relay would hold in the first group, and second in the other.
+	stored, second wire.Items
 }
 
-func newHistory() *history {
-	h := &history{phase: results.Calm, numbers: map[presence.Label]uint64{}}
-	t := tally.New(&clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, func(time.Duration) results.Phase { return h.phase })
-	t.Start = 0
-	h.Ledger = NewLedger("w0", t, presence.Secret{1}.Keyring(presence.Checksum{}, 0, 4, 2), 3, 0)
-	h.ann, h.bob, h.cat, h.dan = h.Member(0), h.Member(1), h.Member(2), h.Member(3)
-	for i := range h.members {
-		h.joins(h.Member(i), wire.MaxVersion)
+// link keeps the RECONs that a device has sent.
+type link struct{ questions []wire.Recon }
+
+func (*link) Dial()               {}
+func (*link) Close(device.Ending) {}
+
+func (l *link) Send(frame []byte) {
+	if f, ok := wire.As[wire.Recon](frame); ok {
+		l.questions = append(l.questions, f)
+	}
+}
+
+// newHistory is of the population if p is nil.
+func newHistory(p *plan.Probe) *history {
+	h := &history{
+		phase: results.Calm, loadedFrom: clock.Never, numbers: map[presence.Label]uint64{}, frames: map[wire.ID]wire.Envelope{},
+	}
+	counts := tally.New(&clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, func(time.Duration) results.Phase { return h.phase })
+	counts.Start = 0
+	run := &excuse.Run{Tally: counts, Devices: 4, Loaded: func(at time.Duration) bool { return at >= h.loadedFrom }}
+	laidOut := &plan.Plan{}
+	laidOut.Scenario.Population.Devices = 4
+	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 4, 2)
+	h.Workspace = traffic.NewWorkspace(laidOut, plan.Workspace{Size: 4, Groups: 2, Probe: p}, keys, []uint64{0, 0}, run)
+	h.Groups = members.New(4, []members.Set{members.First(3), members.First(3)})
+	h.Add(kinds.All()...)
+	Watch(h.Workspace)
+
+	unheard := h.Home
+	unheard.Stream, unheard.Traffic = &observe.Stream{}, nil
+	for i := range h.links {
+		h.Devices = append(h.Devices, device.New(&unheard, i, wire.MaxVersion))
+		h.Devices[i].Attach(&h.links[i])
+		h.joins(i, wire.MaxVersion)
 	}
 	return h
 }
 
-func (h *history) wait(d time.Duration) { h.clock.Now += d }
+type observation interface {
+	observe.Connected | observe.Ready | observe.Closed | observe.Refused | observe.FaultBegan | observe.FaultEnded |
+		observe.Subscribing | observe.Subscribed | observe.Listening | observe.CatchingUp | observe.CaughtUp | observe.Notice |
+		observe.Tick | observe.Report | observe.Ending | observe.Ended |
+		beats.Sent | beats.Received | beats.Refused | beats.RosterRead |
+		envelopes.Written | envelopes.Sent | envelopes.Acknowledged | envelopes.Received |
+		probe.Trace | probe.Limits | probe.Refusal | probe.SpentBudget | probe.BeatStall | probe.EnvelopeStall | probe.Displacement
+}
 
-func (h *history) joins(m *Member, version uint16) {
-	h.wait(ms)
-	m.Connected(version)
-	for g := range m.subs {
-		m.Subscribing(g)
-		m.Live(g)
+func emit[O observation](h *history, o O) { observe.Emit(h.Stream, o) }
+
+func (h *history) wait(d time.Duration) { h.Clock.Now += d }
+
+func (h *history) ticks() { emit(h, observe.Tick{}) }
+
+// enters begins a phase in which the scenario adds load.
+func (h *history) enters(phase results.Phase) { h.phase, h.loadedFrom = phase, h.Now() }
+
+func (h *history) hands(to int, frames ...wire.Frame) {
+	for _, f := range frames {
+		h.Devices[to].Receive(wire.Encode(f))
 	}
 }
 
-func (h *history) rejoins(m *Member, version uint16) {
-	m.Disconnected(false)
-	h.joins(m, version)
+var agreement = []wire.Range{{Upper: wire.EndOfLog}}
+
+func (h *history) joins(d int, version uint16) {
+	h.wait(ms)
+	h.Devices[d].Return()
+	h.Devices[d].Opened()
+	h.hands(d, wire.ConnectAck{Version: version}, wire.AuthChallenge{Challenge: []byte("c")}, wire.AuthAck{})
+	emit(h, observe.Connected{Device: d, Offered: version, Version: version})
+	for g := range h.Groups.Of(d) {
+		id := h.Keys.Groups[g]
+		h.hands(d, wire.SubAck{Group: id, Head: 1}, wire.Recon{Group: id, Payload: wire.EncodeRanges(agreement)})
+		emit(h, observe.Subscribing{Device: d, Group: g})
+		emit(h, observe.Listening{Device: d, Group: g})
+	}
+	h.links[d].questions = nil
+	emit(h, observe.Ready{Device: d})
 }
 
-func (h *history) label(m *Member, envelope bool) presence.Label {
-	l := presence.Label{Envelope: envelope, Member: m.index}
+func (h *history) closes(d int, by observe.Closer) {
+	h.Devices[d].Leave(device.Reset)
+	emit(h, observe.Closed{Device: d, By: by})
+	switch {
+	case d != ann || h.trial == nil:
+		return
+	case by == observe.ByRelay:
+		h.trial.Cut, h.trial.CutAt = true, h.Now()
+	default:
+		h.trial.Spoiled = "the probe itself had to reconnect"
+	}
+	h.trial = nil
+}
+
+func (h *history) cuts(d int)    { h.closes(d, observe.ByRelay) }
+func (h *history) leaves(d int)  { h.closes(d, observe.ByRun) }
+func (h *history) impairs(d int) { emit(h, observe.FaultBegan{Device: d}) }
+func (h *history) heals(d int)   { emit(h, observe.FaultEnded{Device: d}) }
+
+// pauses is a second in which the generator did not run.
+func (h *history) pauses() {
+	h.wait(time.Second)
+	h.Excuses.Delayed(h.Now()-time.Second, h.Now())
+}
+
+func (h *history) rejoins(d int, version uint16) {
+	h.leaves(d)
+	h.joins(d, version)
+}
+
+func (h *history) refuses(d int, e wire.Error) {
+	emit(h, observe.Refused{Device: d, Error: e})
+	if d == ann && h.trial != nil {
+		h.trial.Refusals = append(h.trial.Refusals, e)
+	}
+}
+
+func (h *history) refusesBeat(d int, e wire.Error) {
+	h.refuses(d, e)
+	emit(h, beats.Refused{Sender: d, Error: e, Sure: e.Is(wire.Unsupported) || e.Class == wire.ClassQuota})
+}
+
+func (h *history) label(d int, envelope bool) presence.Label {
+	l := presence.Label{Envelope: envelope, Member: d}
 	h.numbers[l]++
 	l.Number = h.numbers[l]
 	return l
 }
 
-// letter is an envelope, as the ledger and as the wire know it.
+// letter is an envelope, as the record and as the wire know it.
 type letter struct {
-	*Envelope
+	*envelopes.Envelope
 	frame wire.Envelope
 }
 
@@ -82,32 +204,40 @@ func (l letter) as(seq uint64) letter {
 }
 
 // sends has the author send an envelope to a group. The relay will number it seq.
-func (h *history) sends(author *Member, g int, seq uint64) letter {
+func (h *history) sends(author, g int, seq uint64) letter {
 	h.wait(ms)
-	w := wire.NewEnvelope(h.keys.Groups[g], h.keys.Seal(g, h.label(author, true), nil, 140))
-	l := letter{author.Wrote(g, w, h.clock.Now), w}.as(seq)
-	author.Sent(l.Envelope)
+	w := wire.NewEnvelope(h.Keys.Groups[g], h.Keys.Seal(g, h.label(author, true), nil, envelopes.Small))
+	l := letter{envelopes.New(author, g, w, h.Now()), w}.as(seq)
+	h.frames[l.Hash] = l.frame
+	emit(h, envelopes.Written{Envelope: l.Envelope})
+	emit(h, envelopes.Sent{Envelope: l.Envelope})
 	return l
 }
 
 func (h *history) acks(l letter) letter {
 	h.wait(ms)
-	l.author.Acked(l.Envelope, l.frame.Seq)
-	if l.group == 0 {
-		h.stored = slices.Insert(h.stored, h.stored.Index(l.frame.Seq), wire.Item{Seq: l.frame.Seq, Hash: l.hash})
+	item, log := wire.Item{Seq: l.frame.Seq, Hash: l.Hash}, &h.stored
+	if l.Group != 0 {
+		log = &h.second
 	}
+	*log = slices.Insert(*log, log.Index(item.Seq), item)
+	emit(h, envelopes.Acknowledged{Device: l.Author, Item: item})
 	return l
 }
 
-func (h *history) pushes(l letter, to ...*Member) {
+func (h *history) acksAgain(author int, item wire.Item) {
+	emit(h, envelopes.Acknowledged{Device: author, Item: item})
+}
+
+func (h *history) pushes(l letter, to ...int) {
 	h.wait(ms)
-	for _, m := range to {
-		m.EnvelopeReceived(l.frame)
+	for _, d := range to {
+		emit(h, envelopes.Received{Reader: d, Frame: l.frame})
 	}
 }
 
 // writes is an envelope in the first group that is acknowledged and pushed to those readers.
-func (h *history) writes(author *Member, seq uint64, to ...*Member) letter {
+func (h *history) writes(author int, seq uint64, to ...int) letter {
 	l := h.acks(h.sends(author, 0, seq))
 	h.pushes(l, to...)
 	return l
@@ -116,84 +246,136 @@ func (h *history) writes(author *Member, seq uint64, to ...*Member) letter {
 // flows is n envelopes from ann, each of which takes about that long to be acknowledged and to arrive.
 func (h *history) flows(n int, latency time.Duration) {
 	for range n {
-		l := h.sends(h.ann, 0, uint64(len(h.stored)+1))
+		l := h.sends(ann, 0, uint64(len(h.stored)+1))
 		h.wait(latency - 2*ms)
-		h.pushes(h.acks(l), h.bob, h.cat)
+		h.pushes(h.acks(l), bob, cat)
 	}
 }
 
-func (h *history) told(m *Member) {
+// told is a downgrade notice that follows enough frames to have filled a queue.
+func (h *history) told(d int) { h.toldAfter(d, fullQueue) }
+
+func (h *history) toldAfter(d, frames int) {
 	h.wait(ms)
-	m.Notice(0)
-}
-
-func (h *history) fetches(m *Member, missed ...letter) {
-	m.CatchingUp(0)
-	for _, l := range missed {
-		h.pushes(l, m)
+	emit(h, observe.Notice{Device: d, Lately: frames})
+	if d == ann && h.trial != nil {
+		h.trial.Notices++
 	}
-	m.CaughtUp(0)
 }
 
-// pulse is a beat, as the ledger and as the wire know it.
-type pulse struct {
-	*Beat
+func (h *history) fetches(d int, missed ...letter) {
+	emit(h, observe.CatchingUp{Device: d})
+	for _, l := range missed {
+		h.pushes(l, d)
+	}
+	emit(h, observe.CaughtUp{Device: d})
+}
+
+// sentBeat is a beat, as the record and as the wire know it.
+type sentBeat struct {
+	*beats.Beat
 	frame wire.Live
 }
 
-func (h *history) claim(m *Member) []byte {
-	return h.keys.SignClaim(m.index, &presence.Claim{
-		Kind: presence.Presence, Member: h.keys.Members[m.index].Public(), State: presence.Active, At: h.clock.Millis(), TTL: 60,
+func (h *history) claim(d int) []byte {
+	return h.Keys.SignClaim(d, &presence.Claim{
+		Kind: presence.Presence, Member: h.Keys.Members[d].Public(), State: presence.Active, At: h.Clock.Millis(), TTL: 60,
 	})
 }
 
-func (h *history) seals(m *Member, body []byte, size int, deliverable bool) pulse {
+func (h *history) seals(d int, body []byte, size int, stray bool) sentBeat {
 	h.wait(ms)
-	label := h.label(m, false)
-	f := wire.Live{Group: h.keys.Groups[0], CT: h.keys.Seal(0, label, body, size)}
-	return pulse{m.BeatSent(label.Number, f.CT, h.clock.Now, deliverable), f}
+	label := h.label(d, false)
+	f := wire.Live{Group: h.Keys.Groups[0], CT: h.Keys.Seal(0, label, body, size)}
+	b := &beats.Beat{Sender: d, Number: label.Number, Turn: label.Number, CT: f.CT, Due: h.Now(), Stray: stray}
+	emit(h, beats.Sent{Beat: b})
+	return sentBeat{b, f}
 }
 
-func (h *history) forwards(p pulse, to ...*Member) {
+func (h *history) forwards(b sentBeat, to ...int) {
 	h.wait(ms)
-	for _, m := range to {
-		m.BeatReceived(p.frame)
+	for _, d := range to {
+		emit(h, beats.Received{Reader: d, Frame: b.frame})
 	}
 }
 
 // beats is an ordinary beat that reaches those readers.
-func (h *history) beats(m *Member, to ...*Member) pulse {
-	p := h.seals(m, h.claim(m), smallBeat, true)
-	h.forwards(p, to...)
-	return p
+func (h *history) beats(d int, to ...int) sentBeat {
+	b := h.seals(d, h.claim(d), smallBeat, false)
+	h.forwards(b, to...)
+	return b
+}
+
+// answerer is a relay's side of a RECON. It returns nil to stay silent.
+type answerer func(asker, g int, question []wire.Range) []wire.Range
+
+// holding answers honestly, with those envelopes in the first group.
+func (h *history) holding(stored wire.Items) answerer {
+	return func(asker, g int, question []wire.Range) []wire.Range {
+		return wire.RelayAnswer(question, []wire.Items{stored, h.second}[g].Between, func(hash wire.ID) bool {
+			emit(h, envelopes.Received{Reader: asker, Frame: h.frames[hash]})
+			return true
+		})
+	}
 }
 
 // audits has a relay that holds those envelopes answer the final audit.
-func (h *history) audits(stored wire.Items) {
-	h.ann.Audited(0, wire.RelayAnswer(h.Audit(0), stored.Between, func(wire.ID) bool { return true }))
+func (h *history) audits(stored wire.Items) { h.auditedBy(h.holding(stored)) }
+
+func (h *history) auditedBy(relay answerer) {
+	deadline := h.Now() + time.Minute
+	for !envelopes.Of(h.Workspace).Audit(deadline) {
+		h.wait(20 * ms)
+		for d := range h.links {
+			asked := h.links[d].questions
+			h.links[d].questions = nil
+			for _, f := range asked {
+				question, _ := wire.DecodeRanges(f.Payload)
+				answer := relay(d, h.Keys.GroupIndex(f.Group), question)
+				if answer != nil {
+					h.hands(d, wire.Recon{Group: f.Group, Payload: wire.EncodeRanges(answer)})
+				}
+			}
+		}
+	}
+}
+
+// tries begins a trial of ann's connection.
+func (h *history) tries() *probe.Trial {
+	h.trial = &probe.Trial{Began: h.Now(), Story: []step{{At: h.Now(), Device: ann, What: "starts the trial"}}}
+	return h.trial
 }
 
 // stalls makes ann a probe that has stopped reading, and bob its bystander.
-func (h *history) stalls() *Watch {
-	h.ann.Cast(Instrument, "probe")
-	h.bob.Cast(Bystander, "bystander")
-	w := h.ann.Watch()
-	w.Tell(h.ann, "stops reading")
-	h.ann.Impair()
-	return w
+func (h *history) stalls() *probe.Trial {
+	h.Cast(ann, traffic.Probing, "probe")
+	h.Cast(bob, traffic.Bystander, "bystander")
+	h.impairs(ann)
+	return h.tries()
 }
 
-// watches makes ann a healthy probe.
-func (h *history) watches() *Watch {
-	w := h.ann.Watch()
-	w.Tell(h.ann, "starts the trial")
-	return w
+// ends closes the history that long after every device has had an answer to a last request.
+func (h *history) ends(after time.Duration) {
+	flushedAt := h.Now()
+	h.wait(after)
+	h.finish(observe.Ending{Flushed: true, FlushedAt: flushedAt})
+}
+
+// interrupted closes it without waiting for the relay.
+func (h *history) interrupted() { h.finish(observe.Ending{}) }
+
+func (h *history) finish(ending observe.Ending) {
+	emit(h, ending)
+	emit(h, observe.Ended{Flushed: ending.Flushed})
+	emit(h, observe.Report{})
+	h.over = true
 }
 
 func (h *history) measurements() results.Measurements {
-	h.tally.Samples(0)
-	m := h.tally.Measurements()
-	for _, name := range []results.Measure{results.Lag, results.Lag.In(results.Calm), results.Lag.In(results.Burst), results.Lag.In(results.Busy)} {
+	h.Tally.Samples(0)
+	m := h.Tally.Measurements()
+	lag := results.Lag
+	for _, name := range []results.Measure{lag, lag.In(results.Calm), lag.In(results.Burst), lag.In(results.Busy)} {
 		m.Histograms[name] = results.Histogram{{h.lag.Microseconds(), 100}}
 	}
 	return m
@@ -207,15 +389,19 @@ type story struct {
 	tell func(h *history)
 }
 
-// judge ends each story with a flushed close, unless it closed the ledger itself.
+// judge ends each story once nothing can still be on its way, unless it has ended itself.
 func judge(t *testing.T, check results.CheckName, stories []story) {
 	t.Helper()
+	var p *plan.Probe
+	if check == results.SlowIsIsolated { // which watches only a probe's workspace
+		p = &plan.Probe{Name: "w0"}
+	}
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) {
-			h := newHistory()
+			h := newHistory(p)
 			s.tell(h)
-			if h.phase != cutShort {
-				h.Close(h.clock.Now)
+			if !h.over {
+				h.ends(traffic.Patience)
 			}
 			c := Judge(check, h.measurements())
 			if c.Verdict != s.want || !strings.Contains(c.Detail, s.says) {
@@ -228,14 +414,6 @@ func judge(t *testing.T, check results.CheckName, stories []story) {
 	}
 }
 
-// cutShort is the phase of a history that has ended without waiting for the relay.
-const cutShort results.Phase = "cut short"
-
-func (h *history) interrupted() {
-	h.Close(NotFlushed)
-	h.phase = cutShort
-}
-
 func requireWitness(t *testing.T, h *history, c results.Check) {
 	t.Helper()
 	if len(c.Witnesses) == 0 {
@@ -245,7 +423,7 @@ func requireWitness(t *testing.T, h *history, c results.Check) {
 	if c.Violations == 0 && w.What == c.Detail {
 		return // a percentile has no one frame to show
 	}
-	if !strings.HasPrefix(w.Device, "w0/") || w.Group != h.keys.Groups[0].Short() || w.At <= 0 || len(w.Frames) == 0 {
+	if !strings.HasPrefix(w.Device, "w0/") || w.Group != h.Keys.Groups[0].Short() || w.At <= 0 || len(w.Frames) == 0 {
 		t.Fatalf("the witness lacks a device, a group, a time or frames: %+v", w)
 	}
 	for i, f := range w.Frames {

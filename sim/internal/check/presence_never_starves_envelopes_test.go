@@ -1,34 +1,38 @@
 package check
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
 
 // spends has dan's beats refused for budget, then sends three envelopes, of which so many are acknowledged.
 func (h *history) spends(acked int, refusals ...wire.Error) {
-	w := h.dan.Watch()
-	h.dan.Refused(wire.RateLimited.Stating(60), true)
-	s := SpentBudget{BeatRefusals: 1, Bytes: 240, Flushed: true}
+	trial := h.tries()
+	trial.Refusals = append([]wire.Error{wire.RateLimited.Stating(60)}, refusals...)
+	if slices.ContainsFunc(refusals, wire.Backpressure.Is) {
+		trial.Spoiled = "the relay asked for a retry meanwhile"
+	}
+	o := probe.SpentBudget{Trial: trial, BeatRefusals: 1, Bytes: 240}
 	for i := range 3 {
-		l := h.sends(h.dan, 0, uint64(len(h.stored)+1))
-		if s.Envelopes = append(s.Envelopes, l.Envelope); i < acked {
-			h.pushes(h.acks(l), h.readers()...)
+		l := h.sends(dan, 0, uint64(len(h.stored)+1))
+		o.Envelopes = append(o.Envelopes, l.Envelope)
+		if i < acked {
+			h.pushes(h.acks(l), readers...)
 		}
 	}
-	for _, e := range refusals {
-		h.dan.Refused(e, false)
-	}
-	w.JudgeSpentBudget(s)
+	emit(h, o)
 }
 
 func (h *history) bursts(calm, burst time.Duration) {
-	h.dan.Cast(Instrument, "probe")
+	h.Cast(dan, traffic.Probing, "probe")
 	h.flows(100, calm)
-	h.phase = results.Burst
+	h.enters(results.Burst)
 	h.flows(100, burst)
 }
 
@@ -63,7 +67,7 @@ func TestStarvationLatency(t *testing.T) {
 		return func(h *history) {
 			took(10*ms, 10*ms, 0)(h)
 			for range n {
-				h.sends(h.ann, 0, 0)
+				h.sends(ann, 0, 0)
 			}
 		}
 	}
@@ -72,13 +76,13 @@ func TestStarvationLatency(t *testing.T) {
 		{"just over", fail, "over the bound", took(10*ms, 71*ms, 0)},
 		{"within twice calm, and over a second", fail, "over the bound of 1.00 s", took(800*ms, 1010*ms, 0)},
 		{"one in a hundred never acknowledged", pass, "", unacked(1)},
-		{"more never acknowledged", fail, "ack p99 1.00 s", unacked(2)},
+		{"more never acknowledged", fail, "ack p99 10.0", unacked(2)},
 		{"our lag could explain the burst", unsure, "own lag could explain it", took(10*ms, 200*ms, 60*ms)},
 		{"our lag could not", fail, "", took(10*ms, 900*ms, 60*ms)},
 		{"our lag loosened the bound", unsure, "the calm figure", took(100*ms, 200*ms, 90*ms)},
 		{"slow only under our own fault", pass, "", func(h *history) {
 			took(10*ms, 10*ms, 0)(h)
-			h.ann.Impair()
+			h.impairs(ann)
 			h.flows(100, 5*time.Second)
 		}},
 	})

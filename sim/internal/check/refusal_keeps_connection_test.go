@@ -4,41 +4,45 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
 func TestRefusalKeepsConnection(t *testing.T) {
 	const kind = "an oversize beat"
-	refused := func(saturated bool, then func(h *history) *Envelope) func(*history) {
+	refused := func(unfilled bool, then func(h *history) *envelopes.Envelope) func(*history) {
 		return func(h *history) {
-			w, at := h.watches(), h.clock.Now
-			h.ann.Refused(wire.TooLarge, true)
-			w.JudgeRefusal(Refusal{Kind: kind, SentAt: at, Saturated: saturated, Envelope: then(h), Flushed: true})
+			trial := h.tries()
+			h.refusesBeat(ann, wire.TooLarge)
+			emit(h, probe.Refusal{Trial: trial, Kind: kind, Unfilled: unfilled, Envelope: then(h)})
 		}
 	}
-	acked := func(h *history) *Envelope { return h.writes(h.ann, 1, h.bob, h.cat).Envelope }
+	acked := func(h *history) *envelopes.Envelope { return h.writes(ann, 1, bob, cat).Envelope }
 	judge(t, results.RefusalKeepsOpen, []story{
 		{"the connection goes on", pass, "outlived: " + kind, refused(false, acked)},
-		{"the relay closes it", fail, "closed the connection", refused(false, func(h *history) *Envelope {
-			h.ann.Disconnected(true)
-			h.joins(h.ann, wire.MaxVersion)
+		{"the relay closes it", fail, "closed the connection", refused(false, func(h *history) *envelopes.Envelope {
+			h.cuts(ann)
+			h.joins(ann, wire.MaxVersion)
 			return acked(h)
 		})},
-		{"we close it", untested, "had to reconnect", refused(false, func(h *history) *Envelope {
-			h.rejoins(h.ann, wire.MaxVersion)
+		{"we close it", untested, "had to reconnect", refused(false, func(h *history) *envelopes.Envelope {
+			h.rejoins(ann, wire.MaxVersion)
 			return acked(h)
 		})},
-		{"no ack follows", fail, "not acknowledged", refused(false, func(h *history) *Envelope { return h.sends(h.ann, 0, 1).Envelope })},
+		{"no ack follows", fail, "not acknowledged", refused(false, func(h *history) *envelopes.Envelope {
+			return h.sends(ann, 0, 1).Envelope
+		})},
 		{"the queue was meant to be full", untested, "never filled", refused(true, acked)},
 		{"the queue was full", pass, "", func(h *history) {
 			h.shed()
-			refused(true, func(h *history) *Envelope {
+			refused(false, func(h *history) *envelopes.Envelope {
 				h.shed()
 				return acked(h)
 			})(h)
 		}},
 		{"nothing was refused", untested, "did not refuse", func(h *history) {
-			h.watches().JudgeRefusal(Refusal{Kind: kind, Envelope: acked(h), Flushed: true})
+			emit(h, probe.Refusal{Trial: h.tries(), Kind: kind, Envelope: acked(h)})
 		}},
 	})
 }

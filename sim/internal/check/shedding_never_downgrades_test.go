@@ -4,61 +4,69 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
 
 // recovers ends a stall with a fresh beat and a fresh envelope, each for those readers.
-func (h *history) recovers(w *Watch, beatTo, envelopeTo []*Member) {
-	h.ann.Heal()
-	w.JudgeBeatStall(BeatStall{Beat: h.beats(h.dan, beatTo...).Beat, Envelope: h.writes(h.dan, 1, envelopeTo...).Envelope, Flushed: true})
+func (h *history) recovers(trial *probe.Trial, beatTo, envelopeTo []int) {
+	h.heals(ann)
+	o := probe.BeatStall{Trial: trial, Beat: h.beats(dan, beatTo...).Beat, Envelope: h.writes(dan, 1, envelopeTo...).Envelope}
+	for _, b := range h.flood {
+		if b.Delivered() && b.Lacks(ann) {
+			o.Shed++
+		}
+	}
+	emit(h, o)
 }
 
-func (h *history) readers() []*Member { return []*Member{h.ann, h.bob, h.cat} }
+// floods is a beat of a probe's flood that reaches those readers.
+func (h *history) floods(to ...int) { h.flood = append(h.flood, h.beats(dan, to...).Beat) }
 
-// shed is a beat that everyone gets but the probe.
-func (h *history) shed() { h.beats(h.dan, h.bob, h.cat) }
+// shed is one that everyone gets but the probe.
+func (h *history) shed() { h.floods(bob, cat) }
 
 func TestSheddingNeverDowngrades(t *testing.T) {
 	amongBeats := func(meanwhile func(h *history)) func(*history) {
 		return func(h *history) {
-			w := h.stalls()
+			trial := h.stalls()
 			h.shed()
 			meanwhile(h)
-			h.recovers(w, h.readers(), h.readers())
+			h.recovers(trial, readers, readers)
 		}
 	}
 	judge(t, results.SheddingNoDowngrade, []story{
 		{"beats are shed and nothing else", pass, "2 beats were shed", amongBeats((*history).shed)},
-		{"downgraded", fail, "was downgraded", amongBeats(func(h *history) { h.told(h.ann) })},
-		{"sent an error", fail, "sent the error", amongBeats(func(h *history) { h.ann.Refused(wire.RateLimited, false) })},
+		{"downgraded", fail, "was downgraded", amongBeats(func(h *history) { h.told(ann) })},
+		{"sent an error", fail, "sent the error", amongBeats(func(h *history) { h.refuses(ann, wire.RateLimited) })},
 		{"cut off", fail, "disconnected", amongBeats(func(h *history) {
-			h.ann.Disconnected(true)
-			h.joins(h.ann, wire.MaxVersion)
+			h.cuts(ann)
+			h.joins(ann, wire.MaxVersion)
 		})},
 		{"cut off by our own crash of the relay", untested, "a fault was injected", amongBeats(func(h *history) {
-			h.ann.RelayFault()
-			h.ann.Disconnected(true)
-			h.joins(h.ann, wire.MaxVersion)
+			h.trial.RelayFault = true
+			h.cuts(ann)
+			h.joins(ann, wire.MaxVersion)
 		})},
 		{"the queue never filled", untested, "never filled", func(h *history) {
-			w := h.stalls()
-			h.beats(h.dan, h.readers()...)
-			h.recovers(w, h.readers(), h.readers())
+			trial := h.stalls()
+			h.floods(readers...)
+			h.recovers(trial, readers, readers)
 		}},
 		{"a beat that nobody got proves no shedding", untested, "never filled", func(h *history) {
-			w := h.stalls()
-			h.beats(h.dan)
-			h.recovers(w, h.readers(), h.readers())
+			trial := h.stalls()
+			h.floods()
+			h.recovers(trial, readers, readers)
 		}},
 		{"no fresh beat", fail, "no longer got fresh", func(h *history) {
-			h.recovers(h.stalls(), h.readers()[1:], h.readers())
+			h.recovers(h.stalls(), readers[1:], readers)
 		}},
 		{"no fresh envelope", fail, "no longer got fresh", func(h *history) {
-			h.recovers(h.stalls(), h.readers(), h.readers()[1:])
+			h.recovers(h.stalls(), readers, readers[1:])
 		}},
 		{"one good trial does not cover for one that proved nothing", untested, "did not answer", func(h *history) {
 			amongBeats((*history).shed)(h)
-			h.watches().JudgeBeatStall(BeatStall{})
+			emit(h, probe.BeatStall{Trial: h.tries()})
 		}},
 	})
 }
@@ -67,38 +75,58 @@ func TestEachNoticeNeedsADistinctMiss(t *testing.T) {
 	const spurious = "had missed no envelope"
 	judge(t, results.SheddingNoDowngrade, []story{
 		{"no miss", fail, spurious, func(h *history) {
-			h.writes(h.ann, 1, h.bob, h.cat)
-			h.told(h.bob)
-			h.fetches(h.bob)
+			h.writes(ann, 1, bob, cat)
+			h.told(bob)
+			h.fetches(bob)
 		}},
 		{"two notices for one miss", fail, spurious, func(h *history) {
-			missed := h.writes(h.ann, 1, h.cat)
-			h.told(h.bob)
-			h.told(h.bob)
-			h.fetches(h.bob, missed)
+			missed := h.writes(ann, 1, cat)
+			h.told(bob)
+			h.told(bob)
+			h.fetches(bob, missed)
 		}},
 		{"two notices for two misses", untested, "", func(h *history) {
-			first := h.writes(h.ann, 1, h.cat)
-			h.told(h.bob)
-			second := h.writes(h.ann, 2, h.cat)
-			h.told(h.bob)
-			h.fetches(h.bob, first, second)
+			first := h.writes(ann, 1, cat)
+			h.told(bob)
+			second := h.writes(ann, 2, cat)
+			h.told(bob)
+			h.fetches(bob, first, second)
 		}},
 		{"the miss came after the notice", fail, spurious, func(h *history) {
-			h.told(h.bob)
-			h.fetches(h.bob, h.writes(h.ann, 1, h.cat))
+			h.told(bob)
+			h.fetches(bob, h.writes(ann, 1, cat))
 		}},
 		{"the miss was on an earlier connection", fail, spurious, func(h *history) {
-			missed := h.writes(h.ann, 1, h.cat)
-			h.rejoins(h.bob, wire.MaxVersion)
-			h.told(h.bob)
-			h.fetches(h.bob, missed)
+			missed := h.writes(ann, 1, cat)
+			h.rejoins(bob, wire.MaxVersion)
+			h.told(bob)
+			h.fetches(bob, missed)
 		}},
 		{"the connection ends before catch-up can show the miss", untested, "", func(h *history) {
-			h.writes(h.ann, 1, h.cat)
-			h.told(h.bob)
-			h.bob.Disconnected(false)
+			h.writes(ann, 1, cat)
+			h.told(bob)
+			h.leaves(bob)
 		}},
-		{"the device never subscribed", fail, "never subscribed", func(h *history) { h.told(h.dan) }},
+		{"the device never subscribed", fail, "never subscribed", func(h *history) { h.told(dan) }},
+	})
+}
+
+func TestADowngradeNeedsAQueueThatCouldBeFull(t *testing.T) {
+	downgraded := func(frames int, before func(h *history)) func(*history) {
+		return func(h *history) {
+			before(h)
+			missed := h.writes(ann, 1, cat)
+			h.toldAfter(bob, frames)
+			h.fetches(bob, missed)
+		}
+	}
+	const empty = "cannot have been full"
+	nothing := func(*history) {}
+	judge(t, results.SheddingNoDowngrade, []story{
+		{"after a few frames", fail, empty, downgraded(3, nothing)},
+		{"after a few frames, under load", fail, empty, downgraded(3, func(h *history) { h.enters(results.Burst) })},
+		{"after many", untested, "", downgraded(roomy, nothing)},
+		{"under our fault", untested, "", downgraded(3, func(h *history) { h.impairs(bob) })},
+		{"after the generator's pause", untested, "", downgraded(3, (*history).pauses)},
 	})
 }

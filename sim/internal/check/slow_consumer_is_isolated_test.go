@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/probe"
 )
 
 func TestSlowConsumerIsIsolated(t *testing.T) {
@@ -12,47 +13,49 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 	beside := func(latency time.Duration, saturated bool, then func(h *history)) func(*history) {
 		return func(h *history) {
 			h.flows(100, 10*ms)
-			h.phase = results.Busy
-			w := h.stalls()
+			h.enters(results.Busy)
+			trial := h.stalls()
 			var missed []letter
 			for seq := range uint64(100) {
-				l := h.sends(h.dan, 0, 101+seq)
-				h.pushes(h.acks(l), h.cat)
+				l := h.sends(dan, 0, 101+seq)
+				h.pushes(h.acks(l), cat)
 				h.wait(latency - 3*ms)
-				h.pushes(l, h.bob)
+				h.pushes(l, bob)
 				missed = append(missed, l)
 			}
 			if saturated {
-				h.told(h.ann)
+				h.told(ann)
 			}
-			h.fetches(h.ann, missed...)
-			w.JudgeEnvelopeStall()
+			h.fetches(ann, missed...)
+			emit(h, probe.EnvelopeStall{Trial: trial})
 			then(h)
 		}
 	}
 	nothing := func(*history) {}
 	downgraded := func(h *history) {
-		missed := h.writes(h.dan, 201, h.ann, h.cat)
-		h.told(h.bob)
-		h.fetches(h.bob, missed)
+		missed := h.writes(dan, 201, ann, cat)
+		h.told(bob)
+		h.fetches(bob, missed)
 	}
 	judge(t, results.SlowIsIsolated, []story{
 		{"the bystander keeps up", pass, "", beside(69*ms, true, nothing)},
 		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
 		{"other groups are as slow", unsure, "about as slow", beside(100*ms, true, func(h *history) {
-			l := h.sends(h.dan, 0, 201)
+			l := h.sends(dan, 0, 201)
 			h.wait(100 * ms)
-			h.pushes(h.acks(l), h.ann, h.bob, h.cat)
-			l = h.sends(h.dan, 0, 202)
+			h.pushes(h.acks(l), ann, bob, cat)
+			l = h.sends(dan, 0, 202)
 			h.wait(100 * ms)
-			h.pushes(h.acks(l), h.ann, h.bob, h.cat)
+			h.pushes(h.acks(l), ann, bob, cat)
 		})},
 		{"it is held up so that the probe never overflows", fail, "over the bound", beside(time.Second, false, nothing)},
 		{"the probe was never saturated", untested, "saturated", beside(10*ms, false, nothing)},
 		{"it is downgraded too", fail, "missed an envelope", beside(10*ms, true, downgraded)},
-		{"it never gets the last envelope", fail, "missed an envelope", beside(10*ms, true, func(h *history) { h.writes(h.dan, 201, h.ann, h.cat) })},
-		{"it is downgraded while we were behind", unsure, "not keeping up", beside(10*ms, true, func(h *history) {
-			h.lag = 2 * time.Second
+		{"it never gets the last envelope", fail, "missed an envelope", beside(10*ms, true, func(h *history) {
+			h.writes(dan, 201, ann, cat)
+		})},
+		{"it is downgraded while we were behind", untested, "was itself hindered", beside(10*ms, true, func(h *history) {
+			h.pauses()
 			downgraded(h)
 		})},
 	})

@@ -5,47 +5,58 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/wire"
 )
 
 func TestUnavailableIsNotOffline(t *testing.T) {
 	off := func(then func(h *history)) func(*history) {
 		return func(h *history) {
-			h.PresenceOff = true
-			h.beats(h.bob)
-			h.bob.Refused(wire.Unsupported, true)
+			h.StartedWithoutPresence, h.Excuses.PresenceOff = true, true
+			h.beats(bob)
+			h.refusesBeat(bob, wire.Unsupported)
 			then(h)
 		}
 	}
-	flowing := func(shown presence.Status) func(*history) {
-		return func(h *history) {
-			h.writes(h.ann, 1, h.bob, h.cat)
-			h.bob.Shows(shown)
-		}
+	// Each device's own roster is read at the end. It says unavailable until a beat arrives.
+	flowing := func(h *history) { h.writes(ann, 1, bob, cat) }
+	shownOffline := func(h *history) {
+		flowing(h)
+		emit(h, beats.RosterRead{Device: bob, Shows: presence.Offline})
 	}
 	judge(t, results.UnavailableIsApart, []story{
-		{"off, and said so", pass, "1 rosters", off(flowing(presence.Unavailable))},
-		{"shown as offline", fail, "does not say unavailable", off(flowing(presence.Offline))},
-		{"no envelope flowed", untested, "", off(func(h *history) { h.bob.Shows(presence.Unavailable) })},
-		{"a beat is swallowed", fail, "only 1 of this connection's 2", off(func(h *history) { h.beats(h.bob) })},
-		{"a beat is forwarded", fail, "although presence is off", off(func(h *history) { h.beats(h.ann, h.cat) })},
+		{"off, and said so", pass, "1 rosters", off(flowing)},
+		{"shown as offline", fail, "does not say unavailable", off(shownOffline)},
+		{"no envelope flowed", untested, "", off(func(*history) {})},
+		{"a beat is swallowed", fail, "only 1 of this connection's 2", off(func(h *history) { h.beats(bob) })},
+		{"a beat is forwarded", fail, "although presence is off", off(func(h *history) { h.beats(ann, cat) })},
 		{"version 1", pass, "", func(h *history) {
-			h.rejoins(h.bob, 1)
-			flowing(presence.Unavailable)(h)
+			h.rejoins(bob, 1)
+			flowing(h)
 		}},
 		{"a beat reaches version 1", fail, "version 1", func(h *history) {
-			h.rejoins(h.bob, 1)
-			h.beats(h.ann, h.bob, h.cat)
+			h.rejoins(bob, 1)
+			h.beats(ann, bob, cat)
 		}},
-		{"presence is on", untested, "", flowing(presence.Offline)},
+		{"presence is on", untested, "", shownOffline},
+		{"it was off, and came back", untested, "", func(h *history) {
+			h.refusedAsOff(bob)
+			h.beats(ann, bob, cat)
+			h.beats(bob, ann, cat)
+			shownOffline(h)
+		}},
+		{"a beat is refused as off and forwarded too", fail, "told that presence is off", func(h *history) {
+			h.beats(ann, bob, cat)
+			h.refusesBeat(ann, wire.Unsupported)
+		}},
 	})
 }
 
 func TestARefusalStillOnItsWayIsNotHeldAgainstTheRelay(t *testing.T) {
 	judge(t, results.UnavailableIsApart, []story{{"interrupted", untested, "", func(h *history) {
-		h.PresenceOff = true
-		h.joins(h.bob, wire.MaxVersion)
-		h.beats(h.bob)
+		h.StartedWithoutPresence, h.Excuses.PresenceOff = true, true
+		h.rejoins(bob, wire.MaxVersion)
+		h.beats(bob)
 		h.interrupted()
 	}}})
 }

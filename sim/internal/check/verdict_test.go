@@ -1,15 +1,24 @@
 package check
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
 )
 
 func TestAnUnexercisedCheckNeverPasses(t *testing.T) {
 	for _, check := range results.CheckNames() {
-		judge(t, check, []story{{string(check), untested, "", func(*history) {}}})
+		if c := Judge(check, results.Measurements{}); c.Verdict != untested {
+			t.Errorf("with no evidence, %s gets %s", check, c.Verdict)
+		}
+		if check != results.ConnectionsStayUp { // which connecting alone exercises
+			judge(t, check, []story{{string(check), untested, "", func(*history) {}}})
+		}
 	}
 }
 
@@ -35,4 +44,50 @@ func TestLatencyBoundEdges(t *testing.T) {
 			t.Errorf("%+v: got %s: %s", c, got, why)
 		}
 	}
+}
+
+func TestEveryCheckHasOneRule(t *testing.T) {
+	var names []results.CheckName
+	for _, r := range rules {
+		names = append(names, r.name)
+	}
+	if !slices.Equal(names, results.CheckNames()) {
+		t.Errorf("the rules are %v, and the checks %v", names, results.CheckNames())
+	}
+}
+
+func TestARequirementThatCannotBeExercisedIsRefused(t *testing.T) {
+	for override, want := range map[string]string{
+		"require=limits-hold":                      "needs a probe-limits event",
+		"require=presence-never-starves-envelopes": "needs a beat-burst",
+		"relay.presence=off":                       "needs presence on",
+		"writers.share=0%":                         "needs writers",
+	} {
+		err := Requirements(layOut(t, "smoke", override))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %s: %v", override, err)
+		}
+	}
+}
+
+func TestEveryBuiltInCanExerciseWhatItRequires(t *testing.T) {
+	for _, name := range scenarios.Names() {
+		err := Requirements(layOut(t, name))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func layOut(t *testing.T, name string, overrides ...string) *plan.Plan {
+	t.Helper()
+	s, err := scenarios.Load(name, overrides...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := plan.New(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }

@@ -35,7 +35,8 @@ func TestEveryBuiltInIsLaidOutTheSameEachTime(t *testing.T) {
 		if !reflect.DeepEqual(p, mustLayOut(t, name)) {
 			t.Errorf("%s has two plans", name)
 		}
-		if parts := slices.Concat(Part(p.Workspaces, 0, 3), Part(p.Workspaces, 1, 3), Part(p.Workspaces, 2, 3)); Connections(parts) != Connections(p.Workspaces) {
+		parts := slices.Concat(Part(p.Workspaces, 0, 3), Part(p.Workspaces, 1, 3), Part(p.Workspaces, 2, 3))
+		if Connections(parts) != Connections(p.Workspaces) {
 			t.Errorf("the parts of %s do not add up", name)
 		}
 	}
@@ -59,7 +60,8 @@ func TestWorkspaceSizes(t *testing.T) {
 			t.Errorf("%s: got %v", population, sizes)
 		}
 	}
-	p := mustLayOut(t, "smoke", "population={devices: 2000000, workspaces: [{size: 4000, share: 33.33333%}, {size: 3000, share: 66.66661%}]}")
+	p := mustLayOut(t, "smoke",
+		"population={devices: 2000000, workspaces: [{size: 4000, share: 33.33333%}, {size: 3000, share: 66.66661%}]}")
 	if n := Connections(p.Workspaces); n != 2_000_000 {
 		t.Errorf("shares a hair under 100%% place %d devices", n)
 	}
@@ -87,7 +89,8 @@ func TestChooseIsExact(t *testing.T) {
 }
 
 func TestPhases(t *testing.T) {
-	p := mustLayOut(t, "smoke", "duration=10s", "events=[{at: 1s, for: 5s, do: beat-burst, rate: 1/s}, {at: 2s, do: reset}, {at: 0s, for: 10s, do: churn, rate: 1/min}]")
+	p := mustLayOut(t, "smoke", "duration=10s",
+		"events=[{at: 1s, for: 5s, do: beat-burst, rate: 1/s}, {at: 2s, do: reset}, {at: 0s, for: 10s, do: churn, rate: 1/min}]")
 	calm, burst, busy := results.Calm, results.Burst, results.Busy
 	for i, want := range []results.Phase{busy, calm, burst, busy, busy, burst, burst, busy, busy, calm, calm, busy} {
 		from := time.Duration(i-1) * time.Second
@@ -106,10 +109,6 @@ func TestWhatCannotBeExercisedIsRefused(t *testing.T) {
 		{"quiet-downgrade", "duration=20s", "too short"},
 		{"beat-storm", "duration=1s", "too short"},
 		{"smoke", "events=[{do: probe-limits}]", "too short"},
-		{"smoke", "require=limits-hold", "needs a probe-limits event"},
-		{"smoke", "require=presence-never-starves-envelopes", "needs a beat-burst"},
-		{"smoke", "relay.presence=off", "needs presence on"},
-		{"smoke", "writers.share=0%", "needs writers"},
 		{"crowd-out", "events.0.volume=1GiB", "lower the volume"},
 	} {
 		if _, err := layOut(t, c.name, c.override); err == nil || !strings.Contains(err.Error(), c.want) {

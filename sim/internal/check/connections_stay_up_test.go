@@ -1,0 +1,67 @@
+package check
+
+import (
+	"testing"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/wire"
+)
+
+func TestConnectionsStayUp(t *testing.T) {
+	const hungUp = "hung up on a healthy device"
+	cutAfter := func(before func(h *history)) func(*history) {
+		return func(h *history) {
+			before(h)
+			h.wait(ms)
+			h.cuts(bob)
+			h.joins(bob, wire.MaxVersion)
+		}
+	}
+	healed := func(ago time.Duration) func(*history) {
+		return cutAfter(func(h *history) {
+			h.impairs(bob)
+			h.heals(bob)
+			h.wait(ago)
+		})
+	}
+	underFault := func(cuts int) func(*history) {
+		return func(h *history) {
+			h.impairs(bob)
+			for range cuts {
+				cutAfter(func(*history) {})(h)
+			}
+		}
+	}
+	judge(t, results.ConnectionsStayUp, []story{
+		{"nobody is put out", pass, "none of 4", func(*history) {}},
+		{"we reconnect", pass, "none of 5", func(h *history) { h.rejoins(bob, wire.MaxVersion) }},
+		{"a healthy device is put out", fail, hungUp, cutAfter(func(*history) {})},
+		{"after a refusal", fail, hungUp, cutAfter(func(h *history) { h.refuses(bob, wire.Backpressure) })},
+		{"under load", fail, hungUp, cutAfter(func(h *history) { h.enters(results.Burst) })},
+		{"under another device's fault", fail, hungUp, cutAfter(func(h *history) { h.impairs(cat) })},
+		{"on a slow link", fail, hungUp, cutAfter(func(h *history) { emit(h, observe.FaultBegan{Device: bob, OnlyDelays: true}) })},
+		{"after the generator's pause", pass, "", cutAfter((*history).pauses)},
+		{"just after our fault", pass, "", healed(0)},
+		{"once it has recovered", fail, hungUp, healed(excuse.Settling)},
+		{"twice under one fault", pass, "", underFault(2)},
+		{"again and again under one fault", unsure, "too often to excuse", underFault(3)},
+		{"never let back in", unsure, "not been let back in", func(h *history) {
+			h.impairs(bob)
+			h.cuts(bob)
+			h.heals(bob)
+		}},
+	})
+}
+
+func TestEveryRunIsHeldToConnectionsStayUp(t *testing.T) {
+	h := newHistory(nil)
+	h.ends(0)
+	for _, name := range results.CheckNames() {
+		if c := Judge(name, h.measurements()); c.Required != (name == results.ConnectionsStayUp) {
+			t.Errorf("%s: required is %v", name, c.Required)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package kinds
+
+import (
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/traffic/envelopes"
+	"wealdsim/sim/internal/wire"
+)
+
+// colleagueWrites returns the push of an envelope that another member wrote.
+func (c *client) colleagueWrites(seq uint64) wire.Push {
+	f := wire.NewEnvelope(c.group, c.home.Keys.Seal(0, presence.Label{Envelope: true, Member: 1, Number: seq}, nil, 200))
+	e := envelopes.New(1, 0, f, c.clock.Now)
+	observe.Emit(c.home.Stream, envelopes.Written{Envelope: e})
+	observe.Emit(c.home.Stream, envelopes.Sent{Envelope: e})
+	observe.Emit(c.home.Stream, envelopes.Acknowledged{Device: 1, Item: wire.Item{Seq: seq, Hash: f.Hash}})
+	f.Seq = seq
+	return wire.Push{Envelope: wire.Marshal(f)}
+}
+
+func TestCatchingUpDeliversWhatANoticeWasFor(t *testing.T) {
+	c := connected(t)
+	first, second, third := c.colleagueWrites(1), c.colleagueWrites(2), c.colleagueWrites(3)
+	c.gets(first, third)
+	c.wait(2 * s) // long enough for the missed one to have met a full queue
+	c.gets(wire.SubAck{Group: c.group})
+	subs := take[wire.Sub](c)
+	if len(subs) != 1 || subs[0].From != 2 {
+		t.Fatalf("sent %+v", subs)
+	}
+	c.gets(wire.SubAck{Group: c.group, Head: 3}, second, third, c.settled(), c.settled())
+	c.home.Tally.Samples(0)
+	m := c.home.Tally.Measurements()
+	missing, _ := c.home.Missing()
+	if n := m.Counters[results.EnvelopesDelivered]; n != 3 || missing || !c.CaughtUp() {
+		t.Errorf("%d were delivered; missing is %v and caught up is %v", n, missing, c.CaughtUp())
+	}
+	if e := m.Evidence[results.SheddingNoDowngrade]; e.Violations != 0 {
+		t.Errorf("the notice was held against the relay: %+v", e)
+	}
+}
