@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test bench install dist
+.PHONY: build run test race bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -10,9 +10,14 @@ build:
 run: build
 	bin/wealdsim run mixed
 
-# One package at a time, because some tests measure a relay on real sockets.
 test:
-	go test -p 1 ./...
+	go test ./...
+
+# The packages that start goroutines, and the runs on real sockets that drive them together.
+CONCURRENT = cluster conduct metrics record server socket spool store target watch
+race:
+	go test -race $(addprefix ./sim/internal/,$(CONCURRENT))
+	go test -race -run 'Sockets|TenKills|EverySize' ./sim
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim

@@ -1,9 +1,12 @@
 package sim
 
 import (
+	"bytes"
+	"fmt"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/virtual"
@@ -14,7 +17,7 @@ import (
 type brokenHub struct {
 	name   string
 	caught results.CheckName
-	// scenario is the built-in one that must catch it, or "" for conform.
+	// scenario is what must catch it, as runNamed takes it.
 	scenario string
 	tamper   func(*virtual.Config)
 }
@@ -58,6 +61,41 @@ var brokenHubs = []brokenHub{
 	})},
 	{"old envelopes vanish from the store", results.NoSilentLoss, "", func(cfg *virtual.Config) { cfg.Hub.Store = forgetful{cfg.Hub.Store} }},
 
+	{"every RECON is answered with an empty list", results.NoSilentLoss, "smoke", onOutput(func() output {
+		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
+			if recon, ok := f.(wire.Recon); ok {
+				return wire.Recon{Group: recon.Group, Payload: wire.EncodeRanges([]wire.Range{{Upper: wire.EndOfLog, Mode: wire.Listed}})}
+			}
+			return f
+		}
+	})},
+	{"the store has hashes and no bodies", results.NoSilentLoss, "smoke", func(cfg *virtual.Config) {
+		cfg.Hub.Store = hollow{cfg.Hub.Store, func(uint64) bool { return true }}
+	}},
+	{"one old body is gone", results.NoSilentLoss, "", func(cfg *virtual.Config) {
+		cfg.Hub.Store = hollow{cfg.Hub.Store, func(seq uint64) bool { return seq == 1500 }}
+	}},
+	{"a stored body rots", results.NoSilentLoss, "smoke", func(cfg *virtual.Config) { cfg.Hub.Store = rotting{cfg.Hub.Store} }},
+	{"a SUB_ACK says that the reader is up to date", results.NoSilentLoss, "reconnect-storm", onOutput(func() output {
+		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
+			if ack, ok := f.(wire.SubAck); ok && ack.Head > 1 {
+				return wire.SubAck{Group: ack.Group, Head: 1}
+			}
+			return f
+		}
+	})},
+
+	{"healthy readers are downgraded rather than served", results.SheddingNoDowngrade, "smoke", withProfile(func(p *profile) {
+		shirk := every(500)
+		p.envelope = func(s *relay.Subscriber, frame []byte) {
+			if !shirk() {
+				p.Reference.OfferEnvelope(s, frame)
+				return
+			}
+			s.Downgrade()
+			s.Tell(200, 8<<20)
+		}
+	})},
 	{"a shed beat downgrades", results.SheddingNoDowngrade, "", withProfile(func(p *profile) {
 		p.beat = func(s *relay.Subscriber, frame []byte) {
 			if !s.Deliver(frame, 240, 8<<20) {
@@ -68,7 +106,8 @@ var brokenHubs = []brokenHub{
 	{"a notice comes for no reason", results.SheddingNoDowngrade, "", withProfile(func(p *profile) {
 		spurious := every(5000)
 		p.beat = func(s *relay.Subscriber, frame []byte) {
-			if p.Reference.OfferBeat(s, frame); spurious() && s.Conn.Queued() < 10 {
+			p.Reference.OfferBeat(s, frame)
+			if spurious() && s.Conn.Queued() < 10 {
 				s.Downgrade()
 			}
 		}
@@ -110,7 +149,8 @@ var brokenHubs = []brokenHub{
 	{"a beat is delivered twice", results.PresenceIsAuthentic, "", withProfile(func(p *profile) {
 		twice := every(100)
 		p.beat = func(s *relay.Subscriber, frame []byte) {
-			if p.Reference.OfferBeat(s, frame); twice() {
+			p.Reference.OfferBeat(s, frame)
+			if twice() {
 				p.Reference.OfferBeat(s, frame)
 			}
 		}
@@ -123,6 +163,58 @@ var brokenHubs = []brokenHub{
 			}
 		}
 	})},
+	{"one reader in 2,000 never gets a beat", results.BeatsReachReaders, "steady", withProfile(func(p *profile) {
+		unlucky := firstOf[*relay.Conn]()
+		p.beat = func(s *relay.Subscriber, frame []byte) {
+			if !unlucky(s.Conn) {
+				p.Reference.OfferBeat(s, frame)
+			}
+		}
+	})},
+	{"one sender in 2,000 is never heard", results.BeatsReachReaders, "steady", func(cfg *virtual.Config) {
+		unlucky := firstOf[*relay.Conn]()
+		onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { return !unlucky(c) })(cfg)
+	}},
+	{"one reader never hears one colleague", results.BeatsReachReaders, "steady", withProfile(func(p *profile) {
+		unlucky := firstOf[string]()
+		p.beat = func(s *relay.Subscriber, frame []byte) {
+			live, _ := wire.ViewLive(frame)
+			if label, _ := presence.ReadLabel(live.CT); !unlucky(fmt.Sprint(s.Conn.Key(), label.Member)) {
+				p.Reference.OfferBeat(s, frame)
+			}
+		}
+	})},
+	{"the database is gone from second 4 until after the load", results.BeatsReachReaders, "smoke",
+		onInput(func(t *tampered, c *relay.Conn, _ wire.Frame) bool {
+			gone := t.elapsed() > 4*time.Second && t.elapsed() < 14*time.Second
+			if gone {
+				c.Refuse(wire.Backpressure)
+			}
+			return !gone
+		})},
+	{"beats are refused for a budget that was not spent", results.BeatsReachReaders, "smoke", func(cfg *virtual.Config) {
+		refuse := every(3)
+		onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool {
+			return !refuse() || refused(c, relay.OverBudget(1))
+		})(cfg)
+	}},
+	{"beats are dropped while other devices have a slow link", results.BeatsReachReaders, "{duration: 20s, beats: {every: 2s}, " +
+		"events: [{at: 3s, for: 17s, do: latency, delay: 50ms}]}",
+		onBeat(func(t *tampered, _ *relay.Conn, _ wire.Live) bool { return t.elapsed() < 15*time.Second })},
+	{"devices are not let back in", results.BeatsReachReaders, "{duration: 90s, events: [{at: 5s, do: drop, devices: 10%}]}",
+		func(cfg *virtual.Config) {
+			cfg.Start = func(h *relay.Hub) relay.Rules {
+				return &tampered{Hub: h, greeting: func(t *tampered, _ *wire.Connect) bool { return t.elapsed() < 3*time.Second }}
+			}
+		}},
+
+	{"a healthy device is hung up on", results.ConnectionsStayUp, "", hangsUpOnce},
+	{"a device on a slow link is hung up on", results.ConnectionsStayUp,
+		"{duration: 9s, beats: {every: 2s}, events: [{at: 0s, for: 6s, do: latency, delay: 50ms, devices: 100%}]}", hangsUpOnce},
+	{"a proxy cuts the probe of the limits off", results.ConnectionsStayUp, "", cutsOffTheLimitsProbe},
+
+	{"beats 21 to 60 are dropped in silence", results.LimitsHold, "", withBudget(func(nth int) bool { return nth <= 20 })},
+	{"a beat is refused and forwarded too", results.LimitsHold, "", withBudget(func(int) bool { return true })},
 	{"beats may fill the whole queue", results.NoDisplacement, "", withProfile(func(p *profile) {
 		p.beat = func(s *relay.Subscriber, frame []byte) { s.Deliver(frame, 240, 7<<20) }
 	})},
@@ -136,6 +228,11 @@ var brokenHubs = []brokenHub{
 	})},
 
 	{"a beat takes a seq", results.BeatsLeaveNoTrace, "", beatsTakeSeqs},
+	{"a beat takes a seq, and the head hides it", results.BeatsLeaveNoTrace, "", func(cfg *virtual.Config) {
+		beats := map[wire.ID]uint64{}
+		withGaps(func(group wire.ID) (gap uint64) { gap, beats[group] = beats[group], 0; return gap })(cfg)
+		onBeat(func(_ *tampered, _ *relay.Conn, f wire.Live) bool { beats[f.Group]++; return true })(cfg)
+	}},
 	{"the last beat comes back on SUB", results.BeatsLeaveNoTrace, "", func(cfg *virtual.Config) {
 		last := map[wire.ID]wire.Live{}
 		onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
@@ -159,9 +256,9 @@ var brokenHubs = []brokenHub{
 		}
 	})},
 
-	{"version 1 gets beats", results.UnavailableIsApart, "", func(cfg *virtual.Config) {
-		cfg.Start = func(h *relay.Hub) relay.Rules { return &upgrading{h} }
-	}},
+	{"version 1 gets beats", results.UnavailableIsApart, "", speaking(func(*wire.Connect) uint16 { return wire.MaxVersion })},
+	{"a beat is forwarded, and refused as if presence were off", results.UnavailableIsApart, "smoke",
+		onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { return !refused(c, wire.Unsupported) })},
 	{"presence off drops beats in silence", results.UnavailableIsApart, "presence-off", onOutput(func() output {
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if e, ok := f.(wire.Error); ok && e.Is(wire.Unsupported) {
@@ -172,102 +269,77 @@ var brokenHubs = []brokenHub{
 	})},
 }
 
-// every returns a function that is true on each nth call.
-func every(n int) func() bool {
-	calls := 0
-	return func() bool { calls++; return calls%n == 0 }
+func hangsUpOnce(cfg *virtual.Config) {
+	done := false
+	onBeat(func(t *tampered, c *relay.Conn, _ wire.Live) bool {
+		if !done && t.elapsed() > 4*time.Second {
+			done = true
+			c.End()
+		}
+		return true
+	})(cfg)
 }
 
-// profile is the reference profile with parts replaced.
-type profile struct {
-	relay.Reference
-	beat, envelope func(*relay.Subscriber, []byte)
-	budget         int
-	lazy           bool // sends no notice when room is made
+// cutsOffTheLimitsProbe closes the first connection to send a beat of the largest size, half a minute later.
+func cutsOffTheLimitsProbe(cfg *virtual.Config) {
+	first := firstOf[*relay.Conn]()
+	onBeat(func(t *tampered, c *relay.Conn, f wire.Live) bool {
+		if len(f.CT) == wire.MaxBeat && first(c) {
+			t.after(30*time.Second, c.End)
+		}
+		return true
+	})(cfg)
 }
 
-func withProfile(change func(*profile)) func(*virtual.Config) {
+// withBudget refuses a connection's beats past 60 in a minute, and lets forward say which of them, refused or not, are fanned out.
+func withBudget(forward func(nth int) bool) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
-		p := &profile{budget: wire.PublishedBeatBudget}
-		p.beat, p.envelope = p.Reference.OfferBeat, p.Reference.OfferEnvelope
-		change(p)
-		cfg.Hub.Profile = p
-	}
-}
-
-func (p *profile) BeatBudget() int                                 { return p.budget }
-func (p *profile) OfferBeat(s *relay.Subscriber, frame []byte)     { p.beat(s, frame) }
-func (p *profile) OfferEnvelope(s *relay.Subscriber, frame []byte) { p.envelope(s, frame) }
-
-func (p *profile) Room(c *relay.Conn) {
-	if !p.lazy {
-		p.Reference.Room(c)
-	}
-}
-
-// output sees a frame on its way out, and returns what is sent in its place, if anything.
-type output func(*relay.Conn, wire.Frame) wire.Frame
-
-// tampered stands between a hub and its connections.
-type tampered struct {
-	*relay.Hub
-	// in sees a frame on its way in, and says whether the hub gets it.
-	in    func(*tampered, *relay.Conn, wire.Frame) bool
-	out   output
-	conns []*relay.Conn
-	now   time.Time
-}
-
-func onInput(in func(*tampered, *relay.Conn, wire.Frame) bool) func(*virtual.Config) {
-	return func(cfg *virtual.Config) {
-		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, in: in} }
-	}
-}
-
-func onOutput(out func() output) func(*virtual.Config) {
-	return func(cfg *virtual.Config) {
-		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, out: out()} }
-	}
-}
-
-func (t *tampered) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Write {
-	t.now = now
-	if t.in != nil && c.Admitted() {
-		if len(t.conns) == 0 || t.conns[0].Ending() {
-			t.conns = []*relay.Conn{c}
+		type window struct {
+			opened time.Duration
+			used   int
 		}
-		if f, err := wire.Decode(frame); err == nil && !t.in(t, c, f) {
-			return nil
-		}
+		windows := map[*relay.Conn]window{}
+		unlimited(cfg)
+		onBeat(func(t *tampered, c *relay.Conn, f wire.Live) bool {
+			w := windows[c]
+			if w.used == 0 || t.elapsed()-w.opened >= time.Minute {
+				w = window{opened: t.elapsed()}
+			}
+			if len(f.CT) > wire.MaxBeat {
+				return true
+			}
+			w.used++
+			windows[c] = w
+			if w.used > wire.PublishedBeatBudget {
+				c.Refuse(relay.OverBudget(wire.PublishedBeatBudget))
+			}
+			return forward(w.used)
+		})(cfg)
 	}
-	return t.Hub.Receive(c, frame, now)
 }
 
-func (t *tampered) Next(c *relay.Conn) []byte {
-	for {
-		frame := t.Hub.Next(c)
-		if _, isBeat := wire.ViewLive(frame); frame == nil || t.out == nil || isBeat {
-			return frame
-		}
-		f, _ := wire.Decode(frame)
-		if f = t.out(c, f); f != nil {
-			return wire.Encode(f)
-		}
-	}
+// hollow lists envelopes that it cannot serve.
+type hollow struct {
+	relay.Store
+	gone func(seq uint64) bool
 }
 
-// upgrading takes every client for one that speaks presence.
-type upgrading struct{ *relay.Hub }
-
-func (u *upgrading) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Write {
-	if !c.Admitted() {
-		f, _ := wire.Decode(frame)
-		if connect, ok := f.(wire.Connect); ok {
-			connect.Version = wire.MaxVersion
-			frame = wire.Encode(connect)
-		}
+func (h hollow) Frame(group wire.ID, seq uint64) []byte {
+	if h.gone(seq) {
+		return nil
 	}
-	return u.Hub.Receive(c, frame, now)
+	return h.Store.Frame(group, seq)
+}
+
+// rotting serves each group's third envelope with one bit changed.
+type rotting struct{ relay.Store }
+
+func (r rotting) Frame(group wire.ID, seq uint64) []byte {
+	frame := bytes.Clone(r.Store.Frame(group, seq))
+	if seq == 3 && frame != nil {
+		frame[len(frame)-1] ^= 1
+	}
+	return frame
 }
 
 func sharedBudget(cfg *virtual.Config) {

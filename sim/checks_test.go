@@ -22,13 +22,15 @@ func load(t testing.TB, name string, overrides ...string) scenarios.Scenario {
 	return s
 }
 
-// runNamed runs a built-in scenario, or conform if the name is empty.
+// runNamed runs a built-in scenario, one that is written out in braces, or conform if the name is empty.
 func runNamed(t testing.TB, name string, opts Options, overrides ...string) *results.Result {
 	t.Helper()
 	var r *results.Result
 	var err error
 	if name == "" {
 		r, err = Conform(t.Context(), opts)
+	} else if name[0] == '{' {
+		return runText(t, opts, name)
 	} else {
 		r, err = Run(t.Context(), load(t, name, overrides...), opts)
 	}

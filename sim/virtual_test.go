@@ -83,18 +83,20 @@ func TestExploreFindsAndShrinksADisplacedEnvelope(t *testing.T) {
 }
 
 func TestExploreFindsBrokenHubs(t *testing.T) {
+	const enough = 12
 	var found []string
 	for _, hub := range brokenHubs {
+		if len(found) == enough {
+			return
+		}
 		// Whatever else a hub breaks on the way is let pass, so that only its own check is shrunk.
 		others := slices.DeleteFunc(results.CheckNames(), func(c results.CheckName) bool { return c == hub.caught })
-		for first := uint64(1); first < 40; first += 2 {
+		for first := uint64(1); first < 8; first += 2 {
 			if must(Explore(t.Context(), first, 2, Options{tamper: hub.tamper}, others...)).Failed > 0 {
 				found = append(found, hub.name)
 				break
 			}
 		}
 	}
-	if t.Logf("found %d of %d", len(found), len(brokenHubs)); len(found) < 12 {
-		t.Errorf("found only %q", found)
-	}
+	t.Errorf("found only %q", found)
 }

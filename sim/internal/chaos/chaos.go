@@ -78,7 +78,7 @@ func (h Hit) impair(start, end time.Duration, begin func() (undo func())) {
 		observe.Emit(h.Home.Stream, began)
 		undo := begin()
 		return func() {
-			observe.Emit(h.Home.Stream, observe.FaultEnded{Device: h.Device.Index})
+			observe.Emit(h.Home.Stream, observe.FaultEnded{Device: h.Device.Index, OnlyDelays: began.OnlyDelays})
 			undo()
 		}
 	})

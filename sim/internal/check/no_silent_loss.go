@@ -30,6 +30,9 @@ var noSilentLoss = rule{
 		observe.On(e.Stream, c.misnumbered)
 		observe.On(e.Stream, c.strange)
 		observe.On(e.Stream, c.audited)
+		observe.On(e.Stream, func(envelopes.Ignored) {
+			e.doubt("the relay passed over some envelopes with neither an ack nor a refusal")
+		})
 		c.followHeads()
 		e.followHoles(func(hole) {}, func(h hole) {
 			e.violated(h.reader, h.Group, h.String()+" was passed over, and no notice ever came", h.story...)

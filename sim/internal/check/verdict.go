@@ -98,6 +98,8 @@ func Judge(name results.CheckName, m results.Measurements) results.Check {
 		if len(c.Witnesses) == 0 {
 			c.Witnesses = []results.Witness{{What: c.Detail}}
 		}
+	case len(e.Doubts) > 0 && c.Verdict == results.Inconclusive:
+		c.Detail += "; " + strings.Join(e.Doubts, "; ")
 	case len(e.Doubts) > 0:
 		c.Verdict, c.Detail = results.Inconclusive, strings.Join(e.Doubts, "; ")
 	case e.Seen[seenUnproven] > 0 && c.Verdict != results.Inconclusive:

@@ -25,7 +25,10 @@ type device struct {
 	faults               int32 // that are on now
 	ready                bool  // connected and caught up
 	onlyDelayed          bool  // as in observe.FaultBegan, for every fault of the newest span
-	spans                spans
+	// severe counts the faults that are on and do more than delay, and severeUntil is as long as the newest such one may excuse.
+	severe      int32
+	severeUntil time.Duration
+	spans       spans
 }
 
 // Follow starts to read a workspace's stream. It must be the first to ask, so that others find it up to date.
@@ -41,6 +44,9 @@ func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
 func (w *Workspace) faultBegan(o observe.FaultBegan) {
 	d := &w.devices[o.Device]
 	d.faults++
+	if !o.OnlyDelays {
+		d.severe++
+	}
 	d.onlyDelayed = o.OnlyDelays && (d.onlyDelayed || w.clock.Now >= d.healthyFrom)
 	d.spans, d.healthyFrom = d.spans.add(span{w.clock.Now, clock.Never, results.InjectedFault}), clock.Never
 }
@@ -48,6 +54,9 @@ func (w *Workspace) faultBegan(o observe.FaultBegan) {
 func (w *Workspace) faultEnded(o observe.FaultEnded) {
 	d := &w.devices[o.Device]
 	d.faults--
+	if !o.OnlyDelays {
+		d.severe, d.severeUntil = d.severe-1, w.clock.Now+w.wayBack()
+	}
 	d.endedAt = w.clock.Now
 	w.prolong(d)
 }

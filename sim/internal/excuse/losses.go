@@ -58,8 +58,8 @@ func (w *Workspace) HangUp(device int) results.Excuse { return w.grant(w.CoversH
 
 // CoversHangUp says what would excuse that. It counts nothing.
 func (w *Workspace) CoversHangUp(device int) results.Excuse {
-	now := w.clock.Now
-	if w.devices[device].onlyDelayed {
+	d, now := &w.devices[device], w.clock.Now
+	if d.onlyDelayed || (d.faults > 0 && d.severe == 0 && now > d.severeUntil) {
 		return w.delays.during(now, now)
 	}
 	return w.Hindered(device, now, now)

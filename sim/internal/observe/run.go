@@ -12,7 +12,11 @@ type FaultBegan struct {
 }
 
 // FaultEnded says that the run has undone one fault.
-type FaultEnded struct{ Device int }
+type FaultEnded struct {
+	Device int
+	// OnlyDelays is as it was when the fault began.
+	OnlyDelays bool
+}
 
 // Tick says that another second has passed, so that whatever has waited too long can be settled.
 type Tick struct{}

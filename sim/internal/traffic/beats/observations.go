@@ -28,7 +28,7 @@ type Beat struct {
 	phase           tally.Phase
 	reached         int32
 	reachedAt       time.Duration // when the first reader had it
-	refusal         *Refused
+	refusal         *refusal
 	loaded          bool // the scenario was adding load when it was sent
 	overBudget      bool
 	many            bool // as in excuse.Shed

@@ -90,7 +90,7 @@ func (r *record) passed(b *Beat) {
 	s := &r.senders[b.Sender]
 	s.newestPassed, s.blockedSince = max(s.newestPassed, b.SentAt), 0
 	if b.refusal != nil && b.refusal.Sure {
-		observe.Emit(r.Stream, Contradicted(*b.refusal))
+		observe.Emit(r.Stream, Contradicted(*b.refusal.Refused))
 	}
 	b.refusal = nil
 	if i := slices.Index(s.unanswered, b); i >= 0 {
@@ -120,7 +120,7 @@ func (r *record) pairOff(s *sender) {
 func (s *sender) pairOldest(sure bool) {
 	b, e := s.unanswered[0], s.refusals[0]
 	s.unanswered, s.refusals = s.unanswered[1:], s.refusals[1:]
-	b.refusal, e.Sure = e.Refused, e.Sure && sure
+	b.refusal, e.Sure = &e, e.Sure && sure
 }
 
 // giveUp stops waiting for the answer to a beat, if it has had none. guess lets it take a refusal that may be another's.
@@ -133,7 +133,7 @@ func (r *record) giveUp(b *Beat, guess bool) {
 	case i == 0 && len(s.refusals) > 0 && guess:
 		s.pairOldest(false)
 	case b.overBudget && s.rationed != nil && s.rationed.at >= b.SentAt:
-		s.unanswered, b.refusal = slices.Delete(s.unanswered, i, i+1), &Refused{Error: s.rationed.Error}
+		s.unanswered, b.refusal = slices.Delete(s.unanswered, i, i+1), &refusal{&Refused{Error: s.rationed.Error}, s.rationed.at}
 	default:
 		s.unanswered = slices.Delete(s.unanswered, i, i+1)
 	}

@@ -34,7 +34,7 @@ func (r *record) loss(b *Beat, reader int, until time.Duration) excuse.Shed {
 		Presence: true, OverBudget: b.overBudget, Many: b.many,
 	}
 	if b.refusal != nil {
-		loss.Refusal = b.refusal.Error
+		loss.Refusal, loss.To = b.refusal.Error, min(loss.To, b.refusal.at)
 	}
 	return loss
 }

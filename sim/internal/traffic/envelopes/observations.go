@@ -66,6 +66,9 @@ type Sent struct{ *Envelope }
 // Refused says that a device takes a refusal to be for one of its envelopes.
 type Refused struct{ Author int }
 
+// Ignored says that a connection has ended on which an envelope had neither an ack nor a refusal, although a later one had its ack.
+type Ignored struct{ *Envelope }
+
 // Acknowledged says that a SEND_ACK has arrived.
 type Acknowledged struct {
 	Device int

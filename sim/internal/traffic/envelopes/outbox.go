@@ -39,6 +39,9 @@ type pending struct {
 	*Envelope
 	frame  []byte
 	status sendStatus
+	sentAt time.Duration // most recently
+	// passedAt is when an envelope that was sent after it, on the present connection, was acknowledged first, or 0.
+	passedAt time.Duration
 }
 
 type sendStatus uint8
@@ -71,7 +74,7 @@ func (o *outbox) unacked() (n int) {
 func (o *outbox) maySend() bool { return o.device.Online() && o.Now() >= o.heldUntil && !o.Halted }
 
 func (o *outbox) transmit(p *pending) {
-	p.status = inFlight
+	p.status, p.sentAt, p.passedAt = inFlight, o.Now(), 0
 	observe.Emit(o.Stream, Sent{p.Envelope})
 	o.device.Send(p.frame)
 }
@@ -86,6 +89,9 @@ func (o *outbox) flush() {
 
 func (o *outbox) forgetSends() {
 	for _, p := range o.pending {
+		if p.status == inFlight && p.passedAt > 0 && o.Now()-p.passedAt > traffic.Sluggish {
+			observe.Emit(o.Stream, Ignored{p.Envelope})
+		}
 		if p.status != rejected {
 			p.status = waiting
 		}
@@ -98,6 +104,11 @@ func (o *outbox) acked(item wire.Item) {
 		return // as a resend draws
 	}
 	p := o.pending[i]
+	for _, earlier := range o.pending[:i] {
+		if earlier.passedAt == 0 && earlier.sentAt <= p.sentAt {
+			earlier.passedAt = o.Now()
+		}
+	}
 	copy(o.pending[1:], o.pending[:i]) // acks come in order, so this is short
 	o.pending[0] = nil
 	o.pending, o.bytes, o.retries = o.pending[1:], o.bytes-len(p.frame), 0

@@ -1,0 +1,226 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/wire"
+)
+
+// This file is the means by which tests change the reference hub.
+
+// every returns a function that is true on each nth call.
+func every(n int) func() bool {
+	calls := 0
+	return func() bool { calls++; return calls%n == 0 }
+}
+
+// firstOf returns a function that is true of the first value that it is given, then and ever after.
+func firstOf[T comparable]() func(T) bool {
+	var first *T
+	return func(v T) bool {
+		if first == nil {
+			first = &v
+		}
+		return v == *first
+	}
+}
+
+// refused answers with an error, and returns false so that the hub does not get the frame.
+func refused(c *relay.Conn, e wire.Error) bool {
+	c.Refuse(e)
+	return false
+}
+
+// profile is the reference profile with parts replaced.
+type profile struct {
+	relay.Reference
+	beat, envelope   func(*relay.Subscriber, []byte)
+	budget, backfill int
+	lazy             bool // sends no notice when room is made
+}
+
+func withProfile(change func(*profile)) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		p := &profile{budget: wire.PublishedBeatBudget, backfill: relay.Reference{}.BackfillFrames()}
+		p.beat, p.envelope = p.Reference.OfferBeat, p.Reference.OfferEnvelope
+		change(p)
+		cfg.Hub.Profile = p
+	}
+}
+
+// unlimited leaves the beat budget to the test.
+var unlimited = withProfile(func(p *profile) { p.budget = 1 << 30 })
+
+func (p *profile) BeatBudget() int                                 { return p.budget }
+func (p *profile) BackfillFrames() int                             { return p.backfill }
+func (p *profile) OfferBeat(s *relay.Subscriber, frame []byte)     { p.beat(s, frame) }
+func (p *profile) OfferEnvelope(s *relay.Subscriber, frame []byte) { p.envelope(s, frame) }
+
+func (p *profile) Room(c *relay.Conn) {
+	if !p.lazy {
+		p.Reference.Room(c)
+	}
+}
+
+// output sees a frame on its way out, and returns what is sent in its place, if anything.
+type output func(*relay.Conn, wire.Frame) wire.Frame
+
+// tampered stands between a hub and its connections.
+type tampered struct {
+	*relay.Hub
+	// in sees an admitted connection's frame on its way in, and greeting a CONNECT. Each says whether the hub gets it.
+	in       func(*tampered, *relay.Conn, wire.Frame) bool
+	greeting func(*tampered, *wire.Connect) bool
+	out      output
+	conns    []*relay.Conn
+
+	began, now time.Time
+	timers     []timer // in the order in which they are due
+}
+
+type timer struct {
+	at   time.Time
+	fire func()
+}
+
+func onInput(in func(*tampered, *relay.Conn, wire.Frame) bool) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, in: in} }
+	}
+}
+
+func onBeat(in func(*tampered, *relay.Conn, wire.Live) bool) func(*virtual.Config) {
+	return onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
+		live, isBeat := f.(wire.Live)
+		return !isBeat || in(t, c, live)
+	})
+}
+
+func onOutput(out func() output) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, out: out()} }
+	}
+}
+
+// speaking has the hub take each client to have offered another protocol version.
+func speaking(version func(*wire.Connect) uint16) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		cfg.Start = func(h *relay.Hub) relay.Rules {
+			return &tampered{Hub: h, greeting: func(_ *tampered, f *wire.Connect) bool {
+				f.Version = version(f)
+				return true
+			}}
+		}
+	}
+}
+
+// elapsed is the time since this hub had its first frame.
+func (t *tampered) elapsed() time.Duration { return t.now.Sub(t.began) }
+
+func (t *tampered) after(wait time.Duration, fire func()) {
+	at := t.now.Add(wait)
+	i := len(t.timers)
+	for i > 0 && t.timers[i-1].at.After(at) {
+		i--
+	}
+	t.timers = slices.Insert(t.timers, i, timer{at, fire})
+}
+
+func (t *tampered) Tick(now time.Time) {
+	t.now = now
+	for len(t.timers) > 0 && !t.timers[0].at.After(now) {
+		due := t.timers[0]
+		t.timers = t.timers[1:]
+		due.fire()
+	}
+}
+
+func (t *tampered) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Write {
+	t.now = now
+	if t.began.IsZero() {
+		t.began = now
+	}
+	if connect, ok := wire.As[wire.Connect](frame); ok && t.greeting != nil {
+		if !t.greeting(t, &connect) {
+			c.Expel(wire.Backpressure)
+		}
+		frame = wire.Encode(connect)
+	}
+	if t.in != nil && c.Admitted() {
+		if len(t.conns) == 0 || t.conns[0].Ending() {
+			t.conns = []*relay.Conn{c}
+		}
+		if f, err := decode(frame); err == nil && !t.in(t, c, f) {
+			return nil
+		}
+	}
+	return t.Hub.Receive(c, frame, now)
+}
+
+func decode(frame []byte) (wire.Frame, error) {
+	if live, ok := wire.ViewLive(frame); ok {
+		return live, nil
+	}
+	return wire.Decode(frame)
+}
+
+func (t *tampered) Next(c *relay.Conn) []byte {
+	for {
+		frame := t.Hub.Next(c)
+		if _, isBeat := wire.ViewLive(frame); frame == nil || t.out == nil || isBeat {
+			return frame
+		}
+		f, _ := wire.Decode(frame)
+		f = t.out(c, f)
+		if f != nil {
+			return wire.Encode(f)
+		}
+	}
+}
+
+// gapped is a store that skips some seqs before each envelope.
+type gapped struct {
+	gap    func(group wire.ID) uint64
+	items  map[wire.ID]wire.Items
+	frames map[wire.Item][]byte // by seq, with the group in place of the hash
+	seqs   map[wire.ID]uint64
+}
+
+func withGaps(gap func(group wire.ID) uint64) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		cfg.Hub.Store = gapped{gap, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}
+	}
+}
+
+func (g gapped) Append(writes []*relay.Write) error {
+	for _, w := range writes {
+		e := &w.Envelope
+		e.Seq = g.seqs[e.Hash]
+		if e.Seq == 0 {
+			w.Number(g.Head(e.Group) + 1 + g.gap(e.Group))
+			g.items[e.Group] = append(g.items[e.Group], wire.Item{Seq: e.Seq, Hash: e.Hash})
+			g.seqs[e.Hash], g.frames[wire.Item{Seq: e.Seq, Hash: e.Group}] = e.Seq, w.Frame
+		}
+	}
+	return nil
+}
+
+func (g gapped) Head(group wire.ID) uint64 {
+	if items := g.items[group]; len(items) > 0 {
+		return items[len(items)-1].Seq
+	}
+	return 0
+}
+
+func (g gapped) Seq(_, hash wire.ID) uint64 { return g.seqs[hash] }
+
+func (g gapped) Items(group wire.ID, lower, upper uint64) wire.Items {
+	return g.items[group].Between(lower, max(lower, upper))
+}
+
+func (g gapped) Frame(group wire.ID, seq uint64) []byte {
+	return g.frames[wire.Item{Seq: seq, Hash: group}]
+}
