@@ -25,8 +25,6 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.URLs, "target", nil,
 		"a running relay, as a `URL` such as wss://host/relay; several share the workspaces")
 	flags.StringVar(&f.RelayBin, "relay-bin", "", "start the wealdrelay at this `PATH` on loopback, and stop it afterwards")
-	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
-	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
 	flags.StringVar(&f.HubProfile, "hub-profile", "", "the embedded hub's rules, by `NAME`: reference (the default) or wealdrelay")
 	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions(hubProfiles(), cobra.ShellCompDirectiveNoFileComp))
 	flags.IntVar(&f.Hubs, "hubs", 1, "split the workspaces among `N` embedded hubs")
@@ -38,7 +36,23 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 		"a `GAUGE=PROMQL` for relay_cpu, relay_memory, database_cpu or database_memory (repeatable)")
 	flags.StringVar(&f.Watch.ReadyURL, "readyz", "",
 		"poll a running relay's /readyz at this `URL`, with the token in WEALD_RELAY_OPERATOR_TOKEN")
+	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID` or cgroup folder")
+	flags.StringVar(&f.KeyFile, "key", "", "admit the devices with the founder's key in this `FILE`, which found wrote, and use no database")
+	flags.StringVar(&f.RestartCommand, "restart-command", "", "restart a --target with this shell `CMD`, for restart-relay and kill-relay")
+	flags.StringVar(&f.UpgradeTo, "upgrade-to", "", "the wealdrelay at this `PATH` takes the place of --relay-bin in an upgrade")
+	f.addDoor(cmd)
 	f.addStarted(cmd)
+}
+
+// addDoor adds the flags that say how a running relay is reached.
+func (f *targetFlags) addDoor(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
+	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
+	flags.StringArrayVar(&f.Headers, "header", nil, "send this `HEADER`, written as 'Name: value', with every request to the relay (repeatable)")
+	flags.StringVar(&f.ClientCert, "client-cert", "", "present the client certificate in this PEM `FILE`")
+	flags.StringVar(&f.ClientKey, "client-key", "", "the PEM `FILE` with that certificate's key, if it is not in the same file")
+	flags.StringArrayVar(&f.Resolve, "resolve", nil, "connect to these addresses for a name, as `HOST:PORT:ADDRESS` (repeatable)")
 }
 
 // addStarted adds the flags that apply to a real relay which wealdsim starts.
@@ -48,6 +62,7 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 		"the relay's PostgreSQL, where devices are admitted, as a `URL` (or "+databaseVariable+"); "+
 			"a relay that is started gets a throwaway one by default")
 	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
+	flags.StringVar(&f.Proxy, "proxy", "", "put the installed proxy of this `NAME`, caddy, with TLS in front of a relay that is started")
 	flags.StringVar(&f.CPUs, "relay-cpus", "",
 		"hold a relay that is started, and its database, to the processors in `LIST`, such as 0 or 0-3")
 	flags.StringVar(&f.envFile, "relay-env", "",

@@ -3,13 +3,13 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/socket"
 	"wealdsim/sim/internal/target"
@@ -32,29 +32,23 @@ type Job struct {
 
 	Scenario    []byte
 	Secret      presence.Secret
-	URLs        []string
-	CA          []byte
-	Insecure    bool
+	Door        target.Door
+	Placement   placement.Placement
 	PresenceOff bool
 }
 
 // Dialer returns what connects to the job's relays from those addresses. connections is how many this machine may make.
 func (j Job) Dialer(sources []string, connections int) (d *socket.Dialer, err error) {
-	d = &socket.Dialer{}
-	for _, text := range j.URLs {
-		u, err := url.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		d.URLs = append(d.URLs, u)
+	d, err = j.Door.Dialer()
+	if err != nil {
+		return nil, err
 	}
 	d.Sources, err = socket.ParseSources(sources)
 	if err != nil {
 		return nil, err
 	}
 	d.SpreadOnLoopback(connections)
-	d.TLS, err = target.TLSConfig(j.CA, j.Insecure)
-	return d, err
+	return d, nil
 }
 
 // The names of a run's own stream, key-value bucket and object store.

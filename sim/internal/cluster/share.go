@@ -85,7 +85,7 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	}
 	cfg := socket.Config{
 		Plan: p, Workspaces: plan.Part(p.Workspaces, s.job.Part, s.job.Parts),
-		Secret: s.job.Secret, PresenceOff: s.job.PresenceOff, Emit: s.emit,
+		Secret: s.job.Secret, Placement: s.job.Placement, PresenceOff: s.job.PresenceOff, Emit: s.emit,
 	}
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
 		return fmt.Errorf("%w: %w", device.ErrOwnLimit, err)

@@ -61,11 +61,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	defer restoreProcessors()
 	rec.Summary().Target = t.Name
 
-	job := cluster.Job{Scenario: rec.Plan.Scenario.YAML(), Secret: secret, PresenceOff: t.PresenceOff, Insecure: s.Target.Insecure}
-	job.CA, _ = s.Target.CA()
-	for _, u := range t.URLs {
-		job.URLs = append(job.URLs, u.String())
-	}
+	job := cluster.Job{Scenario: rec.Plan.Scenario.YAML(), Secret: secret, PresenceOff: t.PresenceOff, Door: t.Door(), Placement: t.Placement()}
 	dialer, err := job.Dialer(s.Sources, plan.Connections(workspaces))
 	if err == nil {
 		err = dialer.Reach(ctx)
@@ -81,7 +77,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 		e, err = s.startWorkers(ctx, job, rec)
 	} else {
 		e, err = socket.Start(socket.Config{
-			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Dialer: dialer, PresenceOff: t.PresenceOff,
+			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
 			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(),
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
@@ -25,6 +26,7 @@ type Config struct {
 	Clock      *clock.Clock
 	Signer     presence.Signer
 	Secret     presence.Secret
+	Placement  placement.Placement
 	// Transport makes the connection of one device. stalls marks a probe, whose receive buffer should stay small.
 	Transport func(peer device.Peer, workspace int, stalls bool) chaos.Transport
 	// Rows, if there is a database, fetches a digest of a workspace's rows.

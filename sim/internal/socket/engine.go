@@ -14,6 +14,7 @@ import (
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
@@ -28,6 +29,7 @@ type Config struct {
 	Plan       *plan.Plan
 	Workspaces []plan.Workspace
 	Secret     presence.Secret
+	Placement  placement.Placement
 	Dialer     *Dialer
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
@@ -74,7 +76,7 @@ func (l *loop) build(workspaces []plan.Workspace) {
 	e, cfg := l.engine, l.engine.cfg
 	fc := fleet.Config{
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
-		PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
+		Placement: cfg.Placement, PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
 		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
 			return &transport{loop: l, peer: peer, workspace: int32(workspace), stalls: stalls}

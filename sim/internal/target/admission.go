@@ -2,7 +2,10 @@ package target
 
 import (
 	"context"
+	"errors"
 
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 )
@@ -45,6 +48,17 @@ func (g guests) history(w plan.Workspace) int {
 	}
 	return int(g.plan.Scenario.Population.History)
 }
+
+// checkAdmission says why that scenario's devices, or its history, cannot get into the relay.
+func (s Spec) checkAdmission(sc scenarios.Scenario) error {
+	if !s.Started() && s.DatabaseURL == "" && sc.Population.History > 0 {
+		return errors.New("history is written to the relay's database, so it needs --database-url")
+	}
+	return nil
+}
+
+// Placement says where on the relay the plan's groups are.
+func (t *Target) Placement() placement.Placement { return placement.Placement{} }
 
 // chooseAdmission picks the way into a relay that serves. databaseURL is empty if the run knows of no database.
 func (t *Target) chooseAdmission(ctx context.Context, databaseURL string) (admission, error) {

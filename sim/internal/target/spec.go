@@ -2,8 +2,6 @@
 package target
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,6 +36,21 @@ type Spec struct {
 	ShareDatabase bool
 	CAFile        string
 	Insecure      bool
+	// KeyFile holds the key that founded the relay's workspace. With it, devices are admitted without the database.
+	KeyFile string
+	// Headers are sent with every request to the relay, each written as "Name: value".
+	Headers []string
+	// ClientCert and ClientKey are PEM files, for a gate that wants a client certificate.
+	ClientCert, ClientKey string
+	// Resolve gives addresses for a host and port, each written as HOST:PORT:ADDRESS[,ADDRESS].
+	Resolve []string
+
+	// Proxy, if it is "caddy", puts the installed Caddy in front of a relay or hub that is started.
+	Proxy string
+	// RestartCommand is a shell command that restarts a running relay, for the events that need that.
+	RestartCommand string
+	// UpgradeTo is a second wealdrelay executable, which takes the place of RelayBin in an upgrade.
+	UpgradeTo string
 
 	// Settings are WEALD_RELAY_* variables for a relay that is started, over those of the environment.
 	// Only limits and switches are passed on, never addresses.
@@ -51,8 +64,8 @@ type Spec struct {
 
 // Watch names the processes of a relay that the run did not start.
 type Watch struct {
-	// Relay and Database are each a process id, a cgroup's folder, or empty.
-	Relay, Database string
+	// Relay, Database and Proxy are each a process id, a cgroup's folder, or empty.
+	Relay, Database, Proxy string
 	// Prometheus is a server's URL, and Queries maps gauges such as relay_cpu to what to ask it.
 	Prometheus string
 	Queries    map[string]string
@@ -108,9 +121,6 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
 		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0),
 			"--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
-		{s.Started() && (s.CAFile != "" || s.Insecure), "--ca-file and --insecure need a wss:// --target"},
-		{!s.Started() && s.DatabaseURL == "" && sc.Population.History > 0,
-			"history is written to the relay's database, so it needs --database-url"},
 	} {
 		if rule.broken {
 			return errors.New(rule.says)
@@ -130,9 +140,10 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
 		}
 	}
-	var problems [6]error
+	var problems [7]error
+	problems[6] = s.checkAdmission(sc)
 	_, problems[0] = s.urls()
-	_, problems[1] = s.tls()
+	problems[1] = s.checkDoor()
 	_, problems[2] = parseCPUs(s.CPUs)
 	problems[3] = s.Watch.check()
 	if hub {
@@ -178,38 +189,6 @@ func (s Spec) urls() ([]*url.URL, error) {
 		urls = append(urls, u)
 	}
 	return urls, nil
-}
-
-// CA is the content of CAFile, or nil if there is none.
-func (s Spec) CA() ([]byte, error) {
-	if s.CAFile == "" {
-		return nil, nil
-	}
-	pem, err := os.ReadFile(s.CAFile)
-	if err != nil {
-		return nil, fmt.Errorf("--ca-file: %w", err)
-	}
-	return append(pem, '\n'), nil // so that an empty file is not taken for none
-}
-
-func (s Spec) tls() (*tls.Config, error) {
-	pem, err := s.CA()
-	if err != nil {
-		return nil, err
-	}
-	return TLSConfig(pem, s.Insecure)
-}
-
-// TLSConfig trusts those certificates, or the system's if there are none.
-func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: insecure}
-	if len(pem) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, errors.New("the CA file holds no PEM certificate")
-		}
-	}
-	return config, nil
 }
 
 // Environ is a child's environment: ours without any relay setting or secret, and then those given.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -22,10 +21,11 @@ type Target struct {
 	// PresenceOff says that it was started with presence off.
 	PresenceOff bool
 
-	spec     Spec
-	dir      string
-	cpus     []int
-	web      *http.Client
+	spec Spec
+	dir  string
+	cpus []int
+	clients
+	ownCA    []byte // the authority of a proxy that the run started, in PEM
 	relays   []*service
 	postgres *service
 	wayIn    admission // nil until the relay serves
@@ -47,12 +47,8 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 
 func (t *Target) open(ctx context.Context, g guests) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
-	config, _ := spec.tls()
 	t.cpus, _ = parseCPUs(spec.CPUs)
-	t.web = &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	t.makeClients()
 	settings := spec.Limits(g.plan.Scenario)
 	if spec.Started() {
 		t.PresenceOff = strings.EqualFold(settings[settingPrefix+"LIVE"], "off")
