@@ -2,6 +2,7 @@ package presence
 
 import (
 	"errors"
+	"math"
 
 	"wealdsim/sim/internal/wire"
 )
@@ -56,7 +57,43 @@ func (k *Keyring) sign(key *Key, encoded []byte) []byte {
 
 // SignClaim returns the encoded claim, signed by that member.
 func (k *Keyring) SignClaim(member int, c *Claim) []byte {
-	return k.sign(&k.Members[member], wire.Marshal(c))
+	return k.sign(&k.Members[member], c.encode())
+}
+
+// encode and decodeClaim do what package wire's Marshal and Unmarshal would, without their cost for every beat.
+func (c *Claim) encode() []byte {
+	b := wire.AppendUint(wire.AppendArray(make([]byte, 0, 128), 8), uint64(c.Kind))
+	b = wire.AppendUint(wire.AppendBytes(b, c.Member[:]), uint64(c.State))
+	if c.Channel == nil {
+		b = wire.AppendNull(b)
+	} else {
+		b = wire.AppendBytes(b, []byte(*c.Channel))
+	}
+	b = wire.AppendUint(wire.AppendUint(b, c.At), uint64(c.TTL))
+	if c.Cert == nil {
+		b = wire.AppendNull(b)
+	} else {
+		b = wire.AppendBytes(b, *c.Cert)
+	}
+	return wire.AppendBytes(b, c.Signature[:])
+}
+
+func decodeClaim(body []byte) (c Claim, err error) {
+	in := wire.ReadArray(body, 8)
+	kind, member, state := in.Uint(), in.ID(), in.Uint()
+	if !in.Null() {
+		c.Channel = new(string(in.Bytes()))
+	}
+	at, ttl := in.Uint(), in.Uint()
+	if !in.Null() {
+		c.Cert = new(in.Bytes())
+	}
+	signature := in.Bytes()
+	if !in.Done() || len(signature) != len(c.Signature) || max(kind, state) > math.MaxUint8 || ttl > math.MaxUint32 {
+		return c, wire.ErrNoncanonical
+	}
+	c.Kind, c.Member, c.State, c.At, c.TTL, c.Signature = Kind(kind), member, Status(state), at, uint32(ttl), [64]byte(signature)
+	return c, nil
 }
 
 // Delegate returns an encoded certificate for a member, good between two times in ms.
@@ -74,8 +111,8 @@ var (
 
 // ReadClaim decodes what a member sent and verifies it, at the reader's time in ms.
 func (k *Keyring) ReadClaim(member int, body []byte, now uint64) (*Claim, error) {
-	var c Claim
-	if err := wire.Unmarshal(body, &c); err != nil {
+	c, err := decodeClaim(body)
+	if err != nil {
 		return nil, err
 	}
 	if c.Member != k.Members[member].Public() || !k.Signer.Verify(c.Member, signedPart(body), c.Signature) {

@@ -95,6 +95,16 @@ func (r *Roster) Status(member int, now time.Duration) Status {
 	return Offline
 }
 
+// Count adds one to shown for each member that is shown as present.
+func (r *Roster) Count(shown []int32, now time.Duration) {
+	at := millis(now)
+	for i := range r.entries {
+		if at < r.entries[i].expires {
+			shown[i]++
+		}
+	}
+}
+
 // Typing reports whether a member is shown as typing.
 func (r *Roster) Typing(member int, now time.Duration) bool {
 	return millis(now) < r.entries[member].typingUntil

@@ -122,8 +122,11 @@ func (h *Hub) Next(c *Conn) []byte {
 }
 
 // Reply queues an answer. One that does not fit ends the connection.
-func (c *Conn) Reply(f wire.Frame) {
-	if !c.Offer(wire.Encode(f), queueFrames, queueBytes) {
+func (c *Conn) Reply(f wire.Frame) { c.ReplyWith(wire.Encode(f)) }
+
+// ReplyWith is Reply for a frame that is encoded already.
+func (c *Conn) ReplyWith(frame []byte) {
+	if !c.Offer(frame, queueFrames, queueBytes) {
 		c.End()
 	}
 }

@@ -32,7 +32,7 @@ type Write struct {
 // Number gives a new envelope its seq.
 func (w *Write) Number(seq uint64) {
 	w.Envelope.Seq = seq
-	w.Frame = wire.Encode(wire.Push{Envelope: wire.Marshal(w.Envelope)})
+	w.Frame = w.Envelope.PushFrame()
 }
 
 // Stored implements Rules.

@@ -24,8 +24,8 @@ func NewEnvelope(group ID, ct []byte) Envelope {
 
 // Address is the hash that the envelope's content must have.
 func (e Envelope) Address() ID {
-	// The address covers the five encodings without the one-byte array header.
-	return blake3.Sum256(Marshal([5]any{e.V, e.Enc, e.Group, e.Epoch, e.CT})[1:])
+	// The address covers five fields, one after another, with no array header.
+	return blake3.Sum256(AppendBytes(e.appendAddressed(make([]byte, 0, 56+len(e.CT))), e.CT))
 }
 
 // DecodeEnvelope reads an envelope without checking its address.

@@ -128,9 +128,11 @@ type Other struct {
 }
 
 const (
-	tagPush = 10
-	tagLive = 21
-	lastTag = 25
+	tagPush    = 10
+	tagSend    = 11
+	tagSendAck = 12
+	tagLive    = 21
+	lastTag    = 25
 )
 
 func (Connect) tag() uint64       { return 1 }
@@ -142,8 +144,8 @@ func (Sub) tag() uint64           { return 7 }
 func (SubAck) tag() uint64        { return 8 }
 func (Recon) tag() uint64         { return 9 }
 func (Push) tag() uint64          { return tagPush }
-func (Send) tag() uint64          { return 11 }
-func (SendAck) tag() uint64       { return 12 }
+func (Send) tag() uint64          { return tagSend }
+func (SendAck) tag() uint64       { return tagSendAck }
 func (Bye) tag() uint64           { return 14 }
 func (Error) tag() uint64         { return 15 }
 func (Live) tag() uint64          { return tagLive }
@@ -154,8 +156,8 @@ func (o Other) MarshalCBOR() ([]byte, error) { return o.Fields, nil }
 
 var decoders = [lastTag + 1]func([]byte) (Frame, error){
 	1: fields[Connect], 2: fields[ConnectAck], 3: fields[AuthChallenge], 4: fields[Auth], 5: fields[AuthAck],
-	7: fields[Sub], 8: fields[SubAck], 9: fields[Recon], tagPush: fields[Push], 11: fields[Send],
-	12: fields[SendAck], 14: fields[Bye], 15: fields[Error], tagLive: fields[Live],
+	7: fields[Sub], 8: fields[SubAck], 9: fields[Recon], tagPush: fields[Push], tagSend: fields[Send],
+	tagSendAck: fields[SendAck], 14: fields[Bye], 15: fields[Error], tagLive: fields[Live],
 }
 
 func fields[F Frame](b []byte) (Frame, error) {
@@ -193,7 +195,7 @@ func Decode(b []byte) (Frame, error) {
 
 // As reads b if it is a well-formed frame of that type. It decodes nothing if the tag is another.
 func As[F Frame](b []byte) (f F, ok bool) {
-	c := cursor{rest: b}
+	c := Cursor{rest: b}
 	if c.head(majorArray) != 2 || c.head(majorUint) != f.tag() || c.bad {
 		return f, false
 	}

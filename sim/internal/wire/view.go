@@ -6,42 +6,69 @@ package wire
 
 // ViewLive reads b if it is a LIVE frame. The ciphertext aliases b.
 func ViewLive(b []byte) (f Live, ok bool) {
-	c := cursor{rest: b}
+	c := Cursor{rest: b}
 	if !c.open(tagLive, 3) {
 		return f, false
 	}
-	f.Group, f.Epoch, f.CT = c.id(), c.head(majorUint), c.bytes()
-	return f, c.done()
+	f.Group, f.Epoch, f.CT = c.ID(), c.head(majorUint), c.Bytes()
+	return f, c.Done()
 }
 
 // ViewPush reads b if it is a PUSH frame with a well-formed envelope. The ciphertext aliases b.
-func ViewPush(b []byte) (e Envelope, ok bool) {
-	outer := cursor{rest: b}
-	if !outer.open(tagPush, 1) {
+func ViewPush(b []byte) (Envelope, bool) { return viewEnvelope(b, tagPush) }
+
+// ViewSend is ViewPush for a SEND frame.
+func ViewSend(b []byte) (Envelope, bool) { return viewEnvelope(b, tagSend) }
+
+// ViewSendAck reads b if it is a SEND_ACK frame.
+func ViewSendAck(b []byte) (f SendAck, ok bool) {
+	c := Cursor{rest: b}
+	if !c.open(tagSendAck, 2) {
+		return f, false
+	}
+	f.Hash, f.Seq = c.ID(), c.Uint()
+	return f, c.Done()
+}
+
+func viewEnvelope(b []byte, tag byte) (e Envelope, ok bool) {
+	outer := Cursor{rest: b}
+	if !outer.open(tag, 1) {
 		return e, false
 	}
-	c := cursor{rest: outer.bytes()}
+	c := Cursor{rest: outer.Bytes()}
 	n, v, enc := c.head(majorArray), c.head(majorUint), c.head(majorUint)
-	e.V, e.Enc, e.Group = uint8(v), uint8(enc), c.id()
+	e.V, e.Enc, e.Group = uint8(v), uint8(enc), c.ID()
 	e.Epoch, e.Seq, e.TS = c.head(majorUint), c.head(majorUint), c.head(majorUint)
-	e.Hash, e.CT = c.id(), c.bytes()
-	return e, n == 8 && v <= 0xff && enc <= 0xff && outer.done() && c.done()
+	e.Hash, e.CT = c.ID(), c.Bytes()
+	return e, n == 8 && v <= 0xff && enc <= 0xff && outer.Done() && c.Done()
 }
 
 const (
 	majorUint  = 0
 	majorBytes = 2
 	majorArray = 4
+	nullByte   = 0xf6
 )
 
-type cursor struct {
+// Cursor reads deterministic CBOR in place. After anything unexpected it reads zeros, and is never Done.
+type Cursor struct {
 	rest []byte
 	bad  bool
 }
 
-func (c *cursor) done() bool { return !c.bad && len(c.rest) == 0 }
+// ReadArray returns a cursor at the first of an array's n items.
+func ReadArray(b []byte, n uint64) Cursor {
+	c := Cursor{rest: b}
+	if c.head(majorArray) != n {
+		c.bad = true
+	}
+	return c
+}
 
-func (c *cursor) open(tag, fields byte) bool {
+// Done reports whether all was read, and was as expected.
+func (c *Cursor) Done() bool { return !c.bad && len(c.rest) == 0 }
+
+func (c *Cursor) open(tag, fields byte) bool {
 	if len(c.rest) < 3 || [3]byte(c.rest) != [3]byte{majorArray<<5 | 2, tag, majorArray<<5 | fields} {
 		return false
 	}
@@ -49,7 +76,7 @@ func (c *cursor) open(tag, fields byte) bool {
 	return true
 }
 
-func (c *cursor) take(n uint64) []byte {
+func (c *Cursor) take(n uint64) []byte {
 	if n > uint64(len(c.rest)) {
 		c.bad = true
 		return nil
@@ -60,7 +87,7 @@ func (c *cursor) take(n uint64) []byte {
 }
 
 // head reads an item's argument, which must be in its shortest form.
-func (c *cursor) head(major byte) uint64 {
+func (c *Cursor) head(major byte) uint64 {
 	first := c.take(1)
 	if c.bad || first[0]>>5 != major || first[0]&31 > 27 {
 		c.bad = true
@@ -78,10 +105,24 @@ func (c *cursor) head(major byte) uint64 {
 	return n
 }
 
-func (c *cursor) bytes() []byte { return c.take(c.head(majorBytes)) }
+// Uint reads a number.
+func (c *Cursor) Uint() uint64 { return c.head(majorUint) }
 
-func (c *cursor) id() (id ID) {
-	b := c.bytes()
+// Null reads an absent value, if that is what comes next.
+func (c *Cursor) Null() bool {
+	null := len(c.rest) > 0 && c.rest[0] == nullByte
+	if null {
+		c.rest = c.rest[1:]
+	}
+	return null
+}
+
+// Bytes reads a byte string, which aliases the input.
+func (c *Cursor) Bytes() []byte { return c.take(c.head(majorBytes)) }
+
+// ID reads a byte string of 32 bytes.
+func (c *Cursor) ID() (id ID) {
+	b := c.Bytes()
 	c.bad = c.bad || len(b) != len(id)
 	copy(id[:], b)
 	return id

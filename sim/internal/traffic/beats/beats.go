@@ -117,7 +117,7 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 	}
 	b := &Beat{Sender: d.Index, Group: s.Group, Number: c.sent, Turn: c.turn, CT: f.CT, Due: due, Stray: s.Into != nil, Reckless: s.Reckless}
 	observe.Emit(m.Stream, Sent{b})
-	d.Send(wire.Encode(f))
+	d.Send(f.Encode())
 	return b
 }
 

@@ -1,9 +1,11 @@
 package beats
 
 import (
+	"slices"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/wire"
@@ -17,8 +19,8 @@ const (
 	mappedDevices   = 100
 )
 
-func (m *Module) keepsRoster(device int) bool {
-	return device < rosterKeepers && len(m.Groups.Of(device)) > 0
+func (m *Module) keepsRoster(index int) bool {
+	return index < rosterKeepers && len(m.Groups.Of(index)) > 0
 }
 
 // hear puts a beat that has arrived on its reader's roster.
@@ -74,21 +76,18 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 	now, keepers := m.Now(), m.Devices[:min(len(m.Devices), rosterKeepers)]
 	// Rosters start empty, and every device has had its turn only after one interval.
 	filled := now > m.Tally.Start+m.Plan.Scenario.Beats.Every.D()+time.Second/2
-	var pairs, shown int
+	var pairs, shown, available int
+	shownBy := make([]int32, len(m.Devices))
+	for _, o := range keepers {
+		if o.Roster.Available() {
+			available++
+			o.Roster.Count(shownBy, now)
+		}
+	}
 	for _, d := range m.Devices {
-		var observers, showing, stayed int
-		for _, o := range keepers {
-			status := o.Roster.Status(d.Index, now)
-			if o == d || status == presence.Unavailable {
-				continue
-			}
-			observers++
-			if status.Present() {
-				showing++
-			}
-			if o.Since() < d.Since() {
-				stayed++
-			}
+		observers, showing := available, int(shownBy[d.Index])
+		if d.Index < len(keepers) && d.Roster.Available() {
+			observers--
 		}
 		if place := m.Layout.First + d.Index; observers > 0 && place < mappedDevices {
 			s.Seen[place] = float64(showing) / float64(observers)
@@ -101,7 +100,8 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 			}
 		case c.lingers && showing == 0:
 			c.lingers = false
-			if stayed > 0 {
+			stayed := func(o *device.Device) bool { return o.Roster.Available() && o.Since() < d.Since() }
+			if slices.ContainsFunc(keepers, stayed) {
 				m.Tally.Linger.Record(now - d.Since())
 			}
 		}

@@ -93,7 +93,7 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 
 	e := New(d.Index, g, f, due)
 	observe.Emit(m.Stream, Written{e})
-	o.add(e, wire.Encode(wire.Send{Envelope: wire.Marshal(f)}))
+	o.add(e, f.SendFrame())
 	return e
 }
 
@@ -103,7 +103,7 @@ func (m *Module) Receive(d *device.Device, frame []byte) bool {
 		m.received.Emit(Received{d.Index, f})
 		return true
 	}
-	ack, ok := wire.As[wire.SendAck](frame)
+	ack, ok := wire.ViewSendAck(frame)
 	if ok {
 		item := wire.Item{Seq: ack.Seq, Hash: ack.Hash}
 		observe.Emit(m.Stream, Acknowledged{d.Index, item})

@@ -21,16 +21,16 @@ func newHubRule(h *relay.Hub, cfg relay.Config) relay.Rule { return &hubRule{hub
 
 // Receive implements relay.Rule.
 func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.Write, taken bool) {
-	f, ok := wire.As[wire.Send](frame)
-	if !ok {
-		return nil, false
+	e, wellFormed := wire.ViewSend(frame)
+	if !wellFormed {
+		if _, isSend := wire.As[wire.Send](frame); !isSend {
+			return nil, false
+		}
 	}
-	limit := r.charge(c.Key(), len(f.Envelope), now)
-	e, err := wire.DecodeEnvelope(f.Envelope)
-	switch {
+	switch limit := r.charge(c.Key(), len(frame), now); {
 	case limit > 0:
 		c.Refuse(relay.OverBudget(limit))
-	case err != nil:
+	case !wellFormed:
 		c.Refuse(wire.Noncanonical)
 	case e.V != 1:
 		c.Refuse(wire.Unsupported)
@@ -78,5 +78,5 @@ func (r *hubRule) stored(g *relay.Group, w *relay.Write) {
 			}
 		}
 	}
-	w.From.Reply(wire.SendAck{Hash: w.Envelope.Hash, Seq: w.Envelope.Seq})
+	w.From.ReplyWith(wire.SendAck{Hash: w.Envelope.Hash, Seq: w.Envelope.Seq}.Encode())
 }
