@@ -40,6 +40,8 @@ const (
 	ConnectsRefused       Counter = "connects_refused"
 	Reconnects            Counter = "reconnects"
 	UnexpectedDisconnects Counter = "unexpected_disconnects"
+	CatchUps              Counter = "catch_ups"
+	NeverCaughtUp         Counter = "devices_never_caught_up"
 	BeatsSent             Counter = "beats_sent"
 	BeatsDelivered        Counter = "beats_delivered"
 	BeatsShed             Counter = "beats_shed"
@@ -68,6 +70,7 @@ const (
 func CounterNames() []Counter {
 	return []Counter{
 		DevicesConnected, ProbeDevicesConnected, ConnectsFailed, ConnectsRefused, Reconnects, UnexpectedDisconnects,
+		CatchUps, NeverCaughtUp,
 		BeatsSent, BeatsDelivered, BeatsShed, HealthyBeatsShed, BeatsRefused, BeatsRejected, BeatsStale, BeatsClamped,
 		EnvelopesSent, EnvelopesAcked, EnvelopesUnacked, EnvelopesResent, EnvelopesRefused, EnvelopesDelivered,
 		EnvelopesDuplicated, EnvelopesLost, Downgrades, MalformedFrames, BytesSent, BytesReceived,
@@ -107,6 +110,8 @@ const (
 	Ack      Measure = "ack"           // an envelope, until its author has the ack
 	Delivery Measure = "delivery"      // an envelope, until a reader has it
 	Beat     Measure = "beat"          // a beat, until a reader has it
+	Connect  Measure = "connect"       // a device, from its first try until it is authenticated
+	CatchUp  Measure = "catch_up"      // and from then until it has subscribed to its groups and fetched what it missed
 	Lag      Measure = "generator_lag" // how late the generator itself wakes and reads
 	Linger   Measure = "linger"        // how long a departed device stays on a roster
 	Health   Measure = "healthz"       // a request to /healthz

@@ -16,6 +16,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[results.CheckName](): names(results.CheckNames()...),
 	reflect.TypeFor[Kind]():              names(Kinds()...),
 	reflect.TypeFor[Direction]():         names(Up, Down, Both),
+	reflect.TypeFor[Scope]():             names(InRoot, InAll),
 	reflect.TypeFor[Flood]():             names(AmongBeats, AmongEnvelopes),
 	reflect.TypeFor[Trial]():             names(ReceiveEnvelope, SendEnvelope, SendOversizeBeat),
 }

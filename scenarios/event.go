@@ -14,6 +14,7 @@ type Event struct {
 	Do  Kind     `yaml:"do" doc:"What happens."`
 
 	Devices   Share     `yaml:"devices,omitempty" doc:"Share of devices that it hits (of writers, for an envelope burst), chosen by the seed."`
+	Channel   string    `yaml:"channel,omitempty" doc:"It hits only members of the channels with this name, and what they send goes there."`
 	Rate      Rate      `yaml:"rate,omitempty" doc:"Sends from each device, or departures of each in churn."`
 	RampTo    Rate      `yaml:"ramp_to,omitempty" doc:"The rate at the end, if it climbs or falls."`
 	Size      Size      `yaml:"size,omitempty" doc:"Ciphertext bytes in each send."`
@@ -145,9 +146,13 @@ func (k Kind) settings() (all, needed []string) {
 	all = []string{"at", "do"}
 	for _, key := range strings.Fields(kinds[k].keys) {
 		key, must := strings.CutSuffix(key, "!")
-		if all = append(all, key); must {
+		all = append(all, key)
+		if must {
 			needed = append(needed, key)
 		}
+	}
+	if slices.Contains(all, "devices") {
+		all = append(all, "channel")
 	}
 	return all, needed
 }

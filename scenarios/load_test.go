@@ -149,7 +149,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("- ", 10_000):         "nested more than",
 		"events: [" + strings.Repeat("{do: drop}, ", 201) + "]": "0 to 200",
 		edited("10000", "2,000,001"):                            "2 to 2000000",
-		edited("size: 1000", "size: 4095"):                      "2 to 4094",
+		edited("size: 1000", "size: 4095"):                      "limit of 4,094",
 		edited("6/min", "1001/s"):                               "to 1000/s",
 		edited("6/min", "0/s"):                                  "outside the limits",
 		edited("20s", "8d"):                                     "to 168h",

@@ -31,14 +31,17 @@ type Scenario struct {
 
 // Population is the fleet.
 type Population struct {
-	Devices       Count        `yaml:"devices" doc:"How many devices. Probes come on top."`
-	WorkspaceSize Count        `yaml:"workspace_size,omitempty" doc:"Devices in each workspace."`
-	Workspaces    []Workspaces `yaml:"workspaces,omitempty" doc:"A mix of sizes, in place of workspace_size."`
-	Groups        Count        `yaml:"groups" doc:"Groups in each workspace. Every device subscribes to all; beats travel in the first."`
-	Version1      Share        `yaml:"version_1,omitempty" doc:"Devices that speak protocol version 1, which has no presence."`
-	Delegated     Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`
-	ConnectRate   Rate         `yaml:"connect_rate" doc:"How fast devices connect before the load starts."`
-	History       Count        `yaml:"history,omitempty" doc:"Envelopes written to each group before the load starts, to stand for an aged database."`
+	Devices          Count        `yaml:"devices" doc:"How many devices. Probes come on top."`
+	WorkspaceSize    Count        `yaml:"workspace_size,omitempty" doc:"Devices in each workspace."`
+	Workspaces       []Workspaces `yaml:"workspaces,omitempty" doc:"A mix of sizes, in place of workspace_size."`
+	OneWorkspace     Switch       `yaml:"one_workspace,omitempty" doc:"All devices share one workspace, whatever the two settings above say."`
+	DevicesPerPerson Count        `yaml:"devices_per_person,omitempty" doc:"Devices that each person has, all in the same channels. The default is 1."`
+	Channels         []Channel    `yaml:"channels,omitempty" doc:"Groups that hold only some people. With no size of workspace given, they imply one_workspace."`
+	Groups           Count        `yaml:"groups" doc:"Groups that hold every device of a workspace. The first is its root group."`
+	Version1         Share        `yaml:"version_1,omitempty" doc:"Devices that speak protocol version 1, which has no presence."`
+	Delegated        Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`
+	ConnectRate      Rate         `yaml:"connect_rate" doc:"How fast devices connect before the load starts."`
+	History          Count        `yaml:"history,omitempty" doc:"Envelopes written to each group before the load starts, to stand for an aged database."`
 }
 
 // Workspaces is one size in a mix.
@@ -51,6 +54,7 @@ type Workspaces struct {
 type Beats struct {
 	Every Duration `yaml:"every" doc:"Time between a device's beats."`
 	TTL   Duration `yaml:"ttl" doc:"How long a beat asks to be believed."`
+	In    Scope    `yaml:"in,omitempty" doc:"Where a device beats: in the root group, which is the default, or in all of its groups."`
 }
 
 // Writers is the durable traffic.
@@ -83,7 +87,8 @@ func (s Scenario) Requires(name results.CheckName) bool { return slices.Contains
 
 // fill completes what depends on other settings.
 func (s *Scenario) fill() {
-	if s.Population.WorkspaceSize == 0 && len(s.Population.Workspaces) == 0 {
+	s.fillChannels()
+	if s.Population.WorkspaceSize == 0 && len(s.Population.Workspaces) == 0 && !s.Population.OneWorkspace {
 		s.Population.WorkspaceSize = 25
 	}
 	if s.Require == nil {

@@ -99,17 +99,24 @@ func (s Scenario) firstProblem() (string, error) {
 
 func (pop Population) validate(p *problems) {
 	p.note("population.devices", within(pop.Devices, 2, maxDevices))
-	p.note("population.groups", within(pop.Groups, 1, maxGroups))
+	p.note("population.groups", ceiling(pop.Groups, 1, maxGroups, "groups on a connection"))
 	p.note("population.connect_rate", within(pop.ConnectRate, 1, 1_000_000))
 	p.note("population.history", within(pop.History, 0, maxHistory))
+	defer pop.validateChannels(p)
+	if pop.OneWorkspace {
+		if err := ceiling(pop.Devices, 2, maxWorkspaceSize, "devices in a workspace"); err != nil {
+			p.note("population.devices", fmt.Errorf("%w; to test several workspaces, give population.workspace_size and not one_workspace", err))
+		}
+		return
+	}
 	if len(pop.Workspaces) == 0 {
-		p.note("population.workspace_size", within(pop.WorkspaceSize, 2, maxWorkspaceSize))
+		p.note("population.workspace_size", ceiling(pop.WorkspaceSize, 2, maxWorkspaceSize, "devices in a workspace"))
 		return
 	}
 	p.when(pop.WorkspaceSize != 0, "population.workspace_size", "give either workspace_size or workspaces, not both")
 	var sum Share
 	for i, w := range pop.Workspaces {
-		p.note(fmt.Sprintf("population.workspaces.%d.size", i), within(w.Size, 2, maxWorkspaceSize))
+		p.note(fmt.Sprintf("population.workspaces.%d.size", i), ceiling(w.Size, 2, maxWorkspaceSize, "devices in a workspace"))
 		sum += w.Share
 	}
 	p.when(math.Abs(float64(sum)-1) > 1e-6, "population.workspaces", fmt.Sprintf("the shares add up to %s, not 100%%", sum))
@@ -118,6 +125,7 @@ func (pop Population) validate(p *problems) {
 func (e Event) validate(p *problems, at string, s Scenario) {
 	_, err := choose("event", string(e.Do), names(Kinds()...))
 	p.note(at+"do", err)
+	e.validateAim(p, at, s.Population)
 	all, needed := e.Do.settings()
 	p.note(at+"at", within(e.At, 0, s.Duration))
 	p.note(at+"for", within(e.For, 0, maxDuration))

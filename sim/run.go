@@ -94,6 +94,9 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	if err != nil {
 		return nil, err
 	}
+	if assumption := p.Assumption(); assumption != "" {
+		rec.Note(assumption)
+	}
 	return rec.Close(engine.Run(ctx, rec))
 }
 

@@ -44,6 +44,10 @@ func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenari
 	if err != nil {
 		return s, usage(err)
 	}
+	if pop := s.Population; f.devices != "" && !pop.OneWorkspace && pop.Devices > pop.WorkspaceSize {
+		terminal.Lines(os.Stderr, "--devices changes the number of workspaces here, and not their size. "+
+			"To grow one workspace, add --set population.one_workspace=yes.")
+	}
 	allowed, err := parseChecks(f.allowFail)
 	s.AllowFail = append(s.AllowFail, allowed...)
 	return s, err

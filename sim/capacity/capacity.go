@@ -91,6 +91,9 @@ func (x *search) prepare() (err error) {
 	case x.vary.isDevices():
 		most = min(devicesInOneProcess(), 25_000)
 	}
+	if x.growsOneWorkspace() {
+		most = min(most, fullWorkspace)
+	}
 	x.Most = x.vary.round(cmp.Or(x.Most, max(most, x.Least)))
 	x.Least = x.vary.round(cmp.Or(x.Least, min(x.vary.least, x.Most)))
 	if x.Least <= 0 || x.Least > x.Most {
@@ -106,6 +109,13 @@ func (x *search) prepare() (err error) {
 		}
 	}
 	return x.open()
+}
+
+// fullWorkspace is the most devices that a relay lets into one workspace.
+const fullWorkspace = 4094
+
+func (x *search) growsOneWorkspace() bool {
+	return x.vary.isDevices() && bool(x.scenario.Population.OneWorkspace)
 }
 
 // devicesInOneProcess is how many sockets a process may open, less some for its other files.
@@ -155,6 +165,9 @@ func (x *search) conclude() {
 		// Only a trial that failed shows where the relay's limit is.
 		c.AtLeast, c.Bottleneck = b.broke.Verdict != results.Fail, b.broke.Bottleneck
 		c.Evidence = fmt.Sprintf("at %s, %s", x.vary.describe(b.broke.Load), b.broke.Evidence)
+	case x.growsOneWorkspace() && b.held == fullWorkspace:
+		c.AtLeast, c.Bottleneck = true, results.ByNothing
+		c.Evidence = "a full workspace held, and 4,094 devices are the relay's own limit for one"
 	case x.vary.isDevices() && !x.Run.Virtual && b.held >= devicesInOneProcess():
 		c.AtLeast, c.Bottleneck = true, results.ByGenerator
 		c.Evidence = fmt.Sprintf("a process may have %d file descriptors, and every load below that held", child.Descriptors())
@@ -168,6 +181,10 @@ func (x *search) notes(b bounds) (notes []string) {
 	c := x.found
 	if b.held > 0 && b.broke != nil && b.broke.Load > precision*b.held && b.broke.Bottleneck != results.ByConnectionCap {
 		notes = append(notes, fmt.Sprintf("The edge is narrowed to %.0f%%, not to 5%%.", 100*(b.broke.Load/b.held-1)))
+	}
+	if x.vary.isDevices() && !x.growsOneWorkspace() {
+		notes = append(notes, "The search adds workspaces rather than growing one, and presence costs far more in one large workspace. "+
+			"To grow one, add --set population.one_workspace=yes.")
 	}
 	settled, _ := settle(c.Trials)
 	if n := len(c.Trials) - len(settled); n > 0 {

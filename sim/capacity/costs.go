@@ -49,6 +49,7 @@ func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
 	lean := func(name string, devices, size, beats, envelopes float64) scenarios.Scenario {
 		s := costRun(name, x.scenario)
 		s.Population.Workspaces, s.Population.Version1 = nil, 0
+		s.Population.Channels, s.Population.OneWorkspace, s.Beats.In = nil, false, ""
 		s.Population.Devices, s.Population.WorkspaceSize = scenarios.Count(devices), scenarios.Count(size)
 		// A beat every 1.2 s is within the published budget, however long the run.
 		s.Beats.Every = scenarios.Duration(min(max(devices/beats, 1.2), 3600) * float64(time.Second))

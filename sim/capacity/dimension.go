@@ -22,7 +22,7 @@ var dimensions = []dimension{{
 }, {
 	name: "group-size", unit: "devices in a group", least: 5, most: 1000, whole: true,
 	apply: func(s *scenarios.Scenario, load float64) {
-		s.Population.WorkspaceSize, s.Population.Workspaces = scenarios.Count(load), nil
+		s.Population.WorkspaceSize, s.Population.Workspaces, s.Population.OneWorkspace = scenarios.Count(load), nil, false
 	},
 }, {
 	name: "write-rate", unit: "envelopes a minute from each writer", least: 3, most: 600,

@@ -37,6 +37,9 @@ func sampleRate(s scenarios.Scenario, m results.Measure) float64 {
 	devices := float64(s.Population.Devices)
 	// With a mix of workspace sizes this counts one reader, which errs towards a longer trial.
 	size := max(min(float64(s.Population.WorkspaceSize), devices), 2)
+	if s.Population.OneWorkspace && (m == results.Beat || len(s.Population.Channels) == 0) {
+		size = devices
+	}
 	envelopes := devices * float64(s.Writers.Share) * float64(s.Writers.Rate)
 	switch {
 	case m == results.Ack:

@@ -16,11 +16,11 @@ func typingBurst(h Hit) { h.repeatBeat(beats.Style{Typing: true}) }
 // envelopeBurst adds envelopes from writers.
 func envelopeBurst(h Hit) {
 	if m := envelopes.Of(h.Home); m.IsWriter(h.Device) {
-		h.repeat(func(due time.Duration) { m.Work(h.Device, int(h.Size), due) })
+		h.repeat(func(due time.Duration) { m.Work(h.Device, h.Group, int(h.Size), due) })
 	}
 }
 
 // beatsAtOnce has every device beat in the same instant.
 func beatsAtOnce(h Hit) {
-	h.Home.Clock.At(h.Start, func() { beats.Of(h.Home).Send(h.Device, beats.Style{}, h.Start) })
+	h.Home.Clock.At(h.Start, func() { beats.Of(h.Home).Send(h.Device, beats.Style{Group: h.Group}, h.Start) })
 }

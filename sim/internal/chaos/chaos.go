@@ -24,6 +24,8 @@ type Hit struct {
 	Start time.Duration
 	// Place spreads the devices that the event hits evenly from 0 to 1.
 	Place float64
+	// Group is the channel that the event aims at, or 0 if it aims at none.
+	Group int
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
 }
@@ -98,5 +100,6 @@ func (h Hit) repeat(send func(due time.Duration)) {
 
 func (h Hit) repeatBeat(s beats.Style) {
 	m := beats.Of(h.Home)
+	s.Group = h.Group
 	h.repeat(func(due time.Duration) { m.Send(h.Device, s, due) })
 }

@@ -32,11 +32,19 @@ func invent(seed uint64) scenarios.Scenario {
 		s.Population.Devices, s.Population.WorkspaceSize = scenarios.Count(4+r.IntN(37)), scenarios.Count(2+r.IntN(11))
 		s.Population.Groups = pick[scenarios.Count](r, 1, 1, 2, 3)
 		s.Population.Version1, s.Population.Delegated = pick[scenarios.Share](r, 0, 0, 0.25), pick[scenarios.Share](r, 0, 0.25)
+		if r.IntN(3) == 0 {
+			s.Population.Channels = []scenarios.Channel{{Name: "some", Count: scenarios.Count(1 + r.IntN(4)), Size: scenarios.Count(2 + r.IntN(4))}}
+			s.Population.DevicesPerPerson, s.Beats.In = scenarios.Count(1+r.IntN(2)), pick(r, scenarios.InRoot, scenarios.InAll)
+		}
 		s.Beats.Every = r.seconds(2, 20)
 		s.Writers = scenarios.Writers{Share: pick[scenarios.Share](r, 0.2, 0.5), Rate: pick[scenarios.Rate](r, 0.2, 0.5, 2), Size: pick[scenarios.Size](r, 200, 512, 4096)}
 		s.Relay.Presence = r.IntN(12) > 0
 		for range 1 + r.IntN(5) {
-			s.Events = append(s.Events, r.event(s.Duration))
+			e := r.event(s.Duration)
+			if len(s.Population.Channels) > 0 && e.Do.Takes("channel") {
+				e.Channel = pick(r, "", "some")
+			}
+			s.Events = append(s.Events, e)
 		}
 		if p, err := plan.New(s); err == nil && check.Requirements(p) == nil {
 			return s

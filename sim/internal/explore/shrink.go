@@ -25,7 +25,8 @@ func smaller(s scenarios.Scenario) (all []scenarios.Scenario) {
 	try := func(change func(*scenarios.Scenario)) {
 		c := s
 		c.Events = slices.Clone(s.Events)
-		if change(&c); c.Validate() == nil && string(c.YAML()) != original {
+		change(&c)
+		if c.Validate() == nil && string(c.YAML()) != original {
 			all = append(all, c)
 		}
 	}
@@ -39,6 +40,9 @@ func smaller(s scenarios.Scenario) (all []scenarios.Scenario) {
 		try(func(c *scenarios.Scenario) { c.Population.Devices = devices })
 	}
 	try(func(c *scenarios.Scenario) { c.Population.Groups = 1 })
+	try(func(c *scenarios.Scenario) {
+		c.Population.Channels, c.Population.DevicesPerPerson, c.Beats.In = nil, 0, ""
+	})
 	try(func(c *scenarios.Scenario) { c.Population.Version1 = 0 })
 	try(func(c *scenarios.Scenario) { c.Population.Delegated = 0 })
 	try(func(c *scenarios.Scenario) { c.Relay.Presence = true })
@@ -47,6 +51,7 @@ func smaller(s scenarios.Scenario) (all []scenarios.Scenario) {
 		try(func(c *scenarios.Scenario) { c.Events[i].At = half(e.At) })
 		try(func(c *scenarios.Scenario) { c.Events[i].For = half(e.For) })
 		try(func(c *scenarios.Scenario) { c.Events[i].Bandwidth = 0 })
+		try(func(c *scenarios.Scenario) { c.Events[i].Channel = "" })
 	}
 	second := scenarios.Duration(time.Second)
 	for _, duration := range []scenarios.Duration{half(s.Duration), s.Duration - 5*second, s.Duration - second} {

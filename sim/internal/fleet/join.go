@@ -50,7 +50,10 @@ func (f *Fleet) join() {
 // rampsUp counts the events that will connect a device during the load.
 func (f *Fleet) rampsUp(w *workspace, i int) (n int) {
 	for at, e := range f.Plan.Scenario.Events {
-		if _, chosen := f.choices[at].Place(w.Layout.First + i); chosen && e.Do == scenarios.RampUp && w.probe == nil {
+		if e.Do != scenarios.RampUp || w.probe != nil {
+			continue
+		}
+		if _, _, hit := w.aim(at, i); hit {
 			n++
 		}
 	}

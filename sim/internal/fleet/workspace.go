@@ -34,6 +34,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	w.StartedWithoutPresence = f.PresenceOff
 	w.Add(kinds.All()...)
 	w.countConnections()
+	w.timeArrivals()
 	check.Watch(w.Workspace)
 
 	old := f.Plan.Choose(plan.Version1Stream, f.Plan.Scenario.Population.Version1)
@@ -86,8 +87,8 @@ func (w *workspace) begin(start, end time.Duration) {
 		}
 		hit := chaos.Hit{Event: e, Home: w.Workspace, Start: start + e.At.D(), Foreign: w.foreignGroup()}
 		for i, d := range w.Devices {
-			if place, chosen := w.fleet.choices[n].Place(w.Layout.First + i); chosen || everyone {
-				hit.Device, hit.Link, hit.Place = d, &w.links[i], place
+			if place, group, chosen := w.aim(n, i); chosen || everyone {
+				hit.Device, hit.Link, hit.Place, hit.Group = d, &w.links[i], place, group
 				hit.Schedule()
 			}
 		}

@@ -1,16 +1,99 @@
 package plan
 
-import "wealdsim/sim/internal/members"
+import (
+	"strings"
 
-// Members says who subscribes to each of a workspace's groups.
-func (p *Plan) Members(w Workspace) *members.Groups {
-	everyone := members.First(w.Size)
-	if w.Probe != nil {
-		everyone = members.First(Writer)
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/members"
+	"wealdsim/sim/internal/wire"
+)
+
+// A workspace's groups are numbered from the root group, 0. The others that hold everyone follow it, and then the channels.
+
+// groups is how many each workspace of the population has.
+func (p *Plan) groups() int {
+	n := int(p.Scenario.Population.Groups)
+	for _, c := range p.Scenario.Population.Channels {
+		n += max(int(c.Count), 1)
 	}
-	readers := make([]members.Set, w.Groups)
+	return n
+}
+
+// Channel returns the numbers of the groups with that name, from first up to end, exclusive.
+func (p *Plan) Channel(name string) (first, end int) {
+	end = int(p.Scenario.Population.Groups)
+	for _, c := range p.Scenario.Population.Channels {
+		first, end = end, end+max(int(c.Count), 1)
+		if strings.EqualFold(c.Name, name) {
+			return first, end
+		}
+	}
+	return 0, 0
+}
+
+// Members says who subscribes to each of a workspace's groups. A person's devices are neighbours, and are in the same channels.
+func (p *Plan) Members(w Workspace) *members.Groups {
+	if w.Probe != nil {
+		return members.New(w.Size, []members.Set{members.First(Writer)})
+	}
+	pop, everyone := p.Scenario.Population, members.First(w.Size)
+	readers := make([]members.Set, pop.Groups, w.Groups)
 	for g := range readers {
 		readers[g] = everyone
 	}
+	if len(pop.Channels) == 0 {
+		return members.New(w.Size, readers)
+	}
+	each, random := max(int(pop.DevicesPerPerson), 1), p.Rand(-membersStream-w.Index)
+	// free are the people who have room for another group on their connections.
+	free := make([]int, (w.Size+each-1)/each)
+	joined := make([]int, len(free))
+	for person := range free {
+		free[person] = person
+	}
+	for _, c := range pop.Channels {
+		for range max(c.Count, 1) {
+			var channel members.Set
+			// Those who have been drawn for this channel are swapped behind left.
+			for left, seats := len(free), int(c.Size); left > 0 && seats > 0; left, seats = left-1, seats-1 {
+				i := random.IntN(left)
+				person := free[i]
+				free[i], free[left-1] = free[left-1], person
+				for device := person * each; device < min((person+1)*each, w.Size); device++ {
+					channel.Add(device)
+				}
+				joined[person]++
+				if int(pop.Groups)+joined[person] >= wire.MaxGroups {
+					free[left-1], free = free[len(free)-1], free[:len(free)-1]
+				}
+			}
+			readers = append(readers, channel)
+		}
+	}
 	return members.New(w.Size, readers)
+}
+
+// Popularity says how likely a writer is to pick each of a workspace's groups, among its own. By Zipf's law the nth busiest
+// is 1/n as likely as the busiest, and the seed ranks them. The root group is for those who have no other.
+// It is nil if there are no channels, and a writer then takes its groups in turn.
+func (p *Plan) Popularity(w Workspace) []float64 {
+	if len(p.Scenario.Population.Channels) == 0 || w.Probe != nil {
+		return nil
+	}
+	weights := make([]float64, w.Groups)
+	for i, rank := range p.Rand(-popularityStream - w.Index).Perm(w.Groups - 1) {
+		weights[i+1] = 1 / float64(rank+1)
+	}
+	return weights
+}
+
+// Assumption says where a fleet with channels was taken to beat, since the relay's specifications leave that open.
+func (p *Plan) Assumption() string {
+	switch {
+	case len(p.Scenario.Population.Channels) == 0:
+		return ""
+	case p.Scenario.Beats.In == scenarios.InAll:
+		return "Each device is taken to beat in every one of its groups. With `beats.in: root` it beats in the root group alone."
+	}
+	return "Each device is taken to beat in the root group alone. With `beats.in: all` it beats in every one of its groups."
 }

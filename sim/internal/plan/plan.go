@@ -57,10 +57,12 @@ func New(s scenarios.Scenario) (*Plan, error) {
 func (p *Plan) layOutPopulation() {
 	pop := p.Scenario.Population
 	mix := pop.Workspaces
-	if len(mix) == 0 {
+	if pop.OneWorkspace {
+		mix = []scenarios.Workspaces{{Size: pop.Devices, Share: 1}}
+	} else if len(mix) == 0 {
 		mix = []scenarios.Workspaces{{Size: pop.WorkspaceSize, Share: 1}}
 	}
-	placed, share := 0, 0.0
+	placed, share, groups := 0, 0.0, p.groups()
 	for i, kind := range mix {
 		share += float64(kind.Share)
 		if i == len(mix)-1 {
@@ -68,7 +70,7 @@ func (p *Plan) layOutPopulation() {
 		}
 		for upTo := min(int(math.Round(share*float64(pop.Devices))), int(pop.Devices)); placed < upTo; {
 			size := min(int(kind.Size), upTo-placed)
-			p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: int(pop.Groups), First: placed})
+			p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: groups, First: placed})
 			placed += size
 		}
 	}
@@ -101,6 +103,9 @@ const (
 	Version1Stream = 1000 + iota
 	DelegatedStream
 	shiftStream
+	// These two have a stream for each workspace.
+	membersStream    = 1 << 24
+	popularityStream = 2 << 24
 )
 
 // Shift, from 0 to 1, is how far the seed moves every device's schedule.

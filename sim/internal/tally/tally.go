@@ -54,12 +54,12 @@ type Tally struct {
 	Start time.Duration
 	// Acked, if set, is told the outcome of every envelope.
 	Acked AckHook
-	// Linger collects how long departed devices stay on rosters.
-	Linger Recorder
 
 	phaseAt func(time.Duration) results.Phase
 	total   results.Measurements
 	latency [len(measures)][len(phases)]Recorder
+
+	timings map[results.Measure]*timing
 
 	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
@@ -68,7 +68,7 @@ type Tally struct {
 
 // New returns an empty tally. phaseAt takes a time from the start of the load.
 func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
-	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt}
+	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt, timings: map[results.Measure]*timing{}}
 	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
 	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
@@ -138,6 +138,18 @@ func (t *Tally) Record(m Measure, p Phase, d time.Duration) {
 	}
 }
 
+// timing is a measure that is not divided into phases.
+type timing struct{ whole, recent Recorder }
+
+// Time adds a duration to such a measure.
+func (t *Tally) Time(m results.Measure, d time.Duration) {
+	if t.timings[m] == nil {
+		t.timings[m] = &timing{recent: Recorder{Coarse: true}}
+	}
+	t.timings[m].whole.Record(d)
+	t.timings[m].recent.Record(d)
+}
+
 // Add adds evidence for a check.
 func (t *Tally) Add(check results.CheckName, e results.Evidence) {
 	sum := t.total.Evidence[check]
@@ -157,6 +169,11 @@ func (t *Tally) Samples(second int) []results.Sample {
 			if h := t.recent[m][i].Take(); h != nil {
 				now.Latency[name] = h
 			}
+		}
+	}
+	for name, timing := range t.timings {
+		if h := timing.recent.Take(); h != nil {
+			now.Latency[name] = h
 		}
 	}
 	samples := []results.Sample{now}
@@ -184,7 +201,10 @@ func (t *Tally) takeCounts() map[results.Counter]int64 {
 func (t *Tally) Measurements() results.Measurements {
 	var sum results.Measurements
 	sum.Add(t.total)
-	sum.Histograms = map[results.Measure]results.Histogram{results.Linger: t.Linger.Histogram()}
+	sum.Histograms = map[results.Measure]results.Histogram{}
+	for name, timing := range t.timings {
+		sum.Histograms[name] = timing.whole.Histogram()
+	}
 	for m, name := range measures {
 		for p, phase := range phases {
 			h := t.latency[m][p].Histogram()

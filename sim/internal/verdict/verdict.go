@@ -84,5 +84,8 @@ func doubts(r *results.Result) []string {
 	if n := int64(r.Summary.Devices) - m.Counters[results.DevicesConnected]; n > 0 {
 		reasons = append(reasons, fmt.Sprintf("Devices that never connected: %s.", words.Count(n)))
 	}
+	if n := m.Counters[results.NeverCaughtUp]; n > 0 {
+		reasons = append(reasons, fmt.Sprintf("Devices that connected, and never finished catching up: %s.", words.Count(n)))
+	}
 	return reasons
 }

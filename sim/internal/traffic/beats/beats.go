@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
@@ -92,8 +93,16 @@ func (m *Module) Schedule(start, end time.Duration) {
 	}
 }
 
-// announce sends a device's ordinary beat.
-func (m *Module) announce(d *device.Device, due time.Duration) { m.Send(d, Style{}, due) }
+// announce sends a device's ordinary beat, in the root group or in all of its groups.
+func (m *Module) announce(d *device.Device, due time.Duration) {
+	groups := m.Groups.Of(d.Index)
+	if m.Plan.Scenario.Beats.In != scenarios.InAll {
+		groups = groups[:1]
+	}
+	for _, g := range groups {
+		m.Send(d, Style{Group: int(g)}, due)
+	}
+}
 
 // Send sends a beat that was due at that time. It returns nil if the device cannot send one now.
 func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {

@@ -102,7 +102,7 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 			c.lingers = false
 			stayed := func(o *device.Device) bool { return o.Roster.Available() && o.Since() < d.Since() }
 			if slices.ContainsFunc(keepers, stayed) {
-				m.Tally.Linger.Record(now - d.Since())
+				m.Tally.Time(results.Linger, now-d.Since())
 			}
 		}
 	}

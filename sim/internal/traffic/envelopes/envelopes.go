@@ -24,8 +24,10 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule}
 type Module struct {
 	*record
 	outboxes []*outbox // by device; nil until it first writes
-	audit    *audit
-	received *observe.Topic[Received]
+	// popularity is as package plan gives it.
+	popularity []float64
+	audit      *audit
+	received   *observe.Topic[Received]
 }
 
 func newModule(w *traffic.Workspace) traffic.Module {
@@ -50,13 +52,14 @@ func (m *Module) outbox(d *device.Device) *outbox {
 
 // Schedule implements traffic.Module.
 func (m *Module) Schedule(start, end time.Duration) {
+	m.popularity = m.Plan.Popularity(m.Layout)
 	writers, shift := m.Plan.Writers(m.Layout), m.Plan.Shift()
 	for n, i := range m.Rand.Perm(m.Layout.Size)[:writers] {
 		d, offset := m.Devices[i], traffic.Spread(m.Layout.Index*writers+n, shift/2)
 		o := m.outbox(d)
 		o.writer, o.turn = true, n
 		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(m.Plan.Scenario.Writers.Rate), Offset: offset}, func(due time.Duration) bool {
-			m.Work(d, 0, due)
+			m.Work(d, 0, 0, due)
 			return !m.Halted
 		})
 	}
@@ -68,16 +71,38 @@ func (m *Module) IsWriter(d *device.Device) bool {
 }
 
 // Work has a writer send its next envelope, if its user is there. A size of 0 is the scenario's.
-func (m *Module) Work(d *device.Device, size int, due time.Duration) {
+// With a channel of 0, the writer picks the group.
+func (m *Module) Work(d *device.Device, channel, size int, due time.Duration) {
 	if size == 0 {
 		size = int(m.Plan.Scenario.Writers.Size)
 	}
 	if m.Absent[d.Index] > 0 || m.Halted {
 		return
 	}
-	o, groups := m.outbox(d), m.Groups.Of(d.Index)
-	m.Write(d, int(groups[o.turn%len(groups)]), size, due)
-	o.turn++
+	if channel == 0 {
+		channel = m.pick(m.outbox(d), m.Groups.Of(d.Index))
+	}
+	m.Write(d, channel, size, due)
+}
+
+// pick chooses among a writer's groups: by their popularity if there are channels, and otherwise in turn.
+func (m *Module) pick(o *outbox, groups []uint16) int {
+	if m.popularity == nil {
+		o.turn++
+		return int(groups[(o.turn-1)%len(groups)])
+	}
+	var total float64
+	for _, g := range groups {
+		total += m.popularity[g]
+	}
+	left := m.Rand.Float64() * total
+	for _, g := range groups {
+		left -= m.popularity[g]
+		if left < 0 {
+			return int(g)
+		}
+	}
+	return 0
 }
 
 // Write signs the next envelope of the device's chain in a group, and sends it as soon as it may.

@@ -1,0 +1,109 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wealdsim/internal/words"
+)
+
+// Channel is some groups of one size, each of which holds only some of a workspace's people.
+type Channel struct {
+	Name  string `yaml:"name,omitempty" doc:"What an event calls these channels."`
+	Count Count  `yaml:"count,omitempty" doc:"How many such channels each workspace has. The default is 1."`
+	Size  Count  `yaml:"size" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
+}
+
+// Scope says which of a device's groups carry its beats.
+type Scope string
+
+// The scopes. An empty one means InRoot.
+const (
+	InRoot Scope = "root"
+	InAll  Scope = "all"
+)
+
+// maxWorkspaceGroups is a relay's own ceiling, like maxWorkspaceSize and maxGroups.
+const maxWorkspaceGroups = 8192
+
+// fillChannels completes the settings that describe a company.
+func (s *Scenario) fillChannels() {
+	pop := &s.Population
+	for i := range pop.Channels {
+		pop.Channels[i].Count = max(pop.Channels[i].Count, 1)
+	}
+	switch {
+	case bool(pop.OneWorkspace):
+		pop.WorkspaceSize, pop.Workspaces = 0, nil
+	case pop.WorkspaceSize == 0 && len(pop.Workspaces) == 0:
+		pop.OneWorkspace = len(pop.Channels) > 0
+	}
+	// Saying what was always so must not make a scenario differ from one that was stored without it.
+	if s.Beats.In != InAll {
+		s.Beats.In = ""
+		if len(pop.Channels) > 0 {
+			s.Beats.In = InRoot
+		}
+	}
+}
+
+// largestWorkspace is how many devices that has.
+func (pop Population) largestWorkspace() Count {
+	size := pop.WorkspaceSize
+	for _, w := range pop.Workspaces {
+		size = max(size, w.Size)
+	}
+	if pop.OneWorkspace {
+		return pop.Devices
+	}
+	return min(size, pop.Devices)
+}
+
+// ceiling is within for a limit that is the relay's own, and not wealdsim's.
+func ceiling(n, least, most Count, of string) error {
+	if n > most {
+		return fmt.Errorf("%s is past the relay's own limit of %s %s", words.Count(int(n)), words.Count(int(most)), of)
+	}
+	return within(n, least, most)
+}
+
+func (pop Population) validateChannels(p *problems) {
+	p.note("population.devices_per_person", optional(pop.DevicesPerPerson, 1, 16))
+	each := max(pop.DevicesPerPerson, 1)
+	people := max((pop.largestWorkspace()+each-1)/each, 1)
+	groups, seats, named := pop.Groups, Count(0), map[string]bool{}
+	for i, c := range pop.Channels {
+		at, name := fmt.Sprintf("population.channels.%d.", i), strings.ToLower(c.Name)
+		p.when(c.Size == 0, at+"size", "a channel needs a size, in people")
+		p.note(at+"size", ceiling(c.Size, 2, maxWorkspaceSize, "devices in a workspace"))
+		p.note(at+"count", ceiling(max(c.Count, 1), 1, maxWorkspaceGroups, "groups in a workspace"))
+		p.when(name != "" && named[name], at+"name", "another channel has this name; give one entry a count instead")
+		if p.err != nil {
+			return
+		}
+		groups, seats, named[name] = groups+max(c.Count, 1), seats+max(c.Count, 1)*min(c.Size, people), true
+	}
+	p.note("population.channels", ceiling(groups, 1, maxWorkspaceGroups, "groups in a workspace"))
+	if busiest := pop.Groups + (seats+people-1)/people; busiest > maxGroups {
+		p.note("population.channels", fmt.Errorf("some devices would be in %s groups, which is past the relay's own limit of %d on a connection",
+			words.Count(int(busiest)), maxGroups))
+	}
+}
+
+// validateAim holds the channel that an event names to those that there are.
+func (e Event) validateAim(p *problems, at string, pop Population) {
+	var names []string
+	for _, c := range pop.Channels {
+		if c.Name != "" {
+			names = append(names, c.Name)
+		}
+	}
+	switch {
+	case e.Channel == "" || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, e.Channel) }):
+	case len(names) == 0:
+		p.when(true, at+"channel", "no entry of population.channels has a name")
+	default:
+		p.note(at+"channel", words.Unknown("channel", e.Channel, names))
+	}
+}

@@ -1,0 +1,21 @@
+package fleet
+
+import "slices"
+
+// aim reports whether the nth event hits a device, and where the device stands among those that it hits.
+// group is the device's channel of those that the event names, or 0 if it names none.
+func (w *workspace) aim(n, device int) (place float64, group int, hit bool) {
+	place, hit = w.fleet.choices[n].Place(w.Layout.First + device)
+	name := w.Plan.Scenario.Events[n].Channel
+	if name == "" || !hit {
+		return place, 0, hit
+	}
+	first, end := w.Plan.Channel(name)
+	groups := w.Groups.Of(device)
+	from, _ := slices.BinarySearch(groups, uint16(first))
+	to, _ := slices.BinarySearch(groups, uint16(end))
+	if from == to {
+		return place, 0, false
+	}
+	return place, int(groups[from+device%(to-from)]), true
+}
