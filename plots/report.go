@@ -41,7 +41,7 @@ func Report(dir string, r *results.Result) error {
 		Opening:     newOpening(s, t),
 		Conformance: promiseTable(s),
 		Figures:     []table{latencyTable(s), rosterTable(s), eventTable(s, t)},
-		Details:     []table{counterTable(s), usageTable(s), machineTable(s)},
+		Details:     []table{counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 		YAML:        string(r.Scenario),
 	}
 	for _, c := range s.Checks {

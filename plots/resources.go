@@ -13,11 +13,13 @@ func resourcesPlot(t timeline, modelled bool) picture {
 			panel{title: "CPU", y: axis{label: "cores"}, curves: []curve{
 				t.level("relay", bluePen, results.RelayCPU, 1),
 				t.level("database", vermilionPen, results.DatabaseCPU, 1),
+				t.level("proxy", greenPen, results.ProxyCPU, 1),
 				t.level("generator", blackPen, results.GeneratorCPU, 1),
 			}},
 			panel{title: "Resident memory", y: axis{label: "MiB"}, curves: []curve{
 				t.level("relay", bluePen, results.RelayMemory, mebibyte),
 				t.level("database", vermilionPen, results.DatabaseMemory, mebibyte),
+				t.level("proxy", greenPen, results.ProxyMemory, mebibyte),
 				t.level("generator", blackPen, results.GeneratorMemory, mebibyte),
 			}},
 		),

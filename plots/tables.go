@@ -2,6 +2,7 @@ package plots
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -127,9 +128,9 @@ func usageTable(s results.Summary) table {
 		Title: "CPU and memory", Modelled: s.Modelled(), Note: "A process that is not listed could not be sampled.",
 		Head: []string{"Process", "CPU under load", "CPU to connect", "Memory when idle", "Peak memory"},
 	}
-	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
+	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, &s.Generator} {
 		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
-			name := [...]string{"Relay", "Database", "Generator"}[i]
+			name := [...]string{"Relay", "Database", "Proxy", "Generator"}[i]
 			t.Rows = append(t.Rows, []string{
 				name, measured(u.CPUSeconds, seconds), measured(u.ConnectCPUSeconds, seconds),
 				measured(u.IdleRSS, words.Bytes), measured(u.PeakRSS, words.Bytes),
@@ -157,6 +158,17 @@ func machineTable(s results.Summary) table {
 	}}
 	if s.Digest != "" {
 		t.Rows = append(t.Rows, []string{"Digest of its history", s.Digest})
+	}
+	return t
+}
+
+func setupTable(s results.Summary) table {
+	t := table{Title: "Settings in force", Prose: true, Note: "The settings of a relay that was running already cannot be seen from here."}
+	if len(s.Settings()) > 0 {
+		t.Note = "A limit or a switch that is not listed had the relay's own default."
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Setup)) {
+		t.Rows = append(t.Rows, []string{name, s.Setup[name]})
 	}
 	return t
 }

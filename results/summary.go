@@ -73,9 +73,10 @@ type Summary struct {
 
 	// Generator is all zero if it was not measured, as in a virtual run.
 	Generator Usage `json:"generator"`
-	// Relay and Database are nil if they were not watched, or if the watching had a gap.
+	// Relay, Database and Proxy are nil if they were not watched, or if the watching had a gap.
 	Relay    *Usage `json:"relay"`
 	Database *Usage `json:"database"`
+	Proxy    *Usage `json:"proxy"`
 
 	// Shard is set if the run is one part of a whole.
 	Shard *Shard `json:"shard,omitempty"`

@@ -51,9 +51,12 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 		return nil, errors.New("--virtual runs the hub's rules in this process, " +
 			"so it takes no other relay, database, processors, addresses or workers")
 	}
-	if w := t.Watch; w.Relay != "" || w.Database != "" || w.Prometheus != "" || w.ReadyURL != "" || len(w.Queries) > 0 {
+	if t.Proxy != "" || t.RestartCommand != "" || t.UpgradeTo != "" {
+		return nil, errors.New("--virtual starts no process, so it takes no --proxy, --restart-command or --upgrade-to")
+	}
+	if w := t.Watch; w.Relay != "" || w.Database != "" || w.Proxy != "" || w.Prometheus != "" || w.ReadyURL != "" || len(w.Queries) > 0 {
 		return nil, errors.New("--virtual has no processes to watch, " +
-			"so it takes no --watch-relay, --watch-database, --prometheus or --readyz")
+			"so it takes no --watch-relay, --watch-database, --watch-proxy, --prometheus or --readyz")
 	}
 	var calibration *results.Capacity
 	if o.Calibration != "" {

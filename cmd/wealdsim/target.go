@@ -33,7 +33,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 		"read its database's from this `PID`, with its children, or cgroup folder")
 	flags.StringVar(&f.Watch.Prometheus, "prometheus", "", "read them from the Prometheus at this `URL`, with --query")
 	flags.StringArrayVar(&f.queries, "query", nil,
-		"a `GAUGE=PROMQL` for relay_cpu, relay_memory, database_cpu or database_memory (repeatable)")
+		"a `GAUGE=PROMQL` for relay_cpu or relay_memory, or the same of database_ or proxy_ (repeatable)")
 	flags.StringVar(&f.Watch.ReadyURL, "readyz", "",
 		"poll a running relay's /readyz at this `URL`, with the token in WEALD_RELAY_OPERATOR_TOKEN")
 	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID` or cgroup folder")
@@ -63,8 +63,10 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 			"a relay that is started gets a throwaway one by default")
 	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
 	flags.StringVar(&f.Proxy, "proxy", "", "put the installed proxy of this `NAME`, caddy, with TLS in front of a relay that is started")
+	flags.BoolVar(&f.Stock, "stock", false,
+		"give a relay that is started the settings of the vendor's compose file: a cap of 256 connections, and no image digest")
 	flags.StringVar(&f.CPUs, "relay-cpus", "",
-		"hold a relay that is started, and its database, to the processors in `LIST`, such as 0 or 0-3")
+		"hold a relay that is started, with its database and proxy, to the processors in `LIST`, such as 0 or 0-3")
 	flags.StringVar(&f.envFile, "relay-env", "",
 		"give a relay that is started the limits and switches in this .env `FILE`, and never its addresses")
 }

@@ -47,7 +47,11 @@ func Summary(w io.Writer, s results.Summary) {
 
 func whatWasRun(w io.Writer, s results.Summary) {
 	Lines(w, fmt.Sprintf("%s: %s devices for %g s against %s, seed %d",
-		s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed), "")
+		s.Scenario, words.Count(s.Devices), s.Duration, s.Target, s.Seed))
+	if settings := s.Settings(); len(settings) > 0 {
+		Lines(w, "Relay settings: "+strings.Join(settings, " "))
+	}
+	Lines(w, "")
 }
 
 func conclusion(w io.Writer, s results.Summary) {
@@ -173,9 +177,9 @@ func figureRows(s results.Summary) [][]string {
 	if s.Counters[results.HealthProbesFailed] > 0 {
 		rows = append(rows, []string{"/healthz", n(results.HealthProbesFailed) + " of " + n(results.HealthProbes) + " probes failed"})
 	}
-	for i, u := range []*results.Usage{s.Relay, s.Database, &s.Generator} {
+	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, &s.Generator} {
 		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
-			rows = append(rows, []string{[...]string{"relay", "database", "generator"}[i], usageText(*u)})
+			rows = append(rows, []string{[...]string{"relay", "database", "proxy", "generator"}[i], usageText(*u)})
 		}
 	}
 	return rows

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -62,6 +63,9 @@ func (x *search) identify() (identity, error) {
 		"watched figures": digest(fmt.Sprintln(
 			w.Relay, w.Database, withoutSecrets(w.Prometheus), w.Queries, withoutSecrets(w.ReadyURL))),
 	}
+	if err := id.addFrontDoor(t); err != nil {
+		return nil, err
+	}
 	if !o.Virtual {
 		id["machine"] = digest(thisMachine())
 	}
@@ -76,7 +80,10 @@ func (x *search) identify() (identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	programs := map[string]string{"wealdsim executable": self, "relay executable": t.RelayBin, "hub executable": t.Executable}
+	programs := map[string]string{
+		"wealdsim executable": self, "relay executable": t.RelayBin, "hub executable": t.Executable,
+		"proxy executable": t.Proxy, "upgraded relay executable": t.UpgradeTo,
+	}
 	for name, program := range programs {
 		if program == "" {
 			continue
@@ -87,6 +94,40 @@ func (x *search) identify() (identity, error) {
 		}
 	}
 	return id, nil
+}
+
+// addFrontDoor adds the options that say how the relay is entered and restarted. One that is not given adds no part.
+// A header's value, a key and a command may be secret, so only a header's name, a key's path and the use of a command count.
+func (id identity) addFrontDoor(t sim.Target) error {
+	var headers []string
+	for _, header := range t.Headers {
+		if name, _, named := strings.Cut(header, ":"); named {
+			headers = append(headers, strings.ToLower(strings.TrimSpace(name)))
+		}
+	}
+	slices.Sort(headers)
+	parts := map[string]string{
+		"headers": strings.Join(headers, " "), "resolved addresses": strings.Join(t.Resolve, " "), "watched proxy": t.Watch.Proxy,
+	}
+	if t.RestartCommand != "" {
+		parts["restart command"] = "given"
+	}
+	for name, file := range map[string]string{"founder's key": t.KeyFile, "client certificate": t.ClientCert, "client key": t.ClientKey} {
+		if file == "" {
+			continue
+		}
+		path, err := filepath.Abs(file)
+		if err != nil {
+			return err
+		}
+		parts[name] = path
+	}
+	for name, part := range parts {
+		if part != "" {
+			id[name] = digest(part)
+		}
+	}
+	return nil
 }
 
 // withoutSecrets leaves out a URL's user, password and query.
@@ -154,10 +195,13 @@ func thisMachine() string {
 // database runs elsewhere, or if the executable is a script, which may start any other program.
 func (x *search) identityCoversRelay() bool {
 	t := x.Run.Target
-	return t.Started() && t.DatabaseURL == "" && (t.RelayBin == "" || !mayBeScript(t.RelayBin))
+	return t.Started() && t.DatabaseURL == "" && !slices.ContainsFunc([]string{t.RelayBin, t.UpgradeTo, t.Proxy}, mayBeScript)
 }
 
 func mayBeScript(program string) bool {
+	if program == "" {
+		return false
+	}
 	file, err := openProgram(program)
 	if err != nil {
 		return true

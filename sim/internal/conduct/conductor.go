@@ -138,7 +138,7 @@ func (c *conductor) halt(why string) {
 // save gathers what the engine and the watcher have so far into the record.
 func (c *conductor) save(cutShort string) {
 	seen, summary := c.watch.Findings(), c.record.Summary()
-	summary.Generator, summary.Relay, summary.Database = seen.Generator, seen.Relay, seen.Database
+	summary.Generator, summary.Relay, summary.Database, summary.Proxy = seen.Generator, seen.Relay, seen.Database, seen.Proxy
 	workers, lost := c.engine.Elsewhere()
 	summary.Generator.Add(workers)
 	if lost != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
@@ -113,6 +114,12 @@ func (s *Sockets) checkDescriptors(p *plan.Plan, workspaces []plan.Workspace) er
 	}
 	if err := socket.CheckDescriptors(p, plan.Part(workspaces, 0, max(s.Target.Hubs, 1))); err != nil && s.Target.Started() {
 		return ConnectError{OwnLimit: true, cause: fmt.Errorf("for the relay, %w, or split the embedded hub with --hubs", err)}
+	}
+	if s.Target.Proxy == "" {
+		return nil
+	}
+	if err := socket.CheckDescriptors(p, slices.Concat(workspaces, workspaces)); err != nil {
+		return ConnectError{OwnLimit: true, cause: fmt.Errorf("for the proxy, which holds two sockets for each device, %w", err)}
 	}
 	return nil
 }

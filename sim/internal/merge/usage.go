@@ -11,7 +11,7 @@ import (
 	"wealdsim/sim/internal/target"
 )
 
-// process is one of the generator, the relay and the database, as the shards saw it.
+// process is one of the generator, the relay, the database and the proxy, as the shards saw it.
 type process struct {
 	name string
 	// shared says that every shard saw the same process, and not one of its own.
@@ -42,6 +42,10 @@ func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Ga
 	whole.Database = m.total(process{
 		name: "database", shared: sharedDatabase, usage: func(s *results.Summary) *results.Usage { return s.Database },
 		cpu: results.DatabaseCPU, levels: []results.Gauge{results.DatabaseMemory},
+	})
+	whole.Proxy = m.total(process{
+		name: "proxy", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Proxy },
+		cpu: results.ProxyCPU, levels: []results.Gauge{results.ProxyMemory, results.ProxyFiles},
 	})
 	if sharedRelay {
 		// Every shard that polled /readyz was told about the same relay.

@@ -17,8 +17,8 @@ const maxEnvFile = 1 << 20
 
 var (
 	assignment = regexp.MustCompile(`(?i)^(?:export\s+)?(` + settingPrefix + `\w+)\s*(=?)\s*(.*)$`)
-	// Every setting that is taken is one word or number.
-	plainValue = regexp.MustCompile(`^(?:"([\w.-]*)"|'([\w.-]*)'|([\w.-]*))\s*(?:#.*)?$`)
+	// Every setting that is taken is one word or number, or a digest such as sha256:0a1b.
+	plainValue = regexp.MustCompile(`^(?:"([\w.:-]*)"|'([\w.:-]*)'|([\w.:-]*))\s*(?:#.*)?$`)
 )
 
 // ReadEnv takes the limits and switches from an operator's .env file into Settings, and returns the

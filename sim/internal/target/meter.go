@@ -124,23 +124,27 @@ type Metered struct {
 
 // Meters returns new meters for the relay and for its database.
 func (t *Target) Meters() (relay, database Metered) {
-	of := func(family bool, services ...*service) Meter {
-		return ProcessMeter(func() (pids []int32) {
+	w := t.spec.Watch
+	return t.metered(t.relays, w.Relay, "--watch-relay", false), t.metered([]*service{t.postgres}, w.Database, "--watch-database", true)
+}
+
+// ProxyMeter returns a new meter for the proxy in front of the relay.
+func (t *Target) ProxyMeter() Metered {
+	return t.metered([]*service{t.proxy}, t.spec.Watch.Proxy, "--watch-proxy", false)
+}
+
+// metered reads the services if the run has started them, and otherwise what the user named with that flag, if anything.
+func (t *Target) metered(services []*service, name, flag string, family bool) Metered {
+	switch {
+	case len(services) > 0 && services[0] != nil:
+		return Metered{Read: ProcessMeter(func() (pids []int32) {
 			for _, s := range services {
 				pids = append(pids, s.pid.Load())
 			}
 			return pids
-		}, family)
+		}, family)}
+	case name != "":
+		return Metered{namedMeter(name, family), flag}
 	}
-	if w := t.spec.Watch; len(t.relays) > 0 {
-		relay.Read = of(false, t.relays...)
-	} else if w.Relay != "" {
-		relay = Metered{namedMeter(w.Relay, false), "--watch-relay"}
-	}
-	if w := t.spec.Watch; t.postgres != nil {
-		database.Read = of(true, t.postgres)
-	} else if w.Database != "" {
-		database = Metered{namedMeter(w.Database, true), "--watch-database"}
-	}
-	return relay, database
+	return Metered{}
 }

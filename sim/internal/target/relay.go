@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -37,7 +38,6 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	for name, value := range map[string]string{
 		"HOSTNAME": "localhost", "LISTEN": addresses[0], "OBSERVABILITY_LISTEN": addresses[1], "RELEASE_CHECK": "off",
 		"DATABASE_URL": databaseURL, "STORAGE_URL": (&url.URL{Scheme: "file", Path: storage}).String(), "OPERATOR_TOKEN": t.token,
-		"IMAGE_DIGEST": "wealdsim", // without one, every connection makes the relay hash its own executable
 	} {
 		settings[settingPrefix+name] = value
 	}
@@ -59,15 +59,18 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 }
 
 func reportedVersion(ctx context.Context, program string) string {
+	return cmp.Or(firstLine(ctx, program, "--version"), words.Plain(filepath.Base(program)))
+}
+
+// firstLine is the start of what a program prints when it is run with that argument, or "" if it prints nothing.
+func firstLine(ctx context.Context, program, argument string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "--version")
+	cmd := exec.CommandContext(ctx, program, argument)
 	cmd.Env, cmd.WaitDelay = Environ(nil), time.Second
 	out, _ := cmd.Output()
-	if line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n"); line != "" {
-		return fmt.Sprintf("%.60s", words.Plain(line))
-	}
-	return words.Plain(filepath.Base(program))
+	line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	return fmt.Sprintf("%.60s", words.Plain(line))
 }
 
 // RefusesSecondInstance starts the relay once more, with presence on and told that it is one of several.

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
@@ -45,9 +46,13 @@ func (s Spec) Setup(sc scenarios.Scenario) (map[string]string, error) {
 	if cores := s.Cores(); cores > 0 {
 		setup["relay_cores"] = strconv.Itoa(cores)
 	}
+	if s.Proxy != "" {
+		setup["proxy"] = proxyVersion()
+	}
 	if s.RelayBin == "" {
 		return setup, nil
 	}
+	setup[imageDigest] = cmp.Or(setup[imageDigest], "(unset)")
 	setup[databaseKey] = "throwaway"
 	if s.DatabaseURL != "" {
 		setup[databaseKey] = namedDatabase

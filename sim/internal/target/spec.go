@@ -55,7 +55,10 @@ type Spec struct {
 	// Settings are WEALD_RELAY_* variables for a relay that is started, over those of the environment.
 	// Only limits and switches are passed on, never addresses.
 	Settings map[string]string
-	// CPUs, such as "0" or "2-3", holds a relay that is started, and its database, to those processors.
+	// Stock starts the relay as the vendor's compose file does, with a cap of 256 connections and no image digest.
+	// Without it there is no cap, and there is a digest. Settings and the environment go over both.
+	Stock bool
+	// CPUs, such as "0" or "2-3", holds a relay that is started, with its database and proxy, to those processors.
 	CPUs string
 
 	// Watch says how to read the CPU and memory of a running relay.
@@ -73,40 +76,8 @@ type Watch struct {
 	ReadyURL string
 }
 
-// passedOn are the settings that reach a relay which the run starts.
-var passedOn = []string{
-	"LIVE", "LIVE_FANOUT", "MAX_CONNECTIONS", "DB_POOL_SIZE", "SEND_FRAMES_PER_MINUTE", "SEND_BYTES_PER_MINUTE",
-	"HANDSHAKE_TIMEOUT_MS", "IDLE_TIMEOUT_MS", "JANITOR_INTERVAL_MS", "MAX_LOG_GB", "MIN_ENC", "WRITE_MODE",
-}
-
-const settingPrefix = "WEALD_RELAY_"
-
 // Started reports whether the run starts the relay itself.
 func (s Spec) Started() bool { return len(s.URLs) == 0 }
-
-// Setting is the value that a relay which is started for that scenario gets, or "".
-func (s Spec) Setting(sc scenarios.Scenario, name string) string {
-	switch value, given := s.Settings[name]; {
-	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence):
-		return "off"
-	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):
-		return ""
-	case given:
-		return value
-	}
-	return os.Getenv(name)
-}
-
-// Limits are all the settings that a relay which is started for that scenario gets from the user.
-func (s Spec) Limits(sc scenarios.Scenario) map[string]string {
-	env := map[string]string{settingPrefix + "MAX_CONNECTIONS": "unlimited"}
-	for _, name := range passedOn {
-		if value := s.Setting(sc, settingPrefix+name); value != "" {
-			env[settingPrefix+name] = value
-		}
-	}
-	return env
-}
 
 // Check says what is wrong with the spec, or with running that scenario on it.
 func (s Spec) Check(sc scenarios.Scenario) error {
@@ -121,6 +92,7 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
 		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0),
 			"--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
+		{!s.Started() && s.Stock, "--stock is for a relay that wealdsim starts, and --target is running already"},
 	} {
 		if rule.broken {
 			return errors.New(rule.says)
@@ -159,7 +131,7 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 			return err
 		}
 	}
-	return nil
+	return s.checkProxy()
 }
 
 func parseDatabaseURL(text string) (*pgx.ConnConfig, error) {

@@ -28,6 +28,7 @@ type Target struct {
 	ownCA    []byte // the authority of a proxy that the run started, in PEM
 	relays   []*service
 	postgres *service
+	proxy    *service
 	wayIn    admission // nil until the relay serves
 	readyURL string
 	token    string
@@ -81,6 +82,9 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		}
 	}
 	t.secrets = append(t.secrets, t.token)
+	if err == nil && spec.Proxy != "" {
+		err = t.startProxy(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -117,7 +121,7 @@ func (t *Target) Died() error {
 		return nil // a fault is being injected
 	}
 	defer t.mu.Unlock()
-	for _, s := range append([]*service{t.postgres}, t.relays...) {
+	for _, s := range append([]*service{t.postgres, t.proxy}, t.relays...) {
 		if s != nil && s.stops == 0 && s.process != nil && s.process.Exited() {
 			return t.redact(s.process.Obituary())
 		}
@@ -130,6 +134,9 @@ func (t *Target) Close() error {
 	var err error
 	if t.wayIn != nil && t.wayIn.needsRelay() {
 		err = t.wayIn.remove()
+	}
+	if t.proxy != nil {
+		t.proxy.stop()
 	}
 	for _, s := range t.relays {
 		s.stop()

@@ -7,7 +7,7 @@ import (
 	"wealdsim/sim/internal/target"
 )
 
-// cost is what one of the generator, the relay and the database has used, from its meter or else from queries.
+// cost is what one of the generator, the relay, the database and the proxy has used, from its meter or else from queries.
 type cost struct {
 	// whose begins a sentence about it.
 	whose                    string

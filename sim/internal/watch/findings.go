@@ -10,8 +10,8 @@ import (
 // Findings are what a watcher has measured.
 type Findings struct {
 	Generator results.Usage
-	// Relay and Database are nil if they were not watched, or not for all of the run.
-	Relay, Database *results.Usage
+	// Relay, Database and Proxy are nil if they were not watched, or not for all of the run.
+	Relay, Database, Proxy *results.Usage
 	// Measurements hold the probes of /healthz, and a doubt for each gap in something that the user asked to watch.
 	Measurements results.Measurements
 	Notes        []string
@@ -22,7 +22,7 @@ func (w *Watcher) Findings() Findings {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	h := &w.health
-	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(), Database: w.database.total()}
+	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(), Database: w.database.total(), Proxy: w.proxy.total()}
 	m := &f.Measurements
 	m.Histograms = map[results.Measure]results.Histogram{results.Health: h.latency.Histogram()}
 	if h.probes > 0 {

@@ -1,4 +1,4 @@
-// Package watch samples the relay, its database and the generator once a second while a run on sockets goes on,
+// Package watch samples the relay, its database, its proxy and the generator once a second while a run on sockets goes on,
 // and probes the relay's health. A total with a gap in it is never reported.
 package watch
 
@@ -15,6 +15,7 @@ import (
 // Target is what a watcher needs of a target.Target.
 type Target interface {
 	Meters() (relay, database target.Metered)
+	ProxyMeter() target.Metered
 	Polls() []target.Poll
 	ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int))
 }
@@ -27,12 +28,12 @@ type Watcher struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu                         sync.Mutex
-	load                       Load
-	generator, relay, database cost
-	health                     health
-	readyGap                   gap
-	readyAnswered              bool
+	mu                                sync.Mutex
+	load                              Load
+	generator, relay, database, proxy cost
+	health                            health
+	readyGap                          gap
+	readyAnswered                     bool
 }
 
 // OwnMeter reads this process.
@@ -53,6 +54,10 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles,
 	}
 	w.database = cost{whose: "The database's", meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
+	w.proxy = cost{
+		whose: "The proxy's", meter: t.ProxyMeter(),
+		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles,
+	}
 	for _, c := range w.costs() {
 		if c.meter.Read == nil {
 			continue
@@ -66,7 +71,7 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 	return w
 }
 
-func (w *Watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database} }
+func (w *Watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database, &w.proxy} }
 
 // Start begins to sample. now is the engine's clock, which started after New.
 func (w *Watcher) Start(now func() time.Duration) {

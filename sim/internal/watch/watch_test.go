@@ -14,11 +14,12 @@ import (
 )
 
 type fake struct {
-	relay, database target.Metered
-	polls           []target.Poll
+	relay, database, proxy target.Metered
+	polls                  []target.Poll
 }
 
 func (f fake) Meters() (relay, database target.Metered)                       { return f.relay, f.database }
+func (f fake) ProxyMeter() target.Metered                                     { return f.proxy }
 func (f fake) Polls() []target.Poll                                           { return f.polls }
 func (fake) ProbeHealth(context.Context, func(time.Time, time.Duration, int)) {}
 
