@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/conform"
 )
 
@@ -14,14 +15,21 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if err != nil {
 		return nil, err
 	}
+	suite := conform.Suite{OneWorkspace: opts.Target.KeyFile != ""}
+	if suite.OneWorkspace || opts.Target.Stock {
+		var stalls scenarios.Scenario
+		main, stalls = conform.UnderStockCap(main)
+		suite.Stalls, err = prepareSide(stalls, opts)
+		if err != nil {
+			return nil, err
+		}
+	}
 	p, engine, err := prepare(main, opts)
 	if err != nil {
 		return nil, err
 	}
-	var restarted *conform.PresenceOff
 	if opts.Target.Started() {
-		restarted = &conform.PresenceOff{}
-		restarted.Plan, restarted.Engine, err = prepare(presenceOff, opts)
+		suite.PresenceOff, err = prepareSide(presenceOff, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -30,5 +38,13 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if err != nil {
 		return nil, err
 	}
-	return rec.Close(conform.Run(ctx, rec, engine, restarted))
+	if suite.OneWorkspace {
+		noteOneWorkspace(rec)
+	}
+	return rec.Close(suite.Run(ctx, rec, engine))
+}
+
+func prepareSide(s scenarios.Scenario, opts Options) (*conform.Side, error) {
+	p, engine, err := prepare(s, opts)
+	return &conform.Side{Plan: p, Engine: engine}, err
 }

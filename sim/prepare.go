@@ -46,10 +46,10 @@ func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
 
 func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, err error) {
 	t := o.Target
-	otherRelay := !t.Started() || t.RelayBin != "" || t.DatabaseURL != "" || t.Hubs > 1
+	otherRelay := !t.Started() || t.RelayBin != "" || t.DatabaseURL != "" || t.KeyFile != "" || t.Hubs > 1
 	if otherRelay || t.CPUs != "" || len(o.SourceAddresses) > 0 || o.spread() {
 		return nil, errors.New("--virtual runs the hub's rules in this process, " +
-			"so it takes no other relay, database, processors, addresses or workers")
+			"so it takes no other relay, database, key, processors, addresses or workers")
 	}
 	if t.Proxy != "" || t.RestartCommand != "" || t.UpgradeTo != "" {
 		return nil, errors.New("--virtual starts no process, so it takes no --proxy, --restart-command or --upgrade-to")

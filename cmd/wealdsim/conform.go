@@ -15,7 +15,8 @@ func conformCommand() *cobra.Command {
 		Use:   "conform",
 		Short: "Probe each promise that presence makes",
 		Long: `Probe each promise that presence makes, with every check, in under three minutes.
-A relay that wealdsim starts is also started with presence off, and as a declared second instance.`,
+A relay that wealdsim starts is also started with presence off, and as a declared second instance.
+With --key or --stock it keeps within the 256 connections that a relay allows by default.`,
 		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

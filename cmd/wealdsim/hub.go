@@ -27,6 +27,9 @@ func hubCommand() *cobra.Command {
 		Long: `Run the reference relay, which serves /relay and /healthz and admits any key that signs its challenge.
 It is a measuring stick, not a relay for real data.
 
+With --invite-only it is like a self-hosted relay: it prints an invite for wealdsim found, and lets in only the devices
+that the founder's key admits.
+
 It reads WEALD_RELAY_LIVE, _LIVE_FANOUT, _REDIS_URL, _MAX_CONNECTIONS, _SEND_FRAMES_PER_MINUTE and
 _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are wrong.`,
 		Example: "  wealdsim hub --listen 127.0.0.1:8443\n  wealdsim run smoke --target ws://127.0.0.1:8443/relay",
@@ -44,6 +47,7 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 				ctx = untilStdinCloses(ctx)
 			}
 			cfg.Ready = func(a net.Addr) { fmt.Printf("listening on ws://%s/relay\n", a) }
+			cfg.Invite = func(lines string) { fmt.Print(lines) }
 			switch err := hub.Serve(ctx, cfg); {
 			case errors.Is(err, hub.ErrSettings):
 				return exit{exitHubSettings, err}
@@ -56,8 +60,9 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.Listen, "listen", "127.0.0.1:8443", "the `ADDR` to serve on; a port alone means loopback")
 	flags.StringVar(&cfg.Profile, "hub-profile", "reference", "the rules to follow, by `NAME`: reference or wealdrelay")
-	flags.StringVar(&cfg.DataDir, "data-dir", "", "keep envelopes in `DIR` across restarts (default: a temporary one)")
+	flags.StringVar(&cfg.DataDir, "data-dir", "", "keep envelopes, and any founding, in `DIR` across restarts (default: a temporary one)")
 	flags.StringVar(&cfg.MetricsListen, "metrics-listen", "", "serve Prometheus metrics on `ADDR`; a port alone means loopback")
+	flags.BoolVar(&cfg.InviteOnly, "invite-only", false, "print an invite, and let in only the founder and the devices that it admits")
 	addTether(cmd, &tethered)
 	return cmd
 }

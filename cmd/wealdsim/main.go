@@ -90,7 +90,7 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 	cmd.AddCommand(
 		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), compareCommand(), compareRelaysCommand(),
 		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),
-		validateCommand(), hubCommand(), cleanupCommand(),
+		validateCommand(), hubCommand(), foundCommand(), cleanupCommand(),
 	)
 	return cmd
 }

@@ -73,7 +73,7 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 
 func (f *targetFlags) target() (t sim.Target, err error) {
 	t = f.Target
-	if len(t.URLs) > 0 || t.RelayBin != "" {
+	if (len(t.URLs) > 0 || t.RelayBin != "") && t.KeyFile == "" {
 		t.DatabaseURL = cmp.Or(t.DatabaseURL, os.Getenv(databaseVariable))
 	}
 	t.Watch.Queries = map[string]string{}

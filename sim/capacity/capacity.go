@@ -13,6 +13,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim"
 	"wealdsim/sim/internal/child"
+	"wealdsim/sim/internal/plan"
 )
 
 // Options are how a search is made.
@@ -94,6 +95,9 @@ func (x *search) prepare() (err error) {
 	if x.growsOneWorkspace() {
 		most = min(most, fullWorkspace)
 	}
+	if x.vary.isDevices() && x.Run.Target.KeyFile != "" {
+		most = min(most, x.roomWithKey())
+	}
 	x.Most = x.vary.round(cmp.Or(x.Most, max(most, x.Least)))
 	x.Least = x.vary.round(cmp.Or(x.Least, min(x.vary.least, x.Most)))
 	if x.Least <= 0 || x.Least > x.Most {
@@ -116,6 +120,15 @@ const fullWorkspace = 4094
 
 func (x *search) growsOneWorkspace() bool {
 	return x.vary.isDevices() && bool(x.scenario.Population.OneWorkspace)
+}
+
+// roomWithKey is how many devices fit beside the scenario's probes, when the founder's key puts them all in one workspace.
+func (x *search) roomWithKey() float64 {
+	p, err := plan.New(x.scenario)
+	if err != nil {
+		return fullWorkspace // the scenario is refused when it is checked
+	}
+	return float64(fullWorkspace - plan.Connections(p.Workspaces) + int(x.scenario.Population.Devices))
 }
 
 // devicesInOneProcess is how many sockets a process may open, less some for its other files.
@@ -168,6 +181,9 @@ func (x *search) conclude() {
 	case x.growsOneWorkspace() && b.held == fullWorkspace:
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
 		c.Evidence = "a full workspace held, and 4,094 devices are the relay's own limit for one"
+	case x.vary.isDevices() && x.Run.Target.KeyFile != "" && b.held == x.roomWithKey():
+		c.AtLeast, c.Bottleneck = true, results.ByNothing
+		c.Evidence = "with --key all devices and probes are in one workspace; a full one held, and 4,094 devices are the relay's own limit for it"
 	case x.vary.isDevices() && !x.Run.Virtual && b.held >= devicesInOneProcess():
 		c.AtLeast, c.Bottleneck = true, results.ByGenerator
 		c.Evidence = fmt.Sprintf("a process may have %d file descriptors, and every load below that held", child.Descriptors())

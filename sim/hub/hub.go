@@ -1,5 +1,5 @@
 // Package hub is the reference relay: a measuring stick, not a relay for real data.
-// It admits any key that signs its challenge.
+// It admits any key that signs its challenge, unless it is told to wait for a founder.
 package hub
 
 import (
@@ -28,6 +28,11 @@ type Config struct {
 	Profile string
 	// DataDir keeps the store across restarts. With none, it is temporary.
 	DataDir string
+	// InviteOnly has the hub let nobody in until its one workspace is founded, and then only the devices
+	// of its access set. A store that has been used so stays so.
+	InviteOnly bool
+	// Invite, if set, is given the lines that hold the invite, at each start until the hub is founded.
+	Invite func(lines string)
 	// Ready, if set, is told the address once the hub listens.
 	Ready func(net.Addr)
 }
@@ -61,6 +66,10 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 		rand.Read(challenge)
 		return challenge
 	}
+	settings.Gate, err = openGate(disk, cfg)
+	if err != nil {
+		return err
+	}
 	h := kinds.Hub(settings)
 	s := &server.Server{Hub: h, Rules: h, Store: disk, MaxConnections: settings.MaxConnections}
 	if cfg.MetricsListen != "" {
@@ -73,6 +82,9 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 	l, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", metrics.OnLoopback(cfg.Listen))
 	if err != nil {
 		return err
+	}
+	if gate := settings.Gate; gate != nil && gate.Set == nil && cfg.Invite != nil {
+		cfg.Invite(invitation(gate, l.Addr().String()))
 	}
 	if cfg.Ready != nil {
 		cfg.Ready(l.Addr())

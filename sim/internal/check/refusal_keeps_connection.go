@@ -19,7 +19,10 @@ var refusalKeepsConnection = rule{
 		refused := p.Has(scenarios.ProbeRefusals) || p.Has(scenarios.SpendBudget) || p.Stalls(scenarios.AmongBeats, scenarios.SendOversizeBeat)
 		return unless(refused, "a probe-refusals event")
 	},
-	watch: func(e *evidence) { observe.On(e.Stream, func(o probe.Refusal) { judgeRefusal(e, o) }) },
+	watch: func(e *evidence) {
+		observe.On(e.Stream, func(o probe.Refusal) { judgeRefusal(e, o) })
+		observe.On(e.Stream, func(o probe.Untried) { e.note(o.Kind + " was not exercised: " + o.Why) })
+	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		kinds := slices.Sorted(maps.Keys(e.Seen))
 		return exercised(int64(len(kinds)), "the connection outlived: "+strings.Join(kinds, ", "), "no beat was refused")

@@ -29,51 +29,72 @@ func Scenarios(allowFail []results.CheckName) (main, presenceOff scenarios.Scena
 	return main, presenceOff, err
 }
 
-// PresenceOff is the short run that needs a relay started with other settings than the main run's.
-type PresenceOff struct {
+// Side is a short run that is made ahead of the main one.
+type Side struct {
 	Plan   *plan.Plan
 	Engine conduct.Runner
 }
 
-// Run makes the run with presence off, unless that is nil, and then the main one into rec.
-func Run(ctx context.Context, rec *record.Record, engine conduct.Runner, presenceOff *PresenceOff) error {
+// Suite is what is run beside the main run. Either side run may be nil.
+type Suite struct {
+	// PresenceOff needs a relay that is started with other settings than the main run's.
+	PresenceOff *Side
+	// Stalls has the probes for which the relay's connection cap leaves no room in the main run.
+	Stalls *Side
+	// OneWorkspace says that the founder's key is the way in, so that there is no second workspace and no database to read.
+	OneWorkspace bool
+}
+
+// Run makes the side runs, and then the main one into rec.
+func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runner) error {
 	const running = "only a relay that wealdsim starts can be started again"
 	off := results.Promise{Name: "P9", Verdict: results.NotExercised, Evidence: running}
 	second := off
 	off.Says, second.Says = "With presence off, every beat is refused.", "A declared second instance will not start."
-	if presenceOff != nil {
+	if s.PresenceOff != nil {
 		second.Evidence = "virtual time starts no process"
-		if sockets, ok := presenceOff.Engine.(*conduct.Sockets); ok {
+		if sockets, ok := s.PresenceOff.Engine.(*conduct.Sockets); ok {
 			sockets.Afterwards = func(t *target.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
 		}
-		c, err := presenceOff.run(ctx, rec)
+		r, err := s.PresenceOff.run(ctx, rec, "With presence off: ")
 		if err != nil {
 			return err
 		}
+		c := check.Judge(results.UnavailableIsApart, r.Measurements)
 		off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
 	}
-	rec.Annotate(func(r *results.Result) { r.Summary.Promises = promises(&r.Summary, off, second) })
+	if s.Stalls != nil {
+		if err := s.Stalls.runStalls(ctx, rec); err != nil {
+			return err
+		}
+	}
+	rec.Annotate(func(r *results.Result) {
+		r.Summary.Promises = promises(&r.Summary, off, second)
+		if s.OneWorkspace {
+			r.Summary.Promises = withOutOfReach(r.Summary.Promises)
+		}
+	})
 	return engine.Run(ctx, rec)
 }
 
-// run returns the verdict on how the relay treated beats, and hands any violation or doubt to the main run's record.
-func (p *PresenceOff) run(ctx context.Context, main *record.Record) (results.Check, error) {
-	rec, err := record.Open(p.Plan, record.Outputs{})
+// run hands any violation or doubt to the main run's record. A doubt begins with those words.
+func (s *Side) run(ctx context.Context, main *record.Record, doubtBegins string) (*results.Result, error) {
+	rec, err := record.Open(s.Plan, record.Outputs{})
 	if err != nil {
-		return results.Check{}, err
+		return nil, err
 	}
-	r, err := rec.Close(p.Engine.Run(ctx, rec))
+	r, err := rec.Close(s.Engine.Run(ctx, rec))
 	if err != nil {
-		return results.Check{}, err
+		return nil, err
 	}
 	for name, e := range r.Measurements.Evidence {
 		// Only violations are carried over, since the main run must exercise each check by itself.
 		addEvidence(main, name, results.Evidence{Violations: e.Violations, Witnesses: e.Witnesses})
 	}
 	if r.Summary.Verdict == results.Inconclusive {
-		main.Doubt("With presence off: " + r.Summary.Reasons[0])
+		main.Doubt(doubtBegins + r.Summary.Reasons[0])
 	}
-	return check.Judge(results.UnavailableIsApart, r.Measurements), nil
+	return r, nil
 }
 
 func probeSecondInstance(ctx context.Context, t *target.Target, main *record.Record) (results.Verdict, string) {

@@ -43,3 +43,21 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 	}
 }
+
+// withOutOfReach adds a line, below its check's, for each part of a promise that the founder's key cannot put to the test.
+func withOutOfReach(table []results.Promise) (longer []results.Promise) {
+	for _, line := range table {
+		longer = append(longer, line)
+		part := results.Promise{Name: line.Name, Verdict: results.NotExercised}
+		switch line.Check {
+		case results.BeatsLeaveNoTrace:
+			part.Says, part.Evidence = "A beat changes no database row.", "it needs the database, and --key uses none"
+		case results.RefusalKeepsOpen:
+			part.Says, part.Evidence = "So does one into another workspace.", "it needs a second workspace, and with --key the relay has one"
+		default:
+			continue
+		}
+		longer = append(longer, part)
+	}
+	return longer
+}

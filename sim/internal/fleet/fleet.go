@@ -3,6 +3,8 @@
 package fleet
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -66,6 +68,12 @@ func New(cfg Config) *Fleet {
 	}
 	for _, w := range cfg.Workspaces {
 		f.workspaces = append(f.workspaces, f.build(w))
+	}
+	// Every worker is given the remarks, and one passes them on.
+	if placed := cfg.Placement; len(placed.Remarks) > 0 && cfg.Workspaces[0].Index == slices.Min(slices.Collect(maps.Keys(placed.Slots))) {
+		for _, remark := range placed.Remarks {
+			f.tally.Odd(remark)
+		}
 	}
 	f.join()
 	f.Clock.At(time.Second, f.tick)

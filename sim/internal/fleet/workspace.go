@@ -29,8 +29,14 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		history = uint64(f.Plan.Scenario.Population.History)
 	}
 	keys := f.Secret.Keyring(f.Signer, layout.Index, layout.Size, layout.Groups)
+	heads := slices.Repeat([]uint64{history}, layout.Groups)
+	if f.Placement.OneWorkspace() {
+		var ids []wire.ID
+		ids, heads = f.Placement.Groups(layout.Index)
+		keys.UseGroups(ids)
+	}
 	w := &workspace{fleet: f, links: make([]chaos.Link, layout.Size)}
-	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, slices.Repeat([]uint64{history}, layout.Groups), &f.excuses)
+	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, heads, &f.excuses)
 	w.StartedWithoutPresence = f.PresenceOff
 	w.Add(kinds.All()...)
 	w.countConnections()
@@ -50,7 +56,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		w.Devices = append(w.Devices, d)
 	}
 	if !population {
-		cfg := probe.Config{Link: &w.links[plan.Subject], Foreign: w.foreignGroup()}
+		cfg := probe.Config{Link: &w.links[plan.Subject], Foreign: w.foreignGroup(), OneWorkspace: f.Placement.OneWorkspace()}
 		if f.Rows != nil {
 			cfg.Rows = func(done func(string)) { f.Rows(layout.Index, done) }
 		}
@@ -60,6 +66,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 }
 
 // foreignGroup is a group of some other workspace. If the run has no other, it is a group that does not exist.
+// So it is if the whole run is in one of the relay's workspaces, since its groups then have other ids than these.
 func (w *workspace) foreignGroup() wire.ID {
 	// One of this fleet's own is sure to be on the relay, which another shard's is not.
 	for _, other := range w.fleet.Workspaces {

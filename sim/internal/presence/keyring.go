@@ -49,13 +49,19 @@ func (s Secret) Keyring(signer Signer, workspace, members, groups int) *Keyring 
 		seal, _ := cipher.NewGCM(block)     // fails only on a wrong block size
 		k.Groups, k.seals = append(k.Groups, s.Group(workspace, g)), append(k.seals, seal)
 	}
-	if groups > fewGroups {
-		k.index = make(map[wire.ID]int, groups)
-		for g, id := range k.Groups {
+	k.UseGroups(k.Groups)
+	return k
+}
+
+// UseGroups gives the groups other ids, one for each. What seals them stays the run's own.
+func (k *Keyring) UseGroups(ids []wire.ID) {
+	k.Groups = ids
+	if len(ids) > fewGroups {
+		k.index = make(map[wire.ID]int, len(ids))
+		for g, id := range ids {
 			k.index[id] = g
 		}
 	}
-	return k
 }
 
 const fewGroups = 4

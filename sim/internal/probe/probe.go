@@ -32,6 +32,8 @@ type Config struct {
 	Link *chaos.Link
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
+	// OneWorkspace says that the relay has no other, so that Foreign is of no use.
+	OneWorkspace bool
 	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
 	Rows func(done func(digest string))
 }

@@ -21,6 +21,9 @@ type Refusal struct {
 	Envelope *envelopes.Envelope
 }
 
+// Untried is a kind of refusal that could not be drawn from this relay, and why.
+type Untried struct{ Kind, Why string }
+
 // refusals sends each kind of beat that a relay refuses, and an envelope after each.
 func (p *Probe) refusals() {
 	unknown := p.Keys.Root.Public() // random, and nobody's group
@@ -32,6 +35,12 @@ func (p *Probe) refusals() {
 		{"a beat into an unknown group", beats.Style{Into: &unknown}},
 		{"a beat into another workspace", beats.Style{Into: &p.Foreign}},
 	} {
+		if bad.beat.Into == &p.Foreign && p.OneWorkspace {
+			p.Do(func() {
+				observe.Emit(p.Stream, Untried{bad.kind, "it needs a second workspace, and with --key the relay has one"})
+			})
+			continue
+		}
 		p.startTrial()
 		p.Do(func() {
 			p.beat(p.subject, bad.beat)

@@ -36,6 +36,7 @@ type Conn struct {
 	closed      bool
 
 	workspace     int
+	place         int // in the hub's inside, from 1
 	key           wire.ID
 	handshake     *handshake
 	subscriptions []*Subscriber

@@ -6,6 +6,8 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
+const hubBuild = "wealdsim hub"
+
 type stage uint8
 
 const (
@@ -46,12 +48,16 @@ func (h *Hub) challenge(c *Conn, f wire.Connect, now time.Time) {
 	}
 }
 
-// admit lets in any key that signs the challenge. The first known group that
+// admit lets in any key that signs the challenge, unless there is a gate. The first known group that
 // the device named picks its workspace, and if it named none that is known, it founds one.
 func (h *Hub) admit(c *Conn, f wire.Auth) {
 	named := c.handshake.groups
 	if !h.cfg.Signer.Verify(f.Key, c.handshake.challenge, f.Signature) {
 		c.Expel(wire.NotAdmitted)
+		return
+	}
+	if h.cfg.Gate != nil {
+		h.admitAtGate(c, f.Key)
 		return
 	}
 	if len(named) == 0 {
@@ -73,5 +79,5 @@ func (h *Hub) admit(c *Conn, f wire.Auth) {
 		}
 	}
 	c.stage, c.key, c.handshake = admitted, f.Key, nil
-	c.Reply(wire.AuthAck{Build: "wealdsim hub"})
+	c.Reply(wire.AuthAck{Build: hubBuild})
 }

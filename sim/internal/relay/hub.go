@@ -36,6 +36,8 @@ type Config struct {
 	SendFrames, SendBytes int
 	// MaxConnections is the cap, or 0 for none. Whatever accepts connections applies it.
 	MaxConnections int
+	// Gate, if set, has the hub let in only the devices of one workspace. The hub changes it.
+	Gate *Gate
 }
 
 // Stats are the hub's own counts. They cross-check what clients infer, and are never a check's evidence.
@@ -56,6 +58,7 @@ type Hub struct {
 	rules      []Rule
 	groups     map[wire.ID]*Group
 	workspaces int
+	inside     []*Conn // those that the gate has let in
 }
 
 // Group is one group as the hub knows it.
@@ -96,6 +99,9 @@ func New(cfg Config) *Hub {
 	for _, kind := range cfg.Traffic {
 		h.rules = append(h.rules, kind(h, cfg))
 	}
+	if cfg.Gate != nil {
+		h.knowGroups()
+	}
 	return h
 }
 
@@ -112,6 +118,7 @@ func (h *Hub) Close(c *Conn) {
 	}
 	c.End()
 	c.closed = true
+	h.leaveGate(c)
 	h.Stats.Connections--
 	h.Stats.QueuedFrames -= c.Queued()
 	c.queue, c.head, c.bytes = nil, 0, 0
@@ -130,6 +137,9 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 		if w, taken := h.rules[i].Receive(c, frame, now); taken {
 			return w
 		}
+	}
+	if h.cfg.Gate != nil && h.atGate(c, frame, now) {
+		return nil
 	}
 	f, err := wire.Decode(frame)
 	switch {

@@ -51,6 +51,9 @@ func (g guests) history(w plan.Workspace) int {
 
 // checkAdmission says why that scenario's devices, or its history, cannot get into the relay.
 func (s Spec) checkAdmission(sc scenarios.Scenario) error {
+	if s.KeyFile != "" {
+		return s.checkKey(sc)
+	}
 	if !s.Started() && s.DatabaseURL == "" && sc.Population.History > 0 {
 		return errors.New("history is written to the relay's database, so it needs --database-url")
 	}
@@ -58,10 +61,18 @@ func (s Spec) checkAdmission(sc scenarios.Scenario) error {
 }
 
 // Placement says where on the relay the plan's groups are.
-func (t *Target) Placement() placement.Placement { return placement.Placement{} }
+func (t *Target) Placement() placement.Placement {
+	if holder, byKey := t.wayIn.(*keyHolder); byKey {
+		return holder.placed
+	}
+	return placement.Placement{}
+}
 
 // chooseAdmission picks the way into a relay that serves. databaseURL is empty if the run knows of no database.
 func (t *Target) chooseAdmission(ctx context.Context, databaseURL string) (admission, error) {
+	if t.spec.KeyFile != "" {
+		return t.openKey(ctx)
+	}
 	if databaseURL == "" {
 		return openHub{}, nil
 	}
