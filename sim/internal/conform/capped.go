@@ -15,7 +15,7 @@ import (
 func UnderStockCap(whole scenarios.Scenario) (main, stalls scenarios.Scenario) {
 	main, stalls = whole, whole
 	main.Population.Devices, main.Events = 60, nil
-	stalls.Population.Devices, stalls.Events, stalls.Require = 20, nil, nil
+	stalls.Population.Devices, stalls.Events, stalls.Require = 20, nil, judgedByStalls
 	stalls.Duration = scenarios.Duration(time.Second)
 	for _, e := range whole.Events {
 		if e.Meanwhile != scenarios.SendEnvelope && e.Meanwhile != scenarios.SendOversizeBeat {

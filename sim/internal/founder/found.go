@@ -21,6 +21,9 @@ var (
 - A founding that was cut off still holds the invite. The relay lets go of it within 25 minutes.
 Only an empty database gives a relay a new invite`)
 
+	errOpenToAll = errors.New("this relay lets in any key and keeps no access set, so there is nothing to found, and the key file can be deleted. " +
+		"A hub needs --invite-only, and a real relay must not have WEALD_RELAY_ACCESS_SET=off")
+
 	errNoFirstGroup = errors.New("the relay accepted the founding, but did not make the workspace's first group, so it now refuses the founder too. " +
 		"That is a fault of some releases before 0.1.26, and the invite is spent. Upgrade the relay, and start it on an empty database")
 )
@@ -76,7 +79,7 @@ func (f *Founding) Run(ctx context.Context, dial Dial) error {
 	switch {
 	case err == nil:
 		return markFounded(f.path)
-	case errors.Is(err, errInviteRefused), errors.Is(err, errNoFirstGroup):
+	case errors.Is(err, errInviteRefused), errors.Is(err, errNoFirstGroup), errors.Is(err, errOpenToAll):
 		return err
 	}
 	return fmt.Errorf("the founding is not finished: %w\nKeep %s, and run the same command again within 10 minutes to resume", err, f.path)
@@ -85,18 +88,20 @@ func (f *Founding) Run(ctx context.Context, dial Dial) error {
 func (f *Founding) found(ctx context.Context, dial Dial, resumes bool) error {
 	s, err := signIn(ctx, dial, *f.key)
 	if denied(err) {
-		if err := f.reserve(ctx, dial); err != nil {
-			return f.explain(err, resumes)
-		}
+		unreserved := f.reserve(ctx, dial)
+		// The seat may be this key's although the answer was no, if an earlier request was still on its way.
 		s, err = signIn(ctx, dial, *f.key)
+		if denied(err) && unreserved != nil {
+			return f.explain(unreserved, resumes)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	state, err := s.accessState(ctx)
-	if refusedAs(err, wire.GroupUnknown) {
-		return fmt.Errorf("%w; a relay that is open to all, or has WEALD_RELAY_ACCESS_SET=off, cannot be founded", err)
+	if refusedAs(err, wire.GroupUnknown) || refusedAs(err, wire.Malformed) {
+		return errOpenToAll
 	} else if err != nil || state.Head != nil {
 		return err
 	}
@@ -113,7 +118,7 @@ func (f *Founding) found(ctx context.Context, dial Dial, resumes bool) error {
 	return err
 }
 
-// explain says what became of the key file after a refusal. Another try may be using the same file, so it is left in place.
+// explain says what became of the key file after a refusal.
 func (f *Founding) explain(err error, resumes bool) error {
 	switch {
 	case !errors.Is(err, errInviteRefused):

@@ -37,7 +37,8 @@ var (
 	// colour matches a terminal's escape sequences, bare or as JSON and journalctl write them.
 	colour = regexp.MustCompile(`(?i)(\x1b|\\u001b|\\x1b|\\033)\[[0-9;?]*[a-z]`)
 	// The lines are found wherever they stand, since log drivers put names and times before them, or wrap them in JSON.
-	inviteLine = regexp.MustCompile(`(?i)invite[ \t]+(?:link[ \t:]+\S*?/join\\?/([0-9a-f]*)|code[ \t:]+([0-9a-z]{4}-?[0-9a-z]{4}-?[0-9a-z]{4})\b)`)
+	inviteLine = regexp.MustCompile(`(?i:invite[ \t]+link[ \t:]+\S*?/join\\?/([0-9a-f]*))|` +
+		`(?i:invite[ \t]+code)[ \t:]+((?:[0-9A-Za-z]{4}-?){2}[0-9A-Za-z]{4})\b`)
 )
 
 // ReadInvites returns the invites in a relay's log, oldest first. There is one for each empty database that the relay started on:
