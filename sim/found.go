@@ -53,6 +53,7 @@ func noteOneWorkspace(rec *record.Record) {
 			"and all their writes queued on one database row.")
 	}
 	if rec.Plan.Has(scenarios.ForeignBeats) {
-		rec.Note("Beats into another workspace were not exercised, since with --key the relay has one. They went to a group that does not exist.")
+		rec.Note("Beats into another workspace were not exercised, since with --key the relay has one. " +
+			"They went to a group that does not exist.")
 	}
 }

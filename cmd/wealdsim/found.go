@@ -38,7 +38,7 @@ The key is written first, and never over another file. If the command is cut off
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !yes && (invite == "-" || !term.IsTerminal(int(os.Stdin.Fd()))) {
-				return usage(errors.New("standard input is not free to ask on, so pass --yes to go ahead.\n" + spendWarning))
+				return usage(fmt.Errorf("there is no terminal to ask on, or it carries the log, so pass --yes to go ahead.\n%s", spendWarning))
 			}
 			log := os.Stdin
 			if invite != "-" {
@@ -50,7 +50,8 @@ The key is written first, and never over another file. If the command is cut off
 				defer file.Close()
 				log = file
 			}
-			err := sim.Found(cmd.Context(), target.Target, log, func(resumes bool) error { return confirmFounding(cmd.Context(), resumes, yes) })
+			confirm := func(resumes bool) error { return confirmFounding(cmd.Context(), resumes, yes) }
+			err := sim.Found(cmd.Context(), target.Target, log, confirm)
 			if errors.Is(err, errDeclined) {
 				return usage(err)
 			} else if err != nil {

@@ -66,7 +66,7 @@ func TestFoundAndThenRunKnowingOnlyTheAddressAndTheLog(t *testing.T) {
 		t.Errorf("the interrupted run left its devices in:\n%s", last.said())
 	}
 	for _, c := range last.result().Summary.Checks {
-		if c.Name == results.RefusalKeepsOpen && !strings.Contains(c.Detail, "another workspace was not exercised: it needs a second workspace") {
+		if c.Name == results.RefusalKeepsOpen && !strings.Contains(c.Detail, "not exercised: it needs a second workspace") {
 			t.Error(c.Detail)
 		}
 	}

@@ -183,7 +183,8 @@ func (x *search) conclude() {
 		c.Evidence = "a full workspace held, and 4,094 devices are the relay's own limit for one"
 	case x.vary.isDevices() && x.Run.Target.KeyFile != "" && b.held == x.roomWithKey():
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
-		c.Evidence = "with --key all devices and probes are in one workspace; a full one held, and 4,094 devices are the relay's own limit for it"
+		c.Evidence = "with --key all devices and probes are in one workspace; a full one held, " +
+			"and 4,094 devices are the relay's own limit for it"
 	case x.vary.isDevices() && !x.Run.Virtual && b.held >= devicesInOneProcess():
 		c.AtLeast, c.Bottleneck = true, results.ByGenerator
 		c.Evidence = fmt.Sprintf("a process may have %d file descriptors, and every load below that held", child.Descriptors())

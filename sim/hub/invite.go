@@ -28,5 +28,6 @@ func openGate(disk *store.Disk, cfg Config) (*relay.Gate, error) {
 
 // invitation is the lines in which `wealdsim found` finds the invite, as it does in a real relay's log.
 func invitation(gate *relay.Gate, address string) string {
-	return fmt.Sprintf("This hub is waiting to be founded.\n  invite link  http://%s/join/%x\n  invite code  %s\n", address, gate.Token, gate.Code)
+	return fmt.Sprintf("This hub is waiting to be founded.\n  invite link  http://%s/join/%x\n  invite code  %s\n",
+		address, gate.Token, gate.Code)
 }

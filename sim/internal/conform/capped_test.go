@@ -51,7 +51,9 @@ func TestUnderTheStockCapEveryCheckHasTheSameVerdict(t *testing.T) {
 }
 
 func TestWhatTheKeyCannotReachIsListedAsNotExercised(t *testing.T) {
-	table := withOutOfReach([]results.Promise{{Check: results.BeatsLeaveNoTrace}, {Check: results.LimitsHold}, {Check: results.RefusalKeepsOpen}})
+	table := withOutOfReach([]results.Promise{
+		{Check: results.BeatsLeaveNoTrace}, {Check: results.LimitsHold}, {Check: results.RefusalKeepsOpen},
+	})
 	if len(table) != 5 || table[1].Verdict != results.NotExercised || table[4].Verdict != results.NotExercised {
 		t.Errorf("%+v", table)
 	}

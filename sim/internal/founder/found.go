@@ -21,11 +21,13 @@ var (
 - A founding that was cut off still holds the invite. The relay lets go of it within 25 minutes.
 Only an empty database gives a relay a new invite`)
 
-	errOpenToAll = errors.New("this relay lets in any key and keeps no access set, so there is nothing to found, and the key file can be deleted. " +
+	errOpenToAll = errors.New("this relay lets in any key and keeps no access set, so there is nothing to found, " +
+		"and the key file can be deleted. " +
 		"A hub needs --invite-only, and a real relay must not have WEALD_RELAY_ACCESS_SET=off")
 
-	errNoFirstGroup = errors.New("the relay accepted the founding, but did not make the workspace's first group, so it now refuses the founder too. " +
-		"That is a fault of some releases before 0.1.26, and the invite is spent. Upgrade the relay, and start it on an empty database")
+	errNoFirstGroup = errors.New("the relay accepted the founding, but did not make the workspace's first group, " +
+		"so it now refuses the founder too. " +
+		"Release 0.1.25 does that, as do 0.1.5 and earlier. The invite is spent: start 0.1.26 or later on an empty database")
 )
 
 // Founding is a founding that is ready to be carried out.
@@ -55,7 +57,8 @@ func Prepare(keyFile string, invites []Invite) (*Founding, error) {
 	case !ours:
 		return nil, fmt.Errorf("%s exists, and is never written over: it is the key for another invite; name another file", keyFile)
 	case key.founded:
-		return nil, fmt.Errorf("%s exists, and the workspace is already founded with it; pass it to --key of run, conform or capacity", keyFile)
+		return nil, fmt.Errorf("%s exists, and the workspace is already founded with it; "+
+			"pass it to --key of run, conform or capacity", keyFile)
 	}
 	f.key = &key
 	return f, nil

@@ -80,7 +80,8 @@ func ReadInvites(log io.Reader) ([]Invite, error) {
 	case sawCutLink:
 		return nil, errors.New("the log's invite link does not end in 32 hexadecimal digits; was the line cut short, or wrapped?")
 	case sawLink:
-		return nil, errors.New("the log has an invite link, but no invite code after it. A relay prints the code only at its very first start, " +
+		return nil, errors.New("the log has an invite link, but no invite code after it. " +
+			"A relay prints the code only at its very first start, " +
 			"so give the log from its beginning. If that is lost, start the relay again on an empty database")
 	case sealed:
 		return nil, errors.New("this relay sealed its invite to WEALD_RELAY_BOOTSTRAP_HANDOFF_PUBKEY and did not print it; " +

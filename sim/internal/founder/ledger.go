@@ -11,7 +11,8 @@ import (
 // mostPages is how many pages are looked through for the present one. Only publications that failed leave pages after it.
 const mostPages = 128
 
-var errForeignSet = errors.New("the relay's present access set was not published by wealdsim, or wealdsim's record of it is gone from the relay. " +
+var errForeignSet = errors.New("the relay's present access set was not published by wealdsim, " +
+	"or wealdsim's record of it is gone from the relay. " +
 	"A relay does not say who is in a set, so a new one could lock out real devices, and none is published. " +
 	"Use a relay that is for testing alone")
 

@@ -132,7 +132,8 @@ func checkRoom(devices int, others []tenant, now uint64) error {
 	}
 	return fmt.Errorf("another run is using this relay with %s devices, and with this run's %s that passes the relay's ceiling of %s; "+
 		"wait for it to end. If it was killed on another machine, its devices are dropped by the next run there, or by any run in %s",
-		words.Count(held), words.Count(devices), words.Count(wire.MaxDevices), (time.Duration(until-now) * time.Millisecond).Round(time.Second))
+		words.Count(held), words.Count(devices), words.Count(wire.MaxDevices),
+		(time.Duration(until-now) * time.Millisecond).Round(time.Second))
 }
 
 // amend hands the ledger to change, and starts again from a fresh reading if that fails.
