@@ -2,38 +2,16 @@ package target
 
 import (
 	"context"
-	"errors"
-	"time"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
-
-// removeRun deletes one run's workspaces, all or none, and returns how many there were.
-func removeRun(ctx context.Context, conn *pgx.Conn, run string) (removed int, err error) {
-	const mine = `workspace_id ~ ('^' || $1 || '-[0-9]+$')`
-	// The relay may still be storing an envelope that it had read before the sockets closed.
-	for attempt := range 5 {
-		time.Sleep(time.Duration(attempt) * 200 * time.Millisecond)
-		err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
-			const groups = `select group_id from relay_group where ` + mine
-			if _, err := tx.Exec(ctx, `delete from relay_envelope where group_id in (`+groups+`)`, run); err != nil {
-				return err
-			}
-			for _, table := range []string{"relay_group", "relay_log_budget", "relay_access_set", "relay_workspace"} {
-				done, err := tx.Exec(ctx, `delete from `+table+` where `+mine, run)
-				if err != nil {
-					return err
-				}
-				removed = int(done.RowsAffected()) // the last table's rows are the workspaces
-			}
-			return nil
-		})
-		if err == nil {
-			return removed, nil
-		}
-	}
-	return 0, err
-}
 
 // Cleanup removes the workspaces that killed runs left in a database.
 // It leaves alone those of runs that are still going, and counts those runs.
@@ -42,20 +20,68 @@ func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int,
 	if err != nil {
 		return 0, 0, err
 	}
-	defer func() { err = errors.Join(err, d.conn.Close(context.WithoutCancel(ctx))) }()
-	found, _ := d.conn.Query(ctx,
-		`select distinct left(workspace_id, $2) from relay_workspace where workspace_id ~ $1`, ours, len(d.run))
-	runs, err := pgx.CollectRows(found, pgx.RowTo[string])
-	for i := 0; i < len(runs) && err == nil; i++ {
-		var dead bool
-		err = d.conn.QueryRow(ctx, `select pg_try_advisory_lock(hashtext($1))`, runs[i]).Scan(&dead)
-		if !dead {
-			liveRuns++
-			continue
-		}
-		var n int
-		n, err = removeRun(ctx, d.conn, runs[i])
-		workspaces += n
+	return d.cleanup(ctx)
+}
+
+func (d *database) cleanup(ctx context.Context) (workspaces, liveRuns int, err error) {
+	dead, liveRuns, err := d.survey(ctx)
+	if err != nil {
+		return 0, 0, fmt.Errorf("cannot tell which runs are still going, so nothing was removed: %w", err)
 	}
-	return workspaces, liveRuns, err
+	if len(dead) == 0 {
+		return 0, liveRuns, nil
+	}
+	if err := removeRuns(ctx, d.config, slices.Collect(maps.Keys(dead)), d.tick); err != nil {
+		return 0, liveRuns, fmt.Errorf("some workspaces may still be in the database: %w", err)
+	}
+	for _, names := range dead {
+		workspaces += len(names)
+	}
+	return workspaces, liveRuns, nil
+}
+
+// survey returns the workspaces of each run that has ended, and counts the other runs.
+func (d *database) survey(ctx context.Context) (dead map[string][]string, live int, err error) {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer hangUp(conn)
+	names, err := findWorkspaces(ctx, conn, ours)
+	if err != nil {
+		return nil, 0, err
+	}
+	runs := map[string][]string{}
+	for _, name := range names {
+		run := name[:strings.LastIndex(name, "-")]
+		runs[run] = append(runs[run], name)
+	}
+	dead, err = deadRuns(ctx, conn, runs, d.tick)
+	return dead, len(runs) - len(dead), err
+}
+
+// cleanupCommand is a line for a shell that cleans up that database. It is put together
+// from the parts that are no secret, since a password can stand in several places of what the user gave.
+func cleanupCommand(cfg *pgx.ConnConfig) string {
+	u := url.URL{Scheme: "postgres", User: url.User(cfg.User), Path: "/" + cfg.Database}
+	port, options := strconv.Itoa(int(cfg.Port)), url.Values{}
+	if given, err := url.Parse(cfg.ConnString()); err == nil {
+		for _, name := range []string{"sslmode", "sslrootcert", "sslcert", "sslkey"} {
+			if value := given.Query().Get(name); value != "" {
+				options.Set(name, value)
+			}
+		}
+	}
+	if path := cfg.RuntimeParams["search_path"]; path != "" {
+		options.Set("search_path", path)
+	}
+	if strings.HasPrefix(cfg.Host, "/") {
+		options.Set("host", cfg.Host)
+		options.Set("port", port)
+	} else {
+		u.Host = net.JoinHostPort(cfg.Host, port)
+	}
+	// In PostgreSQL's URLs a plus sign is not a space.
+	u.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
+	return "wealdsim cleanup --database-url '" + strings.ReplaceAll(u.String(), "'", "%27") + "'"
 }

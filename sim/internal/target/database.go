@@ -20,9 +20,10 @@ const ours = `^wealdsim-[0-9a-f]{16}-[0-9]+$`
 // database admits a run by writing to the relay's PostgreSQL. Each workspace of the plan becomes one of the relay's.
 type database struct {
 	config *pgx.ConnConfig
-	// conn holds an advisory lock on run, which tells a cleanup that the run is alive.
-	conn *pgx.Conn
-	run  string
+	run    string
+	pulse  pulse
+	// tick is the time between pulses and the unit of a removal's waits: a second, except in tests.
+	tick time.Duration
 	// throwaway marks a cluster that is deleted with the run, and so needs nothing removed.
 	throwaway bool
 }
@@ -30,11 +31,20 @@ type database struct {
 func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
+	// Named statements would not survive a pooler that hands each transaction to another server process.
+	cfg = cfg.Copy()
+	cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	conn, err := pgx.ConnectConfig(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the database: %w", err)
 	}
 	return conn, nil
+}
+
+func hangUp(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx) // The socket is closed even if the server cannot be told.
 }
 
 func migrated(ctx context.Context, conn *pgx.Conn) (yes bool, err error) {
@@ -71,12 +81,16 @@ func openDatabase(ctx context.Context, url string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ready, err := migrated(ctx, conn); !ready {
-		empty := errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
-		return nil, errors.Join(empty, err, conn.Close(ctx))
+	defer hangUp(conn)
+	ready, err := migrated(ctx, conn)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the database: %w", err)
+	}
+	if !ready {
+		return nil, errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
 	}
 	id := randomID()
-	return &database{config: cfg, conn: conn, run: fmt.Sprintf("wealdsim-%x", id[:8])}, nil
+	return &database{config: cfg, run: fmt.Sprintf("wealdsim-%x", id[:8]), tick: pulseEvery}, nil
 }
 
 func randomID() (id wire.ID) {
@@ -86,9 +100,23 @@ func randomID() (id wire.ID) {
 
 func (d *database) name(workspace int) string { return fmt.Sprintf("%s-%d", d.run, workspace) }
 
-// admit sends one batch, which PostgreSQL runs as one transaction.
 func (d *database) admit(ctx context.Context, run guests) error {
-	if _, err := d.conn.Exec(ctx, `select pg_advisory_lock(hashtext($1))`, d.run); err != nil {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return err
+	}
+	if err := d.insert(ctx, conn, run); err != nil {
+		hangUp(conn)
+		return fmt.Errorf("cannot admit the devices: %w", err)
+	}
+	d.pulse = pulse{config: d.config, run: d.run, workspace: d.name(run.workspaces[0].Index)}
+	d.pulse.start(conn, d.tick)
+	return nil
+}
+
+// insert writes only to tables and columns that every release has.
+func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error {
+	if err := lockRun(ctx, conn, d.run); err != nil {
 		return err
 	}
 	var batch pgx.Batch
@@ -102,12 +130,10 @@ func (d *database) admit(ctx context.Context, run guests) error {
 				keys.Groups[g][:], history, time.Now().UnixMilli(), randomBytes(int(run.plan.Scenario.Writers.Size)))
 		}
 	}
-	if err := d.conn.SendBatch(ctx, &batch).Close(); err != nil {
-		return fmt.Errorf("cannot admit the devices: %w", err)
-	}
 	// A database in use has statistics. Without them the planner would scan these tables for every beat.
-	_, err := d.conn.Exec(ctx, `analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
-	return err
+	batch.Queue(`analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
+	// The commit is sent apart. If it went with the batch, an interrupted admission could commit after the removal had found nothing.
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 
 func randomBytes(n int) []byte {
@@ -150,54 +176,20 @@ func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, histo
 
 func (d *database) rows() RowDigest { return d.digest }
 
-// digest is a hash of every row, in any table, that names the workspace or one of
-// its groups. It takes in each row's version, so that an update which changes no value shows too.
-func (d *database) digest(ctx context.Context, workspace int) string {
-	conn, err := connect(ctx, d.config)
-	if err != nil {
-		return ""
-	}
-	defer conn.Close(ctx)
-	found, _ := conn.Query(ctx, `select table_name::text, column_name::text from information_schema.columns
-		join information_schema.tables using (table_schema, table_name)
-		where table_schema = current_schema() and table_type = 'BASE TABLE'
-		and column_name in ('workspace_id', 'group_id') order by 1, 2`)
-	columns, err := pgx.CollectRows(found, pgx.RowToStructByPos[struct{ Table, Column string }])
-	sum := blake3.New()
-	for _, c := range columns {
-		where := `workspace_id = $1`
-		if c.Column == "group_id" {
-			where = `group_id in (select group_id from relay_group where workspace_id = $1)`
-		}
-		var text string
-		query := `select coalesce(string_agg(md5(t::text) || t.xmin::text, ',' order by t::text), '') from ` +
-			pgx.Identifier{c.Table}.Sanitize() + ` t where ` + where
-		err = errors.Join(err, conn.QueryRow(ctx, query, d.name(workspace)).Scan(&text))
-		_, _ = sum.WriteString(text + ";")
-	}
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
 func (d *database) needsRelay() bool { return false }
 
+// remove uses a connection of its own, since the first may have been lost, or ended by an interrupt.
 func (d *database) remove() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	defer cancel()
-	defer d.conn.Close(ctx)
+	d.pulse.stop()
 	if d.throwaway {
 		return nil
 	}
-	// The first connection may have been lost, or ended by an interrupt.
-	conn, err := connect(ctx, d.config)
-	if err == nil {
-		defer conn.Close(ctx)
-		_, err = removeRun(ctx, conn, d.run)
+	if err := removeRuns(context.Background(), d.config, []string{d.run}, d.tick); err != nil {
+		return fmt.Errorf("the run's workspaces (%s-*) are still in the database: %w; to remove them, run `%s` with any password in PGPASSWORD",
+			d.run, err, cleanupCommand(d.config))
 	}
-	if err != nil {
-		return fmt.Errorf("the run's workspaces are still in the database, and `wealdsim cleanup` removes them: %w", err)
+	if d.pulse.vanished {
+		return errors.New("the run's workspaces were deleted from the database while it went on, so its failures may not be the relay's")
 	}
 	return nil
 }

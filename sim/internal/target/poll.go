@@ -101,28 +101,37 @@ func (t *Target) Polls() (polls []Poll) {
 	return polls
 }
 
+// readiness is the answer of /readyz. A figure is nil if the release does not have it:
+// connections came with 0.1.6 and the pool with 0.1.7.
+type readiness struct {
+	// Version is in the full answer of every release. Later ones give the full answer only for the operator's token.
+	Version string
+	Calls   struct {
+		Connections *float64
+		Refused     *float64 `json:"connections_refused"`
+	} `json:"call_stats"`
+	Pool struct {
+		Size  *float64
+		InUse *float64 `json:"in_use"`
+	} `json:"db_pool"`
+}
+
 func (t *Target) pollReady(ctx context.Context) (map[results.Gauge]float64, error) {
-	ready, err := fetchJSON[struct {
-		Calls *struct {
-			Connections float64
-			Refused     float64 `json:"connections_refused"`
-		} `json:"call_stats"`
-		Pool *struct {
-			Size  float64
-			InUse float64 `json:"in_use"`
-		} `json:"db_pool"`
-	}](ctx, t, t.readyURL, t.token)
+	ready, err := fetchJSON[readiness](ctx, t, t.readyURL, t.token)
 	if err != nil {
 		return nil, fmt.Errorf("/readyz: %w", err)
 	}
-	if ready.Calls == nil {
-		return nil, errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")
-	}
-	gauges := map[results.Gauge]float64{
+	gauges := map[results.Gauge]float64{}
+	for gauge, figure := range map[results.Gauge]*float64{
 		results.RelayConnections: ready.Calls.Connections, results.RelayRefusedTotal: ready.Calls.Refused,
+		results.PoolSize: ready.Pool.Size, results.PoolInUse: ready.Pool.InUse,
+	} {
+		if figure != nil {
+			gauges[gauge] = *figure
+		}
 	}
-	if ready.Pool != nil {
-		gauges[results.PoolSize], gauges[results.PoolInUse] = ready.Pool.Size, ready.Pool.InUse
+	if len(gauges) == 0 && ready.Version == "" {
+		return nil, errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")
 	}
 	return gauges, nil
 }
