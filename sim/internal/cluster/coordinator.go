@@ -73,7 +73,7 @@ func Coordinate(ctx context.Context, cfg Config) (*Coordinator, error) {
 	return c, nil
 }
 
-func (c *Coordinator) open(ctx context.Context) (err error) {
+func (c *Coordinator) open(ctx context.Context) error {
 	n, token := c.cfg.NATS, os.Getenv(TokenVariable)
 	var inProcess []nats.Option
 	if n.URL == "" {
@@ -89,12 +89,14 @@ func (c *Coordinator) open(ctx context.Context) (err error) {
 	if inProcess != nil {
 		own = NATS{}
 	}
-	c.js, err = own.connect(token, inProcess...)
+	patience, cancel := context.WithTimeout(ctx, serverLimit)
+	defer cancel()
+	l, err := own.reach(patience, token, func(error) {}, inProcess...)
 	if err != nil {
 		return err
 	}
-	c.undo = append(c.undo, c.js.Conn().Close)
-	if err := c.queue(ctx); err != nil {
+	c.js, c.undo = l.js, append(c.undo, l.js.Conn().Close)
+	if err := c.queue(ctx, l.work); err != nil {
 		return err
 	}
 	for range c.cfg.Local {
@@ -113,12 +115,8 @@ func (c *Coordinator) open(ctx context.Context) (err error) {
 }
 
 // queue makes the run's stores, and only then its jobs.
-func (c *Coordinator) queue(ctx context.Context) error {
+func (c *Coordinator) queue(ctx context.Context, work jetstream.Stream) error {
 	job, js := c.cfg.Job, c.js
-	work, _, err := workQueue(ctx, js)
-	if err != nil {
-		return err
-	}
 	c.undo = append(c.undo, func() {
 		ctx, cancel := brief()
 		defer cancel()

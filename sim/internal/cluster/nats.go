@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"strconv"
 	"time"
@@ -90,9 +89,6 @@ func (n NATS) connect(token string, more ...nats.Option) (jetstream.JetStream, e
 		opts = append(opts, nats.RootCAs(n.CAFile))
 	}
 	conn, err := nats.Connect(n.URL, opts...)
-	if bad, ok := errors.AsType[*url.Error](err); ok {
-		err = bad.Err // without the URL, which may hold a password
-	}
 	if errors.Is(err, nats.ErrAuthorization) {
 		err = fmt.Errorf("%w; set %s to the coordinator's token", err, TokenVariable)
 	}

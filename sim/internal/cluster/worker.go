@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,7 +28,8 @@ type Worker struct {
 	Log func(string)
 }
 
-// Serve works until ctx is done. It waits for a server that is not there yet, or has gone.
+// Serve works until ctx is done. It waits for a server that is not there yet, or has gone,
+// and returns an error only if waiting cannot help or, with Once, if the job failed.
 func (w Worker) Serve(ctx context.Context) error {
 	if w.Log == nil {
 		w.Log = func(string) {}
@@ -36,35 +38,38 @@ func (w Worker) Serve(ctx context.Context) error {
 	if w.NATS.URL == "" {
 		return errors.New("name the coordinator's NATS server with --nats-url or " + URLVariable)
 	}
-	for waiting := false; ctx.Err() == nil; {
-		js, err := w.NATS.connect(os.Getenv(TokenVariable))
-		if errors.Is(err, nats.ErrNoServers) {
-			if !waiting {
-				w.Log("waiting for the NATS server")
-			}
-			waiting = true
-			time.Sleep(time.Second / 2)
-			continue
+	said := ""
+	waiting := func(err error) {
+		// The text of a network error names the local port, which is new each time, so only its last part is compared.
+		text := err.Error()
+		if cause := text[strings.LastIndex(text, ":")+1:]; cause != said {
+			said = cause
+			w.Log("waiting for the NATS server: " + text)
+		}
+	}
+	for ctx.Err() == nil {
+		l, err := w.NATS.reach(ctx, os.Getenv(TokenVariable), waiting)
+		if err != nil && ctx.Err() != nil {
+			break
 		} else if err != nil {
 			return err
 		}
-		waiting = false
-		took, err := w.take(ctx, js)
-		js.Conn().Close()
-		if (w.Once && took) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+		said = ""
+		took, err := w.take(ctx, l.js, l.jobs)
+		l.js.Conn().Close()
+		if w.Once && took {
 			return err
 		}
 		if err != nil {
 			w.Log(err.Error())
-			time.Sleep(time.Second / 2)
+			time.Sleep(retryEvery)
 		}
 	}
 	return nil
 }
 
 // take waits for a job and does it.
-func (w Worker) take(ctx context.Context, js jetstream.JetStream) (took bool, err error) {
-	_, queue, err := workQueue(ctx, js)
+func (w Worker) take(ctx context.Context, js jetstream.JetStream, queue jetstream.Consumer) (took bool, err error) {
 	for err == nil && ctx.Err() == nil && js.Conn().IsConnected() && js.Conn().Stats().Reconnects == 0 {
 		var msg jetstream.Msg
 		msg, err = queue.Next(jetstream.FetchMaxWait(time.Second))

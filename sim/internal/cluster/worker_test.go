@@ -13,22 +13,10 @@ func TestAWorkerNeedsNoLog(t *testing.T) {
 	}
 	address := l.Addr().String()
 	_ = l.Close()
-	// The worker finds no server there, has that to say, and is stopped when it next looks.
-	ctx := &doneAfterOneLook{Context: t.Context()}
+	// The worker finds no server there, has that to say, and is stopped while it waits.
+	ctx, cancel := context.WithTimeout(t.Context(), retryEvery)
+	defer cancel()
 	if err := (Worker{NATS: NATS{URL: "nats://" + address}}).Serve(ctx); err != nil {
 		t.Error(err)
 	}
-}
-
-type doneAfterOneLook struct {
-	context.Context
-	looked bool
-}
-
-func (c *doneAfterOneLook) Err() error {
-	if c.looked {
-		return context.Canceled
-	}
-	c.looked = true
-	return nil
 }
