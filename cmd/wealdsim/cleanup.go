@@ -17,7 +17,8 @@ func cleanupCommand() *cobra.Command {
 		Use:   "cleanup",
 		Short: "Remove the workspaces that killed runs left in a relay's database",
 		Long: "Remove the workspaces that killed runs left in a relay's database. " +
-			"It touches no other workspace, nor those of a run that is still going.",
+			"It touches no other workspace, nor those of a run that is still going. " +
+			"It watches a run for 10 s before it takes it for dead.",
 		Example: "  wealdsim cleanup --database-url postgres://relay@db/relay",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

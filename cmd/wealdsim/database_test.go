@@ -67,6 +67,10 @@ func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
 		t.Fatal(err)
 	}
 	workspaces(5)
+	// The long run loses the connection that holds its lock, and must be spared all the same.
+	if _, err := conn.Exec(t.Context(), `select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory'`); err != nil {
+		t.Fatal(err)
+	}
 	wealdsim(t, with("cleanup"), database).exits(0, "removed: 2", "left alone: 1")
 	wealdsim(t, tiny, target, database).exits(3, "--share-database")
 	wealdsim(t, tiny, target, database, with("--share-database")).exits(0)

@@ -165,3 +165,18 @@ func (db testDatabase) cleanup(removed, live int) {
 		db.Errorf("cleanup removed %d workspaces and spared %d runs (%v), want %d and %d", gotRemoved, gotLive, err, removed, live)
 	}
 }
+
+// spares holds a cleanup to finding every run alive. It gets its usual time, which a busy machine may need and which it ends early.
+func (db testDatabase) spares(runs int) {
+	db.Helper()
+	removed, live, err := Cleanup(db.Context(), db.url)
+	if removed != 0 || live != runs || err != nil {
+		db.Errorf("cleanup removed %d workspaces and spared %d of %d runs (%v)", removed, live, runs, err)
+	}
+}
+
+// awaitLocks waits until that many runs hold their lock. The server lets one go a moment after its connection closes.
+func (db testDatabase) awaitLocks(n int) {
+	db.Helper()
+	db.await(fmt.Sprintf(`select count(*) = %d from pg_locks where locktype = 'advisory'`, n))
+}

@@ -136,7 +136,7 @@ func interruptedAdmissionLeavesNothing(db testDatabase) {
 	}
 	must(db.T, d.remove())
 	hangUp(obstacle)
-	db.await(`select not exists (select from pg_locks where locktype = 'advisory')`)
+	db.awaitLocks(0)
 	db.holds(theirRows)
 }
 
@@ -149,6 +149,7 @@ func failedRemovalNamesTheCommand(db testDatabase) {
 		db.Errorf("it said: %s", said)
 	}
 	db.exec(`drop trigger refuse on relay_group`)
+	db.awaitLocks(0)
 	db.cleanup(2, 0)
 	db.holds(theirRows)
 }
@@ -165,8 +166,7 @@ func runNoticesThatItsRowsWereDeleted(db testDatabase) {
 }
 
 func cleanupTellsLiveRunsFromDeadOnes(db testDatabase) {
-	live, killed, locking, writing := db.admit(1), db.admit(1), db.admit(1), db.admit(1)
-	killed.pulse.stop()
+	live, locking, writing := db.admit(1), db.admit(1), db.admit(1)
 	// Runs of earlier releases have no pulse. One of these holds its lock, and the other has lost it but still stores envelopes.
 	locking.pulse.stop()
 	writing.pulse.stop()
@@ -180,15 +180,21 @@ func cleanupTellsLiveRunsFromDeadOnes(db testDatabase) {
 			_, _ = writer.Exec(db.Context(), `update relay_group set next_seq = next_seq + 1 where workspace_id = $1`, writing.name(1))
 		}
 	})
-	// This is all that is left of a fifth run.
-	db.exec(`insert into relay_group values ('orphan', 'wealdsim-0123456789abcdef-7')`)
-	db.cleanup(3, 3)
-
+	db.spares(3)
 	stop()
 	running.Wait()
+
+	killed := db.admit(1)
+	killed.pulse.stop()
+	// This is all that is left of a fifth run.
+	db.exec(`insert into relay_group values ('orphan', 'wealdsim-0123456789abcdef-7')`)
+	db.awaitLocks(2)
+	db.cleanup(5, 2)
+
 	hangUp(lock)
 	must(db.T, live.remove())
-	db.cleanup(4, 0)
+	db.awaitLocks(0)
+	db.cleanup(2, 0)
 	db.holds(theirRows)
 }
 
@@ -196,8 +202,8 @@ func cleanupTellsLiveRunsFromDeadOnes(db testDatabase) {
 func pulseIsEnoughWithoutTheLock(db testDatabase) {
 	db.exec(`create function pg_backend_pid() returns int language sql as 'select 0'`)
 	d := testDatabase{db.T, db.url + "&search_path=public,pg_catalog"}.admit(0)
-	db.await(`select not exists (select from pg_locks where locktype = 'advisory')`)
-	db.cleanup(0, 1)
+	db.awaitLocks(0)
+	db.spares(1)
 	d.pulse.stop()
 	db.cleanup(2, 0)
 }
@@ -206,8 +212,8 @@ func runOutlivesRestarts(db testDatabase, server *Target) {
 	d := db.admit(1)
 	must(db.T, server.Break(db.Context(), scenarios.RestartDatabase))
 	must(db.T, server.Mend(db.Context(), scenarios.RestartDatabase))
-	db.cleanup(0, 1)
-	db.await(`select exists (select from pg_locks where locktype = 'advisory')`)
+	db.spares(1)
+	db.awaitLocks(1)
 
 	// The removal begins while the database is down, and gets its usual time since a restart may be slow.
 	d.tick = time.Second
