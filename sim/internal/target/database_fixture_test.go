@@ -178,5 +178,7 @@ func (db testDatabase) spares(runs int) {
 // awaitLocks waits until that many runs hold their lock. The server lets one go a moment after its connection closes.
 func (db testDatabase) awaitLocks(n int) {
 	db.Helper()
-	db.await(fmt.Sprintf(`select count(*) = %d from pg_locks where locktype = 'advisory'`, n))
+	db.await(fmt.Sprintf(`select count(*) = %d from pg_locks where locktype = 'advisory' and `+thisDatabase, n))
 }
+
+const thisDatabase = `database = (select oid from pg_database where datname = current_database())`

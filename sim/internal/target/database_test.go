@@ -15,10 +15,23 @@ import (
 	"wealdsim/scenarios"
 )
 
-// TestDatabase gives each case an empty schema in one cluster, which takes seconds to make.
+// TestDatabase gives each case a database of its own in one cluster, which takes seconds to make.
 func TestDatabase(t *testing.T) {
 	t.Parallel()
 	server, url := startCluster(t)
+	admin, made := testDatabase{t, url}, 0
+	// Recovering from a restart would otherwise begin by flushing every file of the cluster.
+	admin.exec(`alter system set fsync = off`)
+	admin.exec(`select pg_reload_conf()`)
+	create := func(t *testing.T) testDatabase {
+		made++
+		name := fmt.Sprint("case", made)
+		testDatabase{t, url}.exec(`create database ` + name)
+		db := testDatabase{t, strings.Replace(url, "/postgres?", "/"+name+"?", 1)}
+		db.exec(oldSchema)
+		return db
+	}
+	t.Run("a run outlives restarts", func(t *testing.T) { runOutlivesRestarts(create(t), server) })
 	for name, test := range map[string]func(testDatabase){
 		"every table is digested and emptied":          everyTableIsDigestedAndEmptied,
 		"a long history is removed":                    longHistoryIsRemoved,
@@ -29,11 +42,10 @@ func TestDatabase(t *testing.T) {
 		"a run notices that its rows were deleted":     runNoticesThatItsRowsWereDeleted,
 		"cleanup tells live runs from dead ones":       cleanupTellsLiveRunsFromDeadOnes,
 		"a pulse is enough where no lock can be taken": pulseIsEnoughWithoutTheLock,
-		"a run outlives restarts":                      func(db testDatabase) { runOutlivesRestarts(db, server) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			db := testDatabase{t, url}
-			db.exec(`drop schema public cascade; create schema public;` + oldSchema)
+			db := create(t)
+			t.Parallel()
 			test(db)
 		})
 	}
@@ -129,7 +141,7 @@ func interruptedAdmissionLeavesNothing(db testDatabase) {
 	defer interrupt()
 	admitted := make(chan error, 1)
 	go func() { admitted <- d.admit(ctx, twoWorkspaces(1)) }()
-	db.await(`select exists (select from pg_locks where not granted)`)
+	db.await(`select exists (select from pg_locks where not granted and ` + thisDatabase + `)`)
 	interrupt()
 	if <-admitted == nil {
 		db.Error("the admission went through")
