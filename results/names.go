@@ -68,14 +68,14 @@ const (
 
 // CounterNames lists every counter.
 func CounterNames() []Counter {
-	return []Counter{
+	return append([]Counter{
 		DevicesConnected, ProbeDevicesConnected, ConnectsFailed, ConnectsRefused, Reconnects, UnexpectedDisconnects,
 		CatchUps, NeverCaughtUp,
 		BeatsSent, BeatsDelivered, BeatsShed, HealthyBeatsShed, BeatsRefused, BeatsRejected, BeatsStale, BeatsClamped,
 		EnvelopesSent, EnvelopesAcked, EnvelopesUnacked, EnvelopesResent, EnvelopesRefused, EnvelopesDelivered,
 		EnvelopesDuplicated, EnvelopesLost, Downgrades, MalformedFrames, BytesSent, BytesReceived,
 		HealthProbes, HealthProbesFailed,
-	}
+	}, connectCounters...)
 }
 
 // Gauge names a level that is read once a second.

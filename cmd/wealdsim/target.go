@@ -49,10 +49,11 @@ func (f *targetFlags) addDoor(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.CAFile, "ca-file", "", "trust the certificate authority in this PEM `FILE`")
 	flags.BoolVar(&f.Insecure, "insecure", false, "do not verify the relay's certificate")
-	flags.StringArrayVar(&f.Headers, "header", nil, "send this `HEADER`, written as 'Name: value', with every request to the relay (repeatable)")
+	flags.StringArrayVar(&f.Headers, "header", nil,
+		"send this `HEADER`, written as 'Name: value', with every request to the relay; @FILE reads headers from a file (repeatable)")
 	flags.StringVar(&f.ClientCert, "client-cert", "", "present the client certificate in this PEM `FILE`")
 	flags.StringVar(&f.ClientKey, "client-key", "", "the PEM `FILE` with that certificate's key, if it is not in the same file")
-	flags.StringArrayVar(&f.Resolve, "resolve", nil, "connect to these addresses for a name, as `HOST:PORT:ADDRESS` (repeatable)")
+	flags.StringArrayVar(&f.Resolve, "resolve", nil, "connect to these addresses for a name, as `HOST:PORT:ADDRESS[,ADDRESS]` (repeatable)")
 }
 
 // addStarted adds the flags that apply to a real relay which wealdsim starts.
@@ -75,6 +76,10 @@ func (f *targetFlags) target() (t sim.Target, err error) {
 	t = f.Target
 	if (len(t.URLs) > 0 || t.RelayBin != "") && t.KeyFile == "" {
 		t.DatabaseURL = cmp.Or(t.DatabaseURL, os.Getenv(databaseVariable))
+	}
+	t.Headers, err = t.ReadHeaders()
+	if err != nil {
+		return t, usage(err)
 	}
 	t.Watch.Queries = map[string]string{}
 	for _, q := range f.queries {

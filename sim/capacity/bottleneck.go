@@ -9,6 +9,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/cause"
 )
 
 const (
@@ -86,6 +87,14 @@ func (c cores) describeRelay(s results.Summary) string {
 // diagnose says what gave out in a run that did not pass, and what shows it.
 // pinned is how many cores the relay was held to, or 0 if it shared the machine.
 func diagnose(r *results.Result, pinned int) (results.Bottleneck, string) {
+	bottleneck, evidence := findBottleneck(r, pinned)
+	if failed := cause.List(r.Summary.Counters); failed != "" {
+		evidence += "; of the attempts to connect, " + failed
+	}
+	return bottleneck, evidence
+}
+
+func findBottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
 	s, c := r.Summary, coresOf(r, pinned)
 	relayCores := c.relay + c.database
 	relayFull := s.Relay != nil && relayCores >= full*c.forRelay
@@ -101,9 +110,9 @@ func diagnose(r *results.Result, pinned int) (results.Bottleneck, string) {
 	}
 
 	switch {
-	case s.Counters[results.ConnectsRefused] > 0 && !generatorPaused:
-		return results.ByConnectionCap, fmt.Sprintf("%s connections were answered with HTTP 503: that is WEALD_RELAY_MAX_CONNECTIONS",
-			words.Count(s.Counters[results.ConnectsRefused]))
+	case s.Counters[results.ConnectsAtCap] > 0 && !generatorPaused:
+		return results.ByConnectionCap, fmt.Sprintf("the relay answered %s connections with HTTP 503: that is WEALD_RELAY_MAX_CONNECTIONS",
+			words.Count(s.Counters[results.ConnectsAtCap]))
 	case s.Relay != nil && !s.Modelled() && float64(s.Relay.PeakRSS) >= full*float64(s.Machine.Memory):
 		return results.ByMemory, fmt.Sprintf("the relay held %s of the machine's %s; %s",
 			words.Bytes(s.Relay.PeakRSS), words.Bytes(s.Machine.Memory), reason)
@@ -117,6 +126,8 @@ func diagnose(r *results.Result, pinned int) (results.Bottleneck, string) {
 		return results.ByDatabasePool, fmt.Sprintf(
 			"%.1f of the pool's %.0f connections were in use on average (WEALD_RELAY_DB_POOL_SIZE), while %s; %s",
 			inUse, poolSize, cpu, reason)
+	case s.Counters[results.ConnectsGated]+s.Counters[results.ConnectsRateLimited] > 0 && !provenViolation(s) && !provenSlow(s):
+		return results.ByGate, "a gate in front of the relay turned connections away, while " + cpu + "; " + reason
 	case s.Relay == nil:
 		return results.ByUnknown, reason + "; " + cpu
 	}

@@ -25,6 +25,7 @@ const (
 )
 
 // Job is all that a worker is told. It has no way to the relay's database.
+// It holds secrets, so it travels only on the work queue, which is in memory and is purged when the run ends.
 type Job struct {
 	Version     string
 	Run         string

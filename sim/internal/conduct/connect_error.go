@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"wealdsim/internal/words"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/device"
 )
 
@@ -14,6 +15,8 @@ type ConnectError struct {
 	Connected, Of int
 	// AtCap says that the relay was at its connection cap, and OwnLimit that the generator ran out of a resource.
 	AtCap, OwnLimit bool
+	// AtGate says that something in front of the relay turned the devices away, with HTTP 401, 403, 407 or 429.
+	AtGate bool
 
 	cause error
 }
@@ -24,12 +27,15 @@ func joinFailure(online, of int, err error) error {
 	e := ConnectError{
 		Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit),
 	}
+	e.AtGate = errors.Is(err, cause.Gate) || errors.Is(err, cause.RateLimited)
 	remedy := ""
-	if e.AtCap {
-		remedy = ", which means that it is at its connection cap; " +
-			"raise WEALD_RELAY_MAX_CONNECTIONS on the relay (its default is 256)"
-	} else if errors.Is(err, device.ErrNotAdmitted) {
-		remedy = "; a real relay lets in only the keys in its database, so --database-url must name the one that it uses"
+	switch {
+	case !errors.Is(err, device.ErrNotAdmitted):
+	case online > 0: // on another worker than the one that was denied
+		remedy = "; " + cause.DeniedInError
+	default:
+		remedy = ". No device got in on any try: a real relay lets in only the keys in its database, " +
+			"so --database-url must name the one that it uses, or --key must be its founder's"
 	}
 	e.cause = fmt.Errorf("%s of %s devices connected: %w%s", words.Count(online), words.Count(of), err, remedy)
 	return e

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
@@ -16,16 +17,18 @@ const (
 	retryWhenFull    = 5 * time.Second
 )
 
-// Why a device could not connect.
+// Why a device could not connect. Package cause has the other reasons.
 var (
-	ErrFull        = errors.New("the relay answered HTTP 503")
-	ErrNotAdmitted = errors.New("the relay refused the device")
-	ErrNotARelay   = errors.New("the server does not speak the relay's protocol")
+	ErrFull        error = cause.AtCap
+	ErrNotAdmitted error = cause.Denied
+	ErrNotARelay   error = cause.NotARelay
 	// ErrOwnLimit marks a failure that is the generator's, such as running out of ports.
-	ErrOwnLimit = errors.New("the generator ran out of a resource")
+	ErrOwnLimit error = cause.OwnLimit
 	// ErrOversize is how a Link reports a message that is too large to be a frame, or is text.
 	ErrOversize = errors.New("a text message, or one over the size limit")
 )
+
+var errNoHandshake = fmt.Errorf("%w: no handshake within %s", cause.TimedOut, handshakeTimeout)
 
 type state uint8
 
@@ -38,10 +41,12 @@ const (
 )
 
 type connection struct {
-	state    state
-	version  uint16 // as agreed with the relay
-	failures uint8  // in a row
-	absences int16  // reasons to stay away
+	state   state
+	version uint16 // as agreed with the relay
+	// offered is the version in the newest CONNECT. nextOffer, unless it is 0, bounds the next, as a higher one has just been refused.
+	offered, nextOffer uint16
+	failures           uint8 // in a row
+	absences           int16 // reasons to stay away
 	// everUp and everReady say that some connection has been authenticated, and that one has caught up.
 	everUp, everReady bool
 	epoch             uint32 // changes with every state that a timer might outlive
@@ -102,7 +107,7 @@ func (d *Device) Reconnect(how Ending) {
 
 func (d *Device) dial() {
 	d.state = dialing
-	d.later(handshakeTimeout, func() { d.fail(fmt.Errorf("no handshake within %s", handshakeTimeout), 0) })
+	d.later(handshakeTimeout, func() { d.fail(errNoHandshake, 0) })
 	d.link.Dial()
 }
 
@@ -159,9 +164,9 @@ func (d *Device) fail(err error, wait time.Duration) {
 }
 
 func (d *Device) failed(err error, wait time.Duration) {
-	d.trouble = err
+	d.trouble, d.nextOffer = err, 0
 	observe.Emit(d.home.Stream, observe.NotConnected{Device: d.Index, Err: err})
-	if errors.Is(err, ErrFull) {
+	if errors.Is(err, ErrFull) || errors.Is(err, cause.RateLimited) {
 		wait = retryWhenFull
 	}
 	d.retry(wait)
@@ -170,8 +175,13 @@ func (d *Device) failed(err error, wait time.Duration) {
 // Closed takes the end of a connection that the device did not ask for.
 func (d *Device) Closed(err error) {
 	wasOnline := d.state == online
-	if wasOnline && errors.Is(err, ErrOversize) {
+	switch {
+	case !errors.Is(err, ErrOversize):
+		d.doubtCeiling(err)
+	case wasOnline:
 		d.Malformed(err.Error())
+	default:
+		err = fmt.Errorf("%w: %w", ErrNotARelay, err)
 	}
 	d.down(observe.ByRelay)
 	if wasOnline {

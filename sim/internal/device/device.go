@@ -65,6 +65,8 @@ type Home struct {
 	// Heads is the newest seq in each group before the run. Every device holds all up to there to begin with.
 	Heads   []uint64
 	Traffic []Traffic
+	// Ceiling may be shared with other workspaces that are on the same relay and clock. New makes one if there is none.
+	Ceiling *Ceiling
 
 	bytes *observe.Topic[observe.Bytes]
 }
@@ -78,7 +80,7 @@ type Device struct {
 
 	home    *Home
 	link    Link
-	offered uint16
+	highest uint16 // protocol version
 
 	connection
 	catchUp
@@ -88,7 +90,10 @@ type Device struct {
 // New returns a device that speaks up to that protocol version and is not connected. Give it a link, then Start it.
 func New(home *Home, index int, version uint16) *Device {
 	home.bytes = observe.TopicOf[observe.Bytes](home.Stream)
-	d := &Device{Index: index, home: home, offered: version}
+	if home.Ceiling == nil {
+		home.Ceiling = &Ceiling{}
+	}
+	d := &Device{Index: index, home: home, highest: version}
 	d.joined = home.Groups.Of(index)
 	d.groups = make([]group, len(d.joined))
 	for i, g := range d.joined {

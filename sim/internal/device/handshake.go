@@ -3,6 +3,7 @@ package device
 import (
 	"fmt"
 
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
@@ -15,7 +16,7 @@ func (d *Device) Opened() {
 			named = append(named, d.home.Keys.Groups[g])
 		}
 	}
-	d.state, d.version = greeting, 0
+	d.state, d.version, d.offered = greeting, 0, d.offer()
 	d.send(wire.Connect{Version: d.offered, Groups: named, Clock: d.home.Clock.Millis()})
 }
 
@@ -41,23 +42,33 @@ func (d *Device) shakeHands(f wire.Frame) {
 		}
 		d.up()
 	case wire.Error:
-		err := fmt.Errorf("the relay ended the handshake with %s", f)
-		if f.Class == wire.ClassDenied {
-			err = fmt.Errorf("%w with %s", ErrNotAdmitted, f)
-		}
-		d.fail(err, retryAfter(f))
+		d.turnedAway(f)
 	case wire.Other:
 	default:
 		d.Malformed("a frame that has no place in the handshake")
 	}
 }
 
+func (d *Device) turnedAway(e wire.Error) {
+	switch {
+	case e.Is(wire.Unsupported) && d.version == 0:
+		d.offerLower(e)
+	case e.Is(wire.Backpressure):
+		d.fail(fmt.Errorf("%w: the relay ended the handshake with %s", cause.Database, e), retryAfter(e))
+	case e.Class == wire.ClassDenied:
+		d.fail(fmt.Errorf("%w with %s", cause.Denied, e), retryAfter(e))
+	default:
+		d.fail(fmt.Errorf("%w with %s", cause.EndedByRelay, e), retryAfter(e))
+	}
+}
+
 func (d *Device) up() {
 	now, again := d.home.Clock.Now, d.everUp
 	d.state, d.since, d.trouble, d.everUp = online, now, nil, true
+	d.nextOffer = 0
 	d.epoch++
 	observe.Emit(d.home.Stream, observe.Connected{
-		Device: d.Index, Offered: d.offered, Version: d.version, Again: again, Took: now - d.wantedAt,
+		Device: d.Index, Offered: d.highest, Version: d.version, Again: again, Took: now - d.wantedAt,
 	})
 	d.subscribeAll()
 	for _, kind := range d.home.Traffic {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/traffic"
@@ -27,6 +27,7 @@ func (w *workspace) countConnections() {
 		}
 	})
 	observe.On(w.Stream, w.notConnected)
+	observe.On(w.Stream, func(observe.VersionRefused) { t.Count(results.VersionsRefused, 1) })
 	observe.On(w.Stream, w.disconnected)
 	observe.On(w.Stream, w.refused)
 	observe.On(w.Stream, func(o observe.Odd) { t.Odd(o.What) })
@@ -41,7 +42,17 @@ func (w *workspace) unhindered(device int) bool {
 	return w.Excuses.Hindered(device, w.Now(), w.Now()) == excuse.None
 }
 
+// byVersion has the counter for the connections of each protocol version.
+var byVersion = [wire.MaxVersion + 1]results.Counter{
+	1: results.ConnectionsVersion1, 2: results.ConnectionsVersion2, 3: results.ConnectionsVersion3, 4: results.ConnectionsVersion4,
+}
+
+const withoutBeats = "The relay spoke protocol version 1, which has no presence, so beats that the scenario asks for were not sent. " +
+	"To test such a relay, run presence-off, or say `relay: {presence: off}`."
+
 func (w *workspace) connected(o observe.Connected) {
+	w.fleet.joining.attempts.Admitted = true
+	w.Tally.Count(byVersion[o.Version], 1)
 	switch {
 	case o.Again:
 		w.Tally.Count(results.Reconnects, 1)
@@ -53,20 +64,37 @@ func (w *workspace) connected(o observe.Connected) {
 	if o.Version < o.Offered {
 		w.Tally.Odd(fmt.Sprintf("Connections on which the relay spoke protocol version %d rather than %d", o.Version, o.Offered))
 	}
+	if o.Version < wire.PresenceVersion && o.Offered >= wire.PresenceVersion && !w.Excuses.PresenceOff {
+		w.Tally.Doubt(withoutBeats)
+	}
 }
 
 func (w *workspace) notConnected(o observe.NotConnected) {
-	switch {
-	case errors.Is(o.Err, device.ErrOwnLimit):
+	c, unhindered := cause.Of(o.Err), w.unhindered(o.Device)
+	if !errors.Is(o.Err, c) && !unhindered {
+		c = cause.Partitioned // every error of an engine wraps a cause, so this one comes from the fault
+	}
+	w.Tally.Count(c.Counter, 1)
+	w.fleet.joining.attempts.Count(c.Counter, 1)
+	switch c {
+	case cause.OwnLimit:
 		w.Tally.Doubt(fmt.Sprintf("Not the relay's doing: %v.", o.Err))
 		return
-	case errors.Is(o.Err, device.ErrFull):
+	case cause.AtCap, cause.Unavailable:
 		w.Tally.Count(results.ConnectsRefused, 1)
 	default:
 		w.Tally.Count(results.ConnectsFailed, 1)
 	}
-	if w.unhindered(o.Device) {
+	if unhindered {
 		w.Tally.Odd("Attempts to connect that failed with no fault on")
+	}
+}
+
+// AddressFailed takes an engine's word that n connections have failed at one of a name's several addresses.
+func (f *Fleet) AddressFailed(host, address string, c *cause.Cause, n int) {
+	f.tally.Count(results.AddressFailures, n)
+	for range n {
+		f.tally.Odd(fmt.Sprintf("Connections to %s, one of the addresses of %s, that %s", address, host, c.Label))
 	}
 }
 

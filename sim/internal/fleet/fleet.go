@@ -35,6 +35,8 @@ type Config struct {
 	Rows func(workspace int, done func(digest string))
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
+	// Relays is how many relays the workspaces are dealt out among, by their index. Zero means one.
+	Relays int
 	// Handshakes is how many devices may be connecting at once before the load.
 	Handshakes int
 	// Emit, if set, takes the samples. Their seconds are those of the clock.

@@ -1,20 +1,21 @@
 package fleet
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/plan"
 )
 
 // How long connecting may make no progress before the run is given up.
 const (
-	stuckIfRefused = 2 * time.Second
-	stuckIfFailing = 7 * time.Second // past the 5 s that a full relay asks for
-	stuck          = 40 * time.Second
+	stuckIfRefused    = 2 * time.Second
+	stuckIfFailing    = 7 * time.Second  // past the 5 s that a full relay asks for
+	stuckIfRecovering = 20 * time.Second // past a proxy's next health check, or a restart of the database, and a backoff
+	stuckIfSilent     = 40 * time.Second
 )
 
 // joining connects devices before the load, at the scenario's rate and a few at a time,
@@ -26,11 +27,14 @@ type joining struct {
 	next            time.Duration // the earliest that another may start
 	progressAt      time.Duration
 	waiting         bool
+	attempts        cause.History
 }
 
 func (f *Fleet) join() {
 	j := &f.joining
+	ceilings := make([]device.Ceiling, max(f.Relays, 1))
 	for _, w := range f.workspaces {
+		w.Ceiling = &ceilings[w.Layout.Index%len(ceilings)]
 		for i, d := range w.Devices {
 			if late := f.rampsUp(w, i); late == 0 {
 				j.queue = append(j.queue, d)
@@ -89,18 +93,46 @@ func (f *Fleet) Joined() (online, of int, err error) {
 	if j.online == len(j.queue) || idle < stuckIfRefused {
 		return j.online, len(j.queue), nil
 	}
-	for _, d := range j.queue[:j.started] {
-		if !d.HasConnected() {
-			err = cmp.Or(err, d.Trouble())
-		}
-	}
-	hopeless := errors.Is(err, device.ErrNotAdmitted) || errors.Is(err, device.ErrNotARelay) || errors.Is(err, device.ErrOwnLimit)
+	last := j.commonestTrouble()
 	switch {
-	case hopeless || (err != nil && idle >= stuckIfFailing):
-	case idle >= stuck:
+	case last != nil && idle >= patience(j.attempts.Blame(last)):
+		stuck := &cause.Stuck{Last: last}
+		stuck.Add(j.attempts)
+		err = stuck
+	case idle >= stuckIfSilent:
 		err = errors.New("the relay does not answer subscriptions")
-	default:
-		err = nil
 	}
 	return j.online, len(j.queue), err
+}
+
+// Attempts is how the attempts to connect have gone so far. Its map is the fleet's own, to be read at once.
+func (f *Fleet) Attempts() cause.History { return f.joining.attempts }
+
+// commonestTrouble is an error of the kind that keeps the most devices out, or nil. A limit of the generator goes before all others.
+func (j *joining) commonestTrouble() (commonest error) {
+	devices, most := map[*cause.Cause]int{}, 0
+	for _, d := range j.queue[:j.started] {
+		if d.HasConnected() || d.Trouble() == nil {
+			continue
+		}
+		c := cause.Of(d.Trouble())
+		if c == cause.OwnLimit {
+			return d.Trouble()
+		}
+		devices[c]++
+		if devices[c] > most {
+			commonest, most = d.Trouble(), devices[c]
+		}
+	}
+	return commonest
+}
+
+func patience(c *cause.Cause) time.Duration {
+	switch c {
+	case cause.NotARelay, cause.OwnLimit:
+		return stuckIfRefused
+	case cause.Unavailable, cause.Database:
+		return stuckIfRecovering
+	}
+	return stuckIfFailing
 }

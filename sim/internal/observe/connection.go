@@ -10,6 +10,7 @@ import (
 type Connected struct {
 	Device int
 	// Offered is the highest protocol version that the device speaks, and Version the one that the relay chose.
+	// Offered is not lowered by the refusal of a version, so that a relay gains nothing by refusing.
 	Offered, Version uint16
 	// Again says that the device had been connected before.
 	Again bool
@@ -29,7 +30,15 @@ type Ready struct {
 // NotConnected says that an attempt to connect has failed.
 type NotConnected struct {
 	Device int
-	Err    error
+	// Err wraps its cause, if that is known: see package cause.
+	Err error
+}
+
+// VersionRefused says that the relay has refused a protocol version, and that the device will offer a lower one at once.
+// That is no failure to connect.
+type VersionRefused struct {
+	Device  int
+	Version uint16
 }
 
 // Closer is who ended a connection.

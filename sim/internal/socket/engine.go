@@ -4,6 +4,7 @@ package socket
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
@@ -77,6 +79,7 @@ func (l *loop) build(workspaces []plan.Workspace) {
 	fc := fleet.Config{
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
 		Placement: cfg.Placement, PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
+		Relays:     len(cfg.Dialer.URLs),
 		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
 			return &transport{loop: l, peer: peer, workspace: int32(workspace), stalls: stalls}
@@ -104,10 +107,15 @@ func (e *Engine) each(f func(*loop)) {
 
 // Joined is fleet.Fleet.Joined for all the engine's devices.
 func (e *Engine) Joined() (online, of int, err error) {
+	var all cause.History
 	e.each(func(l *loop) {
+		all.Add(l.fleet.Attempts())
 		n, total, failed := l.fleet.Joined()
 		online, of, err = online+n, of+total, cmp.Or(err, failed)
 	})
+	if stuck, ok := errors.AsType[*cause.Stuck](err); ok {
+		stuck.History = all
+	}
 	return online, of, err
 }
 

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/netip"
 	"runtime"
+	"slices"
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/child"
@@ -58,7 +60,12 @@ func (d *Dialer) SpreadOnLoopback(connections int) {
 		return
 	}
 	for _, u := range d.URLs {
-		if ip := net.ParseIP(u.Hostname()); !ip.IsLoopback() || ip.To4() == nil {
+		addresses := d.Resolve.For(u.Hostname(), Port(u))
+		if addresses == nil {
+			literal, _ := netip.ParseAddr(u.Hostname())
+			addresses = []netip.Addr{literal}
+		}
+		if slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !a.IsLoopback() || !a.Is4() }) {
 			return
 		}
 	}

@@ -37,7 +37,8 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 func (c *conn) startReading() {
 	c.raw, _ = c.stream.tcp.SyscallConn() // fails only once closed, and then so does the library's read
 	c.take = c.split
-	if c.raw == nil || c.stream.secure() || c.gate.Load() != nil || !c.transport.loop.poller.watch(&c.source) {
+	early := len(c.stream.unread) > 0 // the poller would not look at these bytes until more came
+	if c.raw == nil || c.stream.secure() || early || c.gate.Load() != nil || !c.transport.loop.poller.watch(&c.source) {
 		c.handOver()
 	}
 }
@@ -91,7 +92,7 @@ func (c *conn) read() {
 	_ = c.ws.CloseNow()
 	l.post(event{do: func() {
 		delete(l.conns, c)
-		c.lost(err)
+		c.lost(Explain(err))
 	}})
 }
 

@@ -47,6 +47,9 @@ func (t *transport) Dial() {
 
 func (c *conn) dialed(ws *websocket.Conn, stream *stream, err error) {
 	t := c.transport
+	for f, n := range t.loop.engine.cfg.Dialer.rota.takeFailures() {
+		t.loop.fleet.AddressFailed(f.Host, f.Address, f.Cause, n)
+	}
 	switch {
 	case err != nil:
 		c.lost(err)

@@ -1,6 +1,8 @@
 package target
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -8,15 +10,25 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 
 	"wealdsim/sim/internal/socket"
 )
 
 // Door is all that a process needs to open connections to a target. Workers are sent it.
+// It holds secrets, so it must never be logged or stored.
 type Door struct {
 	URLs     []string
 	CA       []byte
 	Insecure bool
+	Header   http.Header
+	// ClientCert and ClientKey are in PEM.
+	ClientCert, ClientKey []byte
+	Resolve               socket.Resolve
+
+	// unreadable is set if a file that had passed the spec's check could not be read again.
+	unreadable error
 }
 
 // DoorOf is the way to a running relay.
@@ -29,14 +41,23 @@ func DoorOf(s Spec) (d Door, err error) {
 		d.URLs = append(d.URLs, u.String())
 	}
 	d.Insecure = s.Insecure
-	d.CA, err = s.CA()
-	return d, err
+	var problems [5]error
+	d.CA, problems[0] = s.CA()
+	d.Header, problems[1] = s.header()
+	d.ClientCert, d.ClientKey, problems[2] = s.clientCertificate()
+	d.Resolve, problems[3] = parseResolve(s.Resolve)
+	problems[4] = checkPorts(d.Resolve, urls)
+	return d, cmp.Or(problems[:]...)
 }
 
 // Door is the way to the target, once it serves.
 func (t *Target) Door() Door {
-	d, _ := DoorOf(t.spec)
-	d.URLs, d.CA = nil, append(d.CA, t.ownCA...)
+	if t.given == nil {
+		given, err := DoorOf(t.spec)
+		given.unreadable, t.given = err, &given
+	}
+	d := *t.given
+	d.URLs, d.CA = nil, slices.Concat(d.CA, t.ownCA)
 	for _, u := range t.URLs {
 		d.URLs = append(d.URLs, u.String())
 	}
@@ -45,39 +66,75 @@ func (t *Target) Door() Door {
 
 // Dialer returns what opens WebSockets that way.
 func (d Door) Dialer() (dialer *socket.Dialer, err error) {
-	dialer = &socket.Dialer{}
+	if d.unreadable != nil {
+		return nil, d.unreadable
+	}
+	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve}
 	for _, text := range d.URLs {
 		u, err := url.Parse(text)
 		if err != nil {
-			return nil, err
+			return nil, errors.New("the relay's URL cannot be read") // the parser's own message would quote a password
 		}
 		dialer.URLs = append(dialer.URLs, u)
 	}
 	dialer.TLS, err = TLSConfig(d.CA, d.Insecure)
-	return dialer, err
+	if err != nil || d.ClientCert == nil {
+		return dialer, err
+	}
+	pair, err := tls.X509KeyPair(d.ClientCert, d.ClientKey)
+	if err != nil {
+		return nil, fmt.Errorf("--client-cert and --client-key: %w", err)
+	}
+	// Like curl, this presents the certificate even if the server lists other authorities.
+	dialer.TLS.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	return dialer, nil
 }
 
 // checkDoor says what is wrong with the options that say how the relay is reached.
 func (s Spec) checkDoor() error {
-	if s.Started() && (s.CAFile != "" || s.Insecure) {
+	switch {
+	case s.Started() && (s.CAFile != "" || s.Insecure):
 		return errors.New("--ca-file and --insecure need a wss:// --target")
+	case s.Started() && (s.ClientCert != "" || s.ClientKey != "" || len(s.Resolve) > 0):
+		return errors.New("--client-cert, --client-key and --resolve need a --target")
 	}
-	_, err := s.tls()
+	d, err := DoorOf(s)
+	if err == nil {
+		_, err = d.Dialer()
+	}
 	return err
 }
 
-// makeClients sets up the HTTP clients. It is called again if the target's URLs or its own certificate authority change.
-func (t *Target) makeClients() {
-	d := t.Door()
-	config, _ := TLSConfig(d.CA, d.Insecure)
-	t.web = &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// clientCertificate reads the client certificate and its key, which may be in the same file.
+func (s Spec) clientCertificate() (certificate, key []byte, err error) {
+	switch {
+	case s.ClientCert == "" && s.ClientKey != "":
+		return nil, nil, errors.New("--client-key needs --client-cert")
+	case s.ClientCert == "":
+		return nil, nil, nil
+	case strings.Contains(s.ClientCert+s.ClientKey, "-----"):
+		return nil, nil, errors.New("--client-cert and --client-key take the name of a file, not its content")
 	}
+	certificate, err = readDoorFile(s.ClientCert)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--client-cert: %w", err)
+	}
+	key = certificate
+	if s.ClientKey != "" {
+		key, err = readDoorFile(s.ClientKey)
+	}
+	switch {
+	case err != nil:
+		err = fmt.Errorf("--client-key: %w", err)
+	case !bytes.Contains(certificate, []byte("BEGIN CERTIFICATE")):
+		err = fmt.Errorf("--client-cert: %s holds no PEM certificate; `openssl pkcs12` converts a .p12 or .pfx file", s.ClientCert)
+	case bytes.Contains(key, []byte("BEGIN ENCRYPTED")) || bytes.Contains(key, []byte("4,ENCRYPTED")):
+		err = errors.New("the client certificate's key has a passphrase; `openssl pkey` writes a copy without one")
+	case !bytes.Contains(key, []byte("PRIVATE KEY")):
+		err = fmt.Errorf("%s holds no PEM private key; name the file that does with --client-key", cmp.Or(s.ClientKey, s.ClientCert))
+	}
+	return certificate, key, err
 }
-
-// clients are a target's HTTP clients.
-type clients struct{ web *http.Client }
 
 // CA is the content of CAFile, or nil if there is none.
 func (s Spec) CA() ([]byte, error) {
@@ -89,14 +146,6 @@ func (s Spec) CA() ([]byte, error) {
 		return nil, fmt.Errorf("--ca-file: %w", err)
 	}
 	return append(pem, '\n'), nil // so that an empty file is not taken for none
-}
-
-func (s Spec) tls() (*tls.Config, error) {
-	pem, err := s.CA()
-	if err != nil {
-		return nil, err
-	}
-	return TLSConfig(pem, s.Insecure)
 }
 
 // TLSConfig trusts those certificates, or the system's if there are none.

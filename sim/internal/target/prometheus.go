@@ -26,7 +26,7 @@ func (t *Target) query(ctx context.Context, query string) (sum float64, err erro
 		Data  struct {
 			Result []struct{ Value [2]json.RawMessage }
 		}
-	}](ctx, t, address, "")
+	}](notForTheRelay(ctx), t, address, "")
 	switch {
 	case err != nil:
 		return 0, err

@@ -1,9 +1,9 @@
 package virtual
 
 import (
-	"errors"
 	"time"
 
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/relay"
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	errRefused = errors.New("connection refused")
-	errClosed  = errors.New("the relay closed the connection")
+	errRefused error = cause.NoListener
+	errClosed  error = cause.Reset
 )
 
 // transport is a device's end of one connection after another.
