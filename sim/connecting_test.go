@@ -22,16 +22,16 @@ type doorman struct {
 	turnAway func(f wire.Frame, elapsed time.Duration) *wire.Error
 }
 
-func (d *doorman) Handle(c *relay.Conn, frame []byte, now time.Time) {
+func (d *doorman) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Write {
 	if d.began.IsZero() {
 		d.began = now
 	}
 	f, _ := wire.Decode(frame)
 	if refusal := d.turnAway(f, now.Sub(d.began)); refusal != nil {
 		c.Expel(*refusal)
-		return
+		return nil
 	}
-	d.Hub.Handle(c, frame, now)
+	return d.Hub.Receive(c, frame, now)
 }
 
 func withDoorman(turnAway func(wire.Frame, time.Duration) *wire.Error) func(*virtual.Config) {
@@ -157,7 +157,7 @@ func TestTheCausesAddUpToTheFailedAttempts(t *testing.T) {
 duration: 60s
 events:
   - {at: 5s, for: 5s, do: kill-relay}
-  - {at: 30s, for: 20s, do: partition, devices: 20%}`)
+  - {at: 7s, for: 20s, do: partition, devices: 20%}`)
 	n, sum := r.Summary.Counters, int64(0)
 	for _, c := range cause.All {
 		sum += n[c.Counter]

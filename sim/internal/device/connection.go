@@ -174,16 +174,17 @@ func (d *Device) failed(err error, wait time.Duration) {
 
 // Closed takes the end of a connection that the device did not ask for.
 func (d *Device) Closed(err error) {
-	wasOnline := d.state == online
+	wasOnline, by := d.state == online, observe.ByRelay
 	switch {
 	case !errors.Is(err, ErrOversize):
 		d.doubtCeiling(err)
 	case wasOnline:
 		d.Malformed(err.Error())
+		by = observe.ByDevice // it is our end that closes on such a message
 	default:
 		err = fmt.Errorf("%w: %w", ErrNotARelay, err)
 	}
-	d.down(observe.ByRelay)
+	d.down(by)
 	if wasOnline {
 		d.retry(0)
 	} else {
