@@ -15,6 +15,7 @@ type report struct {
 	// Judged are the checks that bear on the verdict or were exercised, and Idle the rest.
 	Judged, Idle []results.Check
 	Conformance  table
+	Rehearsal    table
 	Failures     []failure
 	Figures      []table
 	Plots        []exhibit
@@ -40,7 +41,8 @@ func Report(dir string, r *results.Result) error {
 		Summary:     s,
 		Opening:     newOpening(s, t),
 		Conformance: promiseTable(s),
-		Figures:     []table{latencyTable(s), rosterTable(s), eventTable(s, t)},
+		Rehearsal:   upgradeTable(s),
+		Figures:     []table{latencyTable(s), rosterTable(s), eventTable(s, t), restartTable(s)},
 		Details:     []table{counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 		YAML:        string(r.Scenario),
 	}

@@ -66,6 +66,8 @@ type Measurements struct {
 	Excused map[Excuse]int64 `json:"excused,omitempty"`
 	// Oddities counts what broke no promise and is still worth hearing of, by the words that describe it.
 	Oddities map[string]int64 `json:"oddities,omitempty"`
+	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
+	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Aborted is the figure whose threshold stopped the run, if one did.
 	Aborted string `json:"aborted,omitempty"`
 }
@@ -83,6 +85,14 @@ func (m *Measurements) Add(o Measurements) {
 		sum := m.Evidence[name]
 		sum.Add(e)
 		m.Evidence[name] = sum
+	}
+	if m.Downtimes == nil && len(o.Downtimes) > 0 {
+		m.Downtimes = map[int]Downtime{}
+	}
+	for event, d := range o.Downtimes {
+		sum := m.Downtimes[event]
+		sum.Add(d)
+		m.Downtimes[event] = sum
 	}
 	m.Doubts, m.Aborted = union(m.Doubts, o.Doubts), cmp.Or(m.Aborted, o.Aborted)
 }

@@ -70,6 +70,9 @@ type Summary struct {
 	Latency    map[Measure]Latency `json:"latency"`
 	Roster     Roster              `json:"roster"`
 	Events     []Event             `json:"events,omitempty"`
+	// Restarts are what devices saw of the events that end every connection. Upgrade is set if one of them swapped the relay's release.
+	Restarts []Restart `json:"restarts,omitempty"`
+	Upgrade  *Upgrade  `json:"upgrade,omitempty"`
 
 	// Generator is all zero if it was not measured, as in a virtual run.
 	Generator Usage `json:"generator"`

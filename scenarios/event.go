@@ -72,6 +72,8 @@ const (
 	ExpiredCert     Kind = "expired-certificate"
 	ForeignBeats    Kind = "foreign-beats"
 	KillRelay       Kind = "kill-relay"
+	RestartRelay    Kind = "restart-relay"
+	Outage          Kind = "outage"
 	PauseRelay      Kind = "pause-relay"
 	PauseDatabase   Kind = "pause-database"
 	RestartDatabase Kind = "restart-database"
@@ -87,7 +89,7 @@ const (
 	LinkFault                  // between some devices and the relay
 	FleetFault                 // devices come and go
 	Misbehaviour               // devices send what they should not
-	RelayFault                 // the relay or its database, which wealdsim must have started
+	RelayFault                 // the relay or its database
 )
 
 type kindRules struct {
@@ -131,6 +133,8 @@ var kinds = map[Kind]kindRules{
 	YearTTL:       {Misbehaviour, "for! devices", Event{Devices: 0.05}},
 
 	KillRelay:       {RelayFault, "for", Event{}},
+	RestartRelay:    {RelayFault, "for", Event{}},
+	Outage:          {RelayFault, "for!", Event{}},
 	PauseRelay:      {RelayFault, "for!", Event{}},
 	PauseDatabase:   {RelayFault, "for!", Event{}},
 	RestartDatabase: {RelayFault, "for", Event{}},
@@ -140,6 +144,12 @@ var misbehaving = Event{Devices: 0.05, Rate: 0.5}
 
 // Family is what the kind acts on.
 func (k Kind) Family() Family { return kinds[k].family }
+
+// Restarts reports whether the run itself stops the relay and starts it again for that kind.
+func (k Kind) Restarts() bool { return k == KillRelay || k == RestartRelay }
+
+// EndsConnections reports whether the relay is expected to drop every device for that kind, whoever restarts it.
+func (k Kind) EndsConnections() bool { return k.Restarts() || k == Outage }
 
 // settings returns the keys that the kind takes, and those of them that must be given.
 func (k Kind) settings() (all, needed []string) {

@@ -36,6 +36,10 @@ func prepare(s scenarios.Scenario, opts Options) (p *plan.Plan, engine conduct.R
 }
 
 func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
+	if o.Shard != nil && (o.Target.RestartCommand != "" || o.Target.UpgradeTo != "") {
+		return nil, errors.New("--restart-command and --upgrade-to are for a whole run, since every shard would restart the relay; " +
+			"use --workers, or declare an outage event")
+	}
 	_, badSource := socket.ParseSources(o.SourceAddresses)
 	engine := &conduct.Sockets{
 		Target: o.Target, Sources: o.SourceAddresses, Shard: o.Shard, Report: o.Progress,

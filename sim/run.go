@@ -100,6 +100,9 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	if opts.Target.KeyFile != "" {
 		noteOneWorkspace(rec)
 	}
+	if s.Name == "upgrade" && opts.Target.UpgradeTo == "" && opts.Target.Started() {
+		rec.Note("No upgrade was rehearsed: the relay was restarted as the same release. To rehearse one, give --relay-bin OLD --upgrade-to NEW.")
+	}
 	return rec.Close(engine.Run(ctx, rec))
 }
 

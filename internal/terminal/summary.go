@@ -42,6 +42,9 @@ func Summary(w io.Writer, s results.Summary) {
 		Table(w, latencyRows(s))
 		Table(w, figureRows(s))
 	}
+	if s.Upgrade != nil {
+		Table(w, append([][]string{{"UPGRADE", ""}}, s.Upgrade.Rows()...))
+	}
 	conclusion(w, s)
 }
 
@@ -173,6 +176,11 @@ func figureRows(s results.Summary) [][]string {
 			text += "; a departed one lingers for " + words.Millis(l.P50)
 		}
 		rows = append(rows, []string{"rosters", text})
+	}
+	for _, r := range s.Restarts {
+		if r.Event >= 0 && r.Event < len(s.Events) && (s.Upgrade == nil || s.Upgrade.Event != r.Event) {
+			rows = append(rows, []string{fmt.Sprintf("%s at %g s", s.Events[r.Event].Kind, s.Events[r.Event].Start), r.String()})
+		}
 	}
 	if s.Counters[results.HealthProbesFailed] > 0 {
 		rows = append(rows, []string{"/healthz", n(results.HealthProbesFailed) + " of " + n(results.HealthProbes) + " probes failed"})

@@ -57,7 +57,9 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.SkewClock:     skewClock,
 	scenarios.YearTTL:       yearTTL,
 
-	scenarios.KillRelay:       relayFault,
+	scenarios.KillRelay:       forWorkspace(restart),
+	scenarios.RestartRelay:    forWorkspace(restart),
+	scenarios.Outage:          forWorkspace(outage),
 	scenarios.PauseRelay:      relayFault,
 	scenarios.PauseDatabase:   relayFault,
 	scenarios.RestartDatabase: relayFault,

@@ -11,7 +11,7 @@ const (
 	faultTail = 3 * time.Second
 )
 
-// relayFault is the devices' side of a fault in the relay or its database: none of them is healthy meanwhile.
+// relayFault is the devices' side of a pause, or of a fault in the database: none of them is healthy meanwhile.
 func relayFault(h Hit) {
 	h.impair(h.Start-faultLead, h.end()+faultTail, func() func() { return func() {} })
 }

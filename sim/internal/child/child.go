@@ -89,16 +89,30 @@ func (p *Process) Obituary() error {
 }
 
 // Stop ends the process and waits for it.
-func (p *Process) Stop() {
-	_ = p.cmd.Process.Signal(p.quit) // fails if it has ended already
+func (p *Process) Stop() { p.end(p.quit) }
+
+// Terminate stops the process as Docker does: with SIGTERM, and by force after 10 s. It reports whether SIGTERM was enough.
+func (p *Process) Terminate() bool { return p.end(terminate) }
+
+func (p *Process) end(signal os.Signal) (obeyed bool) {
+	_ = p.cmd.Process.Signal(signal) // fails if it has ended already
 	_ = p.Pause(false)
 	select {
 	case <-p.done:
+		return true
 	case <-time.After(10 * time.Second):
 		_ = p.cmd.Process.Kill()
 		<-p.done
+		return false
 	}
 }
+
+// CPU is all the processor time that a process which has ended used.
+func (p *Process) CPU() time.Duration {
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+}
+
+const tailSize = 8192
 
 // tail keeps the end of a process's output.
 type tail struct {
@@ -110,7 +124,7 @@ func (t *tail) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text = append(t.text, b...)
-	t.text = t.text[max(0, len(t.text)-8192):]
+	t.text = t.text[max(0, len(t.text)-tailSize):]
 	return len(b), nil
 }
 
@@ -119,7 +133,7 @@ func (t *tail) lastLines() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	lines := strings.Split(strings.TrimSpace(string(t.text)), "\n")
-	if len(t.text) == 8192 {
+	if len(t.text) == tailSize {
 		lines = lines[1:]
 	}
 	return words.Plain(strings.Join(lines[max(0, len(lines)-2):], " | "))

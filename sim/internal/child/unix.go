@@ -3,6 +3,7 @@
 package child
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"os/user"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 )
+
+const terminate = syscall.SIGTERM
 
 func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
 	if cmd.SysProcAttr == nil {
@@ -23,6 +26,14 @@ func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
 func bind(cmd *exec.Cmd, quit os.Signal) {
 	attributes(cmd).Setpgid = true
 	signalOnOurDeath(cmd.SysProcAttr, quit.(syscall.Signal))
+}
+
+// shell runs a command line in a process group of its own, all of which is killed if ctx ends.
+func shell(ctx context.Context, line string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	attributes(cmd).Setpgid = true
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
 }
 
 // Pause freezes the process and its children, or thaws them.

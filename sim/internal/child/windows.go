@@ -3,10 +3,18 @@
 package child
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 )
+
+// terminate is a kill, since there is no SIGTERM here.
+var terminate = os.Kill
+
+func shell(ctx context.Context, line string) *exec.Cmd {
+	return exec.CommandContext(ctx, "cmd", "/C", line)
+}
 
 func bind(*exec.Cmd, os.Signal) {}
 

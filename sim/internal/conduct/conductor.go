@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/target"
 	"wealdsim/sim/internal/verdict"
@@ -42,6 +40,7 @@ type engine interface {
 // conductor takes a run on sockets through its stages, in real time.
 type conductor struct {
 	engine engine
+	spec   target.Spec
 	target *target.Target
 	record *record.Record
 	watch  *watch.Watcher
@@ -49,6 +48,8 @@ type conductor struct {
 
 	start    time.Duration
 	cutShort string
+	// commandEnded is when the restart command last returned. Only the goroutine that injects faults uses it.
+	commandEnded time.Duration
 }
 
 func (c *conductor) conduct(ctx context.Context) error {
@@ -62,13 +63,16 @@ func (c *conductor) conduct(ctx context.Context) error {
 	c.engine.Begin(c.start)
 	c.watch.Begin(c.start, c.record.Plan.Scenario.Duration.D())
 
-	faultCtx, stopFaults := context.WithCancel(ctx)
-	faults := make(chan error, 1)
-	go func() { faults <- c.injectFaults(faultCtx) }()
+	c.record.Annotate(func(r *results.Result) { describeUpgrade(r, c.record.Plan, c.target.Upgrade()) })
+	actions, over, faults := c.planFaults(), make(chan struct{}), make(chan error, 1)
+	go func() { faults <- c.injectFaults(ctx, actions, over) }()
 	c.follow(ctx, faults)
-	stopFaults()
-	<-faults
+	close(over)
 	c.watch.Stop()
+	if err := <-faults; err != nil {
+		c.faultFailed(err)
+	}
+	c.doubtRestarts()
 	c.save(c.cutShort)
 	return nil
 }
@@ -109,7 +113,7 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		case err := <-faults:
 			faults <- nil
 			if err != nil {
-				c.halt(fmt.Sprintf("The run was cut short, because a fault could not be injected or mended: %v.", err))
+				c.faultFailed(err)
 			}
 		default:
 		}
@@ -131,7 +135,9 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 func (c *conductor) halt(why string) {
 	if c.cutShort == "" {
 		c.cutShort = why
-		c.engine.Halt()
+		if !c.engine.Done() {
+			c.engine.Halt()
+		}
 	}
 }
 
@@ -150,31 +156,4 @@ func (c *conductor) save(cutShort string) {
 	m := c.engine.Measurements()
 	m.Add(seen.Measurements)
 	c.record.Save(m, cutShort)
-}
-
-// injectFaults carries out the events that act on the relay or its database.
-func (c *conductor) injectFaults(ctx context.Context) error {
-	type action struct {
-		at   time.Duration
-		kind scenarios.Kind
-		do   func(context.Context, scenarios.Kind) error
-	}
-	var actions []action
-	for _, e := range c.record.Plan.Scenario.Events {
-		if e.Do.Family() == scenarios.RelayFault {
-			actions = append(actions, action{e.At.D(), e.Do, c.target.Break}, action{e.End(), e.Do, c.target.Mend})
-		}
-	}
-	slices.SortStableFunc(actions, func(a, b action) int { return cmp.Compare(a.at, b.at) })
-	for _, a := range actions {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(c.start + a.at - c.engine.Now()):
-		}
-		if err := a.do(ctx, a.kind); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -85,8 +85,12 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err != nil {
 		return err
 	}
-	err = (&conductor{engine: e, target: t, record: rec, watch: watcher, report: s.Report}).conduct(ctx)
+	err = (&conductor{engine: e, spec: s.Target, target: t, record: rec, watch: watcher, report: s.Report}).conduct(ctx)
 	e.Close()
+	if err == nil && ctx.Err() == nil && t.Upgrade() != nil {
+		err = t.TryWayBack(ctx)
+		rec.Amend()
+	}
 	if err == nil && s.Afterwards != nil {
 		s.Afterwards(t)
 	}

@@ -17,6 +17,8 @@ type Workspace struct {
 	*Run
 	clock   *clock.Clock
 	devices []device
+	// outages are the windows that the user declared. By themselves they excuse only lost connections and beats.
+	outages spans
 }
 
 type device struct {
@@ -36,6 +38,9 @@ func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
 	w := &Workspace{Run: r, clock: r.Tally.Clock, devices: make([]device, devices)}
 	observe.On(s, w.faultBegan)
 	observe.On(s, w.faultEnded)
+	observe.On(s, func(o observe.OutageDeclared) {
+		w.outages = w.outages.add(span{w.clock.Now, o.Until, results.InjectedFault})
+	})
 	observe.On(s, w.closed)
 	observe.On(s, w.ready)
 	return w

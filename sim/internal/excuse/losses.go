@@ -37,7 +37,7 @@ func (w *Workspace) Covers(s Shed) results.Excuse {
 	case rationed && s.Many:
 		senderFrom -= BudgetSpan
 	}
-	reason := cmp.Or(w.Hindered(s.Reader, s.From, s.To), w.Hindered(s.Sender, senderFrom, s.To))
+	reason := cmp.Or(w.Hindered(s.Reader, s.From, s.To), w.Hindered(s.Sender, senderFrom, s.To), w.outages.during(s.From, s.To))
 	// Load explains a full queue or a busy database, and never a refusal of another class.
 	if reason == None && w.Loads(s.From) && (s.Refusal.Class == "" || s.Refusal.Class == wire.ClassRetry || rationed) {
 		return results.InjectedLoad
@@ -59,6 +59,9 @@ func (w *Workspace) HangUp(device int) results.Excuse { return w.grant(w.CoversH
 // CoversHangUp says what would excuse that. It counts nothing.
 func (w *Workspace) CoversHangUp(device int) results.Excuse {
 	d, now := &w.devices[device], w.clock.Now
+	if reason := w.outages.during(now, now); reason != None {
+		return reason
+	}
 	if d.onlyDelayed || (d.faults > 0 && d.severe == 0 && now > d.severeUntil) {
 		return w.delays.during(now, now)
 	}

@@ -27,7 +27,7 @@ func background(e scenarios.Event) bool {
 // light lists the events that ask no more of a relay than a calm run does. They excuse nothing but in the devices that they hit.
 var light = []scenarios.Kind{
 	scenarios.Latency, scenarios.Throttle, scenarios.Stall, scenarios.SkewClock, scenarios.YearTTL, scenarios.OversizeBeats,
-	scenarios.ForeignBeats, scenarios.ReplayBeats, scenarios.ForgeBeats, scenarios.ExpiredCert,
+	scenarios.ForeignBeats, scenarios.ReplayBeats, scenarios.ForgeBeats, scenarios.ExpiredCert, scenarios.Outage,
 }
 
 // Loaded reports whether an event adds load at a time from the start of the load: more traffic, or a wave of connections.

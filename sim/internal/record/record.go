@@ -141,6 +141,12 @@ func (r *Record) Save(m results.Measurements, cutShort string) {
 	// A series that could not be written whole must not pass for a whole one.
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != "" || r.failure != nil
 	verdict.Judge(&r.result, r.Plan)
+	r.describeRestarts(cutShort == "")
+	r.Amend()
+}
+
+// Amend annotates the result of the last Save once more, and writes it.
+func (r *Record) Amend() {
 	for _, annotate := range r.annotations {
 		annotate(&r.result)
 	}

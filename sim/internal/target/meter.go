@@ -25,7 +25,10 @@ type Reading struct {
 // Meter reads a process, a family of processes or a cgroup. Its CPU time only grows, through restarts too.
 type Meter func() (Reading, error)
 
-var errGone = errors.New("the process is not running")
+var (
+	errGone     = errors.New("the process is not running")
+	errMadeAnew = errors.New("the cgroup has been made anew")
+)
 
 // ProcessMeter reads the processes that pids names at each reading, and with family set, their children.
 func ProcessMeter(pids func() []int32, family bool) Meter {
@@ -65,6 +68,35 @@ func ProcessMeter(pids func() []int32, family bool) Meter {
 	}
 }
 
+// serviceMeter reads whichever processes the services run as. Without family, a process that
+// has ended counts with all the CPU time that it used, so that a restart loses none.
+func serviceMeter(services []*service, family bool) Meter {
+	var running []int32
+	read := ProcessMeter(func() []int32 { return running }, family)
+	var total time.Duration
+	return func() (Reading, error) {
+		var used time.Duration
+		running = nil
+		for _, s := range services {
+			for _, p := range s.processes() {
+				if p.Exited() {
+					used += p.CPU()
+					continue
+				}
+				running = append(running, int32(p.PID()))
+				cpu, _ := child.CPUTime(&process.Process{Pid: int32(p.PID())}) // If it has just ended, the next reading has its time.
+				used += cpu
+			}
+		}
+		r, err := read()
+		if !family {
+			total = max(total, used)
+			r.CPU = total
+		}
+		return r, err
+	}
+}
+
 func memory(p *process.Process, shared bool) int64 {
 	if shared {
 		if own, err := child.OwnMemory(p); err == nil {
@@ -98,7 +130,7 @@ func cgroupMeter(dir string) Meter {
 			return Reading{}, errors.New("the cgroup holds no process")
 		}
 		if us < last {
-			return Reading{}, errors.New("the cgroup's CPU time went back, so it has been made anew")
+			return Reading{}, errMadeAnew
 		}
 		last = us
 		return Reading{CPU: time.Duration(us) * time.Microsecond, Memory: bytes}, nil
@@ -120,6 +152,9 @@ type Metered struct {
 	// Flag is how the user named it. It is empty for what the run started, which is down only when
 	// the run has stopped it, or when it has died and so ended the run.
 	Flag string
+	// Follow is set for what the user named. After Read has failed, it looks for the process or
+	// cgroup that a restart has put in its place, and reports whether Read has moved on to that.
+	Follow func() bool
 }
 
 // Meters returns new meters for the relay and for its database.
@@ -137,14 +172,9 @@ func (t *Target) ProxyMeter() Metered {
 func (t *Target) metered(services []*service, name, flag string, family bool) Metered {
 	switch {
 	case len(services) > 0 && services[0] != nil:
-		return Metered{Read: ProcessMeter(func() (pids []int32) {
-			for _, s := range services {
-				pids = append(pids, s.pid.Load())
-			}
-			return pids
-		}, family)}
+		return Metered{Read: serviceMeter(services, family)}
 	case name != "":
-		return Metered{namedMeter(name, family), flag}
+		return followedMeter(name, flag, family)
 	}
 	return Metered{}
 }

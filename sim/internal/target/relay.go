@@ -17,9 +17,8 @@ import (
 )
 
 // startRelay starts a real relay on loopback.
-func (t *Target) startRelay(ctx context.Context, settings map[string]string, databaseURL string) error {
-	program, _ := exec.LookPath(t.spec.RelayBin)
-	program, err := filepath.Abs(program)
+func (t *Target) startRelay(ctx context.Context, settings map[string]string, databaseURL string) (err error) {
+	t.program, err = findProgram(t.spec.RelayBin)
 	if err != nil {
 		return err
 	}
@@ -49,13 +48,25 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	}
 	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(addresses[0])}
 	s.command = func() *exec.Cmd {
-		cmd := exec.Command(program)
+		cmd := exec.Command(t.program)
 		cmd.Dir, cmd.Env = storage, Environ(settings) // a folder with no relay.toml
 		return cmd
 	}
 	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
-	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", reportedVersion(ctx, program)
+	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", reportedVersion(ctx, t.program)
+	if err := t.prepareUpgrade(ctx, databaseURL); err != nil {
+		return err
+	}
 	return s.start(ctx)
+}
+
+// findProgram returns an absolute path, since a relay is run from another folder.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
 }
 
 func reportedVersion(ctx context.Context, program string) string {

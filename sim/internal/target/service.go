@@ -10,10 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/child"
 )
 
@@ -30,18 +29,24 @@ type service struct {
 	quit os.Signal
 
 	process *child.Process
-	pid     atomic.Int32 // for sampling, from another goroutine
 	// stops and pauses count the faults that hold it down or frozen just now.
 	stops, pauses int
+
+	mu  sync.Mutex       // guards all, which is sampled from another goroutine
+	all []*child.Process // that it has run as, the newest last
 }
 
-func (s *service) start(ctx context.Context) (err error) {
+func (s *service) start(ctx context.Context) error { return s.startWithin(ctx, startLimit) }
+
+func (s *service) startWithin(ctx context.Context, limit time.Duration) (err error) {
 	s.process, err = child.Start(s.name, s.command(), s.how, s.quit)
 	if err != nil {
 		return err
 	}
-	s.pid.Store(int32(s.process.PID()))
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	s.mu.Lock()
+	s.all = append(s.all, s.process)
+	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for {
 		unready := s.ready(ctx)
@@ -55,6 +60,13 @@ func (s *service) start(ctx context.Context) (err error) {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+// processes lists those that it has run as. Any goroutine may call it.
+func (s *service) processes() []*child.Process {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.all
 }
 
 func (s *service) stop() {
@@ -99,36 +111,4 @@ func (t *Target) healthy(address string) func(context.Context) error {
 		}
 		return resp.Body.Close()
 	}
-}
-
-// Break injects a fault into the relay or its database, and Mend ends it. Faults may overlap.
-func (t *Target) Break(ctx context.Context, kind scenarios.Kind) error { return t.fault(ctx, kind, 1) }
-
-// Mend ends a fault, and returns once what was stopped serves again.
-func (t *Target) Mend(ctx context.Context, kind scenarios.Kind) error { return t.fault(ctx, kind, -1) }
-
-func (t *Target) fault(ctx context.Context, kind scenarios.Kind, change int) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	services := t.relays
-	if kind == scenarios.PauseDatabase || kind == scenarios.RestartDatabase {
-		services = []*service{t.postgres}
-	}
-	var err error
-	for _, s := range services {
-		if kind == scenarios.PauseRelay || kind == scenarios.PauseDatabase {
-			s.pauses += change
-		} else {
-			s.stops += change
-			if s.stops > 0 {
-				s.stop()
-			} else {
-				err = errors.Join(err, s.start(ctx))
-			}
-		}
-		if s.stops == 0 && s.process != nil {
-			err = errors.Join(err, s.process.Pause(s.pauses > 0))
-		}
-	}
-	return t.redact(err)
 }

@@ -59,6 +59,9 @@ func (s Spec) Setup(sc scenarios.Scenario) (map[string]string, error) {
 	}
 	var err error
 	setup["relay_sha256"], err = hashProgram(s.RelayBin)
+	if err == nil && s.UpgradeTo != "" {
+		setup["upgrade_sha256"], err = hashProgram(s.UpgradeTo)
+	}
 	return setup, err
 }
 

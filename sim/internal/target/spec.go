@@ -98,18 +98,14 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 			return errors.New(rule.says)
 		}
 	}
+	if err := s.checkFaults(sc); err != nil {
+		return err
+	}
 	for _, e := range sc.Events {
-		database := e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase
-		if database && (s.RelayBin == "" || s.DatabaseURL != "") {
-			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
-		}
 		// A reader that has stopped cannot answer the relay's ping, and would be put out by a setting that the user chose.
 		idle, err := time.ParseDuration(s.Setting(sc, settingPrefix+"IDLE_TIMEOUT_MS") + "ms")
 		if e.Do == scenarios.StallProbe && s.RelayBin != "" && err == nil && idle <= e.For.D() {
 			return fmt.Errorf("the probe at %s stalls for %s, and WEALD_RELAY_IDLE_TIMEOUT_MS would end it after %s; raise that", e.At, e.For, idle)
-		}
-		if e.Do.Family() == scenarios.RelayFault && !s.Started() {
-			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
 		}
 	}
 	var problems [7]error

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
@@ -35,6 +36,10 @@ type Target struct {
 	secrets  []string
 
 	mu sync.Mutex // held while a service is stopped or started
+	// program is the real relay's executable, which an upgrade changes.
+	program     string
+	upgrade     *upgrade // nil unless one was asked for
+	ignoredTerm atomic.Bool
 }
 
 // Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.

@@ -209,22 +209,23 @@ func (s *server) close(c *conn) {
 }
 
 // schedule sets the timers of the scenario's faults in the relay and its database.
+// A restart is the same as a kill here, since neither the hub nor wealdrelay drains its connections on SIGTERM.
 func (s *server) schedule(start time.Duration) {
 	for _, e := range s.engine.cfg.Plan.Scenario.Events {
 		level := map[scenarios.Kind]*int{
-			scenarios.KillRelay: &s.kills, scenarios.PauseRelay: &s.pauses,
+			scenarios.KillRelay: &s.kills, scenarios.RestartRelay: &s.kills, scenarios.PauseRelay: &s.pauses,
 			scenarios.PauseDatabase: &s.databasePauses, scenarios.RestartDatabase: &s.databaseDown,
 		}[e.Do]
 		if level == nil {
 			continue
 		}
 		end := start + e.End()
-		if e.Do == scenarios.KillRelay || e.Do == scenarios.RestartDatabase {
+		if e.Do.Restarts() || e.Do == scenarios.RestartDatabase {
 			end += restartTakes
 		}
 		s.engine.clock.At(start+e.At.D(), func() {
 			*level++
-			if e.Do == scenarios.KillRelay {
+			if e.Do.Restarts() {
 				for _, id := range slices.Sorted(maps.Keys(s.conns)) {
 					s.close(s.conns[id])
 				}
@@ -232,7 +233,7 @@ func (s *server) schedule(start time.Duration) {
 		})
 		s.engine.clock.At(end, func() {
 			*level--
-			if e.Do == scenarios.KillRelay && s.kills == 0 {
+			if e.Do.Restarts() && s.kills == 0 {
 				s.start()
 			}
 			waiting := s.waiting

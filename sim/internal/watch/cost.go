@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"time"
 
 	"wealdsim/results"
@@ -18,6 +19,9 @@ type cost struct {
 	lastAt time.Duration
 	usage  results.Usage
 	gap    gap
+	// down is a gap that began during a restart, and that the next good reading takes back. followed says that a successor was found.
+	down     gap
+	followed bool
 }
 
 // add counts in the gauges of one stretch of time, if any of them is this cost's.
@@ -32,7 +36,7 @@ func (c *cost) add(gauges map[results.Gauge]float64, load Load, from, to time.Du
 
 // total is nil if nothing was measured, or if some of the run is missing from it.
 func (c *cost) total() *results.Usage {
-	if c.gap.cause != nil || c.usage == (results.Usage{}) {
+	if c.gap.or(c.down).cause != nil || c.usage == (results.Usage{}) {
 		return nil
 	}
 	return new(c.usage)
@@ -45,15 +49,23 @@ func (w *Watcher) readMeters(now time.Duration) map[results.Gauge]float64 {
 		if c.meter.Read == nil || now <= c.lastAt {
 			continue
 		}
-		r, err := c.meter.Read()
 		w.mu.Lock()
+		restarting := w.restarting(c.lastAt, now)
+		w.mu.Unlock()
+		r, followed, err := read(c.meter, restarting)
+		w.mu.Lock()
+		c.followed = c.followed || followed
 		if err == nil {
 			gauges[c.cpu], gauges[c.memory] = max(r.CPU-c.last.CPU, 0).Seconds()/(now-c.lastAt).Seconds(), float64(r.Memory)
 			if r.Descriptors > 0 && c.descriptors != "" {
 				gauges[c.descriptors] = float64(r.Descriptors)
 			}
 			c.add(gauges, w.load, c.lastAt, now)
-			c.last = r
+			c.last, c.down = r, gap{}
+		} else if c.meter.Flag != "" && restarting {
+			c.down.open(c.meter.Flag, c.lastAt, fmt.Errorf("nothing was found in its place after the restart: %w", err))
+		} else if c.down.cause != nil {
+			c.gap.open(c.down.flag, c.down.at, c.down.cause)
 		} else if c.meter.Flag != "" {
 			c.gap.open(c.meter.Flag, c.lastAt, err)
 		}

@@ -29,11 +29,14 @@ func (w *Watcher) Findings() Findings {
 		m.Counters = map[results.Counter]int64{results.HealthProbes: h.probes, results.HealthProbesFailed: h.failed}
 	}
 	for _, c := range w.costs() {
-		if c.gap.cause != nil {
-			m.Doubts = append(m.Doubts, c.gap.explain(w.load, c.whose+" CPU and memory are therefore not reported."))
+		if g := c.gap.or(c.down); g.cause != nil {
+			m.Doubts = append(m.Doubts, g.explain(w.load, c.whose+" CPU and memory are therefore not reported."))
+		} else if c.followed {
+			f.Notes = append(f.Notes, c.whose+" CPU and memory were followed across a restart. "+
+				"The total lacks the CPU used between the last reading and each stop, which were a second apart at most.")
 		}
 	}
-	switch g := w.readyGap; {
+	switch g := w.readyGap.or(w.readyDown); {
 	case g.cause == nil:
 	case g.flag != "":
 		m.Doubts = append(m.Doubts, g.explain(w.load, "The relay's pool and refused connections are known for part of the run at most."))

@@ -20,6 +20,14 @@ func (g *gap) open(flag string, at time.Duration, cause error) {
 	}
 }
 
+// or is the other one if this is no gap.
+func (g gap) or(other gap) gap {
+	if g.cause == nil {
+		return other
+	}
+	return g
+}
+
 // explain says where the gap is and why, followed by what that means for the result.
 func (g gap) explain(load Load, consequence string) string {
 	when := "before the load"

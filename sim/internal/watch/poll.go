@@ -32,19 +32,25 @@ func (w *Watcher) poll(p target.Poll, from, to time.Duration) map[results.Gauge]
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err != nil {
-		w.pollFailed(p, from, err)
+		w.pollFailed(p, from, to, err)
 		return nil
 	}
-	w.readyAnswered = w.readyAnswered || p.Gauge == ""
+	if p.Gauge == "" {
+		w.readyAnswered, w.readyDown = true, gap{}
+	}
 	for _, c := range w.costs() {
 		c.add(gauges, w.load, from, to)
 	}
 	return gauges
 }
 
-func (w *Watcher) pollFailed(p target.Poll, from time.Duration, err error) {
+func (w *Watcher) pollFailed(p target.Poll, from, to time.Duration, err error) {
 	if p.Gauge == "" {
-		w.readyGap.open(p.Flag, from, err)
+		if w.restarting(from, to) {
+			w.readyDown.open(p.Flag, from, err)
+		} else {
+			w.readyGap.open(p.Flag, from, err)
+		}
 		return
 	}
 	for _, c := range w.costs() {

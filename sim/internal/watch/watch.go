@@ -31,8 +31,9 @@ type Watcher struct {
 	mu                                sync.Mutex
 	load                              Load
 	generator, relay, database, proxy cost
+	restarts                          []Load // the stretches in which one is expected
 	health                            health
-	readyGap                          gap
+	readyGap, readyDown               gap // as in cost
 	readyAnswered                     bool
 }
 

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+)
+
+func TestAProbeFillsItsQueueThroughCaddyWhichIsSampled(t *testing.T) {
+	t.Parallel()
+	needs(t, "caddy")
+	run := wealdsim(t, withEvents(t, "7s", "{at: 0s, for: 7s, do: stall-probe, among: beats}"),
+		with("--proxy", "caddy", "--set", "require=shedding-never-downgrades"))
+	run.underLoad()
+	children := run.children()
+	_ = run.cmd.Wait() // A busy machine may make the run as a whole inconclusive.
+	s := run.result().Summary
+	for _, c := range s.Checks {
+		if c.Verdict == results.Fail || (c.Required && c.Verdict != results.Pass) {
+			t.Errorf("%s: %s: %s", c.Name, c.Verdict, c.Detail)
+		}
+	}
+	if s.Proxy == nil || s.Proxy.CPUSeconds == 0 || !strings.HasPrefix(s.Setup["proxy"], "caddy ") || s.Counters[results.BeatsShed] == 0 {
+		t.Errorf("proxy %+v, setup %v, %d beats shed", s.Proxy, s.Setup, s.Counters[results.BeatsShed])
+	}
+	allEnd(t, children)
+}
+
+func TestARunningProxyIsWatched(t *testing.T) {
+	t.Parallel()
+	hub, address := startHub(t)
+	watch := with("--watch-proxy", strconv.Itoa(hub.cmd.Process.Pid)) // Any process can stand for one.
+	s := wealdsim(t, tiny, with("--target", "ws://"+address), watch).exits(0).result().Summary
+	if s.Proxy == nil || s.Proxy.PeakRSS == 0 || s.Relay != nil {
+		t.Errorf("proxy %+v, relay %+v", s.Proxy, s.Relay)
+	}
+	wealdsim(t, tiny, watch).exits(2, "always sampled")
+	wealdsim(t, tiny, with("--proxy", "cady")).exits(2, "caddy")
+	wealdsim(t, tiny, with("--proxy", "caddy", "--target", "ws://"+address)).exits(2, "running already")
+}
