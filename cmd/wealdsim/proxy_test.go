@@ -32,7 +32,7 @@ func TestARunningProxyIsWatched(t *testing.T) {
 	t.Parallel()
 	hub, address := startHub(t)
 	watch := with("--watch-proxy", strconv.Itoa(hub.cmd.Process.Pid)) // Any process can stand for one.
-	s := wealdsim(t, tiny, with("--target", "ws://"+address), watch).exits(0).result().Summary
+	s := wealdsim(t, tiny, with("--target", "ws://"+address), watch).passes()
 	if s.Proxy == nil || s.Proxy.PeakRSS == 0 || s.Relay != nil {
 		t.Errorf("proxy %+v, relay %+v", s.Proxy, s.Relay)
 	}

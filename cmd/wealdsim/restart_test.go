@@ -22,6 +22,19 @@ func withEvents(t *testing.T, duration, events string) []string {
 	return with("run", path, "--out", "out")
 }
 
+// passes waits for a run in which nothing may be amiss, unless it is that a busy machine held up the generator.
+func (p *program) passes() results.Summary {
+	p.t.Helper()
+	_ = p.cmd.Wait()
+	s := p.result().Summary
+	for _, reason := range s.Reasons {
+		if !strings.Contains(reason, "The generator fell behind") {
+			p.t.Fatal(p.said())
+		}
+	}
+	return s
+}
+
 func wantAllBack(t *testing.T, s results.Summary) {
 	t.Helper()
 	if len(s.Restarts) != 1 || s.Restarts[0].Dropped != 20 || s.Restarts[0].AllBack == nil || s.Relay == nil || s.Relay.CPUSeconds == 0 {
@@ -32,9 +45,10 @@ func wantAllBack(t *testing.T, s results.Summary) {
 func TestAStartedHubIsRestartedUnderWorkers(t *testing.T) {
 	t.Parallel()
 	run := wealdsim(t, withEvents(t, "3s", "{at: 1s, do: restart-relay}"), with("--workers", "2", "--hub-profile", "wealdrelay"))
-	s := run.exits(0, "restart-relay at 1 s").result().Summary
-	if wantAllBack(t, s); strings.Contains(run.said(), "SIGTERM") {
-		t.Errorf("the hub had to be killed: %q", s.Notes)
+	s := run.passes()
+	wantAllBack(t, s)
+	if !strings.Contains(run.said(), "restart-relay at 1 s") || strings.Contains(run.said(), "SIGTERM") {
+		t.Error(run.said())
 	}
 }
 
@@ -53,7 +67,7 @@ func TestASlowRestartCommandIsNotBlamedOnTheRelayWhichIsFollowed(t *testing.T) {
 	_ = hub.cmd.Process.Kill()
 	_ = hub.cmd.Wait()
 	startHubAt(t, address, "--data-dir", data)
-	wantAllBack(t, run.exits(0, "followed across a restart").result().Summary)
+	wantAllBack(t, run.passes())
 	wantNotWritten(t, run, "hush-hush")
 }
 

@@ -30,6 +30,7 @@ func runCommand() *cobra.Command {
 		Example: `  wealdsim run
   wealdsim run steady --devices 5000 --duration 2min
   wealdsim run mixed --relay-bin ./wealdrelay
+  wealdsim run upgrade --relay-bin ./old --upgrade-to ./new --proxy caddy
   wealdsim run smoke --target wss://staging.example.com/relay --database-url postgres://relay@db/relay`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

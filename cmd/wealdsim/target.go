@@ -33,7 +33,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 		"read its database's from this `PID`, with its children, or cgroup folder")
 	flags.StringVar(&f.Watch.Prometheus, "prometheus", "", "read them from the Prometheus at this `URL`, with --query")
 	flags.StringArrayVar(&f.queries, "query", nil,
-		"a `GAUGE=PROMQL` for relay_cpu or relay_memory, or the same of database_ or proxy_ (repeatable)")
+		"a `GAUGE=PROMQL` for relay_cpu or relay_memory, or the same of database_ (repeatable)")
 	flags.StringVar(&f.Watch.ReadyURL, "readyz", "",
 		"poll a running relay's /readyz at this `URL`, with the token in WEALD_RELAY_OPERATOR_TOKEN")
 	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID` or cgroup folder")
