@@ -8,22 +8,26 @@ import (
 	"wealdsim/results"
 )
 
-func TestAProbeFillsItsQueueThroughCaddyWhichIsSampled(t *testing.T) {
+func TestProbesFillTheirQueuesThroughCaddyWhichIsSampled(t *testing.T) {
 	t.Parallel()
 	needs(t, "caddy")
-	run := wealdsim(t, withEvents(t, "7s", "{at: 0s, for: 7s, do: stall-probe, among: beats}"),
-		with("--proxy", "caddy", "--set", "require=shedding-never-downgrades"))
+	run := wealdsim(t, withEvents(t, "7s", "{at: 0s, for: 7s, do: stall-probe, among: beats}, "+
+		"{at: 0s, for: 7s, do: stall-probe, among: envelopes, bandwidth: 256KiB/s}"),
+		with("--proxy", "caddy"))
 	run.underLoad()
 	children := run.children()
 	_ = run.cmd.Wait() // A busy machine may make the run as a whole inconclusive.
 	s := run.result().Summary
 	for _, c := range s.Checks {
-		if c.Verdict == results.Fail || (c.Required && c.Verdict != results.Pass) {
+		if c.Verdict == results.Fail {
 			t.Errorf("%s: %s: %s", c.Name, c.Verdict, c.Detail)
 		}
 	}
-	if s.Proxy == nil || s.Proxy.CPUSeconds == 0 || !strings.HasPrefix(s.Setup["proxy"], "caddy ") || s.Counters[results.BeatsShed] == 0 {
-		t.Errorf("proxy %+v, setup %v, %d beats shed", s.Proxy, s.Setup, s.Counters[results.BeatsShed])
+	if s.Proxy == nil || s.Proxy.CPUSeconds == 0 || !strings.HasPrefix(s.Setup["proxy"], "caddy ") {
+		t.Errorf("proxy %+v, setup %v", s.Proxy, s.Setup)
+	}
+	if shed, downgrades := s.Counters[results.BeatsShed], s.Counters[results.Downgrades]; shed == 0 || downgrades == 0 {
+		t.Errorf("a queue never filled: %d beats shed, and %d downgrades", shed, downgrades)
 	}
 	allEnd(t, children)
 }

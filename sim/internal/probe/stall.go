@@ -19,6 +19,8 @@ const (
 	floodShare = 0.85
 	// The subject is tried when this much of the flood has been handled, so that beats are shed on both sides of the trial.
 	triedAfter = 0.85
+	// smallShare of a flood of envelopes, at its end, has only smallSize bytes in each.
+	smallShare, smallSize = 0.3, 1024
 	// A subject that has read nothing for this long has drained.
 	drainedAfter = 500 * time.Millisecond
 )
@@ -109,7 +111,7 @@ func (s *stalled) flood(from, to int) {
 		s.Clock.Pace(clock.Load{Start: s.Now(), End: clock.Never, Rate: rate}, func(due time.Duration) bool {
 			d := flooders[next%len(flooders)]
 			if s.Event.Among == scenarios.AmongEnvelopes {
-				last = envelopes.Of(s.Workspace).Write(d, 0, s.SendSize, due)
+				last = envelopes.Of(s.Workspace).Write(d, 0, s.envelopeSize(next), due)
 			} else if b := beats.Of(s.Workspace).Send(d, beats.Style{Size: s.SendSize, Reckless: true}, due); b != nil {
 				last, s.beats = b, append(s.beats, b)
 			}
@@ -121,8 +123,22 @@ func (s *stalled) flood(from, to int) {
 	s.roundTrip(flooders...)
 	s.await(func() bool { return last == nil || s.Excuses.PresenceOff || !last.Lacks(plan.Bystander) })
 	s.Do(func() {
-		s.tell(plan.FirstFlooder, fmt.Sprintf("with the other flooders, has sent %d %s of %s", to, s.Event.Among, scenarios.Size(s.SendSize)))
+		what := fmt.Sprintf("has sent %d %s of %s", to, s.Event.Among, scenarios.Size(s.SendSize))
+		if s.Event.Among == scenarios.AmongEnvelopes {
+			what += " on average"
+		}
+		s.tell(plan.FirstFlooder, "with the other flooders, "+what)
 	})
+}
+
+// envelopeSize spreads the flood's volume unevenly over its envelopes. The buffers before a reader hold bytes, and a proxy doubles
+// them, while the relay's queue also counts frames. So large envelopes come first, to fill the buffers, and small ones then fill the queue.
+func (s *stalled) envelopeSize(nth int) int {
+	small := int(smallShare * float64(s.Sends))
+	if large := s.Sends - small; nth < large {
+		return (s.Sends*s.SendSize - small*smallSize) / large
+	}
+	return smallSize
 }
 
 func (s *stalled) try() {
