@@ -31,6 +31,7 @@ func latencyTable(s results.Summary) table {
 		always bool
 	}{
 		{results.Ack, "Ack", true}, {results.Delivery, "Delivery", true}, {results.Beat, "Beat", true},
+		{results.Connect, "Connecting", false}, {results.CatchUp, "Catching up", false},
 		{results.Lag, "Generator lag", false}, {results.Health, "/healthz", false},
 	} {
 		whole := s.Latency[m.Measure]

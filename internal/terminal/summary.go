@@ -150,7 +150,7 @@ func heading(s results.Summary, text string) string {
 
 func latencyRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "LATENCY"), "SAMPLES", "P50", "P99", "MAX"}}
-	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat, results.Lag} {
+	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat, results.Connect, results.CatchUp, results.Lag} {
 		if l := s.Latency[m]; l.Count > 0 {
 			name := strings.ReplaceAll(string(m), "_", " ")
 			rows = append(rows, []string{name, words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
