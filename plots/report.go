@@ -16,6 +16,7 @@ type report struct {
 	Judged, Idle []results.Check
 	Conformance  table
 	Rehearsal    table
+	Grid         grid
 	Failures     []failure
 	Figures      []table
 	Plots        []exhibit
@@ -41,8 +42,9 @@ func Report(dir string, r *results.Result) error {
 		Summary:     s,
 		Opening:     newOpening(s, t),
 		Conformance: promiseTable(s),
+		Grid:        newGrid(s),
 		Rehearsal:   upgradeTable(s),
-		Figures:     []table{latencyTable(s), rosterTable(s), eventTable(s, t), restartTable(s)},
+		Figures:     []table{latencyTable(s), callTable(s), rosterTable(s), eventTable(s, t), restartTable(s)},
 		Details:     []table{counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 		YAML:        string(r.Scenario),
 	}
@@ -61,10 +63,11 @@ func Report(dir string, r *results.Result) error {
 		}
 	}
 	slices.SortStableFunc(page.Judged, func(a, b results.Check) int { return urgency(b.Verdict) - urgency(a.Verdict) })
-	for _, p := range []picture{
-		latencyPlot(t), percentilesPlot(r.Measurements.Histograms), beatsPlot(t), envelopesPlot(t), devicesPlot(t),
-		presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
-	} {
+	for _, p := range slices.Concat([]picture{
+		latencyPlot(t), percentilesPlot(r.Measurements.Histograms), beatsPlot(t), envelopesPlot(t),
+	}, otherTrafficPlots(t), []picture{
+		devicesPlot(t), presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
+	}) {
 		plot, err := g.save(p)
 		if err != nil {
 			return err

@@ -31,6 +31,8 @@ func latencyTable(s results.Summary) table {
 		always bool
 	}{
 		{results.Ack, "Ack", true}, {results.Delivery, "Delivery", true}, {results.Beat, "Beat", true},
+		{results.Commit, "Commit", false}, {results.Media, "Media, one way", false}, {results.MediaJitter, "Media jitter", false},
+		{results.Cursor, "Cursor", false},
 		{results.Connect, "Connecting", false}, {results.CatchUp, "Catching up", false},
 		{results.Lag, "Generator lag", false}, {results.Health, "/healthz", false},
 	} {

@@ -68,6 +68,8 @@ type Measurements struct {
 	Oddities map[string]int64 `json:"oddities,omitempty"`
 	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
+	// Cells are the outcomes of the probes that stalled.
+	Cells []Cell `json:"cells,omitempty"`
 	// Aborted is the figure whose threshold stopped the run, if one did.
 	Aborted string `json:"aborted,omitempty"`
 }
@@ -94,5 +96,6 @@ func (m *Measurements) Add(o Measurements) {
 		sum.Add(d)
 		m.Downtimes[event] = sum
 	}
+	m.Cells = append(m.Cells, o.Cells...)
 	m.Doubts, m.Aborted = union(m.Doubts, o.Doubts), cmp.Or(m.Aborted, o.Aborted)
 }

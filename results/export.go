@@ -60,7 +60,7 @@ func (s Series) writeCSV(w io.Writer) error {
 	for _, p := range s.Points {
 		maps.Copy(seen, p.Gauges)
 	}
-	counters, gauges, measures := CounterNames(), slices.Sorted(maps.Keys(seen)), []Measure{Ack, Delivery, Beat, Lag}
+	counters, gauges, measures := CounterNames(), slices.Sorted(maps.Keys(seen)), []Measure{Ack, Delivery, Beat, Lag, Commit, Media, MediaJitter, Cursor}
 	row := []string{"second"}
 	for _, c := range counters {
 		row = append(row, string(c))

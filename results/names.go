@@ -18,6 +18,10 @@ const (
 	LimitsHold          CheckName = "limits-hold"
 	UnavailableIsApart  CheckName = "unavailable-is-not-offline"
 	ConnectionsStayUp   CheckName = "connections-stay-up"
+	HandshakesInOrder   CheckName = "handshakes-arrive-in-order"
+	CallsNeverStarve    CheckName = "calls-never-starve-envelopes"
+	MediaStaysInCall    CheckName = "media-stays-in-the-call"
+	SlotsComeBack       CheckName = "slots-come-back"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -25,7 +29,7 @@ func CheckNames() []CheckName {
 	return []CheckName{
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
-		ConnectionsStayUp,
+		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack,
 	}
 }
 
@@ -66,6 +70,25 @@ const (
 	HealthProbesFailed    Counter = "health_probes_failed"
 )
 
+// The counters of commits, calls and cursors.
+const (
+	CommitsSent      Counter = "commits_sent"
+	CommitsStored    Counter = "commits_stored"
+	CommitsRefused   Counter = "commits_refused"
+	CommitsDelivered Counter = "commits_delivered"
+	CommitsReplayed  Counter = "commits_replayed"
+	CallsMade        Counter = "calls_made"
+	CallsRefused     Counter = "calls_refused"
+	MediaSent        Counter = "media_sent"
+	MediaDelivered   Counter = "media_delivered"
+	MediaLate        Counter = "media_late"
+	MediaLost        Counter = "media_lost"
+	CursorsSent      Counter = "cursors_sent"
+	CursorsDelivered Counter = "cursors_delivered"
+	CursorsShed      Counter = "cursors_shed"
+	CursorsRefused   Counter = "cursors_refused"
+)
+
 // CounterNames lists every counter.
 func CounterNames() []Counter {
 	return append([]Counter{
@@ -75,6 +98,9 @@ func CounterNames() []Counter {
 		EnvelopesSent, EnvelopesAcked, EnvelopesUnacked, EnvelopesResent, EnvelopesRefused, EnvelopesDelivered,
 		EnvelopesDuplicated, EnvelopesLost, Downgrades, MalformedFrames, BytesSent, BytesReceived,
 		HealthProbes, HealthProbesFailed,
+		CommitsSent, CommitsStored, CommitsRefused, CommitsDelivered, CommitsReplayed,
+		CallsMade, CallsRefused, MediaSent, MediaDelivered, MediaLate, MediaLost,
+		CursorsSent, CursorsDelivered, CursorsShed, CursorsRefused,
 	}, connectCounters...)
 }
 
@@ -115,6 +141,11 @@ const (
 	Lag      Measure = "generator_lag" // how late the generator itself wakes and reads
 	Linger   Measure = "linger"        // how long a departed device stays on a roster
 	Health   Measure = "healthz"       // a request to /healthz
+
+	Commit      Measure = "commit"       // a commit, until a reader has it
+	Media       Measure = "media"        // a frame of a call, until a listener has it
+	MediaJitter Measure = "media_jitter" // how much that time differs from the one before it in the same stream
+	Cursor      Measure = "cursor"       // a cursor's claim, until a reader has it
 )
 
 // Phase divides a measure by what was going on.

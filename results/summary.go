@@ -63,8 +63,10 @@ type Summary struct {
 	// Setup is what else tells one target from another: its addresses, or its build and settings. It holds no secret.
 	Setup map[string]string `json:"setup,omitempty"`
 
-	Checks     []Check             `json:"checks"`
-	Promises   []Promise           `json:"promises,omitempty"`
+	Checks   []Check   `json:"checks"`
+	Promises []Promise `json:"promises,omitempty"`
+	// Cells are the outcomes of the probes that stalled.
+	Cells      []Cell              `json:"cells,omitempty"`
 	Thresholds []Threshold         `json:"thresholds,omitempty"`
 	Counters   map[Counter]int64   `json:"counters"`
 	Latency    map[Measure]Latency `json:"latency"`

@@ -17,8 +17,9 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[Kind]():              names(Kinds()...),
 	reflect.TypeFor[Direction]():         names(Up, Down, Both),
 	reflect.TypeFor[Scope]():             names(InRoot, InAll),
-	reflect.TypeFor[Flood]():             names(AmongBeats, AmongEnvelopes),
-	reflect.TypeFor[Trial]():             names(ReceiveEnvelope, SendEnvelope, SendOversizeBeat),
+	reflect.TypeFor[Flood]():             names(Floods()...),
+	reflect.TypeFor[Trial]():             names(Trials()[1:]...),
+	reflect.TypeFor[Frames]():            names(OfBeats, OfCommits, OfSignals, OfMedia),
 }
 
 func names[S ~string](values ...S) []string {
@@ -53,6 +54,9 @@ func fieldKey(f reflect.StructField) string {
 func decode(n *node, v reflect.Value) error {
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
+		if section, ok := v.Interface().(preset); ok {
+			section.preset()
+		}
 		v = v.Elem()
 	}
 	parser, isText := v.Addr().Interface().(encoding.TextUnmarshaler)

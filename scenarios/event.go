@@ -13,23 +13,25 @@ type Event struct {
 	For Duration `yaml:"for,omitempty" doc:"How long it lasts."`
 	Do  Kind     `yaml:"do" doc:"What happens."`
 
-	Devices   Share     `yaml:"devices,omitempty" doc:"Share of devices that it hits (of writers, for an envelope burst), chosen by the seed."`
-	Channel   string    `yaml:"channel,omitempty" doc:"It hits only members of the channels with this name, and what they send goes there."`
-	Rate      Rate      `yaml:"rate,omitempty" doc:"Sends from each device, or departures of each in churn."`
-	RampTo    Rate      `yaml:"ramp_to,omitempty" doc:"The rate at the end, if it climbs or falls."`
-	Size      Size      `yaml:"size,omitempty" doc:"Ciphertext bytes in each send."`
-	Direction Direction `yaml:"direction,omitempty" doc:"Which way along the link: up is towards the relay."`
-	Delay     Duration  `yaml:"delay,omitempty" doc:"Added to every frame."`
-	Jitter    Duration  `yaml:"jitter,omitempty" doc:"Up to this much more, at random. Order is kept."`
-	Bandwidth Bandwidth `yaml:"bandwidth,omitempty" doc:"Bytes a second that get through, or that a slow probe reads."`
-	MidFrame  Switch    `yaml:"mid_frame,omitempty" doc:"Reset halfway through sending a frame."`
-	Away      Duration  `yaml:"away,omitempty" doc:"How long a device that leaves stays away."`
-	Skew      Duration  `yaml:"skew,omitempty" doc:"How far the clock is wrong. May be negative."`
-	Among     Flood     `yaml:"among,omitempty" doc:"What floods the probe's group."`
-	Volume    Size      `yaml:"volume,omitempty" doc:"Bytes of flood. It must exceed every buffer between the relay's queue and the probe."`
-	Meanwhile Trial     `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full of beats."`
-	Quiet     Switch    `yaml:"quiet,omitempty" doc:"The group falls silent when the probe resumes."`
-	Envelopes Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent."`
+	Devices     Share     `yaml:"devices,omitempty" doc:"Share of devices that it hits (of writers, for an envelope burst), chosen by the seed."`
+	Channel     string    `yaml:"channel,omitempty" doc:"It hits only members of the channels with this name, and what they send goes there."`
+	Rate        Rate      `yaml:"rate,omitempty" doc:"Sends from each device, or departures of each in churn."`
+	RampTo      Rate      `yaml:"ramp_to,omitempty" doc:"The rate at the end, if it climbs or falls."`
+	Size        Size      `yaml:"size,omitempty" doc:"Ciphertext bytes in each send."`
+	Direction   Direction `yaml:"direction,omitempty" doc:"Which way along the link: up is towards the relay."`
+	Delay       Duration  `yaml:"delay,omitempty" doc:"Added to every frame."`
+	Jitter      Duration  `yaml:"jitter,omitempty" doc:"Up to this much more, at random. Order is kept."`
+	Bandwidth   Bandwidth `yaml:"bandwidth,omitempty" doc:"Bytes a second that get through, or that a slow probe reads."`
+	MidFrame    Switch    `yaml:"mid_frame,omitempty" doc:"Reset halfway through sending a frame."`
+	Away        Duration  `yaml:"away,omitempty" doc:"How long a device that leaves stays away."`
+	Skew        Duration  `yaml:"skew,omitempty" doc:"How far the clock is wrong. May be negative."`
+	Among       Flood     `yaml:"among,omitempty" doc:"What floods the probe's group."`
+	Volume      Size      `yaml:"volume,omitempty" doc:"Bytes of flood. It must exceed every buffer between the relay's queue and the probe."`
+	Meanwhile   Trial     `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full."`
+	Quiet       Switch    `yaml:"quiet,omitempty" doc:"The group falls silent when the probe resumes."`
+	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent."`
+	Of          Frames    `yaml:"of,omitempty" doc:"The kind of frame whose limits or traces are probed. The default is beats."`
+	Connections Count     `yaml:"connections,omitempty" doc:"The most connections that are opened to find the relay's cap."`
 }
 
 // End is when the event is over.
@@ -42,6 +44,7 @@ type Kind string
 const (
 	BeatBurst     Kind = "beat-burst"
 	EnvelopeBurst Kind = "envelope-burst"
+	CommitBurst   Kind = "commit-burst"
 	TypingBurst   Kind = "typing-burst"
 	BeatsAtOnce   Kind = "beats-at-once"
 
@@ -50,6 +53,10 @@ const (
 	ProbeRefusals Kind = "probe-refusals"
 	ProbeLimits   Kind = "probe-limits"
 	ProbeTrace    Kind = "probe-trace"
+	ProbeQueue    Kind = "probe-queue"
+	ProbeCalls    Kind = "probe-calls"
+	ProbeCatchUp  Kind = "probe-catch-up"
+	ProbeSlots    Kind = "probe-slots"
 
 	Latency   Kind = "latency"
 	Throttle  Kind = "throttle"
@@ -102,14 +109,19 @@ type kindRules struct {
 var kinds = map[Kind]kindRules{
 	BeatBurst:     {Traffic, "for! devices rate! ramp_to size", Event{Devices: 1}},
 	EnvelopeBurst: {Traffic, "for! devices rate! ramp_to size", Event{Devices: 1}},
+	CommitBurst:   {Traffic, "for! devices rate! ramp_to size", Event{Devices: 0.1}},
 	TypingBurst:   {Traffic, "for! devices rate", Event{Devices: 0.1, Rate: 1.0 / 3}},
 	BeatsAtOnce:   {Traffic, "devices", Event{Devices: 1}},
 
 	StallProbe:    {Probe, "for! among volume meanwhile quiet bandwidth", Event{Among: AmongBeats, Volume: 16 << 20}},
 	SpendBudget:   {Probe, "envelopes", Event{Envelopes: 5}},
 	ProbeRefusals: {Probe, "", Event{}},
-	ProbeLimits:   {Probe, "", Event{}},
-	ProbeTrace:    {Probe, "", Event{}},
+	ProbeLimits:   {Probe, "of", Event{}},
+	ProbeTrace:    {Probe, "of", Event{}},
+	ProbeQueue:    {Probe, "for! volume", Event{Volume: 16 << 20}},
+	ProbeCalls:    {Probe, "", Event{}},
+	ProbeCatchUp:  {Probe, "", Event{}},
+	ProbeSlots:    {Probe, "connections", Event{Connections: 300}},
 
 	Latency:   {LinkFault, "for! devices direction delay! jitter", Event{Devices: 0.1, Direction: Both}},
 	Throttle:  {LinkFault, "for! devices direction bandwidth!", Event{Devices: 0.1, Direction: Both}},
@@ -182,25 +194,6 @@ const (
 	Up   Direction = "up"
 	Down Direction = "down"
 	Both Direction = "both"
-)
-
-// Flood is what fills a probe's queue.
-type Flood string
-
-// The floods.
-const (
-	AmongBeats     Flood = "beats"
-	AmongEnvelopes Flood = "envelopes"
-)
-
-// Trial is what is tried on a probe whose queue is full of beats.
-type Trial string
-
-// The trials.
-const (
-	ReceiveEnvelope  Trial = "receive-envelope"
-	SendEnvelope     Trial = "send-envelope"
-	SendOversizeBeat Trial = "send-oversize-beat"
 )
 
 // Kinds lists every kind of event.

@@ -22,6 +22,9 @@ type Scenario struct {
 	Population  Population          `yaml:"population" doc:"The devices and their workspaces."`
 	Beats       Beats               `yaml:"beats" doc:"Presence, sent by every device."`
 	Writers     Writers             `yaml:"writers" doc:"The devices that also send envelopes."`
+	Commits     *Commits            `yaml:"commits,omitempty" doc:"MLS handshake messages, which may never be lost. There are none by default."`
+	Calls       *Calls              `yaml:"calls,omitempty" doc:"Voice calls. There are none by default."`
+	Cursors     *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
 	Relay       Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
 	Events      []Event             `yaml:"events,omitempty" doc:"The timeline."`
 	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass."`
@@ -66,8 +69,13 @@ type Writers struct {
 
 // Relay is how the relay is set up. A relay that is already running must have been set up so by its operator.
 type Relay struct {
-	Presence Switch `yaml:"presence" doc:"The value of WEALD_RELAY_LIVE."`
+	Presence       Switch  `yaml:"presence" doc:"The value of WEALD_RELAY_LIVE."`
+	Calls          *Switch `yaml:"calls,omitempty" doc:"The value of WEALD_RELAY_CALLS. The default is on."`
+	MaxConnections Count   `yaml:"max_connections,omitempty" doc:"The value of WEALD_RELAY_MAX_CONNECTIONS."`
 }
+
+// CallsOff reports whether the relay is declared to carry no calls.
+func (r Relay) CallsOff() bool { return r.Calls != nil && !bool(*r.Calls) }
 
 func defaults() Scenario {
 	return Scenario{
@@ -97,6 +105,12 @@ func (s *Scenario) fill() {
 		}
 		if s.Relay.Presence {
 			s.Require = append(s.Require, results.PresenceIsAuthentic, results.BeatsReachReaders)
+		}
+		if s.Commits != nil && (s.Commits.Rate > 0 || s.Commits.History > 0) {
+			s.Require = append(s.Require, results.HandshakesInOrder)
+		}
+		if s.CallsAtOnce() > 0 {
+			s.Require = append(s.Require, results.MediaStaysInCall)
 		}
 	}
 }

@@ -26,7 +26,10 @@ type Figure struct {
 	Percentile float64
 }
 
-var latencies = []results.Measure{results.Ack, results.Delivery, results.Beat, results.Connect, results.CatchUp, results.Health}
+var latencies = []results.Measure{
+	results.Ack, results.Delivery, results.Beat, results.Connect, results.CatchUp, results.Health,
+	results.Commit, results.Media, results.MediaJitter, results.Cursor,
+}
 
 // UnmarshalText reads a name such as beats_shed or ack.p99.
 func (f *Figure) UnmarshalText(text []byte) error {

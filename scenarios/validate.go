@@ -82,6 +82,8 @@ func (s Scenario) firstProblem() (string, error) {
 	p.note("writers.share", within(s.Writers.Share, 0, 1))
 	p.note("writers.rate", optional(s.Writers.Rate, minRate, maxRate))
 	p.note("writers.size", within(s.Writers.Size, minEnvelope, maxEnvelope))
+	s.validateTraffic(&p)
+	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))
 	p.note("events", within(len(s.Events), 0, maxEvents))
 	for i, e := range s.Events {
 		e.validate(&p, fmt.Sprintf("events.%d.", i), s)
@@ -151,6 +153,8 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 	case EnvelopeBurst:
 		p.note(at+"size", optional(e.Size, minEnvelope, maxEnvelope))
 		p.when(s.Writers.Share == 0, at+"do", "an envelope burst comes from writers, and writers.share is 0%")
+	case CommitBurst:
+		p.note(at+"size", optional(e.Size, minCommit, maxCommit))
 	case Throttle:
 		p.when(e.Bandwidth == 0, at+"bandwidth", "must be more than zero; `do: stall` lets nothing through")
 	case SkewClock:
@@ -159,12 +163,6 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
 	case Churn:
 		p.note(at+"away", within(e.Away, second/10, maxDuration))
-	case SpendBudget:
-		p.note(at+"envelopes", within(e.Envelopes, 1, 100_000))
-	case StallProbe:
-		p.note(at+"volume", within(e.Volume, 64<<10, maxFlood))
-		p.when(e.For > 240*second, at+"for", "a relay drops a connection that is silent for 300 s, so a probe stalls for 4m at most")
-		p.when(e.Meanwhile != "" && e.Among != AmongBeats, at+"meanwhile", "needs `among: beats`")
-		p.when(bool(e.Quiet) && e.Among != AmongEnvelopes, at+"quiet", "needs `among: envelopes`")
 	}
+	e.validateProbe(p, at, s)
 }

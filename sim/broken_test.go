@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -22,9 +23,11 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = []brokenHub{
+var brokenHubs = slices.Concat(brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere)
+
+var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},
-	{"an envelope is dropped in fan-out", results.NoSilentLoss, "", withProfile(func(p *profile) {
+	{"an envelope is dropped in fan-out", results.NoSilentLoss, core, withProfile(func(p *profile) {
 		skip := every(50)
 		p.envelope = func(s *relay.Subscriber, frame []byte) {
 			if !skip() {
@@ -32,7 +35,7 @@ var brokenHubs = []brokenHub{
 			}
 		}
 	})},
-	{"an envelope is altered", results.NoSilentLoss, "", onOutput(func() output {
+	{"an envelope is altered", results.NoSilentLoss, core, onOutput(func() output {
 		alter := every(500)
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if push, ok := f.(wire.Push); ok && alter() {
@@ -41,7 +44,7 @@ var brokenHubs = []brokenHub{
 			return f
 		}
 	})},
-	{"an ack names another seq", results.NoSilentLoss, "", onOutput(func() output {
+	{"an ack names another seq", results.NoSilentLoss, core, onOutput(func() output {
 		alter := every(100)
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if ack, ok := f.(wire.SendAck); ok && alter() {
@@ -59,7 +62,7 @@ var brokenHubs = []brokenHub{
 			return f
 		}
 	})},
-	{"old envelopes vanish from the store", results.NoSilentLoss, "", func(cfg *virtual.Config) { cfg.Hub.Store = forgetful{cfg.Hub.Store} }},
+	{"old envelopes vanish from the store", results.NoSilentLoss, core, func(cfg *virtual.Config) { cfg.Hub.Store = forgetful{cfg.Hub.Store} }},
 
 	{"every RECON is answered with an empty list", results.NoSilentLoss, "smoke", onOutput(func() output {
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
@@ -72,18 +75,10 @@ var brokenHubs = []brokenHub{
 	{"the store has hashes and no bodies", results.NoSilentLoss, "smoke", func(cfg *virtual.Config) {
 		cfg.Hub.Store = hollow{cfg.Hub.Store, func(uint64) bool { return true }}
 	}},
-	{"one old body is gone", results.NoSilentLoss, "", func(cfg *virtual.Config) {
+	{"one old body is gone", results.NoSilentLoss, core, func(cfg *virtual.Config) {
 		cfg.Hub.Store = hollow{cfg.Hub.Store, func(seq uint64) bool { return seq == 1500 }}
 	}},
 	{"a stored body rots", results.NoSilentLoss, "smoke", func(cfg *virtual.Config) { cfg.Hub.Store = rotting{cfg.Hub.Store} }},
-	{"a SUB_ACK says that the reader is up to date", results.NoSilentLoss, "reconnect-storm", onOutput(func() output {
-		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
-			if ack, ok := f.(wire.SubAck); ok && ack.Head > 1 {
-				return wire.SubAck{Group: ack.Group, Head: 1}
-			}
-			return f
-		}
-	})},
 
 	{"healthy readers are downgraded rather than served", results.SheddingNoDowngrade, "smoke", withProfile(func(p *profile) {
 		shirk := every(500)
@@ -96,14 +91,14 @@ var brokenHubs = []brokenHub{
 			s.Tell(200, 8<<20)
 		}
 	})},
-	{"a shed beat downgrades", results.SheddingNoDowngrade, "", withProfile(func(p *profile) {
+	{"a shed beat downgrades", results.SheddingNoDowngrade, "slow-consumers", withProfile(func(p *profile) {
 		p.beat = func(s *relay.Subscriber, frame []byte) {
 			if !s.Deliver(frame, 240, 8<<20) {
 				s.Downgrade()
 			}
 		}
 	})},
-	{"a notice comes for no reason", results.SheddingNoDowngrade, "", withProfile(func(p *profile) {
+	{"a notice comes for no reason", results.SheddingNoDowngrade, core, withProfile(func(p *profile) {
 		spurious := every(5000)
 		p.beat = func(s *relay.Subscriber, frame []byte) {
 			p.Reference.OfferBeat(s, frame)
@@ -113,10 +108,10 @@ var brokenHubs = []brokenHub{
 		}
 	})},
 
-	{"beats and envelopes share one budget", results.NoStarvation, "", sharedBudget},
-	{"acks wait behind beats", results.NoStarvation, "", acksWaitForBeats},
+	{"beats and envelopes share one budget", results.NoStarvation, core, sharedBudget},
+	{"acks wait behind beats", results.NoStarvation, core, acksWaitForBeats},
 
-	{"a notice is never sent", results.DowngradeIsTold, "", onOutput(func() output {
+	{"a notice is never sent", results.DowngradeIsTold, core, onOutput(func() output {
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if ack, ok := f.(wire.SubAck); ok && ack.Head == 0 {
 				return nil
@@ -124,7 +119,7 @@ var brokenHubs = []brokenHub{
 			return f
 		}
 	})},
-	{"a notice follows the next frame", results.DowngradeIsTold, "", withProfile(func(p *profile) {
+	{"a notice follows the next frame", results.DowngradeIsTold, core, withProfile(func(p *profile) {
 		p.lazy = true
 		p.envelope = func(s *relay.Subscriber, frame []byte) {
 			if !s.Deliver(frame, 240, 7<<20) {
@@ -134,19 +129,19 @@ var brokenHubs = []brokenHub{
 		}
 	})},
 
-	{"a beat crosses groups", results.PresenceIsAuthentic, "", onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
+	{"a beat crosses groups", results.PresenceIsAuthentic, core, onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
 		if _, ok := f.(wire.Live); ok && t.conns[0].Workspace() != c.Workspace() && t.conns[0].Queued() == 0 {
 			t.conns[0].Reply(f)
 		}
 		return true
 	})},
-	{"a beat is echoed", results.PresenceIsAuthentic, "", onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
+	{"a beat is echoed", results.PresenceIsAuthentic, core, onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
 		if live, ok := f.(wire.Live); ok && len(live.CT) < 1000 {
 			c.Reply(f)
 		}
 		return true
 	})},
-	{"a beat is delivered twice", results.PresenceIsAuthentic, "", withProfile(func(p *profile) {
+	{"a beat is delivered twice", results.PresenceIsAuthentic, core, withProfile(func(p *profile) {
 		twice := every(100)
 		p.beat = func(s *relay.Subscriber, frame []byte) {
 			p.Reference.OfferBeat(s, frame)
@@ -155,7 +150,7 @@ var brokenHubs = []brokenHub{
 			}
 		}
 	})},
-	{"one beat in a hundred is dropped", results.BeatsReachReaders, "", withProfile(func(p *profile) {
+	{"one beat in a hundred is dropped", results.BeatsReachReaders, core, withProfile(func(p *profile) {
 		skip := every(100)
 		p.beat = func(s *relay.Subscriber, frame []byte) {
 			if !skip() {
@@ -211,14 +206,14 @@ var brokenHubs = []brokenHub{
 	{"a healthy device is hung up on", results.ConnectionsStayUp, "", hangsUpOnce},
 	{"a device on a slow link is hung up on", results.ConnectionsStayUp,
 		"{duration: 9s, beats: {every: 2s}, events: [{at: 0s, for: 6s, do: latency, delay: 50ms, devices: 100%}]}", hangsUpOnce},
-	{"a proxy cuts the probe of the limits off", results.ConnectionsStayUp, "", cutsOffTheLimitsProbe},
+	{"a proxy cuts the probe of the limits off", results.ConnectionsStayUp, core, cutsOffTheLimitsProbe},
 
-	{"beats 21 to 60 are dropped in silence", results.LimitsHold, "", withBudget(func(nth int) bool { return nth <= 20 })},
-	{"a beat is refused and forwarded too", results.LimitsHold, "", withBudget(func(int) bool { return true })},
-	{"beats may fill the whole queue", results.NoDisplacement, "", withProfile(func(p *profile) {
+	{"beats 21 to 60 are dropped in silence", results.LimitsHold, core, withBudget(func(nth int) bool { return nth <= 20 })},
+	{"a beat is refused and forwarded too", results.LimitsHold, core, withBudget(func(int) bool { return true })},
+	{"beats may fill the whole queue", results.NoDisplacement, "crowd-out", withProfile(func(p *profile) {
 		p.beat = func(s *relay.Subscriber, frame []byte) { s.Deliver(frame, 240, 7<<20) }
 	})},
-	{"a refusal hangs up", results.RefusalKeepsOpen, "", onOutput(func() output {
+	{"a refusal hangs up", results.RefusalKeepsOpen, core, onOutput(func() output {
 		return func(c *relay.Conn, f wire.Frame) wire.Frame {
 			if _, ok := f.(wire.Error); ok {
 				c.End()
@@ -227,13 +222,13 @@ var brokenHubs = []brokenHub{
 		}
 	})},
 
-	{"a beat takes a seq", results.BeatsLeaveNoTrace, "", beatsTakeSeqs},
-	{"a beat takes a seq, and the head hides it", results.BeatsLeaveNoTrace, "", func(cfg *virtual.Config) {
+	{"a beat takes a seq", results.BeatsLeaveNoTrace, core, beatsTakeSeqs},
+	{"a beat takes a seq, and the head hides it", results.BeatsLeaveNoTrace, core, func(cfg *virtual.Config) {
 		beats := map[wire.ID]uint64{}
 		withGaps(func(group wire.ID) (gap uint64) { gap, beats[group] = beats[group], 0; return gap })(cfg)
 		onBeat(func(_ *tampered, _ *relay.Conn, f wire.Live) bool { beats[f.Group]++; return true })(cfg)
 	}},
-	{"the last beat comes back on SUB", results.BeatsLeaveNoTrace, "", func(cfg *virtual.Config) {
+	{"the last beat comes back on SUB", results.BeatsLeaveNoTrace, core, func(cfg *virtual.Config) {
 		last := map[wire.ID]wire.Live{}
 		onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
 			if live, ok := f.(wire.Live); ok {
@@ -245,9 +240,9 @@ var brokenHubs = []brokenHub{
 		})(cfg)
 	}},
 
-	{"one slow reader stalls the fan-out", results.SlowIsIsolated, "", slowReaderStallsAll},
-	{"the budget is 30", results.LimitsHold, "", withProfile(func(p *profile) { p.budget = 30 })},
-	{"a refusal states the wrong budget", results.LimitsHold, "", onOutput(func() output {
+	{"one slow reader stalls the fan-out", results.SlowIsIsolated, core, slowReaderStallsAll},
+	{"the budget is 30", results.LimitsHold, core, withProfile(func(p *profile) { p.budget = 30 })},
+	{"a refusal states the wrong budget", results.LimitsHold, core, onOutput(func() output {
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if e, ok := f.(wire.Error); ok && e.Limit() == wire.PublishedBeatBudget {
 				return e.Stating(wire.PublishedBeatBudget - 1)
@@ -256,7 +251,7 @@ var brokenHubs = []brokenHub{
 		}
 	})},
 
-	{"version 1 gets beats", results.UnavailableIsApart, "", speaking(func(*wire.Connect) uint16 { return wire.MaxVersion })},
+	{"version 1 gets beats", results.UnavailableIsApart, core, speaking(func(*wire.Connect) uint16 { return wire.MaxVersion })},
 	{"a beat is forwarded, and refused as if presence were off", results.UnavailableIsApart, "smoke",
 		onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { return !refused(c, wire.Unsupported) })},
 	{"presence off drops beats in silence", results.UnavailableIsApart, "presence-off", onOutput(func() output {

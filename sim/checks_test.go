@@ -5,9 +5,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/conform"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
 	"wealdsim/sim/internal/wire"
@@ -22,13 +24,26 @@ func load(t testing.TB, name string, overrides ...string) scenarios.Scenario {
 	return s
 }
 
-// runNamed runs a built-in scenario, one that is written out in braces, or conform if the name is empty.
+// core names the first 66 s of conform's main run: all but the table of probes, which takes most of its time.
+const core = "core"
+
+func coreScenario() scenarios.Scenario {
+	s := must(conform.Scenarios(conform.Relay{}, nil)).Main
+	s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.ProbeQueue })
+	s.Require = slices.DeleteFunc(s.Require, func(c results.CheckName) bool { return c == results.NoDisplacement || c == results.SheddingNoDowngrade })
+	s.Duration = scenarios.Duration(66 * time.Second)
+	return s
+}
+
+// runNamed runs a built-in scenario, one that is written out in braces, core, or conform if the name is empty.
 func runNamed(t testing.TB, name string, opts Options, overrides ...string) *results.Result {
 	t.Helper()
 	var r *results.Result
 	var err error
 	if name == "" {
 		r, err = Conform(t.Context(), opts)
+	} else if name == core {
+		r, err = Run(t.Context(), coreScenario(), opts)
 	} else if name[0] == '{' {
 		return runText(t, opts, name)
 	} else {
@@ -71,7 +86,18 @@ func wantVerdict(t testing.TB, r *results.Result, want results.Verdict) {
 
 // shortened keeps the tests quick.
 func shortened(name string) []string {
-	return map[string][]string{"soak": {"duration=10min"}, "beat-storm": {"population.devices=400"}}[name]
+	return map[string][]string{
+		"soak": {"duration=10min"}, "beat-storm": {"population.devices=400"},
+		"shared-queue": {"events.0.volume=10MiB"},
+	}[name]
+}
+
+// small is shortened, with so many devices.
+func small(name string, devices int) []string {
+	if name == "slots" { // whose population shares the cap with the probe
+		return nil
+	}
+	return append(shortened(name), "population.devices="+strconv.Itoa(devices))
 }
 
 func TestReferenceHubPassesEveryScenario(t *testing.T) {
@@ -106,7 +132,9 @@ var knownFailures = map[string][]results.CheckName{
 	"slow-consumers":  nil,
 	"crowd-out":       {results.NoDisplacement, results.RefusalKeepsOpen},
 	"quiet-downgrade": {results.DowngradeIsTold},
-	"":                {results.DowngradeIsTold, results.NoDisplacement, results.RefusalKeepsOpen},
+	"": {
+		results.DowngradeIsTold, results.NoDisplacement, results.RefusalKeepsOpen, results.HandshakesInOrder, results.CallsNeverStarve,
+	},
 }
 
 func TestWealdrelayProfileBreaksWhatTheReleaseBreaks(t *testing.T) {
@@ -114,6 +142,46 @@ func TestWealdrelayProfileBreaksWhatTheReleaseBreaks(t *testing.T) {
 		r := runNamed(t, name, Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}})
 		if got := failures(r); !slices.Equal(got, want) {
 			t.Errorf("%s fails %v, want %v", r.Summary.Scenario, got, want)
+		}
+	}
+}
+
+// cellsOf is the table of probes in few words. It leaves out the cells that ended whole, or told among envelopes.
+func cellsOf(r *results.Result) (odd []string) {
+	for _, c := range r.Summary.Cells {
+		if outcome := c.Outcome(); outcome != "whole" && (outcome != "told" || c.Among != "envelopes") {
+			odd = append(odd, c.Among+", "+c.Meanwhile+": "+outcome)
+		}
+	}
+	return odd
+}
+
+func TestTheTableOfProbesInBothProfiles(t *testing.T) {
+	t.Parallel()
+	var release []string
+	for _, among := range []string{"beats", "envelopes", "media"} {
+		cut := "FAIL: disconnected"
+		if among == "envelopes" {
+			cut = "disconnected"
+		} else {
+			release = append(release, among+", receive-envelope: FAIL: told")
+		}
+		for _, cell := range []string{
+			"receive-commit: FAIL: untold", "send-oversize-beat: FAIL: disconnected", "send-envelope: " + cut,
+			"send-commit: disconnected", "subscribe: disconnected", "reconcile: disconnected",
+		} {
+			release = append(release, among+", "+cell)
+		}
+	}
+	for profile, want := range map[string][]string{"reference": nil, "wealdrelay": release} {
+		r := runNamed(t, "shared-queue", Options{Virtual: true, Target: Target{HubProfile: profile}}, shortened("shared-queue")...)
+		if got := cellsOf(r); len(r.Summary.Cells) != 42 || !slices.Equal(got, want) {
+			t.Errorf("of its %d cells, the %s profile has these:\n%s", len(r.Summary.Cells), profile, strings.Join(got, "\n"))
+		}
+		for _, c := range r.Summary.Cells {
+			if (c.Witness != nil) != (c.Verdict == results.Fail) {
+				t.Errorf("a cell has a witness only if it failed, and this is %+v", c)
+			}
 		}
 	}
 }

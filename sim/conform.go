@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -11,28 +12,28 @@ import (
 // Conform probes each promise, and returns a result whose summary has a line for each.
 // A relay that it starts is first run with presence off, and told that it is a second instance.
 func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) (*results.Result, error) {
-	main, presenceOff, err := conform.Scenarios(allowFail)
+	t := opts.Target
+	runs, err := conform.Scenarios(conform.Relay{
+		Started: t.Started(), Capped: t.KeyFile != "" || t.Stock,
+		CallsOff: strings.EqualFold(t.Setting(scenarios.Scenario{}, "WEALD_RELAY_CALLS"), "off"),
+	}, allowFail)
 	if err != nil {
 		return nil, err
 	}
-	suite := conform.Suite{OneWorkspace: opts.Target.KeyFile != ""}
-	if suite.OneWorkspace || opts.Target.Stock {
-		var stalls scenarios.Scenario
-		main, stalls = conform.UnderStockCap(main)
-		suite.Stalls, err = prepareSide(stalls, opts)
-		if err != nil {
-			return nil, err
-		}
-	}
-	p, engine, err := prepare(main, opts)
+	p, engine, err := prepare(runs.Main, opts)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Target.Started() {
-		suite.PresenceOff, err = prepareSide(presenceOff, opts)
-		if err != nil {
-			return nil, err
-		}
+	suite := conform.Suite{OneWorkspace: t.KeyFile != ""}
+	// The cap is one relay's, and the probe's one workspace is too few to share out among workers.
+	alone := opts
+	alone.Workers, alone.RemoteWorkers, alone.NATS = 0, 0, NATS{}
+	suite.Slots, err = prepareSide(runs.Slots, alone)
+	if err == nil && t.Started() {
+		suite.PresenceOff, err = prepareSide(runs.PresenceOff, opts)
+	}
+	if err != nil {
+		return nil, err
 	}
 	rec, err := openRecord(p, opts.outputs())
 	if err != nil {

@@ -26,15 +26,19 @@ func servesFounded(t *testing.T, wrap func(relay.Store) relay.Store) Options {
 	return opts
 }
 
-// miscounting is a store that, once it is switched on, lists the newest envelope of each long log twice.
+// miscounting is a store that, once it is switched on, lists the newest envelope of each long log twice if that was written since.
 type miscounting struct {
 	relay.Store
-	on *atomic.Bool
+	on  *atomic.Bool
+	old map[wire.ID]uint64
 }
 
 func (r miscounting) Items(group wire.ID, lower, upper uint64) wire.Items {
 	items := r.Store.Items(group, lower, upper)
-	if n := len(items); r.on.Load() && n > 0 && items[n-1].Seq == r.Head(group) && items[n-1].Seq > 20 {
+	if !r.on.Load() {
+		r.old[group] = r.Head(group)
+	}
+	if n := len(items); n > 0 && items[n-1].Seq == r.Head(group) && items[n-1].Seq > max(r.old[group], 20) {
 		return append(items, items[n-1])
 	}
 	return items
@@ -48,7 +52,7 @@ population: {devices: 4}
 writers: {share: 100%, rate: 4/s}
 require: no-silent-loss`
 	var broken atomic.Bool
-	opts := servesFounded(t, func(s relay.Store) relay.Store { return miscounting{s, &broken} })
+	opts := servesFounded(t, func(s relay.Store) relay.Store { return miscounting{s, &broken, map[wire.ID]uint64{}} })
 	for range 2 {
 		r := runText(t, opts, scenario)
 		wantVerdict(t, r, results.Pass)

@@ -38,6 +38,23 @@ var legalHubs = map[string]func(*virtual.Config){
 		speaking(func(f *wire.Connect) uint16 { return min(f.Version, 3) })(cfg)
 		withProfile(func(p *profile) { p.budget, p.backfill = 900, 50 })(cfg)
 	},
+	"media has a lane 30 ms behind, a commit always finds room, 32 calls fit, and a slot is freed 3 s late": func(cfg *virtual.Config) {
+		var t *tampered
+		cfg.Hub.MaxCalls = 32
+		cfg.Start = func(h *relay.Hub) relay.Rules {
+			t = &tampered{Hub: h, closes: func(t *tampered, c *relay.Conn) bool {
+				t.after(3*time.Second, func() { h.Close(c) })
+				return false
+			}}
+			return t
+		}
+		withProfile(func(p *profile) {
+			p.commit = fitsWithin(1 << 20)
+			p.media = func(c *relay.Conn, frame []byte) {
+				t.after(30*time.Millisecond, func() { p.Reference.OfferMedia(c, frame) })
+			}
+		})(cfg)
+	},
 	"some envelopes are pushed twice": withProfile(func(p *profile) {
 		twice := every(100)
 		p.envelope = func(s *relay.Subscriber, frame []byte) {
@@ -108,8 +125,9 @@ func TestEachLegalHubPassesEveryScenario(t *testing.T) {
 		t.Run(hub, func(t *testing.T) {
 			t.Parallel()
 			for _, name := range append(scenarios.Names(), "") {
-				small := append(shortened(name), "population.devices=50")
-				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: tamper}, small...), results.Pass)
+				// A hub with a store of its own has no history in it.
+				overrides := append(small(name, 50), "population.history=0")
+				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: tamper}, overrides...), results.Pass)
 			}
 		})
 	}

@@ -33,6 +33,9 @@ func TestWealdrelayProfileAgreesWithTheRealRelay(t *testing.T) {
 	if got, want := ruleVerdicts(real), ruleVerdicts(model); !slices.Equal(got, want) {
 		t.Errorf("the real relay gives\n%v\nand the profile\n%v", got, want)
 	}
+	if got, want := cellsOf(real), cellsOf(model); !slices.Equal(got, want) {
+		t.Errorf("the real relay has the cells\n%v\nand the profile\n%v", got, want)
+	}
 }
 
 func TestRealRelayLosesNothingThroughFaults(t *testing.T) {

@@ -38,6 +38,9 @@ func refused(c *relay.Conn, e wire.Error) bool {
 type profile struct {
 	relay.Reference
 	beat, envelope   func(*relay.Subscriber, []byte)
+	media            func(*relay.Conn, []byte)
+	commit           func(*relay.Subscriber, []byte) bool
+	missedCommit     func(*relay.Subscriber)
 	budget, backfill int
 	lazy             bool // sends no notice when room is made
 }
@@ -46,6 +49,7 @@ func withProfile(change func(*profile)) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
 		p := &profile{budget: wire.PublishedBeatBudget, backfill: relay.Reference{}.BackfillFrames()}
 		p.beat, p.envelope = p.Reference.OfferBeat, p.Reference.OfferEnvelope
+		p.media, p.commit, p.missedCommit = p.Reference.OfferMedia, p.Reference.OfferCommit, p.Reference.MissedCommit
 		change(p)
 		cfg.Hub.Profile = p
 	}
@@ -54,10 +58,13 @@ func withProfile(change func(*profile)) func(*virtual.Config) {
 // unlimited leaves the beat budget to the test.
 var unlimited = withProfile(func(p *profile) { p.budget = 1 << 30 })
 
-func (p *profile) BeatBudget() int                                 { return p.budget }
-func (p *profile) BackfillFrames() int                             { return p.backfill }
-func (p *profile) OfferBeat(s *relay.Subscriber, frame []byte)     { p.beat(s, frame) }
-func (p *profile) OfferEnvelope(s *relay.Subscriber, frame []byte) { p.envelope(s, frame) }
+func (p *profile) BeatBudget() int                                    { return p.budget }
+func (p *profile) BackfillFrames() int                                { return p.backfill }
+func (p *profile) OfferBeat(s *relay.Subscriber, frame []byte)        { p.beat(s, frame) }
+func (p *profile) OfferEnvelope(s *relay.Subscriber, frame []byte)    { p.envelope(s, frame) }
+func (p *profile) OfferMedia(c *relay.Conn, frame []byte)             { p.media(c, frame) }
+func (p *profile) OfferCommit(s *relay.Subscriber, frame []byte) bool { return p.commit(s, frame) }
+func (p *profile) MissedCommit(s *relay.Subscriber)                   { p.missedCommit(s) }
 
 func (p *profile) Room(c *relay.Conn) {
 	if !p.lazy {
@@ -75,7 +82,10 @@ type tampered struct {
 	in       func(*tampered, *relay.Conn, wire.Frame) bool
 	greeting func(*tampered, *wire.Connect) bool
 	out      output
-	conns    []*relay.Conn
+	// heard is told of every frame, and closes says whether the hub learns that a connection has closed.
+	heard  func(*relay.Conn)
+	closes func(*tampered, *relay.Conn) bool
+	conns  []*relay.Conn
 
 	began, now time.Time
 	timers     []timer // in the order in which they are due
@@ -102,6 +112,12 @@ func onBeat(in func(*tampered, *relay.Conn, wire.Live) bool) func(*virtual.Confi
 func onOutput(out func() output) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
 		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, out: out()} }
+	}
+}
+
+func onClose(closes func(*tampered, *relay.Conn) bool) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		cfg.Start = func(h *relay.Hub) relay.Rules { return &tampered{Hub: h, closes: closes} }
 	}
 }
 
@@ -143,6 +159,9 @@ func (t *tampered) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Wr
 	if t.began.IsZero() {
 		t.began = now
 	}
+	if t.heard != nil {
+		t.heard(c)
+	}
 	if connect, ok := wire.As[wire.Connect](frame); ok && t.greeting != nil {
 		if !t.greeting(t, &connect) {
 			c.Expel(wire.Backpressure)
@@ -160,9 +179,19 @@ func (t *tampered) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Wr
 	return t.Hub.Receive(c, frame, now)
 }
 
+func (t *tampered) Close(c *relay.Conn) {
+	c.End()
+	if t.closes == nil || t.closes(t, c) {
+		t.Hub.Close(c)
+	}
+}
+
 func decode(frame []byte) (wire.Frame, error) {
 	if live, ok := wire.ViewLive(frame); ok {
 		return live, nil
+	}
+	if media, ok := wire.ViewMedia(frame); ok {
+		return media, nil
 	}
 	return wire.Decode(frame)
 }

@@ -16,7 +16,7 @@ func TestScenarioAndSeedFixTheHistory(t *testing.T) {
 	for _, name := range scenarios.Names() {
 		digest := func(procs int, seed string) string {
 			runtime.GOMAXPROCS(procs)
-			return runNamed(t, name, Options{Virtual: true}, append(shortened(name), "population.devices=100", "seed="+seed)...).Summary.Digest
+			return runNamed(t, name, Options{Virtual: true}, append(small(name, 100), "seed="+seed)...).Summary.Digest
 		}
 		if first, again := digest(1, "1"), digest(4, "1"); first != again || first == "" || (name == "smoke" && first == digest(4, "2")) {
 			t.Errorf("%s: digests %q and %q, or another seed gives the same", name, first, again)
@@ -70,7 +70,7 @@ func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
 func TestExploreFindsAndShrinksADisplacedEnvelope(t *testing.T) {
 	opts := Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}}
 	for _, f := range must(Explore(t.Context(), 1, 60, opts)).Findings {
-		if !strings.Contains(f.Witness.What, "took the place") {
+		if !strings.Contains(f.Witness.What, "beats took the place") {
 			continue
 		}
 		again := runText(t, opts, string(f.Scenario.YAML()))

@@ -13,9 +13,9 @@ func conformCommand() *cobra.Command {
 	var allowFail []string
 	cmd := &cobra.Command{
 		Use:   "conform",
-		Short: "Probe each promise that presence makes",
-		Long: `Probe each promise that presence makes, with every check, in under three minutes.
-A relay that wealdsim starts is also started with presence off, and as a declared second instance.
+		Short: "Probe each promise that a relay makes",
+		Long: `Probe each promise that a relay makes, with every check, in about four minutes.
+A relay that wealdsim starts is also started with presence off, with a small cap, and as a declared second instance.
 With --key or --stock it keeps within the 256 connections that a relay allows by default.`,
 		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
 		Args:    cobra.NoArgs,

@@ -46,12 +46,12 @@ func TestAKilledGeneratorLeavesNoChildAndAResultThatCanBeDrawn(t *testing.T) {
 		exits(0, "INCONCLUSIVE (partial)", "did not reach its end", "report.html")
 }
 
-func TestARelayThatDiesCutsTheRunShort(t *testing.T) {
+func TestARelayThatDiesFailsAndCutsTheRunShort(t *testing.T) {
 	t.Parallel()
 	run := wealdsim(t, tiny, with("--duration", "10min", "--set", "thresholds=[]"))
 	run.underLoad()
 	_ = run.children()[0].Kill()
-	run.exits(3, "the hub ended with signal: killed")
+	run.exits(1, "the hub ended with signal: killed", "connections-stay-up failed")
 }
 
 func TestTooFewDescriptorsAreReportedBeforeStarting(t *testing.T) {

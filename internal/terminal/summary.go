@@ -42,6 +42,9 @@ func Summary(w io.Writer, s results.Summary) {
 		Table(w, latencyRows(s))
 		Table(w, figureRows(s))
 	}
+	if rows := gridRows(s); len(rows) > 1 {
+		Table(w, rows)
+	}
 	if s.Upgrade != nil {
 		Table(w, append([][]string{{"UPGRADE", ""}}, s.Upgrade.Rows()...))
 	}
@@ -150,7 +153,10 @@ func heading(s results.Summary, text string) string {
 
 func latencyRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "LATENCY"), "SAMPLES", "P50", "P99", "MAX"}}
-	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat, results.Connect, results.CatchUp, results.Lag} {
+	for _, m := range []results.Measure{
+		results.Ack, results.Delivery, results.Beat, results.Commit, results.Media, results.MediaJitter, results.Cursor,
+		results.Connect, results.CatchUp, results.Lag,
+	} {
 		if l := s.Latency[m]; l.Count > 0 {
 			name := strings.ReplaceAll(string(m), "_", " ")
 			rows = append(rows, []string{name, words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
@@ -170,6 +176,7 @@ func figureRows(s results.Summary) [][]string {
 		{"envelopes", fmt.Sprintf("%s acknowledged, %s delivered; downgrades: %s",
 			n(results.EnvelopesAcked), n(results.EnvelopesDelivered), n(results.Downgrades))},
 	}
+	rows = append(rows, otherTrafficRows(s)...)
 	if gone := s.Roster.ShownGone; gone != nil {
 		text := fmt.Sprintf("a connected colleague is shown as gone %.2f%% of the time", 100**gone)
 		if l := s.Roster.Linger; l.Count > 0 {

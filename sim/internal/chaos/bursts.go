@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
@@ -18,6 +19,16 @@ func envelopeBurst(h Hit) {
 	if m := envelopes.Of(h.Home); m.IsWriter(h.Device) {
 		h.repeat(func(due time.Duration) { m.Work(h.Device, h.Group, int(h.Size), due) })
 	}
+}
+
+// commitBurst adds commits, as a reorganisation or a mass renewal of keys would.
+func commitBurst(h Hit) {
+	m := commits.Of(h.Home)
+	h.repeat(func(due time.Duration) {
+		if h.Home.AtWork(h.Device) {
+			m.Make(h.Device, commits.Style{Group: h.Group, Size: int(h.Size)}, due)
+		}
+	})
 }
 
 // beatsAtOnce has every device beat in the same instant.

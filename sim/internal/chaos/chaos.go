@@ -33,6 +33,7 @@ type Hit struct {
 var faults = map[scenarios.Kind]func(Hit){
 	scenarios.BeatBurst:     beatBurst,
 	scenarios.EnvelopeBurst: envelopeBurst,
+	scenarios.CommitBurst:   commitBurst,
 	scenarios.TypingBurst:   typingBurst,
 	scenarios.BeatsAtOnce:   beatsAtOnce,
 

@@ -17,6 +17,8 @@ type Transport interface {
 	// Hold stops or resumes reading, so that the socket's buffers and then the relay's queue fill.
 	// It lasts until the connection ends.
 	Hold(bool)
+	// Knock asks for a connection, and is gone before the answer comes. The peer hears nothing of it.
+	Knock()
 }
 
 // Link lies between a device and its transport, and shapes what passes while a fault is on.

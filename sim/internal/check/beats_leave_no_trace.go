@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -16,10 +17,12 @@ const seenRows = "rows"
 
 var beatsLeaveNoTrace = rule{
 	name:  results.BeatsLeaveNoTrace,
-	says:  "Beats do not move a group's head, never come back by backfill or reconciliation, and change no database row.",
+	says:  "Beats, signals and media do not move a group's head, never come back by backfill or reconciliation, and change no database row.",
 	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeTrace), "a probe-trace event") },
 	watch: func(e *evidence) {
-		observe.On(e.Stream, func(o probe.Trace) { judgeTrace(e, o) })
+		if e.Layout.Probe != nil {
+			observe.On(e.Stream, func(o probe.Trace) { judgeTrace(e, o) })
+		}
 		observe.On(e.Stream, func(o envelopes.Strange) {
 			if o.Beat {
 				e.violated(o.Reader, o.Group, "a beat came back as a stored envelope", e.pushed(o))
@@ -31,7 +34,13 @@ var beatsLeaveNoTrace = rule{
 		if e.Seen[seenRows] > 0 {
 			rows = "no row changed"
 		}
-		return exercised(e.Seen[seenBeats], fmt.Sprintf("%d beats moved no head and did not come back; %s", e.Seen[seenBeats], rows),
+		var sent []string
+		for _, of := range []scenarios.Frames{scenarios.OfBeats, scenarios.OfSignals, scenarios.OfMedia} {
+			if n := e.Seen[string(of)]; n > 0 {
+				sent = append(sent, fmt.Sprintf("%d %s", n, probe.KindOf(of).Many))
+			}
+		}
+		return exercised(int64(len(sent)), strings.Join(sent, ", ")+" moved no head and did not come back; "+rows,
 			"no stretch of beats alone was audited")
 	},
 }
@@ -44,18 +53,19 @@ func judgeTrace(e *evidence, o probe.Trace) {
 	case o.Before.Head == 0 || o.After.Head == 0 || unnumbered || o.Unanswered || o.Cut:
 		e.unproven(noAnswer)
 	case o.Delivered == 0:
-		e.unproven("no beat was delivered")
+		e.unproven("no " + o.One + " was delivered")
 	case o.After.Head != o.Before.Head:
-		e.fail(o.Trial, fmt.Sprintf("%d beats moved the group's head from %d to %d", o.Delivered, o.Before.Head, o.After.Head))
+		e.fail(o.Trial, fmt.Sprintf("%d %s moved the group's head from %d to %d", o.Delivered, o.Many, o.Before.Head, o.After.Head))
 	case followsBeats(o.Jumps):
 		j := o.Jumps[1]
-		e.fail(o.Trial, fmt.Sprintf("beats use up seqs: the next one moved by %d after %d beats, and by %d after none", j.By, j.Beats, o.Jumps[0].By))
+		e.fail(o.Trial, fmt.Sprintf("%s use up seqs: the next one moved by %d after %d of them, and by %d after none",
+			o.Many, j.By, j.Frames, o.Jumps[0].By))
 	case o.Repeats > 0:
-		e.fail(o.Trial, fmt.Sprintf("%d beats came back to a reader that subscribed after them", o.Repeats))
+		e.fail(o.Trial, fmt.Sprintf("%d %s came back to a reader that subscribed after them", o.Repeats, o.Many))
 	case rowsRead && o.Before.Rows != o.After.Rows:
-		e.fail(o.Trial, fmt.Sprintf("%d beats changed the workspace's rows in the database", o.Delivered))
+		e.fail(o.Trial, fmt.Sprintf("%d %s changed the workspace's rows in the database", o.Delivered, o.Many))
 	default:
-		e.seen(seenBeats, o.Delivered)
+		e.seen(string(o.Of), o.Delivered)
 		if rowsRead {
 			e.seen(seenRows, 1)
 		}
@@ -65,10 +75,10 @@ func judgeTrace(e *evidence, o probe.Trace) {
 	}
 }
 
-// followsBeats reports whether the seq moved further by the same whole number for each beat, in every stretch that had any.
+// followsBeats reports whether the seq moved further by the same whole number for each frame, in every stretch that had any.
 // A gap of any other size is legal.
 func followsBeats(jumps []probe.Jump) bool {
 	plain, first := jumps[0].By, jumps[1]
-	each := (first.By - plain) / int64(max(first.Beats, 1))
-	return each > 0 && !slices.ContainsFunc(jumps, func(j probe.Jump) bool { return j.By != plain+each*int64(j.Beats) })
+	each := (first.By - plain) / int64(max(first.Frames, 1))
+	return each > 0 && !slices.ContainsFunc(jumps, func(j probe.Jump) bool { return j.By != plain+each*int64(j.Frames) })
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
@@ -13,12 +14,12 @@ func TestBeatsLeaveNoTrace(t *testing.T) {
 	traced := func(change func(o *probe.Trace)) func(*history) {
 		return func(h *history) {
 			look := probe.Look{Head: 2, Rows: "a"}
-			o := probe.Trace{Trial: h.tries(), Delivered: 20, Before: look, After: look, Jumps: jumps(1, 1, 1)}
+			o := probe.Trace{Trial: h.tries(), Kind: probe.KindOf(scenarios.OfBeats), Delivered: 20, Before: look, After: look, Jumps: jumps(1, 1, 1)}
 			change(&o)
 			emit(h, o)
 		}
 	}
-	judge(t, results.BeatsLeaveNoTrace, []story{
+	judgeProbe(t, results.BeatsLeaveNoTrace, []story{
 		{"no trace", pass, "no row changed", traced(func(*probe.Trace) {})},
 		{"no database, and a legal gap", pass, "not compared", traced(func(o *probe.Trace) {
 			o.Before.Rows, o.After.Rows, o.Jumps = "", "", jumps(1, 4, 1)
@@ -29,6 +30,9 @@ func TestBeatsLeaveNoTrace(t *testing.T) {
 		{"beats use up seqs", fail, "moved by 21 after 20", traced(func(o *probe.Trace) { o.Jumps = jumps(1, 21, 14) })},
 		{"each uses up two, among gaps", fail, "use up seqs", traced(func(o *probe.Trace) { o.Jumps = jumps(5, 45, 31) })},
 		{"beats come back", fail, "came back", traced(func(o *probe.Trace) { o.Repeats = 1 })},
+		{"media changes a row", fail, "20 frames of media changed", traced(func(o *probe.Trace) {
+			o.Kind, o.After.Rows = probe.KindOf(scenarios.OfMedia), "b"
+		})},
 		{"a row changes", fail, "rows", traced(func(o *probe.Trace) { o.After.Rows = "b" })},
 		{"no beat travelled", untested, "no beat was delivered", traced(func(o *probe.Trace) { o.Delivered = 0 })},
 		{"no answer", untested, "did not answer", traced(func(o *probe.Trace) { o.After = probe.Look{} })},
@@ -41,5 +45,5 @@ func TestBeatsLeaveNoTrace(t *testing.T) {
 
 // jumps is how far the seq moved over no beats, over 20 and over 13.
 func jumps(none, twenty, thirteen int64) []probe.Jump {
-	return []probe.Jump{{By: none}, {Beats: 20, By: twenty}, {Beats: 13, By: thirteen}}
+	return []probe.Jump{{By: none}, {Frames: 20, By: twenty}, {Frames: 13, By: thirteen}}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 )
 
@@ -14,10 +15,10 @@ func TestBeatsNeverDisplaceEnvelopes(t *testing.T) {
 			h.shed()
 			l := try(h)
 			h.shed()
-			emit(h, probe.Displacement{Trial: trial, Envelope: l.Envelope})
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: trial, Envelope: l.Envelope})
 		}
 	}
-	judge(t, results.NoDisplacement, []story{
+	judgeProbe(t, results.NoDisplacement, []story{
 		{"receives one", pass, "", between(func(h *history) letter { return h.writes(dan, 1, readers...) })},
 		{"sends one", pass, "", between(func(h *history) letter { return h.writes(ann, 1, bob, cat) })},
 		{"downgraded by one", fail, "took the place", between(func(h *history) letter {
@@ -33,12 +34,12 @@ func TestBeatsNeverDisplaceEnvelopes(t *testing.T) {
 		})},
 		{"it never comes", fail, "did not get past", between(func(h *history) letter { return h.writes(dan, 1, bob, cat) })},
 		{"the queue was not full on both sides of it", untested, "never filled", func(h *history) {
-			emit(h, probe.Displacement{Trial: h.stalls(), Envelope: h.writes(dan, 1, readers...).Envelope, Unfilled: true})
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: h.stalls(), Envelope: h.writes(dan, 1, readers...).Envelope, Unfilled: true})
 		}},
 		{"the probe had not drained", untested, "did not answer", func(h *history) {
 			trial := h.stalls()
 			trial.Unanswered = true
-			emit(h, probe.Displacement{Trial: trial, Envelope: h.writes(dan, 1, bob, cat).Envelope})
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: trial, Envelope: h.writes(dan, 1, bob, cat).Envelope})
 		}},
 	})
 }

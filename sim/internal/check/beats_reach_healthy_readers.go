@@ -173,6 +173,9 @@ func (c *reach) unexcused(o beats.Missed) {
 		story := append(o.Story(), c.now(o.Reader, "has not had it"))
 		c.Tally.Add(c.check, results.Evidence{Witnesses: c.witness(o.Reader, o.Group, what, story)})
 	}
+	if o.Cursor {
+		return
+	}
 	if c.runs == nil {
 		c.runs = map[pair]run{}
 	}

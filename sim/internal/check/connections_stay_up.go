@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/probe"
 )
 
 const (
@@ -71,8 +72,15 @@ func watchConnections(e *evidence) {
 			e.seen(seenExcused, 1)
 		}
 	})
+	if e.Layout.Probe != nil {
+		observe.On(e.Stream, func(o probe.CaughtUp) {
+			if !o.Cut && !o.Unanswered && o.Spoiled == "" {
+				e.note("nor was a reader that asked for a backlog while the relay was still sending it")
+			}
+		})
+	}
 	observe.On(e.Stream, func(observe.Ended) {
-		for _, d := range e.Devices {
+		for _, d := range e.Standing() {
 			if !d.Online() && d.HasConnected() && underFault[d.Index] == 0 && e.Now()-freeFrom > returnWithin {
 				e.doubt("some devices had not been let back in when the run ended")
 			}

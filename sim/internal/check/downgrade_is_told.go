@@ -6,7 +6,6 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
@@ -22,7 +21,7 @@ var downgradeIsTold = rule{
 	name:   results.DowngradeIsTold,
 	says:   "A reader that missed an envelope is told before any later envelope of that group, and † within 25 s of having drained.",
 	strict: true,
-	needs:  needsEnvelopeStall,
+	needs:  needsCell(results.DowngradeIsTold, "a stall-probe among envelopes"),
 	watch: func(e *evidence) {
 		c := telling{e}
 		observe.On(e.Stream, c.notice)
@@ -32,7 +31,7 @@ var downgradeIsTold = rule{
 				c.untold(device)
 			}
 		})
-		observe.On(e.Stream, c.stalled)
+		e.judgeCells(toldOrCut)
 		e.followHoles(func(h hole) {
 			what := "the notice for " + h.String() + " came only after a later envelope"
 			e.violated(h.reader, h.Group, what, append(h.story, e.now(h.reader, "downgrade notice"))...)
@@ -43,10 +42,6 @@ var downgradeIsTold = rule{
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenNotices], "notices that came in time: "+words.Count(e.Seen[seenNotices]), "no probe missed an envelope")
 	},
-}
-
-func needsEnvelopeStall(p *plan.Plan) string {
-	return unless(p.Stalls(scenarios.AmongEnvelopes, ""), "a stall-probe among envelopes")
 }
 
 type telling struct{ *evidence }
@@ -83,12 +78,23 @@ func (c telling) untold(reader int) {
 	}
 }
 
-func (c telling) stalled(o probe.EnvelopeStall) {
+// toldOrCut judges a stall among envelopes. The rest of this file judges when the notice came.
+func toldOrCut(o probe.Cell) finding {
 	switch {
-	case c.void(o.Trial), o.Notices > 0:
+	case o.Cut && o.Meanwhile == "":
+		return unproven("the relay disconnected the probe instead")
+	case o.Unfilled:
+		return unproven(notFilled)
 	case o.Cut:
-		c.unproven("the relay disconnected the probe instead")
-	default:
-		c.unproven(notFilled)
+		return finding{} // an answer did not fit, and the next connection catches up
+	case o.Unanswered:
+		return unproven(noAnswer)
+	case o.Ignored:
+		return broken("a reader that stalled among envelopes made a request, and had neither an answer nor a close")
+	case o.Envelope != nil && o.Envelope.Author == plan.Subject && !o.Envelope.Acked():
+		return broken("a reader that stalled among envelopes sent one, and had neither an ack nor a close", o.Envelope.Story()...)
+	case o.Notices == 0:
+		return broken("a reader that stalled among envelopes missed some, and was never told", o.FreshEnvelope.Story()...)
 	}
+	return finding{}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 )
 
@@ -18,10 +19,10 @@ func TestDowngradeIsTold(t *testing.T) {
 			h.wait(silence - ms)
 			h.told(ann)
 			h.fetches(ann, missed)
-			emit(h, probe.EnvelopeStall{Trial: trial})
+			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
 		}
 	}
-	judge(t, results.DowngradeIsTold, []story{
+	judgeProbe(t, results.DowngradeIsTold, []story{
 		{"told 25 s after draining", pass, "in time: 1", toldAfter(0, 25*time.Second)},
 		{"told a moment later", fail, "† the reader had drained for 25 s", toldAfter(0, 25*time.Second+ms)},
 		{"our own stall does not count", pass, "", toldAfter(3*time.Minute, time.Second)},
@@ -50,13 +51,13 @@ func TestDowngradeIsTold(t *testing.T) {
 		{"the probe missed nothing", untested, "never filled", func(h *history) {
 			trial := h.stalls()
 			h.writes(dan, 1, readers...)
-			emit(h, probe.EnvelopeStall{Trial: trial})
+			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
 		}},
 		{"the probe was cut off instead", untested, "disconnected the probe", func(h *history) {
 			trial := h.stalls()
 			h.writes(dan, 1, bob, cat)
 			h.cuts(ann)
-			emit(h, probe.EnvelopeStall{Trial: trial})
+			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
 		}},
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
@@ -18,6 +19,8 @@ import (
 	"wealdsim/sim/internal/tally"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/wire"
@@ -84,6 +87,7 @@ func newHistory(p *plan.Probe) *history {
 	run := &excuse.Run{Tally: counts, Devices: 4, Loaded: func(at time.Duration) bool { return at >= h.loadedFrom }}
 	laidOut := &plan.Plan{}
 	laidOut.Scenario.Population.Devices = 4
+	laidOut.Scenario.Commits, laidOut.Scenario.Calls = &scenarios.Commits{Size: 64}, &scenarios.Calls{AtOnce: 1}
 	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 4, 2)
 	h.Workspace = traffic.NewWorkspace(laidOut, plan.Workspace{Size: 4, Groups: 2, Probe: p}, keys, []uint64{0, 0}, run)
 	h.Groups = members.New(4, []members.Set{members.First(3), members.First(3)})
@@ -106,7 +110,8 @@ type observation interface {
 		observe.Tick | observe.Report | observe.Ending | observe.Ended |
 		beats.Sent | beats.Received | beats.Refused | beats.RosterRead |
 		envelopes.Written | envelopes.Sent | envelopes.Acknowledged | envelopes.Received |
-		probe.Trace | probe.Limits | probe.Refusal | probe.SpentBudget | probe.BeatStall | probe.EnvelopeStall | probe.Displacement
+		probe.Trace | probe.Limits | probe.Refusal | probe.SpentBudget | probe.Cell | probe.MediaLimits | probe.Call | probe.Slots |
+		commits.Sent | commits.Received | calls.Asked | calls.Spoke | calls.Heard | calls.Signalled | calls.Rung
 }
 
 func emit[O observation](h *history, o O) { observe.Emit(h.Stream, o) }
@@ -184,8 +189,8 @@ func (h *history) refusesBeat(d int, e wire.Error) {
 	emit(h, beats.Refused{Sender: d, Error: e, Sure: e.Is(wire.Unsupported) || e.Class == wire.ClassQuota})
 }
 
-func (h *history) label(d int, envelope bool) presence.Label {
-	l := presence.Label{Envelope: envelope, Member: d}
+func (h *history) label(d int, holds presence.Content) presence.Label {
+	l := presence.Label{Holds: holds, Member: d}
 	h.numbers[l]++
 	l.Number = h.numbers[l]
 	return l
@@ -206,7 +211,7 @@ func (l letter) as(seq uint64) letter {
 // sends has the author send an envelope to a group. The relay will number it seq.
 func (h *history) sends(author, g int, seq uint64) letter {
 	h.wait(ms)
-	w := wire.NewEnvelope(h.Keys.Groups[g], h.Keys.Seal(g, h.label(author, true), nil, envelopes.Small))
+	w := wire.NewEnvelope(h.Keys.Groups[g], h.Keys.Seal(g, h.label(author, presence.AnEnvelope), nil, envelopes.Small))
 	l := letter{envelopes.New(author, g, w, h.Now()), w}.as(seq)
 	h.frames[l.Hash] = l.frame
 	emit(h, envelopes.Written{Envelope: l.Envelope})
@@ -285,7 +290,7 @@ func (h *history) claim(d int) []byte {
 
 func (h *history) seals(d int, body []byte, size int, stray bool) sentBeat {
 	h.wait(ms)
-	label := h.label(d, false)
+	label := h.label(d, presence.ABeat)
 	f := wire.Live{Group: h.Keys.Groups[0], CT: h.Keys.Seal(0, label, body, size)}
 	b := &beats.Beat{Sender: d, Number: label.Number, Turn: label.Number, CT: f.CT, Due: h.Now(), Stray: stray}
 	emit(h, beats.Sent{Beat: b})
@@ -389,13 +394,20 @@ type story struct {
 	tell func(h *history)
 }
 
-// judge ends each story once nothing can still be on its way, unless it has ended itself.
+// judge tells the stories in a workspace of the population. It ends each once nothing can still be on its way, unless it has ended itself.
 func judge(t *testing.T, check results.CheckName, stories []story) {
 	t.Helper()
-	var p *plan.Probe
-	if check == results.SlowIsIsolated { // which watches only a probe's workspace
-		p = &plan.Probe{Name: "w0"}
-	}
+	judgeIn(t, nil, check, stories)
+}
+
+// judgeProbe is judge in a probe's workspace.
+func judgeProbe(t *testing.T, check results.CheckName, stories []story) {
+	t.Helper()
+	judgeIn(t, &plan.Probe{Name: "w0", Event: scenarios.Event{Do: scenarios.ProbeQueue}}, check, stories)
+}
+
+func judgeIn(t *testing.T, p *plan.Probe, check results.CheckName, stories []story) {
+	t.Helper()
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) {
 			h := newHistory(p)

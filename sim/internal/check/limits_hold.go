@@ -17,10 +17,14 @@ import (
 var limitsHold = rule{
 	name: results.LimitsHold,
 	says: "A beat of 4,096 bytes passes and one of 4,097 does not. The budget is at least 60 a minute, is enforced at the figure " +
-		"that the refusal states, and returns. Every beat is either forwarded or refused, and never both.",
+		"that the refusal states, and returns. Every beat is either forwarded or refused, and never both. " +
+		"Commits, signals and media are held to their own limits in the same way.",
 	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeLimits), "a probe-limits event") },
 	watch: func(e *evidence) {
-		observe.On(e.Stream, func(o probe.Limits) { judgeLimits(e, o) })
+		if e.Layout.Probe != nil {
+			observe.On(e.Stream, func(o probe.Limits) { judgeLimits(e, o) })
+			observe.On(e.Stream, func(o probe.MediaLimits) { judgeMediaLimits(e, o) })
+		}
 		observe.On(e.Stream, func(o beats.Arrived) {
 			if !o.Awaited && len(o.CT) > wire.MaxBeat {
 				e.violated(o.Reader, o.Group, fmt.Sprintf("a beat of %d bytes was forwarded", len(o.CT)), e.arrival(o)...)
@@ -33,7 +37,7 @@ var limitsHold = rule{
 		})
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return exercised(e.Seen[seenProbes], "4,096 bytes pass and 4,097 do not", "the limits were not probed")
+		return exercised(e.Seen[seenProbes], "the largest size passes, and a byte more does not", "the limits were not probed")
 	},
 }
 
@@ -44,32 +48,73 @@ func judgeLimits(e *evidence, o probe.Limits) {
 	}
 	switch {
 	case e.void(o.Trial):
-	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is):
+	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) && o.Of == scenarios.OfBeats:
 		e.unproven("presence is off")
+	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) || o.Burst.Sent == 0 && !o.Cut && len(o.Largest.Refusals) == 0:
+		e.unproven("the relay carries no " + o.Many)
 	case len(o.Largest.Refusals) > 0:
-		e.fail(o.Trial, "a beat of 4,096 bytes was refused with "+o.Largest.Refusals[0].String())
+		e.fail(o.Trial, o.Sized(o.Size)+" was refused with "+o.Largest.Refusals[0].String())
 	case o.Cut:
 		e.unproven("its connection was closed")
 	case o.Unanswered:
 		e.unproven(noAnswer)
 	case len(o.Oversize.Refusals) == 0:
-		e.fail(o.Trial, "a beat of 4,097 bytes was not refused")
+		e.fail(o.Trial, o.Sized(o.Size+1)+" was not refused")
+	case o.Oversize.Delivered > 0:
+		e.fail(o.Trial, o.Sized(o.Size+1)+" was refused and forwarded too")
 	case delivered > accepted:
-		e.fail(o.Trial, fmt.Sprintf("%d beats were refused and forwarded too", delivered-accepted))
+		e.fail(o.Trial, fmt.Sprintf("%d %s were refused and forwarded too", delivered-accepted, o.Many))
 	case delivered < accepted && e.excused(o.Trial, true):
 	case o.Largest.Delivered == 0:
-		e.fail(o.Trial, "a beat of 4,096 bytes was not delivered")
+		e.fail(o.Trial, o.Sized(o.Size)+" was not delivered")
 	case delivered < accepted:
-		e.fail(o.Trial, fmt.Sprintf("%d of the %d beats that were not refused were never delivered", accepted-delivered, accepted))
+		e.fail(o.Trial, fmt.Sprintf("%d of the %d %s that were not refused were never delivered", accepted-delivered, accepted, o.Many))
 	default:
 		judgeBudget(e, o)
 	}
 }
 
+func judgeMediaLimits(e *evidence, o probe.MediaLimits) {
+	k := probe.KindOf(scenarios.OfMedia)
+	// A burst may straddle the relay's seconds.
+	stated := max(o.Burst.Stated(), k.Budget)
+	most := stated * (int(o.Took.Seconds()) + 2)
+	switch lacking := o.Largest.Delivered == 0 || o.Burst.Delivered < k.Budget || o.Afterwards.Delivered == 0; {
+	case e.void(o.Trial):
+	case o.Cut:
+		e.unproven("its connection was closed")
+	case o.Unanswered:
+		e.unproven(noAnswer)
+	case len(o.Largest.Refusals) > 0:
+		e.fail(o.Trial, k.Sized(k.Size)+" was refused with "+o.Largest.Refusals[0].String())
+	case o.Oversize.Delivered > 0:
+		e.fail(o.Trial, k.Sized(k.Size+1)+" was forwarded")
+	case len(o.Oversize.Refusals) == 0:
+		e.fail(o.Trial, k.Sized(k.Size+1)+" was not refused")
+	case lacking && e.excused(o.Trial, true):
+	case o.Largest.Delivered == 0:
+		e.fail(o.Trial, k.Sized(k.Size)+" was not delivered")
+	case o.Burst.Delivered < k.Budget:
+		e.fail(o.Trial, fmt.Sprintf("only %d frames of a stream passed in a second, and %d are promised", o.Burst.Delivered, k.Budget))
+	case o.Burst.Delivered > most:
+		e.fail(o.Trial, fmt.Sprintf("%d frames of a stream passed at once, against a limit of %d a second", o.Burst.Delivered, stated))
+	case len(o.Burst.Refusals) == 0:
+		e.unproven(fmt.Sprintf("none of %d frames of media was refused for its rate", o.Burst.Sent))
+	case o.Afterwards.Delivered == 0:
+		e.fail(o.Trial, "a stream's budget had not returned after two seconds")
+	default:
+		e.seen(seenProbes, 1)
+		e.note(fmt.Sprintf("a stream of media is held to %d frames a second", stated))
+	}
+}
+
 // judgeBudget allows a fixed minute, a sliding one and a token bucket alike.
 func judgeBudget(e *evidence, o probe.Limits) {
-	atOnce, stated := o.Largest.Delivered+o.Burst.Delivered, o.Stated()
+	atOnce, stated := o.Largest.Delivered+o.Burst.Delivered, o.Burst.Stated()
 	inMinute := atOnce + o.Paced.Delivered
+	if o.Of != scenarios.OfBeats && (inMinute == o.Budget-1 || inMinute == stated-1) {
+		atOnce, inMinute = atOnce+1, inMinute+1 // only an oversize beat is promised to be free
+	}
 	// A bucket refills while it is being emptied, and the paced beats begin and end a moment inside their minute.
 	refilled, slack := int(float64(stated)*o.Took.Minutes()), 0
 	if o.Paced.Delivered > 0 {
@@ -77,20 +122,20 @@ func judgeBudget(e *evidence, o probe.Limits) {
 	}
 	switch {
 	case len(o.Burst.Refusals) == 0:
-		e.unproven(fmt.Sprintf("none of %d beats was refused for budget", atOnce))
-	case inMinute < wire.PublishedBeatBudget:
-		e.fail(o.Trial, fmt.Sprintf("only %d beats passed in a minute, and %d are promised", inMinute, wire.PublishedBeatBudget))
+		e.unproven(fmt.Sprintf("none of %d %s was refused for budget", atOnce, o.Many))
+	case inMinute < o.Budget:
+		e.fail(o.Trial, fmt.Sprintf("only %d %s passed in a minute, and %d are promised", inMinute, o.Many, o.Budget))
 	case o.Took >= time.Minute:
 		e.unproven("spending the budget took more than a minute")
-	case stated < wire.PublishedBeatBudget || atOnce > stated+refilled || inMinute < stated-slack:
-		e.fail(o.Trial, fmt.Sprintf("%d beats passed in a minute, and the refusal states %d", inMinute, stated))
+	case stated < o.Budget || atOnce > stated+refilled || inMinute < stated-slack:
+		e.fail(o.Trial, fmt.Sprintf("%d %s passed in a minute, and the refusal states %d", inMinute, o.Many, stated))
 	case o.Afterwards.Delivered == 0:
-		e.fail(o.Trial, "the beat budget had not returned after a minute")
+		e.fail(o.Trial, "the "+o.One+" budget had not returned after a minute")
 	default:
 		e.seen(seenProbes, 1)
-		e.note(fmt.Sprintf("the budget is %d beats a minute, as stated, and returns", stated))
+		e.note(fmt.Sprintf("the budget is %d %s a minute, as stated, and returns", stated, o.Many))
 		if atOnce < stated {
-			e.note(fmt.Sprintf("only %d of them may come at once", atOnce))
+			e.note(fmt.Sprintf("only %d %s may come at once", atOnce, o.Many))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
@@ -16,6 +17,7 @@ func TestLimitsHold(t *testing.T) {
 		return func(h *history) {
 			one := probe.Volley{Sent: 1, Delivered: 1}
 			l := probe.Limits{
+				Kind:  probe.KindOf(scenarios.OfBeats),
 				Trial: h.tries(), Largest: one, Oversize: probe.Volley{Sent: 1, Refusals: []wire.Error{wire.TooLarge}},
 				Burst: volley(59, 10, 60), Took: 100 * ms, Afterwards: one,
 			}
@@ -26,13 +28,20 @@ func TestLimitsHold(t *testing.T) {
 	bucket := func(paced int) func(*history) {
 		return probed(func(l *probe.Limits) { l.Burst, l.Paced = volley(9, 55, 60), volley(paced, 59-paced, 60) })
 	}
-	judge(t, results.LimitsHold, []story{
+	judgeProbe(t, results.LimitsHold, []story{
 		{"as published", pass, "budget is 60", probed(func(*probe.Limits) {})},
 		{"a larger budget", pass, "budget is 900", probed(func(l *probe.Limits) { l.Burst = volley(899, 1, 900) })},
+		{"commits, as published", pass, "120 commits", probed(func(l *probe.Limits) {
+			l.Kind, l.Burst = probe.KindOf(scenarios.OfCommits), volley(119, 9, 120)
+		})},
+		{"an oversize commit is charged", pass, "120 commits", probed(func(l *probe.Limits) {
+			l.Kind, l.Burst = probe.KindOf(scenarios.OfCommits), volley(118, 9, 120)
+		})},
+		{"too few signals", fail, "only 60 signals", probed(func(l *probe.Limits) { l.Kind = probe.KindOf(scenarios.OfSignals) })},
 		{"a smaller budget", fail, "only 59", probed(func(l *probe.Limits) { l.Burst = volley(58, 1, 59) })},
 		{"not the stated budget", fail, "61 beats passed", probed(func(l *probe.Limits) { l.Burst = volley(60, 9, 60) })},
 		{"less than is stated", fail, "states 900", probed(func(l *probe.Limits) { l.Burst = volley(59, 9, 900) })},
-		{"a token bucket", pass, "only 10 of them may come at once", bucket(59)},
+		{"a token bucket", pass, "only 10 beats may come at once", bucket(59)},
 		{"a bucket that refills too slowly", fail, "only 40", bucket(30)},
 		{"a bucket that refills while it is emptied", pass, "budget is 60", probed(func(l *probe.Limits) {
 			l.Burst, l.Took = volley(61, 3, 60), 3*time.Second
@@ -70,6 +79,26 @@ func TestLimitsHold(t *testing.T) {
 		{"4,097 bytes are forwarded", fail, "4097 bytes was forwarded", func(h *history) {
 			h.forwards(h.seals(ann, h.claim(ann), wire.MaxBeat+1, false), bob)
 		}},
+	})
+}
+
+func TestLimitsOfMediaHold(t *testing.T) {
+	probed := func(change func(l *probe.MediaLimits)) func(*history) {
+		return func(h *history) {
+			one := probe.Volley{Sent: 1, Delivered: 1}
+			l := probe.MediaLimits{Trial: h.tries(), Largest: one, Oversize: volley(0, 1, 1500), Burst: volley(60, 1, 60), Afterwards: one}
+			change(&l)
+			emit(h, l)
+		}
+	}
+	judgeProbe(t, results.LimitsHold, []story{
+		{"as published", pass, "60 frames a second", probed(func(*probe.MediaLimits) {})},
+		{"the burst straddles two seconds", pass, "", probed(func(l *probe.MediaLimits) { l.Burst.Delivered = 120 })},
+		{"too few pass", fail, "only 59", probed(func(l *probe.MediaLimits) { l.Burst.Delivered = 59 })},
+		{"too many pass", fail, "240 frames", probed(func(l *probe.MediaLimits) { l.Burst = volley(240, 0, 0) })},
+		{"1,501 bytes pass", fail, "was forwarded", probed(func(l *probe.MediaLimits) { l.Oversize.Delivered = 1 })},
+		{"1,500 bytes do not", fail, "was refused", probed(func(l *probe.MediaLimits) { l.Largest = l.Oversize })},
+		{"the budget does not return", fail, "not returned", probed(func(l *probe.MediaLimits) { l.Afterwards.Delivered = 0 })},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
@@ -15,11 +16,15 @@ func TestRefusalKeepsConnection(t *testing.T) {
 		return func(h *history) {
 			trial := h.tries()
 			h.refusesBeat(ann, wire.TooLarge)
-			emit(h, probe.Refusal{Trial: trial, Kind: kind, Unfilled: unfilled, Envelope: then(h)})
+			if unfilled {
+				emit(h, probe.Cell{Trial: trial, Meanwhile: scenarios.SendOversizeBeat, Unfilled: true, Envelope: then(h)})
+			} else {
+				emit(h, probe.Refusal{Trial: trial, Kind: kind, Envelope: then(h)})
+			}
 		}
 	}
 	acked := func(h *history) *envelopes.Envelope { return h.writes(ann, 1, bob, cat).Envelope }
-	judge(t, results.RefusalKeepsOpen, []story{
+	judgeProbe(t, results.RefusalKeepsOpen, []story{
 		{"the connection goes on", pass, "outlived: " + kind, refused(false, acked)},
 		{"the relay closes it", fail, "closed the connection", refused(false, func(h *history) *envelopes.Envelope {
 			h.cuts(ann)
@@ -34,12 +39,10 @@ func TestRefusalKeepsConnection(t *testing.T) {
 			return h.sends(ann, 0, 1).Envelope
 		})},
 		{"the queue was meant to be full", untested, "never filled", refused(true, acked)},
-		{"the queue was full", pass, "", func(h *history) {
-			h.shed()
-			refused(false, func(h *history) *envelopes.Envelope {
-				h.shed()
-				return acked(h)
-			})(h)
+		{"the queue was full", pass, "with a full queue", func(h *history) {
+			trial := h.stalls()
+			h.refusesBeat(ann, wire.TooLarge)
+			emit(h, probe.Cell{Trial: trial, Meanwhile: scenarios.SendOversizeBeat, Envelope: acked(h)})
 		}},
 		{"nothing was refused", untested, "did not refuse", func(h *history) {
 			emit(h, probe.Refusal{Trial: h.tries(), Kind: kind, Envelope: acked(h)})

@@ -8,10 +8,8 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
-	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
@@ -25,11 +23,9 @@ const (
 )
 
 var sheddingNeverDowngrades = rule{
-	name: results.SheddingNoDowngrade,
-	says: "Only an envelope that did not fit its queue downgrades a reader. One that stalls among beats loses beats and nothing else.",
-	needs: func(p *plan.Plan) string {
-		return unless(p.Stalls(scenarios.AmongBeats, ""), "a stall-probe among beats")
-	},
+	name:  results.SheddingNoDowngrade,
+	says:  "Only an envelope that did not fit its queue downgrades a reader. One that stalls among beats loses beats and nothing else.",
+	needs: needsCell(results.SheddingNoDowngrade, "a stall-probe among beats"),
 	watch: func(e *evidence) {
 		c := &shedding{evidence: e}
 		observe.On(e.Stream, c.notice)
@@ -41,7 +37,7 @@ var sheddingNeverDowngrades = rule{
 				c.settle(subscription)
 			}
 		})
-		observe.On(e.Stream, c.stalled)
+		e.judgeCells(c.stalled)
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenProbes],
@@ -147,25 +143,10 @@ func (c *shedding) closed(o observe.Closed) {
 	}
 }
 
-func (c *shedding) stalled(o probe.BeatStall) {
-	switch {
-	case c.void(o.Trial):
-	case o.Notices > 0:
-		c.fail(o.Trial, "a probe that stalled among beats alone was downgraded")
-	case len(o.Refusals) > 0:
-		c.fail(o.Trial, "a probe that stalled among beats alone was sent the error "+o.Refusals[0].String())
-	case o.Cut:
-		c.fail(o.Trial, "a probe that stalled among beats alone was disconnected")
-	case o.Unanswered || o.Beat == nil || !o.Envelope.Acked():
-		c.unproven(noAnswer)
-	case !o.Beat.Delivered():
-		c.unproven("the fresh beat reached nobody")
-	case o.Beat.Lacks(plan.Subject) || o.Envelope.Lacks(plan.Subject):
-		c.fail(o.Trial, "a probe that stalled among beats no longer got fresh frames once it had drained", o.Envelope.Story()...)
-	case o.Shed == 0:
-		c.unproven(notFilled)
-	default:
-		c.seen(seenProbes, 1)
+func (c *shedding) stalled(o probe.Cell) finding {
+	f := onlyShed(o, "a probe that stalled among beats")
+	if f.held() {
 		c.seen(seenBeats, o.Shed)
 	}
+	return f
 }

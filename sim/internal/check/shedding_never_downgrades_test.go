@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
@@ -11,12 +12,14 @@ import (
 // recovers ends a stall with a fresh beat and a fresh envelope, each for those readers.
 func (h *history) recovers(trial *probe.Trial, beatTo, envelopeTo []int) {
 	h.heals(ann)
-	o := probe.BeatStall{Trial: trial, Beat: h.beats(dan, beatTo...).Beat, Envelope: h.writes(dan, 1, envelopeTo...).Envelope}
+	o := probe.Cell{Trial: trial, Among: scenarios.AmongBeats, FreshBeat: h.beats(dan, beatTo...).Beat}
+	o.FreshEnvelope = h.writes(dan, 1, envelopeTo...).Envelope
 	for _, b := range h.flood {
 		if b.Delivered() && b.Lacks(ann) {
 			o.Shed++
 		}
 	}
+	o.Unfilled = o.Shed == 0
 	emit(h, o)
 }
 
@@ -35,7 +38,7 @@ func TestSheddingNeverDowngrades(t *testing.T) {
 			h.recovers(trial, readers, readers)
 		}
 	}
-	judge(t, results.SheddingNoDowngrade, []story{
+	judgeProbe(t, results.SheddingNoDowngrade, []story{
 		{"beats are shed and nothing else", pass, "2 beats were shed", amongBeats((*history).shed)},
 		{"downgraded", fail, "was downgraded", amongBeats(func(h *history) { h.told(ann) })},
 		{"sent an error", fail, "sent the error", amongBeats(func(h *history) { h.refuses(ann, wire.RateLimited) })},
@@ -66,7 +69,7 @@ func TestSheddingNeverDowngrades(t *testing.T) {
 		}},
 		{"one good trial does not cover for one that proved nothing", untested, "did not answer", func(h *history) {
 			amongBeats((*history).shed)(h)
-			emit(h, probe.BeatStall{Trial: h.tries()})
+			emit(h, probe.Cell{Trial: h.tries(), Among: scenarios.AmongBeats})
 		}},
 	})
 }

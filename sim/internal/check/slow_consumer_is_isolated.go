@@ -1,11 +1,14 @@
 package check
 
 import (
+	"slices"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/envelopes"
@@ -15,7 +18,12 @@ var slowConsumerIsIsolated = rule{
 	name: results.SlowIsIsolated,
 	says: "A healthy reader in a stalled reader's group misses no envelope, " +
 		"and its delivery p99 stays within twice the calm figure plus 50 ms, and under 1 s.",
-	needs: needsEnvelopeStall,
+	needs: func(p *plan.Plan) string {
+		alone := func(e scenarios.Event) bool {
+			return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongEnvelopes
+		}
+		return unless(slices.ContainsFunc(p.Scenario.Events, alone), "a stall-probe among envelopes")
+	},
 	watch: watchBystander,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])
@@ -56,8 +64,9 @@ func watchBystander(e *evidence) {
 		}
 	})
 	e.followHoles(func(hole) {}, func(h hole) { missed(h.reader, h.SentAt, h.story...) })
-	observe.On(e.Stream, func(o probe.EnvelopeStall) {
-		if !o.RelayFault && o.Spoiled == "" && (o.Notices > 0 || o.Cut) {
+	observe.On(e.Stream, func(o probe.Cell) {
+		if o.Among == scenarios.AmongEnvelopes && e.Role(plan.Bystander) == traffic.Bystander &&
+			!o.RelayFault && o.Spoiled == "" && (o.Notices > 0 || o.Cut) {
 			e.seen(seenProbes, 1)
 		}
 	})

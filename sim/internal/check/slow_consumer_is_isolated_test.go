@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
 )
 
@@ -27,7 +28,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 				h.told(ann)
 			}
 			h.fetches(ann, missed...)
-			emit(h, probe.EnvelopeStall{Trial: trial})
+			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
 			then(h)
 		}
 	}
@@ -37,7 +38,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 		h.told(bob)
 		h.fetches(bob, missed)
 	}
-	judge(t, results.SlowIsIsolated, []story{
+	judgeProbe(t, results.SlowIsIsolated, []story{
 		{"the bystander keeps up", pass, "", beside(69*ms, true, nothing)},
 		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
 		{"other groups are as slow", unsure, "about as slow", beside(100*ms, true, func(h *history) {

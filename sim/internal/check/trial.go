@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
 )
@@ -13,6 +12,30 @@ const (
 	notFilled = "its queue never filled; raise the event's volume"
 	noAnswer  = "the relay did not answer in time"
 )
+
+// finding is what a check makes of a trial. The zero value says that the rule held.
+type finding struct {
+	// broken says how the rule was broken, and steps add to the trial's story.
+	broken string
+	steps  []step
+	// unproven says why the trial did not put the rule to the test.
+	unproven string
+}
+
+func broken(what string, steps ...step) finding { return finding{broken: what, steps: steps} }
+
+func unproven(why string) finding { return finding{unproven: why} }
+
+func (f finding) held() bool { return f.broken == "" && f.unproven == "" }
+
+// conclude enters a finding in the evidence.
+func (e *evidence) conclude(t *probe.Trial, f finding) {
+	if f.broken != "" {
+		e.fail(t, f.broken, f.steps...)
+	} else if f.unproven != "" {
+		e.unproven(f.unproven)
+	}
+}
 
 // void reports whether a probe's trial can prove nothing, and if so notes why.
 func (e *evidence) void(t *probe.Trial) bool {
@@ -34,15 +57,20 @@ func (e *evidence) unproven(why string) {
 
 // excused sets a trial aside if something excuses what it found. shed is as in excuse.Workspace.Finding.
 func (e *evidence) excused(t *probe.Trial, shed bool) bool {
-	reason := e.Excuses.Finding(t.Began, t.RelayFault, shed)
-	if reason != excuse.None {
-		e.unproven(map[results.Excuse]string{
-			results.InjectedFault:  "a fault was injected into the relay meanwhile",
-			results.InjectedLoad:   "beats were shed while the scenario added load; move the event to a calm moment",
-			results.GeneratorDelay: "the generator was paused or behind meanwhile",
-		}[reason])
+	why := e.excuseFor(t, shed)
+	if why != "" {
+		e.unproven(why)
 	}
-	return reason != excuse.None
+	return why != ""
+}
+
+// excuseFor puts into words what excuses a trial's finding, if anything does.
+func (e *evidence) excuseFor(t *probe.Trial, shed bool) string {
+	return map[results.Excuse]string{
+		results.InjectedFault:  "a fault was injected into the relay meanwhile",
+		results.InjectedLoad:   "frames were shed while the scenario added load; move the event to a calm moment",
+		results.GeneratorDelay: "the generator was paused or behind meanwhile",
+	}[e.Excuses.Finding(t.Began, t.RelayFault, shed)]
 }
 
 // fail ends a trial with a violation, unless something excuses it.

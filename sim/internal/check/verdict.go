@@ -38,7 +38,7 @@ type rule struct {
 var rules = []rule{
 	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
-	connectionsStayUp,
+	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack,
 }
 
 func named(name results.CheckName) rule {

@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/verdict"
 	"wealdsim/sim/internal/virtual"
 )
@@ -33,7 +34,7 @@ type Virtual struct {
 // virtualStore returns where the hub keeps envelopes, with the scenario's history in it, and what discards that.
 func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
 	s := p.Scenario
-	if s.Duration.D() > longRun && s.Population.History == 0 {
+	if s.Duration.D() > longRun && s.Population.History == 0 && s.CommitHistory() == 0 {
 		dir, err := os.MkdirTemp("", "wealdsim-")
 		if err != nil {
 			return nil, nil, err
@@ -46,8 +47,12 @@ func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
 	}
 	memory := store.NewMemory()
 	for _, w := range p.Workspaces {
-		for g := 0; g < w.Groups && w.Probe == nil && s.Population.History > 0; g++ {
-			memory.Age(virtual.Secret(s.Seed).Group(w.Index, g), int(s.Population.History))
+		for g := 0; g < w.Groups && w.Probe == nil && int(s.Population.History)+s.CommitHistory() > 0; g++ {
+			id := virtual.Secret(s.Seed).Group(w.Index, g)
+			memory.Age(id, int(s.Population.History))
+			if err := commits.Age(memory, id, s.CommitHistory(), s.CommitSize()); err != nil {
+				return nil, nil, err
+			}
 		}
 	}
 	return memory, func() {}, nil

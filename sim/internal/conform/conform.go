@@ -3,31 +3,16 @@ package conform
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
+	"slices"
 
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/conduct"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/target"
 )
-
-//go:embed conform.yaml
-var mainScenario []byte
-
-// Scenarios returns the main run, which requires every check, and the short run with presence off.
-func Scenarios(allowFail []results.CheckName) (main, presenceOff scenarios.Scenario, err error) {
-	main, err = scenarios.Parse("conform", mainScenario)
-	if err != nil {
-		return main, presenceOff, err
-	}
-	main.Require, main.AllowFail = results.CheckNames(), allowFail
-	presenceOff, err = scenarios.Load("presence-off", "population.devices=50", "beats.every=1s", "writers.rate=2/s", "duration=3s")
-	return main, presenceOff, err
-}
 
 // Side is a short run that is made ahead of the main one.
 type Side struct {
@@ -39,8 +24,8 @@ type Side struct {
 type Suite struct {
 	// PresenceOff needs a relay that is started with other settings than the main run's.
 	PresenceOff *Side
-	// Stalls has the probes for which the relay's connection cap leaves no room in the main run.
-	Stalls *Side
+	// Slots fills the relay, and so cannot share it.
+	Slots *Side
 	// OneWorkspace says that the founder's key is the way in, so that there is no second workspace and no database to read.
 	OneWorkspace bool
 }
@@ -63,12 +48,20 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 		c := check.Judge(results.UnavailableIsApart, r.Measurements)
 		off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
 	}
-	if s.Stalls != nil {
-		if err := s.Stalls.runStalls(ctx, rec); err != nil {
+	slots := results.Check{Verdict: results.NotExercised}
+	if s.Slots != nil {
+		r, err := s.Slots.run(ctx, rec, "With the relay full: ")
+		if err != nil {
 			return err
 		}
+		e := r.Measurements.Evidence[results.SlotsComeBack]
+		addEvidence(rec, results.SlotsComeBack, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
+		slots = check.Judge(results.SlotsComeBack, r.Measurements)
 	}
 	rec.Annotate(func(r *results.Result) {
+		if c := &r.Summary.Checks[slices.Index(results.CheckNames(), results.SlotsComeBack)]; c.Verdict == results.NotExercised {
+			c.Detail = slots.Detail
+		}
 		r.Summary.Promises = promises(&r.Summary, off, second)
 		if s.OneWorkspace {
 			r.Summary.Promises = withOutOfReach(r.Summary.Promises)

@@ -26,10 +26,10 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P1", "The relay cannot make up or alter a claim.", results.PresenceIsAuthentic),
 		rostered("P1", "Only a device's own key vouches for it.", results.BeatsRejected, "rejected %s forged or expired claims"),
 		checked("P2", "Beats travel in LIVE, from version 2 on.", results.BeatsReachReaders),
-		checked("P3", "A beat leaves nothing behind.", results.BeatsLeaveNoTrace),
+		checked("P3", "A beat, a signal or media leaves nothing behind.", results.BeatsLeaveNoTrace),
 		rostered("P4", "A replayed beat changes nothing.", results.BeatsStale, "ignored %s replays"),
 		rostered("P5", "A ttl is believed for 120 s at most.", results.BeatsClamped, "cut %s claims of a year to 120 s"),
-		checked("P6", "Beats have a size limit and a budget.", results.LimitsHold),
+		checked("P6", "Each kind of frame has a size limit and a budget.", results.LimitsHold),
 		checked("P6", "Presence cannot starve a durable write.", results.NoStarvation),
 		checked("P7", "A refused beat costs only that frame.", results.RefusalKeepsOpen),
 		checked("P8", "A full queue sheds beats, and never downgrades.", results.SheddingNoDowngrade),
@@ -40,7 +40,11 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		second,
 		checked("P10", "Unavailable is not shown as offline.", results.UnavailableIsApart),
 		checked("P11", "Beats never take an envelope's place, † nor its ack's.", results.NoDisplacement),
+		checked("P12", "Every commit arrives in order, or the connection ends.", results.HandshakesInOrder),
+		checked("P13", "A call cannot starve chat, † nor take its place.", results.CallsNeverStarve),
+		checked("P14", "Media reaches the call, and nobody else.", results.MediaStaysInCall),
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
+		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
 	}
 }
 

@@ -57,6 +57,12 @@ func (d *Device) group(g int) *group {
 // CaughtUp reports whether the device is connected and has nothing to fetch.
 func (d *Device) CaughtUp() bool { return d.state == online && !d.busy }
 
+// Settled reports whether the device is connected, and has caught up at least once on this connection.
+func (d *Device) Settled() bool { return d.state == online && d.wasReady }
+
+// Resubscribe sends another SUB for one of its groups, from where the device stands.
+func (d *Device) Resubscribe(g int) { d.want(d.group(g), subscribing) }
+
 // Head is the head of one of its groups in the newest answer to a SUB.
 func (d *Device) Head(g int) uint64 { return d.group(g).head }
 
@@ -123,7 +129,7 @@ func (d *Device) subscribed(f wire.SubAck) {
 	}
 	// Backfill follows. Describing the group before it is in would fetch it all twice.
 	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
-	d.roundTrip(func(answered bool) {
+	d.Confirm(func(answered bool) {
 		if answered {
 			observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
 			d.reconcile(g)

@@ -37,6 +37,7 @@ func retryAfter(e wire.Error) time.Duration {
 	return min(time.Duration(e.RetryAfter)*time.Second, time.Hour)
 }
 
+// refused gives a refusal to the kind that it fits best. Of two that recognise it the later wins, since the first, beats, claims much.
 func (d *Device) refused(e wire.Error) {
 	observe.Emit(d.home.Stream, observe.Refused{Device: d.Index, Error: e})
 	owner, best, awaiting := -1, Unrelated, 0
@@ -45,7 +46,7 @@ func (d *Device) refused(e wire.Error) {
 		if fit == Awaited {
 			awaiting++
 		}
-		if fit > best {
+		if fit > best || fit == Recognised {
 			owner, best = i, fit
 		}
 	}

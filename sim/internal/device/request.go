@@ -54,8 +54,8 @@ func (d *Device) abandonRequests() {
 	}
 }
 
-// roundTrip asks a question that changes nothing.
-func (d *Device) roundTrip(done func(answered bool)) {
+// Confirm asks a question that changes nothing. It calls done with the answer, or once the connection has ended.
+func (d *Device) Confirm(done func(answered bool)) {
 	d.Ask(0, []wire.Range{{Upper: wire.EndOfLog}}, func(answer []wire.Range) {
 		if !wire.Settled(answer) {
 			d.Malformed("a RECON that disputes a range which the device had skipped")
@@ -73,7 +73,7 @@ type RoundTrip struct{ waiting, failed int }
 func NewRoundTrip(devices ...*Device) *RoundTrip {
 	r := &RoundTrip{waiting: len(devices)}
 	for _, d := range devices {
-		d.roundTrip(func(answered bool) {
+		d.Confirm(func(answered bool) {
 			r.waiting--
 			if !answered {
 				r.failed++

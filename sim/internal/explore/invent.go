@@ -39,6 +39,7 @@ func invent(seed uint64) scenarios.Scenario {
 		s.Beats.Every = r.seconds(2, 20)
 		s.Writers = scenarios.Writers{Share: pick[scenarios.Share](r, 0.2, 0.5), Rate: pick[scenarios.Rate](r, 0.2, 0.5, 2), Size: pick[scenarios.Size](r, 200, 512, 4096)}
 		s.Relay.Presence = r.IntN(12) > 0
+		r.otherTraffic(&s)
 		for range 1 + r.IntN(5) {
 			e := r.event(s.Duration)
 			if len(s.Population.Channels) > 0 && e.Do.Takes("channel") {
@@ -52,10 +53,28 @@ func invent(seed uint64) scenarios.Scenario {
 	}
 }
 
+// otherTraffic adds commits, calls and cursors, each to some of the scenarios.
+func (r inventor) otherTraffic(s *scenarios.Scenario) {
+	if r.IntN(3) == 0 {
+		s.Commits = &scenarios.Commits{
+			Rate: pick[scenarios.Rate](r, 0.05, 0.5), Size: pick[scenarios.Size](r, 64, 1024), History: pick[scenarios.Count](r, 0, 0, 3, 300),
+		}
+	}
+	if r.IntN(5) == 0 {
+		s.Calls = &scenarios.Calls{
+			AtOnce: scenarios.Count(1 + r.IntN(2)), People: pick[scenarios.Count](r, 0, 2, 2), Length: r.seconds(5, 30), JitterBuffer: r.seconds(0.1, 0.2),
+		}
+	}
+	if r.IntN(6) == 0 {
+		s.Cursors = &scenarios.Cursors{Share: 0.1, Rate: pick[scenarios.Rate](r, 0.5, 10)}
+	}
+}
+
 // event fills in the settings that its kind takes. Stalls are drawn more often, as they have many forms.
 func (r inventor) event(duration scenarios.Duration) scenarios.Event {
 	kind := pick(r, scenarios.Kinds()...)
-	if r.IntN(8) == 0 {
+	// The table is stalls, which are drawn one by one. The slots cannot be probed beside any other event.
+	if r.IntN(12) == 0 || kind == scenarios.ProbeQueue || kind == scenarios.ProbeSlots {
 		kind = scenarios.StallProbe
 	}
 	e := scenarios.NewEvent(kind)
@@ -77,15 +96,15 @@ func (r inventor) event(duration scenarios.Duration) scenarios.Event {
 	set("skew", func() { e.Skew = r.seconds(-300, 300) })
 	set("bandwidth", func() { e.Bandwidth = pick[scenarios.Bandwidth](r, 256, 4096, 65536) })
 	set("among", func() {
-		e.Volume, e.Among = floodVolume, pick(r, scenarios.AmongBeats, scenarios.AmongBeats, scenarios.AmongEnvelopes)
+		e.Volume, e.Among = floodVolume, pick(r, append(scenarios.Floods(), scenarios.AmongBeats)...)
 		if r.IntN(4) > 0 {
 			e.Bandwidth = 0
 		}
-		if e.Among == scenarios.AmongBeats {
-			e.Meanwhile = pick(r, "", scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat)
-		} else {
-			e.Quiet = r.IntN(2) == 0
+		e.Meanwhile, e.Quiet = pick(r, scenarios.Trials()...), e.Among == scenarios.AmongEnvelopes && r.IntN(2) == 0
+		if r.IntN(2) == 0 { // these put something at stake that may not be shed
+			e.Meanwhile = pick(r, scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat, scenarios.ReceiveCommit)
 		}
 	})
+	set("of", func() { e.Of = pick(r, "", scenarios.OfCommits, scenarios.OfSignals, scenarios.OfMedia) })
 	return e
 }

@@ -29,7 +29,7 @@ func (w *workspace) closeAt(end time.Duration) {
 	c := &closing{workspace: w, Script: w.Clock.Script(), deadline: end + drain}
 	c.Do(func() {
 		w.Loading = false
-		for _, d := range w.Devices {
+		for _, d := range w.Standing() {
 			d.Hurry()
 		}
 	})
@@ -62,7 +62,7 @@ func (c *closing) wait(spare time.Duration, done func() bool) {
 }
 
 func (c *closing) all(holds func(*device.Device) bool) bool {
-	return !slices.ContainsFunc(c.Devices, func(d *device.Device) bool { return !holds(d) })
+	return !slices.ContainsFunc(c.Standing(), func(d *device.Device) bool { return !holds(d) })
 }
 
 func (c *closing) nothingMissing() bool {
@@ -96,7 +96,7 @@ func (c *closing) flush() {
 		case answered == 0 && c.nothingMissing():
 			c.ending = observe.Ending{Flushed: true, FlushedAt: c.Now()}
 		default:
-			r, askedAt = device.NewRoundTrip(c.Devices...), c.Now()
+			r, askedAt = device.NewRoundTrip(c.Standing()...), c.Now()
 		}
 		return c.ending.Flushed
 	})

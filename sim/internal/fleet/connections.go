@@ -85,7 +85,7 @@ func (w *workspace) notConnected(o observe.NotConnected) {
 	default:
 		w.Tally.Count(results.ConnectsFailed, 1)
 	}
-	if unhindered {
+	if looksForCap := w.Layout.Standing() < w.Layout.Size; unhindered && !looksForCap {
 		w.Tally.Odd("Attempts to connect that failed with no fault on")
 	}
 }
@@ -110,7 +110,15 @@ func (w *workspace) disconnected(o observe.Closed) {
 
 func (w *workspace) refused(o observe.Refused) {
 	declared := w.Excuses.PresenceOff && o.Error.Is(wire.Unsupported)
-	if w.probe == nil && !declared && w.unhindered(o.Device) {
-		w.Tally.Odd("Refusals with " + o.Error.String())
+	if w.probe != nil || declared || !w.unhindered(o.Device) {
+		return
 	}
+	remark := ""
+	if w.Expects != nil {
+		remark = w.Expects(o)
+	}
+	if remark == "" {
+		remark = "Refusals with " + o.Error.String()
+	}
+	w.Tally.Odd(remark)
 }

@@ -37,7 +37,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	}
 	w := &workspace{fleet: f, links: make([]chaos.Link, layout.Size)}
 	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, heads, &f.excuses)
-	w.StartedWithoutPresence = f.PresenceOff
+	w.StartedWithoutPresence, w.Reused = f.PresenceOff, f.Placement.OneWorkspace()
 	w.Add(kinds.All()...)
 	w.countConnections()
 	w.timeArrivals()
@@ -56,7 +56,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		w.Devices = append(w.Devices, d)
 	}
 	if !population {
-		cfg := probe.Config{Link: &w.links[plan.Subject], Foreign: w.foreignGroup(), OneWorkspace: f.Placement.OneWorkspace()}
+		cfg := probe.Config{Links: w.links, Foreign: w.foreignGroup()}
 		if f.Rows != nil {
 			cfg.Rows = func(done func(string)) { f.Rows(layout.Index, done) }
 		}
@@ -93,7 +93,7 @@ func (w *workspace) begin(start, end time.Duration) {
 			continue
 		}
 		hit := chaos.Hit{Event: e, Home: w.Workspace, Start: start + e.At.D(), Foreign: w.foreignGroup()}
-		for i, d := range w.Devices {
+		for i, d := range w.Standing() {
 			if place, group, chosen := w.aim(n, i); chosen || everyone {
 				hit.Device, hit.Link, hit.Place, hit.Group = d, &w.links[i], place, group
 				hit.Schedule()

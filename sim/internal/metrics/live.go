@@ -34,6 +34,7 @@ var (
 	liveHistograms = map[results.Measure]string{
 		results.Ack: "ack_latency", results.Delivery: "delivery_latency", results.Beat: "beat_latency", results.Lag: "generator_lag",
 		results.Connect: "connect_latency", results.CatchUp: "catch_up_latency",
+		results.Commit: "commit_latency", results.Media: "media_latency", results.MediaJitter: "media_jitter", results.Cursor: "cursor_latency",
 	}
 )
 

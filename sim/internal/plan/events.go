@@ -11,9 +11,33 @@ func (p *Plan) Has(kind scenarios.Kind) bool {
 	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool { return e.Do == kind })
 }
 
-// Stalls reports whether a probe stalls among that flood, with one of those things tried meanwhile.
-func (p *Plan) Stalls(among scenarios.Flood, trials ...scenarios.Trial) bool {
+// Stalls reports whether some stall, alone or in the table of probes, is as match wants it.
+func (p *Plan) Stalls(match func(scenarios.Event) bool) bool {
 	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool {
-		return e.Do == scenarios.StallProbe && e.Among == among && slices.Contains(trials, e.Meanwhile)
+		return slices.ContainsFunc(e.Stalls(p.Scenario.Relay), match)
+	})
+}
+
+// HasCommits reports whether a workspace may meet commits.
+func (p *Plan) HasCommits(w Workspace) bool {
+	if w.Probe != nil {
+		return w.Probe.Event.UsesCommits()
+	}
+	return p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst)
+}
+
+// HasCalls reports whether a workspace makes calls.
+func (p *Plan) HasCalls(w Workspace) bool {
+	if w.Probe != nil {
+		return w.Probe.Event.UsesCalls()
+	}
+	return p.Scenario.CallsAtOnce() > 0
+}
+
+// Faulty reports whether the scenario breaks a link, a device or the relay.
+func (p *Plan) Faulty() bool {
+	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool {
+		family := e.Do.Family()
+		return family == scenarios.LinkFault || family == scenarios.RelayFault || e.Do == scenarios.Sleep
 	})
 }

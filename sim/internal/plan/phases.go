@@ -21,7 +21,7 @@ type span struct {
 
 // background reports whether an event is too light or too steady to disturb the calm.
 func background(e scenarios.Event) bool {
-	return e.Do == scenarios.Churn || (e.Do.Family() == scenarios.Probe && e.Do != scenarios.StallProbe)
+	return e.Do == scenarios.Churn || (e.Do.Family() == scenarios.Probe && e.For == 0)
 }
 
 // light lists the events that ask no more of a relay than a calm run does. They excuse nothing but in the devices that they hit.
@@ -101,6 +101,8 @@ func (p *Plan) Timeline() []results.Event {
 			label = "slow probe among " + string(e.Among)
 		case e.Do == scenarios.StallProbe:
 			label = "probe stalls among " + string(e.Among)
+		case e.Do == scenarios.ProbeQueue:
+			label = "table of probes"
 		case e.Devices > 0 && e.Devices < 1:
 			label += fmt.Sprintf(" (%s)", e.Devices)
 		}

@@ -40,6 +40,14 @@ func (w Workspace) Name() string {
 	return fmt.Sprintf("w%d", w.Index)
 }
 
+// Standing is how many of its devices, from the first, are connected before the load and stay so. A probe's script starts the others.
+func (w Workspace) Standing() int {
+	if w.Probe != nil {
+		return w.Size - w.Probe.Spares
+	}
+	return w.Size
+}
+
 // New lays out a valid scenario.
 func New(s scenarios.Scenario) (*Plan, error) {
 	if err := s.Validate(); err != nil {
@@ -103,6 +111,7 @@ const (
 	Version1Stream = 1000 + iota
 	DelegatedStream
 	shiftStream
+	CursorStream
 	// These two have a stream for each workspace.
 	membersStream    = 1 << 24
 	popularityStream = 2 << 24

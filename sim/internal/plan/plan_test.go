@@ -119,8 +119,8 @@ func TestWhatCannotBeExercisedIsRefused(t *testing.T) {
 
 func TestFloodersStayWithinTheBeatBudget(t *testing.T) {
 	for _, w := range mustLayOut(t, "crowd-out").Workspaces {
-		if w.Probe != nil && (w.Probe.Sends == 0 || w.Probe.Sends > 60*(w.Size-FirstFlooder)) {
-			t.Errorf("%d flooders send %d beats", w.Size-FirstFlooder, w.Probe.Sends)
+		if w.Probe != nil && (w.Probe.Stalls[0].Sends == 0 || w.Probe.Stalls[0].Sends > 60*(w.Size-FirstFlooder)) {
+			t.Errorf("%d flooders send %d beats", w.Size-FirstFlooder, w.Probe.Stalls[0].Sends)
 		}
 	}
 }

@@ -25,6 +25,9 @@ const (
 	// BudgetWindow is how long a spent beat budget takes to return.
 	BudgetWindow = time.Minute
 
+	// MediaAFlooder is how many frames of the largest size stay well within a connection's bytes for a minute.
+	MediaAFlooder = 600
+
 	floodEnvelope = 16 << 10
 	beatsAFlooder = wire.PublishedBeatBudget - 5
 	// A relay stores one connection's envelopes one at a time. Few for each keeps the flood from queueing behind itself.
@@ -38,11 +41,32 @@ type Probe struct {
 	Name string
 	// Event is what the probe carries out. The steady writer has none.
 	Event scenarios.Event
-	// Sends and SendSize make up a stalled probe's flood.
-	Sends, SendSize int
+	// Stalls are what a stall-probe, or one row of the table of probes, goes through, one after another.
+	Stalls []Stall
+	// Spares is how many of the last devices are left for the script to connect.
+	Spares int
 	// SteadyRate, in envelopes a second, marks the steady writer: a probe that only writes all through
 	// the run, so that every phase has enough latencies however small the population is.
 	SteadyRate float64
+}
+
+// Stall is one stall of a probe's subject, and the flood that goes with it.
+type Stall struct {
+	scenarios.Event
+	// Sends frames of SendSize bytes make up the flood, and Flooders devices share them.
+	Sends, SendSize, Flooders int
+}
+
+func newStall(e scenarios.Event) Stall {
+	size, each := wire.MaxBeat, beatsAFlooder
+	switch e.Among {
+	case scenarios.AmongEnvelopes:
+		size, each = floodEnvelope, writesAFlooder
+	case scenarios.AmongMedia:
+		size, each = wire.MaxMedia, MediaAFlooder
+	}
+	sends := int(e.Volume) / size
+	return Stall{e, sends, size, (sends + each - 1) / each}
 }
 
 func (p *Plan) addProbe(r Probe, size int) {
@@ -55,34 +79,60 @@ func (p *Plan) layOutProbes() error {
 		if e.Do.Family() != scenarios.Probe {
 			continue
 		}
-		probe, flooders, needs := Probe{Name: fmt.Sprintf("event%d", i), Event: e}, 0, time.Duration(0)
-		switch {
-		case e.Do == scenarios.ProbeLimits:
-			needs = BudgetWindow
-		case e.Do != scenarios.StallProbe:
-		case e.For.D() < shortestStall:
-			return fmt.Errorf("the duration is too short: the probe at %s would stall for %s, and filling its queue takes %s or more",
-				e.At, e.For, shortestStall)
-		case e.Among == scenarios.AmongBeats:
-			probe.Sends, probe.SendSize = int(e.Volume)/wire.MaxBeat, wire.MaxBeat
-			flooders = (probe.Sends + beatsAFlooder - 1) / beatsAFlooder
-		default:
-			probe.Sends, probe.SendSize = int(e.Volume)/floodEnvelope, floodEnvelope
-			flooders = (probe.Sends + writesAFlooder - 1) / writesAFlooder
+		if err := p.checkTime(e); err != nil {
+			return err
 		}
-		if e.Quiet {
-			needs = QuietFor
+		for _, probe := range p.probesOf(e, fmt.Sprintf("event%d", i)) {
+			others := probe.Spares
+			if len(probe.Stalls) > 0 {
+				others = probe.Stalls[0].Flooders
+			} else if e.Do == scenarios.ProbeCalls {
+				others = wire.MaxParticipants - 1 // with the subject and the writer, that is one too many for a call
+			}
+			if FirstFlooder+others > 4094 {
+				return fmt.Errorf("a flood of %s needs more senders than a workspace can hold; lower the volume", e.Volume)
+			}
+			p.addProbe(probe, FirstFlooder+others)
 		}
-		if e.End()+needs > s.Duration.D() {
-			return fmt.Errorf("the duration is too short: %s at %s needs %s more after it, and the run ends at %s",
-				e.Do, e.At, needs, s.Duration)
-		}
-		if FirstFlooder+flooders > 4094 {
-			return fmt.Errorf("a flood of %s needs more senders than a workspace can hold; lower the volume", e.Volume)
-		}
-		p.addProbe(probe, FirstFlooder+flooders)
 	}
 	return p.layOutSteadyWriter()
+}
+
+// probesOf returns an event's probe, or one for each row of the table.
+func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
+	stalls := e.Stalls(p.Scenario.Relay)
+	if len(stalls) == 0 {
+		return []Probe{{Name: name, Event: e, Spares: int(e.Connections)}}
+	}
+	for i, stall := range stalls {
+		if i == 0 || stall.Among != stalls[i-1].Among {
+			probes = append(probes, Probe{Name: name, Event: e})
+		}
+		row := &probes[len(probes)-1]
+		row.Stalls = append(row.Stalls, newStall(stall))
+		if e.Do == scenarios.ProbeQueue {
+			row.Name = name + "-" + string(stall.Among)
+		}
+	}
+	return probes
+}
+
+// checkTime refuses a probe for which the duration leaves too little.
+func (p *Plan) checkTime(e scenarios.Event) error {
+	var needs time.Duration
+	switch {
+	case e.Do == scenarios.StallProbe && e.For.D() < shortestStall:
+		return fmt.Errorf("the duration is too short: the probe at %s would stall for %s, and filling its queue takes %s or more",
+			e.At, e.For, shortestStall)
+	case e.Do == scenarios.ProbeLimits && e.Of != scenarios.OfMedia:
+		needs = BudgetWindow
+	case bool(e.Quiet):
+		needs = QuietFor
+	}
+	if duration := p.Scenario.Duration; e.End()+needs > duration.D() {
+		return fmt.Errorf("the duration is too short: %s at %s needs %s more after it, and the run ends at %s", e.Do, e.At, needs, duration)
+	}
+	return nil
 }
 
 func (p *Plan) layOutSteadyWriter() error {

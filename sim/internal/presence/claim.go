@@ -10,10 +10,11 @@ import (
 // Kind is what a claim is about.
 type Kind uint8
 
-// The kinds that a device sends. A roster ignores any other.
+// The kinds that a device sends. A roster takes note of the first two, and ignores any other.
 const (
 	Presence Kind = 1
 	Typing   Kind = 2
+	Cursor   Kind = 6
 )
 
 // Claim is the LiveBody inside a beat.

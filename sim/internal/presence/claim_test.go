@@ -86,7 +86,7 @@ func TestTheSignatureIsOverTheFirstSevenFieldsAsAnArray(t *testing.T) {
 }
 
 func TestSeal(t *testing.T) {
-	k, label := Secret{1}.Keyring(Checksum{}, 0, 2, 2), Label{Envelope: true, Member: 4093, Number: 1 << 40}
+	k, label := Secret{1}.Keyring(Checksum{}, 0, 2, 2), Label{Holds: AnEnvelope, Member: 4093, Number: 1 << 40}
 	ct := k.Seal(0, label, []byte("body"), 100)
 	read, _ := ReadLabel(ct)
 	if body, ok := k.Open(0, ct); !ok || string(body) != "body" || len(ct) != 100 || read != label {

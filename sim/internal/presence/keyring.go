@@ -81,10 +81,22 @@ func (k *Keyring) GroupIndex(id wire.ID) int {
 
 // Label names a ciphertext. It is the nonce, so it leads the ciphertext in the clear and cannot be altered.
 type Label struct {
-	Envelope bool
-	Member   int
-	Number   uint64
+	Holds  Content
+	Member int
+	Number uint64
 }
+
+// Content is the kind of frame that a ciphertext was sealed for. Each kind has numbers of its own.
+type Content uint8
+
+// The contents.
+const (
+	ABeat Content = iota
+	AnEnvelope
+	ACommit
+	ASignal
+	Sound
+)
 
 const (
 	nonceSize    = 12
@@ -96,15 +108,13 @@ func ReadLabel(ct []byte) (Label, bool) {
 	if len(ct) < sealOverhead {
 		return Label{}, false
 	}
-	return Label{ct[0] == 1, int(binary.BigEndian.Uint16(ct[2:])), binary.BigEndian.Uint64(ct[4:])}, true
+	return Label{Content(ct[0]), int(binary.BigEndian.Uint16(ct[2:])), binary.BigEndian.Uint64(ct[4:])}, true
 }
 
 // Seal encrypts a body for a group, padded so that the result has size bytes if the body allows.
 func (k *Keyring) Seal(group int, l Label, body []byte, size int) []byte {
 	ct := make([]byte, max(size, len(body)+sealOverhead))
-	if l.Envelope {
-		ct[0] = 1
-	}
+	ct[0] = byte(l.Holds)
 	binary.BigEndian.PutUint16(ct[2:], uint16(l.Member))
 	binary.BigEndian.PutUint64(ct[4:], l.Number)
 	plain := ct[nonceSize : len(ct)-16]

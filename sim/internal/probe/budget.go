@@ -7,7 +7,6 @@ import (
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
@@ -34,7 +33,7 @@ func (p *Probe) spendBudget() {
 		p.Until(func() bool { return p.Clock.Wall().Second() >= 1 && p.Clock.Wall().Second() < 20 })
 	}
 	p.startTrial()
-	p.exhaustBeats(new([]*beats.Beat))
+	p.exhaustBeats()
 	p.roundTrip(p.subject)
 
 	var began time.Time

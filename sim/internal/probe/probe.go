@@ -20,20 +20,18 @@ import (
 const (
 	// patience is the longest that a script waits for one answer.
 	patience = 15 * time.Second
-	// mostBeats is where a probe gives up on finding the budget. It is past the envelope allowance, in case the two are one.
-	mostBeats = 10_000
-	// beatBatch is few enough that their refusals cannot fill a queue.
-	beatBatch = 64
+	// mostFrames is where a probe gives up on finding a budget. It is past the envelope allowance, in case the two are one.
+	mostFrames = 10_000
+	// batch is so few frames that their refusals cannot fill a queue.
+	batch = 64
 )
 
 // Config is what a probe needs beside its workspace.
 type Config struct {
-	// Link is the subject's.
-	Link *chaos.Link
+	// Links are the devices'.
+	Links []chaos.Link
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
-	// OneWorkspace says that the relay has no other, so that Foreign is of no use.
-	OneWorkspace bool
 	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
 	Rows func(done func(digest string))
 }
@@ -46,6 +44,7 @@ type Probe struct {
 	Config
 
 	subject, bystander, writer *device.Device
+	stalled                    *stalled // the newest stall
 	trial                      *Trial
 }
 
@@ -72,14 +71,24 @@ func New(w *traffic.Workspace, cfg Config) *Probe {
 // Begin schedules the probe for a load that runs from start to end.
 func (p *Probe) Begin(start, end time.Duration) {
 	switch p.Event.Do {
-	case scenarios.StallProbe:
-		p.stall()
+	case scenarios.StallProbe, scenarios.ProbeQueue:
+		p.stallInTurn(start)
+	case scenarios.ProbeCalls:
+		p.call()
+	case scenarios.ProbeCatchUp:
+		p.catchUp()
+	case scenarios.ProbeSlots:
+		p.slots()
 	case scenarios.SpendBudget:
 		p.spendBudget()
 	case scenarios.ProbeRefusals:
 		p.refusals()
 	case scenarios.ProbeLimits:
-		p.limits()
+		if p.Event.Of == scenarios.OfMedia {
+			p.mediaLimits()
+		} else {
+			p.limits()
+		}
 	case scenarios.ProbeTrace:
 		p.trace()
 	default:
@@ -116,8 +125,8 @@ func (p *Probe) await(arrived func() bool) {
 	p.Within(traffic.Patience, func() bool { return p.trial.over || arrived() })
 }
 
-// exhaustBeats adds a step in which the subject beats until it is refused. It appends those beats to sent.
-func (p *Probe) exhaustBeats(sent *[]*beats.Beat) {
+// exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
+func (p *Probe) exhaust(k kind, sent *[]frame) {
 	var r *device.RoundTrip
 	var before int
 	p.Do(func() { before = len(p.trial.Refusals) })
@@ -125,24 +134,17 @@ func (p *Probe) exhaustBeats(sent *[]*beats.Beat) {
 		if r != nil && !r.Over() {
 			return false
 		}
-		if len(p.trial.Refusals) > before || p.trial.over || len(*sent) >= mostBeats {
+		if len(p.trial.Refusals) > before || p.trial.over || len(*sent) >= mostFrames {
 			return true
 		}
-		for range beatBatch {
-			*sent = append(*sent, p.beat(p.subject, beats.Style{}))
+		for range batch {
+			*sent = append(*sent, k.send(p.subject, 0))
 		}
 		r = device.NewRoundTrip(p.subject)
 		return false
 	})
-	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d beats", len(*sent))) })
+	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d %s", len(*sent), k.Many)) })
 }
 
-// delivered counts the beats that reached anyone. One that could not be sent is nil.
-func delivered(sent []*beats.Beat) (n int) {
-	for _, b := range sent {
-		if b != nil && b.Delivered() {
-			n++
-		}
-	}
-	return n
-}
+// exhaustBeats is exhaust for a script that does not care what became of them.
+func (p *Probe) exhaustBeats() { p.exhaust(p.kindOf(scenarios.OfBeats), new([]frame)) }

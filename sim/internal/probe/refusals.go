@@ -15,8 +15,6 @@ type Refusal struct {
 	*Trial
 	// Kind says what was wrong with the beat, in words that complete "the connection outlived …".
 	Kind string
-	// Unfilled says that the subject was meant to have a queue full of beats at the time, and was not shown to.
-	Unfilled bool
 	// Envelope was sent after the beat. It is nil if the connection did not last that long.
 	Envelope *envelopes.Envelope
 }
@@ -35,7 +33,7 @@ func (p *Probe) refusals() {
 		{"a beat into an unknown group", beats.Style{Into: &unknown}},
 		{"a beat into another workspace", beats.Style{Into: &p.Foreign}},
 	} {
-		if bad.beat.Into == &p.Foreign && p.OneWorkspace {
+		if bad.beat.Into == &p.Foreign && p.Reused {
 			p.Do(func() {
 				observe.Emit(p.Stream, Untried{bad.kind, "it needs a second workspace, and with --key the relay has one"})
 			})
@@ -49,7 +47,7 @@ func (p *Probe) refusals() {
 		p.outlive(bad.kind)
 	}
 	p.startTrial()
-	p.exhaustBeats(new([]*beats.Beat))
+	p.exhaustBeats()
 	p.outlive(overBudget)
 }
 

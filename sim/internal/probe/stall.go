@@ -1,234 +1,249 @@
 package probe
 
 import (
-	"fmt"
+	"slices"
 	"time"
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/traffic/envelopes"
-	"wealdsim/sim/internal/wire"
 )
 
 const (
-	// floodShare of a stall is spent flooding. The rest lets the relay finish.
-	floodShare = 0.85
-	// The subject is tried when this much of the flood has been handled, so that beats are shed on both sides of the trial.
+	// The subject is tried when this much of the flood has been handled, so that frames are shed on both sides of the trial.
 	triedAfter = 0.85
-	// smallShare of a flood of envelopes, at its end, has only smallSize bytes in each.
-	smallShare, smallSize = 0.3, 1024
-	// A subject that has read nothing for this long has drained.
-	drainedAfter = 500 * time.Millisecond
+	// A subject that has read nothing for this long may have drained.
+	drainedAfter = 400 * time.Millisecond
+	// atOnce is how many devices connect together. A relay turns away an address that has many connections in the handshake.
+	atOnce = 12
 )
 
-// BeatStall is how the subject came out of a stall among beats alone.
-type BeatStall struct {
+// Cell is how the subject came out of one stall: a cell in the table of what fills a queue against what happens meanwhile.
+type Cell struct {
 	*Trial
-	// Shed counts the beats that the bystander got and the subject did not.
+	Among     scenarios.Flood
+	Meanwhile scenarios.Trial
+	// Shed counts the beats or media that the bystander got and the subject did not.
 	Shed int
-	// Beat and Envelope were sent to it once it had drained. Beat is nil if it could not be sent.
-	Beat     *beats.Beat
-	Envelope *envelopes.Envelope
-}
-
-// EnvelopeStall is how it came out of a stall among envelopes.
-type EnvelopeStall struct{ *Trial }
-
-// Displacement is how one envelope fared that went to or from a subject which had stalled among beats.
-type Displacement struct {
-	*Trial
-	Envelope *envelopes.Envelope
-	// Unfilled says that the subject was not shown to have missed beats both before and after it.
+	// Unfilled says that the queue was not shown to have been full, at the time of the trial if there was one.
 	Unfilled bool
+
+	// Envelope or Commit is what went to or from the subject meanwhile. After an oversize beat, Envelope is the subject's next.
+	Envelope *envelopes.Envelope
+	Commit   *commits.Commit
+	// CommitFate is what became of that commit on the subject's connection.
+	CommitFate Fate
+	// Ignored says that a SUB or a RECON which the subject made meanwhile had no answer.
+	Ignored bool
+
+	// FreshBeat and FreshEnvelope were sent to it once it had drained. There is no beat after a flood of envelopes, or with presence off.
+	FreshBeat     *beats.Beat
+	FreshEnvelope *envelopes.Envelope
 }
+
+// Fate is how a commit reached a connection.
+type Fate uint8
+
+// The fates.
+const (
+	Never    Fate = iota
+	Live          // by fan-out, or as the answer to its author
+	Replayed      // only when the subject had subscribed again
+)
 
 // stalled is one stall of the subject.
 type stalled struct {
 	*Probe
+	stall plan.Stall
+	Cell
+	line   *line // nil if the stall needs no call
 	resume func()
-	beats  []*beats.Beat // of the flood
-	// envelope is the newest that matters, and triedAfter how many beats had been sent when something was tried meanwhile.
-	envelope   *envelopes.Envelope
-	triedAfter int
+
+	flood flood
+	// resubscribed says that the relay has answered a SUB which the subject made after the bystander had the commit.
+	asked, resubscribed bool
 }
 
-// stall floods a subject that reads nothing, or too little, and then lets it drain.
-func (p *Probe) stall() {
-	s, e := &stalled{Probe: p}, p.Event
+// stallInTurn takes the subject through each of the probe's stalls. None begins before its time.
+func (p *Probe) stallInTurn(start time.Duration) {
+	p.followStalls()
+	for i, stall := range p.Stalls {
+		if i > 0 {
+			p.renew(stall)
+		}
+		p.Until(func() bool { return p.Now() >= start+stall.At.D() })
+		s := &stalled{Probe: p, stall: stall, Cell: Cell{Among: stall.Among, Meanwhile: stall.Meanwhile}}
+		s.script()
+	}
+}
+
+// renew adds the steps that reconnect the subject, whatever state it was left in, and the senders whose budgets are their connections'.
+func (p *Probe) renew(next plan.Stall) {
+	devices := []*device.Device{p.subject, p.writer}
+	if next.Among != scenarios.AmongEnvelopes {
+		devices = append(devices, p.Devices[plan.FirstFlooder:]...)
+	}
+	for some := range slices.Chunk(devices, atOnce) {
+		p.Do(func() {
+			p.trial.over = true
+			for _, d := range some {
+				d.Leave(device.Hangup)
+				d.Return()
+			}
+		})
+		p.Within(patience, func() bool { return !slices.ContainsFunc(some, func(d *device.Device) bool { return !d.CaughtUp() }) })
+	}
+}
+
+// followStalls has the present stall take note of how frames reach the subject.
+func (p *Probe) followStalls() {
+	present := func(device int) bool { return device == plan.Subject && p.stalled != nil && !p.trial.over }
+	observe.On(p.Stream, func(o envelopes.Arrived) {
+		if present(o.Reader) && !o.Fetched && o.Envelope == p.stalled.flood.marker {
+			p.stalled.flood.markerCame = true
+		}
+	})
+	observe.On(p.Stream, func(o observe.Subscribing) {
+		if present(o.Device) {
+			s := p.stalled
+			s.asked = s.Commit != nil && s.Commit.Numbered
+		}
+	})
+	observe.On(p.Stream, func(o observe.Subscribed) {
+		if present(o.Device) {
+			p.stalled.resubscribed = p.stalled.asked
+		}
+	})
+	observe.On(p.Stream, func(o commits.Arrived) {
+		if s := p.stalled; present(o.Reader) && s.Commit != nil && s.Commit.Numbered && o.Seq == s.Commit.Seq {
+			s.CommitFate = Live
+			if s.resubscribed {
+				s.CommitFate = Replayed
+			}
+		}
+	})
+}
+
+// script floods a subject that reads nothing, or too little, tries something on it, and then lets it drain.
+func (s *stalled) script() {
 	var until time.Duration
-	p.startTrial()
-	p.Do(func() {
-		until = p.Now() + e.For.D()
+	s.startTrial()
+	if s.stall.UsesCalls() {
+		s.line = s.newLine()
+		for _, d := range s.Devices[:plan.FirstFlooder] {
+			s.line.join(d)
+		}
+	}
+	s.Do(func() {
+		until, s.stalled, s.Trial = s.Now()+s.stall.For.D(), s, s.trial
 		s.stopReading()
 	})
-	first := p.Sends
-	if e.Meanwhile != "" {
-		first = int(triedAfter * float64(p.Sends))
-	}
-	s.flood(0, first)
-	if e.Meanwhile != "" {
+	if s.Meanwhile == "" {
+		s.pour(0, s.stall.Sends)
+	} else {
+		first := int(triedAfter * float64(s.stall.Sends))
+		s.pour(0, first)
 		s.try()
-		s.flood(first, p.Sends)
+		s.pour(first, s.stall.Sends)
 	}
-	p.Until(func() bool { return p.Now() >= until }).Do(func() { s.resume() })
-	s.drain(drainedAfter)
-
-	switch {
-	case e.Among == scenarios.AmongEnvelopes:
-		s.afterEnvelopes()
-	case e.Meanwhile == "":
-		s.afterBeats()
-	default:
-		s.afterTrial()
+	s.Until(func() bool { return s.Now() >= until }).Do(func() { s.resume() })
+	recovered := func() { observe.Emit(s.Stream, observe.FaultEnded{Device: plan.Subject}) }
+	if s.stall.Quiet {
+		s.Do(recovered)
+		s.keepQuiet()
+	} else {
+		s.drain()
+		s.Do(recovered)
+	}
+	s.sendFresh()
+	s.settle()
+	s.Do(func() {
+		s.Shed, s.Unfilled = s.flood.outcome(s.Cell)
+		observe.Emit(s.Stream, s.Cell)
+		s.flood = flood{}
+	})
+	if s.line != nil {
+		s.line.hangUp()
 	}
 }
 
 func (s *stalled) stopReading() {
 	shape, what := chaos.Shape{Stalls: 1}, "stops reading"
-	if b := s.Event.Bandwidth; b > 0 {
+	if b := s.stall.Bandwidth; b > 0 {
 		shape, what = chaos.Throttled(b), "slows to "+b.String()
 	}
 	s.tell(plan.Subject, what)
 	observe.Emit(s.Stream, observe.FaultBegan{Device: plan.Subject})
-	undo := s.Link.Apply(scenarios.Down, shape)
+	undo := s.Links[plan.Subject].Apply(scenarios.Down, shape)
 	s.resume = func() {
 		s.tell(plan.Subject, "reads again")
-		observe.Emit(s.Stream, observe.FaultEnded{Device: plan.Subject})
 		undo()
 	}
 }
 
-// flood adds the steps that send part of the flood, and wait until the bystander shows that the relay has fanned it out.
-func (s *stalled) flood(from, to int) {
-	flooders, next := s.Devices[plan.FirstFlooder:], from
-	rate := float64(s.Sends) / (floodShare * s.Event.For.D().Seconds())
-	var last interface{ Lacks(reader int) bool }
+// drain adds the steps that wait until the subject has read its backlog. Only then may it ask anything, since an answer needs room.
+// A short silence does not show that: TCP may have backed off for as long as the stall lasted. A new beat that gets through does.
+func (s *stalled) drain() {
+	var since, markedAt time.Duration
+	var markers []*beats.Beat
+	longest := min(s.stall.For.D()+drainedAfter, patience)
+	s.Do(func() { since = s.Now() })
+	s.Within(2*patience, func() bool {
+		silent := s.Now() - max(since, s.subject.LastFrame())
+		if silent >= drainedAfter && s.Now()-markedAt >= drainedAfter && !s.Excuses.PresenceOff {
+			markers, markedAt = append(markers, s.beat(s.writer, beats.Style{})), s.Now()
+		}
+		came := func(b *beats.Beat) bool { return b != nil && b.Delivered() && !b.Lacks(plan.Subject) }
+		return s.trial.over || silent >= longest || slices.ContainsFunc(markers, came)
+	})
+}
+
+// keepQuiet adds the steps in which no envelope is written. If the trial was a beat, beats go on, as they would in a real group.
+func (s *stalled) keepQuiet() {
+	if s.Meanwhile != scenarios.ReceiveBeat {
+		var since time.Duration
+		s.Do(func() { since = s.Now() })
+		s.Within(plan.QuietFor+patience, func() bool { return s.Now()-max(since, s.subject.LastFrame()) >= plan.QuietFor })
+		return
+	}
 	s.Do(func() {
-		s.Clock.Pace(clock.Load{Start: s.Now(), End: clock.Never, Rate: rate}, func(due time.Duration) bool {
-			d := flooders[next%len(flooders)]
-			if s.Event.Among == scenarios.AmongEnvelopes {
-				last = envelopes.Of(s.Workspace).Write(d, 0, s.envelopeSize(next), due)
-			} else if b := beats.Of(s.Workspace).Send(d, beats.Style{Size: s.SendSize, Reckless: true}, due); b != nil {
-				last, s.beats = b, append(s.beats, b)
-			}
-			next++
-			return next < to && !s.Halted
+		s.Clock.Pace(clock.Load{Start: s.Now(), End: s.Now() + plan.QuietFor, Rate: 0.2}, func(time.Duration) bool {
+			s.beat(s.writer, beats.Style{})
+			return !s.Halted
 		})
 	})
-	s.Until(func() bool { return next >= to })
-	s.roundTrip(flooders...)
-	s.await(func() bool { return last == nil || s.Excuses.PresenceOff || !last.Lacks(plan.Bystander) })
-	s.Do(func() {
-		what := fmt.Sprintf("has sent %d %s of %s", to, s.Event.Among, scenarios.Size(s.SendSize))
-		if s.Event.Among == scenarios.AmongEnvelopes {
-			what += " on average"
-		}
-		s.tell(plan.FirstFlooder, "with the other flooders, "+what)
-	})
+	s.Sleep(plan.QuietFor)
 }
 
-// envelopeSize spreads the flood's volume unevenly over its envelopes. The buffers before a reader hold bytes, and a proxy doubles
-// them, while the relay's queue also counts frames. So large envelopes come first, to fill the buffers, and small ones then fill the queue.
-func (s *stalled) envelopeSize(nth int) int {
-	small := int(smallShare * float64(s.Sends))
-	if large := s.Sends - small; nth < large {
-		return (s.Sends*s.SendSize - small*smallSize) / large
-	}
-	return smallSize
-}
-
-func (s *stalled) try() {
-	s.Do(func() {
-		s.triedAfter = len(s.beats)
-		switch s.Event.Meanwhile {
-		case scenarios.ReceiveEnvelope:
-			s.envelope = s.write(s.writer)
-		case scenarios.SendEnvelope:
-			s.envelope = s.write(s.subject)
-		case scenarios.SendOversizeBeat:
-			s.beat(s.subject, beats.Style{Size: wire.MaxBeat + 1})
-			s.tell(plan.Subject, "sends a beat of 4,097 bytes")
-		}
-	})
-	// The flood goes on once the relay has dealt with it, as far as anyone but the subject can see.
-	s.Within(time.Second, func() bool { return s.envelope != nil && !s.envelope.Lacks(plan.Bystander) })
-}
-
-// shed counts the beats that others got and the subject did not.
-func shed(sent []*beats.Beat) (n int) {
-	for _, b := range sent {
-		if b.Delivered() && b.Lacks(plan.Subject) {
-			n++
-		}
-	}
-	return n
-}
-
-// drain adds the steps that wait until the subject has read its backlog. Only then may it ask anything, since an answer needs room.
-func (s *stalled) drain(quiet time.Duration) {
-	var since time.Duration
-	s.Do(func() { since = s.Now() })
-	s.Within(quiet+patience, func() bool { return s.Now()-max(since, s.subject.LastFrame()) >= quiet })
-}
-
-// fresh adds the steps that send the drained subject one beat.
-func (s *stalled) fresh(beat **beats.Beat) {
+// sendFresh adds the steps that show whether the drained subject is still served. A relay that tells only on the next fan-out gets one.
+func (s *stalled) sendFresh() {
 	s.roundTrip(s.subject)
 	s.Do(func() {
-		*beat = s.beat(s.writer, beats.Style{})
-		s.tell(plan.Writer, "sends a fresh beat")
+		if s.Among != scenarios.AmongEnvelopes && !s.Excuses.PresenceOff {
+			s.FreshBeat = s.beat(s.writer, beats.Style{})
+			s.tell(plan.Writer, "sends a fresh beat")
+		}
+		s.FreshEnvelope = s.write(s.writer)
+		if s.Meanwhile == scenarios.SendOversizeBeat && !s.trial.over {
+			s.Envelope = s.write(s.subject)
+		}
 	})
 }
 
-// settle adds the steps after which the subject has all that the newest beat and envelope will bring it.
-func (s *stalled) settle(beat **beats.Beat) {
+// settle adds the steps after which the subject has all that it is going to get.
+func (s *stalled) settle() {
 	s.roundTrip(s.writer)
 	s.roundTrip(s.subject, s.bystander)
 	s.await(func() bool {
-		b, e := *beat, s.envelope
-		return (b == nil || s.Excuses.PresenceOff || !b.Lacks(plan.Subject)) && (e == nil || (e.Acked() && !e.Lacks(plan.Subject)))
+		has := func(e *envelopes.Envelope) bool { return e == nil || (e.Acked() && !e.Lacks(plan.Subject)) }
+		beat, commit := s.FreshBeat == nil || !s.FreshBeat.Lacks(plan.Subject), s.Commit == nil || s.CommitFate != Never
+		return beat && commit && has(s.Envelope) && has(s.FreshEnvelope) && !s.Ignored
 	})
 	s.Within(patience, func() bool { return s.Idle(s.subject) })
-}
-
-func (s *stalled) afterBeats() {
-	var beat *beats.Beat
-	s.fresh(&beat)
-	s.Do(func() { s.envelope = s.write(s.writer) })
-	s.settle(&beat)
-	s.Do(func() { observe.Emit(s.Stream, BeatStall{s.trial, shed(s.beats), beat, s.envelope}) })
-}
-
-func (s *stalled) afterEnvelopes() {
-	if s.Event.Quiet {
-		s.drain(plan.QuietFor)
-	}
-	// A relay that tells only on the group's next fan-out gets one now.
-	s.Do(func() { s.envelope = s.write(s.writer) })
-	s.settle(new(*beats.Beat))
-	s.Do(func() { observe.Emit(s.Stream, EnvelopeStall{s.trial}) })
-}
-
-func (s *stalled) afterTrial() {
-	var beat *beats.Beat
-	oversize := s.Event.Meanwhile == scenarios.SendOversizeBeat
-	s.fresh(&beat)
-	s.Do(func() {
-		if oversize && !s.trial.over {
-			s.envelope = s.write(s.subject)
-		}
-	})
-	s.settle(&beat)
-	s.Do(func() {
-		unfilled := shed(s.beats[:s.triedAfter]) == 0 || shed(s.beats[s.triedAfter:]) == 0
-		if oversize {
-			observe.Emit(s.Stream, Refusal{s.trial, "an oversize beat from a device with a full queue", unfilled, s.envelope})
-		} else {
-			observe.Emit(s.Stream, Displacement{s.trial, s.envelope, unfilled})
-		}
-	})
 }

@@ -5,17 +5,17 @@ import (
 
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
-// Trace is a group before and after stretches of beats alone.
+// Trace is a group before and after stretches of beats, signals or media alone.
 type Trace struct {
 	*Trial
-	// Delivered is how many beats arrived in the stretch between Before and After.
+	Kind
+	// Delivered is how many frames arrived in the stretch between Before and After.
 	Delivered     int
 	Before, After Look
-	// Jumps has one entry for each stretch, of which the first has no beats.
+	// Jumps has one entry for each stretch, of which the first is empty.
 	Jumps []Jump
 }
 
@@ -27,18 +27,19 @@ type Look struct {
 	Rows string
 }
 
-// Jump is how far the seq moved from the envelope before some beats to the one after them. By is 0 if either had no ack.
+// Jump is how far the seq moved from the envelope before some frames to the one after them. By is 0 if either had no ack.
 type Jump struct {
-	Beats int
-	By    int64
+	Frames int
+	By     int64
 }
 
-// trace compares a group before and after beats alone. A relay may leave gaps in its
-// numbering, so stretches of three lengths show whether the gap follows the number of beats.
+// trace compares a group before and after frames that it must not store. A relay may leave gaps in its
+// numbering, so stretches of three lengths show whether the gap follows the number of frames.
 func (p *Probe) trace() {
-	var outcome Trace
+	k := p.kindOf(p.Event.Of)
+	outcome := Trace{Kind: k.Kind}
 	var last *envelopes.Envelope
-	var sent []*beats.Beat
+	var sent []frame
 	// look adds the steps that fetch the group from the start, and read its head and its rows.
 	look := func(l *Look) {
 		read := p.Rows == nil
@@ -52,12 +53,12 @@ func (p *Probe) trace() {
 		})
 		p.Within(patience, func() bool { return read })
 	}
-	beat := func(n int) {
+	send := func(n int) {
 		p.Do(func() {
 			for range n {
-				sent = append(sent, p.beat(p.writer, beats.Style{}))
+				sent = append(sent, k.send(p.writer, 0))
 			}
-			p.tell(plan.Writer, fmt.Sprintf("sends %d beats", n))
+			p.tell(plan.Writer, fmt.Sprintf("sends %d %s", n, k.Many))
 		})
 		p.roundTrip(p.writer)
 		p.await(func() bool { return delivered(sent) == len(sent) })
@@ -69,7 +70,7 @@ func (p *Probe) trace() {
 		p.roundTrip(p.writer)
 		p.await(func() bool { return e.Acked() })
 		p.Do(func() {
-			jump := Jump{Beats: delivered(sent)}
+			jump := Jump{Frames: delivered(sent)}
 			if last != nil && last.Acked() && e.Acked() {
 				jump.By = int64(e.Seq - last.Seq)
 			}
@@ -81,17 +82,19 @@ func (p *Probe) trace() {
 	}
 
 	p.startTrial()
+	k.prepare(p.writer)
 	write()
 	write()
 	look(&outcome.Before)
-	beat(20)
+	send(20)
 	p.Do(func() { outcome.Delivered = delivered(sent) })
 	look(&outcome.After)
 	write()
-	beat(13)
+	send(13)
 	write()
 	p.Do(func() {
 		outcome.Trial = p.trial
 		observe.Emit(p.Stream, outcome)
 	})
+	k.finish()
 }

@@ -7,13 +7,14 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/calls"
 	"wealdsim/sim/internal/wire"
 )
 
 // Trial is what one connection of the subject saw while a script tried something on it. Each outcome that a probe emits holds one.
 type Trial struct {
 	Began time.Duration
-	// Notices and Refusals are what the connection received, and Repeats counts the beats that it got for a second time.
+	// Notices and Refusals are what the connection received, and Repeats counts the beats, signals and media that it got for a second time.
 	Notices, Repeats int
 	Refusals         []wire.Error
 	// Cut says that the relay ended the connection, at CutAt.
@@ -44,6 +45,11 @@ func (p *Probe) follow() {
 	})
 	observe.On(p.Stream, func(o beats.Arrived) {
 		if o.Again && current(o.Reader) {
+			p.trial.Repeats++
+		}
+	})
+	observe.On(p.Stream, func(o calls.Repeated) {
+		if current(o.Device) {
 			p.trial.Repeats++
 		}
 	})

@@ -134,7 +134,7 @@ func sending(e wire.Envelope) wire.Send { return wire.Send{Envelope: wire.Marsha
 // envelope returns one that is unlike any before it.
 func (b *bench) envelope(size int) wire.Envelope {
 	b.written++
-	return wire.NewEnvelope(group, keys.Seal(0, presence.Label{Envelope: true, Number: b.written}, nil, size))
+	return wire.NewEnvelope(group, keys.Seal(0, presence.Label{Holds: presence.AnEnvelope, Number: b.written}, nil, size))
 }
 
 // firstPush is an envelope as the hub pushes it when it is the first of its group.

@@ -29,6 +29,7 @@ type Conn struct {
 
 	queue       [][]byte
 	head, bytes int
+	replay      *replay
 	owed        int // subscriptions that are owed a notice
 	version     uint16
 	stage       stage
@@ -89,7 +90,7 @@ func (c *Conn) Queued() int { return len(c.queue) - c.head }
 // Offer queues a frame if the queue stays within that many frames and bytes.
 func (c *Conn) Offer(frame []byte, frames, bytes int) bool {
 	cost := len(frame) + frameOverhead
-	if c.ending || c.Queued() >= frames || c.bytes+cost > bytes {
+	if c.ending || c.Filled() >= frames || c.bytes+cost > bytes {
 		return false
 	}
 	if len(c.queue) == cap(c.queue) && c.head > 0 {
@@ -114,7 +115,9 @@ func (h *Hub) Next(c *Conn) []byte {
 	if c.head == len(c.queue) {
 		c.queue, c.head = c.queue[:0], 0
 	}
-	c.bytes -= len(frame) + frameOverhead
+	if !c.replayed(frame) {
+		c.bytes -= len(frame) + frameOverhead
+	}
 	h.Stats.QueuedFrames--
 	if c.owed > 0 {
 		h.cfg.Profile.Room(c)
@@ -154,7 +157,7 @@ func (c *Conn) Expel(e wire.Error) {
 func (c *Conn) End() {
 	if !c.ending {
 		c.ending = true
-		c.unsubscribe()
+		c.Unsubscribe()
 		c.wake()
 	}
 }

@@ -32,6 +32,9 @@ type Config struct {
 	Signer      presence.Signer
 	Challenge   func() []byte
 	PresenceOff bool
+	CallsOff    bool
+	// MaxCalls is how many calls may go on at once. Zero is the default.
+	MaxCalls int
 	// SendFrames and SendBytes are a device's allowance for each minute of the clock. Zero is the default.
 	SendFrames, SendBytes int
 	// MaxConnections is the cap, or 0 for none. Whatever accepts connections applies it.
@@ -68,6 +71,9 @@ type Group struct {
 	subscribers []*Subscriber
 }
 
+// ID is the group's.
+func (g *Group) ID() wire.ID { return g.id }
+
 // Subscribers are the group's, for a fan-out to walk. The caller must not change the list.
 func (g *Group) Subscribers() []*Subscriber { return g.subscribers }
 
@@ -80,6 +86,12 @@ type Rule interface {
 	// A write that it returns is appended to the store before the connection's next frame is handled.
 	Receive(c *Conn, frame []byte, now time.Time) (w *Write, taken bool)
 }
+
+// Replayer is a Rule that has frames for every SUB. Replay is called once the answer is queued, and before any envelope is.
+type Replayer interface{ Replay(c *Conn, g *Group) }
+
+// Forgetter is a Rule that keeps something for a connection, and must let go of it when the connection has closed.
+type Forgetter interface{ Forget(c *Conn) }
 
 // Ticker is implemented by Rules that act as time passes, as some tests' do. Tick is called every TickEvery.
 type Ticker interface{ Tick(now time.Time) }
@@ -94,6 +106,9 @@ func New(cfg Config) *Hub {
 	}
 	if cfg.SendBytes == 0 {
 		cfg.SendBytes = 64 << 20
+	}
+	if cfg.MaxCalls == 0 {
+		cfg.MaxCalls = wire.DefaultCalls
 	}
 	h := &Hub{cfg: cfg, groups: map[wire.ID]*Group{}, Stats: Stats{Refusals: map[string]int64{}}}
 	for _, kind := range cfg.Traffic {
@@ -121,7 +136,12 @@ func (h *Hub) Close(c *Conn) {
 	h.leaveGate(c)
 	h.Stats.Connections--
 	h.Stats.QueuedFrames -= c.Queued()
-	c.queue, c.head, c.bytes = nil, 0, 0
+	c.queue, c.head, c.bytes, c.replay = nil, 0, 0, nil
+	for _, rule := range h.rules {
+		if f, ok := rule.(Forgetter); ok {
+			f.Forget(c)
+		}
+	}
 }
 
 // Receive implements Rules.
@@ -168,7 +188,7 @@ func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) {
 		h.subscribe(c, f, now)
 	case wire.Recon:
 		h.reconcile(c, f, now)
-	case wire.Other:
+	case wire.Other, wire.Handshake, wire.Call, wire.Media:
 		c.complain(wire.Malformed)
 	default:
 		c.Expel(wire.Malformed)

@@ -5,14 +5,19 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// Profile is how a relay shares a connection's queue among beats, envelopes and replies.
-// Its methods must not end a connection, since a fan-out is walking the subscribers.
+// Profile is how a relay shares a connection's queue among the kinds of frame.
+// The methods that offer one must not end a connection, since a fan-out is walking the subscribers.
 type Profile interface {
 	BeatBudget() int
 	// BackfillFrames is how far stored envelopes may fill a queue.
 	BackfillFrames() int
+	// OfferBeat is for a call's signals too.
 	OfferBeat(s *Subscriber, frame []byte)
 	OfferEnvelope(s *Subscriber, frame []byte)
+	OfferMedia(c *Conn, frame []byte)
+	// OfferCommit reports whether it fitted. If not, MissedCommit is called once the fan-out is over.
+	OfferCommit(s *Subscriber, frame []byte) bool
+	MissedCommit(s *Subscriber)
 	// Room is called when a frame has left the queue of a connection that is owed a notice.
 	Room(c *Conn)
 }
@@ -28,8 +33,8 @@ func ProfileNamed(name string) (Profile, error) {
 	return nil, words.Unknown("hub profile", name, []string{"reference", "wealdrelay"})
 }
 
-// Reference keeps every promise. Beats may fill half of a queue and envelopes
-// nearly all of it, so an envelope always gets past beats, and a reply past both.
+// Reference keeps every promise. What may be shed fills half of a queue at most, and envelopes
+// nearly all of it. So an envelope always gets past beats and media, a commit past envelopes, and a reply past all of them.
 type Reference struct{}
 
 const (
@@ -56,6 +61,21 @@ func (Reference) OfferEnvelope(s *Subscriber, frame []byte) {
 		s.Downgrade()
 	}
 }
+
+// OfferMedia implements Profile.
+func (Reference) OfferMedia(c *Conn, frame []byte) {
+	if !c.hub.Overloaded {
+		c.Offer(frame, beatFrames, beatBytes)
+	}
+}
+
+// OfferCommit implements Profile.
+func (Reference) OfferCommit(s *Subscriber, frame []byte) bool {
+	return s.Deliver(frame, queueFrames-8, queueBytes-wire.MaxCommit/2)
+}
+
+// MissedCommit implements Profile. Nothing brings back a commit but the replay that a new connection gets.
+func (Reference) MissedCommit(s *Subscriber) { s.Conn.End() }
 
 // Room implements Profile. It waits for more than one free slot, which the
 // notice would take, so that a slow reader is not downgraded again at once.
@@ -89,6 +109,18 @@ func (Wealdrelay) OfferEnvelope(s *Subscriber, frame []byte) {
 		s.Downgrade()
 	}
 }
+
+// OfferMedia implements Profile.
+func (Wealdrelay) OfferMedia(c *Conn, frame []byte) { c.Offer(frame, queueFrames, queueBytes) }
+
+// OfferCommit implements Profile.
+func (Wealdrelay) OfferCommit(s *Subscriber, frame []byte) bool {
+	s.Tell(queueFrames, queueBytes)
+	return !s.owed && s.Deliver(frame, queueFrames, queueBytes)
+}
+
+// MissedCommit implements Profile. The release means to end the connection, and only takes it out of its groups.
+func (Wealdrelay) MissedCommit(s *Subscriber) { s.Conn.Unsubscribe() }
 
 // Room implements Profile.
 func (Wealdrelay) Room(*Conn) {}

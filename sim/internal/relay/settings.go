@@ -31,6 +31,10 @@ func ReadSettings(profile string, getenv func(string) string) (cfg Config, err e
 	if cfg.PresenceOff = value("LIVE") == "off"; !cfg.PresenceOff && value("LIVE") != "" && value("LIVE") != "on" {
 		wrong("LIVE", "on or off")
 	}
+	cfg.CallsOff, cfg.MaxCalls = value("CALLS") == "off", limit("MAX_CONCURRENT_CALLS")
+	if !cfg.CallsOff && value("CALLS") != "" && value("CALLS") != "on" {
+		wrong("CALLS", "on or off")
+	}
 	if fanout := value("LIVE_FANOUT"); fanout != "" && fanout != "process" {
 		problems = append(problems, errors.New("WEALD_RELAY_LIVE_FANOUT must be process"))
 	}

@@ -31,7 +31,7 @@ func (s *Subscriber) Downgrade() {
 
 // Tell queues the notice that is owed, if the queue is within that many frames and bytes.
 func (s *Subscriber) Tell(frames, bytes int) {
-	if s.owed && s.Conn.Queued() < frames && s.Conn.Offer(wire.Encode(wire.SubAck{Group: s.group.id}), frames, bytes) {
+	if s.owed && s.Conn.Filled() < frames && s.Conn.Offer(wire.Encode(wire.SubAck{Group: s.group.id}), frames, bytes) {
 		s.owed = false
 		s.Conn.owed--
 	}
@@ -49,7 +49,8 @@ func (s *Subscriber) Deliver(frame []byte, frames, bytes int) bool {
 	return fits
 }
 
-func (c *Conn) unsubscribe() {
+// Unsubscribe takes the connection out of all its groups, and tells it nothing.
+func (c *Conn) Unsubscribe() {
 	for _, s := range c.subscriptions {
 		all := s.group.subscribers
 		last := all[len(all)-1]
@@ -85,6 +86,11 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 	if !known {
 		s := &Subscriber{Conn: c, group: g, at: len(g.subscribers)}
 		g.subscribers, c.subscriptions = append(g.subscribers, s), append(c.subscriptions, s)
+	}
+	for _, rule := range h.rules {
+		if r, ok := rule.(Replayer); ok {
+			r.Replay(c, g)
+		}
 	}
 	for seq := max(f.From, 1); seq <= head; seq++ {
 		if !h.backfill(c, h.cfg.Store.Frame(g.id, seq)) {

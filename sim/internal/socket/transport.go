@@ -45,6 +45,12 @@ func (t *transport) Dial() {
 	})
 }
 
+// Knock implements chaos.Transport.
+func (t *transport) Knock() {
+	e := t.loop.engine
+	e.running.Go(func() { e.cfg.Dialer.knock(e.ctx, int(t.workspace)) })
+}
+
 func (c *conn) dialed(ws *websocket.Conn, stream *stream, err error) {
 	t := c.transport
 	for f, n := range t.loop.engine.cfg.Dialer.rota.takeFailures() {

@@ -18,6 +18,9 @@ const (
 	Ack Measure = iota
 	Delivery
 	Beat
+	Commit
+	Media
+	Cursor
 )
 
 // Phase indexes a results.Phase.
@@ -33,7 +36,7 @@ const (
 )
 
 var (
-	measures = [...]results.Measure{results.Ack, results.Delivery, results.Beat}
+	measures = [...]results.Measure{results.Ack, results.Delivery, results.Beat, results.Commit, results.Media, results.Cursor}
 	phases   = [...]results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
 )
 
@@ -156,6 +159,9 @@ func (t *Tally) Add(check results.CheckName, e results.Evidence) {
 	sum.Add(e)
 	t.total.Evidence[check] = sum
 }
+
+// Cell adds the outcome of a probe that stalled.
+func (t *Tally) Cell(c results.Cell) { t.total.Cells = append(t.total.Cells, c) }
 
 // Doubt gives a reason not to trust the run.
 func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: []string{reason}}) }

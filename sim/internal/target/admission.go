@@ -49,12 +49,23 @@ func (g guests) history(w plan.Workspace) int {
 	return int(g.plan.Scenario.Population.History)
 }
 
+// commits is the same for commits.
+func (g guests) commits(w plan.Workspace) int {
+	if w.Probe != nil {
+		return 0
+	}
+	return g.plan.Scenario.CommitHistory()
+}
+
+// aged reports whether groups hold anything before the run.
+func aged(sc scenarios.Scenario) bool { return sc.Population.History > 0 || sc.CommitHistory() > 0 }
+
 // checkAdmission says why that scenario's devices, or its history, cannot get into the relay.
 func (s Spec) checkAdmission(sc scenarios.Scenario) error {
 	if s.KeyFile != "" {
 		return s.checkKey(sc)
 	}
-	if !s.Started() && s.DatabaseURL == "" && sc.Population.History > 0 {
+	if !s.Started() && s.DatabaseURL == "" && aged(sc) {
 		return errors.New("history is written to the relay's database, so it needs --database-url")
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -133,7 +134,31 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	// A database in use has statistics. Without them the planner would scan these tables for every beat.
 	batch.Queue(`analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
 	// The commit is sent apart. If it went with the batch, an interrupted admission could commit after the removal had found nothing.
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+			return err
+		}
+		return insertCommits(ctx, tx, run)
+	})
+}
+
+// insertCommits writes each group's history of commits. Devices verify the replay, so these are sent and not made up by the server.
+func insertCommits(ctx context.Context, tx pgx.Tx, run guests) error {
+	for _, w := range run.workspaces {
+		for g := 0; g < w.Groups && run.commits(w) > 0; g++ {
+			group := run.secret.Group(w.Index, g)
+			rows := pgx.CopyFromSlice(run.commits(w), func(seq int) ([]any, error) {
+				message := commits.Old(group, seq, run.plan.Scenario.CommitSize())
+				hash := blake3.Sum256(message)
+				return []any{group[:], seq, message, hash[:]}, nil
+			})
+			_, err := tx.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func randomBytes(n int) []byte {

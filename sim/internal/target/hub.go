@@ -15,6 +15,7 @@ import (
 	"wealdsim/sim/internal/child"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 // ageStore writes the scenario's history into a hub's store before the hub opens it.
 func ageStore(dir string, run guests) error {
 	err := os.Mkdir(dir, 0o700)
-	if err != nil || run.plan.Scenario.Population.History == 0 {
+	if err != nil || !aged(run.plan.Scenario) {
 		return err
 	}
 	disk, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
@@ -77,6 +78,7 @@ func ageStore(dir string, run guests) error {
 	}
 	for _, w := range run.workspaces {
 		for g := 0; g < w.Groups && err == nil; g++ {
+			err = commits.Age(disk, run.secret.Group(w.Index, g), run.commits(w), run.plan.Scenario.CommitSize())
 			var batch []*relay.Write
 			for n := run.history(w); n > 0 && err == nil; n-- {
 				ct := make([]byte, run.plan.Scenario.Writers.Size)

@@ -3,6 +3,7 @@ package target
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wealdsim/scenarios"
@@ -21,6 +22,7 @@ const (
 var passedOn = []string{
 	"LIVE", "LIVE_FANOUT", "MAX_CONNECTIONS", "DB_POOL_SIZE", "SEND_FRAMES_PER_MINUTE", "SEND_BYTES_PER_MINUTE",
 	"HANDSHAKE_TIMEOUT_MS", "IDLE_TIMEOUT_MS", "JANITOR_INTERVAL_MS", "MAX_LOG_GB", "MIN_ENC", "WRITE_MODE", "IMAGE_DIGEST",
+	"CALLS", "MAX_CONCURRENT_CALLS",
 }
 
 // Setting is the value that a relay which is started for that scenario gets, or "".
@@ -30,8 +32,10 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 		value, given = os.LookupEnv(name)
 	}
 	switch {
-	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence):
+	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence), name == settingPrefix+"CALLS" && sc.Relay.CallsOff():
 		return "off"
+	case name == maxConnections && sc.Relay.MaxConnections > 0:
+		return strconv.Itoa(int(sc.Relay.MaxConnections))
 	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):
 		return ""
 	case name == maxConnections && value == "" && s.Stock:

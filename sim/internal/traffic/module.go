@@ -20,7 +20,8 @@ const (
 type Kind struct {
 	// Module sets it up in a workspace. It returns nil if the workspace has none of it.
 	Module func(*Workspace) Module
-	Rule   relay.Kind
+	// Rule is nil for a kind that travels in the frames of another.
+	Rule relay.Kind
 }
 
 // Module is one kind of traffic in one workspace.

@@ -40,6 +40,10 @@ type Workspace struct {
 
 	// StartedWithoutPresence says that the run itself started the relay with presence off, so that no beat may travel.
 	StartedWithoutPresence bool
+	// Reused says that the groups may hold what earlier runs left in them.
+	Reused bool
+	// Expects, if set, names a refusal that the scenario is bound to draw, or returns "".
+	Expects func(observe.Refused) string
 	// Loading is set while the load is on, and Halted once no device may send anything new.
 	Loading, Halted bool
 	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.
@@ -62,6 +66,9 @@ func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, h
 	w.Excuses = run.Follow(w.Stream, layout.Size)
 	return w
 }
+
+// Standing returns the devices that are meant to be connected all through the run.
+func (w *Workspace) Standing() []*device.Device { return w.Devices[:w.Layout.Standing()] }
 
 // Now is the time on the workspace's clock.
 func (w *Workspace) Now() time.Duration { return w.Clock.Now }

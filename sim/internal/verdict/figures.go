@@ -32,6 +32,7 @@ func describe(r *results.Result, p *plan.Plan) {
 	if pairs > 0 {
 		s.Roster.ShownGone = new(1 - shown/pairs)
 	}
+	s.Cells = results.SortedCells(m.Cells)
 	s.Events = p.Timeline()
 	for i := range s.Events {
 		if e := &s.Events[i]; e.Fault {

@@ -53,6 +53,14 @@ func nothingToCount(c results.Counter, m results.Measurements) string {
 	case results.EnvelopesAcked, results.EnvelopesUnacked, results.EnvelopesResent, results.EnvelopesRefused,
 		results.EnvelopesDelivered, results.EnvelopesDuplicated, results.EnvelopesLost:
 		occasions, why = n[results.EnvelopesSent], "no envelope was sent"
+	case results.CommitsStored, results.CommitsRefused, results.CommitsDelivered:
+		occasions, why = n[results.CommitsSent], "no commit was sent"
+	case results.CallsRefused:
+		occasions, why = n[results.CallsMade], "no call was made"
+	case results.MediaDelivered, results.MediaLate, results.MediaLost:
+		occasions, why = n[results.MediaDelivered]+n[results.MediaLost], "no media was due at a listener"
+	case results.CursorsDelivered, results.CursorsShed, results.CursorsRefused:
+		occasions, why = n[results.CursorsSent], "no cursor was sent"
 	case results.Downgrades:
 		occasions, why = n[results.BeatsSent]+n[results.EnvelopesSent], "no beat or envelope was sent"
 	}

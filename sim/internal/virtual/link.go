@@ -153,6 +153,20 @@ func (t *transport) Dial() {
 	})
 }
 
+// Knock implements chaos.Transport.
+func (t *transport) Knock() {
+	e := t.engine
+	e.conns++
+	c := &conn{engine: e, id: e.conns}
+	e.clock.After(4*linkLatency, func() {
+		e.server.whenRunning(func() {
+			if e.server.accept(c) == nil {
+				e.server.close(c)
+			}
+		})
+	})
+}
+
 // Send implements device.Link.
 func (t *transport) Send(frame []byte) {
 	if c := t.conn; c != nil {

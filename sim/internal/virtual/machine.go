@@ -16,11 +16,14 @@ const (
 	lockedShare = 0.1
 	// A handshake's cost is spread over its frames: CONNECT, AUTH, SUB and RECON.
 	handshakeFrames = 4
-	defaultPool     = 8
+	// listeners is the average for a frame of media.
+	listeners   = 2.5
+	defaultPool = 8
 )
 
 // Omissions is what the model leaves out, for reports.
 const Omissions = "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
+	"A commit is taken to cost as much as an envelope, and a signal as much as a beat. " +
 	"It leaves out disk waits, the network, TLS, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
 
 // Machine is a relay and its database on shared cores.
@@ -121,21 +124,32 @@ func (w *work) on(c *relay.Conn, frame []byte, done func()) {
 		w.holding(&w.pool, db.Beat, &w.queried, fanOut(live.Group, own.Beat))
 		return
 	}
-	f, _ := wire.Decode(frame)
-	send, isSend := f.(wire.Send)
-	if !isSend {
+	if _, ok := wire.ViewMedia(frame); ok {
+		w.spend(listeners*own.Delivery, &w.relayed, done) // no database is read
+		return
+	}
+	var group wire.ID
+	switch f, _ := wire.Decode(frame); f := f.(type) {
+	case wire.Call:
+		w.holding(&w.pool, db.Beat, &w.queried, fanOut(f.Group, own.Beat))
+		return
+	case wire.Handshake:
+		group = f.Group
+	case wire.Send:
+		e, _ := wire.DecodeEnvelope(f.Envelope)
+		group = e.Group
+	default:
 		w.holding(&w.pool, db.Handshake/handshakeFrames, &w.queried, func() { w.spend(own.Handshake/handshakeFrames, &w.relayed, done) })
 		return
 	}
 	if w.rows[c.Workspace()] == nil {
 		w.rows[c.Workspace()] = &gate{size: 1}
 	}
-	e, _ := wire.DecodeEnvelope(send.Envelope)
 	// A write keeps its place in the pool while it waits for its workspace's row.
 	w.pool.enter(func() {
 		w.holding(w.rows[c.Workspace()], db.Envelope, &w.queried, func() {
 			w.pool.leave()
-			fanOut(e.Group, own.Envelope)()
+			fanOut(group, own.Envelope)()
 		})
 	})
 }

@@ -110,7 +110,7 @@ func (s *server) accept(c *conn) error {
 	if s.kills > 0 {
 		return errRefused
 	}
-	if limit := s.engine.cfg.Hub.MaxConnections; limit > 0 && len(s.conns) >= limit {
+	if limit := s.engine.cfg.Hub.MaxConnections; limit > 0 && s.hub.Stats.Connections >= limit {
 		return device.ErrFull
 	}
 	c.rules, s.conns[c.id] = s.rules.Open(c.wake), c

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,12 @@ import (
 type hexBytes []byte
 
 func (h *hexBytes) UnmarshalText(text []byte) (err error) {
+	var fill byte
+	var n int
+	if _, err := fmt.Sscanf(string(text), "fill:%x:%d", &fill, &n); err == nil {
+		*h = bytes.Repeat([]byte{fill}, n)
+		return nil
+	}
 	*h, err = hex.DecodeString(string(text))
 	return err
 }
@@ -138,8 +145,40 @@ func TestAccessSetVectors(t *testing.T) {
 	}
 }
 
+func TestCallVectors(t *testing.T) {
+	cases := vectors[struct {
+		Cases []struct {
+			ID      string
+			Tag     uint8
+			Encoded hexBytes
+			Fields  struct {
+				Call                    hexBytes `json:"call_id"`
+				Group, Body, Stream, CT hexBytes
+				Epoch, Seq              uint64
+				Kind                    Signal
+			}
+		}
+	}](t, "call-frames.json").Cases
+	if len(cases) == 0 {
+		t.Fatal("no cases")
+	}
+	for _, c := range cases {
+		var want Frame
+		if f := c.Fields; c.Tag == tagCall {
+			want = Call{ID: CallID(f.Call), Group: ID(f.Group), Epoch: f.Epoch, Kind: f.Kind, Body: f.Body}
+		} else {
+			want = Media{Call: CallID(f.Call), Stream: [4]byte(f.Stream), Counter: f.Seq, CT: f.CT}
+		}
+		got, err := Decode(c.Encoded)
+		if err != nil || !bytes.Equal(Encode(want), c.Encoded) || !bytes.Equal(Encode(got), c.Encoded) {
+			t.Errorf("%s does not round-trip: %v", c.ID, err)
+		}
+		checkViews(t, c.Encoded)
+	}
+}
+
 func TestRecordedFramesRoundTrip(t *testing.T) {
-	for line := range bytes.Lines(vectorFile(t, "relay-0.1.27-frames.jsonl")) {
+	for line := range bytes.Lines(slices.Concat(vectorFile(t, "relay-0.1.27-frames.jsonl"), vectorFile(t, "relay-0.1.27-more-frames.jsonl"))) {
 		var rec struct{ Hex hexBytes }
 		if err := json.Unmarshal(line, &rec); err != nil {
 			t.Fatal(err)

@@ -23,6 +23,14 @@ func checkViews(t *testing.T, b []byte) {
 	if e, ok := ViewPush(b); ok != isPush || (ok && !bytes.Equal(Marshal(e), push.Envelope)) {
 		t.Fatalf("ViewPush(%x) = %v, the library says %v", b, ok, isPush)
 	}
+	_, isCommit := As[Handshake](b)
+	if commit, ok := ViewHandshake(b); ok != isCommit || (ok && !bytes.Equal(commit.Encode(), b)) {
+		t.Fatalf("the view of %x as a commit differs from the library's", b)
+	}
+	_, isMedia := As[Media](b)
+	if media, ok := ViewMedia(b); ok != isMedia || (ok && !bytes.Equal(media.Encode(), b)) {
+		t.Fatalf("the view of %x as media differs from the library's", b)
+	}
 }
 
 func TestViewsAgreeWithTheLibrary(t *testing.T) {
@@ -95,6 +103,7 @@ func FuzzFrame(f *testing.F) {
 	for _, frame := range []Frame{
 		Connect{Version: 4, Groups: []ID{{1}}}, RateLimited.Stating(60), Live{CT: []byte("beat")},
 		Push{Envelope: Marshal(NewEnvelope(ID{}, []byte("text")))},
+		Handshake{Seq: 300, Message: []byte("commit")}, Call{Kind: Offer}, Media{Counter: 70_000, CT: []byte("sound")},
 	} {
 		f.Add(Encode(frame))
 	}

@@ -50,8 +50,8 @@ type Quirks struct {
 
 // Style says how a beat differs from an ordinary one.
 type Style struct {
-	Group  int
-	Typing bool
+	Group          int
+	Typing, Cursor bool
 	// Size pads the ciphertext. Past wire.MaxBeat the relay should refuse it.
 	Size int
 	// Into sends it to a group that is not the device's own, which the relay should refuse.
@@ -116,7 +116,7 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 	}
 	c.sent++
 	c.recent.add(m.Now())
-	if s.Group == 0 {
+	if s.Group == 0 && !s.Cursor {
 		c.turn++
 	}
 	f := wire.Live{Group: m.Keys.Groups[s.Group], CT: m.Keys.Seal(s.Group, presence.Label{Member: d.Index, Number: c.sent}, body, s.Size)}
@@ -125,6 +125,7 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 		c.strays++
 	}
 	b := &Beat{Sender: d.Index, Group: s.Group, Number: c.sent, Turn: c.turn, CT: f.CT, Due: due, Stray: s.Into != nil, Reckless: s.Reckless}
+	b.Cursor = s.Cursor
 	observe.Emit(m.Stream, Sent{b})
 	d.Send(f.Encode())
 	return b
@@ -148,6 +149,9 @@ func (m *Module) claim(member int, s Style) []byte {
 	if s.Typing {
 		claim.Kind, claim.State, claim.Channel, claim.TTL = presence.Typing, 0, &typingChannel, 6
 	}
+	if s.Cursor {
+		claim.Kind, claim.State, claim.TTL = presence.Cursor, 0, 1
+	}
 	switch {
 	case s.ExpiredCert:
 		claim.Cert = new(keys.Delegate(member, now-2*day, now-day))
@@ -160,7 +164,7 @@ func (m *Module) claim(member int, s Style) []byte {
 	body := keys.SignClaim(member, &claim)
 	if s.Forged {
 		body[len(body)-40] ^= 1
-	} else if !s.ExpiredCert {
+	} else if !s.ExpiredCert && !s.Cursor {
 		c.lastAt, c.lastBody = at, body
 	}
 	return body

@@ -22,6 +22,8 @@ type Beat struct {
 	Due, SentAt time.Duration
 	// Stray marks one that was sent to a group which is not the sender's, and Reckless one sent with no regard to the budget.
 	Stray, Reckless bool
+	// Cursor marks the claim of a moving pointer, which has figures of its own and no turn.
+	Cursor bool
 
 	// awaiting are the readers that are due to get it. spare are the others that have not had it, and so still may.
 	awaiting, spare members.Set
@@ -42,6 +44,9 @@ type Beat struct {
 
 // Delivered reports whether any reader has had it.
 func (b *Beat) Delivered() bool { return b.reached > 0 }
+
+// Refused reports whether its sender has had a refusal for it.
+func (b *Beat) Refused() bool { return b.refusal != nil }
 
 // Lacks reports whether a member of its group has not had it.
 func (b *Beat) Lacks(reader int) bool { return b.awaiting.Has(reader) || b.spare.Has(reader) }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/results"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
@@ -27,8 +26,9 @@ type record struct {
 	// slowest is the longest that a beat has taken to a healthy reader.
 	slowest time.Duration
 
-	delivered *int64
-	arrived   *observe.Topic[Arrived]
+	// figures are those of beats, and then those of cursors.
+	figures [2]figures
+	arrived *observe.Topic[Arrived]
 }
 
 type reader struct {
@@ -43,7 +43,7 @@ type reader struct {
 func newRecord(w *traffic.Workspace) *record {
 	r := &record{
 		Workspace: w, senders: make([]sender, w.Layout.Size), readers: make([]reader, w.Layout.Size),
-		delivered: w.Tally.Counter(results.BeatsDelivered), arrived: observe.TopicOf[Arrived](w.Stream),
+		figures: newFigures(w.Tally), arrived: observe.TopicOf[Arrived](w.Stream),
 	}
 	for g := range w.Groups.Len() {
 		r.deaf = append(r.deaf, w.Groups.Readers(g).Clone())
@@ -78,7 +78,7 @@ func (r *record) sent(o Sent) {
 	}
 	r.beats = append(r.beats, b)
 	r.senders[b.Sender].add(b)
-	r.Tally.Count(results.BeatsSent, 1)
+	*r.of(b).sent++
 }
 
 // address works out who is due to get a beat. A member that the relay has put out is due to get it all the same.
@@ -102,7 +102,7 @@ func (r *record) address(b *Beat) {
 func (r *record) identify(f wire.Live) *Beat {
 	label, ok := presence.ReadLabel(f.CT)
 	g := r.Keys.GroupIndex(f.Group)
-	if !ok || label.Envelope || label.Member >= len(r.senders) || g < 0 || f.Epoch != 0 {
+	if !ok || label.Holds != presence.ABeat || label.Member >= len(r.senders) || g < 0 || f.Epoch != 0 {
 		return nil
 	}
 	unsettled := r.senders[label.Member].unsettled
@@ -117,8 +117,8 @@ func (r *record) identify(f wire.Live) *Beat {
 }
 
 func (r *record) received(o Received) {
-	*r.delivered++
 	b := r.identify(o.Frame)
+	*r.of(b).delivered++
 	if b == nil {
 		observe.Emit(r.Stream, Strange(o))
 		return
@@ -151,7 +151,7 @@ func (r *record) time(a *Arrived) {
 	p, timed := r.Phase(a.Sender, a.Reader, a.Due, a.phase)
 	took := r.Now() - a.Due
 	if timed {
-		r.Tally.Record(tally.Beat, p, took)
+		r.Tally.Record(r.of(a.Beat).measure, p, took)
 	}
 	if !timed || p >= tally.Impaired {
 		return

@@ -30,6 +30,9 @@ func (m *Module) hear(a Arrived) {
 		return
 	}
 	d.Roster.SetAvailable(true) // presence may have been refused for a while, and is evidently back
+	if a.Cursor {
+		return
+	}
 	if !a.read {
 		m.verify(a.Beat)
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/results"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
@@ -34,6 +33,7 @@ type connection struct {
 	// blockedSince is when the oldest beat was sent since one last got through, or 0.
 	blockedSince time.Duration
 	pace         pace
+	points       bool // it has sent a cursor
 }
 
 type refusal struct {
@@ -63,6 +63,12 @@ func (p *pace) add(at time.Duration) (total int) {
 	return total
 }
 
+// lately is how many there have been in the last two steps.
+func (p *pace) lately() int {
+	steps := int32(len(p.counts))
+	return int(p.counts[p.step%steps]) + int(p.counts[(p.step+steps-1)%steps])
+}
+
 func (s *sender) add(b *Beat) {
 	s.unsettled, s.unanswered, s.newest = append(s.unsettled, b), append(s.unanswered, b), b.Number
 	recent := s.pace.add(b.SentAt)
@@ -71,18 +77,29 @@ func (s *sender) add(b *Beat) {
 	}
 	// A budget returns each minute, so going over it does not account for a longer silence.
 	returned := b.SentAt-s.blockedSince > excuse.BudgetSpan+paceStep
-	b.overBudget = b.Reckless || (recent > wire.PublishedBeatBudget && !returned)
+	// A quick pointer spends a minute's budget in seconds, and a relay need not allow all of that at once.
+	s.points = s.points || b.Cursor
+	hasty := s.points && s.pace.lately() > wire.PublishedBeatBudget/2
+	b.overBudget = b.Reckless || ((recent > wire.PublishedBeatBudget || hasty) && !returned)
 	b.many = b.Number-s.beforeConnection > wire.PublishedBeatBudget && !returned
 }
 
 func (r *record) refused(o Refused) {
-	r.Tally.Count(results.BeatsRefused, 1)
 	s, e := &r.senders[o.Sender], refusal{&o, r.Now()}
+	*r.of(s.likeliest()).refused++
 	s.refusals = append(s.refusals, e)
 	if o.Error.Class == wire.ClassQuota {
 		s.rationed = &e
 	}
 	r.pairOff(s)
+}
+
+// likeliest is the beat that one more refusal is most likely for, or nil.
+func (s *sender) likeliest() *Beat {
+	if len(s.unanswered) == 0 {
+		return nil
+	}
+	return s.unanswered[min(len(s.refusals), len(s.unanswered)-1)]
 }
 
 // passed notes that a beat has reached its first reader.

@@ -46,8 +46,8 @@ func (r *record) miss(b *Beat, reader int, until time.Duration, shed bool) {
 	loss := r.loss(b, reader, until)
 	reason := r.Excuses.Shed(loss)
 	if shed && b.refusal == nil && reason != results.PresenceOff {
-		r.Tally.CountAt(results.BeatsShed, b.SentAt)
-		if reason != results.InjectedFault && r.Role(b.Sender) == traffic.Ordinary && r.Role(reader) == traffic.Ordinary {
+		r.Tally.CountAt(r.of(b).shed, b.SentAt)
+		if reason != results.InjectedFault && !b.Cursor && r.Role(b.Sender) == traffic.Ordinary && r.Role(reader) == traffic.Ordinary {
 			r.Tally.CountAt(results.HealthyBeatsShed, b.SentAt)
 		}
 	}

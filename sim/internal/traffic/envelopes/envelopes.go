@@ -112,7 +112,7 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	c.written++
 	link := append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+32+64), c.written), c.previous[:]...)
 	signature := m.Keys.Signer.Sign(&m.Keys.Members[d.Index], link)
-	label := presence.Label{Envelope: true, Member: d.Index, Number: c.written}
+	label := presence.Label{Holds: presence.AnEnvelope, Member: d.Index, Number: c.written}
 	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
 	o.chains[g] = chain{c.written, f.Hash}
 

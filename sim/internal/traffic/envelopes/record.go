@@ -128,7 +128,7 @@ func (r *record) received(o Received) {
 	s := r.subscription(o.Reader, g)
 	if s == nil || !r.unchanged(g, e, f, label) {
 		strange := Strange{Received: o, Group: g}
-		if g >= 0 && !label.Envelope {
+		if g >= 0 && label.Holds == presence.ABeat {
 			_, strange.Beat = r.Keys.Open(g, f.CT)
 		}
 		observe.Emit(r.Stream, strange)
@@ -158,7 +158,7 @@ func (r *record) unchanged(g int, e *Envelope, f wire.Envelope, label presence.L
 		return e.Group == g && bytes.Equal(e.ct, f.CT)
 	}
 	_, sealed := r.Keys.Open(g, f.CT)
-	return sealed && label.Envelope && f.Address() == f.Hash
+	return sealed && label.Holds == presence.AnEnvelope && f.Address() == f.Hash
 }
 
 func (r *record) deliver(e *Envelope, reader int, s *subscription, audited bool) {

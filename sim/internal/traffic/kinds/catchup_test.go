@@ -12,7 +12,7 @@ import (
 
 // colleagueWrites returns the push of an envelope that another member wrote.
 func (c *client) colleagueWrites(seq uint64) wire.Push {
-	f := wire.NewEnvelope(c.group, c.home.Keys.Seal(0, presence.Label{Envelope: true, Member: 1, Number: seq}, nil, 200))
+	f := wire.NewEnvelope(c.group, c.home.Keys.Seal(0, presence.Label{Holds: presence.AnEnvelope, Member: 1, Number: seq}, nil, 200))
 	e := envelopes.New(1, 0, f, c.clock.Now)
 	observe.Emit(c.home.Stream, envelopes.Written{Envelope: e})
 	observe.Emit(c.home.Stream, envelopes.Sent{Envelope: e})

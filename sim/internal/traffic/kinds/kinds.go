@@ -5,6 +5,9 @@ import (
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/traffic/commits"
+	"wealdsim/sim/internal/traffic/cursors"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
@@ -13,13 +16,18 @@ func All() []traffic.Kind {
 	return []traffic.Kind{
 		beats.Kind,
 		envelopes.Kind,
+		calls.Kind,
+		commits.Kind,
+		cursors.Kind,
 	}
 }
 
 // Hub returns a hub that carries every kind.
 func Hub(cfg relay.Config) *relay.Hub {
 	for _, kind := range All() {
-		cfg.Traffic = append(cfg.Traffic, kind.Rule)
+		if kind.Rule != nil {
+			cfg.Traffic = append(cfg.Traffic, kind.Rule)
+		}
 	}
 	return relay.New(cfg)
 }

@@ -1,0 +1,116 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Flood is what fills a probe's queue.
+type Flood string
+
+// The floods.
+const (
+	AmongBeats     Flood = "beats"
+	AmongEnvelopes Flood = "envelopes"
+	AmongMedia     Flood = "media"
+)
+
+// Floods lists them as the rows of the table of probes.
+func Floods() []Flood { return []Flood{AmongBeats, AmongEnvelopes, AmongMedia} }
+
+// Trial is what is tried on a probe whose queue is full. The empty one tries nothing.
+type Trial string
+
+// The trials: a frame of each kind arrives, or the probe makes each kind of request.
+const (
+	ReceiveBeat     Trial = "receive-beat"
+	ReceiveEnvelope Trial = "receive-envelope"
+	ReceiveCommit   Trial = "receive-commit"
+	ReceiveSignal   Trial = "receive-signal"
+	ReceiveMedia    Trial = "receive-media"
+
+	SendBeat         Trial = "send-beat"
+	SendOversizeBeat Trial = "send-oversize-beat"
+	SendEnvelope     Trial = "send-envelope"
+	SendCommit       Trial = "send-commit"
+	SendSignal       Trial = "send-signal"
+	SendMedia        Trial = "send-media"
+	Subscribe        Trial = "subscribe"
+	Reconcile        Trial = "reconcile"
+)
+
+// Trials lists them as the columns of the table of probes. The first tries nothing.
+func Trials() []Trial {
+	return []Trial{
+		"", ReceiveBeat, ReceiveEnvelope, ReceiveCommit, ReceiveSignal, ReceiveMedia,
+		SendBeat, SendOversizeBeat, SendEnvelope, SendCommit, SendSignal, SendMedia, Subscribe, Reconcile,
+	}
+}
+
+// Frames is the kind of frame whose limits, or whose traces, a probe looks for. The empty one is beats.
+type Frames string
+
+// The kinds of frame.
+const (
+	OfBeats   Frames = "beats"
+	OfCommits Frames = "commits"
+	OfSignals Frames = "signals"
+	OfMedia   Frames = "media"
+)
+
+// UsesCommits reports whether the event sends any.
+func (e Event) UsesCommits() bool {
+	return e.Do == CommitBurst || e.Do == ProbeQueue || e.Of == OfCommits || e.Meanwhile == ReceiveCommit || e.Meanwhile == SendCommit
+}
+
+// UsesCalls reports whether the event makes any.
+func (e Event) UsesCalls() bool {
+	inCall := []Trial{ReceiveSignal, ReceiveMedia, SendSignal, SendMedia}
+	return slices.Contains([]Kind{ProbeQueue, ProbeCalls, ProbeSlots}, e.Do) ||
+		e.Of == OfSignals || e.Of == OfMedia || e.Among == AmongMedia || slices.Contains(inCall, e.Meanwhile)
+}
+
+// Stalls lists the stalls that the event carries out: itself for a stall-probe, and each cell of the table for a probe-queue.
+// A relay that carries no calls leaves out the cells that need one.
+func (e Event) Stalls(r Relay) (stalls []Event) {
+	if e.Do == StallProbe {
+		return []Event{e}
+	}
+	if e.Do != ProbeQueue {
+		return nil
+	}
+	turn := e.For / Duration(len(Trials()))
+	for _, among := range Floods() {
+		for i, trial := range Trials() {
+			// The rest of a turn is for draining, and for connecting again.
+			stall := Event{At: e.At + Duration(i)*turn, For: turn / 2, Do: StallProbe, Among: among, Meanwhile: trial, Volume: e.Volume}
+			if !r.CallsOff() || !stall.UsesCalls() {
+				stalls = append(stalls, stall)
+			}
+		}
+	}
+	return stalls
+}
+
+// shortestTable leaves each cell two seconds of stalling, and two more.
+const shortestTable = 56 * second
+
+func (e Event) validateProbe(p *problems, at string, s Scenario) {
+	p.when(s.Relay.CallsOff() && e.UsesCalls() && e.Do != ProbeQueue && e.Do != ProbeSlots, at+"do", "needs calls, and relay.calls is off")
+	switch e.Do {
+	case SpendBudget:
+		p.note(at+"envelopes", within(e.Envelopes, 1, 100_000))
+	case StallProbe:
+		p.note(at+"volume", within(e.Volume, 64<<10, maxFlood))
+		p.when(e.For > 240*second, at+"for", "a relay drops a connection that is silent for 300 s, so a probe stalls for 4m at most")
+		p.when(bool(e.Quiet) && e.Among != AmongEnvelopes, at+"quiet", "needs `among: envelopes`")
+	case ProbeQueue:
+		p.note(at+"volume", within(e.Volume, 64<<10, 64<<20))
+		p.when(e.For < shortestTable, at+"for", fmt.Sprintf("the table of probes takes %s or more", shortestTable))
+	case ProbeTrace:
+		p.when(e.Of == OfCommits, at+"of", "a relay is meant to store commits; look for traces of beats, signals or media")
+	case ProbeSlots:
+		p.note(at+"connections", within(e.Connections, 16, 4000))
+		p.when(len(s.Events) > 1 || s.CallsAtOnce() > 0, at+"do", "probe-slots fills the relay, so its scenario has no other event and no calls")
+	}
+}

@@ -1,0 +1,79 @@
+package check
+
+import (
+	"fmt"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/traffic/commits"
+)
+
+var handshakesArriveInOrder = rule{
+	name: results.HandshakesInOrder,
+	says: "A subscriber gets every commit of its group, unchanged and in order, or loses its connection. Each SUB replays them all.",
+	needs: func(p *plan.Plan) string {
+		some := p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst) || hasCell(p, results.HandshakesInOrder)
+		return unless(some, "commits")
+	},
+	watch: watchCommits,
+	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
+		figures := words.Count(e.Seen[seenDeliveries]) + " commits reached their readers in order"
+		if n := e.Seen[seenProbes]; n > 0 {
+			figures += fmt.Sprintf("; readers with a full queue that got one, or were disconnected: %d", n)
+		}
+		return exercised(e.Seen[seenDeliveries], figures, "no commit was delivered")
+	},
+}
+
+func watchCommits(e *evidence) {
+	if commits.Of(e.Workspace) == nil {
+		return
+	}
+	deliveries := e.counter(seenDeliveries)
+	observe.On(e.Stream, func(commits.Arrived) { *deliveries++ })
+	observe.On(e.Stream, func(o commits.Overtaken) {
+		e.violated(o.Reader, o.Group, fmt.Sprintf("commit %d came to a reader that had not had commit %d", o.By, o.Seq),
+			append(o.Story, e.now(o.Reader, fmt.Sprintf("HANDSHAKE with seq %d", o.By)))...)
+	})
+	observe.On(e.Stream, func(o commits.Missed) {
+		e.violated(o.Reader, o.Group, fmt.Sprintf("a subscriber never got commit %d, and kept its connection", o.Seq),
+			append(o.Story, e.now(o.Reader, "is connected, and has not had it"))...)
+	})
+	strange := func(o commits.Strange, what string) {
+		e.violated(o.Reader, o.Group, what, e.now(o.Reader, fmt.Sprintf("HANDSHAKE with seq %d, of %d bytes", o.Frame.Seq, len(o.Frame.Message))))
+	}
+	observe.On(e.Stream, func(o commits.Strange) { strange(o, "a commit arrived that no member of the reader's groups had made") })
+	observe.On(e.Stream, func(o commits.Misnumbered) {
+		strange(commits.Strange(o), "a commit came under a seq that is not its own")
+	})
+	observe.On(e.Stream, func(commits.Undecided) { e.doubt("some commits may still have been on their way when the run ended") })
+	observe.On(e.Stream, func(o commits.Audited) {
+		switch {
+		case !o.Finished:
+			e.doubt("the final replay had not finished when the run ended; raise drain")
+		case o.Found < o.Of:
+			e.violated(o.Auditor, o.Group, fmt.Sprintf("a new SUB replayed %d of the group's %d commits", o.Found, o.Of),
+				e.now(o.Auditor, fmt.Sprintf("has subscribed again, and has not had commit %d", o.Found)))
+		}
+	})
+	e.judgeCells(commitOrClose)
+}
+
+// commitOrClose judges a commit that went to or from a reader whose queue was full.
+func commitOrClose(o probe.Cell) finding {
+	full := "a reader whose queue was full of " + string(o.Among)
+	switch story := o.Commit.Story(); {
+	case o.Cut:
+	case o.Unanswered || !o.Commit.Numbered:
+		return unproven(noAnswer)
+	case o.CommitFate == probe.Never:
+		return broken(full+" missed a commit, and kept its connection", story...)
+	case o.CommitFate == probe.Replayed:
+		return broken(full+" missed a commit, and was downgraded rather than disconnected", story...)
+	}
+	return filled(o)
+}

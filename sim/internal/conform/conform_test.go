@@ -1,0 +1,56 @@
+package conform
+
+import (
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/record"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// conforms makes the main run for that relay, on a reference hub with those settings.
+func conforms(t *testing.T, relay Relay, settings map[string]string) results.Summary {
+	main := must(Scenarios(relay, nil)).Main
+	main.Events[len(main.Events)-1].Volume = 10 << 20
+	engine := &conduct.Virtual{Relay: must(conduct.NewModel("", func(name string) string { return settings[name] }, nil, 0))}
+	rec := must(record.Open(must(plan.New(main)), record.Outputs{}))
+	return must(rec.Close(Suite{}.Run(t.Context(), rec, engine))).Summary
+}
+
+func TestTheCappedRunFitsTheStockCap(t *testing.T) {
+	t.Parallel()
+	if n := plan.Connections(must(plan.New(must(Scenarios(Relay{Capped: true}, nil)).Main)).Workspaces); n > 240 {
+		t.Errorf("%d connections leave no room for those that are being renewed", n)
+	}
+	if s := conforms(t, Relay{Capped: true}, map[string]string{"WEALD_RELAY_MAX_CONNECTIONS": "256"}); s.Verdict != results.Pass {
+		t.Errorf("%s: %v", s.Verdict, s.Reasons)
+	}
+}
+
+func TestCallsMayBeOffOnlyIfTheUserSaysSo(t *testing.T) {
+	t.Parallel()
+	for declared, want := range map[bool]results.Verdict{true: results.Pass, false: results.Inconclusive} {
+		s := conforms(t, Relay{Capped: true, CallsOff: declared}, map[string]string{"WEALD_RELAY_CALLS": "off"})
+		if s.Verdict != want || (!declared && !strings.Contains(strings.Join(s.Reasons, ""), "WEALD_RELAY_CALLS=off")) {
+			t.Errorf("declared %v: %s: %v", declared, s.Verdict, s.Reasons)
+		}
+	}
+}
+
+func TestWhatTheKeyCannotReachIsListedAsNotExercised(t *testing.T) {
+	table := withOutOfReach([]results.Promise{
+		{Check: results.BeatsLeaveNoTrace}, {Check: results.LimitsHold}, {Check: results.RefusalKeepsOpen},
+	})
+	if len(table) != 5 || table[1].Verdict != results.NotExercised || table[4].Verdict != results.NotExercised {
+		t.Errorf("%+v", table)
+	}
+}

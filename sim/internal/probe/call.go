@@ -1,0 +1,93 @@
+package probe
+
+import (
+	"slices"
+	"time"
+
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/traffic/envelopes"
+	"wealdsim/sim/internal/wire"
+)
+
+const (
+	// Each stretch of chat is chatEnvelopes, at chatRate a second.
+	chatEnvelopes, chatRate = 60, 20
+	// strayFor is how long the others talk on, while those who are not in the call try to be heard.
+	strayFor = time.Second
+)
+
+// Call is how chat fared beside a full call. Where the media went is in the observations of package calls.
+type Call struct {
+	*Trial
+	// Before and During are how long envelopes took to reach the subject: with no call, and while it was in one.
+	Before, During []time.Duration
+	// Missing counts the envelopes of the second stretch that never came.
+	Missing int
+	// Crowded says that the relay let a sixth device into the call.
+	Crowded bool
+}
+
+// call has five devices talk while the subject is sent envelopes. The bystander subscribes to the group, and never joins.
+func (p *Probe) call() {
+	var outcome Call
+	var took *[]time.Duration
+	observe.On(p.Stream, func(o envelopes.Arrived) {
+		if o.Reader == plan.Subject && took != nil {
+			*took = append(*took, p.Now()-o.Due)
+		}
+	})
+	chat := func(into *[]time.Duration) {
+		sent := 0
+		p.Do(func() {
+			took = into
+			p.Clock.Pace(clock.Load{Start: p.Now(), End: clock.Never, Rate: chatRate}, func(due time.Duration) bool {
+				envelopes.Of(p.Workspace).Write(p.writer, 0, envelopes.Small, due)
+				sent++
+				return sent < chatEnvelopes && !p.Halted
+			})
+		})
+		p.Until(func() bool { return sent == chatEnvelopes })
+		p.await(func() bool { return len(*into) >= chatEnvelopes })
+	}
+
+	l, talking := p.newLine(), true
+	people := slices.Concat([]*device.Device{p.subject}, p.Devices[plan.Writer:])
+	five, sixth := people[:wire.MaxParticipants], people[wire.MaxParticipants]
+	p.startTrial()
+	chat(&outcome.Before)
+	for _, d := range five {
+		l.join(d)
+	}
+	l.ask(sixth)
+	p.Do(func() { outcome.Crowded = l.legs[sixth.Index].Joined() })
+	l.leave(sixth, wire.HangUp)
+	p.Do(func() {
+		p.tell(plan.Subject, "is in a call of five")
+		for _, d := range five {
+			l.phones.Talk(l.legs[d.Index], func() bool { return talking })
+		}
+	})
+	chat(&outcome.During)
+
+	// The subject is one of those who leave, since a relay may go on sending to a subscriber.
+	l.leave(p.subject, wire.HangUp)
+	l.leave(five[2], wire.Decline)
+	p.Do(func() {
+		for _, leg := range []*calls.Leg{l.legs[five[2].Index], l.legs[sixth.Index], l.phones.Intrude(l.call, p.bystander)} {
+			if p.trial.Spoiled == "" {
+				l.phones.Speak(leg, calls.Style{}, p.Now())
+			}
+		}
+	})
+	p.Sleep(strayFor).Do(func() { talking = false })
+	p.roundTrip(p.Devices...)
+	l.hangUp()
+	p.Do(func() {
+		outcome.Trial, outcome.Missing = p.trial, max(chatEnvelopes-len(outcome.During), 0)
+		observe.Emit(p.Stream, outcome)
+	})
+}

@@ -1,0 +1,90 @@
+package probe
+
+import (
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/beats"
+	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/traffic/commits"
+	"wealdsim/sim/internal/wire"
+)
+
+// trial is one column of the table. by is the device that acts. do returns what shows that the relay has dealt with it, or nil.
+type trial struct {
+	by   int
+	what string
+	do   func(*stalled, *device.Device) frame
+}
+
+var trials = map[scenarios.Trial]trial{
+	scenarios.ReceiveBeat:      {plan.Writer, "sends a beat", (*stalled).tryBeat},
+	scenarios.ReceiveEnvelope:  {plan.Writer, "writes an envelope", (*stalled).tryEnvelope},
+	scenarios.ReceiveCommit:    {plan.Writer, "makes a commit", (*stalled).tryCommit},
+	scenarios.ReceiveSignal:    {plan.Writer, "sends a signal", (*stalled).trySignal},
+	scenarios.ReceiveMedia:     {plan.Writer, "sends a frame of media", (*stalled).tryMedia},
+	scenarios.SendBeat:         {plan.Subject, "sends a beat", (*stalled).tryBeat},
+	scenarios.SendOversizeBeat: {plan.Subject, "sends a beat of 4,097 bytes", (*stalled).tryOversizeBeat},
+	scenarios.SendEnvelope:     {plan.Subject, "writes an envelope", (*stalled).tryEnvelope},
+	scenarios.SendCommit:       {plan.Subject, "makes a commit", (*stalled).tryCommit},
+	scenarios.SendSignal:       {plan.Subject, "sends a signal", (*stalled).trySignal},
+	scenarios.SendMedia:        {plan.Subject, "sends a frame of media", (*stalled).tryMedia},
+	scenarios.Subscribe:        {plan.Subject, "sends a SUB", (*stalled).trySubscribe},
+	scenarios.Reconcile:        {plan.Subject, "sends a RECON", (*stalled).tryReconcile},
+}
+
+// try adds the steps that make the trial. The flood goes on once the relay has dealt with it, as far as anyone but the subject can see.
+func (s *stalled) try() {
+	t := trials[s.Meanwhile]
+	var sent frame
+	s.Do(func() {
+		s.flood.mark()
+		s.tell(t.by, t.what)
+		sent = t.do(s, s.Devices[t.by])
+	})
+	s.Within(time.Second, func() bool {
+		return (sent != nil && sent.Delivered()) || (s.Envelope != nil && !s.Envelope.Lacks(plan.Bystander))
+	})
+}
+
+func (s *stalled) tryBeat(d *device.Device) frame { return orNil(s.beat(d, beats.Style{})) }
+
+func (s *stalled) tryOversizeBeat(d *device.Device) frame {
+	s.beat(d, beats.Style{Size: wire.MaxBeat + 1})
+	return nil
+}
+
+func (s *stalled) tryEnvelope(d *device.Device) frame {
+	s.Envelope = s.write(d)
+	return nil
+}
+
+func (s *stalled) tryCommit(d *device.Device) frame {
+	s.Commit = commits.Of(s.Workspace).Make(d, commits.Style{}, s.Now())
+	return s.Commit
+}
+
+// trySignal answers the call once more, which changes nothing.
+func (s *stalled) trySignal(d *device.Device) frame {
+	return orNil(s.line.phones.Signal(s.line.call, d, wire.Answer, 0))
+}
+
+func (s *stalled) tryMedia(d *device.Device) frame {
+	return orNil(s.line.speak(d, calls.Style{Reckless: true}, s.Now()))
+}
+
+func (s *stalled) trySubscribe(d *device.Device) frame {
+	s.Ignored = true
+	observe.On(s.Stream, func(o observe.Subscribed) { s.Ignored = s.Ignored && o.Device != plan.Subject })
+	d.Resubscribe(0)
+	return nil
+}
+
+func (s *stalled) tryReconcile(d *device.Device) frame {
+	s.Ignored = true
+	d.Confirm(func(answered bool) { s.Ignored = !answered })
+	return nil
+}
