@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test race bench install dist
+.PHONY: build run test race pools bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -18,6 +18,10 @@ CONCURRENT = cluster conduct metrics record server socket spool store target wat
 race:
 	go test -race $(addprefix ./sim/internal/,$(CONCURRENT))
 	go test -race -run 'Sockets|TenKills|EverySize' ./sim
+
+# The pools of broken and legal hubs, on real sockets over TLS.
+pools:
+	WEALDSIM_POOLS=1 go test -run PoolsOverTLS -timeout 30m -v ./sim
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim

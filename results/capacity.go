@@ -97,6 +97,26 @@ type Work struct {
 	Beats       float64 `json:"beats_per_s"`
 	Deliveries  float64 `json:"deliveries_per_s"`
 	Envelopes   float64 `json:"envelopes_per_s"`
+	// Commits are those that are made, and Media the frames of calls that reach a listener.
+	Commits float64 `json:"commits_per_s,omitempty"`
+	Media   float64 `json:"media_per_s,omitempty"`
+	// These three are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
+	Handshakes    float64 `json:"handshakes_per_s,omitempty"`
+	Subscriptions float64 `json:"subscriptions_per_s,omitempty"`
+	Replays       float64 `json:"replays_per_s,omitempty"`
+}
+
+// Plus returns w with o added that many times.
+func (w Work) Plus(o Work, times float64) Work {
+	theirs := o.parts()
+	for i, part := range w.parts() {
+		*part += times * *theirs[i]
+	}
+	return w
+}
+
+func (w *Work) parts() [9]*float64 {
+	return [...]*float64{&w.Connections, &w.Beats, &w.Deliveries, &w.Envelopes, &w.Commits, &w.Media, &w.Handshakes, &w.Subscriptions, &w.Replays}
 }
 
 // Work is the mean load of a run.
@@ -104,8 +124,10 @@ func (s Summary) Work() Work {
 	rate := func(c Counter) float64 { return float64(s.Counters[c]) / s.Duration }
 	return Work{
 		Connections: float64(s.Counters[DevicesConnected] + s.Counters[ProbeDevicesConnected]),
-		Beats:       rate(BeatsSent), Envelopes: rate(EnvelopesAcked),
-		Deliveries: rate(BeatsDelivered) + rate(EnvelopesDelivered),
+		Beats:       rate(BeatsSent) + rate(CursorsSent) - rate(CursorsRefused), Envelopes: rate(EnvelopesAcked),
+		Deliveries: rate(BeatsDelivered) + rate(EnvelopesDelivered) + rate(CursorsDelivered) + rate(CommitsDelivered),
+		Commits:    rate(CommitsStored), Media: rate(MediaDelivered),
+		Handshakes: rate(HandshakesUnderLoad), Subscriptions: rate(SubscriptionsUnderLoad), Replays: rate(ReplaysUnderLoad),
 	}
 }
 

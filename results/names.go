@@ -38,36 +38,41 @@ type Counter string
 
 // The counters.
 const (
-	DevicesConnected      Counter = "devices_connected"
-	ProbeDevicesConnected Counter = "probe_devices_connected"
-	ConnectsFailed        Counter = "connects_failed"
-	ConnectsRefused       Counter = "connects_refused"
-	Reconnects            Counter = "reconnects"
-	UnexpectedDisconnects Counter = "unexpected_disconnects"
-	CatchUps              Counter = "catch_ups"
-	NeverCaughtUp         Counter = "devices_never_caught_up"
-	BeatsSent             Counter = "beats_sent"
-	BeatsDelivered        Counter = "beats_delivered"
-	BeatsShed             Counter = "beats_shed"
-	HealthyBeatsShed      Counter = "healthy_beats_shed"
-	BeatsRefused          Counter = "beats_refused"
-	BeatsRejected         Counter = "beats_rejected_by_rosters"
-	BeatsStale            Counter = "beats_ignored_as_stale"
-	BeatsClamped          Counter = "beats_with_ttl_clamped"
-	EnvelopesSent         Counter = "envelopes_sent"
-	EnvelopesAcked        Counter = "envelopes_acked"
-	EnvelopesUnacked      Counter = "envelopes_unacked"
-	EnvelopesResent       Counter = "envelopes_resent"
-	EnvelopesRefused      Counter = "envelopes_refused"
-	EnvelopesDelivered    Counter = "envelopes_delivered"
-	EnvelopesDuplicated   Counter = "envelopes_duplicated"
-	EnvelopesLost         Counter = "envelopes_lost"
-	Downgrades            Counter = "downgrades"
-	MalformedFrames       Counter = "malformed_frames"
-	BytesSent             Counter = "bytes_sent"
-	BytesReceived         Counter = "bytes_received"
-	HealthProbes          Counter = "health_probes"
-	HealthProbesFailed    Counter = "health_probes_failed"
+	DevicesConnected       Counter = "devices_connected"
+	ProbeDevicesConnected  Counter = "probe_devices_connected"
+	ConnectsFailed         Counter = "connects_failed"
+	ConnectsRefused        Counter = "connects_refused"
+	Reconnects             Counter = "reconnects"
+	UnexpectedDisconnects  Counter = "unexpected_disconnects"
+	CatchUps               Counter = "catch_ups"
+	NeverCaughtUp          Counter = "devices_never_caught_up"
+	BeatsSent              Counter = "beats_sent"
+	BeatsDelivered         Counter = "beats_delivered"
+	BeatsShed              Counter = "beats_shed"
+	HealthyBeatsShed       Counter = "healthy_beats_shed"
+	BeatsRefused           Counter = "beats_refused"
+	BeatsRejected          Counter = "beats_rejected_by_rosters"
+	BeatsStale             Counter = "beats_ignored_as_stale"
+	BeatsClamped           Counter = "beats_with_ttl_clamped"
+	EnvelopesSent          Counter = "envelopes_sent"
+	EnvelopesAcked         Counter = "envelopes_acked"
+	EnvelopesUnacked       Counter = "envelopes_unacked"
+	EnvelopesResent        Counter = "envelopes_resent"
+	EnvelopesRefused       Counter = "envelopes_refused"
+	EnvelopesDelivered     Counter = "envelopes_delivered"
+	EnvelopesDuplicated    Counter = "envelopes_duplicated"
+	EnvelopesLost          Counter = "envelopes_lost"
+	HandshakesUnderLoad    Counter = "handshakes_under_load"
+	SubscriptionsUnderLoad Counter = "subscriptions_under_load"
+	ReplaysUnderLoad       Counter = "replays_under_load"
+	EnvelopesWithheld      Counter = "envelopes_withheld"
+	FramesWithheld         Counter = "frames_withheld"
+	Downgrades             Counter = "downgrades"
+	MalformedFrames        Counter = "malformed_frames"
+	BytesSent              Counter = "bytes_sent"
+	BytesReceived          Counter = "bytes_received"
+	HealthProbes           Counter = "health_probes"
+	HealthProbesFailed     Counter = "health_probes_failed"
 )
 
 // The counters of commits, calls and cursors.
@@ -100,7 +105,8 @@ func CounterNames() []Counter {
 		HealthProbes, HealthProbesFailed,
 		CommitsSent, CommitsStored, CommitsRefused, CommitsDelivered, CommitsReplayed,
 		CallsMade, CallsRefused, MediaSent, MediaDelivered, MediaLate, MediaLost,
-		CursorsSent, CursorsDelivered, CursorsShed, CursorsRefused,
+		CursorsSent, CursorsDelivered, CursorsShed, CursorsRefused, EnvelopesWithheld, FramesWithheld,
+		HandshakesUnderLoad, SubscriptionsUnderLoad, ReplaysUnderLoad,
 	}, connectCounters...)
 }
 

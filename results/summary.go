@@ -2,6 +2,7 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -53,6 +54,9 @@ type Summary struct {
 	Remarks []string `json:"remarks,omitempty"`
 	// Excused counts the losses that were not held against the relay, by reason.
 	Excused map[Excuse]int64 `json:"excused"`
+
+	// Offered is the share of the sends that were due which were made. Results from early releases have none.
+	Offered *float64 `json:"offered_share,omitempty"`
 
 	Started  time.Time `json:"started"`
 	Duration float64   `json:"duration_s"`
@@ -194,8 +198,13 @@ func (u *Usage) Add(o Usage) {
 
 // Machine is where the generator ran.
 type Machine struct {
-	OS     string `json:"os"`
-	CPU    string `json:"cpu"`
-	Cores  int    `json:"cores"`
-	Memory int64  `json:"memory_bytes"`
+	OS  string `json:"os"`
+	CPU string `json:"cpu"`
+	// Cores and Memory are what a container's limits allow. CPULimit is such a limit on CPU, in cores, if there is one.
+	Cores    int     `json:"cores"`
+	Memory   int64   `json:"memory_bytes"`
+	CPULimit float64 `json:"cpu_limit,omitempty"`
 }
+
+// Usable is how many cores' worth of CPU there is.
+func (m Machine) Usable() float64 { return cmp.Or(m.CPULimit, float64(m.Cores)) }

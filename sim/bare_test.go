@@ -14,14 +14,19 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-const bareGroup = 25
+// readers are the yardsticks of the benchmarks. Each joins so many devices to a hub, in groups of a size, and adds what they read to a count of frames.
+var readers = map[string]func(url string, devices, group int, frames *atomic.Int64){"bare": bareReader}
+
+func bareBeat(group int) []byte {
+	return wire.Encode(wire.Live{Group: presence.Secret{}.Group(group, 0), CT: make([]byte, 200)})
+}
 
 // joinHub makes a bare connection to a hub's group of that number.
-func joinHub(url string, group int, subscribe bool) (*websocket.Conn, error) {
+func joinHub(url string, group int, subscribe bool, how *websocket.DialOptions) (*websocket.Conn, error) {
 	ctx, signer := context.Background(), presence.Ed25519{}
 	id := presence.Secret{}.Group(group, 0)
 	key := signer.Key(id)
-	ws, _, err := websocket.Dial(ctx, url, nil)
+	ws, _, err := websocket.Dial(ctx, url, how)
 	exchange := func(f wire.Frame, answers int) (last wire.Frame) {
 		if err == nil {
 			err = ws.Write(ctx, websocket.MessageBinary, wire.Encode(f))
@@ -41,16 +46,10 @@ func joinHub(url string, group int, subscribe bool) (*websocket.Conn, error) {
 	return ws, err
 }
 
-// bareReaderProcess is the least that a client on coder/websocket can do: it
-// sends nothing, and checks nothing. It prints a line when it is ready, and its count of frames when its input ends.
-func bareReaderProcess(url, devices string) error {
-	n, err := strconv.Atoi(devices)
-	var frames atomic.Int64
-	for i := 0; i < n && err == nil; i++ {
-		var ws *websocket.Conn
-		if ws, err = joinHub(url, i/bareGroup, true); err != nil {
-			break
-		}
+// bareReader is the least that a client on coder/websocket can do: it sends nothing, and checks nothing.
+func bareReader(url string, devices, group int, frames *atomic.Int64) {
+	for i := range devices {
+		ws := must(joinHub(url, i/group, true, nil))
 		go func() {
 			for buffer := make([]byte, 256); ; frames.Add(1) {
 				_, r, err := ws.Reader(context.Background())
@@ -63,11 +62,14 @@ func bareReaderProcess(url, devices string) error {
 			}
 		}()
 	}
-	if err != nil {
-		return err
-	}
+}
+
+// readerProcess prints a line when the reader is ready, and its count of frames when its input ends.
+func readerProcess(reader, url, devices, group string) error {
+	var frames atomic.Int64
+	readers[reader](url, must(strconv.Atoi(devices)), must(strconv.Atoi(group)), &frames)
 	fmt.Println("ready")
-	_, err = io.Copy(io.Discard, os.Stdin)
+	_, err := io.Copy(io.Discard, os.Stdin)
 	fmt.Println(frames.Load())
 	return err
 }

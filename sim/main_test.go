@@ -26,9 +26,9 @@ func TestMain(m *testing.M) {
 		_ = flags.Parse(args[1:])
 		err = hub.Serve(context.Background(), cfg)
 	case "generator":
-		err = generatorProcess(args[1], args[2], args[3])
-	case "bare-reader":
-		err = bareReaderProcess(args[1], args[2])
+		err = generatorProcess(args[1])
+	case "bare", "floor":
+		err = readerProcess(args[0], args[1], args[2], args[3])
 	default:
 		goleak.VerifyTestMain(m)
 	}

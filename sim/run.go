@@ -42,9 +42,13 @@ type Options struct {
 	Out string
 	// Progress, if set, is told how the run goes, several times a second.
 	Progress func(Progress)
+	// Warn, if set, is told at once of what is worth knowing before the run ends, such as a load that this machine cannot make.
+	Warn func(string)
 
 	// totalsOnly spares a virtual run its per-second series.
 	totalsOnly bool
+	// portable lets a test read sockets as every system but Linux does.
+	portable bool
 	// tamper lets a test put a broken hub into a virtual run.
 	tamper func(*virtual.Config)
 }
@@ -55,6 +59,7 @@ type Stage = conduct.Stage
 // The stages, in order.
 const (
 	Starting   = conduct.Starting
+	Seeding    = conduct.Seeding
 	Connecting = conduct.Connecting
 	Loading    = conduct.Loading
 	Draining   = conduct.Draining

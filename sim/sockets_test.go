@@ -1,44 +1,14 @@
 package sim
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
-	"net"
 	"slices"
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/server"
-	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/virtual"
 )
-
-// serve runs a hub in this process, broken by tamper if that is set, and returns what reaches it.
-func serve(t *testing.T, tamper func(*virtual.Config)) (*server.Server, Options) {
-	disk := must(store.OpenDisk(t.TempDir()+"/store", false))
-	cfg := virtual.Config{
-		Hub:   relay.Config{Profile: relay.Reference{}, Store: disk, Signer: presence.Ed25519{}, Challenge: func() []byte { return []byte(rand.Text()) }},
-		Start: func(h *relay.Hub) relay.Rules { return h },
-	}
-	if tamper != nil {
-		tamper(&cfg)
-	}
-	hub := kinds.Hub(cfg.Hub)
-	s := &server.Server{Hub: hub, Rules: cfg.Start(hub), Store: cfg.Hub.Store}
-	l, done := must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
-	ctx, stop := context.WithCancel(context.Background())
-	go func() { done <- s.Serve(ctx, l) }()
-	t.Cleanup(func() {
-		stop()
-		must(0, <-done)
-		must(0, disk.Close())
-	})
-	return s, Options{Target: Target{URLs: []string{"ws://" + l.Addr().String()}}}
-}
 
 const twoProbes = `
 duration: 8s
@@ -66,21 +36,25 @@ func TestStalledProbesFillRealQueuesAndClientsInferTheCounts(t *testing.T) {
 func TestABrokenHubIsCaughtOnSockets(t *testing.T) {
 	t.Parallel()
 	hub := brokenHubs[slices.IndexFunc(brokenHubs, func(b brokenHub) bool { return b.name == "a shed beat downgrades" })]
-	_, opts := serve(t, hub.tamper)
-	if r := runText(t, opts, twoProbes); !slices.Contains(failures(r), hub.caught) {
-		t.Errorf("what failed is %v", failures(r))
-	}
+	onEveryPath(t, func(t *testing.T, serve func(func(*virtual.Config)) Options) {
+		const stall = "{duration: 6s, population: {devices: 4}, events: [{at: 0s, for: 6s, do: stall-probe, volume: 10MiB}]}"
+		if r := runText(t, serve(hub.tamper), stall); !slices.Contains(failures(r), hub.caught) {
+			t.Errorf("what failed is %v", failures(r))
+		}
+	})
 }
 
 func TestEnvelopesOfEverySizeAreDelivered(t *testing.T) {
 	t.Parallel()
-	_, opts := serve(t, nil)
-	for _, size := range []int{32768, 32769, 1 << 20} {
-		r := runText(t, opts, fmt.Sprintf("{duration: 1s, population: {devices: 3}, writers: {rate: 2/s, size: %d}, require: no-silent-loss}", size))
-		if c := checkNamed(r, results.NoSilentLoss); c.Verdict != results.Pass || r.Summary.Counters[results.EnvelopesDelivered] != 4 {
-			t.Errorf("%d bytes: %s: %s", size, c.Verdict, c.Detail)
+	onEveryPath(t, func(t *testing.T, serve func(func(*virtual.Config)) Options) {
+		opts := serve(nil)
+		for _, size := range []int{32768, 32769, 1 << 20} {
+			r := runText(t, opts, fmt.Sprintf("{duration: 1s, population: {devices: 3}, writers: {rate: 2/s, size: %d}, require: no-silent-loss}", size))
+			if c := checkNamed(r, results.NoSilentLoss); c.Verdict != results.Pass || r.Summary.Counters[results.EnvelopesDelivered] != 4 {
+				t.Errorf("%d bytes: %s: %s", size, c.Verdict, c.Detail)
+			}
 		}
-	}
+	})
 }
 
 func TestTenKillsLoseNoAcknowledgedEnvelope(t *testing.T) {
@@ -97,8 +71,10 @@ func TestTenKillsLoseNoAcknowledgedEnvelope(t *testing.T) {
 
 func TestLinkFaultsOnSocketsAreNotBlamedOnTheRelay(t *testing.T) {
 	t.Parallel()
-	r := runNamed(t, "flaky-network", Options{}, "duration=12s", "population.devices=100", "beats.every=2s")
-	if failed := failures(r); len(failed) > 0 || r.Summary.Counters[results.Reconnects] == 0 || checkNamed(r, results.NoSilentLoss).Verdict != results.Pass {
-		t.Errorf("%v failed: %v", failed, r.Summary.Reasons)
-	}
+	onEveryPath(t, func(t *testing.T, serve func(func(*virtual.Config)) Options) {
+		r := runNamed(t, "flaky-network", serve(nil), "duration=12s", "population.devices=100", "beats.every=2s")
+		if failed := failures(r); len(failed) > 0 || r.Summary.Counters[results.Reconnects] == 0 || checkNamed(r, results.NoSilentLoss).Verdict != results.Pass {
+			t.Errorf("%v failed: %v", failed, r.Summary.Reasons)
+		}
+	})
 }

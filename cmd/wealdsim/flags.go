@@ -78,6 +78,7 @@ func addOut(cmd *cobra.Command, dir *string) {
 }
 
 func addEngine(cmd *cobra.Command, opts *sim.Options) {
+	opts.Warn = func(text string) { terminal.Lines(os.Stderr, text) }
 	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
 	cmd.Flags().StringVar(&opts.Calibration, "calibration", "",
 		"give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")
@@ -111,7 +112,7 @@ func outDir(asked, name string) string {
 }
 
 func showProgress(bar *terminal.Progress) func(sim.Progress) {
-	units := map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Exploring: "seeds"}
+	units := map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Seeding: "frames", sim.Exploring: "seeds"}
 	return func(p sim.Progress) {
 		bar.Show(string(p.Stage), p.Done, p.Of, units[p.Stage])
 	}

@@ -62,14 +62,14 @@ type cores struct {
 }
 
 func coresOf(r *results.Result, pinned int) cores {
-	s, machine := r.Summary, float64(r.Summary.Machine.Cores)
+	s, machine := r.Summary, r.Summary.Machine.Usable()
 	c := cores{relay: mean(r, results.RelayCPU), database: mean(r, results.DatabaseCPU), generator: mean(r, results.GeneratorCPU)}
 	c.forRelay, c.forGenerator = machine-c.generator, machine-c.relay-c.database
 	switch {
 	case s.Modelled() && s.Relay != nil:
 		c.forRelay = float64(s.Relay.Cores)
 	case pinned > 0 && pinned < s.Machine.Cores:
-		c.forRelay, c.forGenerator = float64(pinned), machine-float64(pinned)
+		c.forRelay, c.forGenerator = float64(pinned), max(machine-float64(pinned), 0.1)
 	}
 	return c
 }

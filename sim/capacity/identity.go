@@ -16,10 +16,9 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/shirou/gopsutil/v4/cpu"
-	"github.com/shirou/gopsutil/v4/mem"
 
 	"wealdsim/sim"
+	"wealdsim/sim/internal/host"
 )
 
 // identity has a digest of each thing that could change a search's answer, under the name that a message gives it.
@@ -181,14 +180,8 @@ func programDigest(program string) (string, error) {
 
 // thisMachine describes the generator's machine. Memory is in whole GiB, since a virtual machine's varies from boot to boot.
 func thisMachine() string {
-	model, gibibytes := "", uint64(0)
-	if info, _ := cpu.Info(); len(info) > 0 {
-		model = info[0].ModelName
-	}
-	if memory, err := mem.VirtualMemory(); err == nil {
-		gibibytes = (memory.Total + 1<<29) >> 30
-	}
-	return fmt.Sprintln(runtime.GOOS, runtime.GOARCH, model, runtime.NumCPU(), runtime.GOMAXPROCS(0), gibibytes)
+	m := host.Machine()
+	return fmt.Sprintln(runtime.GOOS, runtime.GOARCH, m.CPU, m.Usable(), runtime.GOMAXPROCS(0), (m.Memory+1<<29)>>30)
 }
 
 // identityCoversRelay reports whether the same identity means the same relay. It does not if the relay or its

@@ -26,7 +26,7 @@ func commitBurst(h Hit) {
 	m := commits.Of(h.Home)
 	h.repeat(func(due time.Duration) {
 		if h.Home.AtWork(h.Device) {
-			m.Make(h.Device, commits.Style{Group: h.Group, Size: int(h.Size)}, due)
+			m.Work(h.Device, commits.Style{Group: h.Group, Size: int(h.Size)}, due)
 		}
 	})
 }

@@ -19,6 +19,8 @@ type Transport interface {
 	Hold(bool)
 	// Knock asks for a connection, and is gone before the answer comes. The peer hears nothing of it.
 	Knock()
+	// Congested reports whether so much waits to be written that the device should hold back.
+	Congested() bool
 }
 
 // Link lies between a device and its transport, and shapes what passes while a fault is on.

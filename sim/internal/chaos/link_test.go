@@ -29,6 +29,7 @@ func (e *end) Opened()             {}
 func (e *end) Close(device.Ending) {}
 func (e *end) Closed(err error)    { e.closed = err }
 func (*end) Knock()                {}
+func (*end) Congested() bool       { return false }
 func (e *end) Hold(held bool)      { e.held = held }
 func (e *end) Send(frame []byte)   { e.Receive(frame) }
 func (e *end) Receive(frame []byte) {

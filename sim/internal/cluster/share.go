@@ -97,7 +97,7 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	s.meter = watch.OwnMeter()
 	s.last, _ = s.meter()
 	s.usage.IdleRSS, s.duration = s.last.Memory, scenario.Duration.D()
-	s.engine, err = socket.Start(cfg)
+	s.engine, err = socket.Start(ctx, cfg)
 	return err
 }
 

@@ -8,6 +8,7 @@ type Stage string
 // The stages, in order, and the one stage of an exploration.
 const (
 	Starting   Stage = "starting the relay"
+	Seeding    Stage = "writing the history"
 	Connecting Stage = "connecting"
 	Loading    Stage = "running"
 	Draining   Stage = "draining"

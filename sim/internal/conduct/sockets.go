@@ -10,6 +10,7 @@ import (
 	"wealdsim/internal/heap"
 	"wealdsim/results"
 	"wealdsim/sim/internal/cluster"
+	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/record"
@@ -27,6 +28,10 @@ type Sockets struct {
 	// Shard, if set, is the only part of the workspaces that is run.
 	Shard  *results.Shard
 	Report Reporter
+	// Warn, if set, is told at once what the user should know before waiting for the run.
+	Warn func(string)
+	// Portable is as in socket.Config.
+	Portable bool
 	// Afterwards, if set, gets the target once the devices have gone and before it is stopped.
 	Afterwards func(*target.Target)
 }
@@ -45,6 +50,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err := s.checkDescriptors(rec.Plan, workspaces); err != nil {
 		return err
 	}
+	s.foresee(rec, workspaces)
 	rec.Summary().Setup, err = s.Target.Setup(rec.Plan.Scenario)
 	if err != nil {
 		return err
@@ -53,7 +59,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	var secret presence.Secret
 	rand.Read(secret[:])
 	s.Report.Stage(Starting, 0, 0)
-	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret)
+	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret, func(done, of int) { s.Report.Stage(Seeding, done, of) })
 	if err != nil {
 		return err
 	}
@@ -77,9 +83,9 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if s.Workers.count() > 0 {
 		e, err = s.startWorkers(ctx, job, rec)
 	} else {
-		e, err = socket.Start(socket.Config{
+		e, err = socket.Start(ctx, socket.Config{
 			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
-			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(),
+			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable,
 		})
 	}
 	if err != nil {
@@ -95,6 +101,22 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 		s.Afterwards(t)
 	}
 	return err
+}
+
+// foresee warns of a load that is more than the generator can make. The run goes ahead, since this is only an estimate.
+func (s *Sockets) foresee(rec *record.Record, workspaces []plan.Workspace) {
+	g := forecast.Generator{
+		Machine: rec.Summary().Machine, Machines: max(s.Workers.Remote+min(s.Workers.Local, 1), 1),
+		Slowness: forecast.Slowness(), Secure: s.Target.Secure(),
+	}
+	warning := g.Shortfall(rec.Plan, workspaces)
+	if warning == "" {
+		return
+	}
+	rec.Note(warning)
+	if s.Warn != nil {
+		s.Warn(warning)
+	}
 }
 
 func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record.Record) (engine, error) {

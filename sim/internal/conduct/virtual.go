@@ -32,7 +32,7 @@ type Virtual struct {
 }
 
 // virtualStore returns where the hub keeps envelopes, with the scenario's history in it, and what discards that.
-func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
+func virtualStore(ctx context.Context, p *plan.Plan) (relay.Store, func(), error) {
 	s := p.Scenario
 	if s.Duration.D() > longRun && s.Population.History == 0 && s.CommitHistory() == 0 {
 		dir, err := os.MkdirTemp("", "wealdsim-")
@@ -50,7 +50,7 @@ func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
 		for g := 0; g < w.Groups && w.Probe == nil && int(s.Population.History)+s.CommitHistory() > 0; g++ {
 			id := virtual.Secret(s.Seed).Group(w.Index, g)
 			memory.Age(id, int(s.Population.History))
-			if err := commits.Age(memory, id, s.CommitHistory(), s.CommitSize()); err != nil {
+			if err := errors.Join(commits.Age(memory, id, s.CommitHistory(), s.CommitSize()), ctx.Err()); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -62,7 +62,7 @@ func virtualStore(p *plan.Plan) (relay.Store, func(), error) {
 func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	devices, summary := int(rec.Plan.Scenario.Population.Devices), rec.Summary()
 	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
-	envelopes, discard, err := virtualStore(rec.Plan)
+	envelopes, discard, err := virtualStore(ctx, rec.Plan)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,10 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 		v.Tamper(&cfg)
 	}
 	v.Report.Stage(Connecting, 0, devices)
-	run.engine = virtual.New(cfg)
+	run.engine, err = virtual.New(ctx, cfg)
+	if err != nil {
+		return err
+	}
 	online, of, err := run.engine.Join(ctx)
 	if err != nil {
 		return joinFailure(online, of, err)

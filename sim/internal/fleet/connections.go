@@ -21,6 +21,8 @@ func (w *workspace) countConnections() {
 		*received += int64(o.Received)
 	})
 	observe.On(w.Stream, w.connected)
+	observe.On(w.Stream, func(observe.Connected) { w.CountUnderLoad(results.HandshakesUnderLoad) })
+	observe.On(w.Stream, func(observe.Subscribed) { w.CountUnderLoad(results.SubscriptionsUnderLoad) })
 	observe.On(w.Stream, func(o observe.Ready) {
 		if o.First {
 			w.fleet.joined()

@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
@@ -53,12 +55,13 @@ type Fleet struct {
 	workspaces []*workspace
 	choices    []plan.Choice // by event
 	joining    joining
+	room       traffic.Room
 	open       int // workspaces whose record is not closed
 	second     int
 }
 
-// New builds the devices and starts connecting them.
-func New(cfg Config) *Fleet {
+// New builds the devices and starts connecting them. It fails only if ctx ends first.
+func New(ctx context.Context, cfg Config) (*Fleet, error) {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces)}
 	f.tally.Acked = cfg.Acked
 	f.excuses = excuse.Run{
@@ -69,6 +72,9 @@ func New(cfg Config) *Fleet {
 		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
 	}
 	for _, w := range cfg.Workspaces {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		f.workspaces = append(f.workspaces, f.build(w))
 	}
 	// Every worker is given the remarks, and one passes them on.
@@ -79,7 +85,7 @@ func New(cfg Config) *Fleet {
 	}
 	f.join()
 	f.Clock.At(time.Second, f.tick)
-	return f
+	return f, nil
 }
 
 // Begin starts the load at a whole second of the clock.

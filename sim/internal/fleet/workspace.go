@@ -38,6 +38,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	w := &workspace{fleet: f, links: make([]chaos.Link, layout.Size)}
 	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, heads, &f.excuses)
 	w.StartedWithoutPresence, w.Reused = f.PresenceOff, f.Placement.OneWorkspace()
+	w.Room, w.Congested = &f.room, func(device int) bool { return w.links[device].Transport.Congested() }
 	w.Add(kinds.All()...)
 	w.countConnections()
 	w.timeArrivals()

@@ -1,52 +1,56 @@
-// Package framing is the hot path of WebSocket: a server's binary message, in one piece.
-// The library spends a tenth of the hub's CPU on locks to write those, and needs a goroutine for each connection to read them.
+// Package framing is the hot path of WebSocket, once the library has made the upgrade: writing a frame, and reading a server's.
+// The library spends a tenth of the hub's CPU on locks to write, and needs a goroutine and 8 KiB for each connection to read.
 package framing
 
 import (
 	"encoding/binary"
 	"math"
+	"math/rand/v2"
+)
 
-	"wealdsim/sim/internal/wire"
+// Opcode is the kind of a WebSocket frame.
+type Opcode byte
+
+// The opcodes.
+const (
+	continuation Opcode = 0
+	text         Opcode = 1
+	Binary       Opcode = 2
+	Close        Opcode = 8
+	ping         Opcode = 9
+	Pong         Opcode = 10
 )
 
 const (
-	finalBinary, masked = 0x82, 0x80
+	final, masked = 0x80, 0x80
 	// A length of one of these says that the real one follows.
 	in16Bits, in64Bits = 126, 127
 )
 
-// Append adds a frame to b as one binary message.
-func Append(b, frame []byte) []byte {
-	switch n := len(frame); {
+func appendHeader(b []byte, op Opcode, mask byte, n int) []byte {
+	switch b = append(b, final|byte(op)); {
 	case n < in16Bits:
-		b = append(b, finalBinary, byte(n))
+		return append(b, mask|byte(n))
 	case n <= math.MaxUint16:
-		b = binary.BigEndian.AppendUint16(append(b, finalBinary, in16Bits), uint16(n))
+		return binary.BigEndian.AppendUint16(append(b, mask|in16Bits), uint16(n))
 	default:
-		b = binary.BigEndian.AppendUint64(append(b, finalBinary, in64Bits), uint64(n))
+		return binary.BigEndian.AppendUint64(append(b, mask|in64Bits), uint64(n))
 	}
-	return append(b, frame...)
 }
 
-// Cut finds a binary message that is one unmasked WebSocket frame at the start of b.
-// If b holds only a part of one, size is 0. plain is false for whatever else b may begin with.
-func Cut(b []byte) (message []byte, size int, plain bool) {
-	if len(b) < 2 {
-		return nil, 0, true
+// Append adds a frame to b as one binary message from a server.
+func Append(b, frame []byte) []byte { return append(appendHeader(b, Binary, 0, len(frame)), frame...) }
+
+// AppendMasked adds one WebSocket frame from a client to b.
+func AppendMasked(b []byte, op Opcode, payload []byte) []byte {
+	key := rand.Uint32()
+	b = append(binary.LittleEndian.AppendUint32(appendHeader(b, op, masked, len(payload)), key), payload...)
+	rest, wide := b[len(b)-len(payload):], uint64(key)<<32|uint64(key)
+	for ; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)^wide)
 	}
-	if b[0] != finalBinary || b[1]&masked != 0 {
-		return nil, 0, false
+	for i := range rest {
+		rest[i] ^= byte(wide >> (8 * i))
 	}
-	header, length := 2, uint64(b[1])
-	switch {
-	case length == in16Bits && len(b) >= 4:
-		header, length = 4, uint64(binary.BigEndian.Uint16(b[2:]))
-	case length == in64Bits && len(b) >= 10:
-		header, length = 10, binary.BigEndian.Uint64(b[2:])
-	}
-	if length > wire.MaxFrame || uint64(len(b)-header) < length {
-		return nil, 0, length <= wire.MaxFrame
-	}
-	size = header + int(length)
-	return b[header:size], size, true
+	return b
 }

@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/internal/version"
 	"wealdsim/results"
+	"wealdsim/sim/internal/host"
 	"wealdsim/sim/internal/metrics"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/tally"
@@ -51,7 +52,7 @@ func Open(p *plan.Plan, to Outputs) (*Record, error) {
 		Summary: results.Summary{
 			Format: results.Format, Scenario: s.Name, Description: s.Description, Seed: s.Seed, Engine: results.SocketEngine,
 			Started: time.Now().UTC().Truncate(time.Second), Duration: s.Duration.D().Seconds(), Devices: int(s.Population.Devices),
-			Machine: machine(), Version: version.String(),
+			Machine: host.Machine(), Version: version.String(),
 		},
 	}}
 	var err error

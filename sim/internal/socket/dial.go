@@ -14,7 +14,6 @@ import (
 	"github.com/coder/websocket"
 
 	"wealdsim/sim/internal/cause"
-	"wealdsim/sim/internal/spool"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -22,8 +21,6 @@ const (
 	dialTimeout = 15 * time.Second
 	// probeBuffer is a probe's receive buffer. Fixing it stops the kernel from growing it to hide a whole flood.
 	probeBuffer = 128 << 10
-	// maxPending is all that a fleet's outboxes may hold before its load is stopped.
-	maxPending = 1 << 30
 )
 
 // Dialer opens WebSockets to relays, and to nothing else: it follows no redirect and uses no proxy.
@@ -56,22 +53,30 @@ func (d *Dialer) WithHeaders(req *http.Request) *http.Request {
 	return req
 }
 
-func (d *Dialer) dial(ctx context.Context, workspace int, stalls bool) (*websocket.Conn, *stream, error) {
+// caller is who asks for a connection.
+type caller struct {
+	workspace int
+	// stalls marks a probe that will stop reading.
+	stalls bool
+	// session, if set, lets TLS resume.
+	session tls.ClientSessionCache
+}
+
+func (d *Dialer) dial(ctx context.Context, who caller) (*websocket.Conn, *stream, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	u := d.URLs[workspace%len(d.URLs)]
+	u := d.URLs[who.workspace%len(d.URLs)]
 	conn, several, err := d.open(ctx, u.Hostname(), Port(u))
 	if err != nil {
 		return nil, nil, err
 	}
 	began := time.Now()
-	s := &stream{tcp: conn.(*net.TCPConn), spool: spool.New(conn, maxPending)}
-	s.Conn = s.spool
-	if stalls {
+	s := newStream(conn)
+	if who.stalls {
 		_ = s.tcp.SetReadBuffer(probeBuffer) // without it, the flood may fail to fill the queue, and the check says so
 	}
-	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
-	ws, err := d.shakeHands(ctx, s, u)
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	ws, err := d.shakeHands(ctx, s, u, who.session)
 	if err == nil {
 		ws.SetReadLimit(wire.MaxFrame)
 		return ws, s, nil
@@ -85,10 +90,10 @@ func (d *Dialer) dial(ctx context.Context, workspace int, stalls bool) (*websock
 }
 
 // shakeHands takes a new connection through TLS, if the URL asks for it, and the WebSocket upgrade.
-func (d *Dialer) shakeHands(ctx context.Context, s *stream, u *url.URL) (ws *websocket.Conn, err error) {
+func (d *Dialer) shakeHands(ctx context.Context, s *stream, u *url.URL, session tls.ClientSessionCache) (ws *websocket.Conn, err error) {
 	request, askedForCert := &upgrade{dialer: d, stream: s}, false
 	if u.Scheme == "wss" {
-		askedForCert, err = d.encrypt(ctx, s, u.Hostname())
+		askedForCert, err = d.encrypt(ctx, s, u.Hostname(), session)
 	}
 	if err == nil {
 		ws, _, err = websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: &http.Client{Transport: request}})
@@ -110,9 +115,9 @@ func (d *Dialer) shakeHands(ctx context.Context, s *stream, u *url.URL) (ws *web
 
 // encrypt puts TLS on a stream, and reports whether the server asked for a client certificate.
 // In TLS 1.3 the refusal of one comes only with the first read.
-func (d *Dialer) encrypt(ctx context.Context, s *stream, host string) (askedForCert bool, err error) {
+func (d *Dialer) encrypt(ctx context.Context, s *stream, host string, session tls.ClientSessionCache) (askedForCert bool, err error) {
 	config := d.TLS.Clone()
-	config.ServerName = host
+	config.ServerName, config.ClientSessionCache = host, session
 	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		askedForCert = true
 		if d.TLS.GetClientCertificate == nil {
@@ -120,7 +125,8 @@ func (d *Dialer) encrypt(ctx context.Context, s *stream, host string) (askedForC
 		}
 		return d.TLS.GetClientCertificate(request)
 	}
-	secure := tls.Client(s.spool, config)
+	s.under = &underlay{Conn: s.tcp}
+	secure := tls.Client(s.under, config)
 	s.Conn = secure
 	err = secure.HandshakeContext(ctx)
 	if err != nil && cause.Of(Explain(err)) == cause.NotARelay {
@@ -146,7 +152,7 @@ func (d *Dialer) reach(ctx context.Context, relay int) error {
 	addresses, err := d.lookUp(ctx, u.Hostname(), Port(u), nil)
 	for range addresses {
 		var ws *websocket.Conn
-		ws, _, err = d.dial(ctx, relay, false)
+		ws, _, err = d.dial(ctx, caller{workspace: relay})
 		if err == nil {
 			_ = ws.CloseNow()
 			return nil

@@ -55,7 +55,7 @@ func scripted(t *testing.T, reply func(*http.Request) string) *Dialer {
 }
 
 func tryOnce(ctx context.Context, d *Dialer) error {
-	ws, _, err := d.dial(ctx, 0, false)
+	ws, _, err := d.dial(ctx, caller{})
 	if err == nil {
 		_ = ws.CloseNow()
 	}
@@ -175,12 +175,7 @@ func TestAFrameInThePacketOfThe101IsKept(t *testing.T) {
 			return "HTTP/1.1 101 Yes\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: " +
 				base64.StdEncoding.EncodeToString(accept[:]) + "\r\n\r\n" + string(frame(0x82, []byte(message))) + string(frame(0x88, nil))
 		})
-		e := &Engine{cfg: Config{Dialer: d}, epoch: time.Now(), loosen: func() {}}
-		e.ctx, e.stop = context.WithCancel(t.Context())
-		l := e.newLoop()
-		if err := l.launch(); err != nil {
-			t.Fatal(err)
-		}
+		l := launched(t, Config{Dialer: d})
 		p := &listener{closed: make(chan error, 1)}
 		p.transport = &transport{loop: l, peer: p}
 		l.call(p.Dial)
@@ -188,7 +183,7 @@ func TestAFrameInThePacketOfThe101IsKept(t *testing.T) {
 		case <-p.closed:
 		case <-time.After(20 * time.Second):
 		}
-		e.Close()
+		l.engine.Close()
 		if len(p.heard) != 1 || string(p.heard[0]) != message {
 			t.Errorf("of a message of %d bytes, it heard %q", len(message), p.heard)
 		}

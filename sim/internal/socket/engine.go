@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
@@ -41,6 +40,8 @@ type Config struct {
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope, from any goroutine.
 	Acked tally.AckHook
+	// Portable reads sockets as every system but Linux does, with a goroutine for each.
+	Portable bool
 }
 
 // Engine is a run in progress. Its methods are for one goroutine.
@@ -51,18 +52,20 @@ type Engine struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	pipes   []*os.File
+	dials   dialQueue
 	loosen  func()
 }
 
 // Start builds the devices and begins to connect them. The engine must be closed.
-func Start(cfg Config) (*Engine, error) {
+func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{cfg: cfg, loosen: heap.Tighten(plan.Connections(cfg.Workspaces), heap.LargeOnSockets)}
 	e.ctx, e.stop = context.WithCancel(context.Background())
-	// Reading sockets is most of the work, and happens outside the loops.
-	n := max(1, min(runtime.GOMAXPROCS(0)/2, len(cfg.Workspaces)))
+	n := forecast.Loops(cfg.Plan, cfg.Workspaces)
 	for i := range n {
-		e.newLoop().build(plan.Part(cfg.Workspaces, i, n))
+		if err := e.newLoop().build(ctx, plan.Part(cfg.Workspaces, i, n)); err != nil {
+			e.Close()
+			return nil, err
+		}
 	}
 	e.epoch = time.Now()
 	for _, l := range e.loops {
@@ -74,7 +77,7 @@ func Start(cfg Config) (*Engine, error) {
 	return e, nil
 }
 
-func (l *loop) build(workspaces []plan.Workspace) {
+func (l *loop) build(ctx context.Context, workspaces []plan.Workspace) (err error) {
 	e, cfg := l.engine, l.engine.cfg
 	fc := fleet.Config{
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
@@ -82,7 +85,7 @@ func (l *loop) build(workspaces []plan.Workspace) {
 		Relays:     len(cfg.Dialer.URLs),
 		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
-			return &transport{loop: l, peer: peer, workspace: int32(workspace), stalls: stalls}
+			return &transport{loop: l, peer: peer, workspace: int32(workspace), probing: cfg.Plan.Workspaces[workspace].Probe != nil, stalls: stalls}
 		},
 	}
 	if cfg.Rows != nil {
@@ -93,7 +96,8 @@ func (l *loop) build(workspaces []plan.Workspace) {
 			})
 		}
 	}
-	l.fleet = fleet.New(fc)
+	l.fleet, err = fleet.New(ctx, fc)
+	return err
 }
 
 // Now is the time on the engine's clock.
@@ -158,18 +162,18 @@ func (e *Engine) Close() {
 	e.stop()
 	for _, l := range e.loops {
 		if l.poller != nil {
-			l.poller.close()
+			l.poller.wake()
 		}
 	}
-	for _, f := range e.pipes {
-		_ = f.Close()
-	}
 	e.running.Wait()
-	// A connection that was made in the last moment is still in an inbox.
 	for _, l := range e.loops {
+		if l.poller != nil {
+			l.poller.close()
+		}
+		// A connection that was made in the last moment is still in an inbox.
 		for range len(l.inbox) {
 			if ev := <-l.inbox; ev.opened != nil {
-				_ = ev.opened.Close()
+				_ = ev.opened.tcp.Close()
 			}
 		}
 	}

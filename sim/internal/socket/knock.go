@@ -2,10 +2,7 @@ package socket
 
 import (
 	"context"
-	"net"
 	"net/http"
-
-	"wealdsim/sim/internal/spool"
 )
 
 // knock asks for a WebSocket and resets the connection at once, as a client does that is killed while it connects.
@@ -18,12 +15,11 @@ func (d *Dialer) knock(ctx context.Context, workspace int) {
 	if err != nil {
 		return
 	}
-	s := &stream{tcp: conn.(*net.TCPConn), spool: spool.New(conn, maxPending)}
-	s.Conn = s.spool
+	s := newStream(conn)
 	defer s.Close()
 	_ = s.tcp.SetLinger(0)
 	if u.Scheme == "wss" {
-		if _, err := d.encrypt(ctx, s, u.Hostname()); err != nil {
+		if _, err := d.encrypt(ctx, s, u.Hostname(), nil); err != nil {
 			return
 		}
 	}

@@ -1,72 +1,71 @@
 package socket
 
 import (
-	"bytes"
-	"encoding/binary"
-	"io"
-	"os"
-	"slices"
 	"time"
 
-	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/fleet"
-	"wealdsim/sim/internal/tally"
 )
 
 const (
-	// inboxSize bounds the frames that are read and not yet handled. Past it, readers wait and the lag shows it.
+	// inboxSize bounds what other goroutines have handed to a loop. Past it they wait, and the lag shows it.
 	inboxSize = 4096
-	lagEvery  = 20 * time.Millisecond
+	// timerTurn is how long timers may run before the sockets and the inbox have their turn.
+	timerTurn = 5 * time.Millisecond
+	// rest is how long a loop lets frames gather, so that it wakes once for a whole fan-out and not for each copy.
+	rest = time.Millisecond
+	// crowd is how many sockets must have filled during one rest for the loop to take another at once.
+	crowd = 64
+	// longestCredit is how far before its reading a frame may be dated. Timers are set from that date, so it must stay recent.
+	longestCredit = 300 * time.Millisecond
 	// wakingUp is how long a machine that has slept may take to find out which of its connections are gone.
 	wakingUp = 30 * time.Second
 )
 
-// loop is the one goroutine that runs a fleet.
+// loop is the one goroutine that runs a fleet: its timers, its sockets, TLS and the checks.
 type loop struct {
 	engine *Engine
 	clock  clock.Clock
 	fleet  *fleet.Fleet
 	inbox  chan event
-	poller *poller
+	poller poller
 	conns  map[*conn]struct{}
+	// plain, framed and sealed serve each connection in turn: for what TLS has opened, a WebSocket frame, and what TLS has sealed.
+	plain, framed, sealed []byte
+	// sends counts the frames that devices have sent, and backlog the bytes that wait for sockets, as of a moment ago.
+	sends, backlog int
 
 	// awake is the latest time at which the loop is known to have been running, and awakeWall the time of day when it last looked.
 	awake     time.Duration
 	awakeWall time.Time
-	start     time.Duration
-	lag       map[results.Phase]*tally.Recorder
-	recentLag tally.Recorder
+	lag
 }
 
-// event is a frame from a connection, or something else to do.
+// event is something for a loop to do.
 type event struct {
-	at    time.Duration
-	conn  *conn
-	frame *bytes.Buffer
-	do    func()
+	at time.Duration
+	do func()
 	// opened is closed if the engine stops before the event has its turn.
 	opened *stream
 }
 
 func (e *Engine) newLoop() *loop {
-	l := &loop{engine: e, inbox: make(chan event, inboxSize), conns: map[*conn]struct{}{}, start: clock.Never, lag: map[results.Phase]*tally.Recorder{}}
-	l.recentLag.Coarse = true
+	l := &loop{engine: e, inbox: make(chan event, inboxSize), conns: map[*conn]struct{}{}, plain: make([]byte, 16<<10), lag: newLag()}
 	e.loops = append(e.loops, l)
 	return l
 }
 
 func (l *loop) launch() (err error) {
 	l.clock.Epoch, l.awakeWall = l.engine.epoch, l.engine.epoch
-	if l.poller, err = newPoller(); err != nil {
+	if l.engine.cfg.Portable {
+		l.poller = newGoroutines(l)
+	} else if l.poller, err = newPoller(l); err != nil {
 		return err
 	}
-	l.engine.running.Go(l.poller.run)
-	if err = l.watchLag(); err == nil {
-		l.engine.running.Go(l.run)
-	}
-	return err
+	l.watchLag()
+	l.engine.running.Go(l.run)
+	return nil
 }
 
 // post stamps an event and hands it to the loop. It returns false once the engine has stopped.
@@ -74,11 +73,7 @@ func (l *loop) post(e event) bool {
 	e.at = l.engine.Now()
 	select {
 	case l.inbox <- e:
-		return true
-	default:
-	}
-	select {
-	case l.inbox <- e:
+		l.poller.wake()
 		return true
 	case <-l.engine.ctx.Done():
 		return false
@@ -93,48 +88,54 @@ func (l *loop) call(f func()) {
 	}
 }
 
+// called reports whether the loop has something to do that no socket or timer would wake it for.
+func (l *loop) called() bool { return len(l.inbox) > 0 || l.engine.ctx.Err() != nil }
+
 func (l *loop) run() {
-	timer, armed := time.NewTimer(0), time.Duration(0)
-	defer timer.Stop()
-	for {
-		select {
-		case e := <-l.inbox:
-			l.handle(e)
-			for range len(l.inbox) {
-				l.handle(<-l.inbox)
-			}
-		case <-timer.C:
-			armed = clock.Never
-		case <-l.engine.ctx.Done():
-			for c := range l.conns {
-				c.end()
-			}
-			return
+	for rested := false; l.engine.ctx.Err() == nil; {
+		l.noticeSleep()
+		before := l.sends
+		l.fireTimers()
+		scheduled := l.sends
+		for range len(l.inbox) {
+			e := <-l.inbox
+			l.setClock(e.at)
+			e.do()
 		}
-		// Only what is due now is fired, so that timers cannot keep frames waiting for ever.
-		for now := l.engine.Now(); l.clock.Next() <= now; {
-			l.setClock(l.engine.Now())
-			l.clock.Fire()
+		read, more := l.poller.poll()
+		l.passed(read, more)
+
+		now, next := l.engine.Now(), l.clock.Next()
+		// A device that has answered a frame is in a conversation, such as a handshake, and a rest would slow each of its steps.
+		conversing := l.sends > scheduled
+		expecting := scheduled > before || next-now < rest || (read > 0 && !rested) || read >= crowd
+		switch rested = expecting && !conversing; {
+		case more || next <= now:
+		case rested:
+			l.poller.wait(min(next-now, rest), false)
+		default:
+			l.poller.wait(next-now, true)
 		}
-		if next := l.clock.Next(); next < armed {
-			armed = next
-			timer.Reset(next - l.engine.Now())
-		}
+	}
+	for c := range l.conns {
+		c.end(true)
 	}
 }
 
-// handle gives a frame the time at which it was read, not the later one at which its turn came.
-func (l *loop) handle(e event) {
-	l.setClock(e.at)
-	if e.do != nil {
-		l.noticeSleep()
-		e.do()
-		return
+func (l *loop) fireTimers() {
+	began := l.engine.Now()
+	for now := began; l.clock.Next() <= began && now-began < timerTurn; now = l.engine.Now() {
+		l.setClock(now)
+		l.clock.Fire()
 	}
-	if t := e.conn.transport; t.conn == e.conn {
-		t.peer.Receive(e.frame.Bytes())
-	}
-	buffers.Put(e.frame)
+}
+
+// received hands a connection bytes that the kernel has had since that time, which is when their frames count as having come.
+func (l *loop) received(c *conn, data []byte, since time.Duration) {
+	now := l.engine.Now()
+	l.setClock(now)
+	l.clock.Now = min(max(since, c.resumedAt, now-longestCredit), now)
+	c.take(data)
 }
 
 // setClock tells the fleet of a pause before anything that the pause caused. The loop has
@@ -153,70 +154,4 @@ func (l *loop) noticeSleep() {
 		l.fleet.Delayed(l.awake-excuse.Delay, l.awake+min(slept, wakingUp))
 	}
 	l.awakeWall = now
-}
-
-// watchLag sends a timestamp along the way that a frame takes: from a timer, through the kernel and the
-// poller, to the loop. How late it arrives is the generator's own share of any latency.
-func (l *loop) watchLag() error {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	l.engine.pipes = append(l.engine.pipes, r, w)
-	l.clock.Pace(clock.Load{End: clock.Never, Rate: float64(time.Second / lagEvery)}, func(due time.Duration) bool {
-		// After a long freeze, more stamps are due than a pipe holds.
-		_ = w.SetWriteDeadline(time.Now().Add(time.Millisecond))
-		_, _ = w.Write(binary.BigEndian.AppendUint64(nil, uint64(due)))
-		return true
-	})
-	stamps := &source{take: func(data []byte, _ error) {
-		for stamp := range slices.Chunk(data, 8) {
-			due := time.Duration(binary.BigEndian.Uint64(stamp))
-			l.post(event{do: func() { l.lagged(due) }})
-		}
-	}}
-	if stamps.raw, err = r.SyscallConn(); err != nil || l.poller.watch(stamps) {
-		return err
-	}
-	l.engine.running.Go(func() {
-		for stamp := make([]byte, 8); ; stamps.take(stamp, nil) {
-			if _, err := io.ReadFull(r, stamp); err != nil {
-				return
-			}
-		}
-	})
-	return nil
-}
-
-func (l *loop) lagged(due time.Duration) {
-	lag, p := l.engine.Now()-due, l.engine.cfg.Plan
-	l.recentLag.Record(lag)
-	if lag > excuse.Delay {
-		l.fleet.Delayed(due, due+lag)
-	}
-	if at := due - l.start; at >= 0 && at < p.Scenario.Duration.D() {
-		phase := p.Phase(at)
-		if l.lag[phase] == nil {
-			l.lag[phase] = &tally.Recorder{Coarse: true}
-		}
-		l.lag[phase].Record(lag)
-	}
-}
-
-func (l *loop) emit(s results.Sample) {
-	if s.Latency != nil {
-		if h := l.recentLag.Take(); h != nil {
-			s.Latency[results.Lag] = h
-		}
-	}
-	l.engine.cfg.Emit(s)
-}
-
-func (l *loop) measurements() results.Measurements {
-	m := l.fleet.Measurements()
-	for phase, r := range l.lag {
-		h := r.Histogram()
-		m.Histograms[results.Lag.In(phase)], m.Histograms[results.Lag] = h, m.Histograms[results.Lag].Merge(h)
-	}
-	return m
 }

@@ -11,7 +11,7 @@ type Plain struct{ ws *websocket.Conn }
 
 // OpenPlain connects to the first of the relays.
 func (d *Dialer) OpenPlain(ctx context.Context) (*Plain, error) {
-	ws, _, err := d.dial(ctx, 0, false)
+	ws, _, err := d.dial(ctx, caller{})
 	if err != nil {
 		return nil, err
 	}

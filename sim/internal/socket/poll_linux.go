@@ -1,104 +1,129 @@
 package socket
 
 import (
+	"errors"
 	"os"
-	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// poller reads many descriptors from one goroutine. That spares each a goroutine of its own,
-// a wake-up for every frame, and the second read with which Go finds a socket empty.
-type poller struct {
-	file *os.File
-	raw  syscall.RawConn
+// epoller reads all of a loop's sockets on the loop's own goroutine. It takes them away from Go's poller, which would wake a
+// thread for every frame. Its system calls never block, so the scheduler is not told of them: that would wake Go's monitor thread.
+//
+// The loop sleeps in Go's poller, on one descriptor: the gate. That is an epoll which holds a timer, and the epoll of the
+// sockets. During a rest the second is switched off, and frames wake nobody.
+type epoller struct {
+	loop                 *loop
+	sockets, timer, gate int
+	gateFile             *os.File
+	raw                  syscall.RawConn
+	watching             bool
+	asleep               atomic.Bool
 
-	mu      sync.Mutex
-	sources map[int32]*source
-	last    int32
+	// These are for the present wait.
+	fallAsleep   func(uintptr) bool
+	armed, watch bool
+	longest      time.Duration
+
+	ports     []*fdPort // by descriptor
+	postponed []waiting // oldest first
+	events    [256]unix.EpollEvent
+	receipt
 }
 
-func newPoller() (*poller, error) {
-	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	if err != nil {
-		return nil, os.NewSyscallError("epoll_create1", err)
-	}
-	// Go's own poller then does the waiting, so that no second thread is woken.
-	if err := unix.SetNonblock(fd, true); err != nil {
-		_ = unix.Close(fd)
-		return nil, os.NewSyscallError("fcntl", err)
-	}
-	p := &poller{file: os.NewFile(uintptr(fd), "epoll"), sources: map[int32]*source{}}
-	p.raw, err = p.file.SyscallConn()
-	return p, err
-}
-
-func (p *poller) control(op int, s *source) (done bool) {
-	_ = p.raw.Control(func(epoll uintptr) {
-		_ = s.raw.Control(func(fd uintptr) {
-			done = unix.EpollCtl(int(epoll), op, int(fd), &unix.EpollEvent{Events: unix.EPOLLIN, Fd: s.id}) == nil
-		})
-	})
-	return done
-}
-
-// watch reports whether the poller will read the source.
-func (p *poller) watch(s *source) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.last++
-	if s.id = p.last; !p.control(unix.EPOLL_CTL_ADD, s) {
-		return false
-	}
-	p.sources[s.id] = s
-	return true
-}
-
-// forget does not wait for a read that is under way.
-func (p *poller) forget(s *source) {
-	p.control(unix.EPOLL_CTL_DEL, s)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.sources, s.id)
-}
-
-// run returns once the poller is closed. Its system calls never block, so the scheduler is not told of them.
-func (p *poller) run() {
-	events, buffer := make([]unix.EpollEvent, 256), make([]byte, 64<<10)
-	var got uintptr
-	var failed syscall.Errno
-	read := func(fd uintptr) {
-		got, _, failed = unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)))
-	}
-	var ready []unix.EpollEvent
-	wait := func(epoll uintptr) bool {
-		n, _, err := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, epoll, uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
-		if err != 0 {
-			n = 0
-		}
-		ready = events[:n]
-		return n > 0 || err != 0
-	}
-	for p.raw.Read(wait) == nil {
-		for _, e := range ready {
-			p.mu.Lock()
-			s := p.sources[e.Fd]
-			p.mu.Unlock()
-			if s == nil || !s.reading.TryLock() {
-				continue
-			}
-			if err := s.raw.Control(read); err == nil && failed == 0 {
-				s.take(buffer[:got], nil)
-			} else if err != nil {
-				s.take(nil, err)
-			} else if failed != unix.EAGAIN && failed != unix.EINTR {
-				s.take(nil, os.NewSyscallError("read", failed))
-			}
-			s.reading.Unlock()
+func newPoller(l *loop) (poller, error) {
+	p := &epoller{loop: l}
+	p.fallAsleep = p.arm
+	var errs [6]error
+	p.sockets, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	p.gate, errs[1] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	p.timer, errs[2] = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK)
+	errs[3] = errors.Join(control(p.gate, unix.EPOLL_CTL_ADD, p.timer, unix.EPOLLIN), control(p.gate, unix.EPOLL_CTL_ADD, p.sockets, 0))
+	errs[4] = unix.SetNonblock(p.gate, true)
+	p.gateFile = os.NewFile(uintptr(p.gate), "epoll")
+	p.raw, errs[5] = p.gateFile.SyscallConn()
+	for _, err := range errs {
+		if err != nil {
+			p.close()
+			return nil, Explain(os.NewSyscallError("epoll", err))
 		}
 	}
+	return p, nil
 }
 
-func (p *poller) close() { _ = p.file.Close() }
+func control(epoll, op, fd int, events uint32) error {
+	event := unix.EpollEvent{Events: events, Fd: int32(fd)}
+	_, _, failed := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(epoll), uintptr(op), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0)
+	if failed != 0 {
+		return failed
+	}
+	return nil
+}
+
+func (p *epoller) poll() (read int, more bool) {
+	n, _, failed := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.sockets), uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), 0, 0, 0)
+	if failed != 0 {
+		return 0, true // a signal came
+	}
+	now := time.Now()
+	p.epoch = now.UnixNano() - int64(now.Sub(p.loop.engine.epoch))
+	for _, e := range p.events[:n] {
+		if port := p.ports[e.Fd]; port != nil {
+			more = port.serve(e.Events) || more
+		}
+	}
+	p.readOverdue(now.Sub(p.loop.engine.epoch))
+	return int(n), more || int(n) == len(p.events)
+}
+
+func (p *epoller) wait(d time.Duration, sockets bool) {
+	p.armed, p.watch, p.longest = false, sockets, d
+	_ = p.raw.Read(p.fallAsleep) // fails only once closed
+	p.asleep.Store(false)
+	p.watchSockets(false)
+}
+
+// arm is called before the loop sleeps, and again when it has woken. It reports whether the wait is over.
+// Go forgets any readiness from before the first call, so everything that can wake the loop is set up inside it.
+func (p *epoller) arm(uintptr) bool {
+	if p.armed {
+		return true
+	}
+	p.armed = true
+	p.setTimer(p.longest)
+	p.watchSockets(p.watch)
+	p.asleep.Store(true)
+	return p.loop.called()
+}
+
+func (p *epoller) watchSockets(on bool) {
+	if p.watching == on {
+		return
+	}
+	var events uint32
+	if p.watching = on; on {
+		events = unix.EPOLLIN
+	}
+	_ = control(p.gate, unix.EPOLL_CTL_MOD, p.sockets, events) // both are open, so it cannot fail
+}
+
+func (p *epoller) setTimer(d time.Duration) {
+	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(d, 1)))}
+	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(p.timer), 0, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
+}
+
+func (p *epoller) wake() {
+	if p.asleep.Swap(false) {
+		p.setTimer(0)
+	}
+}
+
+func (*epoller) trace(f func()) { f() }
+
+func (p *epoller) close() {
+	_, _, _ = p.gateFile.Close(), unix.Close(p.sockets), unix.Close(p.timer)
+}

@@ -8,43 +8,57 @@ import (
 	"net/http"
 	"time"
 
-	"wealdsim/sim/internal/spool"
+	"github.com/coder/websocket"
 )
 
 // bodyWait is how long the body of a 503 may lag behind its headers.
 const bodyWait = time.Second
 
-// stream is the connection under a WebSocket.
+// stream is the connection under a WebSocket, until a loop takes it over.
 type stream struct {
 	net.Conn
-	tcp   *net.TCPConn
-	spool *spool.Conn
-	// unread and broken are what has been taken from the socket and not dealt with.
-	unread []byte
-	broken error
+	tcp *net.TCPConn
+	// under is what TLS runs on, if there is TLS.
+	under *underlay
+	// unread came in the same packet as the answer to the upgrade.
+	unread   []byte
+	released bool
 }
 
-func (s *stream) secure() bool { return s.Conn != net.Conn(s.spool) }
+func newStream(c net.Conn) *stream { return &stream{Conn: c, tcp: c.(*net.TCPConn)} }
 
 var errHungUp = errors.New("the relay closed the connection")
 
-// Read hides io.EOF, which inside a message the WebSocket library would pass off as that message's end.
+// hungUp hides io.EOF, which inside a message the WebSocket library would pass off as that message's end.
+func hungUp(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errHungUp
+	}
+	return err
+}
+
 func (s *stream) Read(b []byte) (int, error) {
 	if n := copy(b, s.unread); n > 0 {
 		s.unread = s.unread[n:]
 		return n, nil
-	} else if s.broken != nil {
-		return 0, s.broken
 	}
 	n, err := s.Conn.Read(b)
-	if err != nil && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
-		err = errHungUp
-	}
-	return n, err
+	return n, hungUp(err)
 }
 
 // Close does not wait to say goodbye in TLS.
-func (s *stream) Close() error { return s.tcp.Close() }
+func (s *stream) Close() error {
+	if s.released {
+		return nil
+	}
+	return s.tcp.Close()
+}
+
+// release takes the stream from the library, which gets its buffers back.
+func (s *stream) release(ws *websocket.Conn) {
+	s.released = true
+	_ = ws.CloseNow()
+}
 
 // upgrade makes the request for a WebSocket on the stream itself, so that no HTTP transport's buffers outlive it.
 type upgrade struct {

@@ -1,12 +1,10 @@
 package socket
 
 import (
-	"context"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/framing"
 )
 
 const (
@@ -14,6 +12,8 @@ const (
 	halfOpen = 30 * time.Second
 	// lastWords is how long a hangup waits for its queued frames to leave.
 	lastWords = 2 * time.Second
+	// congestedAt is how much may wait for one socket, and allCongestedAt for all of a loop's, before devices hold back.
+	congestedAt, allCongestedAt = 4 << 20, 128 << 20
 )
 
 // transport is a device's end of one connection after another. Only the loop calls its methods.
@@ -21,26 +21,23 @@ type transport struct {
 	loop      *loop
 	peer      device.Peer
 	conn      *conn
+	session   session
 	workspace int32
-	stalls    bool
-}
-
-// conn is one connection.
-type conn struct {
-	transport *transport
-	ws        *websocket.Conn
-	stream    *stream
-	inbound
+	// probing marks any device of a probe, and stalls the one that stops reading.
+	probing, stalls bool
 }
 
 // Dial implements device.Link.
 func (t *transport) Dial() {
 	c, l := &conn{transport: t}, t.loop
 	t.conn = c
-	l.engine.running.Go(func() {
-		ws, stream, err := l.engine.cfg.Dialer.dial(l.engine.ctx, int(t.workspace), t.stalls)
-		if !l.post(event{opened: stream, do: func() { c.dialed(ws, stream, err) }}) && err == nil {
-			_ = stream.Close()
+	l.engine.startDial(func() {
+		ws, s, err := l.engine.cfg.Dialer.dial(l.engine.ctx, caller{int(t.workspace), t.stalls, &t.session})
+		if err == nil {
+			s.release(ws)
+		}
+		if !l.post(event{opened: s, do: func() { c.dialed(s, err) }}) && err == nil {
+			_ = s.tcp.Close()
 		}
 	})
 }
@@ -48,10 +45,10 @@ func (t *transport) Dial() {
 // Knock implements chaos.Transport.
 func (t *transport) Knock() {
 	e := t.loop.engine
-	e.running.Go(func() { e.cfg.Dialer.knock(e.ctx, int(t.workspace)) })
+	e.startDial(func() { e.cfg.Dialer.knock(e.ctx, int(t.workspace)) })
 }
 
-func (c *conn) dialed(ws *websocket.Conn, stream *stream, err error) {
+func (c *conn) dialed(s *stream, err error) {
 	t := c.transport
 	for f, n := range t.loop.engine.cfg.Dialer.rota.takeFailures() {
 		t.loop.fleet.AddressFailed(f.Host, f.Address, f.Cause, n)
@@ -60,43 +57,27 @@ func (c *conn) dialed(ws *websocket.Conn, stream *stream, err error) {
 	case err != nil:
 		c.lost(err)
 	case t.conn != c:
-		_ = ws.CloseNow()
+		_ = s.tcp.Close()
 	default:
-		c.ws, c.stream = ws, stream
-		t.loop.conns[c] = struct{}{}
-		c.startReading()
-		t.peer.Opened()
-	}
-}
-
-func (c *conn) lost(err error) {
-	if t := c.transport; t.conn == c {
-		t.conn = nil
-		t.peer.Closed(err)
+		c.open(s)
 	}
 }
 
 // Send implements device.Link.
 func (t *transport) Send(frame []byte) {
-	if c := t.conn; c != nil && c.ws != nil {
-		c.stream.spool.Cork()
-		// The reader reports a broken connection, after whatever can still be read from it.
-		_ = c.ws.Write(context.Background(), websocket.MessageBinary, frame)
-		c.stream.spool.Uncork()
+	if c := t.conn; c != nil {
+		t.loop.sends++
+		c.send(framing.Binary, frame)
 	}
 }
 
-// onceWritten calls then, from any goroutine, when all that was sent has left or the connection has ended.
-func (c *conn) onceWritten(then func()) {
-	draining := c.stream.spool.Draining()
-	if draining == nil {
-		then()
-		return
+// Congested implements chaos.Transport.
+func (t *transport) Congested() bool {
+	if t.conn == nil || t.conn.port == nil {
+		return false
 	}
-	c.transport.loop.engine.running.Go(func() {
-		<-draining
-		then()
-	})
+	waiting := t.conn.port.backlog()
+	return waiting > congestedAt || (waiting > 0 && t.loop.backlog > allCongestedAt)
 }
 
 // Hold implements chaos.Transport.
@@ -109,36 +90,32 @@ func (t *transport) Hold(held bool) {
 // Close implements device.Link.
 func (t *transport) Close(how device.Ending) {
 	c := t.conn
-	if t.conn = nil; c == nil || c.ws == nil {
+	if t.conn = nil; c == nil || c.port == nil {
 		return
 	}
-	c.hold(how == device.Abandon)
-	if c.handOver(); how == device.Reset {
-		c.reset()
-		return
+	if how == device.ResetMidFrame {
+		c.write(framing.AppendMasked(nil, framing.Binary, make([]byte, 100))[:26])
 	}
-	wait := lastWords
-	switch how {
-	case device.Abandon:
-		wait = halfOpen
-	case device.ResetMidFrame:
-		// A masked binary frame that announces 100 bytes and brings 20.
-		_, _ = c.stream.Write(append([]byte{0x82, 0x80 | 100}, make([]byte, 4+20)...))
-		c.onceWritten(c.reset)
+	switch {
+	case how == device.Abandon:
+		c.hold(true)
+		t.loop.clock.After(halfOpen, func() { c.end(true) })
+	case how == device.Reset:
+		c.end(true)
 	default:
-		c.onceWritten(func() { _ = c.stream.Close() })
+		c.hold(false)
+		c.endOnceWritten(how == device.ResetMidFrame, t.loop.clock.Now+lastWords)
 	}
-	t.loop.clock.After(wait, c.end)
 }
 
-func (c *conn) reset() {
-	_ = c.stream.tcp.SetLinger(0)
-	_ = c.stream.Close()
-}
-
-// end closes the connection however things stand. Only the loop may call it.
-func (c *conn) end() {
-	c.handOver()
-	c.reset()
-	c.hold(false)
+// endOnceWritten closes the socket when it has taken all that was sent, or resets it at that deadline.
+func (c *conn) endOnceWritten(reset bool, deadline time.Duration) {
+	switch clock := &c.transport.loop.clock; {
+	case c.port == nil || c.port.backlog() == 0:
+		c.end(reset)
+	case clock.Now >= deadline:
+		c.end(true)
+	default:
+		clock.After(5*time.Millisecond, func() { c.endOnceWritten(reset, deadline) })
+	}
 }

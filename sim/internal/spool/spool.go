@@ -18,7 +18,7 @@ type Conn struct {
 
 	mu       sync.Mutex
 	pending  *bytes.Buffer
-	corked   bool
+	leaving  int           // bytes in the write that waits
 	draining chan struct{} // set while a goroutine waits on the socket, and closed after
 }
 
@@ -48,25 +48,18 @@ func (s *Conn) Write(b []byte) (int, error) {
 		return 0, cmp.Or(s.Close(), net.ErrClosed)
 	}
 	s.pending.Write(b)
-	if !s.corked {
-		s.flush()
-	}
+	s.flush()
 	return len(b), nil
 }
 
-// Cork collects what is written, for one write to the socket.
-func (s *Conn) Cork() {
+// Backlog is how many bytes the socket has yet to take.
+func (s *Conn) Backlog() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.corked = true
-}
-
-// Uncork writes what was collected.
-func (s *Conn) Uncork() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.corked = false
-	s.flush()
+	if s.pending == nil {
+		return s.leaving
+	}
+	return s.leaving + s.pending.Len()
 }
 
 // Draining returns nil if the socket has taken everything, or else a channel that is closed once it has.
@@ -98,11 +91,11 @@ func (s *Conn) drain() {
 	defer s.mu.Unlock()
 	for s.pending != nil {
 		rest := s.pending
-		s.pending = nil
+		s.pending, s.leaving = nil, rest.Len()
 		s.mu.Unlock()
 		_, _ = s.Conn.Write(rest.Bytes()) // the reader finds a broken connection
 		s.mu.Lock()
 	}
 	close(s.draining)
-	s.draining = nil
+	s.draining, s.leaving = nil, 0
 }

@@ -34,6 +34,7 @@ type guests struct {
 	plan       *plan.Plan
 	workspaces []plan.Workspace
 	secret     presence.Secret
+	seeded     Seeded
 }
 
 // keys are those of a workspace's devices and groups.

@@ -11,7 +11,6 @@ import (
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -122,13 +121,9 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	}
 	var batch pgx.Batch
 	for _, w := range run.workspaces {
-		keys, history := run.keys(w), run.history(w)
-		queueWorkspace(&batch, d.name(w.Index), keys, history)
-		for g := 0; g < w.Groups && history > 0; g++ {
-			// Nobody will fetch these, so they need only the size of real ones.
-			batch.Queue(`insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
-				select $1, sha256($1::bytea || int8send(n)), 1, 1, 0, n, $3, $4 from generate_series(1, $2::bigint) n`,
-				keys.Groups[g][:], history, time.Now().UnixMilli(), randomBytes(int(run.plan.Scenario.Writers.Size)))
+		queueWorkspace(&batch, d.name(w.Index), run.keys(w), run.history(w))
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
 	// A database in use has statistics. Without them the planner would scan these tables for every beat.
@@ -138,27 +133,8 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}
-		return insertCommits(ctx, tx, run)
+		return ageDatabase(ctx, tx, run)
 	})
-}
-
-// insertCommits writes each group's history of commits. Devices verify the replay, so these are sent and not made up by the server.
-func insertCommits(ctx context.Context, tx pgx.Tx, run guests) error {
-	for _, w := range run.workspaces {
-		for g := 0; g < w.Groups && run.commits(w) > 0; g++ {
-			group := run.secret.Group(w.Index, g)
-			rows := pgx.CopyFromSlice(run.commits(w), func(seq int) ([]any, error) {
-				message := commits.Old(group, seq, run.plan.Scenario.CommitSize())
-				hash := blake3.Sum256(message)
-				return []any{group[:], seq, message, hash[:]}, nil
-			})
-			_, err := tx.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func randomBytes(n int) []byte {

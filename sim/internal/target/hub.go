@@ -3,8 +3,6 @@ package target
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -13,10 +11,6 @@ import (
 	"strconv"
 
 	"wealdsim/sim/internal/child"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/traffic/commits"
-	"wealdsim/sim/internal/wire"
 )
 
 // Program is the wealdsim executable that runs hubs and workers.
@@ -39,13 +33,13 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 	}
 	for i := range hubs {
 		dir := filepath.Join(t.dir, "hub"+strconv.Itoa(i))
-		mine := guests{plan: all.plan, secret: all.secret}
+		mine := guests{plan: all.plan, secret: all.secret, seeded: all.seeded}
 		for _, w := range all.workspaces {
 			if w.Index%hubs == i {
 				mine.workspaces = append(mine.workspaces, w)
 			}
 		}
-		if err := ageStore(dir, mine); err != nil {
+		if err := ageStore(ctx, dir, mine); err != nil {
 			return err
 		}
 		address, err := freePort()
@@ -64,31 +58,4 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 		}
 	}
 	return nil
-}
-
-// ageStore writes the scenario's history into a hub's store before the hub opens it.
-func ageStore(dir string, run guests) error {
-	err := os.Mkdir(dir, 0o700)
-	if err != nil || !aged(run.plan.Scenario) {
-		return err
-	}
-	disk, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
-	if err != nil {
-		return err
-	}
-	for _, w := range run.workspaces {
-		for g := 0; g < w.Groups && err == nil; g++ {
-			err = commits.Age(disk, run.secret.Group(w.Index, g), run.commits(w), run.plan.Scenario.CommitSize())
-			var batch []*relay.Write
-			for n := run.history(w); n > 0 && err == nil; n-- {
-				ct := make([]byte, run.plan.Scenario.Writers.Size)
-				binary.BigEndian.PutUint64(ct, uint64(n))
-				batch = append(batch, &relay.Write{Envelope: wire.NewEnvelope(run.secret.Group(w.Index, g), ct)})
-				if n%256 == 1 {
-					batch, err = nil, disk.Append(batch)
-				}
-			}
-		}
-	}
-	return errors.Join(err, disk.Close())
 }

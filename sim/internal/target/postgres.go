@@ -62,6 +62,7 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 	if err != nil {
 		return "", err
 	}
+	defer context.AfterFunc(ctx, initdb.Stop)()
 	<-initdb.Done()
 	if initdb.ExitCode() != 0 {
 		return "", initdb.Obituary()

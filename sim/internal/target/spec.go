@@ -79,6 +79,12 @@ type Watch struct {
 // Started reports whether the run starts the relay itself.
 func (s Spec) Started() bool { return len(s.URLs) == 0 }
 
+// Secure reports whether devices will connect over TLS.
+func (s Spec) Secure() bool {
+	urls, _ := s.urls()
+	return s.Proxy != "" || (len(urls) > 0 && urls[0].Scheme == "wss")
+}
+
 // Check says what is wrong with the spec, or with running that scenario on it.
 func (s Spec) Check(sc scenarios.Scenario) error {
 	hub := s.Started() && s.RelayBin == ""

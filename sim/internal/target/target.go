@@ -43,9 +43,9 @@ type Target struct {
 }
 
 // Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.
-func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret) (t *Target, err error) {
+func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret, seeded Seeded) (t *Target, err error) {
 	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
-	if err := t.open(ctx, guests{p, workspaces, secret}); err != nil {
+	if err := t.open(ctx, guests{p, workspaces, secret, seeded}); err != nil {
 		return nil, t.redact(errors.Join(err, t.Close()))
 	}
 	return t, nil

@@ -10,6 +10,7 @@ import (
 	"math"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
@@ -44,6 +45,9 @@ type Workspace struct {
 	Reused bool
 	// Expects, if set, names a refusal that the scenario is bound to draw, or returns "".
 	Expects func(observe.Refused) string
+	// Room may be shared with other workspaces. Congested, if set, reports whether a device's socket has too much waiting for it.
+	Room      *Room
+	Congested func(device int) bool
 	// Loading is set while the load is on, and Halted once no device may send anything new.
 	Loading, Halted bool
 	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.
@@ -59,7 +63,7 @@ type part struct {
 
 // NewWorkspace returns a workspace that has no traffic and no devices yet. heads is as in device.Home.
 func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, heads []uint64, run *excuse.Run) *Workspace {
-	w := &Workspace{Plan: p, Layout: layout, Tally: run.Tally, Absent: make([]int16, layout.Size)}
+	w := &Workspace{Plan: p, Layout: layout, Tally: run.Tally, Room: &Room{}, Absent: make([]int16, layout.Size)}
 	w.Home = device.Home{
 		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: p.Members(layout), Rand: p.Rand(layout.Index), Heads: heads,
 	}
@@ -72,6 +76,13 @@ func (w *Workspace) Standing() []*device.Device { return w.Devices[:w.Layout.Sta
 
 // Now is the time on the workspace's clock.
 func (w *Workspace) Now() time.Duration { return w.Clock.Now }
+
+// CountUnderLoad counts work that is also done before the load, and only counts then if it is part of what is measured.
+func (w *Workspace) CountUnderLoad(c results.Counter) {
+	if w.Loading {
+		w.Tally.Count(c, 1)
+	}
+}
 
 // Cast gives one of a probe's devices its role and its name in reports.
 func (w *Workspace) Cast(device int, role Role, name string) {

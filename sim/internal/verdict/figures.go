@@ -18,6 +18,8 @@ func describe(r *results.Result, p *plan.Plan) {
 	for _, name := range results.CounterNames() {
 		s.Counters[name] = m.Counters[name]
 	}
+	share, _ := offered(m.Counters)
+	s.Offered = &share
 	s.Latency = map[results.Measure]results.Latency{results.Ack: {}, results.Delivery: {}, results.Beat: {}}
 	for name, h := range m.Histograms {
 		if len(h) > 0 && name != results.Linger {

@@ -69,7 +69,8 @@ func Judge(r *results.Result, p *plan.Plan) {
 // doubts are the reasons why no pass of this run could be trusted.
 func doubts(r *results.Result) []string {
 	m := r.Measurements
-	reasons := slices.Concat(m.Doubts, check.Doubts(m))
+	_, withheld := offered(m.Counters)
+	reasons := slices.Concat(m.Doubts, withheld, check.Doubts(m))
 	if excuse.Behind(m) {
 		lag := m.Histograms[results.Lag].Percentile(99)
 		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+

@@ -62,8 +62,8 @@ func Secret(seed uint64) presence.Secret {
 }
 
 // New builds the devices and the relay.
-func New(cfg Config) *Engine {
-	e := &Engine{cfg: cfg, history: history{sum: blake3.New()}}
+func New(ctx context.Context, cfg Config) (e *Engine, err error) {
+	e = &Engine{cfg: cfg, history: history{sum: blake3.New()}}
 	e.clock.Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	e.server.engine = e
 	e.server.start()
@@ -71,7 +71,7 @@ func New(cfg Config) *Engine {
 	if cfg.Emit == nil {
 		emit = nil
 	}
-	e.fleet = fleet.New(fleet.Config{
+	e.fleet, err = fleet.New(ctx, fleet.Config{
 		Plan: cfg.Plan, Workspaces: cfg.Plan.Workspaces, Clock: &e.clock,
 		Signer: presence.Checksum{}, Secret: Secret(cfg.Plan.Scenario.Seed), PresenceOff: cfg.Hub.PresenceOff,
 		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: emit, Acked: cfg.Acked,
@@ -84,7 +84,7 @@ func New(cfg Config) *Engine {
 			e.server.expire(f.For)
 		})
 	}
-	return e
+	return e, err
 }
 
 func (e *Engine) emit(s results.Sample) {

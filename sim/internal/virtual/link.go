@@ -208,3 +208,6 @@ func (t *transport) Hold(held bool) {
 		}
 	})
 }
+
+// Congested implements chaos.Transport. A virtual link takes everything at once.
+func (*transport) Congested() bool { return false }

@@ -106,7 +106,7 @@ func (m *Module) announce(d *device.Device, due time.Duration) {
 
 // Send sends a beat that was due at that time. It returns nil if the device cannot send one now.
 func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
-	if !d.Online() || d.Version() < wire.PresenceVersion || m.Halted {
+	if !d.Online() || d.Version() < wire.PresenceVersion || m.Halted || m.Withholds(d.Index) {
 		return nil
 	}
 	c := &m.clients[d.Index]

@@ -146,7 +146,7 @@ func (m *Module) Intrude(c *Call, d *device.Device) *Leg {
 // Speak sends a frame of media that was due at that time. It returns nil if the device cannot.
 func (m *Module) Speak(leg *Leg, s Style, due time.Duration) *Frame {
 	d := m.Devices[leg.Device]
-	if !d.Online() || m.Halted {
+	if !d.Online() || m.Halted || m.Withholds(d.Index) {
 		return nil
 	}
 	p := m.phone(d)

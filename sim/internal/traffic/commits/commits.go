@@ -74,10 +74,20 @@ func (m *Module) Schedule(start, end time.Duration) {
 		offset := traffic.Spread(m.Layout.Index*m.Groups.Len()+g, m.Plan.Shift()/3)
 		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(settings.Rate), Offset: offset}, func(due time.Duration) bool {
 			for _, d := range m.Draw(g, 1, m.AtWork) {
-				m.Make(d, Style{Group: g}, due)
+				m.Work(d, Style{Group: g}, due)
 			}
 			return !m.Halted
 		})
+	}
+}
+
+// Work has a device of the population commit, unless too many of its commits have yet to come back.
+func (m *Module) Work(d *device.Device, s Style, due time.Duration) {
+	a := m.authors[d.Index]
+	if a != nil && len(a.pending)*max(s.Size, m.Plan.Scenario.CommitSize(), traffic.AlwaysRoom/4) > traffic.DeviceRoom {
+		m.Tally.Count(results.FramesWithheld, 1)
+	} else if !m.Withholds(d.Index) {
+		m.Make(d, s, due)
 	}
 }
 

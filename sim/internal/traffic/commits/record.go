@@ -180,7 +180,7 @@ func (r *record) deliver(reader, g int, s *subscription, seq uint64, e *entry) {
 	}
 	if seq < s.next || s.ahead[seq] {
 		if replayed {
-			*r.replayed++
+			r.countReplay()
 		}
 		return
 	}
@@ -200,12 +200,17 @@ func (r *record) deliver(reader, g int, s *subscription, seq uint64, e *entry) {
 	r.arrived.Emit(Arrived{reader, g, seq, replayed})
 }
 
+func (r *record) countReplay() {
+	*r.replayed++
+	r.CountUnderLoad(results.ReplaysUnderLoad)
+}
+
 // count keeps the figures of a commit that a reader has for the first time.
 func (r *record) count(reader int, e *entry, replayed bool) {
 	switch {
 	case int(e.author) == reader:
 	case replayed:
-		*r.replayed++
+		r.countReplay()
 	default:
 		*r.delivered++
 		r.Excuses.Arrived(reader, e.sentAt)

@@ -37,6 +37,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 		d.Roster.Saw(o.Author, m.Now())
 		d.Hold(o.Group, o.Item)
 	})
+	m.followOverflow()
 	return m
 }
 
@@ -82,7 +83,7 @@ func (m *Module) Work(d *device.Device, channel, size int, due time.Duration) {
 	if channel == 0 {
 		channel = m.pick(m.outbox(d), m.Groups.Of(d.Index))
 	}
-	m.Write(d, channel, size, due)
+	m.queue(m.outbox(d), unwritten{due, int32(channel), int32(size)})
 }
 
 // pick chooses among a writer's groups: by their popularity if there are channels, and otherwise in turn.
@@ -116,9 +117,12 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
 	o.chains[g] = chain{c.written, f.Hash}
 
+	// The record and the outbox share one copy of the ciphertext, which is what a frame ends with.
+	frame := f.SendFrame()
+	f.CT = frame[len(frame)-len(f.CT):]
 	e := New(d.Index, g, f, due)
 	observe.Emit(m.Stream, Written{e})
-	o.add(e, f.SendFrame())
+	o.add(e, frame)
 	return e
 }
 
@@ -133,6 +137,7 @@ func (m *Module) Receive(d *device.Device, frame []byte) bool {
 		item := wire.Item{Seq: ack.Seq, Hash: ack.Hash}
 		observe.Emit(m.Stream, Acknowledged{d.Index, item})
 		m.outbox(d).acked(item)
+		m.drainOverflow(m.outbox(d))
 	}
 	return ok
 }
@@ -176,7 +181,7 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 	unacked := 0
 	for _, o := range m.outboxes {
 		if o != nil {
-			held, unacked = held+o.bytes, unacked+o.unacked()
+			held, unacked = held+o.bytes, unacked+o.unacked()+len(o.overflow)
 		}
 	}
 	if m.Layout.Probe == nil {

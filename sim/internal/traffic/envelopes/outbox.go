@@ -19,8 +19,9 @@ type outbox struct {
 	writer bool
 	turn   int
 
-	pending []*pending
-	bytes   int
+	pending  []*pending
+	bytes    int
+	overflow []unwritten
 	// heldUntil is when a refusal's retry_after lets envelopes go again.
 	heldUntil time.Duration
 	retries   uint8
@@ -55,9 +56,16 @@ const (
 
 func (o *outbox) add(e *Envelope, frame []byte) {
 	p := &pending{Envelope: e, frame: frame}
-	o.pending, o.bytes = append(o.pending, p), o.bytes+len(frame)
+	o.pending = append(o.pending, p)
+	o.hold(len(frame))
 	if o.maySend() {
 		o.transmit(p)
+	}
+}
+
+func (o *outbox) hold(bytes int) {
+	if o.bytes += bytes; o.Layout.Probe == nil {
+		o.Room.Held += bytes
 	}
 }
 
@@ -111,7 +119,8 @@ func (o *outbox) acked(item wire.Item) {
 	}
 	copy(o.pending[1:], o.pending[:i]) // acks come in order, so this is short
 	o.pending[0] = nil
-	o.pending, o.bytes, o.retries = o.pending[1:], o.bytes-len(p.frame), 0
+	o.pending, o.retries = o.pending[1:], 0
+	o.hold(-len(p.frame))
 	o.device.Hold(p.Group, item)
 }
 

@@ -1,0 +1,100 @@
+package forecast
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/wire"
+)
+
+// What the generator's work costs on the reference machine of docs/performance.md, in seconds of CPU.
+const (
+	frameCost, frameCostOverTLS = 2.5e-6, 3.2e-6
+	beatCost, writeCost         = 60e-6, 35e-6
+	// These are for each byte that it reads, and for each that it seals, hashes and writes.
+	readByteCost, writeByteCost = 0.6e-9, 3e-9
+	// signing is what one signature takes there. It stands for the speed of a processor.
+	signing = 11 * time.Microsecond
+
+	// deviceMemory is for one device over TLS, in bytes.
+	deviceMemory = 20 << 10
+	// coresALoop is the work that is worth a loop of its own. Each further loop wakes for fewer frames at a time.
+	coresALoop = 0.25
+)
+
+func generatorCores(secure bool) func(Stretch) float64 {
+	each := frameCost
+	if secure {
+		each = frameCostOverTLS
+	}
+	return func(s Stretch) float64 {
+		return each*(s.Deliveries+2*s.Media+s.Replays) + beatCost*s.Beats + writeCost*(s.Envelopes+s.Commits) +
+			readByteCost*s.BytesOut + writeByteCost*s.BytesIn
+	}
+}
+
+func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (Stretch, float64) {
+	cores := generatorCores(secure)
+	peak := Of(p, workspaces).Peak(cores)
+	return peak, cores(peak)
+}
+
+// Loops is how many event loops one process should share those workspaces among.
+func Loops(p *plan.Plan, workspaces []plan.Workspace) int {
+	_, cores := peakCores(p, workspaces, false)
+	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0), len(workspaces)))
+}
+
+// Slowness is how many times as long this machine takes for its work as the reference machine. It takes a few milliseconds.
+func Slowness() float64 {
+	var signer presence.Ed25519
+	const batches, each = 15, 50
+	key, times := signer.Key(wire.ID{}), make([]time.Duration, batches)
+	for i := range times {
+		began := time.Now()
+		for range each {
+			signer.Sign(&key, key[:])
+		}
+		times[i] = time.Since(began)
+	}
+	slices.Sort(times)
+	return float64(times[batches/2]) / float64(each*signing)
+}
+
+// Generator is what there is to make a load with.
+type Generator struct {
+	Machine results.Machine
+	// Machines counts this one and the remote workers, each of which is taken to be like it.
+	Machines int
+	Slowness float64
+	Secure   bool
+}
+
+// Shortfall says why the generator cannot make that load, and what could. It is empty if it can.
+func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
+	peak, cores := peakCores(p, workspaces, g.Secure)
+	largest := slices.MaxFunc(workspaces, func(a, b plan.Workspace) int { return a.Size - b.Size })
+	_, inOne := peakCores(p, []plan.Workspace{largest}, g.Secure)
+	cores, inOne = cores*g.Slowness, inOne*g.Slowness
+	memory, have := float64(plan.Connections(workspaces))*deviceMemory, g.Machine.Usable()
+	needed := int(math.Ceil(max(cores/have, memory/float64(max(g.Machine.Memory, 1)))))
+	if needed <= g.Machines && inOne <= min(have, 1) {
+		return ""
+	}
+	text := fmt.Sprintf("The generator will probably fall behind. At its peak this load is %s frames and %s a second, "+
+		"which take about %.1f cores and %s to make and check, and this machine allows %s cores and %s. ",
+		words.Count(int(peak.Deliveries+peak.Media+peak.Beats+peak.Envelopes+peak.Commits)), words.Bytes(peak.BytesIn+peak.BytesOut),
+		cores, words.Bytes(memory), words.Number(have), words.Bytes(g.Machine.Memory))
+	if inOne > 1 {
+		return text + fmt.Sprintf("It would need %d workers, but a workspace runs on one core, and its largest needs %.1f. Lighten that one.",
+			max(needed, int(math.Ceil(inOne))), inOne)
+	}
+	return text + fmt.Sprintf("It needs %d workers on machines like this one; see --remote-workers.", max(needed, 2))
+}
