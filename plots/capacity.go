@@ -75,6 +75,7 @@ func (trials trialsByLoad) usagePanel(title, unit string, y func(u results.Usage
 	return panel{title: title, y: axis{label: unit}, curves: []curve{
 		trials.curve("relay", bluePen, func(t results.Trial) float64 { return of(t.Relay, t) }),
 		trials.curve("database", vermilionPen, func(t results.Trial) float64 { return of(t.Database, t) }),
+		trials.curve("proxy", greenPen, func(t results.Trial) float64 { return of(t.Proxy, t) }),
 		trials.curve("generator", blackPen, func(t results.Trial) float64 { return of(&t.Own, t) }),
 	}}
 }

@@ -21,6 +21,9 @@ func Overlay(dir string, base, changed []*results.Result) error {
 			{Value: 2, Label: "50"}, {Value: 10, Label: "90"}, {Value: 100, Label: "99"}, {Value: 1000, Label: "99.9"},
 		}},
 	}
+	if other := changed[0].Summary.Scenario; other != base[0].Summary.Scenario {
+		f.title = "New (" + other + ") against base (" + base[0].Summary.Scenario + ")"
+	}
 	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat} {
 		sides := []curve{pooled("base", bluePen, base, m), pooled("new", vermilionPen, changed, m)}
 		f.panels = append(f.panels, panel{title: string(m), y: latencyAxis, curves: sides})

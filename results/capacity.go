@@ -1,7 +1,6 @@
 package results
 
 import (
-	"math"
 	"path/filepath"
 	"time"
 
@@ -21,6 +20,8 @@ const (
 	ByDatabasePool  Bottleneck = "database-pool"
 	ByConnectionCap Bottleneck = "connection-cap"
 	ByGenerator     Bottleneck = "generator"
+	// ByWorkspaceRow is the one database row that all of a workspace's writes queue on.
+	ByWorkspaceRow Bottleneck = "workspace-row"
 	// ByNothing means that the greatest load of the search held.
 	ByNothing Bottleneck = "none"
 	// ByUnknown means that a trial broke with no measured resource full.
@@ -49,6 +50,10 @@ type Capacity struct {
 	// MaxLoad is the greatest load that held, or 0 if none did. MaxDevices is the devices in that trial.
 	MaxLoad    float64 `json:"max_load"`
 	MaxDevices int     `json:"max_devices"`
+	// Low and High bound the relay's own limit: they are the loads that held and that failed, widened by as much as
+	// the machine's speed moved during the search. High is 0 if no load failed. Searches by early releases have neither.
+	Low  float64 `json:"low_load,omitempty"`
+	High float64 `json:"high_load,omitempty"`
 	// AtLeast says that the relay's own limit was not found. Confirmed says that MaxLoad held twice.
 	AtLeast   bool `json:"at_least"`
 	Confirmed bool `json:"confirmed"`
@@ -86,9 +91,17 @@ type Trial struct {
 	Seconds  float64  `json:"seconds"`
 	Relay    *Usage   `json:"relay,omitempty"`
 	Database *Usage   `json:"database,omitempty"`
+	Proxy    *Usage   `json:"proxy,omitempty"`
 	Own      Usage    `json:"generator"`
 	PoolSize int      `json:"db_pool_size,omitempty"`
 	DropCPU  *float64 `json:"mass_disconnect_cpu_seconds,omitempty"`
+	// MostWrites is set for the run in which one workspace is offered more envelopes than it can store: so many a second were.
+	MostWrites *float64 `json:"most_writes_per_s,omitempty"`
+	// Subscribed and Replayed count the subscriptions, and the commits that those brought, while the devices first connected.
+	Subscribed float64 `json:"subscribed,omitempty"`
+	Replayed   float64 `json:"replayed,omitempty"`
+	// Slowness is how long the machine took for a fixed piece of work just before the run, in a unit that only serves to compare trials.
+	Slowness float64 `json:"slowness,omitempty"`
 }
 
 // Work is a load as a relay feels it: connections, and things done each second.
@@ -115,6 +128,15 @@ func (w Work) Plus(o Work, times float64) Work {
 	return w
 }
 
+// Most returns the greater of w and o in each part.
+func (w Work) Most(o Work) Work {
+	theirs := o.parts()
+	for i, part := range w.parts() {
+		*part = max(*part, *theirs[i])
+	}
+	return w
+}
+
 func (w *Work) parts() [9]*float64 {
 	return [...]*float64{&w.Connections, &w.Beats, &w.Deliveries, &w.Envelopes, &w.Commits, &w.Media, &w.Handshakes, &w.Subscriptions, &w.Replays}
 }
@@ -135,55 +157,8 @@ func (s Summary) Work() Work {
 func (w Work) Beyond(o Work) bool {
 	const slack = 1.05
 	return w.Connections > slack*o.Connections || w.Beats > slack*o.Beats ||
-		w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes
+		w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes || w.Commits > slack*o.Commits || w.Media > slack*o.Media
 }
-
-// Costs is the model that sizing and virtual time share.
-type Costs struct {
-	Relay    ProcessCosts `json:"relay"`
-	Database ProcessCosts `json:"database"`
-	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame rather than for many.
-	// Work that would fill a share x of its cores at the costs above really fills x to this power.
-	Curve float64 `json:"curve"`
-	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
-	Spread float64 `json:"spread"`
-	// Usable is the share of its cores that the work at the edge comes to, at the costs above.
-	// It is 0 if CPU was not the bottleneck.
-	Usable float64 `json:"usable_share"`
-	// DisconnectWalk is the CPU seconds that one disconnect takes for each connection that is still there.
-	DisconnectWalk float64 `json:"disconnect_seconds_per_connection"`
-	PoolSize       int     `json:"db_pool_size"`
-	// Measured is the most of each kind of work in any run of the fit, on that many Cores.
-	Measured Work `json:"measured"`
-	Cores    int  `json:"cores"`
-}
-
-// CoresUsed is the CPU that the relay and its database are seen to use for that work.
-func (c *Costs) CoresUsed(w Work) float64 {
-	busy, cores := c.Relay.Cores(w)+c.Database.Cores(w), float64(max(c.Cores, 1))
-	return max(busy, cores*math.Pow(busy/cores, c.Curve))
-}
-
-// ProcessCosts is what work costs one process that is fully busy.
-type ProcessCosts struct {
-	// Connection is the cores that one open connection takes. The other four are the CPU seconds for one such event.
-	Connection float64 `json:"connection_cores"`
-	Beat       float64 `json:"beat_seconds"`
-	Delivery   float64 `json:"delivery_seconds"`
-	Envelope   float64 `json:"envelope_seconds"`
-	Handshake  float64 `json:"handshake_seconds"`
-
-	BaseMemory       float64 `json:"base_bytes"`
-	ConnectionMemory float64 `json:"connection_bytes"`
-}
-
-// Cores is the CPU that the work takes.
-func (c ProcessCosts) Cores(w Work) float64 {
-	return c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes
-}
-
-// Memory is the resident bytes that the work takes while every reader keeps up.
-func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }
 
 // OpenCapacity reads a capacity search's folder.
 func OpenCapacity(dir string) (*Capacity, error) {
@@ -194,9 +169,9 @@ func OpenCapacity(dir string) (*Capacity, error) {
 	return &c, nil
 }
 
-// Cores is the CPU that the relay and its database used, or 0 if they were not watched.
+// Cores is the CPU that the relay, its database and its proxy used, or 0 if they were not watched.
 func (t Trial) Cores() (cores float64) {
-	for _, u := range []*Usage{t.Relay, t.Database} {
+	for _, u := range []*Usage{t.Relay, t.Database, t.Proxy} {
 		if u != nil && t.Seconds > 0 {
 			cores += u.CPUSeconds / t.Seconds
 		}
@@ -214,6 +189,9 @@ func (c *Capacity) Answer() string {
 		answer = "no load that was tried held"
 	case c.AtLeast || !c.Finished:
 		answer = "at least " + answer
+	}
+	if c.MaxLoad > 0 && c.High > 0 && c.Finished {
+		answer += " (the limit lies between " + words.Number(c.Low) + " and " + words.Number(c.High) + ")"
 	}
 	if c.MaxLoad > 0 && !c.Confirmed {
 		answer += ", not confirmed by a repeat"

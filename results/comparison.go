@@ -9,6 +9,8 @@ const (
 	Same       Change = "same"
 	Worse      Change = "worse"
 	TooFewRuns Change = "too few runs"
+	// Undecided means that no worsening was shown, and that a large one was not ruled out either.
+	Undecided Change = "undecided"
 )
 
 // Comparison is two sets of runs of one scenario, side by side.
@@ -17,6 +19,10 @@ type Comparison struct {
 	Scenario string  `json:"scenario"`
 	Engine   string  `json:"engine"`
 	Verdict  Verdict `json:"verdict"`
+	// Base and New name the two relays. Paired says that they ran at the same time.
+	Base   string `json:"base,omitempty"`
+	New    string `json:"new,omitempty"`
+	Paired bool   `json:"paired,omitempty"`
 	// Reasons say why the verdict is not a pass. Warnings decide nothing.
 	Reasons  []string `json:"reasons,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -40,4 +46,8 @@ type Figure struct {
 	Low        float64 `json:"change_low"`
 	High       float64 `json:"change_high"`
 	Detectable float64 `json:"detectable"`
+	// Tolerance is the share by which this figure may change, with any floor counted in.
+	Tolerance float64 `json:"tolerance,omitempty"`
+	// RunsNeeded is about how many runs a side would decide a figure that is undecided.
+	RunsNeeded int `json:"runs_needed,omitempty"`
 }

@@ -87,6 +87,8 @@ type Summary struct {
 	Database *Usage `json:"database"`
 	Proxy    *Usage `json:"proxy"`
 
+	// Pair is set if the run was made at the same time as another, which has the same one.
+	Pair string `json:"pair,omitempty"`
 	// Shard is set if the run is one part of a whole.
 	Shard *Shard `json:"shard,omitempty"`
 	// Extrapolated says that a modelled run went beyond the loads or the cores that its calibration measured.

@@ -45,6 +45,12 @@ func (r Rate) String() string {
 	switch {
 	case n == math.Trunc(n):
 		return decimal(n) + "/s"
+	case n*3600 < 60 && !isWhole(n*3600) && isWhole(n*86400):
+		return decimal(n*86400) + "/day"
+	case n < 1 && n*60 >= 1 && !isWhole(n*6000) && isWhole(n*360_000):
+		return decimal(n*3600) + "/h"
+	case n < 1 && n*60 >= 1 && !isWhole(n*6000) && isWhole(n*86400):
+		return decimal(n*86400) + "/day"
 	case n*60 >= 1:
 		return decimal(n*60) + "/min"
 	case n*3600 < 1 && r >= minRate: // rounded as a decimal, the lowest rate would fall below its limit
@@ -52,6 +58,8 @@ func (r Rate) String() string {
 	}
 	return decimal(n*3600) + "/h"
 }
+
+func isWhole(n float64) bool { return n > 0.5 && math.Abs(n-math.Round(n)) < 1e-6 }
 
 func (p Share) String() string { return decimal(float64(p)*100) + "%" }
 

@@ -42,7 +42,7 @@ func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
 	}
 	_, badSource := socket.ParseSources(o.SourceAddresses)
 	engine := &conduct.Sockets{
-		Target: o.Target, Sources: o.SourceAddresses, Shard: o.Shard, Report: o.Progress, Warn: o.Warn, Portable: o.portable,
+		Target: o.Target, Sources: o.SourceAddresses, Shard: o.Shard, Report: o.Progress, Warn: o.Warn, Portable: o.portable, Partner: o.partner,
 		Workers: conduct.Workers{Local: o.Workers, Remote: o.RemoteWorkers, NATS: o.NATS},
 	}
 	return engine, cmp.Or(o.Target.Check(p.Scenario), badSource, o.checkSpread(p))

@@ -47,6 +47,8 @@ type Options struct {
 
 	// totalsOnly spares a virtual run its per-second series.
 	totalsOnly bool
+	// partner keeps the run in step with the other of a Duet.
+	partner *conduct.Partner
 	// portable lets a test read sockets as every system but Linux does.
 	portable bool
 	// tamper lets a test put a broken hub into a virtual run.

@@ -28,8 +28,8 @@ func capacityCommand() *cobra.Command {
 		Short: "Find the greatest load that holds, and what gives out",
 		Long: `Find the greatest load at which a scenario (steady, unless one is named) passes, in ten trials or fewer, and name
 the bottleneck. Unless the scenario says otherwise, ack and delivery p99 must be within 250 ms, with nobody refused
-and no healthy reader shed. A trial that is inconclusive is tried once more, and one that is too light to give its
-percentiles enough samples is lengthened. Five short runs then fit the costs that size and --calibration use.
+and no healthy reader shed, and a trial is ended as soon as ack p50 passes 2 s. A trial that is inconclusive is tried once more, and one that is too light to give its
+percentiles enough samples is lengthened. Ten short runs then fit the costs that size and --calibration use.
 
 A search that was stopped resumes when the same command is run again with the same --out, on the same relay.`,
 		Example: `  wealdsim capacity --duration 20s

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -11,30 +12,26 @@ import (
 	"wealdsim/internal/terminal"
 	"wealdsim/plots"
 	"wealdsim/results"
-	"wealdsim/scenarios"
 )
 
 // gateFlags say what counts as a regression.
-type gateFlags struct {
-	gates     []string
-	tolerance scenarios.Share
-}
+type gateFlags struct{ compare.Options }
 
 func (f *gateFlags) add(cmd *cobra.Command) {
-	f.tolerance = 0.1
-	cmd.Flags().StringSliceVar(&f.gates, "gate", nil,
+	f.Tolerance = 0.1
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.Gates, "gate", nil,
 		"a `FIGURE` that can fail the comparison (repeatable; default "+strings.Join(compare.DefaultGates(), ", ")+")")
-	cmd.Flags().Var(unit(&f.tolerance), "tolerance", "the `SHARE` by which a figure may change and still be the same")
+	flags.Func("tolerance", "the `SHARE` by which a figure may change and still be the same, or FIGURE=SHARE for one (repeatable; default 10%)",
+		f.SetTolerance)
+	flags.Func("floor", "a change that is too small to count, as `FIGURE=AMOUNT`, such as ack.p50=1ms (repeatable; default relay_peak_memory=4MiB)",
+		f.SetFloor)
+	flags.BoolVar(&f.RequireDecision, "require-decision", false, "exit 3 if a gated figure is undecided")
 }
 
-// compare judges two folders, and writes the exports into out unless it is empty. claim says that out must be new.
-func (f *gateFlags) compare(baseDir, newDir, out string, claim bool) error {
-	base, errBase := compare.Open(baseDir)
-	changed, errNew := compare.Open(newDir)
-	if err := errors.Join(errBase, errNew); err != nil {
-		return usage(err)
-	}
-	c, err := compare.Compare(base, changed, compare.Options{Gates: f.gates, Tolerance: float64(f.tolerance)})
+// judge compares two sets of runs, and writes the exports into out unless it is empty. claim says that out must be new.
+func (f *gateFlags) judge(base, changed compare.Side, out string, claim bool) error {
+	c, err := compare.Compare(base, changed, f.Options)
 	if err == nil && claim && out != "" {
 		err = results.Claim(out)
 	}
@@ -51,9 +48,28 @@ func (f *gateFlags) compare(baseDir, newDir, out string, claim bool) error {
 	return outcome(c.Verdict, err)
 }
 
+func overlayOnly(base, changed compare.Side, out string) error {
+	if out == "" {
+		return usage(errors.New("--overlay-only needs --out, for the plot"))
+	}
+	if base[0].Summary.Engine != changed[0].Summary.Engine {
+		return usage(compare.ErrEngines)
+	}
+	if err := results.Claim(out); err != nil {
+		return usage(err)
+	}
+	err := plots.Overlay(out, base, changed)
+	if err == nil {
+		terminal.Lines(os.Stdout, fmt.Sprintf("No verdict: %s and %s are only drawn together, in %s/plots/overlay.png.",
+			base[0].Summary.Scenario, changed[0].Summary.Scenario, out))
+	}
+	return outcome(results.Pass, err)
+}
+
 func compareCommand() *cobra.Command {
 	var gate gateFlags
 	var out string
+	var overlay bool
 	cmd := &cobra.Command{
 		Use:   "compare BASE NEW",
 		Short: "Say whether the new runs are worse than the base",
@@ -61,10 +77,20 @@ func compareCommand() *cobra.Command {
 It exits 1 on a regression or a check that newly fails, and 3 if there are too few runs.`,
 		Example: "  wealdsim compare results/baselines/steady results/runs/new --out comparison",
 		Args:    cobra.ExactArgs(2),
-		RunE:    func(_ *cobra.Command, args []string) error { return gate.compare(args[0], args[1], out, true) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			base, errBase := compare.Open(args[0])
+			changed, errNew := compare.Open(args[1])
+			if err := errors.Join(errBase, errNew); err != nil {
+				return usage(err)
+			}
+			if overlay {
+				return overlayOnly(base, changed, out)
+			}
+			return gate.judge(base, changed, out, true)
+		},
 	}
 	gate.add(cmd)
-	cmd.Flags().StringVar(&out, "out", "",
-		"write Markdown, JUnit, benchstat input and an overlay plot into `DIR`, which must be empty")
+	cmd.Flags().StringVar(&out, "out", "", "write Markdown, JUnit, benchstat input and an overlay plot into `DIR`, which must be empty")
+	cmd.Flags().BoolVar(&overlay, "overlay-only", false, "draw the latencies of both sides, even of unlike scenarios, and give no verdict")
 	return cmd
 }

@@ -2,68 +2,146 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/compare"
 	"wealdsim/internal/terminal"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim"
 )
+
+const mostPairs = 1000
+
+// contest is the runs of two relays that are being compared.
+type contest struct {
+	gateFlags
+	scenario scenarios.Scenario
+	options  [2]sim.Options
+	runs     [2]compare.Side
+	bar      terminal.Progress
+	// repeat is how many runs each side makes. If it is 0, they go on until the question is answered or the time limit is reached.
+	repeat    int
+	timeLimit scenarios.Duration
+}
+
+func (c *contest) keep(side int, dir string, r *results.Result) {
+	c.bar.Clear()
+	terminal.Repeat(os.Stderr, dir, r.Summary)
+	c.runs[side] = append(c.runs[side], r)
+}
+
+func (c *contest) inTurns(ctx context.Context) error {
+	_, err := sim.Repeat(ctx, c.scenario, cmp.Or(c.repeat, 6), func(dir string, r *results.Result) error {
+		if filepath.Dir(dir) == c.options[0].Out {
+			c.keep(0, dir, r)
+		} else {
+			c.keep(1, dir, r)
+		}
+		return nil
+	}, c.options[:]...)
+	return err
+}
+
+func (c *contest) together(ctx context.Context) error {
+	began := time.Now()
+	for pairs := 1; ; pairs++ {
+		if err := c.playPair(ctx, pairs); err != nil {
+			return err
+		}
+		ifOneMore := time.Since(began) * time.Duration(pairs+1) / time.Duration(pairs)
+		timeIsUp := c.repeat == 0 && compare.Enough(pairs) && ifOneMore > c.timeLimit.D()
+		if pairs == cmp.Or(c.repeat, mostPairs) || timeIsUp {
+			return nil
+		}
+		if risk, due := compare.Look(pairs); due && c.repeat == 0 {
+			early := c.Options
+			early.Risk = risk
+			soFar, err := compare.Compare(c.runs[0], c.runs[1], early)
+			if err != nil || compare.Answered(soFar) {
+				c.Options = early
+				return err
+			}
+		}
+	}
+}
+
+// playPair runs both relays once. They swap places each time, so that whatever starting first does to a relay, it does to both.
+func (c *contest) playPair(ctx context.Context, n int) error {
+	var options [2]sim.Options
+	for place := range options {
+		options[place] = c.options[(place+n)%2]
+		options[place].Out = filepath.Join(options[place].Out, fmt.Sprintf("repeat-%02d", n))
+	}
+	options[1].Progress = nil
+	both, err := sim.Duet(ctx, c.scenario, options)
+	if err == nil && ctx.Err() != nil {
+		err = errors.New("interrupted before every pair had run")
+	}
+	for side := 0; side < 2 && err == nil; side++ {
+		c.keep(side, options[(side+n)%2].Out, both[(side+n)%2])
+	}
+	return err
+}
 
 func compareRelaysCommand() *cobra.Command {
 	var scenario scenarioFlags
 	var target targetFlags
-	var gate gateFlags
 	var out string
-	var repeat int
+	var inTurns bool
+	c := contest{timeLimit: scenarios.Duration(5 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
-		Short: "Run two relay binaries in turns, and compare them",
-		Long: "Run a scenario (steady, unless one is named) against two wealdrelay binaries in turns, " +
-			"so that a noisy machine cancels out, and compare them.",
-		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --duration 20s --out comparison",
+		Short: "Run two relay binaries side by side, and compare them",
+		Long: `Run a scenario (steady, unless one is named) against two wealdrelay binaries at the same time, so that a noisy machine
+cancels out, and compare them. It makes six pairs of runs, and more until every gate is decided or time is up.`,
+		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --devices 500 --duration 10s --tolerance 5% --out comparison",
 		Args:    cobra.RangeArgs(2, 3),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := scenario.load(args[2:], "steady")
-			if err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("repeat") && (c.repeat < 1 || c.repeat > mostPairs) {
+				return usage(fmt.Errorf("--repeat must be from 1 to %d", mostPairs))
+			}
+			if c.scenario, err = scenario.load(args[2:], "steady"); err != nil {
 				return err
 			}
-			var bar terminal.Progress
-			var sides [2]sim.Options
-			out = outDir(out, "compare-"+s.Name)
+			out = outDir(out, "compare-"+c.scenario.Name)
 			for i, name := range []string{"base", "new"} {
 				target.RelayBin = args[i]
-				sides[i] = sim.Options{Out: filepath.Join(out, name), Progress: showProgress(&bar)}
-				sides[i].Target, err = target.target()
-				if err != nil {
+				c.options[i] = sim.Options{Out: filepath.Join(out, name), Progress: showProgress(&c.bar)}
+				if c.options[i].Target, err = target.target(); err != nil {
 					return err
 				}
 			}
-			if err := cmp.Or(compare.CheckGates(gate.gates), sim.Check(s, sides[0]), sim.Check(s, sides[1])); err != nil {
+			if err := cmp.Or(compare.CheckGates(c.Gates), sim.Check(c.scenario, c.options[0]), sim.Check(c.scenario, c.options[1])); err != nil {
 				return usage(err)
 			}
 			if err := results.Claim(out); err != nil {
 				return usage(err)
 			}
-			_, err = sim.Repeat(cmd.Context(), s, repeat, func(dir string, r *results.Result) error {
-				bar.Clear()
-				terminal.Repeat(os.Stderr, dir, r.Summary)
-				return nil
-			}, sides[:]...)
-			bar.Clear()
-			if err != nil {
+			play := c.together
+			if inTurns || c.options[0].Target.DatabaseURL != "" { // two relays at once would share that database
+				play = c.inTurns
+			}
+			err = play(cmd.Context())
+			if c.bar.Clear(); err != nil {
 				return outcome(results.Inconclusive, err)
 			}
-			return gate.compare(sides[0].Out, sides[1].Out, out, false)
+			return c.judge(c.runs[0], c.runs[1], out, false)
 		},
 	}
 	scenario.add(cmd)
 	target.addStarted(cmd)
-	gate.add(cmd)
+	c.add(cmd)
 	addOut(cmd, &out)
-	cmd.Flags().IntVar(&repeat, "repeat", 6, "run each binary `N` times")
+	cmd.Flags().IntVar(&c.repeat, "repeat", 0, "run each binary exactly `N` times (default: until the question is answered; 6 in turns)")
+	cmd.Flags().Var(unit(&c.timeLimit), "time-limit", "after six pairs, start none that would end later than this `time`")
+	cmd.Flags().BoolVar(&inTurns, "in-turns", false, "run the binaries one after the other, for a load that does not fit twice")
 	return cmd
 }

@@ -51,7 +51,7 @@ func parses(t *testing.T, line string) {
 }
 
 // quick matches the commands that need no other relay or machine, and take seconds.
-var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size --from wealdrelay|` +
+var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size (company|--devices)|` +
 	`explore .*--seeds \d\d\b|(run|conform) .*--virtual|run smoke --shard)`)
 
 func TestCommandsInTheDocs(t *testing.T) {

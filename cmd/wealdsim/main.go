@@ -88,7 +88,7 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 		SilenceErrors: true,
 	}
 	cmd.AddCommand(
-		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), compareCommand(), compareRelaysCommand(),
+		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), learnCommand(), compareCommand(), compareRelaysCommand(),
 		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),
 		validateCommand(), hubCommand(), foundCommand(), cleanupCommand(),
 	)

@@ -1,52 +1,104 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/terminal"
+	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
 	"wealdsim/sim/capacity"
 )
 
 func sizeCommand() *cobra.Command {
-	var from string
-	fleet := capacity.Fleet{
-		GroupSize: 25, BeatEvery: scenarios.Duration(20 * time.Second), Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512},
-		Stalled: 0.01, Headroom: 0.3,
-	}
+	var from, out string
+	var set []string
+	question := capacity.Question{Stalled: 0.01, Headroom: 0.3}
+	fleet := capacity.Fleet{GroupSize: 25, BeatEvery: scenarios.Duration(20 * time.Second), Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
 	cmd := &cobra.Command{
-		Use:   "size",
+		Use:   "size [SCENARIO|FILE]",
 		Short: "Size a machine and its settings for a fleet",
-		Long:  "Size a machine and its settings for a fleet, from the costs that a capacity search fitted.",
-		Example: `  wealdsim size --from results/runs/one-core --devices 3000 --group-size 12
-  wealdsim size --from wealdrelay-0.1.27 --devices 20,000 --write-rate 2/min`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			c, err := sim.OpenCalibration(from)
+		Long: `Size a machine and its settings for the fleet that a scenario describes, from the costs that a capacity search fitted.
+The flags that describe a fleet change the scenario. With no scenario, they describe one by themselves.`,
+		Example: `  wealdsim size company --devices 2200 --grow 3 --out sizing
+  wealdsim size ours.yaml --cores 4 --memory 8GiB
+  wealdsim size --from results/runs/one-core --devices 3000 --group-size 12`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, name := range []string{"grow", "cores", "memory"} {
+				if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == f.DefValue {
+					return usage(fmt.Errorf("--%s must be above zero", name))
+				}
+			}
+			s, errFleet := sizedScenario(cmd, args, fleet, set)
+			c, errCosts := sim.OpenCalibration(from)
+			if err := errors.Join(errFleet, errCosts); err != nil {
+				return usage(err)
+			}
+			answer, err := capacity.SizeScenario(c, s, question)
+			if err == nil && out != "" {
+				err = results.Claim(out)
+			}
 			if err != nil {
 				return usage(err)
 			}
-			sheet, err := capacity.Size(c, fleet)
-			if err == nil {
-				sheet.Write(os.Stdout)
+			if answer.Write(os.Stdout); out == "" {
+				return nil
 			}
-			return usage(err)
+			if err = answer.Save(out); err == nil {
+				terminal.Lines(os.Stdout, "", "For a ticket: "+filepath.Join(out, "size.md"))
+			}
+			return outcome(results.Pass, err)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&from, "from", "", "the `DIR` of a capacity search, or wealdrelay-0.1.27 for the one that is built in")
+	flags.StringVar(&from, "from", "wealdrelay-0.1.27", "the `DIR` of a capacity search, or the name of the one that is built in")
 	flags.Var(unit((*scenarios.Count)(&fleet.Devices)), "devices", "devices connected at once, as `N`")
-	flags.Var(unit((*scenarios.Count)(&fleet.GroupSize)), "group-size", "devices in a group, as `N`")
+	flags.Var(unit((*scenarios.Count)(&fleet.GroupSize)), "group-size", "devices in each of many separate workspaces, as `N`")
 	flags.Var(unit(&fleet.BeatEvery), "beat-every", "the `time` between a device's beats")
 	flags.Var(unit(&fleet.Writers.Share), "writers", "the `SHARE` of devices that write")
 	flags.Var(unit(&fleet.Writers.Rate), "write-rate", "the `RATE` of envelopes from each writer")
 	flags.Var(unit(&fleet.Writers.Size), "envelope-size", "the `SIZE` of an envelope")
-	flags.Var(unit(&fleet.Stalled), "stalled", "the `SHARE` of readers that have stalled at once, in a bad moment")
-	flags.Var(unit(&fleet.Headroom), "headroom", "the `SHARE` of the machine to leave free")
-	_ = cmd.MarkFlagRequired("from")
-	_ = cmd.MarkFlagRequired("devices")
+	flags.StringArrayVar(&set, "set", nil, "change a setting of the scenario, as `key=value` (repeatable)")
+	flags.Var(unit(&question.Stalled), "stalled", "the `SHARE` of readers that have stalled at once, in a bad moment")
+	flags.Var(unit(&question.Headroom), "headroom", "the `SHARE` of the machine to leave free")
+	flags.Float64Var(&question.Grow, "grow", 0, "also size a fleet `N` times as large, and name the first wall on the way")
+	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds")
+	flags.Var(unit(&question.Memory), "memory", "and one with this `SIZE` of memory")
+	flags.StringVar(&out, "out", "", "write size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
 	return cmd
+}
+
+// sizedScenario is the scenario that was named, with the flags that were given, or else the fleet of the flags alone.
+func sizedScenario(cmd *cobra.Command, args []string, fleet capacity.Fleet, set []string) (scenarios.Scenario, error) {
+	flags := cmd.Flags()
+	if len(args) == 0 {
+		if !flags.Changed("devices") || len(set) > 0 {
+			return scenarios.Scenario{}, errors.New("name a scenario, such as company; without one, give --devices and no --set")
+		}
+		if !flags.Changed("group-size") {
+			fleet.GroupSize = max(min(fleet.GroupSize, fleet.Devices), 2)
+		}
+		return fleet.Scenario()
+	}
+	for _, f := range [][2]string{
+		{"devices", "population.devices"}, {"group-size", "population.workspace_size"}, {"beat-every", "beats.every"},
+		{"writers", "writers.share"}, {"write-rate", "writers.rate"}, {"envelope-size", "writers.size"},
+	} {
+		if flags.Changed(f[0]) {
+			set = append(set, f[1]+"="+flags.Lookup(f[0]).Value.(unitFlag).value.String())
+		}
+	}
+	s, err := scenarios.Load(args[0], set...)
+	if err == nil && flags.Changed("group-size") {
+		fleet.Devices = int(s.Population.Devices)
+		_, err = fleet.Scenario()
+	}
+	return s, err
 }

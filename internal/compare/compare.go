@@ -3,8 +3,10 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,6 +19,12 @@ type Options struct {
 	// Gates name the figures that can fail the comparison. With none, those of DefaultGates that were measured do.
 	Gates     []string
 	Tolerance float64
+	// Tolerances and Floors are for single figures, by name. A floor is in the figure's unit.
+	Tolerances, Floors map[string]float64
+	// RequireDecision makes a comparison inconclusive if a gate is undecided.
+	RequireDecision bool
+	// Risk is the chance of a false alarm that an early look may take. Zero is that of a last or only look.
+	Risk float64
 }
 
 // Side is the runs of one version.
@@ -35,9 +43,38 @@ func Open(dir string) (side Side, err error) {
 
 // usable returns the runs whose figures can be trusted. A failed check does not spoil them.
 func (s Side) usable() Side {
-	return slices.DeleteFunc(slices.Clone(s), func(r *results.Result) bool {
-		return r.Summary.Partial || r.Summary.Verdict == results.Inconclusive
-	})
+	return slices.DeleteFunc(slices.Clone(s), func(r *results.Result) bool { return !usable(r) })
+}
+
+func usable(r *results.Result) bool {
+	return !r.Summary.Partial && r.Summary.Verdict != results.Inconclusive
+}
+
+// name says which relay a side's runs were of.
+func (s Side) name() string {
+	first := s[0].Summary
+	if sum := first.Setup["relay_sha256"]; sum != "" {
+		return fmt.Sprintf("%s (sha256 %.12s)", first.Target, sum)
+	}
+	return first.Target
+}
+
+// ErrEngines refuses to set measured figures beside modelled ones.
+var ErrEngines = errors.New("one run is on real sockets and another in virtual time; measured and modelled figures are never compared")
+
+// mistakes warns of sides that can be compared, and probably were not meant to be.
+func mistakes(base, changed Side) (warnings []string) {
+	twice := func(a *results.Result) bool {
+		return slices.ContainsFunc(changed, func(b *results.Result) bool { return reflect.DeepEqual(a.Summary, b.Summary) })
+	}
+	if slices.ContainsFunc(base, twice) {
+		warnings = append(warnings, "The same runs are on both sides, as when one folder is named twice, so no change can show.")
+	}
+	parts := func(r *results.Result) int { return cmp.Or(r.Summary.Shard, &results.Shard{Of: 1}).Of }
+	if slices.ContainsFunc(slices.Concat(base, changed), func(r *results.Result) bool { return parts(r) != parts(base[0]) }) {
+		warnings = append(warnings, "A shard is compared with a whole run, or with a shard of another size, so the loads differ. Merge the shards first.")
+	}
+	return warnings
 }
 
 // Compare holds the new runs to the base. An error means that they cannot be compared.
@@ -47,6 +84,8 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 	if err := errors.Join(CheckGates(opts.Gates), alike(slices.Concat(base, changed), c)); err != nil {
 		return nil, err
 	}
+	c.Base, c.New, c.Paired = base.name(), changed.name(), inPairs(base, changed)
+	c.Warnings = append(c.Warnings, mistakes(base, changed)...)
 	for i, side := range []Side{base, changed} {
 		if left := len(side) - len(side.usable()); left > 0 {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, "+
@@ -54,15 +93,24 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 				left, len(side), [...]string{"base", "new"}[i]))
 		}
 	}
-	figures, gaps := compareFigures(base.usable(), changed.usable(), opts)
+	before, after, risk := base.usable(), changed.usable(), unpairedRisk
+	if c.Paired {
+		before, after = whole(base, changed, usable)
+		risk = pairedRisk / 2
+	}
+	opts.Risk = cmp.Or(opts.Risk, risk)
+	figures, gaps := compareFigures(before, after, c.Paired, opts)
 	c.Figures, c.Warnings = figures, append(c.Warnings, gaps...)
 	failed := newFailures(base, changed)
-	var few []string
+	var few, undecided []string
 	for _, f := range c.Figures {
 		if f.Gates && f.Verdict == results.Worse {
 			failed = append(failed, fmt.Sprintf("%s is worse, by %s.", f.Name, changeText(f)))
 		} else if f.Gates && f.Verdict == results.TooFewRuns {
 			few = append(few, f.Name)
+		} else if f.Gates && f.Verdict == results.Undecided {
+			undecided = append(undecided, fmt.Sprintf("%s is undecided: it may be the same, or %.0f%% worse. About %d runs a side would tell.",
+				f.Name, 100*f.High, f.RunsNeeded))
 		}
 	}
 	c.Verdict, c.Reasons = results.Pass, failed
@@ -73,7 +121,10 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 		c.Verdict = results.Inconclusive
 		c.Reasons = []string{fmt.Sprintf("Too few runs: %s must each be measured in %d conclusive runs a side, and a percentile "+
 			"from enough samples in each. Use --repeat %[2]d, and runs that are long enough.", strings.Join(few, ", "), minRuns)}
+	case len(undecided) > 0 && opts.RequireDecision:
+		c.Verdict, c.Reasons, undecided = results.Inconclusive, undecided, nil
 	}
+	c.Warnings = append(c.Warnings, undecided...)
 	return c, nil
 }
 
@@ -83,8 +134,7 @@ func alike(runs Side, c *results.Comparison) error {
 	for _, r := range runs {
 		first, s := runs[0].Summary, r.Summary
 		if s.Engine != first.Engine {
-			return errors.New("one run is on real sockets and another in virtual time; " +
-				"measured and modelled figures are never compared")
+			return ErrEngines
 		}
 		scenario, err := scenarios.Parse("a result's scenario.yaml", r.Scenario)
 		if err != nil {
@@ -97,7 +147,7 @@ func alike(runs Side, c *results.Comparison) error {
 			want = got
 		}
 		if !bytes.Equal(got, want) {
-			return fmt.Errorf("the runs are of unlike scenarios: %s", firstDifference(want, got))
+			return fmt.Errorf("the runs are of unlike scenarios: %s; --overlay-only draws them together, with no verdict", firstDifference(want, got))
 		}
 		// A virtual machine's memory varies a little from boot to boot.
 		first.Machine.Memory, s.Machine.Memory = (first.Machine.Memory+1<<29)>>30, (s.Machine.Memory+1<<29)>>30

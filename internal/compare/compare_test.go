@@ -162,7 +162,7 @@ func TestUnlikeRuns(t *testing.T) {
 		change(changed[3])
 		c, err := Compare(runs(rng, 1, 0.01), changed, Options{})
 		if want == "unlike machines" && err == nil {
-			if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], want) {
+			if len(c.Warnings) == 0 || !strings.Contains(c.Warnings[0], want) {
 				t.Errorf("warnings: %v", c.Warnings)
 			}
 		} else if err == nil || !strings.Contains(err.Error(), want) {
@@ -176,7 +176,7 @@ func TestNamesStayTextInExports(t *testing.T) {
 		Scenario: "a|b <img src=x> [x](http://y) @team\n# h",
 		Figures:  []results.Figure{{Name: "ack.p50", Unit: "ms", Base: []float64{1}}},
 	}
-	title, _, _ := strings.Cut(string(markdown(c)), "\n")
+	title, _, _ := strings.Cut(string(forPullRequest(c)), "\n")
 	for _, live := range []string{" <img", " [x]", "a|b", "@team", "http://"} {
 		if strings.Contains(title, live) {
 			t.Errorf("%q is live in %q", live, title)

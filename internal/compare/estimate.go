@@ -3,67 +3,77 @@ package compare
 import (
 	"math"
 
-	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"wealdsim/results"
 )
 
 const (
 	minRuns = 6
-	// risk is the chance that a relay compared with itself is called worse in some gate.
-	risk = 0.05
 	// missRisk is the chance of missing a worsening of the size that is called detectable.
 	missRisk = 0.05
+	// leastLarge is the least worsening that counts as large, however small the tolerance.
+	leastLarge = 0.1
 )
 
-// logs returns the logarithms of a side's values, plus shift. On that scale a change by some share is the same step for any figure.
-func logs(values []float64, shift float64) *benchmath.Sample {
-	shifted := make([]float64, len(values))
+// logs returns the logarithms of some values. On that scale a change by some share is the same step for any figure.
+func logs(values []float64) []float64 {
+	all := make([]float64, len(values))
 	for i, v := range values {
-		shifted[i] = math.Log(v) + shift
+		all[i] = math.Log(v)
 	}
-	return benchmath.NewSample(shifted, &benchmath.DefaultThresholds)
+	return all
 }
 
-func centre(values []float64) float64 {
-	return benchmath.AssumeNormal.Summary(logs(values, 0), 0.95).Center
-}
+func centre(values []float64) float64 { return stat.Mean(logs(values), nil) }
 
-// margin is how far the true step may lie from the one seen, with that risk on
-// each side. It is the greatest error that Welch's t-test would not reject.
-func margin(f *results.Figure, step, risk float64) float64 {
-	low, high := 0.0, 20.0
-	for range 40 {
-		middle := (low + high) / 2
-		// With no spread at all, as in virtual time, the test has a warning and no answer, and there is no margin.
-		if c := benchmath.AssumeNormal.Compare(logs(f.Base, step+middle), logs(f.New, 0)); len(c.Warnings) == 0 && c.P > 2*risk {
-			low = middle
-		} else {
-			high = middle
+// spread returns the standard error of the step between a figure's sides, and its degrees of freedom:
+// those of a t-test on the pairs' differences, or else of Welch's.
+func spread(f *results.Figure, paired bool) (standardError, freedom float64) {
+	base, changed := logs(f.Base), logs(f.New)
+	n, m := float64(len(base)), float64(len(changed))
+	if paired {
+		for i := range changed {
+			changed[i] -= base[i]
 		}
+		return math.Sqrt(stat.Variance(changed, nil) / n), n - 1
 	}
-	return low
+	a, b := stat.Variance(base, nil)/n, stat.Variance(changed, nil)/m
+	if a+b == 0 {
+		return 0, n + m - 2 // as in virtual time
+	}
+	return math.Sqrt(a + b), (a + b) * (a + b) / (a*a/(n-1) + b*b/(m-1))
 }
 
-// estimate calls a figure worse or better only if its interval excludes no change, and the change is beyond the tolerance.
-func estimate(f *results.Figure, risk, tolerance float64) {
+// estimate calls a figure worse or better only if its interval excludes no change, and the change is beyond what is allowed.
+// risk is that of each end of the interval.
+func estimate(f *results.Figure, paired bool, risk float64, allowed Allowance) {
 	f.Verdict = results.TooFewRuns
 	if len(f.Base) == 0 || len(f.New) == 0 {
 		return
 	}
 	step := centre(f.New) - centre(f.Base)
-	f.Change = math.Expm1(step)
-	if min(len(f.Base), len(f.New)) < minRuns {
+	f.Change, f.Tolerance = math.Expm1(step), max(allowed.Share, allowed.Floor/math.Exp(centre(f.Base)))
+	runs := min(len(f.Base), len(f.New))
+	if runs < minRuns {
 		return
 	}
-	m, allowed := margin(f, step, risk), math.Log1p(tolerance)
-	f.Low, f.High = math.Expm1(step-m), math.Expm1(step+m)
-	f.Detectable = math.Expm1(max(m, allowed) + margin(f, step, missRisk))
+	standardError, freedom := spread(f, paired)
+	t := distuv.StudentsT{Sigma: 1, Nu: freedom}
+	margin := standardError * t.Quantile(1-risk)
+	needed, large := max(margin, math.Log1p(f.Tolerance)), math.Log1p(max(2*f.Tolerance, leastLarge))
+	f.Low, f.High = math.Expm1(step-margin), math.Expm1(step+margin)
+	f.Detectable = math.Expm1(needed + standardError*t.Quantile(1-missRisk))
 	switch {
-	case step > max(m, allowed):
+	case step > needed:
 		f.Verdict = results.Worse
-	case -step > max(m, allowed):
+	case -step > needed:
 		f.Verdict = results.Better
+	case step+margin > large:
+		// An interval that is narrower than a large worsening cannot span both that and no change.
+		narrower := 2 * standardError * distuv.UnitNormal.Quantile(1-risk) / large
+		f.Verdict, f.RunsNeeded = results.Undecided, max(int(math.Ceil(float64(runs)*narrower*narrower))+3, runs+3)
 	default:
 		f.Verdict = results.Same
 	}

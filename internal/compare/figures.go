@@ -126,12 +126,17 @@ func (f figure) gaps(r readings, side string) (warnings []string) {
 }
 
 // compareFigures estimates the change in each figure that was measured or that gates, and warns of the values that are lacking.
-func compareFigures(base, changed Side, opts Options) (all []results.Figure, warnings []string) {
+func compareFigures(base, changed Side, paired bool, opts Options) (all []results.Figure, warnings []string) {
 	gates := 0
 	var ungated []string
+	var allowances []Allowance
 	for i, f := range figures {
 		before, after := f.readAll(base), f.readAll(changed)
 		out := results.Figure{Name: f.name, Unit: f.unit, Base: before.values, New: after.values}
+		if paired {
+			b, c := whole(base, changed, func(r *results.Result) bool { return len(f.readAll(Side{r}).values) > 0 })
+			out.Base, out.New = f.readAll(b).values, f.readAll(c).values
+		}
 		measured := before.missing < len(base) || after.missing < len(changed)
 		byDefault := len(opts.Gates) == 0 && slices.Contains(DefaultGates(), f.name)
 		// The first default gate stays even if it was not measured, so that no comparison passes on nothing.
@@ -145,6 +150,7 @@ func compareFigures(base, changed Side, opts Options) (all []results.Figure, war
 		if out.Gates {
 			gates++
 		}
+		allowances = append(allowances, opts.allowance(f))
 		all, warnings = append(all, out), slices.Concat(warnings, f.gaps(before, "base"), f.gaps(after, "new"))
 	}
 	if len(ungated) > 0 {
@@ -152,7 +158,7 @@ func compareFigures(base, changed Side, opts Options) (all []results.Figure, war
 	}
 	for i := range all {
 		// Each gate gets an equal part of the risk of a false alarm, which is Bonferroni's correction.
-		estimate(&all[i], risk/float64(gates), opts.Tolerance)
+		estimate(&all[i], paired, opts.Risk/float64(gates), allowances[i])
 	}
 	return all, warnings
 }

@@ -9,11 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"wealdsim/internal/junit"
+	"wealdsim/internal/markdown"
 	"wealdsim/internal/terminal"
-	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
@@ -28,7 +29,7 @@ func changeText(f results.Figure) string {
 }
 
 func rows(c *results.Comparison) [][]string {
-	all := [][]string{{"FIGURE", "BASE", "NEW", "CHANGE", "DETECTABLE", "VERDICT"}}
+	all := [][]string{{"FIGURE", "BASE", "NEW", "CHANGE", "TOLERANCE", "DETECTABLE", "VERDICT"}}
 	for _, f := range c.Figures {
 		side := func(values []float64) string {
 			if len(values) == 0 {
@@ -43,7 +44,7 @@ func rows(c *results.Comparison) [][]string {
 		if !f.Gates {
 			verdict += ", not a gate"
 		}
-		all = append(all, []string{f.Name, side(f.Base), side(f.New), changeText(f), detectable, verdict})
+		all = append(all, []string{f.Name, side(f.Base), side(f.New), changeText(f), fmt.Sprintf("%.0f%%", 100*f.Tolerance), detectable, verdict})
 	}
 	return all
 }
@@ -55,60 +56,41 @@ func title(c *results.Comparison) string {
 	return c.Scenario
 }
 
-func legend(c *results.Comparison) string {
-	return fmt.Sprintf("A change within %g%%, or whose interval includes zero, is the same. "+
-		"Detectable is the smallest worsening that these runs would have shown 19 times in 20.", 100*c.Tolerance)
+func builds(c *results.Comparison) string {
+	text := fmt.Sprintf("Base is %s, and new is %s.", c.Base, c.New)
+	if c.Paired {
+		text += " They ran at the same time, and are compared pair by pair."
+	}
+	return text
 }
+
+const legend = "A figure is worse if its interval lies above zero and its change is past the tolerance. " +
+	"It is undecided if it is not, and the interval reaches a large worsening: twice the tolerance, and 10% at least. " +
+	"Detectable is the smallest worsening that these runs would have shown 19 times in 20."
 
 // Print writes the comparison for a terminal.
 func Print(w io.Writer, c *results.Comparison) {
-	terminal.Lines(w, title(c)+": new against base", "")
+	terminal.Lines(w, title(c)+": new against base", builds(c), "")
 	terminal.Table(w, rows(c))
-	terminal.Lines(w, legend(c))
+	terminal.Lines(w, legend)
 	terminal.Lines(w, c.Warnings...)
 	terminal.Lines(w, strings.ToUpper(string(c.Verdict)))
 	terminal.Lines(w, c.Reasons...)
 }
 
-// markup is whatever Markdown could take for formatting, a link or a mention.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$@:]|www\\.")
-
-func escape(text string) string {
-	return markup.ReplaceAllStringFunc(words.Plain(text), func(s string) string {
-		switch s {
-		case "@", ":", "#":
-			return s + "&#8288;" // a forge links these even when escaped, unless something follows
-		case "www.":
-			return "www&#8288;."
-		}
-		return `\` + s
-	})
-}
-
-func markdown(c *results.Comparison) []byte {
+func forPullRequest(c *results.Comparison) []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n", escape(title(c)), c.Verdict)
-	for _, line := range append(c.Reasons, c.Warnings...) {
-		fmt.Fprintf(&b, "- %s\n", escape(line))
-	}
-	b.WriteString("\n")
-	for i, row := range rows(c) {
-		for _, cell := range row {
-			fmt.Fprintf(&b, "| %s ", escape(cell))
-		}
-		b.WriteString("|\n")
-		if i == 0 {
-			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
-		}
-	}
-	fmt.Fprintf(&b, "\n%s\n", legend(c))
+	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n%s\n\n", markdown.Escape(title(c)), c.Verdict, markdown.Escape(builds(c)))
+	markdown.List(&b, slices.Concat(c.Reasons, c.Warnings))
+	markdown.Table(&b, rows(c))
+	fmt.Fprintln(&b, legend)
 	return b.Bytes()
 }
 
 // A change or a verdict that is not listed here is an error in JUnit.
 var (
 	changeOutcomes = map[results.Change]junit.Outcome{
-		results.Better: junit.Passed, results.Same: junit.Passed, results.Worse: junit.Failed,
+		results.Better: junit.Passed, results.Same: junit.Passed, results.Undecided: junit.Passed, results.Worse: junit.Failed,
 	}
 	verdictOutcomes = map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}
 )
@@ -152,7 +134,7 @@ func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []by
 func Save(dir string, c *results.Comparison) error {
 	err := results.WriteJSON(filepath.Join(dir, "comparison.json"), c)
 	for name, content := range map[string][]byte{
-		"comparison.md": markdown(c),
+		"comparison.md": forPullRequest(c),
 		"junit.xml":     junitXML(c),
 		"base.txt":      benchmarks(c, func(f results.Figure) []float64 { return f.Base }),
 		"new.txt":       benchmarks(c, func(f results.Figure) []float64 { return f.New }),

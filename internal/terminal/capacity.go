@@ -13,29 +13,15 @@ func Capacity(w io.Writer, c *results.Capacity) {
 	Lines(w, fmt.Sprintf("%s against %s, in %s", c.Scenario, c.Target, c.Unit), "")
 	Table(w, TrialRows(c))
 	if c.Costs != nil {
-		Table(w, CostRows(c.Costs))
+		Table(w, c.Costs.Rows())
 	}
 	Lines(w, c.Notes...)
 	Lines(w, c.Answer(), fmt.Sprintf("Bottleneck: %s; %s.", c.Bottleneck, c.Evidence))
 }
 
-// CostRows is the cost model as a table.
-func CostRows(c *results.Costs) [][]string {
-	rows := [][]string{{"COST", "CONNECTION", "HANDSHAKE", "BEAT", "DELIVERY", "ENVELOPE"}}
-	us := func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6) }
-	for i, p := range []results.ProcessCosts{c.Relay, c.Database} {
-		if p != (results.ProcessCosts{}) {
-			connection := fmt.Sprintf("%s, %s a second", words.Bytes(p.ConnectionMemory), us(p.Connection))
-			name := [...]string{"relay", "database"}[i]
-			rows = append(rows, []string{name, connection, us(p.Handshake), us(p.Beat), us(p.Delivery), us(p.Envelope)})
-		}
-	}
-	return rows
-}
-
 // TrialRows is the trials as a table.
 func TrialRows(c *results.Capacity) [][]string {
-	rows := [][]string{{"LOAD", "VERDICT", "ACK P99", "DELIVERY P99", "RELAY AND DATABASE CPU", "RELAY MEMORY"}}
+	rows := [][]string{{"LOAD", "VERDICT", "ACK P99", "DELIVERY P99", "CPU OF THE STACK", "RELAY MEMORY"}}
 	for _, t := range c.Trials {
 		row := []string{words.Number(t.Load), string(t.Verdict), words.Millis(t.Ack.P99), words.Millis(t.Delivery.P99), "", ""}
 		if t.Relay != nil {

@@ -57,14 +57,15 @@ func provenSlow(s results.Summary) bool {
 
 // cores is the CPU that each side used under load, and the CPU that it could have used.
 type cores struct {
-	relay, database, generator float64
-	forRelay, forGenerator     float64
+	relay, database, proxy, generator float64
+	forRelay, forGenerator            float64
 }
 
 func coresOf(r *results.Result, pinned int) cores {
 	s, machine := r.Summary, r.Summary.Machine.Usable()
 	c := cores{relay: mean(r, results.RelayCPU), database: mean(r, results.DatabaseCPU), generator: mean(r, results.GeneratorCPU)}
-	c.forRelay, c.forGenerator = machine-c.generator, machine-c.relay-c.database
+	c.proxy = mean(r, results.ProxyCPU)
+	c.forRelay, c.forGenerator = machine-c.generator, machine-c.relay-c.database-c.proxy
 	switch {
 	case s.Modelled() && s.Relay != nil:
 		c.forRelay = float64(s.Relay.Cores)
@@ -96,7 +97,7 @@ func diagnose(r *results.Result, pinned int) (results.Bottleneck, string) {
 
 func findBottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
 	s, c := r.Summary, coresOf(r, pinned)
-	relayCores := c.relay + c.database
+	relayCores := c.relay + c.database + c.proxy
 	relayFull := s.Relay != nil && relayCores >= full*c.forRelay
 	// On shared cores both are full together, and the larger user is the one that gave out.
 	generatorFull := !s.Modelled() && c.generator >= full*c.forGenerator && (!relayFull || (pinned == 0 && c.generator > relayCores))

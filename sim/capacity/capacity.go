@@ -9,10 +9,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gofrs/flock"
+
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
 	"wealdsim/sim/internal/child"
+	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/plan"
 )
 
@@ -38,6 +41,10 @@ type search struct {
 	found    *results.Capacity
 	// simulate is sim.Run, except in tests.
 	simulate func(context.Context, scenarios.Scenario, sim.Options) (*results.Result, error)
+	// slowness is forecast.Slowness, except in tests and in virtual time.
+	slowness func() float64
+	// lock keeps other searches out of the folder.
+	lock *flock.Flock
 	// runs counts the runs that this call has completed, as against those that it found in the folder.
 	runs int
 	// sampleYield is the share of the expected latency samples that trials really give.
@@ -52,10 +59,16 @@ func Search(ctx context.Context, s scenarios.Scenario, opts Options) (*results.C
 }
 
 func newSearch(s scenarios.Scenario, opts Options) *search {
-	return &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, sampleYield: 1}
+	x := &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, slowness: forecast.Slowness, sampleYield: 1}
+	if opts.Run.Virtual {
+		x.slowness = func() float64 { return 0 }
+	}
+	x.lock = flock.New(opts.Run.Out, flock.SetFlag(os.O_RDONLY))
+	return x
 }
 
 func (x *search) find(ctx context.Context) (*results.Capacity, error) {
+	defer x.lock.Close()
 	if err := x.prepare(); err != nil {
 		return nil, fmt.Errorf("%w: %w", sim.ErrUsage, err)
 	}
@@ -173,6 +186,14 @@ func (x *search) conclude() {
 	if b.held > 0 {
 		c.MaxDevices = int(x.vary.at(x.scenario, b.held).Population.Devices)
 	}
+	moved := drift(c.Trials)
+	c.Low, c.High = x.vary.round(b.held/moved), 0
+	switch {
+	case b.broke != nil && b.broke.Bottleneck == results.ByConnectionCap:
+		c.Low = b.held // a setting does not move with the machine
+	case b.broke != nil && b.broke.Verdict == results.Fail:
+		c.High = x.vary.round(b.broke.Load * moved)
+	}
 	switch {
 	case b.broke != nil:
 		// Only a trial that failed shows where the relay's limit is.
@@ -202,6 +223,10 @@ func (x *search) notes(b bounds) (notes []string) {
 	if x.vary.isDevices() && !x.growsOneWorkspace() {
 		notes = append(notes, "The search adds workspaces rather than growing one, and presence costs far more in one large workspace. "+
 			"To grow one, add --set population.one_workspace=yes.")
+	}
+	if moved := drift(c.Trials); moved > notableDrift {
+		notes = append(notes, fmt.Sprintf("Warning: this machine's speed moved by %.0f%% during the search, so its trials are not alike. "+
+			"Search again, and plan on the lower answer.", 100*(moved-1)))
 	}
 	settled, _ := settle(c.Trials)
 	if n := len(c.Trials) - len(settled); n > 0 {

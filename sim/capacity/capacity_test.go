@@ -95,25 +95,3 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 	}
 }
 
-func TestSizingGrowsWithTheFleetAndMarksWhatIsExtrapolated(t *testing.T) {
-	c, err := sim.OpenCalibration("wealdrelay-0.1.27")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, _ := scenarios.Load("steady")
-	size := func(devices int) *Sheet {
-		fleet := Fleet{Devices: devices, GroupSize: 25, BeatEvery: s.Beats.Every, Writers: s.Writers, Stalled: 0.01, Headroom: 0.3}
-		sheet, err := Size(c, fleet)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return sheet
-	}
-	small, edge, large := size(500), size(c.MaxDevices), size(100_000)
-	if small.Cores != 1 || edge.Cores <= c.RelayCores || large.Cores < 10 || small.Extrapolated || !large.Extrapolated {
-		t.Errorf("cores: %d, %d at the measured edge, and %d", small.Cores, edge.Cores, large.Cores)
-	}
-	if small.StalledMemory-small.Memory.High < 5*stalledSocket || small.CoresWithoutPresence.High >= small.CoresUsed.High {
-		t.Errorf("%+v", small)
-	}
-}

@@ -13,26 +13,33 @@ func measured(u *results.Usage) bool { return u != nil && u.CPUSeconds > 0 && u.
 
 // fittable reports whether a run shows what steady work costs the relay.
 func fittable(t results.Trial) bool {
-	return t.Verdict == results.Pass && measured(t.Relay) && t.DropCPU == nil
+	return t.Verdict == results.Pass && measured(t.Relay) && t.DropCPU == nil && t.MostWrites == nil
 }
+
+// process picks one of a run's processes.
+type process func(results.Trial) *results.Usage
+
+var (
+	ofRelay    process = func(t results.Trial) *results.Usage { return t.Relay }
+	ofDatabase process = func(t results.Trial) *results.Usage { return t.Database }
+	ofProxy    process = func(t results.Trial) *results.Usage { return t.Proxy }
+)
 
 // fit finds the costs that explain a search's runs best. At least one of them must be fittable.
 func fit(c *results.Capacity) *results.Costs {
 	runs := slices.DeleteFunc(slices.Concat(c.Trials, c.CostRuns), func(t results.Trial) bool { return !fittable(t) })
-	hasDatabase := slices.ContainsFunc(runs, func(t results.Trial) bool { return t.Database != nil })
-	if hasDatabase {
-		// A run without the database's figures would pass for one in which the database cost nothing.
-		runs = slices.DeleteFunc(runs, func(t results.Trial) bool { return t.Database == nil })
+	for _, p := range []process{ofDatabase, ofProxy} {
+		// A run without a process's figures would pass for one in which it cost nothing.
+		if slices.ContainsFunc(runs, func(t results.Trial) bool { return p(t) != nil }) {
+			runs = slices.DeleteFunc(runs, func(t results.Trial) bool { return p(t) == nil })
+		}
 	}
 	// The model is linear once its curve is fixed, so each curve is tried and the best is kept.
 	var costs *results.Costs
 	least := math.Inf(1)
 	for percent := 100; percent >= 50; percent -= 2 {
 		try := &results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores), Curve: float64(percent) / 100}
-		try.Relay = fitProcess(runs, try, func(t results.Trial) *results.Usage { return t.Relay })
-		if hasDatabase {
-			try.Database = fitProcess(runs, try, func(t results.Trial) *results.Usage { return t.Database })
-		}
+		try.Relay, try.Database, try.Proxy = ofRelay.fit(runs, try), ofDatabase.fit(runs, try), ofProxy.fit(runs, try)
 		var squares float64
 		for _, t := range runs {
 			miss := try.CoresUsed(t.Work)/t.Cores() - 1
@@ -48,43 +55,50 @@ func fit(c *results.Capacity) *results.Costs {
 
 // describeFit adds how far the fitted runs reached, how well they fitted, and what the search saw besides.
 func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial) {
-	m := &costs.Measured
 	for _, t := range runs {
 		w := t.Work
-		*m = results.Work{
-			Connections: max(m.Connections, w.Connections), Beats: max(m.Beats, w.Beats),
-			Deliveries: max(m.Deliveries, w.Deliveries), Envelopes: max(m.Envelopes, w.Envelopes),
+		costs.Measured = costs.Measured.Most(w)
+		var predicted, seen float64
+		for i, p := range []process{ofRelay, ofDatabase, ofProxy} {
+			if u := p(t); u != nil {
+				predicted, seen = predicted+[]results.ProcessCosts{costs.Relay, costs.Database, costs.Proxy}[i].Memory(w), seen+float64(u.PeakRSS)
+			}
 		}
-		cpuMiss, memoryMiss := costs.CoresUsed(w)/t.Cores()-1, costs.Relay.Memory(w)/float64(t.Relay.PeakRSS)-1
-		costs.Spread = max(costs.Spread, math.Abs(cpuMiss), math.Abs(memoryMiss))
+		costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1), math.Abs(predicted/seen-1))
 		costs.PoolSize = max(costs.PoolSize, t.PoolSize)
 		if t.Load == c.MaxLoad && c.Bottleneck == results.ByRelayCPU && c.RelayCores > 0 {
-			costs.Usable = (costs.Relay.Cores(w) + costs.Database.Cores(w)) / float64(costs.Cores)
+			costs.Usable = costs.Busy(w) / float64(costs.Cores)
 		}
 	}
 	for _, t := range c.CostRuns {
 		if n := t.Work.Connections; t.DropCPU != nil && n > 0 {
-			// Each of n disconnects walks the connections that are left, which is n/2 on average.
+			// Each of n disconnects looks through the connections that are left, which is n/2 on average.
 			costs.DisconnectWalk = *t.DropCPU / (n * n / 2)
+		}
+		if t.MostWrites != nil {
+			costs.WorkspaceWrites = *t.MostWrites
 		}
 	}
 }
 
-// fitProcess fits one process's costs, given the cores and the curve.
-func fitProcess(runs []results.Trial, given *results.Costs, usage func(results.Trial) *results.Usage) results.ProcessCosts {
-	var cpu, memory, handshakes []observation
+// fit fits one process's costs, given the cores and the curve. They are all zero if it was not measured.
+func (p process) fit(runs []results.Trial, given *results.Costs) results.ProcessCosts {
+	if p(runs[0]) == nil {
+		return results.ProcessCosts{}
+	}
+	var cpu, memory, connecting []observation
 	for _, t := range runs {
-		w, u := t.Work, usage(t)
+		w, u := t.Work, p(t)
 		// ifBusy undoes the curve: it turns the CPU that was used into what a fully busy relay would have needed.
 		ifBusy := math.Pow(min(t.Cores()/float64(given.Cores), 1), 1/given.Curve-1)
-		counts := []float64{w.Connections, w.Beats, w.Deliveries, w.Envelopes}
+		counts := []float64{w.Connections, w.Beats, w.Deliveries, w.Envelopes, w.Commits, w.Media}
 		cpu = append(cpu, observation{counts, ifBusy * u.CPUSeconds / t.Seconds})
 		memory = append(memory, observation{[]float64{1, w.Connections}, float64(u.PeakRSS)})
-		handshakes = append(handshakes, observation{[]float64{w.Connections}, u.ConnectCPUSeconds})
+		connecting = append(connecting, observation{[]float64{w.Connections, t.Subscribed, t.Replayed}, u.ConnectCPUSeconds})
 	}
-	c, m := leastSquares(cpu), leastSquares(memory)
+	c, m, h := leastSquares(cpu), leastSquares(memory), leastSquares(connecting)
 	return results.ProcessCosts{
-		Connection: c[0], Beat: c[1], Delivery: c[2], Envelope: c[3],
-		Handshake: leastSquares(handshakes)[0], BaseMemory: m[0], ConnectionMemory: m[1],
+		Connection: c[0], Beat: c[1], Delivery: c[2], Envelope: c[3], Commit: c[4], Media: c[5],
+		Handshake: h[0], Subscription: h[1], Replay: h[2], BaseMemory: m[0], ConnectionMemory: m[1],
 	}
 }

@@ -19,6 +19,14 @@ func (x *search) open() error {
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(x.Run.Out, 0o755); err != nil {
+		return fmt.Errorf("cannot make the output folder: %w", err)
+	}
+	if free, err := x.lock.TryLock(); err != nil {
+		return fmt.Errorf("cannot lock the output folder: %w", err)
+	} else if !free {
+		return fmt.Errorf("another search is running in %s; wait for it, or name another folder with --out", x.Run.Out)
+	}
 	if _, err := os.Stat(x.file()); err != nil {
 		x.found = &results.Capacity{
 			Format: results.Format, Scenario: x.scenario.Name, Started: time.Now().UTC().Truncate(time.Second),

@@ -90,3 +90,17 @@ func next(trials []results.Trial, least, most float64, d dimension) float64 {
 	}
 	return 0
 }
+
+// notableDrift is the drift that is worth a warning.
+const notableDrift = 1.1
+
+// drift is how many times as slow the machine was before its slowest trial as before its quickest.
+func drift(trials []results.Trial) float64 {
+	least, most := math.Inf(1), 0.0
+	for _, t := range trials {
+		if t.Slowness > 0 {
+			least, most = min(least, t.Slowness), max(most, t.Slowness)
+		}
+	}
+	return max(most/least, 1)
+}

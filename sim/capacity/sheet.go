@@ -4,57 +4,183 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
+	"wealdsim/scenarios"
 )
+
+// This file puts a sizing into words, which the terminal and size.md share.
 
 func (r Range) format(one func(float64) string) string { return one(r.Low) + " to " + one(r.High) }
 
-// Write writes the sheet for a terminal.
-func (s *Sheet) Write(w io.Writer) {
-	f, c := s.Fleet, s.from.Costs
+func coresText(n int) string {
+	if n == 1 {
+		return "1 core"
+	}
+	return words.Count(n) + " cores"
+}
+
+// headline is the answer in a sentence or two. If the fleet was taken to be many workspaces, that comes first.
+func (a *Answer) headline() (lines []string) {
+	now := a.Now
+	needs := func(s *Sheet) string { return coresText(s.Cores) + " and " + words.Bytes(s.provide()) }
+	if now.workspaces > 1 {
+		lines = append(lines, fmt.Sprintf("This takes the fleet to be %s separate workspaces of up to %s devices. A self-hosted relay has only one.",
+			words.Count(now.workspaces), words.Count(now.largest)))
+	}
+	if one := a.inOne; one != nil && one.workspaces == 1 {
+		lines[0] += " In one workspace the same devices need " + needs(one) + "."
+	} else if one != nil {
+		lines[0] += fmt.Sprintf(" One holds 4,094 devices at most; as %s full ones they need %s in all.", words.Count(one.workspaces), needs(one))
+	}
+	lines = append(lines, fmt.Sprintf("%s devices need %s.", words.Count(now.Fleet.Devices), needs(now)))
+	if most := now.costs.WorkspaceWrites; most > 0 && now.writes > most*(1-float64(now.Fleet.Headroom)) {
+		lines = append(lines, fmt.Sprintf("More cores will not be enough: one workspace would write %.0f times a second, "+
+			"and the one database row that those writes queue on was measured to take %.0f.", now.writes, most))
+	}
+	if a.Grown != nil {
+		text := fmt.Sprintf("Grown to %s devices, they need %s", words.Count(a.Grown.Fleet.Devices), needs(a.Grown))
+		if now.workspaces == 1 && a.Grown.workspaces > 1 {
+			text += fmt.Sprintf(", shared among %d workspaces", a.Grown.workspaces)
+		}
+		if a.wall == nil {
+			text += ". There is no wall on the way."
+		} else {
+			text += fmt.Sprintf(". The first wall comes after %s devices, and is %s.", words.Count(a.wall.Devices), a.wall.Says)
+		}
+		lines = append(lines, text)
+	}
+	if h := a.holds; h != nil {
+		lines = append(lines, fmt.Sprintf("Your machine holds %s devices, with %s free. The limit is %s.", words.Count(h.Devices), now.Fleet.Headroom, h.Says))
+	} else if a.question.Cores > 0 || a.question.Memory > 0 {
+		lines = append(lines, "Your machine holds over 100,000,000 devices.")
+	}
+	return lines
+}
+
+// rows has a column for the fleet, and one for its growth.
+func (a *Answer) rows() [][]string {
 	cores := func(v float64) string { return fmt.Sprintf("%.2f", v) }
 	seconds := func(v float64) string { return fmt.Sprintf("%.0f s", math.Ceil(v)) }
-	megabits := func(bytes float64) string { return fmt.Sprintf("%.1f Mbit/s", bytes*8/1e6) }
-	mark, coreMark := "", ""
-	if s.Extrapolated {
-		mark = " (extrapolated)"
+	megabits := func(bytes float64) string { return fmt.Sprintf("%.1f", bytes*8/1e6) }
+	var rows [][]string
+	row := func(name string, cell func(*Sheet) string) {
+		r := []string{name, cell(a.Now)}
+		if a.Grown != nil {
+			r = append(r, cell(a.Grown))
+		}
+		rows = append(rows, r)
 	}
-	if s.Extrapolated || s.Cores > c.Cores {
-		coreMark = " (extrapolated)"
-	}
-	terminal.Lines(w,
-		fmt.Sprintf("%s devices in groups of %d, beating every %s; %s write %s envelopes of %s.",
-			words.Count(f.Devices), f.GroupSize, f.BeatEvery, f.Writers.Share, f.Writers.Rate, f.Writers.Size),
-		fmt.Sprintf("Costs are those of %s on %s, measured on %d of its cores "+
-			"with up to %s connections, %s beats, %s deliveries and %s envelopes a second.",
-			s.from.Target, s.from.Machine.CPU, c.Cores, words.Number(c.Measured.Connections), words.Number(math.Round(c.Measured.Beats)),
-			words.Number(math.Round(c.Measured.Deliveries)), words.Number(math.Round(c.Measured.Envelopes))), "")
-	terminal.Table(w, [][]string{
-		{"cores", fmt.Sprintf("%d, which leaves %s free at the high end%s", s.Cores, f.Headroom, coreMark)},
-		{"cores in use", s.CoresUsed.format(cores) + ", relay and database together" + mark},
-		{"with WEALD_RELAY_LIVE=off", fmt.Sprintf("%s: presence is %.0f%% of the CPU%s",
-			s.CoresWithoutPresence.format(cores), 100*(1-s.CoresWithoutPresence.High/s.CoresUsed.High), mark)},
-		{"memory, typical", s.Memory.format(words.Bytes) + mark},
-		{"memory to provide", fmt.Sprintf(
-			"%s: %s of readers stalled, each with a full queue and 4 MiB of kernel socket memory, and %s free%s",
-			words.Bytes(s.StalledMemory/(1-float64(f.Headroom))), f.Stalled, f.Headroom, mark)},
-		{"memory, worst case", words.Bytes(s.WorstMemory) + ", if every reader stalled with a full queue"},
-		{"bandwidth", fmt.Sprintf("%s in, %s out, before TLS", megabits(s.BytesIn), megabits(s.BytesOut))},
-		{"storage growth", s.DailyStorage.format(words.Bytes) + " a day, if that rate of writing lasts all day"},
-		{"reconnect storm", s.StormSeconds.format(seconds) +
-			" until all are back, and one beat more until rosters are full" + coreMark},
+	row("devices", func(s *Sheet) string { return words.Count(s.Fleet.Devices) })
+	row("deliveries a second", func(s *Sheet) string { return words.Count(int(math.Round(s.Work.Deliveries + s.Work.Media))) })
+	row("cores", func(s *Sheet) string {
+		if s.extrapolatesCores() {
+			return words.Count(s.Cores) + " (extrapolated)"
+		}
+		return words.Count(s.Cores)
 	})
-	terminal.Lines(w,
-		"Settings:",
-		fmt.Sprintf("WEALD_RELAY_MAX_CONNECTIONS=%d", max(256, int(math.Ceil(float64(f.Devices)/(1-float64(f.Headroom)))))),
-		fmt.Sprintf("WEALD_RELAY_DB_POOL_SIZE=%d", min(max(8, 4*s.Cores), 64)),
-		"WEALD_RELAY_LIVE=on",
-		"WEALD_RELAY_LIVE_FANOUT=process",
-		"",
-		"The relay's limit on open files must be above its connection cap. "+
-			"Set WEALD_RELAY_IMAGE_DIGEST too: without it, every handshake hashes the executable.",
-		"More relay processes do not scale presence: beats fan out within one process, "+
-			"so a larger fleet needs a larger machine, or workspaces split among separate relays.")
+	row("cores in use", func(s *Sheet) string { return s.CoresUsed.format(cores) })
+	if a.Now.Peak != a.Now.Work {
+		row("cores in use at the peak", func(s *Sheet) string { return s.CoresAtPeak.format(cores) })
+	}
+	row("with WEALD_RELAY_LIVE=off", func(s *Sheet) string { return s.CoresWithoutPresence.format(cores) })
+	row("memory to provide", func(s *Sheet) string { return words.Bytes(s.provide()) })
+	row("memory, typical", func(s *Sheet) string { return s.Memory.format(words.Bytes) })
+	row("of relay, database, proxy", func(s *Sheet) string {
+		m := s.typicalMemory()
+		return strings.Join([]string{words.Bytes(m.Relay), words.Bytes(m.Database), words.Bytes(m.Proxy)}, ", ")
+	})
+	row("memory, worst case", func(s *Sheet) string { return words.Bytes(s.WorstMemory) })
+	row("bandwidth, Mbit/s", func(s *Sheet) string { return megabits(s.BytesIn) + " in, " + megabits(s.BytesOut) + " out" })
+	row("storage growth a day", func(s *Sheet) string { return s.DailyStorage.format(words.Bytes) })
+	if most := a.Now.costs.WorkspaceWrites; most > 0 {
+		row("a workspace's writes a second", func(s *Sheet) string { return fmt.Sprintf("%.1f, of %.0f possible", s.writes, most) })
+	}
+	row("reconnect storm", func(s *Sheet) string { return s.StormSeconds.format(seconds) })
+	return rows
+}
+
+func (s *Sheet) extrapolatesCores() bool { return s.Extrapolated || s.Cores > s.costs.Cores }
+
+// traffic describes what a scenario's devices do.
+func traffic(s scenarios.Scenario) string {
+	channels, where := 0, "the root group alone (beats.in)"
+	for _, c := range s.Population.Channels {
+		channels += int(c.Count)
+	}
+	if s.Beats.In == scenarios.InAll {
+		where = "every one of its groups (beats.in)"
+	}
+	text := fmt.Sprintf("Each device beats every %s, in %s.", s.Beats.Every, where)
+	if !s.Relay.Presence {
+		text = "Presence is off."
+	}
+	text += fmt.Sprintf(" %s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
+	if channels > 0 {
+		text += fmt.Sprintf(" A workspace has %s channels.", words.Count(channels))
+	}
+	if c := s.Commits; c != nil {
+		text += fmt.Sprintf(" Each group makes %s commits, and holds %s.", c.Rate, words.Count(int(c.History)))
+	}
+	if n := s.CallsAtOnce(); n > 0 {
+		text += fmt.Sprintf(" Calls at any time: %s.", words.Count(n))
+	}
+	if c := s.Cursors; c != nil {
+		text += fmt.Sprintf(" %s of the devices send %s cursors.", c.Share, c.Rate)
+	}
+	return text
+}
+
+func (a *Answer) assumptions() []string {
+	s, m := a.Now, a.Now.costs.Measured
+	whole := func(v float64) string { return words.Count(int(math.Round(v))) }
+	lines := []string{
+		traffic(s.scenario),
+		fmt.Sprintf("The cores cover the busiest moment at the high end of the range, and leave %s free. So does the memory to provide, "+
+			"while %s of the readers have stalled with full queues. In the worst case all of them have.", s.Fleet.Headroom, s.Fleet.Stalled),
+		fmt.Sprintf("Costs are those of %s on %s, measured on %s with up to %s connections, and %s beats, %s deliveries and %s envelopes a second.",
+			s.from.Target, s.from.Machine.CPU, coresText(s.costs.Cores), whole(m.Connections), whole(m.Beats), whole(m.Deliveries), whole(m.Envelopes)),
+	}
+	if s.extrapolatesCores() || (a.Grown != nil && a.Grown.extrapolatesCores()) {
+		lines = append(lines, "An extrapolated answer goes beyond that work or those cores. Test it with `wealdsim run` before you rely on it.")
+	}
+	if a.Grown != nil || a.holds != nil {
+		lines = append(lines, "A fleet of another size has as many channels and calls for each person.")
+	}
+	if len(a.lacks) > 0 {
+		lines = append(lines, "That search did not measure: "+strings.Join(a.lacks, "; ")+".")
+	}
+	return lines
+}
+
+func (a *Answer) advice() (lines []string) {
+	for _, s := range a.savings {
+		lines = append(lines, fmt.Sprintf("%.0f%% less CPU, and %s: %s.", 100*s.Share, coresText(s.Cores), s.Change))
+	}
+	return lines
+}
+
+const aboutSettings = "The vendor's compose file ignores these in .env. They take effect in docker-compose.override.yml, which --out writes."
+
+// Write writes the answer for a terminal.
+func (a *Answer) Write(w io.Writer) {
+	terminal.Lines(w, append(a.headline(), "")...)
+	terminal.Table(w, a.rows())
+	if advice := a.advice(); len(advice) > 0 {
+		terminal.Lines(w, slices.Concat([]string{"What would help most:"}, advice, []string{""})...)
+	}
+	terminal.Lines(w, slices.Concat([]string{"Assumptions:"}, a.assumptions(), []string{"", "Settings:"})...)
+	for _, s := range a.Now.settings() {
+		terminal.Lines(w, s.name+"="+s.value)
+	}
+	terminal.Lines(w, aboutSettings)
+}
+
+// Write writes the sheet for a terminal.
+func (s *Sheet) Write(w io.Writer) {
+	_, lacks, _ := usableCosts(s.from) // they were usable when the sheet was made
+	(&Answer{Now: s, lacks: lacks}).Write(w)
 }

@@ -2,18 +2,14 @@ package capacity
 
 import (
 	"cmp"
-	"errors"
 	"math"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/forecast"
 )
 
 const (
-	// These are the bytes that go with each beat, envelope and ack, apart from any ciphertext.
-	beatOnWire      = 190 + 40 + 70 // a claim, its frame, and TCP/IP and WebSocket headers
-	envelopeFraming = 95 + 70
-	ackOnWire       = 40 + 70
 	// An envelope's row and index entries, from a tightly packed table to one with room to spare.
 	rowLeast, rowMost = 300, 500
 
@@ -25,28 +21,18 @@ const (
 	leastSpread = 0.1
 )
 
-// Fleet is what a relay is to be sized for.
-type Fleet struct {
-	Devices, GroupSize int
-	BeatEvery          scenarios.Duration
-	Writers            scenarios.Writers
-	// Stalled is the share of devices that have stopped reading at once in a bad moment.
-	Stalled scenarios.Share
-	// Headroom is the share of the machine that is to stay free.
-	Headroom scenarios.Share
-}
-
 // Range is an estimate.
 type Range struct{ Low, High float64 }
 
-// Sheet is a sizing.
+// Sheet is a sizing of one fleet.
 type Sheet struct {
 	Fleet Fleet
-	Work  results.Work
-	// CoresUsed and Memory are those of the relay and its database together. Cores leaves the headroom free.
-	CoresUsed, CoresWithoutPresence Range
-	Cores                           int
-	Memory                          Range
+	// Work is that of a second with no event on, and Peak that of the scenario's busiest.
+	Work, Peak results.Work
+	// CoresUsed and Memory are those of the relay, its database and its proxy together. Cores is enough for the peak, and leaves the headroom free.
+	CoresUsed, CoresWithoutPresence, CoresAtPeak Range
+	Cores                                        int
+	Memory                                       Range
 	// StalledMemory is with the fleet's stalled share, and WorstMemory with every reader stalled.
 	StalledMemory, WorstMemory float64
 	BytesIn, BytesOut          float64 // each second
@@ -55,57 +41,76 @@ type Sheet struct {
 	// Extrapolated says that the work is more than any that was measured.
 	Extrapolated bool
 
-	from *results.Capacity
+	from     *results.Capacity
+	costs    *results.Costs
+	scenario scenarios.Scenario
+	// workspaces is how many there are, and largest the devices in the largest.
+	workspaces, largest int
+	// need is Cores before it is rounded up, and meanCores what a run of the scenario should measure.
+	need, meanCores float64
+	// writes is the envelopes and commits a second of the largest workspace, at its peak.
+	writes float64
 }
 
-func (f Fleet) work(presence bool) results.Work {
-	n := float64(f.Devices)
-	w := results.Work{Connections: n, Envelopes: n * float64(f.Writers.Share) * float64(f.Writers.Rate)}
-	if presence {
-		w.Beats = n / f.BeatEvery.D().Seconds()
-	}
-	w.Deliveries = (w.Beats + w.Envelopes) * float64(min(f.GroupSize, f.Devices)-1)
-	return w
+// sizer sizes fleets from one search.
+type sizer struct {
+	from              *results.Capacity
+	costs             *results.Costs
+	stalled, headroom scenarios.Share
 }
 
-// Size works out what a fleet needs, from the costs that a search fitted.
-func Size(from *results.Capacity, f Fleet) (*Sheet, error) {
-	c := from.Costs
-	switch {
-	case c == nil:
-		return nil, errors.New("that search fitted no costs: it must have finished on real sockets, " +
-			"without --skip-costs, with the relay started by wealdsim or watched")
-	case f.Devices < 1 || f.Devices > 100_000_000 || f.GroupSize < 2 || f.GroupSize > 4094:
-		return nil, errors.New("--devices must be from 1 to 100,000,000, and --group-size from 2 to 4,094")
-	case f.BeatEvery <= 0 || f.Headroom >= 1:
-		return nil, errors.New("--beat-every must be above zero, and --headroom below 100%")
+func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
+	c, fleet := z.costs, describe(sc)
+	load, w := fleet.all, fleet.all.Steady.Work
+	s := &Sheet{
+		Fleet: Fleet{int(sc.Population.Devices), fleet.largest, sc.Beats.Every, sc.Writers, z.stalled, z.headroom},
+		Work:  w, Peak: load.Peak(func(s forecast.Stretch) float64 { return c.Busy(s.Work) }).Work,
+		BytesIn: load.Steady.BytesIn, BytesOut: load.Steady.BytesOut,
+		from: z.from, costs: c, scenario: sc, workspaces: fleet.workspaces, largest: fleet.largest,
 	}
-	w := f.work(true)
-	s := &Sheet{Fleet: f, Work: w, from: from, Extrapolated: w.Beyond(c.Measured)}
+	s.Extrapolated = s.Peak.Beyond(c.Measured)
 	spread := max(c.Spread, leastSpread)
 	if s.Extrapolated {
 		spread *= 2
 	}
 	around := func(v float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
-	cores := func(w results.Work) Range { return around(c.CoresUsed(w)) }
-	s.CoresUsed, s.CoresWithoutPresence = cores(w), cores(f.work(false))
-	usable := min(cmp.Or(c.Usable, full), 1)
-	s.Cores = int(math.Ceil(around(c.Relay.Cores(w)+c.Database.Cores(w)).High / usable / (1 - float64(f.Headroom))))
+	s.CoresUsed, s.CoresAtPeak = around(c.CoresUsed(w)), around(c.CoresUsed(s.Peak))
+	s.CoresWithoutPresence = around(c.CoresUsed(describe(withoutPresence(sc)).all.Steady.Work))
+	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, full), 1) / (1 - float64(z.headroom))
+	s.Cores, s.meanCores = int(math.Ceil(s.need)), meanCores(c, load)
+	writes := func(s forecast.Stretch) float64 { return s.Envelopes + s.Commits }
+	s.writes = writes(fleet.inLargest.Peak(writes))
 
-	size := float64(f.Writers.Size)
-	s.Memory = around(c.Relay.Memory(w) + c.Database.Memory(w) + idleSocket*w.Connections)
-	stalled := stalledSocket + min(queueBytes, queueFrames*(max(size, 4096)+256))
-	s.StalledMemory = s.Memory.High + stalled*math.Ceil(float64(f.Stalled)*w.Connections)
-	s.WorstMemory = s.Memory.High + (stalledSocket+queueBytes)*w.Connections
+	// A proxy makes three sockets of one, and doubles the buffers in front of a stalled reader.
+	idle, buffers, size := float64(idleSocket), float64(stalledSocket), float64(sc.Writers.Size)
+	if c.Proxy != (results.ProcessCosts{}) {
+		idle, buffers = 3*idle, 2*buffers
+	}
+	s.Memory = around(c.Relay.Memory(w) + c.Database.Memory(w) + c.Proxy.Memory(w) + idle*w.Connections)
+	stalled := buffers + min(queueBytes, queueFrames*(max(size, 4096)+256))
+	s.StalledMemory = s.Memory.High + stalled*math.Ceil(float64(z.stalled)*w.Connections)
+	s.WorstMemory = s.Memory.High + (buffers+queueBytes)*w.Connections
 
-	s.BytesIn = w.Beats*beatOnWire + w.Envelopes*(size+envelopeFraming)
-	s.BytesOut = s.BytesIn*float64(min(f.GroupSize, f.Devices)-1) + w.Envelopes*ackOnWire
-	s.DailyStorage = Range{w.Envelopes * 86400 * (size + rowLeast), w.Envelopes * 86400 * (size + rowMost)}
+	stored := func(row float64) float64 {
+		return 86400 * (w.Envelopes*(size+row) + w.Commits*(float64(sc.CommitSize())+row))
+	}
+	s.DailyStorage = Range{stored(rowLeast), stored(rowMost)}
 
-	// Disconnects take their turn at one lock. Handshakes then share whatever CPU the returning traffic leaves.
-	walk := c.DisconnectWalk * w.Connections * w.Connections / 2
-	handshakes := (c.Relay.Handshake + c.Database.Handshake) * w.Connections
-	quickest, slowest := handshakes/float64(s.Cores), walk+handshakes/(float64(s.Cores)-s.CoresUsed.High/2)
+	// Disconnects take their turn at one lock. Connecting then shares whatever CPU the returning traffic leaves.
+	leaving, connecting := c.DisconnectWalk*w.Connections*w.Connections/2, c.Busy(load.Storm)
+	quickest, slowest := connecting/float64(s.Cores), leaving+connecting/(float64(s.Cores)-c.Busy(w)/2)
 	s.StormSeconds = Range{quickest / (1 + spread), slowest * (1 + spread)}
-	return s, nil
+	return s
 }
+
+// meanCores is the CPU over the whole of a scenario. Devices that return together keep the relay busy, so the curve does not apply to them.
+func meanCores(c *results.Costs, load forecast.Load) float64 {
+	cpu, seconds := c.Busy(load.Returns), 0.0
+	for _, s := range load.Stretches {
+		cpu, seconds = cpu+s.Seconds*c.CoresUsed(s.Work), seconds+s.Seconds
+	}
+	return cpu / seconds
+}
+
+// provide is the memory that the machine should have.
+func (s *Sheet) provide() float64 { return s.StalledMemory / (1 - float64(s.Fleet.Headroom)) }

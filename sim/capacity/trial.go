@@ -35,6 +35,10 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	if err := os.RemoveAll(opts.Out); err != nil {
 		return results.Trial{}, nil, err
 	}
+	if name == rowRun {
+		opts.Target.CPUs = "" // the limit that is looked for is the one that more cores do not raise
+	}
+	slowness := x.slowness()
 	r, err := x.simulate(ctx, s, opts)
 	var t results.Trial
 	refused, _ := errors.AsType[sim.ConnectError](err)
@@ -52,7 +56,7 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	if err := x.checkIdentity(); err != nil {
 		return t, nil, err
 	}
-	t.Load = load
+	t.Load, t.Slowness = load, slowness
 	x.runs++
 	if x.Report != nil {
 		x.Report(name, t)
@@ -86,9 +90,11 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	x.found.Extrapolated = x.found.Extrapolated || (s.Extrapolated && s.Verdict == results.Pass)
 	t := results.Trial{
 		Verdict: s.Verdict, Reason: strings.Join(s.Reasons, " "), Ack: s.Latency[results.Ack], Delivery: s.Latency[results.Delivery],
-		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Own: s.Generator,
+		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Own: s.Generator,
 		PoolSize: int(mean(r, results.PoolSize)),
 	}
+	connecting := describe(scenario).all.Storm
+	t.Subscribed, t.Replayed = connecting.Subscriptions, connecting.Replays
 	if t.Verdict != results.Pass {
 		t.Bottleneck, t.Evidence = diagnose(r, x.found.RelayCores)
 	}

@@ -162,7 +162,7 @@ func TestCostRunsFollowASearchThatSkippedThemAndAreRetried(t *testing.T) {
 	opts.SkipCosts = false
 	c := relay.finds(t, opts, 400)
 	if c.Costs == nil || made["steady"] != trials || made["cost-beats"] != 2 || made["cost-light"] != 1 ||
-		c.CostRuns[3].DropCPU != nil || !hasNote(c, "no usable figures: cost-disconnects.") {
+		c.CostRuns[3].DropCPU != nil || !hasNote(c, "no usable figures: cost-disconnects, cost-one-row.") {
 		t.Errorf("after the runs %v: %+v", made, c)
 	}
 }

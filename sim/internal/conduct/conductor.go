@@ -39,12 +39,13 @@ type engine interface {
 
 // conductor takes a run on sockets through its stages, in real time.
 type conductor struct {
-	engine engine
-	spec   target.Spec
-	target *target.Target
-	record *record.Record
-	watch  *watch.Watcher
-	report Reporter
+	engine  engine
+	spec    target.Spec
+	target  *target.Target
+	record  *record.Record
+	watch   *watch.Watcher
+	report  Reporter
+	partner *Partner
 
 	start    time.Duration
 	cutShort string
@@ -58,7 +59,8 @@ func (c *conductor) conduct(ctx context.Context) error {
 	if err := c.join(ctx); err != nil {
 		return err
 	}
-	c.start = (c.engine.Now() + 1300*time.Millisecond).Truncate(time.Second)
+	ready := c.partner.meet()
+	c.start = (c.engine.Now() - time.Since(ready) + 1300*time.Millisecond).Truncate(time.Second)
 	c.record.Begin(c.start)
 	c.engine.Begin(c.start)
 	c.watch.Begin(c.start, c.record.Plan.Scenario.Duration.D())

@@ -26,6 +26,9 @@ func NewModel(profile string, setting func(name string) string, calibration *res
 		if c.Costs == nil || cores < 0 {
 			return m, errors.New("--calibration needs a capacity search that fitted costs, and --cores a number above zero")
 		}
+		if err := c.Costs.Check(); err != nil {
+			return m, fmt.Errorf("--calibration: %w", err)
+		}
 		m.machine = &virtual.Machine{Costs: *c.Costs, Cores: max(cmp.Or(cores, c.Costs.Cores), 1)}
 		if c.Costs.Database != (results.ProcessCosts{}) {
 			profile = cmp.Or(profile, "wealdrelay") // only the real relay has a database

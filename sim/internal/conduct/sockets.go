@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
@@ -29,7 +30,8 @@ type Sockets struct {
 	Shard  *results.Shard
 	Report Reporter
 	// Warn, if set, is told at once what the user should know before waiting for the run.
-	Warn func(string)
+	Warn    func(string)
+	Partner *Partner
 	// Portable is as in socket.Config.
 	Portable bool
 	// Afterwards, if set, gets the target once the devices have gone and before it is stopped.
@@ -78,6 +80,10 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	}
 	t.AwaitQueries(ctx)
 	heap.Release()
+	var epoch time.Time
+	if s.Partner != nil {
+		rec.Summary().Pair, epoch = s.Partner.pair, s.Partner.meet()
+	}
 	watcher := watch.New(t, rec.Emit)
 	var e engine
 	if s.Workers.count() > 0 {
@@ -85,13 +91,13 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	} else {
 		e, err = socket.Start(ctx, socket.Config{
 			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
-			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable,
+			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable, Epoch: epoch,
 		})
 	}
 	if err != nil {
 		return err
 	}
-	err = (&conductor{engine: e, spec: s.Target, target: t, record: rec, watch: watcher, report: s.Report}).conduct(ctx)
+	err = (&conductor{engine: e, spec: s.Target, target: t, record: rec, watch: watcher, report: s.Report, partner: s.Partner}).conduct(ctx)
 	e.Close()
 	if err == nil && ctx.Err() == nil && t.Upgrade() != nil {
 		err = t.TryWayBack(ctx)

@@ -57,6 +57,18 @@ func (s *Stretch) add(o Stretch, times float64) {
 	s.Work, s.BytesIn, s.BytesOut = s.Plus(o.Work, times), s.BytesIn+times*o.BytesIn, s.BytesOut+times*o.BytesOut
 }
 
+// Times is the work of that many such fleets.
+func (l Load) Times(n float64) Load {
+	all := Load{Storm: results.Work{}.Plus(l.Storm, n), Returns: results.Work{}.Plus(l.Returns, n)}
+	all.Steady.add(l.Steady, n)
+	for _, s := range l.Stretches {
+		scaled := Stretch{Seconds: s.Seconds}
+		scaled.add(s, n)
+		all.Stretches = append(all.Stretches, scaled)
+	}
+	return all
+}
+
 // Peak is the stretch for which cost is the greatest.
 func (l Load) Peak(cost func(Stretch) float64) Stretch {
 	peak := l.Steady

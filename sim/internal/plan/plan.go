@@ -62,6 +62,13 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	return p, nil
 }
 
+// Population lays out a scenario's population alone, for working out its load. The scenario need not be one that can be run.
+func Population(s scenarios.Scenario) *Plan {
+	p := &Plan{Scenario: s}
+	p.layOutPopulation()
+	return p
+}
+
 func (p *Plan) layOutPopulation() {
 	pop := p.Scenario.Population
 	mix := pop.Workspaces

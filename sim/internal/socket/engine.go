@@ -40,6 +40,8 @@ type Config struct {
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope, from any goroutine.
 	Acked tally.AckHook
+	// Epoch, if set, is when the clock was zero. Two engines with the same one keep the same schedule.
+	Epoch time.Time
 	// Portable reads sockets as every system but Linux does, with a goroutine for each.
 	Portable bool
 }
@@ -67,7 +69,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 			return nil, err
 		}
 	}
-	e.epoch = time.Now()
+	e.epoch = cmp.Or(cfg.Epoch, time.Now())
 	for _, l := range e.loops {
 		if err := l.launch(); err != nil {
 			e.Close()

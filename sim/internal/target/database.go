@@ -41,6 +41,26 @@ func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
 	return conn, nil
 }
 
+// CheckDatabaseURL says what is wrong with a URL, without repeating it.
+func CheckDatabaseURL(url string) error {
+	_, err := parseDatabaseURL(url)
+	return err
+}
+
+// WithDatabase calls f with a connection to a relay's database.
+func WithDatabase(ctx context.Context, url string, f func(*pgx.Conn) error) error {
+	cfg, err := parseDatabaseURL(url)
+	if err != nil {
+		return err
+	}
+	conn, err := connect(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	return f(conn)
+}
+
 func hangUp(conn *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()

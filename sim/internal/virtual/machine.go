@@ -14,8 +14,6 @@ const (
 	// lockedShare of a delivery's cost is spent under the hub's one lock. That cannot be
 	// measured on one core, so it is a guess: queueing a frame, against writing it to a socket.
 	lockedShare = 0.1
-	// A handshake's cost is spread over its frames: CONNECT, AUTH, SUB and RECON.
-	handshakeFrames = 4
 	// listeners is the average for a frame of media.
 	listeners   = 2.5
 	defaultPool = 8
@@ -24,7 +22,7 @@ const (
 // Omissions is what the model leaves out, for reports.
 const Omissions = "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
 	"A commit is taken to cost as much as an envelope, and a signal as much as a beat. " +
-	"It leaves out disk waits, the network, TLS, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
+	"It leaves out disk waits, the network, TLS and the proxy, replayed commits, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
 
 // Machine is a relay and its database on shared cores.
 type Machine struct {
@@ -139,7 +137,8 @@ func (w *work) on(c *relay.Conn, frame []byte, done func()) {
 		e, _ := wire.DecodeEnvelope(f.Envelope)
 		group = e.Group
 	default:
-		w.holding(&w.pool, db.Handshake/handshakeFrames, &w.queried, func() { w.spend(own.Handshake/handshakeFrames, &w.relayed, done) })
+		relayed, queried := greeting(own, f), greeting(db, f)
+		w.holding(&w.pool, queried, &w.queried, func() { w.spend(relayed, &w.relayed, done) })
 		return
 	}
 	if w.rows[c.Workspace()] == nil {
@@ -152,6 +151,18 @@ func (w *work) on(c *relay.Conn, frame []byte, done func()) {
 			fanOut(group, own.Envelope)()
 		})
 	})
+}
+
+// greeting is the cost of one of the frames of connecting: CONNECT and AUTH make a handshake, and SUB and RECON a subscription.
+func greeting(c results.ProcessCosts, f wire.Frame) float64 {
+	if c.Subscription == 0 {
+		return c.Handshake / 4 // an older search measured the two together
+	}
+	switch f.(type) {
+	case wire.Sub, wire.Recon:
+		return c.Subscription / 2
+	}
+	return c.Handshake / 2
 }
 
 // read returns the gauges of the second since the last call. A relay at its edge reads as using all of its cores.

@@ -1,0 +1,113 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"wealdsim/internal/words"
+)
+
+// Costs is the model that sizing and virtual time share.
+type Costs struct {
+	Relay    ProcessCosts `json:"relay"`
+	Database ProcessCosts `json:"database"`
+	// Proxy is all zero if the search had none.
+	Proxy ProcessCosts `json:"proxy,omitzero"`
+	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame rather than for many.
+	// Work that would fill a share x of its cores at the costs above really fills x to this power.
+	Curve float64 `json:"curve"`
+	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
+	Spread float64 `json:"spread"`
+	// Usable is the share of its cores that the work at the edge comes to, at the costs above.
+	// It is 0 if CPU was not the bottleneck.
+	Usable float64 `json:"usable_share"`
+	// DisconnectWalk is the CPU seconds that one disconnect takes for each connection that is still there.
+	DisconnectWalk float64 `json:"disconnect_seconds_per_connection"`
+	PoolSize       int     `json:"db_pool_size"`
+	// WorkspaceWrites is the most envelopes a second that one workspace was seen to store. They all queue on
+	// one row of the database, so more cores do not raise it. It is 0 if it was not measured.
+	WorkspaceWrites float64 `json:"workspace_writes_per_s,omitempty"`
+	// Measured is the most of each kind of work in any run of the fit, on that many Cores.
+	Measured Work `json:"measured"`
+	Cores    int  `json:"cores"`
+}
+
+// Busy is the CPU that the relay, its database and its proxy need for that work when they have none to spare.
+func (c *Costs) Busy(w Work) float64 {
+	return c.Relay.Cores(w) + c.Database.Cores(w) + c.Proxy.Cores(w)
+}
+
+// CoresUsed is the CPU that they are seen to use for it.
+func (c *Costs) CoresUsed(w Work) float64 {
+	busy, cores := c.Busy(w), float64(max(c.Cores, 1))
+	return max(busy, cores*math.Pow(busy/cores, c.Curve))
+}
+
+// ProcessCosts is what work costs one process that is fully busy.
+type ProcessCosts struct {
+	// Connection is the cores that one open connection takes. The others, up to the memory, are the CPU seconds for one such event.
+	Connection float64 `json:"connection_cores"`
+	Beat       float64 `json:"beat_seconds"`
+	Delivery   float64 `json:"delivery_seconds"`
+	Envelope   float64 `json:"envelope_seconds"`
+	Handshake  float64 `json:"handshake_seconds"`
+	// Searches by early releases have none of these four, and their Handshake includes one subscription.
+	Subscription float64 `json:"subscription_seconds,omitempty"`
+	Replay       float64 `json:"replay_seconds,omitempty"`
+	Commit       float64 `json:"commit_seconds,omitempty"`
+	Media        float64 `json:"media_seconds,omitempty"`
+
+	BaseMemory       float64 `json:"base_bytes"`
+	ConnectionMemory float64 `json:"connection_bytes"`
+}
+
+// Cores is the CPU that the work takes.
+func (c ProcessCosts) Cores(w Work) float64 {
+	return c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes +
+		c.Commit*w.Commits + c.Media*w.Media + c.Handshake*w.Handshakes + c.Subscription*w.Subscriptions + c.Replay*w.Replays
+}
+
+// Memory is the resident bytes that the work takes while every reader keeps up.
+func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }
+
+// Rows is the model as a table, with a column for each process that was measured.
+func (c *Costs) Rows() [][]string {
+	rows := [][]string{
+		{"Cost of"}, {"an open connection, each second"}, {"a handshake"}, {"a subscription"}, {"a replayed commit"},
+		{"a beat"}, {"an envelope"}, {"a commit"}, {"a delivery"}, {"a frame of media, for each listener"}, {"a connection, in memory"},
+	}
+	for i, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
+		if p == (ProcessCosts{}) {
+			continue
+		}
+		column := []string{[...]string{"Relay", "Database", "Proxy"}[i]}
+		for _, seconds := range []float64{p.Connection, p.Handshake, p.Subscription, p.Replay, p.Beat, p.Envelope, p.Commit, p.Delivery, p.Media} {
+			column = append(column, fmt.Sprintf("%.1f µs", seconds*1e6))
+		}
+		for row, cell := range append(column, words.Bytes(p.ConnectionMemory)) {
+			rows[row] = append(rows[row], cell)
+		}
+	}
+	return rows
+}
+
+// Check refuses costs that no search can have fitted.
+func (c *Costs) Check() error {
+	figures := []float64{c.Spread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
+	for _, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
+		figures = append(figures, p.Connection, p.Beat, p.Delivery, p.Envelope, p.Handshake, p.Subscription, p.Replay, p.Commit, p.Media)
+		figures = append(figures, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))
+	}
+	work := Work{Connections: 1, Beats: 1, Deliveries: 1, Envelopes: 1}
+	switch {
+	case slices.ContainsFunc(figures, func(v float64) bool { return !(v >= 0 && v < 1e7) }):
+		return errors.New("that search's costs are damaged: one of them is negative, or far too large")
+	case c.Relay.Cores(work) == 0 || c.Relay.Memory(work) == 0:
+		return errors.New("that search's costs are damaged: the relay's CPU or memory is missing from them")
+	case !(c.Curve > 0 && c.Curve <= 1):
+		return errors.New("that search's costs are damaged: their curve must be above 0, and 1 at most")
+	}
+	return nil
+}

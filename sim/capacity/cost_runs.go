@@ -1,0 +1,100 @@
+package capacity
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+// In a search every kind of work grows together, so its trials alone cannot tell the costs apart.
+// Cost runs follow it. Most of them lean on one kind of work, at about the same CPU.
+const (
+	costRunCount = 10
+	costRunTime  = 12 * time.Second
+	// costRunLoad is the CPU that a leaning run aims at, as a share of that at the greatest load which held.
+	// It is high because work costs less when a relay is busy than when it wakes for each frame.
+	costRunLoad = 0.6
+	// These are rough costs, counted in deliveries. They only size the cost runs.
+	beatGuess, envelopeGuess, mediaGuess = 10, 70, 2
+	maxDropDevices                       = 6000
+	maxCostRunDevices                    = 2000
+	// mostCalls is what a relay carries by default.
+	mostCalls = 8
+
+	dropAt  = scenarios.Duration(4 * time.Second)
+	dropFor = scenarios.Duration(costRunTime) - dropAt
+
+	// These two runs are not fitted, and each gives one figure of its own.
+	disconnectsRun, rowRun = "cost-disconnects", "cost-one-row"
+)
+
+func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
+	s.Name, s.Duration, s.Events, s.Thresholds = name, scenarios.Duration(costRunTime), nil, nil
+	s.Require = []results.CheckName{results.NoSilentLoss}
+	return s
+}
+
+// lean offers that many beats and envelopes a second, from devices in workspaces of that size, and nothing else.
+func (x *search) lean(name string, devices, size, beats, envelopes float64) scenarios.Scenario {
+	s := costRun(name, x.scenario)
+	s.Commits, s.Calls, s.Cursors, s.Beats.In = nil, nil, nil, ""
+	s.Population = scenarios.Population{
+		Devices: scenarios.Count(devices), WorkspaceSize: scenarios.Count(size), Groups: 1,
+		ConnectRate: s.Population.ConnectRate, History: s.Population.History,
+	}
+	// A beat every 1.2 s is within the published budget, however long the run.
+	s.Beats.Every = scenarios.Duration(min(max(devices/beats, 1.2), 3600) * float64(time.Second))
+	s.Writers.Share, s.Writers.Rate = 0.5, scenarios.Rate(min(2*envelopes/devices, 50))
+	return s
+}
+
+func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
+	heldAtEdge := func(t results.Trial) bool { return t.Load == x.found.MaxLoad && t.Verdict == results.Pass }
+	edge := x.found.Trials[slices.IndexFunc(x.found.Trials, heldAtEdge)].Work
+	budget := costRunLoad * (edge.Deliveries + beatGuess*edge.Beats + envelopeGuess*edge.Envelopes)
+	devices := min(edge.Connections, maxCostRunDevices)
+	wide, few := min(devices, 500), min(devices, 100)
+
+	light := costRun("cost-light", x.vary.at(x.scenario, x.found.MaxLoad))
+	light.Population.Devices = max(light.Population.Devices/3, 2)
+
+	drop := x.lean(disconnectsRun, min(edge.Connections, maxDropDevices), 25, 1, 5)
+	drop.Drain = scenarios.Duration(time.Second) // only the devices' leaving is measured, so what is in flight does not matter
+	drop.Events = []scenarios.Event{scenarios.NewEvent(scenarios.Drop)}
+	drop.Events[0].At, drop.Events[0].For = dropAt, dropFor
+
+	// What subscriptions and replays cost shows while the devices connect.
+	subscriptions := x.lean("cost-subscriptions", few, few, budget/(beatGuess+few-1), 1)
+	subscriptions.Population.Groups, subscriptions.Population.History = 40, 0
+	commits := x.lean("cost-commits", few, 2, 5, 1)
+	commits.Commits = &scenarios.Commits{Rate: scenarios.Rate(min(2*budget/(envelopeGuess+1)/few, 3)), Size: 1 << 10, History: 1000}
+	if t := x.Run.Target; !t.Started() && t.DatabaseURL == "" {
+		commits.Commits.History = 0 // there is no way to write one
+	}
+
+	calls := x.lean("cost-calls", few, few, 1, 1)
+	if people := min(math.Floor(few/2), 5); people >= 2 && !calls.Relay.CallsOff() {
+		atOnce := max(min(budget/(mediaGuess*50*people*(people-1)), mostCalls, few/people/2), 1)
+		calls.Calls = &scenarios.Calls{
+			AtOnce: scenarios.Count(atOnce), People: scenarios.Count(people),
+			Length: 4 * scenarios.Duration(costRunTime), JitterBuffer: scenarios.Duration(time.Second),
+		}
+	}
+
+	// The writers offer more than the row can take, each in a channel of two, so that fan-out costs next to nothing.
+	row := x.lean(rowRun, few, few, 1, 2500)
+	row.Population.Channels = []scenarios.Channel{{Count: scenarios.Count(3 * few), Size: 2}}
+	row.Population.History, row.Duration, row.Drain = 0, row.Duration/2, scenarios.Duration(time.Second)
+
+	return [...]scenarios.Scenario{
+		x.lean("cost-beats", devices, 2, budget/(beatGuess+1), 5),
+		x.lean("cost-deliveries", wide, wide, budget/(beatGuess+wide-1), 1),
+		x.lean("cost-envelopes", devices, 2, 5, budget/(envelopeGuess+1)),
+		drop, light, subscriptions, commits, calls,
+		x.lean("cost-idle", devices, 25, 5, 2),
+		row,
+	}
+}
