@@ -14,7 +14,7 @@ test:
 	go test ./...
 
 # The packages that start goroutines, and the runs on real sockets that drive them together.
-CONCURRENT = cluster conduct metrics record server socket spool store target watch
+CONCURRENT = cluster conduct live metrics record server socket spool store target watch
 race:
 	go test -race $(addprefix ./sim/internal/,$(CONCURRENT))
 	go test -race -run 'Sockets|TenKills|EverySize' ./sim
@@ -35,6 +35,7 @@ dist:
 	set -e; for platform in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do \
 		os=$${platform%/*} arch=$${platform#*/}; name=wealdsim-$(VERSION)-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/wealdsim ./cmd/wealdsim; \
+		go run ./internal/notices $$os $$arch > dist/$$name/THIRD-PARTY-NOTICES.txt; \
 		cp -R README.md docs dist/$$name/; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS

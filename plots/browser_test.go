@@ -28,7 +28,7 @@ onload = () => seen.textContent = JSON.stringify([...document.querySelectorAll("
     Images: doc.images.length,
     Broken: [...doc.images].filter(img => !img.naturalWidth || !img.alt).length,
     Verdict: doc.querySelector("#verdict .verdict").textContent,
-    FirstScreen: onScreen("verdict") && onScreen("next"),
+    FirstScreen: onScreen("verdict") && onScreen("next") && onScreen("timeline"),
   };
 }));
 </script>`

@@ -9,8 +9,8 @@ import (
 	"wealdsim/results"
 )
 
-// leadingReasons is how many reasons leave room on a phone's first screen for what to do next.
-const leadingReasons = 2
+// leadingReasons is how many reasons are shown unfolded.
+const leadingReasons = 4
 
 // opening is the first screen of a report.
 type opening struct {
@@ -20,8 +20,7 @@ type opening struct {
 	Reasons, MoreReasons []string
 	// Carried are the failed checks that were allowed to fail, and Broken the other failed ones.
 	Carried, Broken []results.CheckName
-	Witnessed       bool
-	OverThreshold   bool
+	Faults          []results.Event
 	Daggered        bool // a reason bears the mark of a strict rule
 }
 
@@ -30,11 +29,10 @@ func newOpening(s results.Summary, t timeline) opening {
 	o := opening{
 		Run: fmt.Sprintf("%s devices for %s against %s, seed %d.",
 			words.Count(s.Devices), seconds(s.Duration), s.Target, s.Seed),
-		Reasons:       s.Reasons[:lead],
-		MoreReasons:   s.Reasons[lead:],
-		Daggered:      slices.ContainsFunc(s.Reasons, func(r string) bool { return strings.Contains(r, "†") }),
-		Witnessed:     slices.ContainsFunc(s.Checks, witnessed),
-		OverThreshold: slices.ContainsFunc(s.Thresholds, func(t results.Threshold) bool { return t.Verdict == results.Fail }),
+		Reasons:     s.Reasons[:lead],
+		MoreReasons: s.Reasons[lead:],
+		Daggered:    slices.ContainsFunc(s.Reasons, func(r string) bool { return strings.Contains(r, "†") }),
+		Faults:      slices.DeleteFunc(slices.Clone(s.Events), func(e results.Event) bool { return e.Toll == nil }),
 	}
 	for _, c := range s.Checks {
 		switch {
@@ -47,11 +45,14 @@ func newOpening(s results.Summary, t timeline) opening {
 	}
 	if s.Partial {
 		o.Partial = "The run stopped before its load began."
-		if _, end := t.span(); end > 0 {
+		if _, end := t.span(); end > 0 && !s.NotMade {
 			o.Partial = fmt.Sprintf("The run stopped early, after about %s.", seconds(end))
 		}
 	}
 	o.Headline = o.headline(s.Verdict)
+	if s.Diagnosis != nil {
+		o.Headline = s.Diagnosis.What
+	}
 	return o
 }
 

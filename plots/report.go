@@ -12,6 +12,7 @@ import (
 type report struct {
 	results.Summary
 	Opening opening
+	Glance  glance
 	// Judged are the checks that bear on the verdict or were exercised, and Idle the rest.
 	Judged, Idle []results.Check
 	Conformance  table
@@ -41,6 +42,7 @@ func Report(dir string, r *results.Result) error {
 	page := report{
 		Summary:     s,
 		Opening:     newOpening(s, t),
+		Glance:      newGlance(t, s),
 		Conformance: promiseTable(s),
 		Grid:        newGrid(s),
 		Rehearsal:   upgradeTable(s),

@@ -58,6 +58,12 @@ func failing() *results.Result {
 	r := passing()
 	r.Summary.Verdict = results.Fail
 	r.Summary.Reasons = []string{"downgrade-is-told failed: the reader had drained for 30 s before it was told."}
+	r.Summary.Diagnosis = &results.Diagnosis{
+		Cause: results.ByDatabasePool, What: "The relay's pool of database connections was used up.", At: new(4.0),
+		Evidence: "1.0 of the pool's 1 connections were in use on average (WEALD_RELAY_DB_POOL_SIZE), while the relay used 0.31 cores and " +
+			"its database 0.42, of the 1.80 that they had; ack.p99 must be at most 250ms, and was 7.41 s.",
+		Try: "Raise WEALD_RELAY_DB_POOL_SIZE.", Command: "WEALD_RELAY_DB_POOL_SIZE=16 wealdsim run steady --relay-bin ./wealdrelay --proxy caddy",
+	}
 	r.Summary.Checks = append(r.Summary.Checks, results.Check{
 		Name: results.DowngradeIsTold, Verdict: results.Fail, Strict: true, Violations: 1,
 		Witnesses: []results.Witness{{What: "told late", At: 31, Frames: []results.Step{

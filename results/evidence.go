@@ -66,6 +66,8 @@ type Measurements struct {
 	Excused map[Excuse]int64 `json:"excused,omitempty"`
 	// Oddities counts what broke no promise and is still worth hearing of, by the words that describe it.
 	Oddities map[string]int64 `json:"oddities,omitempty"`
+	// Refusals counts the ERROR frames that no fault or setting led the devices to expect, by class, code and limit.
+	Refusals map[string]int64 `json:"refusals,omitempty"`
 	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Cells are the outcomes of the probes that stalled.
@@ -79,6 +81,7 @@ func (m *Measurements) Add(o Measurements) {
 	addAll(&m.Counters, o.Counters)
 	addAll(&m.Excused, o.Excused)
 	addAll(&m.Oddities, o.Oddities)
+	addAll(&m.Refusals, o.Refusals)
 	mergeAll(&m.Histograms, o.Histograms)
 	if m.Evidence == nil {
 		m.Evidence = map[CheckName]Evidence{}

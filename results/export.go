@@ -39,7 +39,11 @@ func (s Summary) writeJUnit(w io.Writer) error {
 	for _, t := range s.Thresholds {
 		suite.Add(t.Figure+" "+t.Limit, outcome[t.Verdict], "was "+t.Value, "")
 	}
-	suite.Add("verdict", outcome[s.Verdict], strings.Join(s.Reasons, " "), "")
+	diagnosis := ""
+	if d := s.Diagnosis; d != nil {
+		diagnosis = strings.Join([]string{d.What + " " + d.When(), d.Evidence, d.Try, d.Command}, "\n")
+	}
+	suite.Add("verdict", outcome[s.Verdict], strings.Join(s.Reasons, " "), diagnosis)
 	return suite.Write(w)
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -20,31 +22,73 @@ const (
 // ErrOccupied means that a folder already holds files, which are never overwritten.
 var ErrOccupied = errors.New("the output folder is not empty")
 
-// Claim makes dir, or accepts it if it is empty.
+// Claim makes dir, or accepts it if it is empty. What runs that could not be made have left there is cleared away.
 func Claim(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("cannot make the output folder: %w", err)
 	}
 	entries, err := os.ReadDir(dir)
-	if err == nil && len(entries) > 0 {
-		return fmt.Errorf("%w: %s holds %s; name another with --out, or remove it", ErrOccupied, dir, entries[0].Name())
+	if err != nil {
+		return err
+	}
+	spent := notMade(dir)
+	for _, e := range entries {
+		if !spent && !notMade(filepath.Join(dir, e.Name())) {
+			return fmt.Errorf("%w: %s holds %s; name another with --out, or remove it", ErrOccupied, dir, e.Name())
+		}
+	}
+	for _, e := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, e.Name())))
 	}
 	return err
+}
+
+// notMade reports whether dir holds the account of a run that could not be made, and nothing else.
+func notMade(dir string) bool {
+	ours := []string{
+		summaryFile, measurementsFile, scenarioFile, journalFile, "junit.xml", "series.csv", "report.html",
+		"relay.log", "database.log", "proxy.log",
+	}
+	var s Summary
+	entries, err := os.ReadDir(dir)
+	foreign := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !slices.Contains(ours, e.Name()) && !onlyPlots(dir, e.Name()) })
+	return err == nil && !foreign && ReadJSON(filepath.Join(dir, summaryFile), &s) == nil && s.NotMade
+}
+
+func onlyPlots(dir, name string) bool {
+	entries, err := os.ReadDir(filepath.Join(dir, name))
+	return name == "plots" && err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return filepath.Ext(e.Name()) != ".png" && filepath.Ext(e.Name()) != ".svg"
+	})
 }
 
 // Folder is a result being written. After each Save it can be opened, whatever becomes of the writer.
 type Folder struct {
 	dir     string
+	made    bool // by Create, and not by the user
 	journal *os.File
 }
 
-// Create starts a result in dir, which must be empty or absent.
+// leastRoom is less than the smallest result takes.
+const leastRoom = 128 << 10
+
+// Create starts a result in dir, which must be empty or absent, on a disk that has room.
 func Create(dir string) (*Folder, error) {
+	_, absent := os.Stat(dir)
 	if err := Claim(dir); err != nil {
 		return nil, err
 	}
 	journal, err := os.OpenFile(filepath.Join(dir, journalFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	return &Folder{dir, journal}, err
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%w: another run has just begun in %s", ErrOccupied, dir)
+	} else if err != nil {
+		return nil, err
+	}
+	f := &Folder{dir, absent != nil, journal}
+	if _, err := journal.WriteAt(make([]byte, leastRoom), 0); err != nil {
+		return nil, errors.Join(fmt.Errorf("there is no room for a result; name another folder with --out: %w", err), f.Close())
+	}
+	return f, journal.Truncate(0)
 }
 
 // Append adds a sample to the per-second series.
@@ -68,11 +112,14 @@ func (f *Folder) Complete(r *Result) error {
 	return writeFile(filepath.Join(f.dir, "series.csv"), r.Series.writeCSV)
 }
 
-// Close ends the writing. A folder in which nothing was saved is removed.
+// Close ends the writing. If nothing was saved, it leaves things as Create found them.
 func (f *Folder) Close() error {
 	err := f.journal.Close()
 	if _, missing := os.Stat(filepath.Join(f.dir, summaryFile)); missing != nil {
-		return errors.Join(err, os.Remove(f.journal.Name()), os.Remove(f.dir))
+		err = errors.Join(err, os.Remove(f.journal.Name()))
+		if f.made {
+			_ = os.Remove(f.dir) // it stays if a part of the result could be written
+		}
 	}
 	return err
 }

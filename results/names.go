@@ -67,6 +67,7 @@ const (
 	ReplaysUnderLoad       Counter = "replays_under_load"
 	EnvelopesWithheld      Counter = "envelopes_withheld"
 	FramesWithheld         Counter = "frames_withheld"
+	Refusals               Counter = "refusals"
 	Downgrades             Counter = "downgrades"
 	MalformedFrames        Counter = "malformed_frames"
 	BytesSent              Counter = "bytes_sent"
@@ -106,7 +107,7 @@ func CounterNames() []Counter {
 		CommitsSent, CommitsStored, CommitsRefused, CommitsDelivered, CommitsReplayed,
 		CallsMade, CallsRefused, MediaSent, MediaDelivered, MediaLate, MediaLost,
 		CursorsSent, CursorsDelivered, CursorsShed, CursorsRefused, EnvelopesWithheld, FramesWithheld,
-		HandshakesUnderLoad, SubscriptionsUnderLoad, ReplaysUnderLoad,
+		HandshakesUnderLoad, SubscriptionsUnderLoad, ReplaysUnderLoad, Refusals,
 	}, connectCounters...)
 }
 

@@ -10,11 +10,17 @@ import (
 	"path/filepath"
 )
 
+// longestRun bounds, in seconds, the times that a stored result can hold.
+const longestRun = 1e8
+
 // Open reads a result folder.
 func Open(dir string) (*Result, error) {
 	var r Result
 	if err := ReadJSON(filepath.Join(dir, summaryFile), &r.Summary); err != nil {
 		return nil, err
+	}
+	if d := r.Summary.Duration; d < 0 || d > longestRun {
+		return nil, damaged(filepath.Join(dir, summaryFile), fmt.Errorf("no run lasts %g s", d))
 	}
 	path := filepath.Join(dir, measurementsFile)
 	b, err := os.ReadFile(path)
@@ -70,6 +76,9 @@ func (r *Result) readJournal(path string) error {
 		if errors.Is(err, io.EOF) || (r.Summary.Partial && errors.Is(err, io.ErrUnexpectedEOF)) {
 			break
 		}
+		if err == nil && (s.Second < -longestRun || s.Second > longestRun) {
+			err = fmt.Errorf("no run has a second %d", s.Second)
+		}
 		if err != nil {
 			return damaged(path, err)
 		}
@@ -94,7 +103,7 @@ func Runs(dir string) ([]string, error) {
 	var runs []string
 	for _, e := range entries {
 		run := filepath.Join(dir, e.Name())
-		if _, err := os.Stat(filepath.Join(run, scenarioFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(run, scenarioFile)); err == nil && !notMade(run) {
 			runs = append(runs, run)
 		}
 	}

@@ -16,6 +16,8 @@ type Sample struct {
 	Latency map[Measure]Histogram `json:"latency,omitempty"`
 	// Seen is, for some devices, the share of their connected peers that show them as present.
 	Seen map[int]float64 `json:"seen,omitempty"`
+	// Broken has the witness of each check that this part of the run has just seen violated for the first time. A Series leaves it out.
+	Broken map[CheckName]Witness `json:"broken,omitempty"`
 }
 
 // maxPoints bounds the memory that a long run's series takes.
@@ -29,7 +31,7 @@ type Series struct {
 }
 
 // NewSeries returns an empty series for a run of that many seconds.
-func NewSeries(seconds float64) Series { return Series{Step: 1 + int(seconds-1)/maxPoints} }
+func NewSeries(seconds float64) Series { return Series{Step: 1 + max(int(seconds-1), 0)/maxPoints} }
 
 // Add counts a sample into its point.
 func (s *Series) Add(in Sample) {

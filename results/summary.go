@@ -46,6 +46,10 @@ type Summary struct {
 	Verdict     Verdict `json:"verdict"`
 	// Partial marks a run that did not reach its end.
 	Partial bool `json:"partial"`
+	// NotMade marks a run whose load never began. Its folder may be used again.
+	NotMade bool `json:"not_made,omitempty"`
+	// Diagnosis is set if the run did not pass.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	// Reasons say in plain words why the verdict is not a pass.
 	Reasons []string `json:"reasons,omitempty"`
 	// Notes are worth knowing and decide nothing.
@@ -152,6 +156,8 @@ type Event struct {
 	// caught up, and until rosters were whole. They are absent if that never came.
 	Reconnected *float64 `json:"reconnected_after_s,omitempty"`
 	RosterFull  *float64 `json:"roster_full_after_s,omitempty"`
+	// Toll is set for a fault, once the run has ended.
+	Toll *Toll `json:"toll,omitempty"`
 }
 
 // Roster is what people would have seen.

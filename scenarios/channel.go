@@ -73,16 +73,17 @@ func (pop Population) validateChannels(p *problems) {
 	each := max(pop.DevicesPerPerson, 1)
 	people := max((pop.largestWorkspace()+each-1)/each, 1)
 	groups, seats, named := pop.Groups, Count(0), map[string]bool{}
+	before := len(*p)
 	for i, c := range pop.Channels {
 		at, name := fmt.Sprintf("population.channels.%d.", i), strings.ToLower(c.Name)
 		p.when(c.Size == 0, at+"size", "a channel needs a size, in people")
 		p.note(at+"size", ceiling(c.Size, 2, maxWorkspaceSize, "devices in a workspace"))
 		p.note(at+"count", ceiling(max(c.Count, 1), 1, maxWorkspaceGroups, "groups in a workspace"))
 		p.when(name != "" && named[name], at+"name", "another channel has this name; give one entry a count instead")
-		if p.err != nil {
-			return
-		}
 		groups, seats, named[name] = groups+max(c.Count, 1), seats+max(c.Count, 1)*min(c.Size, people), true
+	}
+	if len(*p) > before {
+		return
 	}
 	p.note("population.channels", ceiling(groups, 1, maxWorkspaceGroups, "groups in a workspace"))
 	if busiest := pop.Groups + (seats+people-1)/people; busiest > maxGroups {

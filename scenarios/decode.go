@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding"
+	"errors"
 	"reflect"
 	"slices"
 	"strconv"
@@ -104,13 +105,14 @@ func decodeList(n *node, v reflect.Value) error {
 		items = []*node{n} // a list of one needs no brackets
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	var errs []error
 	for i, item := range items {
 		item.key = n.key
-		if err := decode(item, v.Index(i)); err != nil {
-			return err
+		if errs = gather(errs, decode(item, v.Index(i))); len(errs) > maxErrors {
+			break
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func decodeStruct(n *node, v reflect.Value) error {
@@ -121,44 +123,50 @@ func decodeStruct(n *node, v reflect.Value) error {
 	for f := range v.Type().Fields() {
 		keys = append(keys, fieldKey(f))
 	}
-	for _, item := range n.items {
-		if !slices.Contains(keys, item.key) {
-			return item.errorf("%w", words.Unknown("key", item.key, keys))
-		}
-	}
+	var errs []error
+	takes := keys
 	if event, ok := v.Addr().Interface().(*Event); ok {
-		if err := event.begin(n); err != nil {
-			return err
-		}
+		var err error
+		takes, err = event.begin(n, keys)
+		errs = gather(errs, err)
 	}
 	for _, item := range n.items {
-		if err := decode(item, v.Field(slices.Index(keys, item.key))); err != nil {
-			return err
+		switch {
+		case len(errs) > maxErrors:
+			item.bad = true
+		case !slices.Contains(keys, item.key):
+			errs = append(errs, item.errorf("%w", words.Unknown("key", item.key, keys)))
+		case slices.Contains(takes, item.key):
+			errs = gather(errs, decode(item, v.Field(slices.Index(keys, item.key))))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
-// begin gives the event its kind's defaults, and refuses settings that the kind would ignore.
-func (e *Event) begin(n *node) error {
+// begin gives the event its kind's defaults, and refuses settings that the kind would ignore. It returns those that it takes.
+func (e *Event) begin(n *node, keys []string) (takes []string, err error) {
 	do := n.child("do")
 	if do == nil {
-		return n.errorf("an event needs `do`, such as `do: %s`", BeatBurst)
+		return nil, n.errorf("an event needs `do`, such as `do: %s`", BeatBurst)
 	}
 	if err := decode(do, reflect.ValueOf(&e.Do).Elem()); err != nil {
-		return err
+		return nil, err
 	}
 	*e = NewEvent(e.Do)
 	all, needed := e.Do.settings()
+	var errs []error
+	misspelt := false
 	for _, item := range n.items {
-		if !slices.Contains(all, item.key) {
-			return item.errorf("%s does not take %q; it takes %s", e.Do, item.key, strings.Join(all, ", "))
+		if !slices.Contains(keys, item.key) {
+			misspelt = true
+		} else if !slices.Contains(all, item.key) {
+			errs = append(errs, item.errorf("%s does not take %q; it takes %s", e.Do, item.key, strings.Join(all, ", ")))
 		}
 	}
 	for _, key := range needed {
-		if n.child(key) == nil {
-			return n.errorf("%s needs %q", e.Do, key)
+		if n.child(key) == nil && !misspelt {
+			errs = append(errs, n.errorf("%s needs %q", e.Do, key))
 		}
 	}
-	return nil
+	return all, errors.Join(errs...)
 }

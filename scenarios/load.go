@@ -82,42 +82,43 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	}
 	s := defaults()
 	s.Name = strings.TrimSpace(words.Plain(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))))
-	if err := s.read(root, overrides); err != nil {
-		return Scenario{}, err
+	if f := root.child("format"); f != nil {
+		// This comes first, since a newer file may have keys that are unknown here.
+		if n, err := strconv.Atoi(f.text); err == nil && n > Format {
+			return Scenario{}, f.errorf("format %d is newer than this wealdsim, which reads up to %d", n, Format)
+		}
 	}
-	if path, err := s.firstProblem(); err != nil {
-		return Scenario{}, root.nearest(path).errorf("%s: %w", path, err)
+	errs := s.read(root, overrides)
+	if len(errs) <= maxErrors && !root.bad {
+		for _, p := range s.problems().original(root.spoiled) {
+			errs = append(errs, root.nearest(p.path).errorf("%s: %w", p.path, p.err))
+		}
+	}
+	if len(errs) > 0 {
+		return Scenario{}, joinErrors(errs)
 	}
 	return s, nil
 }
 
-func (s *Scenario) read(root *node, overrides []string) error {
-	if f := root.child("format"); f != nil {
-		// This comes first, since a newer file may have keys that are unknown here.
-		if n, err := strconv.Atoi(f.text); err == nil && n > Format {
-			return f.errorf("format %d is newer than this wealdsim, which reads up to %d", n, Format)
-		}
-	}
+func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 	var stretched *node
 	for _, o := range overrides {
 		if key, text, _ := strings.Cut(o, "="); keyName(key) == "duration" {
 			stretched = &node{shape: scalar, key: "duration", text: text, where: fmt.Sprintf("setting %.80q", o)}
-		} else if err := root.set(o); err != nil {
-			return err
+		} else {
+			errs = gather(errs, root.set(o))
 		}
 	}
-	if err := decode(root, reflect.ValueOf(s).Elem()); err != nil {
-		return err
-	}
+	errs = gather(errs, decode(root, reflect.ValueOf(s).Elem()))
 	s.fill()
 	if stretched == nil || s.Duration <= 0 {
-		return nil
+		return errs
 	}
 	var d Duration
 	if err := decode(stretched, reflect.ValueOf(&d).Elem()); err != nil {
-		return err
+		return append(errs, err)
 	}
 	*s = s.WithDuration(d.D())
 	root.items = append(slices.DeleteFunc(root.items, func(n *node) bool { return n.key == "duration" }), stretched)
-	return nil
+	return errs
 }

@@ -3,101 +3,79 @@ package scenarios
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
-
-	"wealdsim/internal/words"
-	"wealdsim/results"
 )
 
 // Threshold bounds one figure.
 type Threshold struct {
-	Figure Figure `yaml:"figure" doc:"A counter, or a latency percentile such as ack.p99, delivery.p99.9 or beat.max."`
-	Max    *Limit `yaml:"max,omitempty" doc:"The run fails above this."`
+	Figure Figure `yaml:"figure" doc:"A figure of the report, such as beats_shed, ack.p99, delivery/calm.p99, relay_cpu or reconnected_after."`
+	Max    *Limit `yaml:"max,omitempty" doc:"The run fails above this count, time, size or share."`
 	Min    *Limit `yaml:"min,omitempty" doc:"The run fails below this."`
 	Abort  Switch `yaml:"abort,omitempty" doc:"Stop the load as soon as max is passed, to spare a relay that is in use."`
 }
 
-// Figure is either a counter or a percentile of a latency.
-type Figure struct {
-	Counter    results.Counter
-	Measure    results.Measure
-	Percentile float64
-}
-
-var latencies = []results.Measure{
-	results.Ack, results.Delivery, results.Beat, results.Connect, results.CatchUp, results.Health,
-	results.Commit, results.Media, results.MediaJitter, results.Cursor,
-}
-
-// UnmarshalText reads a name such as beats_shed or ack.p99.
-func (f *Figure) UnmarshalText(text []byte) error {
-	name := keyName(string(text))
-	if slices.Contains(results.CounterNames(), results.Counter(name)) {
-		*f = Figure{Counter: results.Counter(name)}
-		return nil
-	}
-	var valid []string
-	for _, m := range latencies {
-		valid = append(valid, string(m)+".p50", string(m)+".p99", string(m)+".max")
-		rest, _ := strings.CutPrefix(name, string(m))
-		if rest == name || len(rest) < 3 || (rest[0] != '.' && rest[0] != '_') {
-			continue
-		}
-		digits, found := strings.CutPrefix(strings.Replace(rest[1:], "max", "p100", 1), "p")
-		if p, err := strconv.ParseFloat(digits, 64); found && err == nil && p > 0 && p <= 100 {
-			*f = Figure{Measure: m, Percentile: p}
-			return nil
-		}
-	}
-	for _, c := range results.CounterNames() {
-		valid = append(valid, string(c))
-	}
-	return words.Unknown("figure", string(text), valid)
-}
-
-func (f Figure) String() string {
-	switch {
-	case f.Counter != "":
-		return string(f.Counter)
-	case f.Percentile == 100:
-		return string(f.Measure) + ".max"
-	}
-	return string(f.Measure) + ".p" + decimal(f.Percentile)
-}
-
-// MarshalText writes what UnmarshalText reads.
-func (f Figure) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
-
-// Limit is a count, or a duration in nanoseconds.
+// Limit is a count, a duration in nanoseconds, a size in bytes, or a share in parts of WholeShare.
 type Limit struct {
-	Value  int64
-	IsTime bool
+	Value                   int64
+	IsTime, IsSize, IsShare bool
 }
 
-// UnmarshalText reads a count or a duration. Validation holds it to its figure.
+// WholeShare is the Value of a Limit of 100%. Of CPU, that is one core.
+const WholeShare = 1e9
+
+// UnmarshalText reads a count, a duration, a size or a share. Validation holds it to its figure.
 func (l *Limit) UnmarshalText(text []byte) error {
 	var n Count
 	if n.UnmarshalText(text) == nil {
 		*l = Limit{Value: int64(n)}
 		return nil
 	}
+	share, err := whole(tidy(text), map[string]float64{"%": WholeShare / 100, "core": WholeShare, "cores": WholeShare}, "")
+	if _, unit, _, _ := quantity(tidy(text)); err == nil && unit != "" {
+		*l = Limit{Value: int64(math.Round(share)), IsShare: true}
+		return nil
+	}
+	var size Size
+	if size.UnmarshalText(text) == nil {
+		*l = Limit{Value: int64(size), IsSize: true}
+		return nil
+	}
 	var d Duration
-	err := d.UnmarshalText(text)
+	if d.UnmarshalText(text) != nil {
+		return fmt.Errorf("cannot read %.40q; write a limit like 100, 250ms, 512MiB, 1%% or 0.5 cores", text)
+	}
 	*l = Limit{Value: int64(d), IsTime: true}
-	return err
+	return nil
 }
 
 func (l Limit) String() string {
-	if l.IsTime {
+	switch l.dimension() {
+	case times:
 		return Duration(l.Value).String()
+	case sizes:
+		return Size(l.Value).String()
+	case shares:
+		return strconv.FormatFloat(float64(l.Value)/(WholeShare/100), 'f', -1, 64) + "%"
 	}
 	return strconv.FormatInt(l.Value, 10)
 }
 
 // MarshalText writes what UnmarshalText reads.
 func (l Limit) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+func (l Limit) dimension() dimension {
+	switch {
+	case l.IsTime:
+		return times
+	case l.IsSize:
+		return sizes
+	case l.IsShare:
+		return shares
+	}
+	return counts
+}
 
 func (t Threshold) validate() error {
 	switch {
@@ -107,19 +85,43 @@ func (t Threshold) validate() error {
 		return errors.New("a threshold needs a max or a min")
 	case t.Max == nil && bool(t.Abort):
 		return errors.New("abort needs a max: a min cannot be judged before the end")
-	case t.Max != nil && t.Min != nil && t.Min.Value > t.Max.Value:
-		return errors.New("min is above max")
+	case bool(t.Abort) && (t.Figure.Name != "" || t.Max.IsShare):
+		return errors.New("abort is for a count or a latency: other figures cannot be judged before the end")
 	}
 	for _, l := range []*Limit{t.Max, t.Min} {
-		switch {
-		case l == nil:
-		case l.Value < 0:
-			return errors.New("a limit cannot be negative")
-		case t.Figure.Counter == "" && !l.IsTime:
-			return fmt.Errorf("%s is a latency, and %s has no unit; write it like 250ms", t.Figure, l)
-		case t.Figure.Counter != "" && l.IsTime:
-			return fmt.Errorf("%s is a count, and %s is a time", t.Figure, l)
+		if err := t.Figure.takes(l); err != nil {
+			return err
 		}
 	}
+	switch {
+	case t.Max == nil || t.Min == nil:
+	case t.Min.dimension() != t.Max.dimension():
+		return errors.New("min and max are in different units; give each a threshold of its own")
+	case t.Min.Value > t.Max.Value:
+		return errors.New("min is above max")
+	}
 	return nil
+}
+
+// takes says why a limit does not suit the figure. The limit may be nil.
+func (f Figure) takes(l *Limit) error {
+	switch {
+	case l == nil:
+		return nil
+	case l.Value < 0:
+		return errors.New("a limit cannot be negative")
+	case f.dimensions()&l.dimension() != 0:
+		return nil
+	case f.Measure != "" && l.dimension() == counts:
+		return fmt.Errorf("%s is a latency, and %s has no unit; write it like 250ms", f, l)
+	case f.Counter != "" && l.IsTime:
+		return fmt.Errorf("%s is a count, and %s is a time", f, l)
+	case strings.HasSuffix(f.Name, "_cpu") && f.dimensions()&shares != 0:
+		return fmt.Errorf("%s takes CPU time, like 30s, or a mean load, like 0.5 cores; %s is neither", f, l)
+	}
+	example := map[dimension]string{
+		counts: "a count, like 100", counts | shares: "a count or a share, like 100 or 1%",
+		times: "a time, like 5s", sizes: "a size, like 512MiB", shares: "a share, like 1%",
+	}
+	return fmt.Errorf("%s takes %s, and not %s", f, example[f.dimensions()], l)
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,12 +12,14 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
 )
 
 const (
-	maxValues = 20_000 // after aliases are expanded
+	maxValues = 20_000          // after aliases are expanded
+	maxBytes  = 8 * maxFileSize // the same, of keys and values
 	maxDepth  = 16
+	maxKeys   = 1000 // in one mapping
+	maxEmpty  = 1000 // keys and list entries with no value
 )
 
 type shape int
@@ -36,6 +39,7 @@ type node struct {
 	text  string
 	items []*node
 	where string
+	bad   bool // it has drawn an error
 }
 
 // keyName folds the spellings of a key.
@@ -54,6 +58,7 @@ func (n *node) child(key string) *node {
 }
 
 func (n *node) errorf(format string, args ...any) error {
+	n.bad = true
 	return fmt.Errorf("%s: %w", n.where, fmt.Errorf(format, args...))
 }
 
@@ -69,16 +74,35 @@ func (n *node) nearest(path string) *node {
 	return n
 }
 
+// spoiled reports whether the setting at a path could not be read, so that another error about it would only mislead.
+// A list's entry is spoiled as a whole, since its settings depend on each other.
+func (n *node) spoiled(path string) bool {
+	for key := range strings.SplitSeq(path, ".") {
+		next := n.child(key)
+		if next == nil {
+			return n.anyBad() && n.key != ""
+		}
+		if next.bad || (n.shape == list && next.anyBad()) {
+			return true
+		}
+		n = next
+	}
+	return n.anyBad()
+}
+
+func (n *node) anyBad() bool { return n.bad || slices.ContainsFunc(n.items, (*node).anyBad) }
+
 type treeReader struct {
 	place   func(line int) string
 	anchors map[string]ast.Node
 	values  int
+	bytes   int
 }
 
 // readTree parses YAML text. place names a line of it for messages.
 func readTree(text string, place func(line int) string) (*node, error) {
 	tokens := lexer.Tokenize(text)
-	if err := checkNesting(tokens); err != nil {
+	if err := cmp.Or(checkNesting(tokens), checkEmpty(tokens), checkKeys(tokens)); err != nil {
 		return nil, fmt.Errorf("%s: %w", place(1), err)
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -106,25 +130,10 @@ func indentedWithTab(text string, line int) bool {
 	return line >= 1 && line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t")
 }
 
-// checkNesting refuses, before the parser spends quadratic time on it, text that no scenario could be.
-func checkNesting(tokens token.Tokens) error {
-	if len(tokens) > 3*maxValues {
-		return fmt.Errorf("more than %d values", maxValues)
-	}
-	depth, dashes := 0, 0
-	for _, t := range tokens {
-		switch dashes++; t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		case token.SequenceEntryType, token.MappingKeyType:
-		default:
-			dashes = 0
-		}
-		if depth > maxDepth || dashes > 2*maxDepth {
-			return fmt.Errorf("nested more than %d deep", maxDepth)
-		}
+// spend counts text against the limit on what aliases may expand to.
+func (r *treeReader) spend(n *node, text string) error {
+	if r.bytes += len(text); r.bytes > maxBytes {
+		return n.errorf("more than %s of text once aliases are expanded", Size(maxBytes))
 	}
 	return nil
 }
@@ -166,7 +175,7 @@ func (r *treeReader) read(from ast.Node, depth int) (*node, error) {
 	default:
 		return nil, n.errorf("YAML of type %s has no meaning in a scenario", from.Type())
 	}
-	return n, nil
+	return n, r.spend(n, n.text)
 }
 
 func (r *treeReader) readPairs(n *node, pairs []*ast.MappingValueNode, depth int) error {
@@ -175,6 +184,9 @@ func (r *treeReader) readPairs(n *node, pairs []*ast.MappingValueNode, depth int
 	for _, pair := range pairs {
 		item, err := r.read(pair.Value, depth+1)
 		if err != nil {
+			return err
+		}
+		if err := r.spend(item, pair.Key.GetToken().Value); err != nil {
 			return err
 		}
 		item.key, item.where = keyName(pair.Key.GetToken().Value), r.place(pair.Key.GetToken().Position.Line)

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -29,28 +28,11 @@ const (
 
 // Validate says what is wrong with a scenario, if anything. Load and Parse have done so already.
 func (s Scenario) Validate() error {
-	if path, err := s.firstProblem(); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	var errs []error
+	for _, p := range s.problems().original(func(string) bool { return false }) {
+		errs = append(errs, fmt.Errorf("%s: %w", p.path, p.err))
 	}
-	return nil
-}
-
-// problems keeps the first error and the path of the setting that it concerns.
-type problems struct {
-	path string
-	err  error
-}
-
-func (p *problems) note(path string, err error) {
-	if p.err == nil {
-		p.path, p.err = path, err
-	}
-}
-
-func (p *problems) when(bad bool, path, message string) {
-	if bad {
-		p.note(path, errors.New(message))
-	}
+	return joinErrors(errs)
 }
 
 func within[T cmp.Ordered](v, least, most T) error {
@@ -69,7 +51,7 @@ func optional[T cmp.Ordered](v, least, most T) error {
 	return within(v, least, most)
 }
 
-func (s Scenario) firstProblem() (string, error) {
+func (s Scenario) problems() problems {
 	var p problems
 	p.note("format", within(s.Format, 1, Format))
 	p.when(s.Name == "" || utf8.RuneCountInString(s.Name) > 80, "name", "must be 1 to 80 characters")
@@ -96,7 +78,7 @@ func (s Scenario) firstProblem() (string, error) {
 		p.note("require", err)
 	}
 	p.when(len(s.Require) == 0, "require", "name at least one check, or a run that tested nothing would pass")
-	return p.path, p.err
+	return p
 }
 
 func (pop Population) validate(p *problems) {
@@ -131,7 +113,7 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 	all, needed := e.Do.settings()
 	p.note(at+"at", within(e.At, 0, s.Duration))
 	p.note(at+"for", within(e.For, 0, maxDuration))
-	p.when(e.End() > s.Duration.D(), at+"for", fmt.Sprintf("the event ends at %s, after the duration of %s", e.End(), s.Duration))
+	p.when(e.End() > s.Duration.D() && e.At <= s.Duration, at+"for", fmt.Sprintf("the event ends at %s, after the duration of %s", e.End(), s.Duration))
 	for _, setting := range []struct {
 		key  string
 		zero bool

@@ -12,6 +12,7 @@ import (
 // Conform probes each promise, and returns a result whose summary has a line for each.
 // A relay that it starts is first run with presence off, and told that it is a second instance.
 func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) (*results.Result, error) {
+	opts = opts.followed()
 	t := opts.Target
 	runs, err := conform.Scenarios(conform.Relay{
 		Started: t.Started(), Capped: t.KeyFile != "" || t.Stock,
@@ -39,6 +40,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if err != nil {
 		return nil, err
 	}
+	rec.Clues.Command = opts.Command
 	if suite.OneWorkspace {
 		noteOneWorkspace(rec)
 	}

@@ -50,6 +50,9 @@ func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
 
 func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, err error) {
 	t := o.Target
+	if o.Shard != nil {
+		return nil, errors.New("--shard splits a run on sockets among machines, and --virtual runs all of it in this process; leave one of them out")
+	}
 	otherRelay := !t.Started() || t.RelayBin != "" || t.DatabaseURL != "" || t.KeyFile != "" || t.Hubs > 1
 	if otherRelay || t.CPUs != "" || len(o.SourceAddresses) > 0 || o.spread() {
 		return nil, errors.New("--virtual runs the hub's rules in this process, " +
@@ -75,7 +78,7 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 }
 
 func (o Options) outputs() record.Outputs {
-	return record.Outputs{Folder: o.Out, AckFile: o.ExportAcks, MetricsAddress: o.MetricsListen}
+	return record.Outputs{Folder: o.Out, AckFile: o.ExportAcks, MetricsAddress: o.MetricsListen, Board: o.board}
 }
 
 // openRecord counts an output that is in the way as bad usage.

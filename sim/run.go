@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/live"
 	"wealdsim/sim/internal/target"
 	"wealdsim/sim/internal/virtual"
 )
@@ -44,7 +45,13 @@ type Options struct {
 	Progress func(Progress)
 	// Warn, if set, is told at once of what is worth knowing before the run ends, such as a load that this machine cannot make.
 	Warn func(string)
+	// Dashboard, if set, shows the run as it happens.
+	Dashboard *Dashboard
+	// Command, if set, is the command line that makes this run, to which a diagnosis adds its advice. It is stored, so it must hold no secret.
+	Command string
 
+	// board is where the run's health is kept, if anything shows it.
+	board *live.Board
 	// totalsOnly spares a virtual run its per-second series.
 	totalsOnly bool
 	// partner keeps the run in step with the other of a Duet.
@@ -61,6 +68,7 @@ type Stage = conduct.Stage
 // The stages, in order.
 const (
 	Starting   = conduct.Starting
+	Admitting  = conduct.Admitting
 	Seeding    = conduct.Seeding
 	Connecting = conduct.Connecting
 	Loading    = conduct.Loading
@@ -92,7 +100,9 @@ func Check(s scenarios.Scenario, opts Options) error {
 
 // Run runs a scenario. When ctx is done it stops the load and returns a partial result.
 // It can return both a result and an error, when something failed after the measuring had begun.
+// If the load never began there is no result, and the folder holds a summary that says why.
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
+	opts = opts.followed()
 	p, engine, err := prepare(s, opts)
 	if err != nil {
 		return nil, err
@@ -101,6 +111,7 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	if err != nil {
 		return nil, err
 	}
+	rec.Clues.Command = opts.Command
 	if assumption := p.Assumption(); assumption != "" {
 		rec.Note(assumption)
 	}

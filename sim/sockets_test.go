@@ -37,7 +37,7 @@ func TestABrokenHubIsCaughtOnSockets(t *testing.T) {
 	t.Parallel()
 	hub := brokenHubs[slices.IndexFunc(brokenHubs, func(b brokenHub) bool { return b.name == "a shed beat downgrades" })]
 	onEveryPath(t, func(t *testing.T, serve func(func(*virtual.Config)) Options) {
-		const stall = "{duration: 6s, population: {devices: 4}, events: [{at: 0s, for: 6s, do: stall-probe, volume: 10MiB}]}"
+		const stall = "{duration: 6s, population: {devices: 4}, events: [{at: 0s, for: 6s, do: stall-probe, volume: 10MiB}], require: no-silent-loss}"
 		if r := runText(t, serve(hub.tamper), stall); !slices.Contains(failures(r), hub.caught) {
 			t.Errorf("what failed is %v", failures(r))
 		}

@@ -60,7 +60,12 @@ A search that was stopped resumes when the same command is run again with the sa
 				}
 			}
 			var bar terminal.Progress
-			opts.Run.Out, opts.Run.Progress = outDir(opts.Run.Out, "capacity-"+s.Name), showProgress(&bar)
+			done, err := showRuns(cmd, &opts.Run, &bar)
+			if err != nil {
+				return err
+			}
+			defer done()
+			opts.Run.Out = outDir(opts.Run.Out, "capacity-"+s.Name)
 			opts.Report = func(name string, t results.Trial) {
 				bar.Clear()
 				terminal.Lines(os.Stderr, trialLine(name, t))

@@ -29,7 +29,12 @@ With --key or --stock it keeps within the 256 connections that a relay allows by
 				return err
 			}
 			var bar terminal.Progress
-			opts.Out, opts.Progress = outDir(opts.Out, "conform"), showProgress(&bar)
+			done, err := showRuns(cmd, &opts, &bar)
+			if err != nil {
+				return err
+			}
+			defer done()
+			opts.Out, opts.Command = outDir(opts.Out, "conform"), commandLine(cmd, nil)
 			r, err := sim.Conform(cmd.Context(), opts, allowed...)
 			bar.Clear()
 			return present(r, opts.Out, err)

@@ -11,24 +11,26 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// TestOnlyOurOwnWorkspacesAreTouched borrows the relay and the throwaway PostgreSQL of a long run, and runs others against them.
-func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
-	t.Parallel()
-	relay := os.Getenv("WEALDRELAY_BIN")
-	if relay == "" {
-		t.Skip("WEALDRELAY_BIN does not name a wealdrelay 0.1.27 to test against")
-	}
-	host := start(t, "env", "TMPDIR=/tmp",
-		"wealdsim", "run", "smoke", "--devices", "10", "--duration", "10min", "--out", "out", "--relay-bin", relay)
+// hostRelay starts a long run on the real relay, so that a test can borrow that relay and its throwaway PostgreSQL.
+// setting gives the relay's variables.
+func hostRelay(t *testing.T) (host *program, setting func(name string) string) {
+	t.Helper()
+	host = wealdsim(t, with("run", "smoke", "--devices", "10", "--duration", "10min", "--out", "out", "--relay-bin", relayBin(t)))
 	host.underLoad()
-	children, settings := host.children(), ""
-	for _, child := range children {
+	settings := ""
+	for _, child := range host.children() {
 		env, _ := child.Environ()
 		settings += strings.Join(env, "\n") + "\n"
 	}
-	setting := func(name string) string {
+	return host, func(name string) string {
 		return regexp.MustCompile("WEALD_RELAY_" + name + "=(.*)").FindStringSubmatch(settings)[1]
 	}
+}
+
+func TestOnlyOurOwnWorkspacesAreTouched(t *testing.T) {
+	t.Parallel()
+	host, setting := hostRelay(t)
+	children := host.children()
 	database, target := with("--database-url", setting("DATABASE_URL")), with("--target", "ws://"+setting("LISTEN"))
 	conn, err := pgx.Connect(t.Context(), database[1])
 	if err != nil {

@@ -34,11 +34,14 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			if err != nil {
 				return err
 			}
+			_, absent := os.Stat(out)
 			out = outDir(out, "explore")
 			if err := results.Claim(out); err != nil {
 				return usage(err)
 			}
-			defer os.Remove(out) // succeeds only if nothing was found
+			if absent != nil {
+				defer os.Remove(out) // succeeds only if nothing was found
+			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), limit.D())
 			defer cancel()
 			var bar terminal.Progress

@@ -62,8 +62,8 @@ func TestTooFewDescriptorsAreReportedBeforeStarting(t *testing.T) {
 func TestAFullDiskIsReportedAndTheVerdictStillPrinted(t *testing.T) {
 	t.Parallel()
 	_, address := startHub(t)
-	start(t, "sh", "-c", "ulimit -f 2; exec wealdsim run smoke --duration 3s --target ws://"+address).
-		exits(3, "file too large", "no-silent-loss")
+	onASmallDisk(t, "256k", `"$@" --out $small/out & until [ -s $small/out/summary.json ]; do sleep 0.1; done; cat /dev/zero > $small/filler; wait $!`,
+		tiny, with("--duration", "10min", "--target", "ws://"+address)).exits(3, "cut short", "no space left", "no-silent-loss")
 }
 
 func TestConnectionCapIsNamed(t *testing.T) {

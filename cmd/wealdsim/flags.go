@@ -2,11 +2,7 @@ package main
 
 import (
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -73,10 +69,6 @@ func parseChecks(texts []string) (names []results.CheckName, err error) {
 	return names, nil
 }
 
-func addOut(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "out", "", "the result folder, `DIR`, which must be empty (default results/runs/<name>-<time>)")
-}
-
 func addEngine(cmd *cobra.Command, opts *sim.Options) {
 	opts.Warn = func(text string) { terminal.Lines(os.Stderr, text) }
 	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
@@ -90,30 +82,8 @@ func addEngine(cmd *cobra.Command, opts *sim.Options) {
 		"the `ADDR` of the embedded NATS server, for remote workers (default: a free port on loopback)")
 	cmd.Flags().StringVar(&opts.NATS.CertFile, "nats-cert", "", "serve TLS there with this certificate `FILE`")
 	cmd.Flags().StringVar(&opts.NATS.KeyFile, "nats-key", "", "and this key `FILE`")
+	addDashboard(cmd)
 	addWorkerFlags(cmd, &opts.NATS, &opts.SourceAddresses)
 	cmd.Flags().StringVar(&opts.MetricsListen, "metrics-listen", "",
 		"serve live Prometheus metrics on `ADDR`; a port alone means loopback")
-}
-
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-// outDir is the folder that was asked for, or else a new one named after what is run.
-func outDir(asked, name string) string {
-	if asked != "" {
-		return asked
-	}
-	name = string([]rune(name)[:min(len([]rune(name)), 40)])
-	base := filepath.Join("results", "runs", unsafeInName.ReplaceAllString(name, "_")+time.Now().Format("-20060102-150405"))
-	for dir, n := base, 2; ; dir, n = base+"-"+strconv.Itoa(n), n+1 {
-		if _, err := os.Stat(dir); err != nil {
-			return dir
-		}
-	}
-}
-
-func showProgress(bar *terminal.Progress) func(sim.Progress) {
-	units := map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Seeding: "frames", sim.Exploring: "seeds"}
-	return func(p sim.Progress) {
-		bar.Show(string(p.Stage), p.Done, p.Of, units[p.Stage])
-	}
 }

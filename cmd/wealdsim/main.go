@@ -57,6 +57,8 @@ func outcome(verdict results.Verdict, err error) error {
 
 func main() {
 	heap.Manage()
+	// A reader of our output that has gone, such as head, must not end a run and lose its result.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 	err := root().ExecuteContext(ctx)

@@ -86,7 +86,12 @@ func start(t *testing.T, name string, args ...string) *program {
 	t.Helper()
 	p := &program{t: t, cmd: exec.Command(name, args...)}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Dir, p.cmd.WaitDelay = p, p, t.TempDir(), time.Second
-	p.cmd.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
+	temporary := t.TempDir()
+	p.cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
+	// A throwaway PostgreSQL runs as another user, who must be able to reach its folder.
+	if err := os.Chmod(filepath.Dir(temporary), 0o711); err != nil {
+		t.Fatal(err)
+	}
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,12 @@ func runCommand() *cobra.Command {
 				}
 			}
 			var bar terminal.Progress
-			opts.Out, opts.Progress = outDir(opts.Out, s.Name), showProgress(&bar)
+			done, err := showRuns(cmd, &opts, &bar)
+			if err != nil {
+				return err
+			}
+			defer done()
+			opts.Out, opts.Command = outDir(opts.Out, s.Name), commandLine(cmd, args)
 			if cmd.Flags().Changed("repeat") {
 				return runRepeats(cmd.Context(), s, opts, repeat, &bar)
 			}
@@ -85,6 +90,11 @@ func runRepeats(ctx context.Context, s scenarios.Scenario, opts sim.Options, n i
 // present prints a result, draws its report, and returns the command's outcome. The result may be nil.
 func present(r *results.Result, dir string, err error) error {
 	if r == nil {
+		// A run that could not be made has left its diagnosis in the folder. The error is part of that.
+		stored, missing := results.Open(dir)
+		if missing == nil && stored.Summary.NotMade && !errors.Is(err, sim.ErrUsage) {
+			err = errors.Join(err, draw(stored, dir))
+		}
 		return outcome(results.Inconclusive, err)
 	}
 	return outcome(r.Summary.Verdict, errors.Join(err, draw(r, dir)))

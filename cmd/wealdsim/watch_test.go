@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,24 @@ func get(address string) string {
 	return string(body)
 }
 
+// grafanaQueries are those of the dashboard in the docs, with Grafana's variable filled in.
+func grafanaQueries(t *testing.T) (queries []string) {
+	t.Helper()
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	text, err := os.ReadFile(filepath.Join("..", "..", "docs", "examples", "grafana-dashboard.json"))
+	if err := errors.Join(err, json.Unmarshal(text, &dashboard)); err != nil || len(dashboard.Panels) == 0 {
+		t.Fatalf("%d panels: %v", len(dashboard.Panels), err)
+	}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
+		}
+	}
+	return queries
+}
+
 func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
 	t.Parallel()
 	prometheus, promtool := needs(t, "prometheus"), needs(t, "promtool")
@@ -41,11 +60,18 @@ func TestPrometheusScrapesBothAndAnswersForTheRelay(t *testing.T) {
 		t.Fatal(err)
 	}
 	start(t, prometheus, "--config.file", config, "--web.listen-address", web, "--storage.tsdb.path", t.TempDir())
-	run := wealdsim(t, tiny, with("--duration", "10min", "--target", "http://"+address, "--metrics-listen", ownMetrics,
+	run := wealdsim(t, tiny, with("--duration", "10min", "--set", "calls={at_once: 1}", "--set", "commits={rate: 1/s}",
+		"--target", "http://"+address, "--metrics-listen", ownMetrics,
 		"--prometheus", "http://"+web, "--query", `relay_memory=process_resident_memory_bytes{job="hub"}`))
 	for _, query := range []string{"wealdsim_hub_deliveries_total > 0", "wealdsim_ack_latency_seconds_count > 0"} {
 		eventually(t, query, func() bool {
 			return strings.Contains(get("http://"+web+"/api/v1/query?query="+url.QueryEscape(query)), `"value"`)
+		})
+	}
+	for _, query := range grafanaQueries(t) {
+		eventually(t, query, func() bool {
+			answer := get("http://" + web + "/api/v1/query?query=" + url.QueryEscape(query))
+			return strings.Contains(answer, `"value"`) && strings.Count(answer, `"NaN"`) < strings.Count(answer, `"value"`)
 		})
 	}
 	for _, address := range []string{hubMetrics, ownMetrics} {

@@ -12,7 +12,7 @@ import (
 )
 
 // logEvery is how often progress is written to something that is not a terminal, such as a CI log.
-const logEvery = 10 * time.Second
+const logEvery = 5 * time.Second
 
 // Progress shows on standard error how far a run has come. The zero value is ready.
 type Progress struct {
@@ -23,14 +23,34 @@ type Progress struct {
 	label  atomic.Value
 }
 
-// Show takes the stage and, if of is not zero, how much of it is done.
-func (p *Progress) Show(stage string, done, of int, unit string) {
-	text := stage
-	if of > 0 {
-		text = fmt.Sprintf("%s: %d of %d %s", stage, done, of, unit)
+// Status is how far a run has come, and how it is doing.
+type Status struct {
+	Stage string
+	// Done and Of are in that Unit. Of is zero for a stage that cannot be counted.
+	Done, Of int
+	Unit     string
+	// Health may be empty. Failed names the checks that have failed so far.
+	Health, Failed string
+}
+
+func (s Status) String() string {
+	text := s.Stage
+	if s.Of > 0 {
+		text += fmt.Sprintf(": %d of %d %s", s.Done, s.Of, s.Unit)
 	}
-	changed := stage != p.stage
-	p.stage = stage
+	if s.Failed != "" {
+		text += "; FAILED: " + s.Failed
+	}
+	if s.Health != "" {
+		text += "; " + s.Health
+	}
+	return text
+}
+
+// Show shows a status. Without a terminal it writes a line every few seconds, and at once for a new stage or failure.
+func (p *Progress) Show(s Status) {
+	text, changed := s.String(), s.Stage+s.Failed != p.stage
+	p.stage = s.Stage + s.Failed
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		if changed || time.Since(p.logged) >= logEvery {
 			fmt.Fprintln(os.Stderr, text)
@@ -40,11 +60,11 @@ func (p *Progress) Show(stage string, done, of int, unit string) {
 	}
 	p.label.Store(text)
 	if p.bars == nil {
-		p.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(30))
+		p.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(12))
 		p.bar = p.bars.AddBar(0, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return p.label.Load().(string) })))
 	}
-	p.bar.SetTotal(int64(max(of, 1)), false)
-	p.bar.SetCurrent(int64(done))
+	p.bar.SetTotal(int64(max(s.Of, 1)), false)
+	p.bar.SetCurrent(int64(s.Done))
 }
 
 // Clear takes the bar away. Show may follow.

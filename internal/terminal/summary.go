@@ -34,13 +34,21 @@ func Lines(w io.Writer, texts ...string) {
 
 // Summary writes a run's checks, its figures and its verdict.
 func Summary(w io.Writer, s results.Summary) {
+	if s.NotMade {
+		diagnosis(w, s.Diagnosis)
+		return
+	}
 	whatWasRun(w, s)
+	diagnosis(w, s.Diagnosis)
 	if len(s.Promises) > 0 {
 		Table(w, promiseRows(s))
 	} else {
 		Table(w, checkRows(s))
 		Table(w, latencyRows(s))
 		Table(w, figureRows(s))
+	}
+	if rows := faultRows(s); len(rows) > 1 && len(s.Promises) == 0 {
+		Table(w, rows)
 	}
 	if rows := gridRows(s); len(rows) > 1 {
 		Table(w, rows)
@@ -62,7 +70,7 @@ func whatWasRun(w io.Writer, s results.Summary) {
 
 func conclusion(w io.Writer, s results.Summary) {
 	for _, c := range s.Checks {
-		if c.Verdict != results.Fail || len(c.Witnesses[0].Frames) == 0 {
+		if c.Verdict != results.Fail || len(c.Witnesses) == 0 || len(c.Witnesses[0].Frames) == 0 {
 			continue
 		}
 		Lines(w, fmt.Sprintf("Witness for %s, %s", c.Name, c.Witnesses[0]))
@@ -83,6 +91,7 @@ func conclusion(w io.Writer, s results.Summary) {
 	Lines(w, verdict)
 	Lines(w, s.Reasons...)
 	asides(w, s)
+	advice(w, s.Diagnosis)
 }
 
 // asides writes what a verdict does not say by itself: what was excused, and what was odd but allowed.
@@ -215,6 +224,7 @@ func usageText(u results.Usage) string {
 func Repeat(w io.Writer, dir string, s results.Summary) {
 	Lines(w, fmt.Sprintf("%s: %s; %s %s, delivery p99 %s", dir, s.Verdict, strings.ToLower(heading(s, "ack p99")),
 		words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
+	diagnosis(w, s.Diagnosis)
 	Lines(w, s.Reasons...)
 	asides(w, s)
 }

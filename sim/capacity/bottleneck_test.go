@@ -21,8 +21,8 @@ func TestOnlyTheRelaysOwn503IsItsCap(t *testing.T) {
 		r := &results.Result{Summary: results.Summary{
 			Machine: results.Machine{Cores: 2}, Counters: map[results.Counter]int64{results.ConnectsRefused: 7, counter: 7},
 		}}
-		if bottleneck, evidence := diagnose(r, 0); bottleneck != want.bottleneck || !strings.Contains(evidence, want.says) {
-			t.Errorf("%s: %s: %s", counter, bottleneck, evidence)
+		if got, evidence := bottleneck(r, 0); got != want.bottleneck || !strings.Contains(evidence, want.says) {
+			t.Errorf("%s: %s: %s", counter, got, evidence)
 		}
 	}
 }

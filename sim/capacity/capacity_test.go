@@ -68,7 +68,7 @@ func TestBottlenecks(t *testing.T) {
 			Duration: 1, Reasons: []string{"slow."}, Machine: results.Machine{Cores: 2, Memory: 100},
 			Relay: &results.Usage{PeakRSS: int64(gauges[results.RelayMemory])},
 		}}
-		if got, evidence := diagnose(r, 1); got != want {
+		if got, evidence := bottleneck(r, 1); got != want {
 			t.Errorf("%s, want %s: %s", got, want, evidence)
 		}
 	}
@@ -94,4 +94,3 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 		t.Errorf("another search in the same folder: %v", err)
 	}
 }
-

@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/diagnose"
 )
 
 func (x *search) wantsCosts() bool { return !x.SkipCosts && !x.Run.Virtual && x.found.MaxLoad > 0 }
@@ -81,7 +82,7 @@ func (x *search) costRun(ctx context.Context, s scenarios.Scenario) (results.Tri
 // mostWrites is the envelopes that were acknowledged in the median second under load, or nil if none were.
 func mostWrites(r *results.Result) *float64 {
 	var acked []int64
-	for _, p := range loaded(r) {
+	for _, p := range diagnose.Loaded(r).Points {
 		acked = append(acked, p.Counts[results.EnvelopesAcked])
 	}
 	if slices.Sort(acked); len(acked) == 0 || acked[len(acked)/2] == 0 {
@@ -97,7 +98,7 @@ func dropCPU(r *results.Result) *float64 {
 		return nil
 	}
 	seconds := 0.0
-	for _, p := range loaded(r) {
+	for _, p := range diagnose.Loaded(r).Points {
 		at := time.Duration(p.Second) * time.Second
 		if at >= dropAt.D() && at < costRunTime-time.Second {
 			seconds += p.Gauges[results.RelayCPU]

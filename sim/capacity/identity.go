@@ -179,9 +179,10 @@ func programDigest(program string) (string, error) {
 }
 
 // thisMachine describes the generator's machine. Memory is in whole GiB, since a virtual machine's varies from boot to boot.
+// The runtime's own count of processors is left out, since it follows --relay-cpus up and down during a search.
 func thisMachine() string {
 	m := host.Machine()
-	return fmt.Sprintln(runtime.GOOS, runtime.GOARCH, m.CPU, m.Usable(), runtime.GOMAXPROCS(0), (m.Memory+1<<29)>>30)
+	return fmt.Sprintln(runtime.GOOS, runtime.GOARCH, m.CPU, m.Usable(), os.Getenv("GOMAXPROCS"), (m.Memory+1<<29)>>30)
 }
 
 // identityCoversRelay reports whether the same identity means the same relay. It does not if the relay or its

@@ -144,6 +144,7 @@ func (a *Answer) assumptions() []string {
 		fmt.Sprintf("Costs are those of %s on %s, measured on %s with up to %s connections, and %s beats, %s deliveries and %s envelopes a second.",
 			s.from.Target, s.from.Machine.CPU, coresText(s.costs.Cores), whole(m.Connections), whole(m.Beats), whole(m.Deliveries), whole(m.Envelopes)),
 	}
+	lines = append(lines, "More relay processes do not scale presence, since beats fan out within one. A larger fleet needs a larger machine.")
 	if s.extrapolatesCores() || (a.Grown != nil && a.Grown.extrapolatesCores()) {
 		lines = append(lines, "An extrapolated answer goes beyond that work or those cores. Test it with `wealdsim run` before you rely on it.")
 	}

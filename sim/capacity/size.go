@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/diagnose"
 	"wealdsim/sim/internal/forecast"
 )
 
@@ -76,7 +77,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	around := func(v float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
 	s.CoresUsed, s.CoresAtPeak = around(c.CoresUsed(w)), around(c.CoresUsed(s.Peak))
 	s.CoresWithoutPresence = around(c.CoresUsed(describe(withoutPresence(sc)).all.Steady.Work))
-	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, full), 1) / (1 - float64(z.headroom))
+	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, diagnose.Full), 1) / (1 - float64(z.headroom))
 	s.Cores, s.meanCores = int(math.Ceil(s.need)), meanCores(c, load)
 	writes := func(s forecast.Stretch) float64 { return s.Envelopes + s.Commits }
 	s.writes = writes(fleet.inLargest.Peak(writes))

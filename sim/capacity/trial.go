@@ -12,6 +12,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
+	"wealdsim/sim/internal/diagnose"
 )
 
 // ErrStopped means that a search was interrupted. Running it again with the same folder resumes it.
@@ -47,6 +48,9 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 		return t, nil, ErrStopped
 	case refused.OwnLimit || refused.AtCap || refused.Connected > 0:
 		t = unconnected(s, refused, err.Error())
+		if r, err := results.Open(opts.Out); err == nil && t.Bottleneck == results.ByUnknown {
+			t.Bottleneck, t.Evidence = bottleneck(r, x.found.RelayCores)
+		}
 	case err != nil:
 		return t, nil, err
 	default:
@@ -82,6 +86,20 @@ func unconnected(s scenarios.Scenario, refused sim.ConnectError, reason string) 
 	return t
 }
 
+// bottleneck says what gave out in a run that did not pass, and what shows it.
+// pinned is how many cores the relay was held to, or 0 if it shared the machine.
+func bottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
+	d := r.Summary.Diagnosis
+	if d == nil {
+		d = new(diagnose.Of(r, diagnose.Clues{Pinned: pinned}))
+	}
+	evidence := strings.TrimSuffix(strings.ToLower(d.Evidence[:1])+d.Evidence[1:], ".")
+	if d.Cause == results.ByNothing { // of a search, that would say that its greatest load held
+		return results.ByUnknown, evidence
+	}
+	return d.Cause, evidence
+}
+
 // measure is the trial of a run that was made. It is inconclusive if the run passed on too few
 // samples, or if it failed and the generator or a gate is what gave out.
 func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results.Trial {
@@ -91,16 +109,16 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	t := results.Trial{
 		Verdict: s.Verdict, Reason: strings.Join(s.Reasons, " "), Ack: s.Latency[results.Ack], Delivery: s.Latency[results.Delivery],
 		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Own: s.Generator,
-		PoolSize: int(mean(r, results.PoolSize)),
+		PoolSize: int(diagnose.Loaded(r).Mean(results.PoolSize)),
 	}
 	connecting := describe(scenario).all.Storm
 	t.Subscribed, t.Replayed = connecting.Subscriptions, connecting.Replays
 	if t.Verdict != results.Pass {
-		t.Bottleneck, t.Evidence = diagnose(r, x.found.RelayCores)
+		t.Bottleneck, t.Evidence = bottleneck(r, x.found.RelayCores)
 	}
 	switch {
 	case s.Partial:
-		t.Seconds = float64(len(loaded(r)) * r.Series.Step)
+		t.Seconds = float64(len(diagnose.Loaded(r).Points) * r.Series.Step)
 	case t.Verdict == results.Pass || (t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown):
 		shortage := x.checkSamples(scenario, r)
 		if shortage != "" {
@@ -111,7 +129,7 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	if t.Verdict == results.Fail && t.Bottleneck == results.ByGenerator {
 		t.Verdict, t.Reason = results.Inconclusive, "The generator gave out, so this is not held against the relay: "+t.Reason
 	}
-	if t.Verdict == results.Fail && t.Bottleneck == results.ByGate {
+	if t.Verdict == results.Fail && (t.Bottleneck == results.ByGate || t.Bottleneck == results.ByProxy) {
 		t.Verdict, t.Reason = results.Inconclusive, "A gate turned connections away, so this is not held against the relay: "+t.Reason
 	}
 	return t

@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/metrics"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/scratch"
 	"wealdsim/sim/internal/server"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/traffic/kinds"
@@ -47,10 +48,12 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	if cfg.DataDir == "" {
-		if cfg.DataDir, err = os.MkdirTemp("", "wealdsim-hub-"); err != nil {
+		temporary, err := scratch.New()
+		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(cfg.DataDir)
+		defer func() { _ = temporary.Remove() }()
+		cfg.DataDir = temporary.Path
 	} else if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package child
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -19,6 +20,7 @@ type Process struct {
 	cmd    *exec.Cmd
 	quit   os.Signal
 	output tail
+	log    log
 	done   chan struct{}
 	paused []int
 }
@@ -35,7 +37,8 @@ type Scheduling struct {
 // Start runs a command. The signal quit ends it, and on Linux the kernel sends that if this process is killed.
 func Start(name string, cmd *exec.Cmd, how Scheduling, quit os.Signal) (*Process, error) {
 	p := &Process{name: name, cmd: cmd, quit: quit, done: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.output, &p.output, time.Second
+	both := io.MultiWriter(&p.output, &p.log)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = both, both, time.Second
 	// Our own children watch this pipe, which closes with us on any system.
 	if _, err := cmd.StdinPipe(); err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func RunShell(ctx context.Context, line string, variables ...string) (said strin
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(output.Name())
+	_ = os.Remove(output.Name()) // The open file lives on, and no kill can leave it behind.
 	defer output.Close()
 	cmd := shell(ctx, line)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), variables...), output, output

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strconv"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wealdsim/sim/internal/metrics"
+	"wealdsim/sim/internal/scratch"
 )
 
 // TokenVariable holds the token of the NATS server. It is never a flag, which others on the machine could read.
@@ -60,18 +60,19 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 		}
 		opts.TLSConfig, opts.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{cert}}, callTimeout.Seconds()
 	}
-	opts.StoreDir, err = os.MkdirTemp("", "wealdsim-nats-")
+	store, err := scratch.New()
 	if err != nil {
 		return nil, nil, err
 	}
+	opts.StoreDir = store.Path
 	s, err = server.NewServer(opts)
 	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(opts.StoreDir))
+		return nil, nil, errors.Join(err, store.Remove())
 	}
 	stop = func() {
 		s.Shutdown()
 		s.WaitForShutdown()
-		_ = os.RemoveAll(opts.StoreDir)
+		_ = store.Remove()
 	}
 	s.Start()
 	if !s.ReadyForConnections(callTimeout) {

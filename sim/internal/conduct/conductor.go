@@ -23,6 +23,8 @@ const (
 	killed      = "The run did not reach its end: this is what had been measured when the generator last saved."
 )
 
+var errInterrupted = errors.New("interrupted before the devices had connected")
+
 // engine is devices on real sockets: in this process, or in workers.
 type engine interface {
 	Now() time.Duration
@@ -57,6 +59,8 @@ func (c *conductor) conduct(ctx context.Context) error {
 	defer c.watch.Stop()
 	c.watch.Start(c.engine.Now)
 	if err := c.join(ctx); err != nil {
+		c.watch.Stop()
+		c.record.GiveUp(c.engine.Now(), c.gather())
 		return err
 	}
 	ready := c.partner.meet()
@@ -82,11 +86,12 @@ func (c *conductor) conduct(ctx context.Context) error {
 func (c *conductor) join(ctx context.Context) error {
 	for ; ; time.Sleep(pollEvery) {
 		online, of, err := c.engine.Joined()
+		c.record.Flush()
 		c.report.Stage(Connecting, online, of)
 		err = cmp.Or(c.target.Died(), err)
 		switch {
 		case ctx.Err() != nil:
-			return errors.New("interrupted before the devices had connected")
+			return errInterrupted
 		case err != nil:
 			return joinFailure(online, of, err)
 		case online == of:
@@ -108,7 +113,7 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 			c.halt(interrupted)
 		}
 		_, lost := c.engine.Elsewhere()
-		if err := cmp.Or(c.target.Died(), lost); err != nil {
+		if err := cmp.Or(c.target.Died(), lost, c.record.Failure()); err != nil {
 			c.halt(fmt.Sprintf("The run was cut short: %v.", err))
 		}
 		select {
@@ -143,10 +148,13 @@ func (c *conductor) halt(why string) {
 	}
 }
 
-// save gathers what the engine and the watcher have so far into the record.
-func (c *conductor) save(cutShort string) {
+func (c *conductor) save(cutShort string) { c.record.Save(c.gather(), cutShort) }
+
+// gather returns what the engine and the watcher have so far, and puts what the processes cost into the record.
+func (c *conductor) gather() results.Measurements {
 	seen, summary := c.watch.Findings(), c.record.Summary()
 	summary.Generator, summary.Relay, summary.Database, summary.Proxy = seen.Generator, seen.Relay, seen.Database, seen.Proxy
+	summary.Upgrade = c.target.Upgrade()
 	workers, lost := c.engine.Elsewhere()
 	summary.Generator.Add(workers)
 	if lost != nil {
@@ -157,5 +165,5 @@ func (c *conductor) save(cutShort string) {
 	}
 	m := c.engine.Measurements()
 	m.Add(seen.Measurements)
-	c.record.Save(m, cutShort)
+	return m
 }

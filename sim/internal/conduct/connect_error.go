@@ -23,6 +23,16 @@ type ConnectError struct {
 
 func (e ConnectError) Error() string { return e.cause.Error() }
 
+// Unwrap returns why the devices could not connect.
+func (e ConnectError) Unwrap() error { return e.cause }
+
+// ownLimit is the error of a run that this machine has too little of something for.
+func ownLimit(err error) error { return ConnectError{OwnLimit: true, cause: ownLimitError{err}} }
+
+type ownLimitError struct{ error }
+
+func (ownLimitError) Is(target error) bool { return target == device.ErrOwnLimit }
+
 func joinFailure(online, of int, err error) error {
 	e := ConnectError{
 		Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit),

@@ -1,6 +1,10 @@
 package conduct
 
-import "time"
+import (
+	"time"
+
+	"wealdsim/sim/internal/live"
+)
 
 // Stage is a part of a run.
 type Stage string
@@ -8,6 +12,7 @@ type Stage string
 // The stages, in order, and the one stage of an exploration.
 const (
 	Starting   Stage = "starting the relay"
+	Admitting  Stage = "admitting the devices"
 	Seeding    Stage = "writing the history"
 	Connecting Stage = "connecting"
 	Loading    Stage = "running"
@@ -19,6 +24,7 @@ const (
 type Progress struct {
 	Stage    Stage
 	Done, Of int
+	Health   live.Health
 }
 
 // Reporter is told how a run goes. It may be nil.
@@ -27,7 +33,7 @@ type Reporter func(Progress)
 // Stage reports how much of a stage is done.
 func (r Reporter) Stage(stage Stage, done, of int) {
 	if r != nil {
-		r(Progress{stage, done, of})
+		r(Progress{Stage: stage, Done: done, Of: of})
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/record"
+	"wealdsim/sim/internal/scratch"
 	"wealdsim/sim/internal/socket"
 	"wealdsim/sim/internal/target"
 	"wealdsim/sim/internal/watch"
@@ -49,6 +50,11 @@ func (w Workers) count() int { return w.Local + w.Remote }
 // Run opens the target, puts the load on it and closes it.
 func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	workspaces := rec.Narrow(s.Shard)
+	rec.Clues.Running, rec.Clues.FromFile, rec.Clues.Pinned = !s.Target.Started(), s.Target.Settings, s.Target.Cores()
+	rec.Summary().Target = "a relay that was not reached"
+	rec.Flush()
+	scratch.Sweep()
+	defer func() { rec.Clues.Interrupted = ctx.Err() != nil }()
 	if err := s.checkDescriptors(rec.Plan, workspaces); err != nil {
 		return err
 	}
@@ -60,12 +66,20 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	// Keys come from the system's randomness and never from the seed, since they are admitted to a real relay.
 	var secret presence.Secret
 	rand.Read(secret[:])
-	s.Report.Stage(Starting, 0, 0)
+	stage := Admitting
+	if s.Target.Started() {
+		stage = Starting
+	}
+	s.Report.Stage(stage, 0, 0)
 	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret, func(done, of int) { s.Report.Stage(Seeding, done, of) })
 	if err != nil {
+		rec.Clues.Logs = target.LogsOf(err)
 		return err
 	}
-	defer func() { err = errors.Join(err, t.Close()) }()
+	defer func() {
+		rec.Clues.Ended, rec.Clues.Logs = t.Died(), t.Logs()
+		err = errors.Join(err, t.Close())
+	}()
 	restoreProcessors := t.KeepOff()
 	defer restoreProcessors()
 	rec.Summary().Target = t.Name
@@ -75,7 +89,12 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	if err == nil {
 		err = dialer.Reach(ctx)
 	}
-	if err != nil {
+	if err == nil {
+		err = s.tryReadyz(ctx, t)
+	}
+	if ctx.Err() != nil {
+		return errInterrupted
+	} else if err != nil {
 		return err
 	}
 	t.AwaitQueries(ctx)
@@ -107,6 +126,18 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 		s.Afterwards(t)
 	}
 	return err
+}
+
+// tryReadyz says at once what would otherwise leave the run inconclusive at its end.
+func (s *Sockets) tryReadyz(ctx context.Context, t *target.Target) error {
+	fatal, err := t.TryReadyz(ctx)
+	if fatal {
+		return fmt.Errorf("--readyz: %w", err)
+	}
+	if err != nil && s.Warn != nil {
+		s.Warn(fmt.Sprintf("--readyz does not answer yet, and the run cannot pass if that lasts: %v.", err))
+	}
+	return nil
 }
 
 // foresee warns of a load that is more than the generator can make. The run goes ahead, since this is only an estimate.
@@ -141,17 +172,17 @@ func (s *Sockets) checkDescriptors(p *plan.Plan, workspaces []plan.Workspace) er
 	if s.Workers.Remote == 0 || s.Workers.Local > 0 {
 		share := plan.Part(workspaces, 0, max(s.Workers.count(), 1))
 		if err := socket.CheckDescriptors(p, share); err != nil {
-			return ConnectError{OwnLimit: true, cause: fmt.Errorf("%w, or spread the devices with --workers", err)}
+			return ownLimit(fmt.Errorf("%w, or spread the devices with --workers", err))
 		}
 	}
 	if err := socket.CheckDescriptors(p, plan.Part(workspaces, 0, max(s.Target.Hubs, 1))); err != nil && s.Target.Started() {
-		return ConnectError{OwnLimit: true, cause: fmt.Errorf("for the relay, %w, or split the embedded hub with --hubs", err)}
+		return ownLimit(fmt.Errorf("for the relay, %w, or split the embedded hub with --hubs", err))
 	}
 	if s.Target.Proxy == "" {
 		return nil
 	}
 	if err := socket.CheckDescriptors(p, slices.Concat(workspaces, workspaces)); err != nil {
-		return ConnectError{OwnLimit: true, cause: fmt.Errorf("for the proxy, which holds two sockets for each device, %w", err)}
+		return ownLimit(fmt.Errorf("for the proxy, which holds two sockets for each device, %w", err))
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package conduct
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/scratch"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/verdict"
@@ -35,15 +35,15 @@ type Virtual struct {
 func virtualStore(ctx context.Context, p *plan.Plan) (relay.Store, func(), error) {
 	s := p.Scenario
 	if s.Duration.D() > longRun && s.Population.History == 0 && s.CommitHistory() == 0 {
-		dir, err := os.MkdirTemp("", "wealdsim-")
+		dir, err := scratch.New()
 		if err != nil {
 			return nil, nil, err
 		}
-		disk, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
+		disk, err := store.OpenDisk(filepath.Join(dir.Path, store.FileName), false)
 		if err != nil {
-			return nil, nil, errors.Join(err, os.RemoveAll(dir))
+			return nil, nil, errors.Join(err, dir.Remove())
 		}
-		return disk, func() { _, _ = disk.Close(), os.RemoveAll(dir) }, nil
+		return disk, func() { _, _ = disk.Close(), dir.Remove() }, nil
 	}
 	memory := store.NewMemory()
 	for _, w := range p.Workspaces {
@@ -62,6 +62,7 @@ func virtualStore(ctx context.Context, p *plan.Plan) (relay.Store, func(), error
 func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	devices, summary := int(rec.Plan.Scenario.Population.Devices), rec.Summary()
 	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
+	defer func(asked context.Context) { rec.Clues.Interrupted = asked.Err() != nil }(ctx)
 	envelopes, discard, err := virtualStore(ctx, rec.Plan)
 	if err != nil {
 		return err
@@ -89,6 +90,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	}
 	online, of, err := run.engine.Join(ctx)
 	if err != nil {
+		rec.Add(run.engine.Measurements())
 		return joinFailure(online, of, err)
 	}
 	run.engine.Run(ctx)

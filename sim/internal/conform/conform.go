@@ -72,12 +72,14 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 
 // run hands any violation or doubt to the main run's record. A doubt begins with those words.
 func (s *Side) run(ctx context.Context, main *record.Record, doubtBegins string) (*results.Result, error) {
-	rec, err := record.Open(s.Plan, record.Outputs{})
+	rec, err := record.Open(s.Plan, record.Outputs{Board: main.Board()})
 	if err != nil {
 		return nil, err
 	}
 	r, err := rec.Close(s.Engine.Run(ctx, rec))
 	if err != nil {
+		main.Clues.Running, main.Clues.FromFile, main.Clues.Logs = rec.Clues.Running, rec.Clues.FromFile, rec.Clues.Logs
+		main.Clues.Ended, main.Clues.Interrupted, main.Summary().Target = rec.Clues.Ended, rec.Clues.Interrupted, rec.Summary().Target
 		return nil, err
 	}
 	for name, e := range r.Measurements.Evidence {

@@ -3,6 +3,7 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/cause"
@@ -112,7 +113,11 @@ func (w *workspace) disconnected(o observe.Closed) {
 
 func (w *workspace) refused(o observe.Refused) {
 	declared := w.Excuses.PresenceOff && o.Error.Is(wire.Unsupported)
-	if w.probe != nil || declared || !w.unhindered(o.Device) {
+	if w.probe != nil || declared {
+		return
+	}
+	w.Tally.Count(results.Refusals, 1)
+	if !w.unhindered(o.Device) {
 		return
 	}
 	remark := ""
@@ -121,6 +126,7 @@ func (w *workspace) refused(o observe.Refused) {
 	}
 	if remark == "" {
 		remark = "Refusals with " + o.Error.String()
+		w.Tally.Refused(strings.ReplaceAll(o.Error.String(), `"`, ""))
 	}
 	w.Tally.Odd(remark)
 }

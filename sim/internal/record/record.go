@@ -9,7 +9,9 @@ import (
 
 	"wealdsim/internal/version"
 	"wealdsim/results"
+	"wealdsim/sim/internal/diagnose"
 	"wealdsim/sim/internal/host"
+	"wealdsim/sim/internal/live"
 	"wealdsim/sim/internal/metrics"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/tally"
@@ -22,23 +24,30 @@ type Outputs struct {
 	Folder, AckFile string
 	// MetricsAddress is where live metrics are served.
 	MetricsAddress string
+	// Board is where the run is shown as it happens.
+	Board *live.Board
 }
 
 // Record is a result in the making. It keeps the result's folder readable while the run goes on.
 // Any goroutine may call Emit and the AckHook. The other methods are for one goroutine.
 type Record struct {
 	Plan *plan.Plan
+	// Clues are for the diagnosis, and the caller fills them in as it learns them.
+	Clues diagnose.Clues
 
 	folder *results.Folder // nil if nothing is written
 	acks   *ackExport      // nil unless asked for
 	live   *metrics.Live   // nil unless asked for
+	board  *live.Board     // nil unless asked for, as is shown
+	shown  *live.Run
 
 	result      results.Result
 	added       results.Measurements // what was found outside the engine
 	annotations []func(*results.Result)
 	started     bool
-	offset      int   // the second of the engine's clock at which the load starts
-	failure     error // the first error in writing the folder
+	offset      int              // the second of the engine's clock at which the load starts
+	early       []results.Sample // those from before Begin
+	failure     error            // the first error in writing the folder
 
 	mu     sync.Mutex
 	queued []results.Sample
@@ -68,9 +77,16 @@ func Open(p *plan.Plan, to Outputs) (*Record, error) {
 		r.live, err = metrics.ServeLive(to.MetricsAddress)
 	}
 	if err != nil {
-		_, err = r.Close(err)
+		err = errors.Join(err, r.acks.close(false))
+		if r.folder != nil {
+			err = errors.Join(err, r.folder.Close())
+		}
 		return nil, err
 	}
+	if to.Board != nil {
+		r.follow(to.Board)
+	}
+	r.Clues.Folder = to.Folder
 	return r, nil
 }
 
@@ -92,17 +108,31 @@ func (r *Record) Emit(s results.Sample) {
 }
 
 // Begin says when the load starts on the engine's clock.
-func (r *Record) Begin(start time.Duration) { r.started, r.offset = true, int(start/time.Second) }
-
-// Flush files the samples so far. Before Begin it does nothing, since a series counts its seconds from the start of the load.
-func (r *Record) Flush() {
-	if !r.started {
-		return
+func (r *Record) Begin(start time.Duration) {
+	r.started, r.offset = true, int(start/time.Second)
+	if r.board != nil {
+		r.shown.Begin(r.offset, r.result.Summary.Target)
 	}
+}
+
+// GiveUp says when the devices were given up, on the engine's clock, and takes what had been measured of their attempts.
+func (r *Record) GiveUp(at time.Duration, m results.Measurements) {
+	r.offset = int(at/time.Second) + 1
+	r.Add(m)
+}
+
+// Flush files the samples so far. Before Begin it only shows them, since a series counts its seconds from the start of the load.
+func (r *Record) Flush() {
 	r.mu.Lock()
 	samples := r.queued
 	r.queued = nil
 	r.mu.Unlock()
+	r.show(samples...)
+	r.early = append(r.early, samples...)
+	if !r.started {
+		return
+	}
+	samples, r.early = r.early, nil
 	for _, s := range samples {
 		s.Second -= r.offset
 		if r.folder != nil {
@@ -117,7 +147,10 @@ func (r *Record) Flush() {
 }
 
 // Add keeps something that was found outside the engine, and counts it into every later Save.
-func (r *Record) Add(m results.Measurements) { r.added.Add(m) }
+func (r *Record) Add(m results.Measurements) {
+	r.added.Add(m)
+	r.showViolations(m)
+}
 
 // Doubt gives a reason why the run cannot pass.
 func (r *Record) Doubt(reason string) { r.Add(results.Measurements{Doubts: []string{reason}}) }
@@ -151,31 +184,17 @@ func (r *Record) Amend() {
 	for _, annotate := range r.annotations {
 		annotate(&r.result)
 	}
-	if r.folder == nil {
-		return
+	if r.folder != nil {
+		r.write()
 	}
+}
+
+func (r *Record) write() {
 	err := r.folder.Save(&r.result)
 	if r.failure == nil {
 		r.failure = err
 	}
 }
 
-// Close finishes the outputs and joins their errors to the run's own. The result is nil if nothing was ever saved.
-func (r *Record) Close(err error) (*results.Result, error) {
-	r.live.Close()
-	err = errors.Join(err, r.acks.close(r.started))
-	saved := r.result.Summary.Verdict != ""
-	if r.folder != nil {
-		if saved {
-			err = errors.Join(err, r.folder.Complete(&r.result))
-		}
-		err = errors.Join(err, r.failure, r.folder.Close())
-	}
-	if !saved {
-		return nil, err
-	}
-	if r.result.Scenario == nil {
-		r.result.Scenario = r.Plan.Scenario.YAML()
-	}
-	return &r.result, err
-}
+// Failure is the first error in writing the folder. After one, the run cannot pass.
+func (r *Record) Failure() error { return r.failure }

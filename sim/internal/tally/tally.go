@@ -66,7 +66,8 @@ type Tally struct {
 
 	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
-	recent [len(measures)][2]Recorder // healthy, impaired
+	broken map[results.CheckName]results.Witness // first violations that no sample has had yet
+	recent [len(measures)][2]Recorder            // healthy, impaired
 }
 
 // New returns an empty tally. phaseAt takes a time from the start of the load.
@@ -75,6 +76,7 @@ func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
 	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
 	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
+	t.total.Refusals = map[string]int64{}
 	for m := range t.recent {
 		t.recent[m][0].Coarse, t.recent[m][1].Coarse = true, true
 	}
@@ -121,6 +123,13 @@ func (t *Tally) Odd(what string) {
 	t.total.Oddities[what]++
 }
 
+// Refused counts a refusal that nothing led the device to expect.
+func (t *Tally) Refused(what string) {
+	if t.total.Refusals[what] > 0 || len(t.total.Refusals) < maxOddities {
+		t.total.Refusals[what]++
+	}
+}
+
 // CountAt adds to a counter for an earlier moment.
 func (t *Tally) CountAt(c results.Counter, at time.Duration) {
 	second := int(at / time.Second)
@@ -156,6 +165,12 @@ func (t *Tally) Time(m results.Measure, d time.Duration) {
 // Add adds evidence for a check.
 func (t *Tally) Add(check results.CheckName, e results.Evidence) {
 	sum := t.total.Evidence[check]
+	if sum.Violations == 0 && e.Violations > 0 && len(e.Witnesses) > 0 {
+		if t.broken == nil {
+			t.broken = map[results.CheckName]results.Witness{}
+		}
+		t.broken[check] = e.Witnesses[0]
+	}
 	sum.Add(e)
 	t.total.Evidence[check] = sum
 }
@@ -170,6 +185,7 @@ func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: 
 // for that second of the clock, then any for earlier ones.
 func (t *Tally) Samples(second int) []results.Sample {
 	now := results.Sample{Second: second, Counts: t.takeCounts(), Latency: map[results.Measure]results.Histogram{}}
+	now.Broken, t.broken = t.broken, nil
 	for m, name := range measures {
 		for i, name := range []results.Measure{name, name.In(results.Impaired)} {
 			if h := t.recent[m][i].Take(); h != nil {

@@ -20,6 +20,8 @@ type Reading struct {
 	Memory int64
 	// Descriptors is 0 if they were not counted this time.
 	Descriptors int
+	// DescriptorLimit is how many they may have open, or 0 if that is not known.
+	DescriptorLimit int
 }
 
 // Meter reads a process, a family of processes or a cgroup. Its CPU time only grows, through restarts too.
@@ -34,7 +36,7 @@ var (
 func ProcessMeter(pids func() []int32, family bool) Meter {
 	var total time.Duration
 	var last map[int32]time.Duration
-	readings := 0
+	readings, descriptors := 0, 0
 	return func() (Reading, error) {
 		var all []*process.Process
 		for _, pid := range pids() {
@@ -53,9 +55,10 @@ func ProcessMeter(pids func() []int32, family bool) Meter {
 			}
 			now[p.Pid], total = cpu, total+max(cpu-last[p.Pid], 0)
 			r.Memory += memory(p, len(all) > 1 && family)
-			if readings%10 == 0 && !family { // counting walks every descriptor
+			if (readings%10 == 0 || descriptors < fewDescriptors) && !family {
 				n, _ := p.NumFDs()
-				r.Descriptors += int(n)
+				r.Descriptors, r.DescriptorLimit = r.Descriptors+int(n), r.DescriptorLimit+descriptorLimit(p)
+				descriptors = r.Descriptors
 			}
 		}
 		last, r.CPU = now, total
@@ -66,6 +69,19 @@ func ProcessMeter(pids func() []int32, family bool) Meter {
 		}
 		return r, nil
 	}
+}
+
+// fewDescriptors are counted at every reading. More are counted at every tenth, since that walks them all.
+const fewDescriptors = 1100
+
+func descriptorLimit(p *process.Process) int {
+	limits, _ := p.Rlimit() // only Linux tells
+	for _, l := range limits {
+		if l.Resource == process.RLIMIT_NOFILE {
+			return int(min(l.Soft, 1<<30))
+		}
+	}
+	return 0
 }
 
 // serviceMeter reads whichever processes the services run as. Without family, a process that

@@ -51,6 +51,9 @@ func fetchJSON[T any](ctx context.Context, t *Target, address, token string) (v 
 		return v, err
 	}
 	defer resp.Body.Close()
+	if address == t.readyURL && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
+		return v, fmt.Errorf("HTTP %d: %w", resp.StatusCode, errNoToken)
+	}
 	if err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&v); err != nil {
 		if resp.StatusCode == http.StatusServiceUnavailable {
 			return v, errUnavailable
@@ -66,6 +69,8 @@ type Poll struct {
 	Flag string
 	// Gauge is the CPU or memory that a query stands for. It is empty for /readyz.
 	Gauge results.Gauge
+	// Optional marks a request whose failure is no gap.
+	Optional bool
 	// Read may be called from several goroutines at once. Its errors hold no secret.
 	Read func(context.Context) (map[results.Gauge]float64, error)
 }
@@ -98,7 +103,7 @@ func (t *Target) Polls() (polls []Poll) {
 		}
 		polls = append(polls, Poll{Flag: "--query " + string(gauge), Gauge: gauge, Read: read})
 	}
-	return polls
+	return append(polls, t.cluePolls()...)
 }
 
 // readiness is the answer of /readyz. A figure is nil if the release does not have it:
@@ -131,7 +136,7 @@ func (t *Target) pollReady(ctx context.Context) (map[results.Gauge]float64, erro
 		}
 	}
 	if len(gauges) == 0 && ready.Version == "" {
-		return nil, errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")
+		return nil, errNoToken
 	}
 	return gauges, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
+	"wealdsim/sim/internal/scratch"
 )
 
 // Target is a relay that is ready for a run's devices.
@@ -22,15 +23,17 @@ type Target struct {
 	// PresenceOff says that it was started with presence off.
 	PresenceOff bool
 
-	spec Spec
-	dir  string
-	cpus []int
+	spec    Spec
+	scratch *scratch.Dir // nil unless something is started, and dir is its path
+	dir     string
+	cpus    []int
 	clients
 	ownCA    []byte // the authority of a proxy that the run started, in PEM
 	relays   []*service
 	postgres *service
 	proxy    *service
 	wayIn    admission // nil until the relay serves
+	activity *activity // nil unless the run knows the database
 	readyURL string
 	token    string
 	secrets  []string
@@ -46,7 +49,11 @@ type Target struct {
 func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret, seeded Seeded) (t *Target, err error) {
 	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
 	if err := t.open(ctx, guests{p, workspaces, secret, seeded}); err != nil {
-		return nil, t.redact(errors.Join(err, t.Close()))
+		if ctx.Err() != nil {
+			err = errors.New("interrupted before the load began")
+		}
+		err = t.redact(errors.Join(err, t.Close()))
+		return nil, failedOpen{err, t.Logs()}
 	}
 	return t, nil
 }
@@ -58,10 +65,11 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	settings := spec.Limits(g.plan.Scenario)
 	if spec.Started() {
 		t.PresenceOff = strings.EqualFold(settings[settingPrefix+"LIVE"], "off")
-		t.dir, err = os.MkdirTemp("", "wealdsim-")
+		t.scratch, err = scratch.New()
 		if err != nil {
 			return err
 		}
+		t.dir = t.scratch.Path
 	}
 	if databaseURL != "" {
 		cfg, _ := parseDatabaseURL(databaseURL)
@@ -87,6 +95,9 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		}
 	}
 	t.secrets = append(t.secrets, t.token)
+	if cfg, bad := parseDatabaseURL(databaseURL); databaseURL != "" && bad == nil {
+		t.activity = &activity{config: cfg}
+	}
 	if err == nil && spec.Proxy != "" {
 		err = t.startProxy(ctx)
 	}
@@ -105,12 +116,7 @@ func (t *Target) redact(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
-	for _, secret := range t.secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-	}
+	text := t.withoutSecrets(err.Error())
 	if text == err.Error() {
 		return err
 	}
@@ -137,6 +143,9 @@ func (t *Target) Died() error {
 // Close stops what was started and removes what was admitted. The devices' sockets must be closed first.
 func (t *Target) Close() error {
 	var err error
+	if t.activity != nil {
+		t.activity.close()
+	}
 	if t.wayIn != nil && t.wayIn.needsRelay() {
 		err = t.wayIn.remove()
 	}
@@ -152,8 +161,8 @@ func (t *Target) Close() error {
 	if t.postgres != nil {
 		t.postgres.stop()
 	}
-	if t.dir != "" {
-		err = errors.Join(err, os.RemoveAll(t.dir))
+	if t.scratch != nil {
+		err = errors.Join(err, t.scratch.Remove())
 	}
 	return t.redact(err)
 }

@@ -11,8 +11,8 @@ import (
 // recovered is the share of devices, or of roster entries, that counts as all of them.
 const recovered = 0.99
 
-// describe fills in the summary's figures.
-func describe(r *results.Result, p *plan.Plan) {
+// Describe fills in the summary's figures.
+func Describe(r *results.Result, p *plan.Plan) {
 	s, m := &r.Summary, r.Measurements
 	s.Counters = map[results.Counter]int64{}
 	for _, name := range results.CounterNames() {
@@ -46,13 +46,7 @@ func describe(r *results.Result, p *plan.Plan) {
 // timeRecovery finds, to the second, when things were again as they had been before a fault.
 // It finds nothing once another fault is on, since that one's recovery would be taken for this one's.
 func timeRecovery(e *results.Event, r *results.Result) {
-	alone := math.Inf(1)
-	for _, other := range r.Summary.Events {
-		if other.Fault && other.End > e.End {
-			alone = min(alone, other.Start)
-		}
-	}
-	before := float64(r.Summary.Devices)
+	alone, before := aloneUntil(*e, r.Summary.Events), float64(r.Summary.Devices)
 	for _, point := range r.Series.Points {
 		online, read := point.Gauges[results.Online]
 		at := float64(point.Second + 1) // gauges are read as their second ends
@@ -74,6 +68,17 @@ func timeRecovery(e *results.Event, r *results.Result) {
 			}
 		}
 	}
+}
+
+// aloneUntil is when the first fault begins that outlasts this one.
+func aloneUntil(e results.Event, all []results.Event) float64 {
+	until := math.Inf(1)
+	for _, other := range all {
+		if other.Fault && other.End > e.End {
+			until = min(until, other.Start)
+		}
+	}
+	return until
 }
 
 func afterFault(r *results.Result, at float64) bool {

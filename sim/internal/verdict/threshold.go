@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,7 +15,8 @@ import (
 const notMeasured = "not measured"
 
 // judgeThreshold holds one figure to its limits. partial says that the measurements are of only part of the run.
-func judgeThreshold(t scenarios.Threshold, m results.Measurements, partial bool) results.Threshold {
+func judgeThreshold(t scenarios.Threshold, r *results.Result, partial bool) results.Threshold {
+	m := r.Measurements
 	var limits []string
 	if t.Min != nil {
 		limits = append(limits, "at least "+t.Min.String())
@@ -23,9 +25,12 @@ func judgeThreshold(t scenarios.Threshold, m results.Measurements, partial bool)
 		limits = append(limits, "at most "+t.Max.String())
 	}
 	out := results.Threshold{Figure: t.Figure.String(), Limit: strings.Join(limits, " and ")}
-	if t.Figure.Counter != "" {
+	switch {
+	case t.Figure.Name != "" || cmp.Or(t.Max, t.Min).IsShare:
+		out.Verdict, out.Value = judgeReading(t, r, partial)
+	case t.Figure.Counter != "":
 		out.Verdict, out.Value = judgeCounter(t, m, partial)
-	} else {
+	default:
 		out.Verdict, out.Value = judgeLatency(t, m, partial)
 	}
 	if m.Aborted == out.Figure && bool(t.Abort) && out.Verdict != results.Fail {
@@ -64,7 +69,7 @@ func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (
 	over := t.Max != nil && least > time.Duration(t.Max.Value)
 	under := t.Min != nil && most < time.Duration(t.Min.Value)
 	switch {
-	case over && least-excuse.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
+	case over && t.Figure.Measure != results.Lag && least-excuse.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
 		return results.Inconclusive, value + ", which the generator's own lag could explain"
 	case over && m.Aborted == t.Figure.String():
 		return results.Fail, value

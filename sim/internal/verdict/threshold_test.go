@@ -60,7 +60,7 @@ func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
 		{"{figure: beats_shed, max: 0}", nine(results.BeatsShed), results.Fail, "9"},
 		{"{figure: unexpected_disconnects, max: 0}", nine(results.DevicesConnected), results.Pass, "0"},
 	} {
-		got := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], c.measured, false)
+		got := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], &results.Result{Measurements: c.measured}, false)
 		if got.Verdict != c.want || !strings.Contains(got.Value, c.says) {
 			t.Errorf("%s on %v: %s (%s), want %s (%s)", c.threshold, c.measured, got.Verdict, got.Value, c.want, c.says)
 		}
@@ -73,7 +73,36 @@ func TestOnlyAProvenBreachStopsTheLoad(t *testing.T) {
 		t.Errorf("one slow ack breaches %s, although a p99 allows one in a hundred", figure)
 	}
 	m := results.Measurements{Aborted: Breached(s, acks(0, 0), results.Histogram{{5_000_000, 20}})}
-	if got := judgeThreshold(s.Thresholds[0], m, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
+	if got := judgeThreshold(s.Thresholds[0], &results.Result{Measurements: m}, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
 		t.Errorf("with 20 envelopes waiting and no ack at all, %q stops the load and the threshold is %+v", m.Aborted, got)
+	}
+}
+
+func TestSharesCostsAndRecoveriesAreJudged(t *testing.T) {
+	r := &results.Result{
+		Summary: results.Summary{
+			Duration: 60, Relay: &results.Usage{CPUSeconds: 30, PeakRSS: 100 << 20}, Roster: results.Roster{ShownGone: new(0.02)},
+			Events: []results.Event{{Fault: true, Start: 5, End: 10, Reconnected: new(4.0)}, {Fault: true, Start: 40, End: 45, Reconnected: new(7.0)}},
+		},
+		Measurements: results.Measurements{
+			Counters:   map[results.Counter]int64{results.BeatsDelivered: 980, results.BeatsShed: 20},
+			Histograms: map[results.Measure]results.Histogram{results.Delivery.In(results.Impaired): {{8_000_000, 200}}},
+			Downtimes:  map[int]results.Downtime{0: {Dropped: 5, Returned: 5, Back: 4, FirstDropped: 5, FirstReturned: 11}},
+		},
+		Series: results.Series{Step: 1, Points: []results.Sample{{Second: 59, Gauges: map[results.Gauge]float64{results.Online: 4}}}},
+	}
+	for threshold, want := range map[string]results.Verdict{
+		"beats_shed, max: 2%": results.Pass, "beats_shed, max: 1%": results.Fail, "media_lost, max: 1%": results.Inconclusive,
+		"relay_cpu, max: 0.6 cores": results.Pass, "relay_cpu, max: 29s": results.Fail, "database_cpu, max: 1s": results.Inconclusive,
+		"relay_peak_memory, max: 99MiB": results.Fail, "relay_idle_memory, max: 1GiB": results.Inconclusive,
+		"shown_gone, max: 1%": results.Fail, "migration, max: 1s": results.Inconclusive,
+		"reconnected_after, max: 7s": results.Pass, "reconnected_after, max: 6s": results.Fail,
+		"roster_full_after, max: 25s": results.Fail, "roster_full_after, max: 35s": results.Inconclusive,
+		"outage, max: 6s": results.Pass, "all_back, max: 50s": results.Fail, "all_back, max: 1h": results.Inconclusive,
+		"delivery/impaired.p99, max: 5s": results.Fail, "delivery/calm.p99, max: 5s": results.Inconclusive,
+	} {
+		if got := judgeThreshold(scenarioWith(t, "{figure: "+threshold+"}").Thresholds[0], r, false); got.Verdict != want {
+			t.Errorf("%s: %s (%s), want %s", threshold, got.Verdict, got.Value, want)
+		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // Judge draws the summary's figures and verdicts from the measurements.
 func Judge(r *results.Result, p *plan.Plan) {
 	s, m := &r.Summary, r.Measurements
-	describe(r, p)
+	Describe(r, p)
 	s.Remarks, s.Excused = remarks(m), map[results.Excuse]int64{}
 	maps.Copy(s.Excused, m.Excused)
 	var failed, unsure []string
@@ -46,7 +46,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 		s.Checks = append(s.Checks, c)
 	}
 	for _, t := range p.Scenario.Thresholds {
-		verdict := judgeThreshold(t, m, !whole)
+		verdict := judgeThreshold(t, r, !whole)
 		text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value)
 		if verdict.Verdict == results.Fail {
 			failed = append(failed, text)

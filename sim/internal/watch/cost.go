@@ -11,9 +11,9 @@ import (
 // cost is what one of the generator, the relay, the database and the proxy has used, from its meter or else from queries.
 type cost struct {
 	// whose begins a sentence about it.
-	whose                    string
-	cpu, memory, descriptors results.Gauge
-	meter                    target.Metered
+	whose                                     string
+	cpu, memory, descriptors, descriptorLimit results.Gauge
+	meter                                     target.Metered
 
 	last   target.Reading
 	lastAt time.Duration
@@ -59,6 +59,9 @@ func (w *Watcher) readMeters(now time.Duration) map[results.Gauge]float64 {
 			gauges[c.cpu], gauges[c.memory] = max(r.CPU-c.last.CPU, 0).Seconds()/(now-c.lastAt).Seconds(), float64(r.Memory)
 			if r.Descriptors > 0 && c.descriptors != "" {
 				gauges[c.descriptors] = float64(r.Descriptors)
+			}
+			if r.DescriptorLimit > 0 && c.descriptorLimit != "" {
+				gauges[c.descriptorLimit] = float64(r.DescriptorLimit)
 			}
 			c.add(gauges, w.load, c.lastAt, now)
 			c.last, c.down = r, gap{}

@@ -26,6 +26,11 @@ func (w *Watcher) poll(p target.Poll, from, to time.Duration) map[results.Gauge]
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	gauges, err := p.Read(ctx)
+	if p.Optional && err != nil {
+		return nil
+	} else if p.Optional {
+		return gauges
+	}
 	if err == nil && p.Gauge != "" && to-from > patience {
 		err = fmt.Errorf("the generator was held up, and asked nothing for %d s", (to-from)/time.Second)
 	}

@@ -52,12 +52,12 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 	}
 	w.relay = cost{
 		whose: "The relay's", meter: relay,
-		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles,
+		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles, descriptorLimit: results.RelayFileLimit,
 	}
 	w.database = cost{whose: "The database's", meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
 	w.proxy = cost{
 		whose: "The proxy's", meter: t.ProxyMeter(),
-		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles,
+		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles, descriptorLimit: results.ProxyFileLimit,
 	}
 	for _, c := range w.costs() {
 		if c.meter.Read == nil {

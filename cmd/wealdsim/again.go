@@ -1,0 +1,64 @@
+package main
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+var (
+	// onceOnly are the flags that name something which this run has used up.
+	onceOnly = []string{"out", "export-acks", "repeat"}
+	// secretFlags are those whose values may hold a secret, with the shell variable that stands for each.
+	secretFlags = map[string]string{
+		"header": "HEADER", "database-url": databaseVariable, "nats-url": "NATS_URL", "restart-command": "RESTART_COMMAND",
+	}
+	urlFlags      = map[string]string{"target": "TARGET", "prometheus": "PROMETHEUS", "readyz": "READYZ"}
+	needsNoQuotes = regexp.MustCompile(`^[\w./:=,@%+-]+$`)
+)
+
+// commandLine is the command as it could be typed again, for a diagnosis. It holds no secret, since it is stored.
+func commandLine(cmd *cobra.Command, args []string) string {
+	line := []string{cmd.CommandPath()}
+	for _, arg := range args {
+		line = append(line, quoted(arg))
+	}
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		values := []string{f.Value.String()}
+		if several, ok := f.Value.(pflag.SliceValue); ok {
+			values = several.GetSlice()
+		}
+		for _, value := range values {
+			switch {
+			case slices.Contains(onceOnly, f.Name):
+			case f.NoOptDefVal == "":
+				line = append(line, "--"+f.Name, flagValue(f.Name, value))
+			case value == f.NoOptDefVal:
+				line = append(line, "--"+f.Name)
+			}
+		}
+	})
+	return strings.Join(line, " ")
+}
+
+func flagValue(name, value string) string {
+	variable := secretFlags[name]
+	if u, err := url.Parse(value); urlFlags[name] != "" && (err != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "") {
+		variable = urlFlags[name]
+	}
+	if variable != "" && (name != "header" || !strings.HasPrefix(value, "@")) {
+		return `"$` + variable + `"`
+	}
+	return quoted(value)
+}
+
+func quoted(word string) string {
+	if needsNoQuotes.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

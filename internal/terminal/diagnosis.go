@@ -1,0 +1,38 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"wealdsim/results"
+)
+
+// diagnosis writes why a run did not pass. d is nil if it did.
+func diagnosis(w io.Writer, d *results.Diagnosis) {
+	if d == nil {
+		return
+	}
+	Lines(w, strings.TrimSpace(fmt.Sprintf("DIAGNOSIS (%s): %s %s", d.Cause, d.What, d.When())), "  Evidence: "+d.Evidence, "  Try: "+d.Try)
+	if d.Command != "" {
+		Lines(w, "    "+d.Command)
+	}
+	Lines(w, "")
+}
+
+// advice repeats the cause under the verdict, for a reader who sees only the last lines.
+func advice(w io.Writer, d *results.Diagnosis) {
+	if d != nil {
+		Lines(w, d.What+" The diagnosis above says what to try.")
+	}
+}
+
+func faultRows(s results.Summary) [][]string {
+	rows := [][]string{{heading(s, "FAULTS"), ""}}
+	for _, e := range s.Events {
+		if e.Fault {
+			rows = append(rows, []string{fmt.Sprintf("%s at %.4g s", e.Label, e.Start), e.Aftermath()})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,69 @@
+package diagnose
+
+import (
+	"strings"
+	"testing"
+
+	"wealdsim/results"
+)
+
+type levels = map[results.Gauge]float64
+
+// slow is a run of 30 s that failed ack.p99, with 1,000 acks a second, and with those levels from second 12 to the one given.
+func slow(until int, strained levels) *results.Result {
+	r := &results.Result{Series: results.NewSeries(30), Summary: results.Summary{
+		Verdict: results.Fail, Duration: 30, Machine: results.Machine{Cores: 2}, Relay: &results.Usage{}, Database: &results.Usage{},
+		Thresholds: []results.Threshold{{Figure: "ack.p99", Verdict: results.Fail}}, Reasons: []string{"ack.p99 was slow."},
+	}}
+	for second := range 30 {
+		s := results.Sample{Second: second, Gauges: levels{results.RelayCPU: 0.2}, Counts: map[results.Counter]int64{results.EnvelopesAcked: 1000}}
+		if second >= 12 && second < until {
+			s.Gauges, s.Latency = strained, map[results.Measure]results.Histogram{results.Ack: {{int64(second) * 100_000, 1000}}}
+		}
+		r.Series.Add(s)
+	}
+	return r
+}
+
+func TestAShortageIsNamedWithItsOnset(t *testing.T) {
+	for want, strained := range map[results.Bottleneck]levels{
+		results.ByRelayCPU:     {results.RelayCPU: 0.7, results.DatabaseCPU: 0.6, results.ProxyCPU: 0.4, results.GeneratorCPU: 0.2},
+		results.ByGenerator:    {results.RelayCPU: 0.4, results.GeneratorCPU: 1.5},
+		results.ByDatabasePool: {results.PoolSize: 1, results.PoolInUse: 1, results.DatabaseLocked: 0},
+		results.ByWorkspaceRow: {results.PoolSize: 16, results.PoolInUse: 16, results.DatabaseLocked: 14},
+		results.BySlowDatabase: {results.PoolSize: 32, results.PoolInUse: 32, results.DatabaseLocked: 1},
+		results.ByDescriptors:  {results.RelayFiles: 1024, results.RelayFileLimit: 1024},
+		results.ByDisk:         {results.DiskFree: 0},
+	} {
+		if d := Of(slow(18, strained), Clues{}); d.Cause != want || d.At == nil || *d.At != 12 || d.Command == "" {
+			t.Errorf("want %s from second 12: %+v, %s", want, d, d.When())
+		}
+	}
+}
+
+func TestABlipIsNoCause(t *testing.T) {
+	if d := Of(slow(13, levels{results.RelayCPU: 2}), Clues{}); d.Cause != results.ByUnknown {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestAnUnwatchedRelayIsUnknownAndTheFlagsAreNamed(t *testing.T) {
+	r := slow(30, levels{results.GeneratorCPU: 0.1})
+	r.Summary.Relay, r.Summary.Database = nil, nil
+	d := Of(r, Clues{Running: true, Command: "wealdsim run steady --target wss://staging"})
+	if d.Cause != results.ByUnknown || !strings.HasPrefix(d.Command, "wealdsim run steady --target wss://staging --watch-relay") {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestABusyRelayThatLosesAnEnvelopeHasBrokenAPromise(t *testing.T) {
+	for name, want := range map[results.CheckName]results.Bottleneck{
+		results.NoSilentLoss: results.ByBrokenPromise, results.BeatsReachReaders: results.ByRelayCPU,
+	} {
+		r := slow(30, levels{results.RelayCPU: 2})
+		r.Summary.Checks = []results.Check{{Name: name, Verdict: results.Fail, Violations: 1, Witnesses: []results.Witness{{What: "lost", At: 20}}}}
+		if d := Of(r, Clues{}); d.Cause != want {
+			t.Errorf("%s: %+v", name, d)
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+)
+
+const (
+	// Full is the share of a resource at which queues begin to grow.
+	Full = 0.8
+	// lateAt is the generator's own lag, at p99, that makes it a suspect.
+	lateAt = 80 * time.Millisecond
+	// pausedAt is the lag that makes it a suspect even if it happened only once.
+	pausedAt = 2 * time.Second
+	// slowRequest is several times what a request holds a connection for on a database that is beside the relay.
+	slowRequest = 10 * time.Millisecond
+	poolSetting = "WEALD_RELAY_DB_POOL_SIZE"
+)
+
+// shortage looks for a resource that was full: over the whole load, or else in the seconds before devices waited longest.
+func (q inquiry) shortage() *results.Diagnosis {
+	all := q.whole()
+	d := q.generatorBehind(all)
+	if d == nil {
+		d = q.fullIn(all)
+	}
+	if worst := all.worst(); d == nil && worst >= 0 && q.strained() {
+		d = q.fullIn(all.window(worst - window + 1))
+	}
+	if d == nil || d.At != nil {
+		return d
+	}
+	for i := range all.Points {
+		here, ahead := q.fullIn(Stretch{all.Points[i : i+1], all.step}), q.fullIn(all.window(i))
+		if here != nil && ahead != nil && here.Cause == d.Cause && ahead.Cause == d.Cause {
+			d.At = new(float64(all.Points[i].Second))
+			break
+		}
+	}
+	return d
+}
+
+// cores is the CPU that each side used, and the CPU that it could have used.
+type cores struct {
+	relay, database, proxy, generator float64
+	forRelay, forGenerator            float64
+	relayFull, generatorFull          bool
+}
+
+func (q inquiry) cores(in Stretch) cores {
+	s, machine := q.Summary, q.Summary.Machine.Usable()
+	c := cores{
+		relay: in.Mean(results.RelayCPU), database: in.Mean(results.DatabaseCPU),
+		proxy: in.Mean(results.ProxyCPU), generator: in.Mean(results.GeneratorCPU),
+	}
+	stack := c.relay + c.database + c.proxy
+	c.forRelay, c.forGenerator = machine-c.generator, machine-stack
+	switch {
+	case s.Modelled() && s.Relay != nil:
+		c.forRelay = float64(s.Relay.Cores)
+	case q.Pinned > 0 && q.Pinned < s.Machine.Cores:
+		c.forRelay, c.forGenerator = float64(q.Pinned), max(machine-float64(q.Pinned), 0.1)
+	}
+	c.relayFull = s.Relay != nil && stack > 0 && stack >= Full*c.forRelay
+	// On shared cores both are full together, and the larger user is the one that gave out.
+	c.generatorFull = !s.Modelled() && c.generator > 0 && c.generator >= Full*c.forGenerator &&
+		(!c.relayFull || (q.Pinned == 0 && c.generator > stack))
+	return c
+}
+
+func (c cores) describeRelay(s results.Summary) string {
+	switch {
+	case s.Relay == nil:
+		return "the relay's CPU and memory were not watched throughout"
+	case s.Database == nil && s.Proxy == nil:
+		return fmt.Sprintf("the relay used %.2f cores, of the %.2f that it had", c.relay, c.forRelay)
+	case s.Proxy == nil:
+		return fmt.Sprintf("the relay used %.2f cores and its database %.2f, of the %.2f that they had", c.relay, c.database, c.forRelay)
+	}
+	return fmt.Sprintf("the relay used %.2f cores, its database %.2f and its proxy %.2f, of the %.2f that they had",
+		c.relay, c.database, c.proxy, c.forRelay)
+}
+
+func (q inquiry) paused() bool {
+	return q.Measurements.Histograms[results.Lag].Percentile(100) > pausedAt && !q.cores(q.whole()).relayFull && !q.provenSlow()
+}
+
+// generatorBehind finds a generator that was late although the relay left it room.
+func (q inquiry) generatorBehind(all Stretch) *results.Diagnosis {
+	c := q.cores(all)
+	late := q.Measurements.Histograms[results.Lag].Percentile(99) > lateAt && !c.relayFull && !q.provenSlow()
+	if (!late && !q.paused()) || q.violated() != nil {
+		return nil
+	}
+	d := q.generator(c)
+	d.At = q.first(func(p results.Sample) bool { return p.Second >= 0 && p.Latency[results.Lag].Percentile(99) > lateAt })
+	return d
+}
+
+func (q inquiry) generator(c cores) *results.Diagnosis {
+	lag := q.Measurements.Histograms[results.Lag]
+	d := &results.Diagnosis{
+		Cause: results.ByGenerator, What: "The generator could not keep up, so this run says little about the relay.",
+		Evidence: fmt.Sprintf("the generator used %.2f cores of its %.2f and ran %s late at p99 and %s at worst, while %s",
+			c.generator, c.forGenerator, words.Duration(lag.Percentile(99)), words.Duration(lag.Percentile(100)), c.describeRelay(q.Summary)),
+		Try: "Give the generator a machine of its own, or more with --remote-workers. On this one, halve the load.", Command: q.halved(),
+	}
+	if c.generator < c.forGenerator/2 && c.generator < Full {
+		d.Try, d.Command = "The generator had CPU to spare, so something else held it up. Run it again on a quiet machine.", q.again()
+	}
+	return d
+}
+
+func (q inquiry) fullIn(in Stretch) *results.Diagnosis {
+	c := q.cores(in)
+	switch {
+	case c.generatorFull && q.violated() == nil:
+		return q.generator(c)
+	case !c.relayFull:
+		return q.database(in, c)
+	}
+	d := &results.Diagnosis{
+		Cause: results.ByRelayCPU, What: "The relay ran out of CPU.", Evidence: c.describeRelay(q.Summary) + "; " + q.reason(),
+		Try: "Give the relay and its database more cores. This says how many the load needs.", Command: q.size(),
+	}
+	if q.Pinned > 0 && q.Pinned < q.Summary.Machine.Cores {
+		d.Try, d.Command = "Give the relay one more core.", q.again("--relay-cpus 0-"+strconv.Itoa(q.Pinned))
+	} else if q.Summary.Modelled() {
+		d.Try, d.Command = "Give the relay twice the cores.", q.again(fmt.Sprintf("--cores %.0f", 2*c.forRelay))
+	}
+	return d
+}
+
+// database tells apart three reasons why requests wait for the database while there is CPU to spare.
+func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
+	size, _ := strconv.ParseFloat(q.Summary.Setup[poolSetting], 64)
+	size = max(size, in.Mean(results.PoolSize))
+	busy, locked := max(in.Mean(results.PoolInUse), in.Mean(results.DatabaseBusy)), in.Mean(results.DatabaseLocked)
+	requests := in.rate(results.EnvelopesAcked, results.BeatsSent, results.CursorsSent, results.CommitsStored, results.SubscriptionsUnderLoad)
+	// By Little's law, the connections at work divided by the rate of requests is how long each request holds one.
+	held := time.Duration(min((busy-locked)/max(requests, 1), 3600) * float64(time.Second))
+	queued := locked >= 2 && locked >= busy/2
+	full := size > 0 && busy >= Full*size
+	if queued {
+		// Only the holder of each lock makes progress, and the rest of the connections say nothing of the database's speed.
+		held = min(held, time.Duration(float64(time.Second)/max(in.rate(results.EnvelopesAcked), 1)))
+	}
+	spare := c.describeRelay(q.Summary) + "; " + q.reason()
+	switch {
+	case held >= slowRequest && requests > 0 && busy >= 0.5 && (full || queued || q.strained()) && (in.has(results.DatabaseLocked) || !full || held >= 10*slowRequest):
+		return &results.Diagnosis{
+			Cause: results.BySlowDatabase, What: "The database was slow.",
+			Evidence: fmt.Sprintf("each request held a database connection for about %s, where a millisecond or two is usual, while %s",
+				words.Duration(held), spare),
+			Try:     "Move the database next to the relay, onto a faster disk. To see what that would give, run against a local one.",
+			Command: "wealdsim run " + q.scenarioFile() + " --relay-bin PATH_TO_WEALDRELAY",
+		}
+	case queued:
+		pop := q.Clues.Scenario.Population
+		return &results.Diagnosis{
+			Cause: results.ByWorkspaceRow, What: "Writes queued on the one database row that every write of a workspace locks.",
+			Evidence: fmt.Sprintf("%.1f of the %.1f busy database connections were waiting for a lock on average, at %.0f writes a second, while %s",
+				locked, busy, in.rate(results.EnvelopesAcked), spare),
+			Try: "More cores or a larger pool will not help. Write less, or split the people over two workspaces.",
+			Command: q.again("--set population.one_workspace=no",
+				fmt.Sprintf("--set population.workspace_size=%d", max(q.workspaceSize(int(pop.WorkspaceSize))/2, 2))),
+		}
+	case full:
+		d := &results.Diagnosis{
+			Cause: results.ByDatabasePool, What: "The relay's pool of database connections was used up.",
+			Evidence: fmt.Sprintf("%.1f of the pool's %.0f connections were in use on average (%s), while %s", busy, size, poolSetting, spare),
+		}
+		d.Try, d.Command = q.withSetting(poolSetting, strconv.Itoa(int(math.Max(2*size, 16))))
+		if !in.has(results.DatabaseLocked) {
+			d.Try += " With --database-url, a run also sees whether those connections only wait for one row."
+		}
+		return d
+	}
+	return nil
+}
+
+func (q inquiry) workspaceSize(stated int) int {
+	if stated == 0 {
+		return q.Summary.Devices
+	}
+	return min(stated, q.Summary.Devices)
+}
+
+func (q inquiry) memory() *results.Diagnosis {
+	s := q.Summary
+	if s.Relay == nil || s.Modelled() || s.Machine.Memory == 0 || float64(s.Relay.PeakRSS) < Full*float64(s.Machine.Memory) {
+		return nil
+	}
+	return &results.Diagnosis{
+		Cause: results.ByMemory, What: "The relay ran out of memory.",
+		At:       q.first(func(p results.Sample) bool { return p.Gauges[results.RelayMemory] >= Full*float64(s.Machine.Memory) }),
+		Evidence: fmt.Sprintf("the relay held %s of the machine's %s; %s", words.Bytes(s.Relay.PeakRSS), words.Bytes(s.Machine.Memory), q.reason()),
+		Try:      "Give the relay more memory. This says how much the load needs.", Command: q.size(),
+	}
+}

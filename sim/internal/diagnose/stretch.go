@@ -1,0 +1,107 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"wealdsim/results"
+)
+
+// window is how many points a shortage must last to be more than a blip.
+const window = 5
+
+// Stretch is some consecutive points of a run's series.
+type Stretch struct {
+	Points []results.Sample
+	step   int
+}
+
+// Loaded is the stretch during which the load was on.
+func Loaded(r *results.Result) Stretch {
+	return Stretch{step: max(r.Series.Step, 1), Points: slices.DeleteFunc(slices.Clone(r.Series.Points), func(p results.Sample) bool {
+		return p.Second < 0 || float64(p.Second) >= r.Summary.Duration || p.Gauges == nil
+	})}
+}
+
+// Mean is a gauge's mean over the points at which it was read, or 0 if there were none.
+func (s Stretch) Mean(g results.Gauge) float64 {
+	var sum, n float64
+	for _, p := range s.Points {
+		if v, read := p.Gauges[g]; read {
+			sum, n = sum+v, n+1
+		}
+	}
+	return sum / max(n, 1)
+}
+
+func (s Stretch) has(g results.Gauge) bool {
+	return slices.ContainsFunc(s.Points, func(p results.Sample) bool { _, read := p.Gauges[g]; return read })
+}
+
+// rate is the sum of some counters, per second.
+func (s Stretch) rate(counters ...results.Counter) float64 {
+	var sum int64
+	for _, p := range s.Points {
+		for _, c := range counters {
+			sum += p.Counts[c]
+		}
+	}
+	return float64(sum) / float64(max(len(s.Points)*s.step, 1))
+}
+
+func (s Stretch) latency(m results.Measure) (h results.Histogram) {
+	for _, p := range s.Points {
+		h = h.Merge(p.Latency[m])
+	}
+	return h
+}
+
+// window is the stretch of that length which begins at point i, or as near to it as fits.
+func (s Stretch) window(i int) Stretch {
+	from := max(min(i, len(s.Points)-window), 0)
+	return Stretch{s.Points[from:min(from+window, len(s.Points))], s.step}
+}
+
+// whole is the load or, if that never began, the time spent connecting.
+func (q inquiry) whole() Stretch {
+	if q.Summary.NotMade {
+		return Stretch{q.Series.Points, max(q.Series.Step, 1)}
+	}
+	return Loaded(q.Result)
+}
+
+// worst is the point at which healthy devices waited longest, or -1 if none was timed.
+func (s Stretch) worst() int {
+	worst, longest := -1, time.Duration(0)
+	for i, p := range s.Points {
+		for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat} {
+			if wait := p.Latency[m].Percentile(99); wait > longest {
+				worst, longest = i, wait
+			}
+		}
+	}
+	return worst
+}
+
+func (q inquiry) worstSecond() *float64 {
+	all := q.whole()
+	if i := all.worst(); i >= 0 && q.provenSlow() {
+		return new(float64(all.Points[i].Second))
+	}
+	return nil
+}
+
+// first is the first second of the run of which something is true, or nil.
+func (q inquiry) first(is func(results.Sample) bool) *float64 {
+	if i := slices.IndexFunc(q.Series.Points, is); i >= 0 {
+		return new(float64(q.Series.Points[i].Second))
+	}
+	return nil
+}
+
+// firstCounted is the first second in which one of those counters rose.
+func (q inquiry) firstCounted(counters ...results.Counter) *float64 {
+	return q.first(func(p results.Sample) bool {
+		return slices.ContainsFunc(counters, func(c results.Counter) bool { return p.Counts[c] > 0 })
+	})
+}

@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/excuse"
+)
+
+// loadSensitive are the checks that a relay with sound rules fails when it is short of something.
+var loadSensitive = []results.CheckName{
+	results.BeatsReachReaders, results.NoStarvation, results.SlowIsIsolated, results.CallsNeverStarve, results.ConnectionsStayUp,
+}
+
+// failed is the failed check that passes the test and has the earliest witness, or nil.
+func (q inquiry) failed(test func(results.Check) bool) (first *results.Check) {
+	for _, c := range q.Summary.Checks {
+		if c.Verdict != results.Fail || c.Allowed || !test(c) {
+			continue
+		}
+		if first == nil || (len(c.Witnesses) > 0 && (len(first.Witnesses) == 0 || c.Witnesses[0].At < first.Witnesses[0].At)) {
+			first = &c
+		}
+	}
+	return first
+}
+
+// violated is a check that caught the relay breaking a promise, which no slowness of the generator explains.
+func (q inquiry) violated() *results.Check {
+	return q.failed(func(c results.Check) bool { return c.Violations > 0 })
+}
+
+func (q inquiry) failedThreshold(test func(scenarios.Figure) bool) *results.Threshold {
+	for _, t := range q.Summary.Thresholds {
+		var f scenarios.Figure
+		if t.Verdict == results.Fail && f.UnmarshalText([]byte(t.Figure)) == nil && test(f) {
+			return &t
+		}
+	}
+	return nil
+}
+
+// provenSlow reports whether a whole run failed a latency threshold. Such a verdict already allows for the generator's lag.
+func (q inquiry) provenSlow() bool {
+	return !q.Summary.Partial && q.failedThreshold(func(f scenarios.Figure) bool { return f.Measure != "" && f.Measure != results.Lag }) != nil
+}
+
+// strained reports whether the run shows any of the signs of a shortage.
+func (q inquiry) strained() bool {
+	n := q.counters
+	unserved := n[results.EnvelopesUnacked] + n[results.EnvelopesWithheld] + n[results.FramesWithheld] + n[results.NeverCaughtUp]
+	slow := func(f scenarios.Figure) bool {
+		return f.Name == "" && !strings.HasSuffix(string(f.Measure), string(results.Impaired))
+	}
+	return unserved > 0 || q.Summary.NotMade || n[results.DevicesConnected] < int64(q.Summary.Devices) || excuse.Behind(q.Measurements) ||
+		q.Measurements.Excused[results.GeneratorDelay] > 0 || q.failedThreshold(slow) != nil || q.failed(func(results.Check) bool { return true }) != nil ||
+		slices.ContainsFunc(q.Summary.Thresholds, func(t results.Threshold) bool { return strings.Contains(t.Value, "own lag") })
+}
+
+// brokenRule finds a violation that no shortage could explain.
+func (q inquiry) brokenRule() *results.Diagnosis {
+	return q.broken(q.failed(func(c results.Check) bool { return !slices.Contains(loadSensitive, c.Name) }))
+}
+
+// brokenUnderLoad finds a violation that a shortage could have explained, had there been one. That takes a relay that was watched.
+func (q inquiry) brokenUnderLoad() *results.Diagnosis {
+	if q.Running && q.Summary.Relay == nil && (q.violated() == nil || q.provenSlow()) {
+		return nil
+	}
+	return q.broken(q.failed(func(results.Check) bool { return true }))
+}
+
+func (q inquiry) broken(c *results.Check) *results.Diagnosis {
+	if c == nil {
+		return nil
+	}
+	d := &results.Diagnosis{
+		Cause: results.ByBrokenPromise, What: fmt.Sprintf("The relay broke the rule of %s.", c.Name), Evidence: c.Detail,
+		Try:     "Send the witness to the relay's makers. To carry the failure meanwhile, allow it by name.",
+		Command: q.again("--allow-fail " + string(c.Name)),
+	}
+	if len(c.Witnesses) > 0 {
+		d.At, d.Evidence = new(c.Witnesses[0].At), c.Witnesses[0].What
+	}
+	if d.Evidence == "" {
+		d.Evidence = q.reason()
+	}
+	return d
+}
+
+func (q inquiry) stopped() *results.Diagnosis {
+	if !q.Interrupted || q.Summary.Verdict == results.Fail {
+		return nil
+	}
+	return &results.Diagnosis{
+		Cause: results.ByNothing, What: "The run was stopped before its end.", Evidence: q.reason(),
+		Try: "Run it again, and let it finish.", Command: q.again(),
+	}
+}
+
+// tooLittleTested explains a calm run that is inconclusive since something that it requires did not happen often enough.
+func (q inquiry) tooLittleTested() *results.Diagnosis {
+	s := q.Summary
+	idle := slices.ContainsFunc(s.Checks, func(c results.Check) bool { return c.Required && c.Verdict == results.NotExercised })
+	few := slices.ContainsFunc(s.Thresholds, func(t results.Threshold) bool { return t.Verdict == results.Inconclusive })
+	if s.Verdict != results.Inconclusive || s.Partial || q.strained() || len(q.Measurements.Doubts) > 0 || (!idle && !few) {
+		return nil
+	}
+	d := &results.Diagnosis{
+		Cause: results.ByNothing, What: "Nothing gave out, but the run did not measure all that its scenario requires.", Evidence: q.reason(),
+		Try: "Give the run what the evidence says that it lacks, or take that requirement out of the scenario.", Command: q.again(),
+	}
+	if strings.Contains(d.Evidence, "sample") {
+		d.Try, d.Command = "Run for longer.", q.again("--duration "+(4*q.Clues.Scenario.Duration).String())
+	}
+	return d
+}
+
+// overLimit explains a calm run that only passed a limit on a cost, a share or a recovery.
+func (q inquiry) overLimit() *results.Diagnosis {
+	t := q.failedThreshold(func(scenarios.Figure) bool { return true })
+	if t == nil || q.strained() {
+		return nil
+	}
+	d := &results.Diagnosis{
+		Cause: results.ByNothing, What: fmt.Sprintf("Nothing gave out, but %s went past its threshold.", t.Figure), Evidence: q.reason(),
+		Try: "See which figures have moved since a run that passed.",
+	}
+	if q.Folder != "" {
+		d.Command = "wealdsim compare FOLDER_THAT_PASSED " + words.ShellWord(q.Folder)
+	}
+	return d
+}

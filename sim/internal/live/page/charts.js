@@ -1,0 +1,92 @@
+"use strict";
+
+const blue = "#0072b2", orange = "#e69f00", green = "#009e73", red = "#d55e00", purple = "#cc79a7", grey = "#6b7480";
+
+const short = v => v == null ? "–" : new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format(v);
+const processes = what => [["relay", blue], ["database", green], ["proxy", purple], ["generator", grey]].map(([p, ink]) => [`${p}_${what}`, p, ink]);
+
+// Each line is a column of the run, its label and its colour.
+const layouts = [
+  { title: "Devices", lines: [["devices_online", "online", blue], ["devices_catching_up", "catching up", orange]] },
+  { title: "Latency, p99 (ms)", log: true, lines: [
+    ["ack", "ack", blue], ["delivery", "delivery", green], ["beat", "beat", purple], ["media", "media", orange],
+    ["delivery/impaired", "delivery under a fault", red], ["generator_lag", "generator lag", grey]] },
+  { title: "Beats and media (per second)", lines: [["beats_delivered", "beats delivered", purple], ["beats_shed", "beats shed", red], ["media_delivered", "media delivered", orange]] },
+  { title: "Envelopes and refusals (per second)", lines: [
+    ["envelopes_acked", "acknowledged", blue], ["envelopes_delivered", "delivered", green], ["refusals", "refusals", red],
+    ["connects_failed", "failed connections", orange], ["connects_refused", "refused connections", purple]] },
+  { title: "CPU (cores)", lines: processes("cpu") },
+  { title: "Memory (MiB)", unit: 1 << 20, lines: processes("memory") },
+];
+
+// zoom is the stretch of time that the reader has picked, or null for the whole run.
+let shown = null, zoom = null;
+
+function span() {
+  const seconds = shown?.seconds ?? [0];
+  return zoom ?? [Math.min(seconds[0], 0), Math.max(seconds.at(-1), shown?.duration ?? 1)];
+}
+
+// shade draws the events and the failures behind a chart's lines.
+function shade(chart) {
+  if (!shown?.begun) return;
+  const { ctx, bbox } = chart, x = second => chart.valToPos(second, "x", true);
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+  ctx.clip();
+  for (const e of shown.events ?? []) {
+    ctx.fillStyle = e.fault ? "#e69f0038" : "#56b4e920";
+    ctx.fillRect(x(e.start_s), bbox.top, Math.max(x(e.end_s) - x(e.start_s), 3), bbox.height);
+  }
+  ctx.fillStyle = "#b3261e";
+  for (const check of shown.checks) {
+    if (check.witnesses) ctx.fillRect(x(check.witnesses[0].at_s) - 1, bbox.top, 2 * devicePixelRatio, bbox.height);
+  }
+  ctx.restore();
+}
+
+function zoomTo(stretch) {
+  zoom = stretch;
+  drawCharts(shown);
+}
+
+function picked(chart) {
+  const { left, width } = chart.select;
+  if (width < 5) return;
+  chart.setSelect({ width: 0, height: 0 }, false);
+  zoomTo([chart.posToVal(left, "x"), chart.posToVal(left + width, "x")]);
+}
+
+const charts = layouts.map(layout => {
+  const box = document.getElementById("charts").appendChild(document.createElement("div"));
+  box.appendChild(document.createElement("h2")).textContent = layout.title;
+  // With no pointer over the chart, the legend has the newest values.
+  const value = (chart, v, line, at) => short(at == null ? chart.data[line]?.at(-1) : v);
+  const chart = new uPlot({
+    width: 300, height: 150,
+    cursor: { sync: { key: "run", filters: { pub: type => type == "mousemove" || type == "mouseleave" } }, drag: { setScale: false } },
+    scales: {
+      x: { time: false, range: span },
+      y: layout.log ? { distr: 3 } : { range: (_chart, _least, most) => [0, 1.08 * most || 1] },
+    },
+    axes: [{ size: 26 }, { size: 46, values: (_chart, ticks) => ticks.map(v => v == null ? "" : short(v)) }],
+    series: [{ label: "at", value: (c, v, _line, at) => (at == null ? c.data[0]?.at(-1) ?? 0 : v) + " s" },
+      ...layout.lines.map(([, label, stroke]) => ({ label, stroke, value, width: 1.5, points: { size: 3 } }))],
+    hooks: { drawClear: [shade], setSelect: [picked] },
+  }, [[], ...layout.lines.map(() => [])], box);
+  chart.over.addEventListener("dblclick", () => zoomTo(null));
+  new ResizeObserver(() => chart.setSize({ width: box.clientWidth, height: 150 })).observe(box);
+  return { ...layout, chart };
+});
+
+function drawCharts(run) {
+  shown = run;
+  for (const { chart, lines, unit = 1 } of charts) {
+    const columns = lines.map(([name]) => (run.columns[name] ?? []).map(v => v == null ? null : v / unit));
+    chart.setData([run.seconds ?? [], ...columns]);
+    chart.setLegend({ idx: chart.cursor.idx });
+    // A line that has never had a value would only crowd the legend.
+    chart.root.querySelectorAll(".u-series").forEach((entry, i) => entry.style.display = i < 2 || columns[i - 1].some(Boolean) ? "" : "none");
+  }
+}

@@ -1,0 +1,45 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+
+	"wealdsim/internal/words"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+)
+
+// DescribeTolls gives each fault the latencies of the devices that it hit. It needs the whole series, with its histograms.
+func DescribeTolls(r *results.Result, s scenarios.Scenario) {
+	impairedAck, impairedDelivery := results.Ack.In(results.Impaired), results.Delivery.In(results.Impaired)
+	all := r.Measurements.Histograms[results.Delivery].Count() + r.Measurements.Histograms[impairedDelivery].Count()
+	for i := range r.Summary.Events {
+		e := &r.Summary.Events[i]
+		if !e.Fault {
+			continue
+		}
+		// A sample is filed when it arrives, so what a fault held up comes after its end.
+		until := max(aloneUntil(*e, r.Summary.Events), e.End+1)
+		var acks, deliveries results.Histogram
+		for _, p := range r.Series.Points {
+			if float64(p.Second+r.Series.Step) > e.Start && float64(p.Second) < until {
+				acks, deliveries = acks.Merge(p.Latency[impairedAck]), deliveries.Merge(p.Latency[impairedDelivery])
+			}
+		}
+		e.Toll = &results.Toll{
+			Hit: whom(s.Events[i], int(s.Population.Devices)), Ack: acks.Latency(), Delivery: deliveries.Latency(),
+			Share: float64(deliveries.Count()) / float64(max(all, 1)),
+		}
+	}
+}
+
+func whom(e scenarios.Event, devices int) string {
+	switch {
+	case e.Channel != "":
+		return fmt.Sprintf("%s of the devices in %s", e.Devices, e.Channel)
+	case e.Do.Family() == scenarios.RelayFault || e.Devices == 1:
+		return "all " + words.Count(devices) + " devices"
+	}
+	hit := int(math.Ceil(float64(e.Devices)*float64(devices) - 1e-9))
+	return words.Count(hit) + " of " + words.Count(devices) + " devices"
+}
