@@ -108,7 +108,7 @@ func (u Upgrade) Rows() [][]string {
 	} else if u.Migrations != nil {
 		migration += "; it applied no migration"
 	}
-	outage, allBack := "not measured: "+u.Restart.String(), "not seen"
+	outage, allBack := "not measured: "+u.String(), "not seen"
 	if u.Outage != nil {
 		outage = took(u.Outage) + " from the first lost connection until a device was let in again"
 		allBack = fmt.Sprintf("not seen: only %s of %s came back", words.Count(u.Back), words.Count(u.Dropped))

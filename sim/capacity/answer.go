@@ -126,7 +126,7 @@ func (z sizer) firstWall(s scenarios.Scenario, upTo int, cores, memory float64) 
 
 // savings lists the changes that would spare some CPU, the best first.
 func (z sizer) savings(now *Sheet) (all []saving) {
-	s := now.scenario
+	s := *now.scenario
 	try := func(change string, changed scenarios.Scenario) {
 		sheet := z.sheet(changed)
 		if share := 1 - z.costs.CoresUsed(sheet.Peak)/z.costs.CoresUsed(now.Peak); share >= 0.01 {

@@ -138,7 +138,7 @@ func (a *Answer) assumptions() []string {
 	s, m := a.Now, a.Now.costs.Measured
 	whole := func(v float64) string { return words.Count(int(math.Round(v))) }
 	lines := []string{
-		traffic(s.scenario),
+		traffic(*s.scenario),
 		fmt.Sprintf("The cores cover the busiest moment at the high end of the range, and leave %s free. So does the memory to provide, "+
 			"while %s of the readers have stalled with full queues. In the worst case all of them have.", s.Fleet.Headroom, s.Fleet.Stalled),
 		fmt.Sprintf("Costs are those of %s on %s, measured on %s with up to %s connections, and %s beats, %s deliveries and %s envelopes a second.",

@@ -44,7 +44,7 @@ type Sheet struct {
 
 	from     *results.Capacity
 	costs    *results.Costs
-	scenario scenarios.Scenario
+	scenario *scenarios.Scenario
 	// workspaces is how many there are, and largest the devices in the largest.
 	workspaces, largest int
 	// need is Cores before it is rounded up, and meanCores what a run of the scenario should measure.
@@ -67,7 +67,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 		Fleet: Fleet{int(sc.Population.Devices), fleet.largest, sc.Beats.Every, sc.Writers, z.stalled, z.headroom},
 		Work:  w, Peak: load.Peak(func(s forecast.Stretch) float64 { return c.Busy(s.Work) }).Work,
 		BytesIn: load.Steady.BytesIn, BytesOut: load.Steady.BytesOut,
-		from: z.from, costs: c, scenario: sc, workspaces: fleet.workspaces, largest: fleet.largest,
+		from: z.from, costs: c, scenario: &sc, workspaces: fleet.workspaces, largest: fleet.largest,
 	}
 	s.Extrapolated = s.Peak.Beyond(c.Measured)
 	spread := max(c.Spread, leastSpread)

@@ -120,7 +120,7 @@ func (a *Answer) markdown() []byte {
 
 // curve is the cores that the fleet needs at sizes around its own. One workspace is drawn up to where it is full.
 func (a *Answer) curve() plots.Sizes {
-	s, most := a.Now.scenario, 2*a.Now.Fleet.Devices
+	s, most := *a.Now.scenario, 2*a.Now.Fleet.Devices
 	if a.Grown != nil {
 		most = max(most, a.Grown.Fleet.Devices)
 	}

@@ -20,19 +20,18 @@ func (h *history) phones(people ...int) map[int]*calls.Leg {
 	return legs
 }
 
-// says is n frames of media that reach those listeners. It returns the last.
-func (h *history) says(from *calls.Leg, n int, to ...int) (f *calls.Frame) {
+// says is n frames of media that reach those listeners.
+func (h *history) says(from *calls.Leg, n int, to ...int) {
 	for range n {
 		h.wait(20 * ms)
 		label := h.label(from.Device, presence.Sound)
-		f = &calls.Frame{From: from, Due: h.Now(), Uninvited: from.Leaving}
+		f := &calls.Frame{From: from, Due: h.Now(), Uninvited: from.Leaving}
 		f.Media = wire.Media{Call: from.ID, Counter: label.Number, CT: h.Keys.Seal(0, label, nil, 60)}
 		emit(h, calls.Spoke{Frame: f})
 		for _, d := range to {
 			emit(h, calls.Heard{Listener: d, Frame: f.Media})
 		}
 	}
-	return f
 }
 
 func TestMediaStaysInTheCall(t *testing.T) {

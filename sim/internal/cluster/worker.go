@@ -49,9 +49,10 @@ func (w Worker) Serve(ctx context.Context) error {
 	}
 	for ctx.Err() == nil {
 		l, err := w.NATS.reach(ctx, os.Getenv(TokenVariable), waiting)
-		if err != nil && ctx.Err() != nil {
-			break
-		} else if err != nil {
+		if err != nil {
+			if ctx.Err() != nil {
+				err = nil // a worker that is stopped while it waits has not failed
+			}
 			return err
 		}
 		said = ""

@@ -99,9 +99,10 @@ func (s *stalled) pour(from, to int) {
 	})
 	s.Do(func() {
 		what := fmt.Sprintf("has sent %d %s of %s", to, s.Among, scenarios.Size(s.stall.SendSize))
-		if s.Among == scenarios.AmongEnvelopes {
+		switch s.Among {
+		case scenarios.AmongEnvelopes:
 			what += " on average"
-		} else if s.Among == scenarios.AmongMedia {
+		case scenarios.AmongMedia:
 			what = fmt.Sprintf("has sent %d frames of media, of %d bytes", to, s.stall.SendSize)
 		}
 		s.tell(plan.FirstFlooder, "with the other flooders, "+what)

@@ -96,11 +96,11 @@ func (t *transport) Close(how device.Ending) {
 	if how == device.ResetMidFrame {
 		c.write(framing.AppendMasked(nil, framing.Binary, make([]byte, 100))[:26])
 	}
-	switch {
-	case how == device.Abandon:
+	switch how {
+	case device.Abandon:
 		c.hold(true)
 		t.loop.clock.After(halfOpen, func() { c.end(true) })
-	case how == device.Reset:
+	case device.Reset:
 		c.end(true)
 	default:
 		c.hold(false)

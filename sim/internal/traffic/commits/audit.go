@@ -47,7 +47,7 @@ func (r *record) audit(deadline time.Duration) (done bool) {
 		a.progressAt = r.Now()
 	}
 	silent := r.Now()-a.progressAt >= traffic.Patience
-	if !(whole && answered) && !silent && r.Now() < deadline {
+	if (!whole || !answered) && !silent && r.Now() < deadline {
 		return false
 	}
 	for _, audit := range a.order {
