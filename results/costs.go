@@ -72,8 +72,9 @@ func (c ProcessCosts) Cores(w Work) float64 {
 // Memory is the resident bytes that the work takes while every reader keeps up.
 func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }
 
-// Rows is the model as a table, with a column for each process that was measured.
+// Rows is the model as a table, with a column for each process that was measured. A cost that no process has is left out.
 func (c *Costs) Rows() [][]string {
+	cost := func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6) }
 	rows := [][]string{
 		{"Cost of"}, {"an open connection, each second"}, {"a handshake"}, {"a subscription"}, {"a replayed commit"},
 		{"a beat"}, {"an envelope"}, {"a commit"}, {"a delivery"}, {"a frame of media, for each listener"}, {"a connection, in memory"},
@@ -84,13 +85,15 @@ func (c *Costs) Rows() [][]string {
 		}
 		column := []string{[...]string{"Relay", "Database", "Proxy"}[i]}
 		for _, seconds := range []float64{p.Connection, p.Handshake, p.Subscription, p.Replay, p.Beat, p.Envelope, p.Commit, p.Delivery, p.Media} {
-			column = append(column, fmt.Sprintf("%.1f µs", seconds*1e6))
+			column = append(column, cost(seconds))
 		}
 		for row, cell := range append(column, words.Bytes(p.ConnectionMemory)) {
 			rows[row] = append(rows[row], cell)
 		}
 	}
-	return rows
+	return append(rows[:1], slices.DeleteFunc(rows[1:], func(row []string) bool {
+		return !slices.ContainsFunc(row[1:], func(cell string) bool { return cell != cost(0) })
+	})...)
 }
 
 // Check refuses costs that no search can have fitted.
