@@ -100,7 +100,7 @@ type Trial struct {
 	// Subscribed and Replayed count the subscriptions, and the commits that those brought, while the devices first connected.
 	Subscribed float64 `json:"subscribed,omitempty"`
 	Replayed   float64 `json:"replayed,omitempty"`
-	// Slowness is how long the machine took for a fixed piece of work just before the run, in a unit that only serves to compare trials.
+	// Slowness is how long the machine took for a fixed piece of work during the run, in a unit that only serves to compare trials.
 	Slowness float64 `json:"slowness,omitempty"`
 }
 

@@ -41,8 +41,8 @@ type search struct {
 	found    *results.Capacity
 	// simulate is sim.Run, except in tests.
 	simulate func(context.Context, scenarios.Scenario, sim.Options) (*results.Result, error)
-	// slowness is forecast.Slowness, except in tests and in virtual time.
-	slowness func() float64
+	// watchSlowness is forecast.WatchSlowness, except in tests and in virtual time.
+	watchSlowness func() (stop func() float64)
 	// lock keeps other searches out of the folder.
 	lock *flock.Flock
 	// runs counts the runs that this call has completed, as against those that it found in the folder.
@@ -59,9 +59,9 @@ func Search(ctx context.Context, s scenarios.Scenario, opts Options) (*results.C
 }
 
 func newSearch(s scenarios.Scenario, opts Options) *search {
-	x := &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, slowness: forecast.Slowness, sampleYield: 1}
+	x := &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, watchSlowness: forecast.WatchSlowness, sampleYield: 1}
 	if opts.Run.Virtual {
-		x.slowness = func() float64 { return 0 }
+		x.watchSlowness = steadySlowness(0)
 	}
 	x.lock = flock.New(opts.Run.Out, flock.SetFlag(os.O_RDONLY))
 	return x

@@ -47,7 +47,7 @@ func newOptions(t *testing.T) Options {
 
 func (relay inventedRelay) search(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Capacity, error) {
 	x := newSearch(s, opts)
-	x.slowness = func() float64 { return 1 }
+	x.watchSlowness = steadySlowness(1)
 	x.simulate = func(_ context.Context, s scenarios.Scenario, _ sim.Options) (*results.Result, error) { return relay(s) }
 	return x.find(ctx)
 }

@@ -94,7 +94,7 @@ func next(trials []results.Trial, least, most float64, d dimension) float64 {
 // notableDrift is the drift that is worth a warning.
 const notableDrift = 1.1
 
-// drift is how many times as slow the machine was before its slowest trial as before its quickest.
+// drift is how many times as slow the machine was in its slowest trial as in its quickest.
 func drift(trials []results.Trial) float64 {
 	least, most := math.Inf(1), 0.0
 	for _, t := range trials {
@@ -103,4 +103,9 @@ func drift(trials []results.Trial) float64 {
 		}
 	}
 	return max(most/least, 1)
+}
+
+// steadySlowness stands in for watching a machine whose speed does not move.
+func steadySlowness(slowness float64) func() func() float64 {
+	return func() func() float64 { return func() float64 { return slowness } }
 }

@@ -170,7 +170,7 @@ func TestTheFilesForATicket(t *testing.T) {
 func TestASearchGivesARangeWarnsOfDriftAndLocksItsFolder(t *testing.T) {
 	opts := newOptions(t)
 	x, slowness := newSearch(steady(t), opts), 1.0
-	x.slowness = func() float64 { slowness += 0.05; return slowness }
+	x.watchSlowness = func() func() float64 { slowness += 0.05; return steadySlowness(slowness)() }
 	x.simulate = func(ctx context.Context, s scenarios.Scenario, _ sim.Options) (*results.Result, error) {
 		if _, err := holding(300).search(ctx, steady(t), opts); !says(err, "another search is running") {
 			t.Errorf("a second search in the folder gives %v", err)

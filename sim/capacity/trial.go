@@ -39,8 +39,9 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	if name == rowRun {
 		opts.Target.CPUs = "" // the limit that is looked for is the one that more cores do not raise
 	}
-	slowness := x.slowness()
+	stopWatching := x.watchSlowness()
 	r, err := x.simulate(ctx, s, opts)
+	slowness := stopWatching()
 	var t results.Trial
 	refused, _ := errors.AsType[sim.ConnectError](err)
 	switch {

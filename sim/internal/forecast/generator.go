@@ -5,23 +5,18 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/wire"
 )
 
-// What the generator's work costs on the reference machine of docs/performance.md, in seconds of CPU.
+// What the generator's work costs at a Slowness of 1, in seconds of CPU.
 const (
 	frameCost, frameCostOverTLS = 2.5e-6, 3.2e-6
 	beatCost, writeCost         = 60e-6, 35e-6
 	// These are for each byte that it reads, and for each that it seals, hashes and writes.
 	readByteCost, writeByteCost = 0.6e-9, 3e-9
-	// signing is what one signature takes there. It stands for the speed of a processor.
-	signing = 11 * time.Microsecond
 
 	// deviceMemory is for one device over TLS, in bytes.
 	deviceMemory = 20 << 10
@@ -50,22 +45,6 @@ func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (Stretch,
 func Loops(p *plan.Plan, workspaces []plan.Workspace) int {
 	_, cores := peakCores(p, workspaces, false)
 	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0), len(workspaces)))
-}
-
-// Slowness is how many times as long this machine takes for its work as the reference machine. It takes a few milliseconds.
-func Slowness() float64 {
-	var signer presence.Ed25519
-	const batches, each = 15, 50
-	key, times := signer.Key(wire.ID{}), make([]time.Duration, batches)
-	for i := range times {
-		began := time.Now()
-		for range each {
-			signer.Sign(&key, key[:])
-		}
-		times[i] = time.Since(began)
-	}
-	slices.Sort(times)
-	return float64(times[batches/2]) / float64(each*signing)
 }
 
 // Generator is what there is to make a load with.
