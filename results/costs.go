@@ -18,8 +18,10 @@ type Costs struct {
 	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame rather than for many.
 	// Work that would fill a share x of its cores at the costs above really fills x to this power.
 	Curve float64 `json:"curve"`
-	// Spread is how far, as a share, a run's CPU or memory lay from the fit at worst.
-	Spread float64 `json:"spread"`
+	// Spread is how far, as a share, a run's CPU lay from the fit at worst, and MemorySpread is the same for its memory.
+	// In a search that has no MemorySpread, Spread covers both.
+	Spread       float64 `json:"spread"`
+	MemorySpread float64 `json:"memory_spread,omitempty"`
 	// Usable is the share of its cores that the work at the edge comes to, at the costs above.
 	// It is 0 if CPU was not the bottleneck.
 	Usable float64 `json:"usable_share"`
@@ -98,7 +100,7 @@ func (c *Costs) Rows() [][]string {
 
 // Check refuses costs that no search can have fitted.
 func (c *Costs) Check() error {
-	figures := []float64{c.Spread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
+	figures := []float64{c.Spread, c.MemorySpread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
 	for _, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
 		figures = append(figures, p.Connection, p.Beat, p.Delivery, p.Envelope, p.Handshake, p.Subscription, p.Replay, p.Commit, p.Media)
 		figures = append(figures, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))

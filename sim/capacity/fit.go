@@ -64,7 +64,8 @@ func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial
 				predicted, seen = predicted+[]results.ProcessCosts{costs.Relay, costs.Database, costs.Proxy}[i].Memory(w), seen+float64(u.PeakRSS)
 			}
 		}
-		costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1), math.Abs(predicted/seen-1))
+		costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1))
+		costs.MemorySpread = max(costs.MemorySpread, math.Abs(predicted/seen-1))
 		costs.PoolSize = max(costs.PoolSize, t.PoolSize)
 		if t.Load == c.MaxLoad && c.Bottleneck == results.ByRelayCPU && c.RelayCores > 0 {
 			costs.Usable = costs.Busy(w) / float64(costs.Cores)

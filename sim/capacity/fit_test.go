@@ -46,10 +46,10 @@ func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
 	c := builtIn(t)
 	got, want := fit(c), c.Costs
 	for name, pair := range map[string][2]float64{
-		"curve": {got.Curve, want.Curve}, "spread": {got.Spread, want.Spread},
+		"curve": {got.Curve, want.Curve}, "spread": {got.Spread, want.Spread}, "memory spread": {got.MemorySpread, want.MemorySpread},
 		"connection": {got.Relay.Connection, want.Relay.Connection}, "memory": {got.Relay.ConnectionMemory, want.Relay.ConnectionMemory},
 		"beat": {got.Relay.Beat, want.Relay.Beat}, "delivery": {got.Relay.Delivery, want.Relay.Delivery},
-		"database envelope": {got.Database.Envelope, want.Database.Envelope}, "database delivery": {got.Database.Delivery, 0},
+		"database envelope": {got.Database.Envelope, want.Database.Envelope}, "proxy delivery": {got.Proxy.Delivery, want.Proxy.Delivery},
 	} {
 		if math.Abs(pair[0]-pair[1]) > 0.001*pair[1] {
 			t.Errorf("%s is %g, want %g", name, pair[0], pair[1])

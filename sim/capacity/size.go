@@ -25,6 +25,8 @@ const (
 // Range is an estimate.
 type Range struct{ Low, High float64 }
 
+func within(v, spread float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
+
 // Sheet is a sizing of one fleet.
 type Sheet struct {
 	Fleet Fleet
@@ -49,6 +51,8 @@ type Sheet struct {
 	workspaces, largest int
 	// need is Cores before it is rounded up, and meanCores what a run of the scenario should measure.
 	need, meanCores float64
+	// returning is how many devices the scenario's events bring back.
+	returning float64
 	// writes is the envelopes and commits a second of the largest workspace, at its peak.
 	writes float64
 }
@@ -70,11 +74,14 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 		from: z.from, costs: c, scenario: &sc, workspaces: fleet.workspaces, largest: fleet.largest,
 	}
 	s.Extrapolated = s.Peak.Beyond(c.Measured)
-	spread := max(c.Spread, leastSpread)
+	spread, memorySpread := max(c.Spread, leastSpread), max(cmp.Or(c.MemorySpread, c.Spread), leastSpread)
 	if s.Extrapolated {
 		spread *= 2
 	}
-	around := func(v float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
+	if w.Connections > c.Measured.Connections {
+		memorySpread *= 2
+	}
+	around := func(v float64) Range { return within(v, spread) }
 	s.CoresUsed, s.CoresAtPeak = around(c.CoresUsed(w)), around(c.CoresUsed(s.Peak))
 	s.CoresWithoutPresence = around(c.CoresUsed(describe(withoutPresence(sc)).all.Steady.Work))
 	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, diagnose.Full), 1) / (1 - float64(z.headroom))
@@ -87,7 +94,9 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	if c.Proxy != (results.ProcessCosts{}) {
 		idle, buffers = 3*idle, 2*buffers
 	}
-	s.Memory = around(c.Relay.Memory(w) + c.Database.Memory(w) + c.Proxy.Memory(w) + idle*w.Connections)
+	s.returning = min(load.Returns.Handshakes, w.Connections)
+	typical := s.typicalMemory()
+	s.Memory = within(float64(typical.Relay+typical.Database+typical.Proxy)+idle*w.Connections, memorySpread)
 	stalled := buffers + min(queueBytes, queueFrames*(max(size, 4096)+256))
 	s.StalledMemory = s.Memory.High + stalled*math.Ceil(float64(z.stalled)*w.Connections)
 	s.WorstMemory = s.Memory.High + (buffers+queueBytes)*w.Connections

@@ -56,6 +56,22 @@ func TestOneWorkspaceCostsTheSquareOfItsDevicesAndTheProxyCounts(t *testing.T) {
 	}
 }
 
+func TestDevicesThatReturnTakeTheProxysMemoryTwice(t *testing.T) {
+	a, _ := sized(t, roundCosts(), "{population: {devices: 1000}, events: [{at: 9s, for: 5s, do: drop, devices: 50%}]}", Question{})
+	if got := a.Now.typicalMemory(); got.Proxy != 1.5e8 || got.Relay != 4e7 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAPoorFitOfMemoryDoesNotAddCores(t *testing.T) {
+	poor := roundCosts()
+	poor.Costs.MemorySpread = 0.5
+	a, _ := sized(t, roundCosts(), quietCompany, Question{})
+	if b, _ := sized(t, poor, quietCompany, Question{}); b.Now.Cores != a.Now.Cores || b.Now.Memory.High <= a.Now.Memory.High {
+		t.Errorf("%+v became %+v", a.Now, b.Now)
+	}
+}
+
 func TestManyWorkspacesAreSaidFirstWithTheFigureForOne(t *testing.T) {
 	one, _ := sized(t, roundCosts(), quietCompany, Question{})
 	_, said := sized(t, roundCosts(), "{population: {devices: 2200}, writers: {share: 0%}}", Question{})

@@ -54,8 +54,9 @@ type processMemory struct {
 }
 
 func (s *Sheet) typicalMemory() processMemory {
-	c := s.costs
-	return processMemory{int64(c.Relay.Memory(s.Work)), int64(c.Database.Memory(s.Work)), int64(c.Proxy.Memory(s.Work))}
+	// Caddy still holds the memory of a device's old connection when the new one is made.
+	c, proxied := s.costs, results.Work{Connections: s.Work.Connections + s.returning}
+	return processMemory{int64(c.Relay.Memory(s.Work)), int64(c.Database.Memory(s.Work)), int64(c.Proxy.Memory(proxied))}
 }
 
 // storedSheet is a sheet as size.json has it.
