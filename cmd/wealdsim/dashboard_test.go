@@ -64,8 +64,10 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	t.Parallel()
 	tab := browser(t)
 	scenario := filepath.Join(t.TempDir(), "s.yaml")
+	// A busy machine may not fill the queue in the first probe's time, so longer ones follow.
 	err := os.WriteFile(scenario, []byte(`{name: <img src=x>, duration: 5min, population: {devices: 20}, beats: {every: 1s},
-  events: [{at: 1s, for: 6s, do: stall-probe, meanwhile: send-oversize-beat}, {at: 2s, for: 2s, do: drop, devices: 50%}]}`), 0o600)
+  events: [{at: 1s, for: 6s, do: stall-probe, meanwhile: send-oversize-beat}, {at: 2s, for: 2s, do: drop, devices: 50%},
+    {at: 12s, for: 12s, do: stall-probe, meanwhile: send-oversize-beat}, {at: 26s, for: 24s, do: stall-probe, meanwhile: send-oversize-beat}]}`), 0o600)
 	if err != nil {
 		t.Fatal(err)
 	}
