@@ -36,7 +36,7 @@ func upgradeTable(s results.Summary) table {
 		return t
 	}
 	for _, row := range s.Upgrade.Rows() {
-		t.Rows = append(t.Rows, []string{strings.ToUpper(row[0][:1]) + row[0][1:], row[1]})
+		t.Rows = append(t.Rows, []string{words.Capital(row[0]), row[1]})
 	}
 	if applied := s.Upgrade.Migrations; len(applied) > 0 {
 		t.Rows = append(t.Rows, []string{"Migrations applied", strings.Join(applied, ", ")})

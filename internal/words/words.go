@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
@@ -84,4 +85,17 @@ func ShellWord(path string) string {
 		return path
 	}
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// Capital makes text fit to begin a sentence.
+func Capital(text string) string { return mapFirst(text, strings.ToUpper) }
+
+// Clause makes a sentence fit to stand inside another.
+func Clause(sentence string) string {
+	return strings.TrimSuffix(mapFirst(sentence, strings.ToLower), ".")
+}
+
+func mapFirst(text string, change func(string) string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return change(text[:size]) + text[size:]
 }

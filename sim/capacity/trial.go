@@ -94,7 +94,7 @@ func bottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
 	if d == nil {
 		d = new(diagnose.Of(r, diagnose.Clues{Pinned: pinned}))
 	}
-	evidence := strings.TrimSuffix(strings.ToLower(d.Evidence[:1])+d.Evidence[1:], ".")
+	evidence := words.Clause(d.Evidence)
 	if d.Cause == results.ByNothing { // of a search, that would say that its greatest load held
 		return results.ByUnknown, evidence
 	}

@@ -11,7 +11,7 @@ import (
 	"wealdsim/internal/words"
 )
 
-func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }
+func sentence(text string) string { return words.Capital(strings.TrimSuffix(text, ".")) + "." }
 
 func (q inquiry) scenarioFile() string {
 	if q.Folder == "" {

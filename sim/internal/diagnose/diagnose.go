@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strings"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/cause"
@@ -58,7 +59,7 @@ func (q inquiry) complete(d results.Diagnosis) results.Diagnosis {
 	if failed := cause.List(q.counters); failed != "" && !strings.Contains(d.Evidence, "f the attempts") {
 		d.Evidence += "; of the attempts to connect, " + failed
 	}
-	d.Evidence = strings.ToUpper(d.Evidence[:1]) + strings.TrimSuffix(d.Evidence[1:], ".") + "."
+	d.Evidence = sentence(d.Evidence)
 	return d
 }
 
@@ -72,7 +73,7 @@ func (q inquiry) reason() string {
 		}
 	}
 	first = cmp.Or(strings.TrimPrefix(first, "The run could not be made: "), "the run did not pass")
-	return strings.TrimSuffix(strings.ToLower(first[:1])+first[1:], ".")
+	return words.Clause(first)
 }
 
 // unknown names the flags that would have told more.

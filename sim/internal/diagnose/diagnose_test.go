@@ -67,3 +67,16 @@ func TestABusyRelayThatLosesAnEnvelopeHasBrokenAPromise(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommandAllowsEveryFailureAndTheWitnessIsKeptWhole(t *testing.T) {
+	r := slow(0, nil)
+	r.Summary.Checks = []results.Check{
+		{Name: results.DowngradeIsTold, Verdict: results.Fail, Violations: 1, Witnesses: []results.Witness{{What: "† told late", At: 5}}},
+		{Name: results.HandshakesInOrder, Verdict: results.Fail, Violations: 1, Witnesses: []results.Witness{{What: "missed", At: 9}}},
+		{Name: results.LimitsHold, Verdict: results.Fail, Allowed: true},
+	}
+	d := Of(r, Clues{Command: "wealdsim conform"})
+	if d.Evidence != "† told late." || d.Command != "wealdsim conform --allow-fail downgrade-is-told,handshakes-arrive-in-order" {
+		t.Errorf("%+v", d)
+	}
+}

@@ -108,7 +108,7 @@ func (q inquiry) connectionCap() *results.Diagnosis {
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByConnectionCap, What: "The relay reached its cap on connections.", At: q.firstCounted(results.ConnectsAtCap),
-		Evidence: fmt.Sprintf("the relay answered %s connections with HTTP 503: that is %s", words.Count(refused), setting),
+		Evidence: "of the attempts to connect, " + cause.List(q.counters),
 	}
 	if refused == 0 {
 		d.Evidence = q.reason() // workers count nothing before the load

@@ -78,10 +78,16 @@ func (q inquiry) broken(c *results.Check) *results.Diagnosis {
 	if c == nil {
 		return nil
 	}
+	var all []string
+	for _, other := range q.Summary.Checks {
+		if other.Verdict == results.Fail && !other.Allowed {
+			all = append(all, string(other.Name))
+		}
+	}
 	d := &results.Diagnosis{
 		Cause: results.ByBrokenPromise, What: fmt.Sprintf("The relay broke the rule of %s.", c.Name), Evidence: c.Detail,
-		Try:     "Send the witness to the relay's makers. To carry the failure meanwhile, allow it by name.",
-		Command: q.again("--allow-fail " + string(c.Name)),
+		Try:     "Send the witness to the relay's makers. To carry on meanwhile, allow each failed check by name.",
+		Command: q.again("--allow-fail " + strings.Join(all, ",")),
 	}
 	if len(c.Witnesses) > 0 {
 		d.At, d.Evidence = new(c.Witnesses[0].At), c.Witnesses[0].What
