@@ -1,7 +1,6 @@
 package check
 
 import (
-	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -18,12 +17,7 @@ var slowConsumerIsIsolated = rule{
 	name: results.SlowIsIsolated,
 	says: "A healthy reader in a stalled reader's group misses no envelope, " +
 		"and its delivery p99 stays within twice the calm figure plus 50 ms, and under 1 s.",
-	needs: func(p *plan.Plan) string {
-		alone := func(e scenarios.Event) bool {
-			return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongEnvelopes
-		}
-		return unless(slices.ContainsFunc(p.Scenario.Events, alone), "a stall-probe among envelopes")
-	},
+	needs: func(p *plan.Plan) string { return unless(p.HasLoneEnvelopeStall(), "a stall-probe among envelopes") },
 	watch: watchBystander,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])

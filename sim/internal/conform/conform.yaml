@@ -1,6 +1,6 @@
 name: conform
 description: One short probe for each promise that a relay makes.
-duration: 150s
+duration: 178s
 # The table of probes takes longer on a relay whose frames are slow to arrive.
 drain: 4min
 
@@ -32,4 +32,5 @@ events:
   - {at: 50s, for: 15s, do: beat-burst, rate: 45/min}
   # This waits for the start of a minute of the clock, and then spends a whole envelope allowance.
   - {at: 66s, do: spend-budget, envelopes: 6000}
-  - {at: 66s, for: 84s, do: probe-queue}
+  # Three queues are flooded at once. Any quicker, and that would fill two slow cores which the generator shares with the relay.
+  - {at: 66s, for: 112s, do: probe-queue}

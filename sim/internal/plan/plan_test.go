@@ -124,3 +124,22 @@ func TestFloodersStayWithinTheBeatBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTableIsTimedOnlyWhereNoStallStandsAlone(t *testing.T) {
+	const table = "{at: 16s, for: 84s, do: probe-queue}"
+	for events, want := range map[string]int{
+		table: 0,
+		table + ", {at: 1s, for: 9s, do: stall-probe, among: beats}":     0,
+		table + ", {at: 1s, for: 9s, do: stall-probe, among: envelopes}": 3,
+	} {
+		untimed := 0
+		for _, w := range mustLayOut(t, "shared-queue", "events=["+events+"]").Workspaces {
+			if w.Probe != nil && w.Probe.Untimed {
+				untimed++
+			}
+		}
+		if untimed != want {
+			t.Errorf("%s: %d probes are untimed, want %d", events, untimed, want)
+		}
+	}
+}

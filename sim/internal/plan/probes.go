@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -43,6 +44,9 @@ type Probe struct {
 	Event scenarios.Event
 	// Stalls are what a stall-probe, or one row of the table of probes, goes through, one after another.
 	Stalls []Stall
+	// Untimed leaves the latencies beside this probe out. The table of probes floods three queues at once, which may fill
+	// the machine, so its latencies are used only if no probe floods a queue with envelopes by itself.
+	Untimed bool
 	// Spares is how many of the last devices are left for the script to connect.
 	Spares int
 	// SteadyRate, in envelopes a second, marks the steady writer: a probe that only writes all through
@@ -106,7 +110,7 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 	}
 	for i, stall := range stalls {
 		if i == 0 || stall.Among != stalls[i-1].Among {
-			probes = append(probes, Probe{Name: name, Event: e})
+			probes = append(probes, Probe{Name: name, Event: e, Untimed: e.Do == scenarios.ProbeQueue && p.HasLoneEnvelopeStall()})
 		}
 		row := &probes[len(probes)-1]
 		row.Stalls = append(row.Stalls, newStall(stall))
@@ -115,6 +119,13 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 		}
 	}
 	return probes
+}
+
+// HasLoneEnvelopeStall reports whether a stall-probe, apart from the table, has its queue filled with envelopes.
+func (p *Plan) HasLoneEnvelopeStall() bool {
+	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool {
+		return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongEnvelopes
+	})
 }
 
 // checkTime refuses a probe for which the duration leaves too little.

@@ -113,7 +113,7 @@ func (w *Workspace) Phase(sender, reader int, due time.Duration, then tally.Phas
 	healthy := w.Excuses.Healthy(sender, due) && w.Excuses.Healthy(reader, due)
 	switch {
 	case w.Role(sender) != Ordinary || w.Role(reader) != Ordinary:
-		return tally.BesideProbe, healthy && w.Role(reader) == Bystander && sender != reader
+		return tally.BesideProbe, healthy && w.Role(reader) == Bystander && sender != reader && !w.Layout.Probe.Untimed
 	case !healthy:
 		return tally.Impaired, true
 	}
