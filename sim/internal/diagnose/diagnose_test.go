@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 )
 
 type levels = map[results.Gauge]float64
@@ -77,6 +78,30 @@ func TestTheCommandAllowsEveryFailureAndTheWitnessIsKeptWhole(t *testing.T) {
 	}
 	d := Of(r, Clues{Command: "wealdsim conform"})
 	if d.Evidence != "† told late." || d.Command != "wealdsim conform --allow-fail downgrade-is-told,handshakes-arrive-in-order" {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestAnEnvelopeThatMediaDisplacedIsNoShortage(t *testing.T) {
+	r := slow(30, levels{results.RelayCPU: 2})
+	r.Summary.Checks = []results.Check{{Name: results.CallsNeverStarve, Verdict: results.Fail, Violations: 1, Detail: "displaced"}}
+	for kind, want := range map[scenarios.Kind]results.Bottleneck{
+		scenarios.StallProbe: results.ByBrokenPromise, scenarios.ProbeCalls: results.ByRelayCPU,
+	} {
+		if d := Of(r, Clues{Scenario: scenarios.Scenario{Events: []scenarios.Event{{Do: kind}}}}); d.Cause != want {
+			t.Errorf("%s: %+v", kind, d)
+		}
+	}
+}
+
+func TestADatabaseThatAcknowledgesQuicklyIsNotSlow(t *testing.T) {
+	r := slow(0, nil)
+	for i := range r.Series.Points {
+		p := &r.Series.Points[i]
+		p.Gauges, p.Counts = levels{results.PoolSize: 8, results.PoolInUse: 1}, map[results.Counter]int64{results.EnvelopesAcked: 1}
+		p.Latency = map[results.Measure]results.Histogram{results.Ack: {{3000, 1}}}
+	}
+	if d := Of(r, Clues{}); d.Cause != results.ByUnknown {
 		t.Errorf("%+v", d)
 	}
 }

@@ -102,7 +102,7 @@ func (q inquiry) connectionCap() *results.Diagnosis {
 	const setting = "WEALD_RELAY_MAX_CONNECTIONS"
 	refused := q.counters[results.ConnectsAtCap]
 	// The probe of slots meets the cap on purpose.
-	probed := slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do == scenarios.ProbeSlots })
+	probed := q.probes(scenarios.ProbeSlots)
 	if !errors.Is(q.Failure, device.ErrFull) && (refused == 0 || probed || q.paused()) {
 		return nil
 	}

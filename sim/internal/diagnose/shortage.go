@@ -150,6 +150,10 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 		// Only the holder of each lock makes progress, and the rest of the connections say nothing of the database's speed.
 		held = min(held, time.Duration(float64(time.Second)/max(in.rate(results.EnvelopesAcked), 1)))
 	}
+	// Not every request is counted, and reading the pool takes a connection too. But none is held for longer than a write takes.
+	if acks := in.latency(results.Ack); acks.Count() > 0 {
+		held = min(held, acks.Percentile(50))
+	}
 	spare := c.describeRelay(q.Summary) + "; " + q.reason()
 	switch {
 	case held >= slowRequest && requests > 0 && busy >= 0.5 && (full || queued || q.strained()) && (in.has(results.DatabaseLocked) || !full || held >= 10*slowRequest):

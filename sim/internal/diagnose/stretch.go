@@ -49,6 +49,13 @@ func (s Stretch) rate(counters ...results.Counter) float64 {
 	return float64(sum) / float64(max(len(s.Points)*s.step, 1))
 }
 
+func (s Stretch) latency(m results.Measure) (all results.Histogram) {
+	for _, p := range s.Points {
+		all = all.Merge(p.Latency[m])
+	}
+	return all
+}
+
 // window is the stretch of that length which begins at point i, or as near to it as fits.
 func (s Stretch) window(i int) Stretch {
 	from := max(min(i, len(s.Points)-window), 0)

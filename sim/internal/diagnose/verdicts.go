@@ -61,9 +61,17 @@ func (q inquiry) strained() bool {
 		slices.ContainsFunc(q.Summary.Thresholds, func(t results.Threshold) bool { return strings.Contains(t.Value, "own lag") })
 }
 
+func (q inquiry) probes(kind scenarios.Kind) bool {
+	return slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do == kind })
+}
+
 // brokenRule finds a violation that no shortage could explain.
 func (q inquiry) brokenRule() *results.Diagnosis {
-	return q.broken(q.failed(func(c results.Check) bool { return !slices.Contains(loadSensitive, c.Name) }))
+	// Only a probe of calls times envelopes beside media. A stall among media judges what was lost.
+	timed := q.probes(scenarios.ProbeCalls)
+	return q.broken(q.failed(func(c results.Check) bool {
+		return !slices.Contains(loadSensitive, c.Name) || (c.Name == results.CallsNeverStarve && !timed)
+	}))
 }
 
 // brokenUnderLoad finds a violation that a shortage could have explained, had there been one. That takes a relay that was watched.
