@@ -38,7 +38,7 @@ func parses(t *testing.T, line string) {
 	t.Helper()
 	line, _, _ = strings.Cut(line, ">")
 	line, _, _ = strings.Cut(line, " #")
-	cmd, args, err := root().Find(strings.Fields(line)[1:])
+	cmd, args, err := root().Find(regexp.MustCompile(`'[^']*'|\S+`).FindAllString(line, -1)[1:])
 	if err == nil {
 		err = cmd.ParseFlags(args)
 	}
