@@ -108,7 +108,7 @@ func (q inquiry) connectionCap() *results.Diagnosis {
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByConnectionCap, What: "The relay reached its cap on connections.", At: q.firstCounted(results.ConnectsAtCap),
-		Evidence: "of the attempts to connect, " + cause.List(q.counters),
+		Evidence: "of the attempts to connect, " + cause.List(q.counters) + "; the cap is " + setting,
 	}
 	if refused == 0 {
 		d.Evidence = q.reason() // workers count nothing before the load
