@@ -95,7 +95,11 @@ func Clause(sentence string) string {
 	return strings.TrimSuffix(mapFirst(sentence, strings.ToLower), ".")
 }
 
+// mapFirst changes the first letter, unless it is part of a name such as no-silent-loss or ack.p99.
 func mapFirst(text string, change func(string) string) string {
+	if word, _, _ := strings.Cut(text, " "); strings.ContainsAny(strings.TrimSuffix(word, "."), "-._/") {
+		return text
+	}
 	_, size := utf8.DecodeRuneInString(text)
 	return change(text[:size]) + text[size:]
 }

@@ -105,3 +105,11 @@ func TestADatabaseThatAcknowledgesQuicklyIsNotSlow(t *testing.T) {
 		t.Errorf("%+v", d)
 	}
 }
+
+func TestAFailedPercentileIsGivenNoOnset(t *testing.T) {
+	r := slow(0, nil)
+	r.Summary.Checks = []results.Check{{Name: results.SlowIsIsolated, Verdict: results.Fail, Witnesses: []results.Witness{{What: "over the bound"}}}}
+	if d := Of(r, Clues{}); d.Cause != results.ByBrokenPromise || d.At != nil {
+		t.Errorf("%+v", d)
+	}
+}

@@ -98,7 +98,10 @@ func (q inquiry) broken(c *results.Check) *results.Diagnosis {
 		Command: q.again("--allow-fail " + strings.Join(all, ",")),
 	}
 	if len(c.Witnesses) > 0 {
-		d.At, d.Evidence = new(c.Witnesses[0].At), c.Witnesses[0].What
+		d.Evidence = c.Witnesses[0].What
+	}
+	if len(c.Witnesses) > 0 && c.Witnesses[0].At != 0 { // a percentile or a share fails at no one moment
+		d.At = new(c.Witnesses[0].At)
 	}
 	if d.Evidence == "" {
 		d.Evidence = q.reason()
