@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -27,8 +28,8 @@ func TestPoolsOverTLS(t *testing.T) {
 		t.Skip("it takes real time; `make pools` runs it")
 	}
 	var running sync.WaitGroup
-	// Most of a run is waiting, so more go on at once than there are cores.
-	places := make(chan struct{}, 12)
+	// Most of a run is waiting, so more go on at once than there are cores. A pass needs a quieter machine than a violation does.
+	places := make(chan struct{}, 4)
 	try := func(name, scenario string, tamper func(*virtual.Config), judge func(*testing.T, *results.Result)) {
 		places <- struct{}{}
 		running.Go(func() {
@@ -45,7 +46,10 @@ func TestPoolsOverTLS(t *testing.T) {
 	}
 	for name, tamper := range legalHubs {
 		try(name, core, tamper, func(t *testing.T, r *results.Result) { wantVerdict(t, r, results.Pass) })
+		time.Sleep(17 * time.Second) // so that their floods do not coincide
 	}
+	running.Wait()
+	places = make(chan struct{}, 10)
 	for _, hub := range brokenHubs {
 		try(hub.name, hub.scenario, hub.tamper, func(t *testing.T, r *results.Result) {
 			if c := checkNamed(r, hub.caught); !slices.Contains(failures(r), hub.caught) {

@@ -41,6 +41,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 	judgeProbe(t, results.SlowIsIsolated, []story{
 		{"the bystander keeps up", pass, "", beside(69*ms, true, nothing)},
 		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
+		{"we stay behind", unsure, "own lag", beside(5*time.Second, true, func(h *history) { h.lag = 300 * ms })},
 		{"other groups are as slow", unsure, "about as slow", beside(100*ms, true, func(h *history) {
 			l := h.sends(dan, 0, 201)
 			h.wait(100 * ms)

@@ -98,7 +98,7 @@ func TestADatabaseThatAcknowledgesQuicklyIsNotSlow(t *testing.T) {
 	r := slow(0, nil)
 	for i := range r.Series.Points {
 		p := &r.Series.Points[i]
-		p.Gauges, p.Counts = levels{results.PoolSize: 8, results.PoolInUse: 1}, map[results.Counter]int64{results.EnvelopesAcked: 1}
+		p.Gauges, p.Counts = levels{results.PoolSize: 8, results.PoolInUse: 2}, map[results.Counter]int64{results.EnvelopesAcked: 1}
 		p.Latency = map[results.Measure]results.Histogram{results.Ack: {{3000, 1}}}
 	}
 	if d := Of(r, Clues{}); d.Cause != results.ByUnknown {
@@ -110,6 +110,17 @@ func TestAFailedPercentileIsGivenNoOnset(t *testing.T) {
 	r := slow(0, nil)
 	r.Summary.Checks = []results.Check{{Name: results.SlowIsIsolated, Verdict: results.Fail, Witnesses: []results.Witness{{What: "over the bound"}}}}
 	if d := Of(r, Clues{}); d.Cause != results.ByBrokenPromise || d.At != nil {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestTheConnectionThatReadsThePoolIsNoSlowRequest(t *testing.T) {
+	r := slow(0, nil)
+	for i := range r.Series.Points {
+		p := &r.Series.Points[i]
+		p.Gauges, p.Counts = levels{results.PoolSize: 8, results.PoolInUse: 1}, map[results.Counter]int64{results.BeatsSent: 10}
+	}
+	if d := Of(r, Clues{}); d.Cause != results.ByUnknown {
 		t.Errorf("%+v", d)
 	}
 }

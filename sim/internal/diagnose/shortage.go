@@ -143,14 +143,16 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 	busy, locked := max(in.Mean(results.PoolInUse), in.Mean(results.DatabaseBusy)), in.Mean(results.DatabaseLocked)
 	requests := in.rate(results.EnvelopesAcked, results.BeatsSent, results.CursorsSent, results.CommitsStored, results.SubscriptionsUnderLoad)
 	// By Little's law, the connections at work divided by the rate of requests is how long each request holds one.
-	held := time.Duration(min((busy-locked)/max(requests, 1), 3600) * float64(time.Second))
+	// The request that reads the pool holds one of its connections itself.
+	working := max(in.Mean(results.PoolInUse)-1, in.Mean(results.DatabaseBusy)) - locked
+	held := time.Duration(min(working/max(requests, 1), 3600) * float64(time.Second))
 	queued := locked >= 2 && locked >= busy/2
 	full := size > 0 && busy >= Full*size
 	if queued {
 		// Only the holder of each lock makes progress, and the rest of the connections say nothing of the database's speed.
 		held = min(held, time.Duration(float64(time.Second)/max(in.rate(results.EnvelopesAcked), 1)))
 	}
-	// Not every request is counted, and reading the pool takes a connection too. But none is held for longer than a write takes.
+	// Not every request is counted, but none holds a connection for longer than a write takes.
 	if acks := in.latency(results.Ack); acks.Count() > 0 {
 		held = min(held, acks.Percentile(50))
 	}
