@@ -21,6 +21,17 @@ func TestPresenceIsAuthentic(t *testing.T) {
 			h.forwards(p, bob)
 		}
 	}
+	// heldUp is a beat that the record has given up on. One reader was connected at that moment, and one was not.
+	heldUp := func(h *history) sentBeat {
+		p := h.beats(ann)
+		h.rejoins(bob, wire.MaxVersion)
+		h.leaves(cat)
+		h.wait(15 * time.Second)
+		h.ticks()
+		h.rejoins(bob, wire.MaxVersion)
+		h.joins(cat, wire.MaxVersion)
+		return p
+	}
 	judge(t, results.PresenceIsAuthentic, []story{
 		{"as sent", pass, "2 beats", func(h *history) { h.beats(ann, bob, cat) }},
 		{"out of order", pass, "", func(h *history) {
@@ -42,6 +53,15 @@ func TestPresenceIsAuthentic(t *testing.T) {
 				h.beats(ann, bob, cat)
 			}
 			h.ticks()
+			h.forwards(p, bob)
+		}},
+		{"held up until its readers have left and come back", pass, "2 beats", func(h *history) {
+			h.forwards(heldUp(h), bob, cat)
+		}},
+		{"held up, and then twice", fail, "more often", func(h *history) { h.forwards(heldUp(h), bob, cat, bob) }},
+		{"again, in place of one that was held up", fail, "more often", func(h *history) {
+			p := h.beats(ann, bob, cat)
+			heldUp(h)
 			h.forwards(p, bob)
 		}},
 		{"altered", fail, strange, changed(func(_ *history, f *wire.Live) { f.CT[40] ^= 1 })},

@@ -34,10 +34,10 @@ type record struct {
 type reader struct {
 	// newestSent is when the newest beat that has arrived was sent.
 	newestSent time.Duration
-	// owed counts the beats that were settled without having reached this connection. That many may still arrive.
+	// owed counts the beats that were settled without having reached it. That many may still arrive, on any connection,
+	// since a beat can be held up before the relay has chosen its readers.
 	owed    int32
 	version uint16
-	online  bool
 }
 
 func newRecord(w *traffic.Workspace) *record {
@@ -61,7 +61,7 @@ func newRecord(w *traffic.Workspace) *record {
 }
 
 func (r *record) connected(o observe.Connected) {
-	r.readers[o.Device].version, r.readers[o.Device].online = o.Version, true
+	r.readers[o.Device].version = o.Version
 }
 
 func (r *record) listening(o observe.Listening) {
@@ -129,7 +129,7 @@ func (r *record) received(o Received) {
 		r.time(&a)
 	case o.Reader == b.Sender:
 		a.Echo = b.Number > r.senders[b.Sender].beforeConnection
-	case b.settled && to.owed > 0:
+	case b.settled && to.owed > 0 && r.senders[b.Sender].lacking.Has(int(b.Number)):
 		to.owed--
 	default:
 		a.Again = !b.spare.Remove(o.Reader)

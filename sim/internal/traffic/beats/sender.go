@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
@@ -19,6 +20,8 @@ type sender struct {
 	newest, beforeConnection uint64
 	// newestPassed is when the newest beat that anyone has had was sent.
 	newestPassed time.Duration
+	// lacking holds the numbers of the beats that were settled before every member had had them.
+	lacking members.Set
 	connection
 }
 

@@ -91,7 +91,6 @@ func (r *record) closed(o observe.Closed) {
 	for _, g := range r.Groups.Of(o.Device) {
 		r.deaf[g].Add(o.Device)
 	}
-	r.readers[o.Device].online, r.readers[o.Device].owed = false, 0
 }
 
 // sweep settles the beats that have arrived everywhere, and those that have been missing for too long.
@@ -135,9 +134,10 @@ func (r *record) settle(b *Beat) {
 		r.miss(b, reader, r.Now(), r.couldShed(b, reader))
 	}
 	for reader := range b.spare.All {
-		if r.readers[reader].online {
-			r.readers[reader].owed++
-		}
+		r.readers[reader].owed++
+	}
+	if b.spare.Len() > 0 {
+		r.senders[b.Sender].lacking.Add(int(b.Number))
 	}
 	b.settled, b.CT = true, nil
 }
