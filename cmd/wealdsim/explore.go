@@ -53,6 +53,9 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			}
 			terminal.Lines(os.Stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
 				words.Count(found.Seeds), first, words.Count(found.Failed), words.Count(len(found.Inconclusive))))
+			if err := saveDoubts(found, out, opts.Target.HubProfile); err != nil {
+				return outcome(results.Inconclusive, err)
+			}
 			switch {
 			case found.Failed > 0:
 				return outcome(results.Fail, saveFindings(found, out, opts.Target.HubProfile))
@@ -70,6 +73,18 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 	addAllowFail(cmd, &allowFail)
 	addOut(cmd, &out)
 	return cmd
+}
+
+func saveDoubts(found sim.Exploration, dir, profile string) error {
+	for _, d := range found.Doubts {
+		path := filepath.Join(dir, fmt.Sprintf("inconclusive-%d.yaml", d.Seed))
+		if err := os.WriteFile(path, d.Scenario.YAML(), 0o644); err != nil {
+			return err
+		}
+		terminal.Lines(os.Stdout, "", fmt.Sprintf("Seed %d was inconclusive: %s", d.Seed, d.Reason),
+			fmt.Sprintf("  wealdsim run %s --hub-profile %s --virtual", words.ShellWord(path), profile))
+	}
+	return nil
 }
 
 func saveFindings(found sim.Exploration, dir, profile string) error {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"wealdsim/results"
@@ -26,17 +27,28 @@ type Finding struct {
 	Witness  results.Witness
 }
 
+// Doubt is one reason for which runs decided nothing, with the first seed that gave it.
+type Doubt struct {
+	Reason   string
+	Seed     uint64
+	Scenario scenarios.Scenario
+}
+
 // Outcome is what an exploration found.
 type Outcome struct {
 	Seeds, Failed int
 	// Inconclusive lists the seeds whose runs decided nothing.
 	Inconclusive []uint64
+	Doubts       []Doubt
 	Findings     []Finding
 }
 
 var particulars = regexp.MustCompile(`\S*\d\S*`)
 
-// ways names each of a result's failures by its check and by its words without their figures.
+// gist is a sentence without its figures.
+func gist(sentence string) string { return particulars.ReplaceAllString(sentence, "") }
+
+// ways names each of a result's failures by its check and its gist.
 func ways(r *results.Result) map[string]Finding {
 	found := map[string]Finding{}
 	if r == nil {
@@ -45,7 +57,7 @@ func ways(r *results.Result) map[string]Finding {
 	for _, c := range r.Summary.Checks {
 		for i := len(c.Witnesses) - 1; i >= 0 && c.Verdict == results.Fail && !c.Allowed; i-- {
 			w := c.Witnesses[i]
-			found[string(c.Name)+particulars.ReplaceAllString(w.What, "")] = Finding{Check: c.Name, Witness: w}
+			found[string(c.Name)+gist(w.What)] = Finding{Check: c.Name, Witness: w}
 		}
 	}
 	return found
@@ -74,6 +86,7 @@ func Explore(ctx context.Context, first uint64, seeds int, run Runner, progress 
 	}
 	workers.Wait()
 	slices.Sort(o.Inconclusive)
+	slices.SortFunc(o.Doubts, func(a, b Doubt) int { return cmp.Compare(a.Seed, b.Seed) })
 
 	keys := slices.Sorted(maps.Keys(found))
 	o.Findings = make([]Finding, len(keys))
@@ -86,9 +99,13 @@ func Explore(ctx context.Context, first uint64, seeds int, run Runner, progress 
 }
 
 func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding) {
-	if o.Seeds++; r == nil || r.Summary.Verdict == results.Inconclusive {
-		o.Inconclusive = append(o.Inconclusive, seed)
-	} else if r.Summary.Verdict == results.Fail {
+	o.Seeds++
+	switch {
+	case r == nil:
+		o.doubt(seed, "The scenario could not be run.")
+	case r.Summary.Verdict == results.Inconclusive:
+		o.doubt(seed, strings.Join(r.Summary.Reasons, " "))
+	case r.Summary.Verdict == results.Fail:
 		o.Failed++
 	}
 	for key, f := range ways(r) {
@@ -96,6 +113,17 @@ func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding
 			f.Seed = seed
 			found[key] = f
 		}
+	}
+}
+
+func (o *Outcome) doubt(seed uint64, reason string) {
+	o.Inconclusive = append(o.Inconclusive, seed)
+	i := slices.IndexFunc(o.Doubts, func(d Doubt) bool { return gist(d.Reason) == gist(reason) })
+	switch {
+	case i < 0:
+		o.Doubts = append(o.Doubts, Doubt{reason, seed, invent(seed)})
+	case seed < o.Doubts[i].Seed:
+		o.Doubts[i] = Doubt{reason, seed, invent(seed)}
 	}
 }
 
