@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
 )
 
 // withCriteria adds the default thresholds on whatever the scenario has none of its own for.
@@ -42,6 +43,5 @@ func withCriteria(s scenarios.Scenario) scenarios.Scenario {
 
 // writes reports whether a scenario sends envelopes, from its writers or in a burst.
 func writes(s scenarios.Scenario) bool {
-	bursts := slices.ContainsFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.EnvelopeBurst })
-	return bursts || (s.Writers.Share > 0 && s.Writers.Rate > 0)
+	return plan.Has(s, scenarios.EnvelopeBurst) || (s.Writers.Share > 0 && s.Writers.Rate > 0)
 }

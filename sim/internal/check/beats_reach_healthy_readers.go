@@ -41,6 +41,7 @@ var beatsReachHealthyReaders = rule{
 	needs: func(p *plan.Plan) string {
 		return unless(bool(p.Scenario.Relay.Presence) && p.TimeIn(results.Calm) > 0, "presence on, and some time clear of events")
 	},
+	loadSensitive: inAnyScenario,
 	watch: func(e *evidence) {
 		c := &reach{evidence: e, devices: make([]reachOf, e.Layout.Size), reached: e.counter(seenReached), anyway: e.counter(seenAnyway)}
 		c.missed, c.off, c.hindered, c.shed = e.counter(seenMissed), e.counter(seenOff), e.counter(seenHindered), e.counter(seenShed)

@@ -24,6 +24,8 @@ var callsNeverStarveEnvelopes = rule{
 	needs: func(p *plan.Plan) string {
 		return unless(p.Has(scenarios.ProbeCalls) || hasCell(p, results.CallsNeverStarve), "a probe-calls event, or a stall-probe among media")
 	},
+	// Only a probe of calls times envelopes beside media. A stall among media judges what was lost.
+	loadSensitive: func(s scenarios.Scenario) bool { return plan.Has(s, scenarios.ProbeCalls) },
 	watch: func(e *evidence) {
 		e.judgeCells(amongMedia)
 		if e.Layout.Probe != nil {

@@ -22,10 +22,11 @@ const (
 )
 
 var connectionsStayUp = rule{
-	name:   results.ConnectionsStayUp,
-	says:   "The relay does not hang up on a device that keeps reading and is under no fault.",
-	always: true,
-	watch:  watchConnections,
+	name:          results.ConnectionsStayUp,
+	says:          "The relay does not hang up on a device that keeps reading and is under no fault.",
+	always:        true,
+	loadSensitive: inAnyScenario,
+	watch:         watchConnections,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		figures := fmt.Sprintf("none of %s connections was ended without cause", words.Count(e.Seen[seenConnections]))
 		if excused := e.Seen[seenExcused]; excused > hangUpsAFault*e.Seen[seenFaults] {

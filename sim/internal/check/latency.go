@@ -33,8 +33,7 @@ func withinBound(m results.Measurements, measure results.Measure, in results.Pha
 		return results.Pass, figures
 	case p99 <= latencyBound(base):
 		return results.Inconclusive, figures + ", but the generator's own lag could explain the calm figure" + moreCPU
-	case p99-excuse.OwnDelay(lag, 99) <= latencyBound(base) || (excuse.Behind(m) && lag.Percentile(99) > excuse.BehindAt):
-		// Frames pile up in front of a generator that stays behind, and wait for far longer than its timers do.
+	case p99-excuse.OwnDelay(lag, 99) <= latencyBound(base) || excuse.AnyLatency(m, lag):
 		return results.Inconclusive, figures + ", but the generator's own lag could explain it" + moreCPU
 	}
 	return results.Fail, figures + ", over the bound of " + words.Duration(latencyBound(base))

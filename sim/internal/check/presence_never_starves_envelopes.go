@@ -23,7 +23,8 @@ var presenceNeverStarves = rule{
 	needs: func(p *plan.Plan) string {
 		return unless(p.Has(scenarios.BeatBurst) && p.Has(scenarios.SpendBudget), "a beat-burst and a spend-budget event")
 	},
-	watch: func(e *evidence) { observe.On(e.Stream, func(o probe.SpentBudget) { judgeSpentBudget(e, o) }) },
+	loadSensitive: inAnyScenario,
+	watch:         func(e *evidence) { observe.On(e.Stream, func(o probe.SpentBudget) { judgeSpentBudget(e, o) }) },
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		lag := m.Histograms[results.Lag.In(results.Burst)]
 		ack, ackFigures := withinBound(m, results.Ack, results.Burst, lag)

@@ -17,8 +17,9 @@ var slowConsumerIsIsolated = rule{
 	name: results.SlowIsIsolated,
 	says: "A healthy reader in a stalled reader's group misses no envelope, " +
 		"and its delivery p99 stays within twice the calm figure plus 50 ms, and under 1 s.",
-	needs: func(p *plan.Plan) string { return unless(p.HasLoneEnvelopeStall(), "a stall-probe among envelopes") },
-	watch: watchBystander,
+	needs:         func(p *plan.Plan) string { return unless(p.HasLoneEnvelopeStall(), "a stall-probe among envelopes") },
+	loadSensitive: inAnyScenario,
+	watch:         watchBystander,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])
 		beside, elsewhere := m.Histograms[results.Delivery.In(results.BesideProbe)], m.Histograms[results.Delivery.In(results.Busy)]

@@ -13,6 +13,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 )
@@ -27,6 +28,9 @@ type rule struct {
 	always bool
 	// needs says what a scenario lacks to exercise the rule, or nothing. It is nil if any scenario can.
 	needs func(*plan.Plan) string
+	// loadSensitive reports whether a relay with sound rules could fail it in that scenario by being short of something.
+	// It is nil if none could.
+	loadSensitive func(scenarios.Scenario) bool
 	// watch starts to read one workspace's observations.
 	watch func(*evidence)
 	// weigh decides from the evidence when it holds no violation.
@@ -108,6 +112,13 @@ func Judge(name results.CheckName, m results.Measurements) results.Check {
 		c.Detail = strings.Join(slices.Concat([]string{c.Detail}, e.Notes), "; ")
 	}
 	return c
+}
+
+func inAnyScenario(scenarios.Scenario) bool { return true }
+
+// LoadSensitive reports whether a shortage at the relay could explain a failure of the check in that scenario.
+func LoadSensitive(name results.CheckName, s scenarios.Scenario) bool {
+	return slices.ContainsFunc(rules, func(r rule) bool { return r.name == name && r.loadSensitive != nil && r.loadSensitive(s) })
 }
 
 // Doubts are the checks' reasons not to trust a run, whichever of them it requires.

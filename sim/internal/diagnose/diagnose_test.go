@@ -106,6 +106,17 @@ func TestADatabaseThatAcknowledgesQuicklyIsNotSlow(t *testing.T) {
 	}
 }
 
+func TestAnIdlePoolOfOneIsNotFull(t *testing.T) {
+	r := slow(0, nil)
+	for i := range r.Series.Points {
+		p := &r.Series.Points[i]
+		p.Gauges, p.Latency = levels{results.PoolSize: 1, results.PoolInUse: 1}, map[results.Measure]results.Histogram{results.Ack: {{3000, 1000}}}
+	}
+	if d := Of(r, Clues{}); d.Cause != results.ByUnknown {
+		t.Errorf("%+v", d)
+	}
+}
+
 func TestAFailedPercentileIsGivenNoOnset(t *testing.T) {
 	r := slow(0, nil)
 	r.Summary.Checks = []results.Check{{Name: results.SlowIsIsolated, Verdict: results.Fail, Witnesses: []results.Witness{{What: "over the bound"}}}}

@@ -15,6 +15,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/plan"
 )
 
 // nearlyFull is the free space on a disk below which a database can no longer open another file of its log.
@@ -102,13 +103,13 @@ func (q inquiry) connectionCap() *results.Diagnosis {
 	const setting = "WEALD_RELAY_MAX_CONNECTIONS"
 	refused := q.counters[results.ConnectsAtCap]
 	// The probe of slots meets the cap on purpose.
-	probed := q.probes(scenarios.ProbeSlots)
+	probed := plan.Has(q.Clues.Scenario, scenarios.ProbeSlots)
 	if !errors.Is(q.Failure, device.ErrFull) && (refused == 0 || probed || q.paused()) {
 		return nil
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByConnectionCap, What: "The relay reached its cap on connections.", At: q.firstCounted(results.ConnectsAtCap),
-		Evidence: "of the attempts to connect, " + cause.List(q.counters) + "; the cap is " + setting,
+		Evidence: "the cap is " + setting,
 	}
 	if refused == 0 {
 		d.Evidence = q.reason() // workers count nothing before the load

@@ -147,7 +147,8 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 	working := max(in.Mean(results.PoolInUse)-1, in.Mean(results.DatabaseBusy)) - locked
 	held := time.Duration(min(working/max(requests, 1), 3600) * float64(time.Second))
 	queued := locked >= 2 && locked >= busy/2
-	full := size > 0 && busy >= Full*size
+	// For the same reason a pool of one reads as full even when it is idle, so its writes must also have waited.
+	full := size > 0 && busy >= Full*size && (size > 1 || in.latency(results.Ack).Percentile(99) >= slowRequest)
 	if queued {
 		// Only the holder of each lock makes progress, and the rest of the connections say nothing of the database's speed.
 		held = min(held, time.Duration(float64(time.Second)/max(in.rate(results.EnvelopesAcked), 1)))

@@ -8,13 +8,9 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/excuse"
 )
-
-// loadSensitive are the checks that a relay with sound rules fails when it is short of something.
-var loadSensitive = []results.CheckName{
-	results.BeatsReachReaders, results.NoStarvation, results.SlowIsIsolated, results.CallsNeverStarve, results.ConnectionsStayUp,
-}
 
 // failed is the failed check that passes the test and has the earliest witness, or nil.
 func (q inquiry) failed(test func(results.Check) bool) (first *results.Check) {
@@ -61,17 +57,9 @@ func (q inquiry) strained() bool {
 		slices.ContainsFunc(q.Summary.Thresholds, func(t results.Threshold) bool { return strings.Contains(t.Value, "own lag") })
 }
 
-func (q inquiry) probes(kind scenarios.Kind) bool {
-	return slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do == kind })
-}
-
 // brokenRule finds a violation that no shortage could explain.
 func (q inquiry) brokenRule() *results.Diagnosis {
-	// Only a probe of calls times envelopes beside media. A stall among media judges what was lost.
-	timed := q.probes(scenarios.ProbeCalls)
-	return q.broken(q.failed(func(c results.Check) bool {
-		return !slices.Contains(loadSensitive, c.Name) || (c.Name == results.CallsNeverStarve && !timed)
-	}))
+	return q.broken(q.failed(func(c results.Check) bool { return !check.LoadSensitive(c.Name, q.Clues.Scenario) }))
 }
 
 // brokenUnderLoad finds a violation that a shortage could have explained, had there been one. That takes a relay that was watched.
@@ -98,10 +86,11 @@ func (q inquiry) broken(c *results.Check) *results.Diagnosis {
 		Command: q.again("--allow-fail " + strings.Join(all, ",")),
 	}
 	if len(c.Witnesses) > 0 {
-		d.Evidence = c.Witnesses[0].What
-	}
-	if len(c.Witnesses) > 0 && c.Witnesses[0].At != 0 { // a percentile or a share fails at no one moment
-		d.At = new(c.Witnesses[0].At)
+		first := c.Witnesses[0]
+		d.Evidence = first.What
+		if first.At != 0 { // a percentile or a share fails at no one moment
+			d.At = new(first.At)
+		}
 	}
 	if d.Evidence == "" {
 		d.Evidence = q.reason()

@@ -21,6 +21,12 @@ func OwnDelay(lag results.Histogram, percentile float64) time.Duration {
 	return lagWeight * lag.Percentile(percentile)
 }
 
+// AnyLatency reports whether the generator could account for any latency at all in the phase of a run that had that lag.
+// Frames pile up in front of a generator that stays behind, and wait for far longer than its timers do.
+func AnyLatency(m results.Measurements, lag results.Histogram) bool {
+	return Behind(m) && lag.Percentile(99) > BehindAt
+}
+
 // TooMuch reports whether so many losses were excused that the rest say too little. judged counts the occasions on
 // which a loss would have stood, hindered the losses that faults and delays excused, and shed those that load did.
 // Load is allowed more, since shedding under it is a relay's job: up to half of all that was due.

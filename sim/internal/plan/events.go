@@ -8,7 +8,12 @@ import (
 
 // Has reports whether the scenario has an event of that kind.
 func (p *Plan) Has(kind scenarios.Kind) bool {
-	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool { return e.Do == kind })
+	return Has(p.Scenario, kind)
+}
+
+// Has reports whether a scenario has an event of that kind.
+func Has(s scenarios.Scenario, kind scenarios.Kind) bool {
+	return slices.ContainsFunc(s.Events, func(e scenarios.Event) bool { return e.Do == kind })
 }
 
 // Stalls reports whether some stall, alone or in the table of probes, is as match wants it.

@@ -14,6 +14,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
 )
 
 // migrationLimit is how long a new release may take to serve for the first time.
@@ -38,7 +39,7 @@ func (s Spec) checkUpgrade(sc scenarios.Scenario) error {
 		return nil
 	case s.RelayBin == "":
 		return errors.New("--upgrade-to needs --relay-bin, which names the release to upgrade from")
-	case !slices.ContainsFunc(sc.Events, func(e scenarios.Event) bool { return e.Do == scenarios.RestartRelay }):
+	case !plan.Has(sc, scenarios.RestartRelay):
 		return errors.New("--upgrade-to swaps the releases at a restart-relay event, and this scenario has none; run the scenario upgrade")
 	}
 	if _, err := exec.LookPath(s.UpgradeTo); err != nil {
