@@ -81,7 +81,7 @@ func TestEveryExcuseIsCountedByReason(t *testing.T) {
 }
 
 func frozen(at, length time.Duration) Options {
-	return Options{Virtual: true, tamper: func(cfg *virtual.Config) { cfg.Freeze = virtual.Freeze{At: at, For: length} }}
+	return Options{Virtual: true, tamper: narrowed(func(cfg *virtual.Config) { cfg.Freeze = virtual.Freeze{At: at, For: length} })}
 }
 
 func TestOurOwnPauseIsNotBlamedOnTheRelay(t *testing.T) {

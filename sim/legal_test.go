@@ -127,7 +127,7 @@ func TestEachLegalHubPassesEveryScenario(t *testing.T) {
 			for _, name := range append(scenarios.Names(), "") {
 				// A hub with a store of its own has no history in it.
 				overrides := append(small(name, 50), "population.history=0")
-				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: tamper}, overrides...), results.Pass)
+				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: narrowed(tamper)}, overrides...), results.Pass)
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
 	"wealdsim/sim/internal/wire"
@@ -32,6 +33,26 @@ func firstOf[T comparable]() func(T) bool {
 func refused(c *relay.Conn, e wire.Error) bool {
 	c.Refuse(e)
 	return false
+}
+
+// narrowed gives a scenario that has the table of probes small socket buffers, and floods that are just enough to fill
+// them and the queue. Every cell is still tried, for a fraction of the bytes.
+func narrowed(tamper func(*virtual.Config)) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		for _, w := range cfg.Plan.Workspaces {
+			if w.Probe == nil || w.Probe.Event.Do != scenarios.ProbeQueue {
+				continue
+			}
+			cfg.SocketBuffers = 64 << 10
+			for i := range w.Probe.Stalls {
+				stall := &w.Probe.Stalls[i]
+				stall.Sends, stall.SendSize = 500, min(stall.SendSize, 2<<10)
+			}
+		}
+		if tamper != nil {
+			tamper(cfg)
+		}
+	}
 }
 
 // profile is the reference profile with parts replaced.

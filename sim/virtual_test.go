@@ -16,7 +16,7 @@ func TestScenarioAndSeedFixTheHistory(t *testing.T) {
 	for _, name := range scenarios.Names() {
 		digest := func(procs int, seed string) string {
 			runtime.GOMAXPROCS(procs)
-			return runNamed(t, name, Options{Virtual: true}, append(small(name, 100), "seed="+seed)...).Summary.Digest
+			return runNamed(t, name, Options{Virtual: true, tamper: narrowed(nil)}, append(small(name, 100), "seed="+seed)...).Summary.Digest
 		}
 		if first, again := digest(1, "1"), digest(4, "1"); first != again || first == "" || (name == "smoke" && first == digest(4, "2")) {
 			t.Errorf("%s: digests %q and %q, or another seed gives the same", name, first, again)

@@ -1,9 +1,11 @@
 package presence
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
+	"sync"
 
 	"github.com/zeebo/blake3"
 
@@ -129,9 +131,15 @@ func (k *Keyring) Open(group int, ct []byte) ([]byte, bool) {
 	if len(ct) < sealOverhead {
 		return nil, false
 	}
-	plain, err := k.seals[group].Open(nil, ct[:nonceSize], ct[nonceSize:], nil)
+	buffer := plaintexts.Get().(*[]byte)
+	defer plaintexts.Put(buffer)
+	plain, err := k.seals[group].Open((*buffer)[:0], ct[:nonceSize], ct[nonceSize:], nil)
 	if err != nil {
 		return nil, false
 	}
-	return plain[2 : 2+binary.BigEndian.Uint16(plain)], true
+	*buffer = plain
+	return bytes.Clone(plain[2 : 2+binary.BigEndian.Uint16(plain)]), true
 }
+
+// plaintexts lends buffers to decrypt into, since most of a large frame is padding that nobody keeps.
+var plaintexts = sync.Pool{New: func() any { return new([]byte) }}

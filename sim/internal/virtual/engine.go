@@ -33,6 +33,8 @@ type Config struct {
 	Start func(*relay.Hub) relay.Rules
 	// Freeze, if set, stops the whole generator for a while, as a signal or a sleeping laptop would. It is for tests.
 	Freeze Freeze
+	// SocketBuffers, if set, replaces the bytes that a connection holds. With fewer, a test can fill a queue with a small flood.
+	SocketBuffers int
 	// Machine, if set, makes the relay take time.
 	Machine *Machine
 	// Began is told when the load starts on the clock, and Emit, if set, takes each sample.
@@ -63,6 +65,7 @@ func Secret(seed uint64) presence.Secret {
 
 // New builds the devices and the relay.
 func New(ctx context.Context, cfg Config) (e *Engine, err error) {
+	cfg.SocketBuffers = cmp.Or(cfg.SocketBuffers, socketBuffers)
 	e = &Engine{cfg: cfg, history: history{sum: blake3.New()}}
 	e.clock.Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	e.server.engine = e

@@ -116,7 +116,7 @@ func (c *conn) read(frame []byte) {
 		t.peer.Closed(errClosed)
 		return
 	}
-	wasFull := c.buffered >= socketBuffers
+	wasFull := c.buffered >= c.engine.cfg.SocketBuffers
 	c.buffered -= len(frame)
 	t.peer.Receive(frame)
 	if wasFull {

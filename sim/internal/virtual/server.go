@@ -177,7 +177,7 @@ func (s *server) write() {
 	}
 	for i := 0; i < len(s.dirty); i++ {
 		c := s.dirty[i]
-		for c.rules != nil && c.buffered < socketBuffers {
+		for c.rules != nil && c.buffered < s.engine.cfg.SocketBuffers {
 			frame := s.rules.Next(c.rules)
 			if frame == nil {
 				break

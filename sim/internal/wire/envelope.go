@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/zeebo/blake3"
+import (
+	"sync"
+
+	"github.com/zeebo/blake3"
+)
 
 // Envelope is a durable message. A client sends Seq and TS as 0 and the relay fills them in.
 type Envelope struct {
@@ -24,9 +28,15 @@ func NewEnvelope(group ID, ct []byte) Envelope {
 
 // Address is the hash that the envelope's content must have.
 func (e Envelope) Address() ID {
+	buffer := addressed.Get().(*[]byte)
+	defer addressed.Put(buffer)
 	// The address covers five fields, one after another, with no array header.
-	return blake3.Sum256(AppendBytes(e.appendAddressed(make([]byte, 0, 56+len(e.CT))), e.CT))
+	*buffer = AppendBytes(e.appendAddressed((*buffer)[:0]), e.CT)
+	return blake3.Sum256(*buffer)
 }
+
+// addressed lends buffers for the bytes that an address covers, which are needed only for a moment.
+var addressed = sync.Pool{New: func() any { return new([]byte) }}
 
 // DecodeEnvelope reads an envelope without checking its address.
 func DecodeEnvelope(b []byte) (Envelope, error) {
