@@ -75,7 +75,9 @@ func (g gallery) save(p picture) (exhibit, error) {
 	raster := vgimg.NewWith(vgimg.UseWH(pictureWidth, height), vgimg.UseDPI(72*dotsPerPoint))
 	vector := &svgCanvas{Canvas: vgsvg.New(pictureWidth, height)}
 	g.paint(draw.New(raster), p)
-	g.paint(draw.New(vector), p)
+	sheet := draw.New(vector)
+	fill(sheet, color.White, sheet.Rectangle) // a raster starts out white
+	g.paint(sheet, p)
 
 	var pngFile bytes.Buffer
 	svg, err := vector.encode()
@@ -89,7 +91,6 @@ func (g gallery) save(p picture) (exhibit, error) {
 }
 
 func (g gallery) paint(c draw.Canvas, p picture) {
-	fill(c, color.White, c.Rectangle)
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	at, room := vg.Point{X: c.Min.X, Y: c.Max.Y - 7}, c.Size().X
 	if g.modelled {

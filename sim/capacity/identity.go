@@ -17,6 +17,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/zeebo/blake3"
+
 	"wealdsim/sim"
 	"wealdsim/sim/internal/host"
 )
@@ -173,7 +175,7 @@ func programDigest(program string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
+	hash := blake3.New() // every trial reads the programs again, which is slow with SHA-256
 	_, err = io.Copy(hash, file)
 	return fmt.Sprintf("%.8x", hash.Sum(nil)), err
 }

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"sync"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -36,12 +37,27 @@ func (r *Recorder) Histogram() results.Histogram {
 		return nil
 	}
 	var h results.Histogram
-	for _, bar := range r.hdr.Distribution() {
-		if bar.Count > 0 {
-			h = append(h, [2]int64{bar.To, bar.Count})
+	bars := fineBars
+	if r.Coarse {
+		bars = coarseBars
+	}
+	for i, count := range r.hdr.Export().Counts {
+		if count > 0 {
+			h = append(h, [2]int64{bars()[i].To, count})
 		}
 	}
 	return h
+}
+
+// These give the bounds of every bucket. Listing them takes far longer than reading a histogram's counts, so it is done once.
+var fineBars, coarseBars = allBars(false), allBars(true)
+
+func allBars(coarse bool) func() []hdrhistogram.Bar {
+	return sync.OnceValue(func() []hdrhistogram.Bar {
+		r := Recorder{Coarse: coarse}
+		r.Record(longest)
+		return r.hdr.Distribution()
+	})
 }
 
 // Take returns the samples so far and forgets them.
