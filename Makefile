@@ -10,8 +10,9 @@ build:
 run: build
 	bin/wealdsim run mixed
 
+# The slowest package is named first, so that the others run beside it.
 test:
-	go test ./...
+	go test ./sim ./...
 
 # The packages that start goroutines, and the runs on real sockets that drive them together.
 CONCURRENT = cluster conduct live metrics record server socket spool store target watch

@@ -101,7 +101,8 @@ func small(name string, devices int) []string {
 }
 
 func TestReferenceHubPassesEveryScenario(t *testing.T) {
-	for _, name := range append(scenarios.Names(), "") {
+	// The command's tests hold conform to passing, with its whole floods.
+	for _, name := range scenarios.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			wantVerdict(t, runNamed(t, name, Options{Virtual: true}, shortened(name)...), results.Pass)
@@ -138,8 +139,9 @@ var knownFailures = map[string][]results.CheckName{
 }
 
 func TestWealdrelayProfileBreaksWhatTheReleaseBreaks(t *testing.T) {
+	t.Parallel()
 	for name, want := range knownFailures {
-		r := runNamed(t, name, Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}})
+		r := runNamed(t, name, Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}, tamper: narrowed(nil)})
 		if got := failures(r); !slices.Equal(got, want) {
 			t.Errorf("%s fails %v, want %v", r.Summary.Scenario, got, want)
 		}
@@ -174,7 +176,7 @@ func TestTheTableOfProbesInBothProfiles(t *testing.T) {
 		}
 	}
 	for profile, want := range map[string][]string{"reference": nil, "wealdrelay": release} {
-		r := runNamed(t, "shared-queue", Options{Virtual: true, Target: Target{HubProfile: profile}}, shortened("shared-queue")...)
+		r := runNamed(t, "shared-queue", Options{Virtual: true, Target: Target{HubProfile: profile}, tamper: narrowed(nil)})
 		if got := cellsOf(r); len(r.Summary.Cells) != 42 || !slices.Equal(got, want) {
 			t.Errorf("of its %d cells, the %s profile has these:\n%s", len(r.Summary.Cells), profile, strings.Join(got, "\n"))
 		}
@@ -187,6 +189,7 @@ func TestTheTableOfProbesInBothProfiles(t *testing.T) {
 }
 
 func TestInjectedFaultsAreNeverBlamedOnTheRelay(t *testing.T) {
+	t.Parallel()
 	for seed := range 20 {
 		wantVerdict(t, runNamed(t, "flaky-network", Options{Virtual: true}, "seed="+strconv.Itoa(seed), "population.devices=150"), results.Pass)
 	}

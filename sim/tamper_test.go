@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
 	"wealdsim/sim/internal/wire"
@@ -35,18 +34,16 @@ func refused(c *relay.Conn, e wire.Error) bool {
 	return false
 }
 
-// narrowed gives a scenario that has the table of probes small socket buffers, and floods that are just enough to fill
-// them and the queue. Every cell is still tried, for a fraction of the bytes.
+// narrowed gives a scenario whose probes stop reading small socket buffers, and floods that are just enough to fill
+// them and the queue. Every stall is still made, for a fraction of the bytes.
 func narrowed(tamper func(*virtual.Config)) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
 		for _, w := range cfg.Plan.Workspaces {
-			if w.Probe == nil || w.Probe.Event.Do != scenarios.ProbeQueue {
-				continue
-			}
-			cfg.SocketBuffers = 64 << 10
-			for i := range w.Probe.Stalls {
-				stall := &w.Probe.Stalls[i]
-				stall.Sends, stall.SendSize = 500, min(stall.SendSize, 2<<10)
+			for i := 0; w.Probe != nil && i < len(w.Probe.Stalls); i++ {
+				if stall := &w.Probe.Stalls[i]; stall.Bandwidth == 0 {
+					stall.Sends, stall.SendSize = min(stall.Sends, 500), min(stall.SendSize, 2<<10)
+					cfg.SocketBuffers = 64 << 10
+				}
 			}
 		}
 		if tamper != nil {

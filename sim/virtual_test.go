@@ -46,6 +46,7 @@ func TestHeapStaysFlatOverTenTimesTheMessages(t *testing.T) {
 }
 
 func TestCalibratedRelayQueuesUnderOverload(t *testing.T) {
+	t.Parallel()
 	run := func(devices string, cores int) results.Summary {
 		opts := Options{Virtual: true, Calibration: "wealdrelay-0.1.27", Cores: cores}
 		return runNamed(t, "steady", opts, "population.devices="+devices, "duration=10s").Summary
@@ -61,15 +62,22 @@ func TestCalibratedRelayQueuesUnderOverload(t *testing.T) {
 }
 
 func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
+	t.Parallel()
 	found := must(Explore(t.Context(), 1, 150, Options{}))
 	if found.Seeds != 150 || found.Failed > 0 || len(found.Inconclusive) > 0 {
 		t.Errorf("%+v", found)
 	}
 }
 
+// allBut are the checks to let pass, so that only the failures of one are shrunk.
+func allBut(name results.CheckName) []results.CheckName {
+	return slices.DeleteFunc(results.CheckNames(), func(c results.CheckName) bool { return c == name })
+}
+
 func TestExploreFindsAndShrinksADisplacedEnvelope(t *testing.T) {
+	t.Parallel()
 	opts := Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}}
-	for _, f := range must(Explore(t.Context(), 1, 60, opts)).Findings {
+	for _, f := range must(Explore(t.Context(), 1, 60, opts, allBut(results.NoDisplacement)...)).Findings {
 		if !strings.Contains(f.Witness.What, "beats took the place") {
 			continue
 		}
@@ -83,16 +91,15 @@ func TestExploreFindsAndShrinksADisplacedEnvelope(t *testing.T) {
 }
 
 func TestExploreFindsBrokenHubs(t *testing.T) {
+	t.Parallel()
 	const enough = 12
 	var found []string
 	for _, hub := range brokenHubs {
 		if len(found) == enough {
 			return
 		}
-		// Whatever else a hub breaks on the way is let pass, so that only its own check is shrunk.
-		others := slices.DeleteFunc(results.CheckNames(), func(c results.CheckName) bool { return c == hub.caught })
 		for first := uint64(1); first < 8; first += 2 {
-			if must(Explore(t.Context(), first, 2, Options{tamper: hub.tamper}, others...)).Failed > 0 {
+			if must(Explore(t.Context(), first, 2, Options{tamper: narrowed(hub.tamper)}, allBut(hub.caught)...)).Failed > 0 {
 				found = append(found, hub.name)
 				break
 			}
