@@ -64,6 +64,14 @@ func TestAProbeThatWasCutOffProvesNoLimit(t *testing.T) {
 	}
 }
 
+func TestAProbeThatLosesItsConnectionWhileCatchingUpComesBack(t *testing.T) {
+	for at := time.Second; at < 7*time.Second; at += time.Second {
+		scenario := "{duration: 40s, population: {devices: 10}, require: no-silent-loss, " +
+			"events: [{at: 0s, do: probe-catch-up}, {do: kill-relay, for: 15s, at: "
+		wantVerdict(t, runText(t, Options{Virtual: true}, scenario+at.String()+"}]}"), results.Pass)
+	}
+}
+
 func TestEveryExcuseIsCountedByReason(t *testing.T) {
 	const few = "{duration: 20s, population: {devices: 10}, beats: {every: 2s}, "
 	for scenario, want := range map[string]map[results.Excuse]int64{

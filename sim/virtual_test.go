@@ -8,7 +8,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/wire"
 )
 
 func TestScenarioAndSeedFixTheHistory(t *testing.T) {
@@ -66,6 +68,19 @@ func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
 	found := must(Explore(t.Context(), 1, 150, Options{}))
 	if found.Seeds != 150 || found.Failed > 0 || len(found.Inconclusive) > 0 {
 		t.Errorf("%+v", found)
+	}
+}
+
+func TestExploreGivesTheReasonAndTheScenarioOfAnInconclusiveSeed(t *testing.T) {
+	garbled := onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { c.Reply(wire.AuthAck{}); return true })
+	opts := Options{Virtual: true, tamper: narrowed(garbled)}
+	found := must(Explore(t.Context(), 1, 4, opts, results.CheckNames()...))
+	if len(found.Doubts) == 0 || found.Doubts[0].Seed != found.Inconclusive[0] {
+		t.Fatalf("%+v", found)
+	}
+	doubt := found.Doubts[0]
+	if again := runText(t, opts, string(doubt.Scenario.YAML())); !strings.Contains(doubt.Reason, again.Summary.Reasons[0]) {
+		t.Errorf("the reason was %q, and its scenario gives %q", doubt.Reason, again.Summary.Reasons)
 	}
 }
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"sync"
 	"time"
 
 	"wealdsim/scenarios"
@@ -28,7 +29,7 @@ type CaughtUp struct{ *Trial }
 // its answer for an empty queue overfills the queue itself, and then takes the reader for a stalled one.
 func (p *Probe) catchUp() {
 	var last *envelopes.Envelope
-	var undo func()
+	var undo, speakAgain func()
 	written, answered := 0, false
 	p.startTrial()
 	p.Do(func() {
@@ -44,19 +45,19 @@ func (p *Probe) catchUp() {
 		observe.Emit(p.Stream, observe.FaultBegan{Device: plan.Subject, OnlyDelays: true})
 		undo = p.Links[plan.Subject].Apply(scenarios.Down, chaos.Throttled(readingRate))
 		p.subject.Refetch(0)
-		speakAgain := func() {}
 		p.subject.Ask(0, wire.Opening(p.Heads[0]+1, nil), func([]wire.Range) {
 			answered = true
-			p.Clock.After(0, speakAgain)
+			p.Clock.After(0, func() { speakAgain() }) // a device that is offline answers at once, before speakAgain is set
 		})
 		// The answer may rightly fill the queue, and a relay may hang up on a further request whose own answer then does not fit.
-		speakAgain = p.Links[plan.Subject].Apply(scenarios.Up, chaos.Shape{Stalls: 1})
+		speakAgain = sync.OnceFunc(p.Links[plan.Subject].Apply(scenarios.Up, chaos.Shape{Stalls: 1}))
 	})
-	p.Within(2*patience, func() bool { return answered && p.subject.CaughtUp() })
+	p.Within(2*patience, func() bool { return p.trial.over || (answered && p.subject.CaughtUp()) })
 	p.Do(func() {
 		p.trial.Unanswered = p.trial.Unanswered || !p.subject.CaughtUp()
 		observe.Emit(p.Stream, CaughtUp{p.trial})
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject, OnlyDelays: true})
 		undo()
+		speakAgain() // if no answer came, the subject could otherwise never reconnect
 	})
 }
