@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -69,6 +70,25 @@ func TestAProbeThatLosesItsConnectionWhileCatchingUpComesBack(t *testing.T) {
 		scenario := "{duration: 40s, population: {devices: 10}, require: no-silent-loss, " +
 			"events: [{at: 0s, do: probe-catch-up}, {do: kill-relay, for: 15s, at: "
 		wantVerdict(t, runText(t, Options{Virtual: true}, scenario+at.String()+"}]}"), results.Pass)
+	}
+}
+
+// A probe's devices come back from a restart one by one, and in none of the calls that they were in.
+func TestAProbeBlamesNothingOnARelayThatWasKilledAroundItsStart(t *testing.T) {
+	t.Parallel()
+	for _, events := range []string{
+		"{at: 0s, for: 7s, do: kill-relay}, {at: 0s, do: probe-limits}",
+		"{at: 0s, for: 7s, do: kill-relay}, {at: 0s, do: probe-limits, of: signals}",
+		"{at: 0s, for: 7s, do: kill-relay}, {at: 0s, do: probe-trace}",
+		"{at: 0s, for: 7s, do: kill-relay}, {at: 0s, do: probe-refusals}",
+		"{at: 1s, do: kill-relay}, {at: 0s, for: 4s, do: stall-probe, among: media, volume: 2MiB, meanwhile: receive-signal}",
+	} {
+		for seed := range 6 {
+			scenario := fmt.Sprintf("{seed: %d, duration: 61s, population: {devices: 2}, require: no-silent-loss, events: [%s]}", seed+1, events)
+			if s := runText(t, Options{Virtual: true}, scenario).Summary; s.Verdict != results.Pass {
+				t.Errorf("%s: %s: %q", scenario, s.Verdict, s.Reasons)
+			}
+		}
 	}
 }
 

@@ -67,8 +67,11 @@ func (s *stalled) tryCommit(d *device.Device) frame {
 	return s.Commit
 }
 
-// trySignal answers the call once more, which changes nothing.
+// trySignal answers the call once more, which changes nothing. A device that has dropped out would join again by it, and so keeps quiet.
 func (s *stalled) trySignal(d *device.Device) frame {
+	if !s.line.legs[d.Index].Joined() {
+		return nil
+	}
 	return orNil(s.line.phones.Signal(s.line.call, d, wire.Answer, 0))
 }
 

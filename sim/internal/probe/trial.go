@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"slices"
 	"time"
 
+	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
@@ -99,12 +101,18 @@ func (p *Probe) tell(device int, what string) {
 	}
 }
 
-// startTrial adds the steps that begin a trial on a connection which is sound.
+// healthy reports whether all of the probe's devices are over their faults. After a restart they come back one by one,
+// and a bystander that is still away would miss what the subject sends.
+func (p *Probe) healthy() bool {
+	return !slices.ContainsFunc(p.Devices, func(d *device.Device) bool { return !p.Excuses.Healthy(d.Index, p.Now()) })
+}
+
+// startTrial adds the steps that begin a trial on connections which are sound.
 func (p *Probe) startTrial() {
-	p.Within(patience, func() bool { return p.Idle(p.subject) && p.Excuses.Healthy(plan.Subject, p.Now()) })
+	p.Within(patience, func() bool { return p.Idle(p.subject) && p.healthy() })
 	p.Do(func() {
 		p.trial = &Trial{Began: p.Now()}
-		if !p.subject.Online() || !p.Excuses.Healthy(plan.Subject, p.Now()) {
+		if !p.subject.Online() || !p.healthy() {
 			p.trial.over, p.trial.Spoiled = true, "the probe was not connected and healthy at the start"
 		}
 	})

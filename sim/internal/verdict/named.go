@@ -34,7 +34,7 @@ func judgeReading(t scenarios.Threshold, r *results.Result, partial bool) (resul
 	case partial:
 		return results.Inconclusive, value
 	case (over || under) && excuse.Behind(r.Measurements) && !strings.HasPrefix(t.Figure.Name, "generator"):
-		return results.Inconclusive, value + ", which the generator's own lag could explain"
+		return results.Inconclusive, value + ownLag
 	case over || (under && !got.atLeast):
 		return results.Fail, value
 	case got.atLeast:

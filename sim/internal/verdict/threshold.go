@@ -12,7 +12,10 @@ import (
 	"wealdsim/sim/internal/excuse"
 )
 
-const notMeasured = "not measured"
+const (
+	notMeasured = "not measured"
+	ownLag      = ", which the generator's own lag could explain"
+)
 
 // judgeThreshold holds one figure to its limits. partial says that the measurements are of only part of the run.
 func judgeThreshold(t scenarios.Threshold, r *results.Result, partial bool) results.Threshold {
@@ -37,7 +40,15 @@ func judgeThreshold(t scenarios.Threshold, r *results.Result, partial bool) resu
 		// The breach was proven when it stopped the load, partly by envelopes that are in no histogram as they have no ack.
 		out.Verdict, out.Value = results.Fail, "over that when it stopped the run"
 	}
+	if out.Verdict == results.Fail && t.Max != nil && piledUp(t.Figure, m) {
+		out.Verdict, out.Value = results.Inconclusive, out.Value+ownLag
+	}
 	return out
+}
+
+// piledUp reports whether a figure is a latency that may have been spent waiting for a generator that stayed behind.
+func piledUp(f scenarios.Figure, m results.Measurements) bool {
+	return f.Measure != "" && f.Measure != results.Lag && excuse.Behind(m)
 }
 
 func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (results.Verdict, string) {
@@ -70,7 +81,7 @@ func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (
 	under := t.Min != nil && most < time.Duration(t.Min.Value)
 	switch {
 	case over && t.Figure.Measure != results.Lag && least-excuse.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
-		return results.Inconclusive, value + ", which the generator's own lag could explain"
+		return results.Inconclusive, value + ownLag
 	case over && m.Aborted == t.Figure.String():
 		return results.Fail, value
 	case partial:

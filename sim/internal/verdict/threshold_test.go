@@ -67,6 +67,22 @@ func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
 	}
 }
 
+func TestAGeneratorThatStaysBehindCanExplainAnyLatency(t *testing.T) {
+	s := scenarioWith(t, "{figure: ack.p99, max: 1s, abort: yes}")
+	// Three times either lag is far less than the 5 s that the acks took.
+	for lag, want := range map[int64]results.Verdict{200_000: results.Fail, 400_000: results.Inconclusive} {
+		m := acks(0, 200)
+		m.Histograms[results.Lag] = results.Histogram{{lag, 1000}}
+		m.Aborted = Breached(s, m, nil)
+		if got := judgeThreshold(s.Thresholds[0], &results.Result{Measurements: m}, false); got.Verdict != want {
+			t.Errorf("with a lag of %d µs: %s (%s), want %s", lag, got.Verdict, got.Value, want)
+		}
+		if m.Aborted == "" {
+			t.Errorf("with a lag of %d µs, the load goes on against a relay that may be drowning", lag)
+		}
+	}
+}
+
 func TestOnlyAProvenBreachStopsTheLoad(t *testing.T) {
 	s := scenarioWith(t, "{figure: ack.p99, max: 1s, abort: yes}")
 	if figure := Breached(s, acks(30, 1), nil); figure != "" {
