@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"wealdsim/results"
@@ -223,11 +224,7 @@ var brokenForBeatsAndEnvelopes = []brokenHub{
 	})},
 
 	{"a beat takes a seq", results.BeatsLeaveNoTrace, core, beatsTakeSeqs},
-	{"a beat takes a seq, and the head hides it", results.BeatsLeaveNoTrace, core, func(cfg *virtual.Config) {
-		beats := map[wire.ID]uint64{}
-		withGaps(func(group wire.ID) (gap uint64) { gap, beats[group] = beats[group], 0; return gap })(cfg)
-		onBeat(func(_ *tampered, _ *relay.Conn, f wire.Live) bool { beats[f.Group]++; return true })(cfg)
-	}},
+	{"a beat takes a seq, and the head hides it", results.BeatsLeaveNoTrace, core, beatsLeaveGaps},
 	{"the last beat comes back on SUB", results.BeatsLeaveNoTrace, core, func(cfg *virtual.Config) {
 		last := map[wire.ID]wire.Live{}
 		onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
@@ -434,6 +431,24 @@ func beatsTakeSeqs(cfg *virtual.Config) {
 		if live, ok := f.(wire.Live); ok {
 			store.beats[live.Group]++
 		}
+		return true
+	})(cfg)
+}
+
+// beatsLeaveGaps skips a seq for each beat since the group's last envelope.
+func beatsLeaveGaps(cfg *virtual.Config) {
+	var mu sync.Mutex // a server appends to its store outside the lock of its rules
+	beats := map[wire.ID]uint64{}
+	withGaps(func(group wire.ID) (gap uint64) {
+		mu.Lock()
+		defer mu.Unlock()
+		gap, beats[group] = beats[group], 0
+		return gap
+	})(cfg)
+	onBeat(func(_ *tampered, _ *relay.Conn, f wire.Live) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		beats[f.Group]++
 		return true
 	})(cfg)
 }
