@@ -60,6 +60,9 @@ type Measurements struct {
 	Counters   map[Counter]int64      `json:"counters"`
 	Histograms map[Measure]Histogram  `json:"histograms"`
 	Evidence   map[CheckName]Evidence `json:"evidence"`
+	Ledger     Ledger                 `json:"ledger,omitempty"`
+	// BusyHost is, for each second of the load in which other work crowded the generator's machine, the cores that it took.
+	BusyHost map[int]float64 `json:"busy_host,omitempty"`
 	// Doubts are reasons not to trust the run as a whole.
 	Doubts []string `json:"doubts,omitempty"`
 	// Excused counts the losses that were not held against the relay, by reason.
@@ -79,6 +82,8 @@ type Measurements struct {
 // Add counts other measurements in.
 func (m *Measurements) Add(o Measurements) {
 	addAll(&m.Counters, o.Counters)
+	m.Ledger.Add(o.Ledger)
+	addAll(&m.BusyHost, o.BusyHost)
 	addAll(&m.Excused, o.Excused)
 	addAll(&m.Oddities, o.Oddities)
 	addAll(&m.Refusals, o.Refusals)

@@ -44,6 +44,8 @@ type Summary struct {
 	Seed        uint64  `json:"seed"`
 	Engine      string  `json:"engine"`
 	Verdict     Verdict `json:"verdict"`
+	// Failure is set if the verdict is Fail. Results from early releases have none.
+	Failure Failure `json:"failure,omitempty"`
 	// Partial marks a run that did not reach its end.
 	Partial bool `json:"partial"`
 	// NotMade marks a run whose load never began. Its folder may be used again.
@@ -70,6 +72,9 @@ type Summary struct {
 	Version  string    `json:"wealdsim_version"`
 	// Setup is what else tells one target from another: its addresses, or its build and settings. It holds no secret.
 	Setup map[string]string `json:"setup,omitempty"`
+
+	// Ledger is what the relay owed, and how those debts ended. Results from early releases have none.
+	Ledger Ledger `json:"ledger,omitempty"`
 
 	Checks   []Check   `json:"checks"`
 	Promises []Promise `json:"promises,omitempty"`

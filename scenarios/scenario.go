@@ -26,6 +26,7 @@ type Scenario struct {
 	Calls       *Calls              `yaml:"calls,omitempty" doc:"Voice calls. There are none by default."`
 	Cursors     *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
 	Relay       Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
+	Service     Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
 	Events      []Event             `yaml:"events,omitempty" doc:"The timeline."`
 	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass."`
 	AllowFail   []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks whose failure is shown but does not fail the run."`

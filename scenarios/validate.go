@@ -65,6 +65,7 @@ func (s Scenario) problems() problems {
 	p.note("writers.rate", optional(s.Writers.Rate, minRate, maxRate))
 	p.note("writers.size", within(s.Writers.Size, minEnvelope, maxEnvelope))
 	s.validateTraffic(&p)
+	s.validateService(&p)
 	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))
 	p.note("events", within(len(s.Events), 0, maxEvents))
 	for i, e := range s.Events {

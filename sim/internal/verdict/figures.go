@@ -34,6 +34,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 	if pairs > 0 {
 		s.Roster.ShownGone = new(1 - shown/pairs)
 	}
+	s.Ledger = m.Ledger
 	s.Cells = results.SortedCells(m.Cells)
 	s.Events = p.Timeline()
 	for i := range s.Events {

@@ -1,0 +1,59 @@
+package results
+
+// Debt names one kind of thing that a relay owes, such as the acks of envelopes or the copies of beats.
+type Debt string
+
+// The debts.
+const (
+	OwedAcks      Debt = "acks"
+	OwedEnvelopes Debt = "envelopes"
+	OwedBeats     Debt = "beats"
+	OwedCursors   Debt = "cursors"
+	OwedEchoes    Debt = "echoes"
+	OwedCommits   Debt = "commits"
+	OwedReplays   Debt = "replays"
+	OwedSignals   Debt = "signals"
+	OwedMedia     Debt = "media"
+	OwedAnswers   Debt = "answers"
+	OwedReturns   Debt = "returns"
+)
+
+// Balance is how the debts of one kind ended. Each debt is one frame for one device, and ends in exactly one way.
+type Balance struct {
+	Owed int64 `json:"owed"`
+	// Paid came intact, in order and in time, and Late came after the service level.
+	Paid int64 `json:"paid"`
+	Late int64 `json:"late"`
+	// Released had a cause that the run can show to have touched that very sender or reader. Broken is all the rest.
+	Released int64 `json:"released"`
+	Broken   int64 `json:"broken"`
+	// Unowed counts the frames of this kind that arrived and paid no debt, such as duplicates.
+	Unowed int64 `json:"unowed"`
+}
+
+// Open is how many debts have not ended yet. It is 0 at the end of every run.
+func (b Balance) Open() int64 { return b.Owed - b.Paid - b.Late - b.Released - b.Broken }
+
+// Ledger has a balance for each kind of debt that a run gave rise to.
+type Ledger map[Debt]Balance
+
+// Add counts in the ledger of another part of the run.
+func (l *Ledger) Add(o Ledger) {
+	if *l == nil && len(o) > 0 {
+		*l = Ledger{}
+	}
+	for debt, b := range o {
+		sum := (*l)[debt]
+		(*l)[debt] = Balance{sum.Owed + b.Owed, sum.Paid + b.Paid, sum.Late + b.Late, sum.Released + b.Released, sum.Broken + b.Broken, sum.Unowed + b.Unowed}
+	}
+}
+
+// Failure says in which way a run failed. Where several apply, it is the first of them.
+type Failure string
+
+// The failures.
+const (
+	BrokeARule    Failure = "broke-a-rule"
+	TooSlow       Failure = "too-slow"
+	OverThreshold Failure = "over-a-threshold"
+)
