@@ -11,12 +11,6 @@ import (
 	"wealdsim/results"
 )
 
-// journeys are the latencies that a relay answers for.
-var journeys = []struct {
-	measure results.Measure
-	title   string
-}{{results.Ack, "Ack"}, {results.Delivery, "Delivery"}, {results.Beat, "Beat"}}
-
 var latencyAxis = axis{label: "ms (log scale)", log: true}
 
 func latencyPlot(t timeline) picture {
@@ -26,11 +20,11 @@ func latencyPlot(t timeline) picture {
 		absent:  "nothing was acknowledged or delivered",
 	}
 	lag := t.percentile("generator lag p99", blackPen, results.Lag, 99)
-	for _, j := range journeys {
-		impaired := j.measure.In(results.Impaired)
-		p := panel{title: j.title, y: latencyAxis, curves: []curve{
-			t.percentile("p50", bluePen, j.measure, 50),
-			t.percentile("p99", vermilionPen, j.measure, 99),
+	for _, j := range results.MainLatencies() {
+		impaired := j.Measure.In(results.Impaired)
+		p := panel{title: j.Label, y: latencyAxis, curves: []curve{
+			t.percentile("p50", bluePen, j.Measure, 50),
+			t.percentile("p99", vermilionPen, j.Measure, 99),
 			t.percentile("p50, devices under an injected fault", greenPen, impaired, 50),
 			t.percentile("p99, devices under an injected fault", purplePen, impaired, 99),
 		}}
@@ -61,15 +55,15 @@ func percentilesPlot(histograms map[results.Measure]results.Histogram) picture {
 		f.x.ticks = append(f.x.ticks, plot.Tick{Value: t.oneIn, Label: t.label})
 	}
 	loaded, label := results.Busy, "during events"
-	for _, j := range journeys {
-		if histograms[j.measure.In(results.Burst)].Count() > 0 {
+	for _, j := range results.MainLatencies() {
+		if histograms[j.Measure.In(results.Burst)].Count() > 0 {
 			loaded, label = results.Burst, "in a beat burst"
 		}
 	}
-	for _, j := range journeys {
-		p := panel{title: j.title, y: latencyAxis, curves: []curve{
-			distribution("calm", bluePen, histograms[j.measure.In(results.Calm)]),
-			distribution(label, vermilionPen, histograms[j.measure.In(loaded)]),
+	for _, j := range results.MainLatencies() {
+		p := panel{title: j.Label, y: latencyAxis, curves: []curve{
+			distribution("calm", bluePen, histograms[j.Measure.In(results.Calm)]),
+			distribution(label, vermilionPen, histograms[j.Measure.In(loaded)]),
 		}}
 		for _, cv := range p.curves {
 			if n := len(cv.points); n > 0 {

@@ -53,6 +53,9 @@ func newOpening(s results.Summary, t timeline) opening {
 	if s.Diagnosis != nil {
 		o.Headline = s.Diagnosis.What
 	}
+	if s.Failure != "" {
+		o.Headline = words.Capital(s.Failure.Words()) + ". " + o.Headline
+	}
 	return o
 }
 

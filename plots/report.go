@@ -15,6 +15,7 @@ type report struct {
 	Glance  glance
 	// Judged are the checks that bear on the verdict or were exercised, and Idle the rest.
 	Judged, Idle []results.Check
+	Balances     []balance
 	Conformance  table
 	Rehearsal    table
 	Grid         grid
@@ -46,7 +47,8 @@ func Report(dir string, r *results.Result) error {
 		Conformance: promiseTable(s),
 		Grid:        newGrid(s),
 		Rehearsal:   upgradeTable(s),
-		Figures:     []table{latencyTable(s), callTable(s), rosterTable(s), eventTable(s, t), restartTable(s)},
+		Figures:     slices.Concat([]table{latencyTable(s)}, trafficTables(s), []table{rosterTable(s), eventTable(s, t), restartTable(s)}),
+		Balances:    balances(s.Ledger),
 		Details:     []table{counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 		YAML:        string(r.Scenario),
 	}
@@ -66,8 +68,8 @@ func Report(dir string, r *results.Result) error {
 	}
 	slices.SortStableFunc(page.Judged, func(a, b results.Check) int { return urgency(b.Verdict) - urgency(a.Verdict) })
 	for _, p := range slices.Concat([]picture{
-		latencyPlot(t), percentilesPlot(r.Measurements.Histograms), beatsPlot(t), envelopesPlot(t),
-	}, otherTrafficPlots(t), []picture{
+		latencyPlot(t), percentilesPlot(r.Measurements.Histograms),
+	}, trafficPlots(t), []picture{
 		devicesPlot(t), presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
 	}) {
 		plot, err := g.save(p)

@@ -56,7 +56,13 @@ func passing() *results.Result {
 
 func failing() *results.Result {
 	r := passing()
-	r.Summary.Verdict = results.Fail
+	r.Summary.Verdict, r.Summary.Failure = results.Fail, results.TooSlow
+	r.Summary.Ledger = results.Ledger{
+		results.OwedAcks:      {Owed: 1200, Paid: 1163, Late: 37},
+		results.OwedEnvelopes: {Owed: 28800, Paid: 26700, Released: 89, Broken: 2011, Unowed: 3},
+		results.OwedBeats:     {Owed: 19500000, Paid: 19499000, Released: 1000},
+		results.OwedReturns:   {Owed: 100, Paid: 100},
+	}
 	r.Summary.Reasons = []string{"downgrade-is-told failed: the reader had drained for 30 s before it was told."}
 	r.Summary.Diagnosis = &results.Diagnosis{
 		Cause: results.ByDatabasePool, What: "The relay's pool of database connections was used up.", At: new(4.0),
@@ -184,6 +190,20 @@ func TestEveryPlotIsWrittenAndStaleOnesGo(t *testing.T) {
 		t.Errorf("an empty result has plots: %v", left)
 	}
 	wantAll(t, d.read(t, "report.html"), "is left out: no fault was injected")
+}
+
+func TestTheLedgerMarksOnlyWhatWasLateOrBroken(t *testing.T) {
+	r := failing()
+	r.Summary.Ledger["<b>files"] = results.Balance{Owed: 1, Paid: 1}
+	page := mustReport(t, r).read(t, "report.html")
+	const mark = `<strong class="verdict fail">`
+	wantAll(t, page, mark+"37<", mark+"2,011<", "<td>19,500,000</td>", "&lt;b&gt;files", results.LedgerColumns, "fail</span> Too slow. ")
+	if n := strings.Count(page, mark); n != 2 {
+		t.Errorf("%d sums stand out, want 2", n)
+	}
+	if page := mustReport(t, passing()).read(t, "report.html"); strings.Contains(page, `id="ledger"`) || strings.Contains(page, "#ledger") {
+		t.Error("a result that has no ledger is shown with one")
+	}
 }
 
 func TestModelledIsSaidEverywhere(t *testing.T) {

@@ -25,24 +25,14 @@ func latencyTable(s results.Summary) table {
 		{results.Calm, "calm"}, {results.Burst, "in a beat burst"}, {results.Busy, "during other events"},
 		{results.BesideProbe, "beside a stalled probe"}, {results.Impaired, "under an injected fault"},
 	}
-	for _, m := range []struct {
-		results.Measure
-		label  string
-		always bool
-	}{
-		{results.Ack, "Ack", true}, {results.Delivery, "Delivery", true}, {results.Beat, "Beat", true},
-		{results.Commit, "Commit", false}, {results.Media, "Media, one way", false}, {results.MediaJitter, "Media jitter", false},
-		{results.Cursor, "Cursor", false},
-		{results.Connect, "Connecting", false}, {results.CatchUp, "Catching up", false},
-		{results.Lag, "Generator lag", false}, {results.Health, "/healthz", false},
-	} {
+	for _, m := range results.Latencies() {
 		whole := s.Latency[m.Measure]
-		if m.always || whole.Count > 0 {
-			t.Rows = append(t.Rows, latencyRow(m.label, whole))
+		if m.Always || (whole.Count > 0 && m.Label != "") {
+			t.Rows = append(t.Rows, latencyRow(m.Label, whole))
 		}
 		for _, p := range phases {
 			// A run that was calm throughout would say everything twice.
-			if l := s.Latency[m.In(p.Phase)]; l.Count > 0 && (p.Phase != results.Calm || l.Count != whole.Count) {
+			if l := s.Latency[m.Measure.In(p.Phase)]; l.Count > 0 && (p.Phase != results.Calm || l.Count != whole.Count) {
 				t.Rows = append(t.Rows, latencyRow("– "+p.label, l))
 			}
 		}
@@ -58,6 +48,21 @@ func latencyRow(label string, l results.Latency) []string {
 		return words.Millis(ms)
 	}
 	return []string{label, cell(l.P50, 2), cell(l.P99, 100), cell(l.P999, 1000), words.Millis(l.Max), words.Count(l.Count)}
+}
+
+// trafficTables are those that the kinds of traffic in a run declare.
+func trafficTables(s results.Summary) (all []table) {
+	for _, k := range results.Kinds() {
+		if !s.Had(k) {
+			continue
+		}
+		t := table{Title: words.Capital(k.Name), Modelled: s.Modelled(), Note: k.TableNote}
+		for _, r := range k.Table {
+			t.Rows = append(t.Rows, []string{r.Label, s.Read(r)})
+		}
+		all = append(all, t)
+	}
+	return all
 }
 
 func rosterTable(s results.Summary) table {

@@ -19,47 +19,40 @@ func unlessIdle(panels ...panel) []panel {
 	return nil
 }
 
-func beatsPlot(t timeline) picture {
-	perSecond := axis{label: "beats per second"}
-	downgrades := t.occurrences("a reader is told that it missed envelopes", vermilionPen, results.Downgrades)
-	if !downgrades.nonZero() {
-		// That there were none is the finding, so the panel stays.
-		downgrades = t.rate("none in this run", blackPen, results.Downgrades)
+var pens = map[results.Ink]pen{"blue": bluePen, "green": greenPen, "orange": orangePen, "purple": purplePen, "red": vermilionPen}
+
+// trafficPlots draws each kind of traffic as it declares. A run that had none of a kind gets no word of it, unless it is an everyday one.
+func trafficPlots(t timeline) (pictures []picture) {
+	for _, k := range results.Kinds() {
+		var panels []panel
+		for _, p := range k.Chart.Panels {
+			panels = append(panels, t.panel(p))
+		}
+		if panels = unlessIdle(panels...); panels != nil || k.Everyday {
+			f := figure{name: k.Name, title: k.Chart.Title, caption: k.Chart.Caption, absent: k.Chart.Absent, panels: panels}
+			pictures = append(pictures, t.over(f).picture())
+		}
 	}
-	return t.over(figure{
-		name: "beats", title: "Beats, shedding and downgrades",
-		caption: "Each beat goes to every peer. " +
-			"A relay may shed beats for a slow reader, but only a missed envelope may cause a downgrade.",
-		absent: "no beats were sent",
-		panels: unlessIdle(
-			panel{title: "To the relay", y: perSecond, curves: []curve{
-				t.rate("sent", bluePen, results.BeatsSent),
-				t.rate("refused", purplePen, results.BeatsRefused),
-			}},
-			panel{title: "To readers", y: perSecond, curves: []curve{
-				t.rate("delivered", greenPen, results.BeatsDelivered),
-				t.rate("shed", vermilionPen, results.BeatsShed),
-			}},
-			panel{title: "Downgrades", y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{downgrades}},
-		),
-	}).picture()
+	return pictures
 }
 
-func envelopesPlot(t timeline) picture {
-	perSecond := axis{label: "envelopes per second"}
-	return t.over(figure{
-		name: "envelopes", title: "Envelope throughput",
-		caption: "While the relay keeps up, acknowledged lies on top of sent. Each envelope is delivered once to every reader.",
-		absent:  "no envelopes were sent",
-		panels: unlessIdle(
-			panel{title: "To the relay", y: perSecond, curves: []curve{
-				t.rate("sent", bluePen, results.EnvelopesSent),
-				t.rate("acknowledged", orangePen, results.EnvelopesAcked),
-				t.rate("resent", purplePen, results.EnvelopesResent),
-			}},
-			panel{title: "To readers", y: perSecond, curves: []curve{t.rate("delivered", greenPen, results.EnvelopesDelivered)}},
-		),
-	}).picture()
+func (t timeline) panel(p results.Panel) panel {
+	if m := p.Latency; m != "" {
+		return panel{title: p.Title, y: latencyAxis, curves: []curve{t.percentile("p50", bluePen, m, 50), t.percentile("p99", vermilionPen, m, 99)}}
+	}
+	if c := p.Marks; c.Counter != "" {
+		marks := t.occurrences(c.Label, pens[c.Ink], c.Counter)
+		if !marks.nonZero() {
+			// That there were none is the finding, so the panel stays.
+			marks = t.rate("none in this run", blackPen, c.Counter)
+		}
+		return panel{title: p.Title, y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{marks}}
+	}
+	rates := panel{title: p.Title, y: axis{label: p.Unit + " per second"}}
+	for _, c := range p.Rates {
+		rates.curves = append(rates.curves, t.rate(c.Label, pens[c.Ink], c.Counter))
+	}
+	return rates
 }
 
 func devicesPlot(t timeline) picture {

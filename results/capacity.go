@@ -97,67 +97,11 @@ type Trial struct {
 	DropCPU  *float64 `json:"mass_disconnect_cpu_seconds,omitempty"`
 	// MostWrites is set for the run in which one workspace is offered more envelopes than it can store: so many a second were.
 	MostWrites *float64 `json:"most_writes_per_s,omitempty"`
-	// Subscribed and Replayed count the subscriptions, and the commits that those brought, while the devices first connected.
+	// Subscribed and Replayed count the subscriptions, and the stored frames that those brought, while the devices first connected.
 	Subscribed float64 `json:"subscribed,omitempty"`
 	Replayed   float64 `json:"replayed,omitempty"`
 	// Slowness is how long the machine took for a fixed piece of work during the run, in a unit that only serves to compare trials.
 	Slowness float64 `json:"slowness,omitempty"`
-}
-
-// Work is a load as a relay feels it: connections, and things done each second.
-type Work struct {
-	Connections float64 `json:"connections"`
-	Beats       float64 `json:"beats_per_s"`
-	Deliveries  float64 `json:"deliveries_per_s"`
-	Envelopes   float64 `json:"envelopes_per_s"`
-	// Commits are those that are made, and Media the frames of calls that reach a listener.
-	Commits float64 `json:"commits_per_s,omitempty"`
-	Media   float64 `json:"media_per_s,omitempty"`
-	// These three are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
-	Handshakes    float64 `json:"handshakes_per_s,omitempty"`
-	Subscriptions float64 `json:"subscriptions_per_s,omitempty"`
-	Replays       float64 `json:"replays_per_s,omitempty"`
-}
-
-// Plus returns w with o added that many times.
-func (w Work) Plus(o Work, times float64) Work {
-	theirs := o.parts()
-	for i, part := range w.parts() {
-		*part += times * *theirs[i]
-	}
-	return w
-}
-
-// Most returns the greater of w and o in each part.
-func (w Work) Most(o Work) Work {
-	theirs := o.parts()
-	for i, part := range w.parts() {
-		*part = max(*part, *theirs[i])
-	}
-	return w
-}
-
-func (w *Work) parts() [9]*float64 {
-	return [...]*float64{&w.Connections, &w.Beats, &w.Deliveries, &w.Envelopes, &w.Commits, &w.Media, &w.Handshakes, &w.Subscriptions, &w.Replays}
-}
-
-// Work is the mean load of a run.
-func (s Summary) Work() Work {
-	rate := func(c Counter) float64 { return float64(s.Counters[c]) / s.Duration }
-	return Work{
-		Connections: float64(s.Counters[DevicesConnected] + s.Counters[ProbeDevicesConnected]),
-		Beats:       rate(BeatsSent) + rate(CursorsSent) - rate(CursorsRefused), Envelopes: rate(EnvelopesAcked),
-		Deliveries: rate(BeatsDelivered) + rate(EnvelopesDelivered) + rate(CursorsDelivered) + rate(CommitsDelivered),
-		Commits:    rate(CommitsStored), Media: rate(MediaDelivered),
-		Handshakes: rate(HandshakesUnderLoad), Subscriptions: rate(SubscriptionsUnderLoad), Replays: rate(ReplaysUnderLoad),
-	}
-}
-
-// Beyond reports whether any part of w is clearly more than that of o.
-func (w Work) Beyond(o Work) bool {
-	const slack = 1.05
-	return w.Connections > slack*o.Connections || w.Beats > slack*o.Beats ||
-		w.Deliveries > slack*o.Deliveries || w.Envelopes > slack*o.Envelopes || w.Commits > slack*o.Commits || w.Media > slack*o.Media
 }
 
 // OpenCapacity reads a capacity search's folder.

@@ -40,12 +40,26 @@ const (
 	ConnectionsVersion4 Counter = "connections_version_4"
 )
 
-var connectCounters = []Counter{
-	ConnectsAtCap, ConnectsUnavailable, ConnectsRelayDown, ConnectsGated, ConnectsRateLimited, ConnectsRedirected, ConnectsNotFound,
-	ConnectsServerError, ConnectsNotARelay, ConnectsTLSUntrusted, ConnectsTLSWrongName, ConnectsTLSClientCert, ConnectsTLSFailed,
-	ConnectsDNSFailed, ConnectsNoListener, ConnectsUnreachable, ConnectsTimedOut, ConnectsReset, ConnectsDenied, ConnectsDatabaseError,
-	ConnectsNoCommonVersion, ConnectsEndedByRelay, ConnectsPartitioned, ConnectsOwnLimit, ConnectsOther,
-	AddressFailures, VersionsRefused, ConnectionsVersion1, ConnectionsVersion2, ConnectionsVersion3, ConnectionsVersion4,
+// attempts add up to every attempt to connect.
+var attempts = []Counter{DevicesConnected, ProbeDevicesConnected, Reconnects, ConnectsFailed, ConnectsRefused}
+
+func connectSpecs() (all []CounterSpec) {
+	for _, c := range []Counter{
+		ConnectsAtCap, ConnectsUnavailable, ConnectsRelayDown, ConnectsGated, ConnectsRateLimited, ConnectsRedirected, ConnectsNotFound,
+		ConnectsServerError, ConnectsNotARelay, ConnectsTLSUntrusted, ConnectsTLSWrongName, ConnectsTLSClientCert, ConnectsTLSFailed,
+		ConnectsDNSFailed, ConnectsNoListener, ConnectsUnreachable, ConnectsTimedOut, ConnectsReset, ConnectsDenied, ConnectsDatabaseError,
+		ConnectsNoCommonVersion, ConnectsEndedByRelay, ConnectsPartitioned, ConnectsOwnLimit, ConnectsOther,
+	} {
+		all = append(all, CounterSpec{Counter: c, Means: "Attempts to connect that failed for the cause in this name.", Whole: attempts})
+	}
+	all = append(all,
+		CounterSpec{Counter: AddressFailures, Means: "Connections that failed at one of a name's several addresses."},
+		CounterSpec{Counter: VersionsRefused, Means: "Offers of a protocol version that the relay refused, and that a lower offer followed."},
+	)
+	for _, c := range []Counter{ConnectionsVersion1, ConnectionsVersion2, ConnectionsVersion3, ConnectionsVersion4} {
+		all = append(all, CounterSpec{Counter: c, Means: "Authenticated connections that spoke the protocol version in this name."})
+	}
+	return all
 }
 
 // ByGate means that something in front of the relay turned connections away, so that the relay's own limit was not found.

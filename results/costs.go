@@ -47,47 +47,21 @@ func (c *Costs) CoresUsed(w Work) float64 {
 	return max(busy, cores*math.Pow(busy/cores, c.Curve))
 }
 
-// ProcessCosts is what work costs one process that is fully busy.
-type ProcessCosts struct {
-	// Connection is the cores that one open connection takes. The others, up to the memory, are the CPU seconds for one such event.
-	Connection float64 `json:"connection_cores"`
-	Beat       float64 `json:"beat_seconds"`
-	Delivery   float64 `json:"delivery_seconds"`
-	Envelope   float64 `json:"envelope_seconds"`
-	Handshake  float64 `json:"handshake_seconds"`
-	// Searches by early releases have none of these four, and their Handshake includes one subscription.
-	Subscription float64 `json:"subscription_seconds,omitempty"`
-	Replay       float64 `json:"replay_seconds,omitempty"`
-	Commit       float64 `json:"commit_seconds,omitempty"`
-	Media        float64 `json:"media_seconds,omitempty"`
-
-	BaseMemory       float64 `json:"base_bytes"`
-	ConnectionMemory float64 `json:"connection_bytes"`
-}
-
-// Cores is the CPU that the work takes.
-func (c ProcessCosts) Cores(w Work) float64 {
-	return c.Connection*w.Connections + c.Beat*w.Beats + c.Delivery*w.Deliveries + c.Envelope*w.Envelopes +
-		c.Commit*w.Commits + c.Media*w.Media + c.Handshake*w.Handshakes + c.Subscription*w.Subscriptions + c.Replay*w.Replays
-}
-
-// Memory is the resident bytes that the work takes while every reader keeps up.
-func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }
-
 // Rows is the model as a table, with a column for each process that was measured. A cost that no process has is left out.
 func (c *Costs) Rows() [][]string {
 	cost := func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6) }
-	rows := [][]string{
-		{"Cost of"}, {"an open connection, each second"}, {"a handshake"}, {"a subscription"}, {"a replayed commit"},
-		{"a beat"}, {"an envelope"}, {"a commit"}, {"a delivery"}, {"a frame of media, for each listener"}, {"a connection, in memory"},
+	rows := [][]string{{"Cost of"}}
+	for _, part := range parts {
+		rows = append(rows, []string{part.Of})
 	}
+	rows = append(rows, []string{"a connection, in memory"})
 	for i, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
 		if p == (ProcessCosts{}) {
 			continue
 		}
 		column := []string{[...]string{"Relay", "Database", "Proxy"}[i]}
-		for _, seconds := range []float64{p.Connection, p.Handshake, p.Subscription, p.Replay, p.Beat, p.Envelope, p.Commit, p.Delivery, p.Media} {
-			column = append(column, cost(seconds))
+		for _, part := range parts {
+			column = append(column, cost(*part.Cost(&p)))
 		}
 		for row, cell := range append(column, words.Bytes(p.ConnectionMemory)) {
 			rows[row] = append(rows[row], cell)
@@ -102,7 +76,9 @@ func (c *Costs) Rows() [][]string {
 func (c *Costs) Check() error {
 	figures := []float64{c.Spread, c.MemorySpread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
 	for _, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
-		figures = append(figures, p.Connection, p.Beat, p.Delivery, p.Envelope, p.Handshake, p.Subscription, p.Replay, p.Commit, p.Media)
+		for _, part := range parts {
+			figures = append(figures, *part.Cost(&p))
+		}
 		figures = append(figures, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))
 	}
 	work := Work{Connections: 1, Beats: 1, Deliveries: 1, Envelopes: 1}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wealdsim/internal/junit"
+	"wealdsim/internal/words"
 )
 
 func (s Summary) writeJUnit(w io.Writer) error {
@@ -43,7 +44,11 @@ func (s Summary) writeJUnit(w io.Writer) error {
 	if d := s.Diagnosis; d != nil {
 		diagnosis = strings.Join([]string{d.What + " " + d.When(), d.Evidence, d.Try, d.Command}, "\n")
 	}
-	suite.Add("verdict", outcome[s.Verdict], strings.Join(s.Reasons, " "), diagnosis)
+	reasons := s.Reasons
+	if s.Failure != "" {
+		reasons = slices.Concat([]string{words.Capital(s.Failure.Words()) + "."}, reasons)
+	}
+	suite.Add("verdict", outcome[s.Verdict], strings.Join(reasons, " "), diagnosis)
 	return suite.Write(w)
 }
 
@@ -64,7 +69,7 @@ func (s Series) writeCSV(w io.Writer) error {
 	for _, p := range s.Points {
 		maps.Copy(seen, p.Gauges)
 	}
-	counters, gauges, measures := CounterNames(), slices.Sorted(maps.Keys(seen)), []Measure{Ack, Delivery, Beat, Lag, Commit, Media, MediaJitter, Cursor}
+	counters, gauges, measures := CounterNames(), slices.Sorted(maps.Keys(seen)), csvMeasures()
 	row := []string{"second"}
 	for _, c := range counters {
 		row = append(row, string(c))
@@ -95,6 +100,14 @@ func (s Series) writeCSV(w io.Writer) error {
 		rows = append(rows, row)
 	}
 	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// csvMeasures is in the order of the columns, on which scripts may rely.
+func csvMeasures() (all []Measure) {
+	for _, l := range trafficLatencies() {
+		all = append(all, l.Measure)
+	}
+	return slices.Insert(all, len(MainLatencies()), Lag)
 }
 
 func cell(v *float64) string {

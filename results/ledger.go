@@ -3,21 +3,6 @@ package results
 // Debt names one kind of thing that a relay owes, such as the acks of envelopes or the copies of beats.
 type Debt string
 
-// The debts.
-const (
-	OwedAcks      Debt = "acks"
-	OwedEnvelopes Debt = "envelopes"
-	OwedBeats     Debt = "beats"
-	OwedCursors   Debt = "cursors"
-	OwedEchoes    Debt = "echoes"
-	OwedCommits   Debt = "commits"
-	OwedReplays   Debt = "replays"
-	OwedSignals   Debt = "signals"
-	OwedMedia     Debt = "media"
-	OwedAnswers   Debt = "answers"
-	OwedReturns   Debt = "returns"
-)
-
 // Balance is how the debts of one kind ended. Each debt is one frame for one device, and ends in exactly one way.
 type Balance struct {
 	Owed int64 `json:"owed"`

@@ -21,12 +21,18 @@ type Figure struct {
 	Name       string
 }
 
-var (
-	// phased are the latencies that are divided into phases.
-	phased    = []results.Measure{results.Ack, results.Delivery, results.Beat, results.Commit, results.Media, results.Cursor}
-	phases    = []results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
-	latencies = append(slices.Clone(phased), results.MediaJitter, results.Connect, results.CatchUp, results.Health, results.Linger, results.Lag)
-)
+var phases = []results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
+
+// latencies are all the measures, and phased those of them that are divided into phases.
+var latencies, phased = func() (all, phased []results.Measure) {
+	for _, l := range results.Latencies() {
+		all = append(all, l.Measure)
+		if l.Phased {
+			phased = append(phased, l.Measure)
+		}
+	}
+	return all, phased
+}()
 
 // dimension is what a figure or a limit is expressed in.
 type dimension uint8
@@ -100,8 +106,8 @@ func unknownFigure(name string) error {
 	list := func(all []string) string { return strings.Join(all, ", ") }
 	return fmt.Errorf("unknown figure %q%s A figure is one of these.\n"+
 		"  A latency with .p50, .p99, another percentile or .max: %s.\n"+
-		"  One of the first six in a phase, like delivery/calm.p99: %s.\n  A cost, a recovery or a share: %s.\n  A counter: %s",
-		name, hint, list(names(latencies...)), list(names(phases...)), list(named), list(counters))
+		"  One of %s in a phase, like delivery/calm.p99: %s.\n  A cost, a recovery or a share: %s.\n  A counter: %s",
+		name, hint, list(names(latencies...)), list(names(phased...)), list(names(phases...)), list(named), list(counters))
 }
 
 func (f Figure) String() string {
@@ -124,7 +130,7 @@ func (f Figure) dimensions() dimension {
 		return namedFigures[f.Name]
 	case f.Counter == "":
 		return times
-	case f.Counter.Whole() != nil:
+	case f.Counter.Spec().Whole != nil:
 		return counts | shares
 	}
 	return counts

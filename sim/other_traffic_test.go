@@ -56,7 +56,8 @@ func TestWhatAListenerWouldNotice(t *testing.T) {
 		r := runText(t, Options{Virtual: true, tamper: everyTenthLate},
 			"{duration: 20s, population: {devices: 10}, calls: {people: 2, jitter_buffer: "+buffer+"}, thresholds: [{figure: media.p50, max: 5ms}]}")
 		wantVerdict(t, r, results.Pass)
-		lost, late, _ := r.Summary.MediaShares()
+		due := float64(max(r.Summary.Counters[results.MediaDelivered]+r.Summary.Counters[results.MediaLost], 1))
+		lost, late := float64(r.Summary.Counters[results.MediaLost])/due, float64(r.Summary.Counters[results.MediaLate])/due
 		jitter := r.Summary.Latency[results.MediaJitter]
 		if lost != 0 || late < want-0.01 || late > want+0.01 || *jitter.P50 > 1 || *jitter.P99 < 99 {
 			t.Errorf("with %s, %v were lost and %v late, and the jitter is %v ms at p50 and %v at p99", buffer, lost, late, *jitter.P50, *jitter.P99)

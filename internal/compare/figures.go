@@ -19,9 +19,9 @@ type figure struct {
 	samples int64
 }
 
-var figures = []figure{
-	median(results.Ack), p99(results.Ack),
-	median(results.Delivery), p99(results.Delivery),
+var figures = slices.Concat(defaultGates, latencies(false), otherCosts)
+
+var defaultGates = append(latencies(true), []figure{
 	cpuPerDelivery("relay", func(s results.Summary) *results.Usage { return s.Relay }),
 	{name: "relay_peak_memory", unit: "MiB", read: func(s results.Summary) float64 {
 		if s.Relay == nil {
@@ -29,7 +29,9 @@ var figures = []figure{
 		}
 		return float64(s.Relay.PeakRSS) / (1 << 20)
 	}},
-	median(results.Beat), p99(results.Beat),
+}...)
+
+var otherCosts = []figure{
 	cpuPerDelivery("database", func(s results.Summary) *results.Usage { return s.Database }),
 	cpuPerDelivery("generator", func(s results.Summary) *results.Usage { return &s.Generator }),
 	// The generator does much the same work in every run, so its CPU says how fast the machine then was.
@@ -42,7 +44,7 @@ var figures = []figure{
 }
 
 // DefaultGates are the figures that gate unless others are named.
-func DefaultGates() []string { return names()[:6] }
+func DefaultGates() []string { return names()[:len(defaultGates)] }
 
 func names() (all []string) {
 	for _, f := range figures {
@@ -59,6 +61,16 @@ func CheckGates(gates []string) error {
 		}
 	}
 	return nil
+}
+
+// latencies are the figures of the main latencies that gate by default, or of those that do not.
+func latencies(gates bool) (all []figure) {
+	for _, l := range results.MainLatencies() {
+		if l.Gates == gates {
+			all = append(all, median(l.Measure), p99(l.Measure))
+		}
+	}
+	return all
 }
 
 func median(m results.Measure) figure {

@@ -42,8 +42,10 @@ func Summary(w io.Writer, s results.Summary) {
 	diagnosis(w, s.Diagnosis)
 	if len(s.Promises) > 0 {
 		Table(w, promiseRows(s))
+		ledger(w, s)
 	} else {
 		Table(w, checkRows(s))
+		ledger(w, s)
 		Table(w, latencyRows(s))
 		Table(w, figureRows(s))
 	}
@@ -87,6 +89,9 @@ func conclusion(w io.Writer, s results.Summary) {
 	}
 	if s.Modelled() {
 		verdict += " (modelled; digest " + s.Digest + ")"
+	}
+	if s.Failure != "" {
+		verdict += ": " + s.Failure.Words()
 	}
 	Lines(w, verdict)
 	Lines(w, s.Reasons...)
@@ -162,12 +167,9 @@ func heading(s results.Summary, text string) string {
 
 func latencyRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "LATENCY"), "SAMPLES", "P50", "P99", "MAX"}}
-	for _, m := range []results.Measure{
-		results.Ack, results.Delivery, results.Beat, results.Commit, results.Media, results.MediaJitter, results.Cursor,
-		results.Connect, results.CatchUp, results.Lag,
-	} {
-		if l := s.Latency[m]; l.Count > 0 {
-			name := strings.ReplaceAll(string(m), "_", " ")
+	for _, spec := range results.Latencies() {
+		if l := s.Latency[spec.Measure]; l.Count > 0 && spec.Metric != "" {
+			name := strings.ReplaceAll(string(spec.Measure), "_", " ")
 			rows = append(rows, []string{name, words.Count(l.Count), words.Millis(l.P50), words.Millis(l.P99), words.Millis(l.Max)})
 		}
 	}
@@ -180,12 +182,16 @@ func figureRows(s results.Summary) [][]string {
 		{heading(s, "FIGURES"), ""},
 		{"devices", fmt.Sprintf("%s connected, and %s in probes; %s reconnects",
 			n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects))},
-		{"beats", fmt.Sprintf("%s sent, %s delivered, %s shed, %s refused",
-			n(results.BeatsSent), n(results.BeatsDelivered), n(results.BeatsShed), n(results.BeatsRefused))},
-		{"envelopes", fmt.Sprintf("%s acknowledged, %s delivered; downgrades: %s",
-			n(results.EnvelopesAcked), n(results.EnvelopesDelivered), n(results.Downgrades))},
 	}
-	rows = append(rows, otherTrafficRows(s)...)
+	for _, k := range results.Kinds() {
+		if k.Everyday || s.Had(k) {
+			line := k.Line
+			for _, r := range k.Readings {
+				line = strings.Replace(line, "%s", s.Read(r), 1)
+			}
+			rows = append(rows, []string{k.Name, line})
+		}
+	}
 	if gone := s.Roster.ShownGone; gone != nil {
 		text := fmt.Sprintf("a connected colleague is shown as gone %.2f%% of the time", 100**gone)
 		if l := s.Roster.Linger; l.Count > 0 {
@@ -222,7 +228,11 @@ func usageText(u results.Usage) string {
 
 // Repeat writes one run of several on a line, and the reasons if it did not pass.
 func Repeat(w io.Writer, dir string, s results.Summary) {
-	Lines(w, fmt.Sprintf("%s: %s; %s %s, delivery p99 %s", dir, s.Verdict, strings.ToLower(heading(s, "ack p99")),
+	verdict := string(s.Verdict)
+	if s.Failure != "" {
+		verdict += "; " + s.Failure.Words()
+	}
+	Lines(w, fmt.Sprintf("%s: %s; %s %s, delivery p99 %s", dir, verdict, strings.ToLower(heading(s, "ack p99")),
 		words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
 	diagnosis(w, s.Diagnosis)
 	Lines(w, s.Reasons...)

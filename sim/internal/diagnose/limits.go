@@ -130,14 +130,15 @@ func (q inquiry) quota() *results.Diagnosis {
 			refusal, most = text, n
 		}
 	}
-	harmed := q.counters[results.EnvelopesRefused]+q.counters[results.CommitsRefused]+q.counters[results.NeverCaughtUp] > 0 ||
+	writes := results.CountersOf(results.RefusedWrites)
+	harmed := q.counters[results.NeverCaughtUp] > 0 || slices.ContainsFunc(writes, func(c results.Counter) bool { return q.counters[c] > 0 }) ||
 		q.failedThreshold(func(f scenarios.Figure) bool { return strings.Contains(string(f.Counter), "refus") }) != nil
 	if refusal == "" || !harmed {
 		return nil
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByQuota, What: "The load spent a budget that the relay enforces.",
-		At:       cmp.Or(q.firstCounted(results.EnvelopesRefused, results.CommitsRefused), q.firstCounted(results.Refusals)),
+		At:       cmp.Or(q.firstCounted(writes...), q.firstCounted(results.Refusals)),
 		Evidence: fmt.Sprintf("the relay refused %s requests with %s; %s", words.Count(most), refusal, q.reason()),
 		Try:      "This budget has no setting, so devices must send less. Change the scenario's rates, and check the file.",
 		Command:  "wealdsim validate " + q.scenarioFile(),

@@ -141,7 +141,7 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 	size, _ := strconv.ParseFloat(q.Summary.Setup[poolSetting], 64)
 	size = max(size, in.Mean(results.PoolSize))
 	busy, locked := max(in.Mean(results.PoolInUse), in.Mean(results.DatabaseBusy)), in.Mean(results.DatabaseLocked)
-	requests := in.rate(results.EnvelopesAcked, results.BeatsSent, results.CursorsSent, results.CommitsStored, results.SubscriptionsUnderLoad)
+	requests := in.rate(results.CountersOf(results.Queries)...)
 	// By Little's law, the connections at work divided by the rate of requests is how long each request holds one.
 	// The request that reads the pool holds one of its connections itself.
 	working := max(in.Mean(results.PoolInUse)-1, in.Mean(results.DatabaseBusy)) - locked

@@ -74,8 +74,8 @@ func (q inquiry) whole() Stretch {
 func (s Stretch) worst() int {
 	worst, longest := -1, time.Duration(0)
 	for i, p := range s.Points {
-		for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat} {
-			if wait := p.Latency[m].Percentile(99); wait > longest {
+		for _, l := range results.MainLatencies() {
+			if wait := p.Latency[l.Measure].Percentile(99); wait > longest {
 				worst, longest = i, wait
 			}
 		}

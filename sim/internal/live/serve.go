@@ -28,6 +28,7 @@ func Serve(b *Board, port int) (address string, stop func(), err error) {
 	page, _ := fs.Sub(files, "page") // the name is valid
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
+	mux.Handle("GET /traffic.js", traffic)
 	mux.Handle("GET /state.json", &snapshot{board: b})
 	web := &http.Server{Handler: guarded(mux), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
 	go func() { _ = web.Serve(l) }() // returns when it is closed

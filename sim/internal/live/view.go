@@ -11,12 +11,9 @@ var (
 	impairedAck      = results.Ack.In(results.Impaired)
 	impairedDelivery = results.Delivery.In(results.Impaired)
 	// measures are the latencies that the page draws.
-	measures = []results.Measure{results.Ack, results.Delivery, results.Beat, results.Media, results.Lag, impairedAck, impairedDelivery}
-	counters = []results.Counter{
-		results.BeatsDelivered, results.BeatsShed, results.EnvelopesAcked, results.EnvelopesDelivered, results.MediaDelivered,
-		results.Refusals, results.ConnectsFailed, results.ConnectsRefused,
-	}
-	gauges = []results.Gauge{
+	measures = slices.Concat(traffic.measures, []results.Measure{results.Lag, impairedAck, impairedDelivery})
+	counters = slices.Concat(traffic.counters, []results.Counter{results.Refusals, results.ConnectsFailed, results.ConnectsRefused})
+	gauges   = []results.Gauge{
 		results.Online, results.CatchingUp, results.Outbox, results.RelayCPU, results.DatabaseCPU, results.ProxyCPU, results.GeneratorCPU,
 		results.RelayMemory, results.DatabaseMemory, results.ProxyMemory, results.GeneratorMemory,
 	}

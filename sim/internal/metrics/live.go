@@ -31,11 +31,6 @@ var (
 		results.CatchingUp: "Connected devices that are fetching what they missed.",
 		results.Outbox:     "Envelopes that wait for an ack.",
 	}
-	liveHistograms = map[results.Measure]string{
-		results.Ack: "ack_latency", results.Delivery: "delivery_latency", results.Beat: "beat_latency", results.Lag: "generator_lag",
-		results.Connect: "connect_latency", results.CatchUp: "catch_up_latency",
-		results.Commit: "commit_latency", results.Media: "media_latency", results.MediaJitter: "media_jitter", results.Cursor: "cursor_latency",
-	}
 )
 
 // ServeLive starts serving on that address. With no address it returns nil.
@@ -83,13 +78,16 @@ func (l *Live) collect(out chan<- prometheus.Metric) {
 		if rest, isBytes := strings.CutPrefix(name, "bytes_"); isBytes {
 			name = rest + "_bytes" // Prometheus puts the unit last
 		}
-		help := "The run's counter " + string(c) + "."
-		out <- prometheus.MustNewConstMetric(desc(name+"_total", help), prometheus.CounterValue, float64(l.total.Counters[c]))
+		out <- prometheus.MustNewConstMetric(desc(name+"_total", c.Spec().Means), prometheus.CounterValue, float64(l.total.Counters[c]))
 	}
 	for g, help := range liveGauges {
 		out <- prometheus.MustNewConstMetric(desc(string(g), help), prometheus.GaugeValue, l.levels[g].value)
 	}
-	for m, name := range liveHistograms {
+	for _, spec := range results.Latencies() {
+		m, name := spec.Measure, spec.Metric
+		if name == "" {
+			continue
+		}
 		h, sum, buckets := l.total.Histograms[m], 0.0, map[float64]uint64{}
 		for _, bound := range liveBuckets {
 			buckets[bound] = 0

@@ -20,7 +20,10 @@ func Describe(r *results.Result, p *plan.Plan) {
 	}
 	share, _ := offered(m.Counters)
 	s.Offered = &share
-	s.Latency = map[results.Measure]results.Latency{results.Ack: {}, results.Delivery: {}, results.Beat: {}}
+	s.Latency = map[results.Measure]results.Latency{}
+	for _, l := range results.MainLatencies() {
+		s.Latency[l.Measure] = results.Latency{}
+	}
 	for name, h := range m.Histograms {
 		if len(h) > 0 && name != results.Linger {
 			s.Latency[name] = h.Latency()

@@ -95,7 +95,7 @@ func scaled(v *float64, factor float64, otherwise string) reading {
 
 func shareOf(c results.Counter, n map[results.Counter]int64) reading {
 	var whole int64
-	for _, part := range c.Whole() {
+	for _, part := range c.Spec().Whole {
 		whole += n[part]
 	}
 	if whole == 0 {

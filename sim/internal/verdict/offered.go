@@ -11,7 +11,7 @@ import (
 // offered returns the share of the load that was really sent, and says what was not. Envelopes are few
 // beside the other frames, so the share is the lesser of the two kinds'.
 func offered(n map[results.Counter]int64) (share float64, reasons []string) {
-	others := n[results.BeatsSent] + n[results.CursorsSent] + n[results.MediaSent] + n[results.CommitsSent]
+	others := sum(n, results.CountersOf(results.OfferedFrames))
 	share = 1
 	for _, kind := range []struct {
 		name           string
@@ -19,7 +19,7 @@ func offered(n map[results.Counter]int64) (share float64, reasons []string) {
 		due            int64
 	}{
 		{"envelopes", n[results.EnvelopesSent], n[results.EnvelopesWithheld], n[results.EnvelopesAcked] + n[results.EnvelopesUnacked]},
-		{"beats, commits and frames of media", others, n[results.FramesWithheld], others},
+		{"frames other than envelopes", others, n[results.FramesWithheld], others},
 	} {
 		due := max(kind.due, kind.sent) + kind.withheld
 		if due == 0 {

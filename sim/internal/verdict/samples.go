@@ -31,41 +31,18 @@ func percentileRange(h results.Histogram, percentile float64) (least, most time.
 	return least, most
 }
 
-const noHealthProbes = "/healthz was not probed"
-
 // nothingToCount says why a counter could not have been anything but zero in this run, or returns "" if it could.
 func nothingToCount(c results.Counter, m results.Measurements) string {
-	n := m.Counters
-	if n[c] > 0 {
+	occasion := c.Spec().Occasion
+	if m.Counters[c]+sum(m.Counters, occasion.Counters) > 0 {
 		return ""
 	}
-	var occasions int64
-	var why string
-	switch c {
-	case results.HealthProbes, results.HealthProbesFailed:
-		occasions, why = n[results.HealthProbes], noHealthProbes
-	case results.BeatsDelivered, results.BeatsRefused:
-		occasions, why = n[results.BeatsSent], "no beat was sent"
-	case results.BeatsShed, results.HealthyBeatsShed:
-		occasions, why = n[results.BeatsDelivered]+n[results.BeatsShed], "no beat was due at a reader"
-	case results.BeatsRejected, results.BeatsStale, results.BeatsClamped:
-		occasions, why = n[results.BeatsDelivered], "no beat was delivered"
-	case results.EnvelopesAcked, results.EnvelopesUnacked, results.EnvelopesResent, results.EnvelopesRefused,
-		results.EnvelopesDelivered, results.EnvelopesDuplicated, results.EnvelopesLost:
-		occasions, why = n[results.EnvelopesSent], "no envelope was sent"
-	case results.CommitsStored, results.CommitsRefused, results.CommitsDelivered:
-		occasions, why = n[results.CommitsSent], "no commit was sent"
-	case results.CallsRefused:
-		occasions, why = n[results.CallsMade], "no call was made"
-	case results.MediaDelivered, results.MediaLate, results.MediaLost:
-		occasions, why = n[results.MediaDelivered]+n[results.MediaLost], "no media was due at a listener"
-	case results.CursorsDelivered, results.CursorsShed, results.CursorsRefused:
-		occasions, why = n[results.CursorsSent], "no cursor was sent"
-	case results.Downgrades:
-		occasions, why = n[results.BeatsSent]+n[results.EnvelopesSent], "no beat or envelope was sent"
+	return occasion.Lacking
+}
+
+func sum(n map[results.Counter]int64, of []results.Counter) (total int64) {
+	for _, c := range of {
+		total += n[c]
 	}
-	if occasions > 0 {
-		return ""
-	}
-	return why
+	return total
 }

@@ -57,7 +57,7 @@ func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (
 	switch {
 	case t.Max != nil && n > t.Max.Value:
 		return results.Fail, value // a counter only grows, so part of a run proves this
-	case idle == noHealthProbes:
+	case idle == results.HealthProbes.Spec().Occasion.Lacking:
 		return results.Inconclusive, notMeasured + ", as " + idle
 	case partial:
 		return results.Inconclusive, value

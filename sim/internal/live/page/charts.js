@@ -4,16 +4,17 @@ const blue = "#0072b2", orange = "#e69f00", green = "#009e73", red = "#d55e00", 
 
 const short = v => v == null ? "–" : new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format(v);
 const processes = what => [["relay", blue], ["database", green], ["proxy", purple], ["generator", grey]].map(([p, ink]) => [`${p}_${what}`, p, ink]);
+const inked = lines => lines.map(([column, label, ink]) => [column, label, { blue, orange, green, red, purple }[ink]]);
 
 // Each line is a column of the run, its label and its colour.
 const layouts = [
   { title: "Devices", lines: [["devices_online", "online", blue], ["devices_catching_up", "catching up", orange]] },
   { title: "Latency, p99 (ms)", log: true, lines: [
-    ["ack", "ack", blue], ["delivery", "delivery", green], ["beat", "beat", purple], ["media", "media", orange],
+    ...inked(traffic.latencies),
     ["delivery/impaired", "delivery under a fault", red], ["generator_lag", "generator lag", grey]] },
-  { title: "Beats and media (per second)", lines: [["beats_delivered", "beats delivered", purple], ["beats_shed", "beats shed", red], ["media_delivered", "media delivered", orange]] },
-  { title: "Envelopes and refusals (per second)", lines: [
-    ["envelopes_acked", "acknowledged", blue], ["envelopes_delivered", "delivered", green], ["refusals", "refusals", red],
+  { title: "Traffic that is not stored (per second)", lines: inked(traffic.passing) },
+  { title: "Stored traffic and refusals (per second)", lines: [
+    ...inked(traffic.stored), ["refusals", "refusals", red],
     ["connects_failed", "failed connections", orange], ["connects_refused", "refused connections", purple]] },
   { title: "CPU (cores)", lines: processes("cpu") },
   { title: "Memory (MiB)", unit: 1 << 20, lines: processes("memory") },

@@ -1,0 +1,137 @@
+package results
+
+import "slices"
+
+// Work is a load as a relay feels it: connections, and things done each second. Each field has its Part.
+type Work struct {
+	Connections float64 `json:"connections"`
+	Beats       float64 `json:"beats_per_s"`
+	Deliveries  float64 `json:"deliveries_per_s"`
+	Envelopes   float64 `json:"envelopes_per_s"`
+	// Commits are those that are made, and Media the frames of calls that reach a listener.
+	Commits float64 `json:"commits_per_s,omitempty"`
+	Media   float64 `json:"media_per_s,omitempty"`
+	// These three are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
+	Handshakes    float64 `json:"handshakes_per_s,omitempty"`
+	Subscriptions float64 `json:"subscriptions_per_s,omitempty"`
+	Replays       float64 `json:"replays_per_s,omitempty"`
+}
+
+// ProcessCosts is what work costs one process that is fully busy.
+type ProcessCosts struct {
+	// Connection is the cores that one open connection takes. The others, up to the memory, are the CPU seconds for one such event.
+	Connection float64 `json:"connection_cores"`
+	Beat       float64 `json:"beat_seconds"`
+	Delivery   float64 `json:"delivery_seconds"`
+	Envelope   float64 `json:"envelope_seconds"`
+	Handshake  float64 `json:"handshake_seconds"`
+	// Searches by early releases have none of these four, and their Handshake includes one subscription.
+	Subscription float64 `json:"subscription_seconds,omitempty"`
+	Replay       float64 `json:"replay_seconds,omitempty"`
+	Commit       float64 `json:"commit_seconds,omitempty"`
+	Media        float64 `json:"media_seconds,omitempty"`
+
+	BaseMemory       float64 `json:"base_bytes"`
+	ConnectionMemory float64 `json:"connection_bytes"`
+}
+
+// Part declares one part of Work, and what it costs.
+type Part struct {
+	// Of names its row in the table of costs.
+	Of   string
+	Rate func(*Work) *float64
+	Cost func(*ProcessCosts) *float64
+	// Connecting marks work that comes with connecting, and is fitted apart from the steady load.
+	Connecting bool
+	// Write marks work that is stored, and so queues on its workspace's row in the database.
+	Write bool
+	// A search that did not measure it is taken to have the cost of the part that it is Like, and Guess says so.
+	Like  *Part
+	Guess string
+	// One costs the generator as much as reading so many Frames, and so many seconds of CPU for Making it.
+	Frames, Making float64
+}
+
+// The parts that belong to no one kind of traffic.
+var (
+	connectionWork = &Part{
+		Of:   "an open connection, each second",
+		Rate: func(w *Work) *float64 { return &w.Connections }, Cost: func(c *ProcessCosts) *float64 { return &c.Connection },
+	}
+	handshakeWork = &Part{
+		Of: "a handshake", Connecting: true,
+		Rate: func(w *Work) *float64 { return &w.Handshakes }, Cost: func(c *ProcessCosts) *float64 { return &c.Handshake },
+	}
+	subscriptionWork = &Part{
+		Of: "a subscription", Connecting: true,
+		Rate: func(w *Work) *float64 { return &w.Subscriptions }, Cost: func(c *ProcessCosts) *float64 { return &c.Subscription },
+	}
+	deliveryWork = &Part{
+		Of: "a delivery", Frames: 1,
+		Rate: func(w *Work) *float64 { return &w.Deliveries }, Cost: func(c *ProcessCosts) *float64 { return &c.Delivery },
+	}
+)
+
+var parts = func() []*Part {
+	all := []*Part{connectionWork, handshakeWork, subscriptionWork, deliveryWork}
+	for _, k := range kinds {
+		all = append(all, k.Parts...)
+	}
+	return all
+}()
+
+// Parts lists every part of Work. The caller must not change them.
+func Parts() []*Part { return slices.Clip(parts) }
+
+// Plus returns w with o added that many times.
+func (w Work) Plus(o Work, times float64) Work {
+	for _, p := range parts {
+		*p.Rate(&w) += times * *p.Rate(&o)
+	}
+	return w
+}
+
+// Most returns the greater of w and o in each part.
+func (w Work) Most(o Work) Work {
+	for _, p := range parts {
+		*p.Rate(&w) = max(*p.Rate(&w), *p.Rate(&o))
+	}
+	return w
+}
+
+// Weigh adds up the parts of w, each times its weight.
+func (w Work) Weigh(weight func(*Part) float64) (sum float64) {
+	for _, p := range parts {
+		sum += weight(p) * *p.Rate(&w)
+	}
+	return sum
+}
+
+// Beyond reports whether any steady part of w is clearly more than that of o.
+func (w Work) Beyond(o Work) bool {
+	const slack = 1.05
+	return slices.ContainsFunc(parts, func(p *Part) bool { return !p.Connecting && *p.Rate(&w) > slack**p.Rate(&o) })
+}
+
+// Work is the mean load of a run.
+func (s Summary) Work() Work {
+	w := Work{Connections: float64(s.Counters[DevicesConnected] + s.Counters[ProbeDevicesConnected])}
+	for _, c := range counterSpecs {
+		rate := float64(s.Counters[c.Counter]) / s.Duration
+		if c.makes != nil {
+			*c.makes.Rate(&w) += rate
+		}
+		if c.spares != nil {
+			*c.spares.Rate(&w) -= rate
+		}
+	}
+	return w
+}
+
+// Cores is the CPU that the work takes.
+func (c ProcessCosts) Cores(w Work) float64 {
+	return w.Weigh(func(p *Part) float64 { return *p.Cost(&c) })
+}
+
+// Memory is the resident bytes that the work takes while every reader keeps up.
+func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }

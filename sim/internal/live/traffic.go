@@ -1,0 +1,49 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"wealdsim/results"
+)
+
+// line is a column of the run, its label and its colour, as charts.js takes them.
+type line [3]string
+
+// trafficLines are what the kinds of traffic ask the page to draw.
+type trafficLines struct {
+	Latencies []line `json:"latencies"`
+	Passing   []line `json:"passing"`
+	Stored    []line `json:"stored"`
+
+	measures []results.Measure
+	counters []results.Counter
+}
+
+var traffic = func() (t trafficLines) {
+	for _, l := range results.Latencies() {
+		if name := string(l.Measure); l.Live != "" {
+			t.Latencies, t.measures = append(t.Latencies, line{name, name, string(l.Live)}), append(t.measures, l.Measure)
+		}
+	}
+	for _, k := range results.Kinds() {
+		chart := &t.Passing
+		if k.Stored {
+			chart = &t.Stored
+		}
+		for _, c := range k.Counters {
+			if c.Live.Label != "" {
+				*chart, t.counters = append(*chart, line{string(c.Counter), c.Live.Label, string(c.Live.Ink)}), append(t.counters, c.Counter)
+			}
+		}
+	}
+	return t
+}()
+
+// ServeHTTP gives them as a script, since the page lays out its charts before it has any state.
+func (t trafficLines) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	encoded, _ := json.Marshal(t) // they are only strings
+	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	fmt.Fprintf(w, "const traffic = %s;\n", encoded)
+}
