@@ -21,6 +21,10 @@ var (
 	needsNoQuotes = regexp.MustCompile(`^[\w./:=,@%+-]+$`)
 )
 
+// scratchVariable stands for the database of a relay that is started. databaseVariable may hold a running relay's,
+// which the suggested command would then migrate.
+const scratchVariable = "SCRATCH_DATABASE_URL"
+
 // commandLine is the command as it could be typed again, for a diagnosis. It holds no secret, since it is stored.
 func commandLine(cmd *cobra.Command, args []string) string {
 	line := []string{cmd.CommandPath()}
@@ -35,6 +39,8 @@ func commandLine(cmd *cobra.Command, args []string) string {
 		for _, value := range values {
 			switch {
 			case slices.Contains(onceOnly, f.Name):
+			case f.Name == "database-url" && !cmd.Flags().Changed("target"):
+				line = append(line, "--"+f.Name, `"$`+scratchVariable+`"`)
 			case f.NoOptDefVal == "":
 				line = append(line, "--"+f.Name, flagValue(f.Name, value))
 			case value == f.NoOptDefVal:

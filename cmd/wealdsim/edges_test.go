@@ -69,9 +69,7 @@ func TestAMissingReadyzTokenIsRefusedAtOnce(t *testing.T) {
 
 func TestAnInterruptedStartDoesNotBlameTheRelay(t *testing.T) {
 	t.Parallel()
-	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) == 0 {
-		needs(t, "initdb")
-	}
+	needsPostgres(t)
 	run := wealdsim(t, tiny, with("--relay-bin", wrapped(t, "[ $# = 0 ] && exec sleep 100", "true")))
 	eventually(t, "the start begins", func() bool { return strings.Contains(run.said(), "starting the relay") })
 	_ = run.cmd.Process.Signal(os.Interrupt)

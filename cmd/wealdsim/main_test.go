@@ -87,7 +87,8 @@ func start(t *testing.T, name string, args ...string) *program {
 	p := &program{t: t, cmd: exec.Command(name, args...)}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Dir, p.cmd.WaitDelay = p, p, t.TempDir(), time.Second
 	temporary := t.TempDir()
-	p.cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
+	// The database that a developer has exported is not for tests to write to.
+	p.cmd.Env = append(os.Environ(), "TMPDIR="+temporary, databaseVariable+"=")
 	// A throwaway PostgreSQL runs as another user, who must be able to reach its folder.
 	if err := os.Chmod(filepath.Dir(temporary), 0o711); err != nil {
 		t.Fatal(err)

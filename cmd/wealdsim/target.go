@@ -60,8 +60,8 @@ func (f *targetFlags) addDoor(cmd *cobra.Command) {
 func (f *targetFlags) addStarted(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.DatabaseURL, "database-url", "",
-		"the relay's PostgreSQL, where devices are admitted, as a `URL` (or "+databaseVariable+"); "+
-			"a relay that is started gets a throwaway one by default")
+		"the relay's PostgreSQL, where devices are admitted, as a `URL` (for a --target, also "+databaseVariable+"); "+
+			"a relay that is started migrates it, and gets a throwaway one without this flag")
 	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
 	flags.StringVar(&f.Proxy, "proxy", "", "put the installed proxy of this `NAME`, caddy, with TLS in front of a relay that is started")
 	flags.BoolVar(&f.Stock, "stock", false,
@@ -74,7 +74,8 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 
 func (f *targetFlags) target() (t sim.Target, err error) {
 	t = f.Target
-	if (len(t.URLs) > 0 || t.RelayBin != "") && t.KeyFile == "" {
+	// A relay that is started migrates its database and uses up its only invite, so only the command line may name one for it.
+	if !t.Started() && t.KeyFile == "" {
 		t.DatabaseURL = cmp.Or(t.DatabaseURL, os.Getenv(databaseVariable))
 	}
 	t.Headers, err = t.ReadHeaders()

@@ -104,6 +104,6 @@ func (t *Target) answersAtTheDoor(ctx context.Context) error {
 
 // proxyVersion is what the installed Caddy calls itself.
 func proxyVersion() string {
-	version, _, _ := strings.Cut(firstLine(context.Background(), caddy, "version"), " ")
+	version, _, _ := strings.Cut(firstLine(context.Background(), "", caddy, "version"), " ")
 	return strings.TrimSpace(caddy + " " + version)
 }

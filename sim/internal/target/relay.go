@@ -53,7 +53,7 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 		return cmd
 	}
 	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
-	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", reportedVersion(ctx, t.program)
+	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", t.reportedVersion(ctx, t.program)
 	if err := t.prepareUpgrade(ctx, databaseURL); err != nil {
 		return err
 	}
@@ -69,16 +69,17 @@ func findProgram(name string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func reportedVersion(ctx context.Context, program string) string {
-	return cmp.Or(firstLine(ctx, program, "--version"), words.Plain(filepath.Base(program)))
+// reportedVersion asks in the run's own folder, since a relay reads the relay.toml of its working folder whatever it is asked.
+func (t *Target) reportedVersion(ctx context.Context, program string) string {
+	return cmp.Or(firstLine(ctx, t.dir, program, "--version"), words.Plain(filepath.Base(program)))
 }
 
-// firstLine is the start of what a program prints when it is run with that argument, or "" if it prints nothing.
-func firstLine(ctx context.Context, program, argument string) string {
+// firstLine is the start of what a program prints when it is run in dir with that argument, or "" if it prints nothing.
+func firstLine(ctx context.Context, dir, program, argument string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, argument)
-	cmd.Env, cmd.WaitDelay = Environ(nil), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, Environ(nil), time.Second
 	out, _ := cmd.Output()
 	line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	return fmt.Sprintf("%.60s", words.Plain(line))

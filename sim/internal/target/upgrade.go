@@ -57,7 +57,7 @@ func (t *Target) prepareUpgrade(ctx context.Context, databaseURL string) error {
 	if err != nil {
 		return err
 	}
-	found := results.Upgrade{From: t.Name, To: reportedVersion(ctx, to)}
+	found := results.Upgrade{From: t.Name, To: t.reportedVersion(ctx, to)}
 	t.upgrade = &upgrade{from: t.program, to: to, databaseURL: databaseURL, found: found}
 	t.Name += " upgraded to " + found.To
 	return nil
