@@ -228,6 +228,14 @@ type caused struct {
 
 func (c caused) Unwrap() error { return c.cause }
 
+// LocalWorkers lists the processes of the workers that it started.
+func (c *Coordinator) LocalWorkers() (pids []int) {
+	for _, p := range c.children {
+		pids = append(pids, p.PID())
+	}
+	return pids
+}
+
 // Now is the time on the coordinator's clock.
 func (c *Coordinator) Now() time.Duration { return time.Since(c.epoch) }
 

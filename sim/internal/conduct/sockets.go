@@ -106,7 +106,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	watcher := watch.New(t, rec.Emit)
 	var e engine
 	if s.Workers.count() > 0 {
-		e, err = s.startWorkers(ctx, job, rec)
+		e, err = s.startWorkers(ctx, job, rec, watcher)
 	} else {
 		e, err = socket.Start(ctx, socket.Config{
 			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
@@ -156,15 +156,20 @@ func (s *Sockets) foresee(rec *record.Record, workspaces []plan.Workspace) {
 	}
 }
 
-func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record.Record) (engine, error) {
+func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record.Record, watcher *watch.Watcher) (engine, error) {
 	program, err := s.Target.Program()
 	if err != nil {
 		return nil, err
 	}
-	return cluster.Coordinate(ctx, cluster.Config{
+	coordinator, err := cluster.Coordinate(ctx, cluster.Config{
 		NATS: s.Workers.NATS, Job: job, Local: s.Workers.Local, Remote: s.Workers.Remote, Program: program,
 		Sources: s.Sources, Connections: plan.Connections(rec.Plan.Workspaces), Emit: rec.Emit,
 	})
+	if err != nil {
+		return nil, err
+	}
+	watcher.CountWorkers(coordinator.LocalWorkers())
+	return coordinator, nil
 }
 
 // checkDescriptors refuses a run for which the generator's processes, or a relay that it starts, could not open enough sockets.

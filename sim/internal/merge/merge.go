@@ -37,6 +37,7 @@ func Into(rec *record.Record, shards []*results.Result) {
 			cutShort = fmt.Sprintf("Shard %d did not reach its end.", r.Summary.Shard.Part)
 		}
 	}
+	sum.BusyHost = busyHost(shards, rec.Plan.Scenario.Duration.D())
 	if _, furthest := startsApart(shards); furthest > rec.Plan.Scenario.Duration.D()/4 {
 		rec.Note("The shards started at different times, so a relay that they shared did not have the whole load at once.")
 	}

@@ -27,6 +27,7 @@ type process struct {
 func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Gauge) {
 	sharedRelay, sharedDatabase := target.Shared(shards[0].Summary)
 	m := sum{record: rec, shards: shards, leftOut: make([][]results.Gauge, len(shards))}
+	m.keepOnly(noShard, results.HostOtherCPU) // Each shard's is of its own machine, and may hold the other shards.
 	whole := rec.Summary()
 	generator := m.total(process{
 		name: "generator", usage: func(s *results.Summary) *results.Usage { return &s.Generator },

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"maps"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -12,7 +13,7 @@ type Findings struct {
 	Generator results.Usage
 	// Relay, Database and Proxy are nil if they were not watched, or not for all of the run.
 	Relay, Database, Proxy *results.Usage
-	// Measurements hold the probes of /healthz, and a doubt for each gap in something that the user asked to watch.
+	// Measurements hold the probes of /healthz, the seconds of a busy host, and a doubt for each gap in something that the user asked to watch.
 	Measurements results.Measurements
 	Notes        []string
 }
@@ -24,6 +25,7 @@ func (w *Watcher) Findings() Findings {
 	h := &w.health
 	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(), Database: w.database.total(), Proxy: w.proxy.total()}
 	m := &f.Measurements
+	m.BusyHost = maps.Clone(w.neighbours.crowded)
 	m.Histograms = map[results.Measure]results.Histogram{results.Health: h.latency.Histogram()}
 	if h.probes > 0 {
 		m.Counters = map[results.Counter]int64{results.HealthProbes: h.probes, results.HealthProbesFailed: h.failed}

@@ -1,5 +1,5 @@
 // Package watch samples the relay, its database, its proxy and the generator once a second while a run on sockets goes on,
-// and probes the relay's health. A total with a gap in it is never reported.
+// measures the other work on this machine, and probes the relay's health. A total with a gap in it is never reported.
 package watch
 
 import (
@@ -16,6 +16,7 @@ import (
 type Target interface {
 	Meters() (relay, database target.Metered)
 	ProxyMeter() target.Metered
+	Footprint() target.Footprint
 	Polls() []target.Poll
 	ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int))
 }
@@ -35,6 +36,7 @@ type Watcher struct {
 	health                            health
 	readyGap, readyDown               gap // as in cost
 	readyAnswered                     bool
+	neighbours                        neighbours
 }
 
 // OwnMeter reads this process.
@@ -45,6 +47,7 @@ func OwnMeter() target.Meter {
 // New takes the first readings, which must come before any device exists. emit takes each sample, from any goroutine.
 func New(t Target, emit func(results.Sample)) *Watcher {
 	w := &Watcher{target: t, polls: t.Polls(), emit: emit}
+	w.neighbours = neighbours{footprint: t.Footprint(), crowded: map[int]float64{}}
 	relay, database := t.Meters()
 	w.generator = cost{
 		whose: "The generator's", meter: target.Metered{Read: OwnMeter()},
@@ -123,5 +126,5 @@ func (w *Watcher) sample(from, to time.Duration, found func(map[results.Gauge]fl
 	for _, p := range w.polls {
 		w.running.Go(func() { found(w.poll(p, from, to)) })
 	}
-	found(w.readMeters(to))
+	found(w.readMachine(to))
 }

@@ -23,6 +23,10 @@ func (f fake) ProxyMeter() target.Metered                                     { 
 func (f fake) Polls() []target.Poll                                           { return f.polls }
 func (fake) ProbeHealth(context.Context, func(time.Time, time.Duration, int)) {}
 
+func (fake) Footprint() target.Footprint {
+	return target.Footprint{Started: func() []int { return nil }}
+}
+
 // script makes sources that run on a fake clock. They use one core and 4 KiB, and fail from one moment until another.
 type script struct {
 	epoch               time.Time
