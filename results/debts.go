@@ -24,8 +24,8 @@ var generalDebts = []DebtSpec{
 }
 
 // LedgerColumns is the sentence that goes with a ledger wherever one is shown.
-const LedgerColumns = "All that was owed was paid (intact, in order and in time), late (after the service level), " +
-	"released (for a cause that touched that device) or broken, and an arrival that paid no debt is unowed."
+const LedgerColumns = "Each debt ends as paid (intact, in order and in time), late (after the service level), " +
+	"released (for a cause that touched that device) or broken, and an arrival that pays no debt is unowed."
 
 // Debts lists the ledger's debts in the order of a report. Those that only a later release knows come last, with no sentence.
 func (l Ledger) Debts() (all []DebtSpec) {

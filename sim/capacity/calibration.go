@@ -34,11 +34,11 @@ func usableCosts(from *results.Capacity) (c *results.Costs, lacks []string, err 
 		p.Handshake /= 2 // it was measured with one subscription
 		return p.Handshake
 	}, "subscriptions, each taken as half of connecting")
-	delivery := func(p *results.ProcessCosts) float64 { return p.Delivery }
-	fill(func(p *results.ProcessCosts) *float64 { return &p.Replay }, delivery, "replayed commits, each taken as a delivery")
-	fill(func(p *results.ProcessCosts) *float64 { return &p.Commit }, func(p *results.ProcessCosts) float64 { return p.Envelope },
-		"commits, each taken as an envelope")
-	fill(func(p *results.ProcessCosts) *float64 { return &p.Media }, delivery, "frames of media, each taken as a delivery")
+	for _, part := range results.Parts() {
+		if part.Like != nil {
+			fill(part.Cost, func(p *results.ProcessCosts) float64 { return *part.Like.Cost(p) }, part.Guess)
+		}
+	}
 	if c.WorkspaceWrites == 0 {
 		lacks = append(lacks, "the limit on one workspace's writes, which is left out")
 	}

@@ -1,28 +1,26 @@
 package capacity
 
 import (
-	"math"
 	"slices"
 	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/kinds"
 )
 
 // In a search every kind of work grows together, so its trials alone cannot tell the costs apart.
 // Cost runs follow it. Most of them lean on one kind of work, at about the same CPU.
 const (
-	costRunCount = 10
-	costRunTime  = 12 * time.Second
+	costRunTime = 12 * time.Second
 	// costRunLoad is the CPU that a leaning run aims at, as a share of that at the greatest load which held.
 	// It is high because work costs less when a relay is busy than when it wakes for each frame.
 	costRunLoad = 0.6
 	// These are rough costs, counted in deliveries. They only size the cost runs.
-	beatGuess, envelopeGuess, mediaGuess = 10, 70, 2
-	maxDropDevices                       = 6000
-	maxCostRunDevices                    = 2000
-	// mostCalls is what a relay carries by default.
-	mostCalls = 8
+	beatGuess, envelopeGuess = 10, 70
+	maxDropDevices           = 6000
+	maxCostRunDevices        = 2000
 
 	dropAt  = scenarios.Duration(4 * time.Second)
 	dropFor = scenarios.Duration(costRunTime) - dropAt
@@ -40,7 +38,12 @@ func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
 // lean offers that many beats and envelopes a second, from devices in workspaces of that size, and nothing else.
 func (x *search) lean(name string, devices, size, beats, envelopes float64) scenarios.Scenario {
 	s := costRun(name, x.scenario)
-	s.Commits, s.Calls, s.Cursors, s.Beats.In = nil, nil, nil, ""
+	for _, m := range kinds.Models {
+		if m.Omit != nil {
+			m.Omit(&s)
+		}
+	}
+	s.Beats.In = ""
 	s.Population = scenarios.Population{
 		Devices: scenarios.Count(devices), WorkspaceSize: scenarios.Count(size), Groups: 1,
 		ConnectRate: s.Population.ConnectRate, History: s.Population.History,
@@ -51,9 +54,9 @@ func (x *search) lean(name string, devices, size, beats, envelopes float64) scen
 	return s
 }
 
-func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
+func (x *search) costScenarios() []scenarios.Scenario {
 	heldAtEdge := func(t results.Trial) bool { return t.Load == x.found.MaxLoad && t.Verdict == results.Pass }
-	edge := x.found.Trials[slices.IndexFunc(x.found.Trials, heldAtEdge)].Work
+	edge := x.found.Trials[max(slices.IndexFunc(x.found.Trials, heldAtEdge), 0)].Work
 	budget := costRunLoad * (edge.Deliveries + beatGuess*edge.Beats + envelopeGuess*edge.Envelopes)
 	devices := min(edge.Connections, maxCostRunDevices)
 	wide, few := min(devices, 500), min(devices, 100)
@@ -66,21 +69,19 @@ func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
 	drop.Events = []scenarios.Event{scenarios.NewEvent(scenarios.Drop)}
 	drop.Events[0].At, drop.Events[0].For = dropAt, dropFor
 
-	// What subscriptions and replays cost shows while the devices connect.
+	// What subscriptions cost shows while the devices connect.
 	subscriptions := x.lean("cost-subscriptions", few, few, budget/(beatGuess+few-1), 1)
 	subscriptions.Population.Groups, subscriptions.Population.History = 40, 0
-	commits := x.lean("cost-commits", few, 2, 5, 1)
-	commits.Commits = &scenarios.Commits{Rate: scenarios.Rate(min(2*budget/(envelopeGuess+1)/few, 3)), Size: 1 << 10, History: 1000}
-	if t := x.Run.Target; !t.Started() && t.DatabaseURL == "" {
-		commits.Commits.History = 0 // there is no way to write one
-	}
 
-	calls := x.lean("cost-calls", few, few, 1, 1)
-	if people := min(math.Floor(few/2), 5); people >= 2 && !calls.Relay.CallsOff() {
-		atOnce := max(min(budget/(mediaGuess*50*people*(people-1)), mostCalls, few/people/2), 1)
-		calls.Calls = &scenarios.Calls{
-			AtOnce: scenarios.Count(atOnce), People: scenarios.Count(people),
-			Length: 4 * scenarios.Duration(costRunTime), JitterBuffer: scenarios.Duration(time.Second),
+	bench := traffic.Bench{
+		Quiet:   func(name string, size, beats float64) scenarios.Scenario { return x.lean(name, few, size, beats, 1) },
+		Devices: few, Deliveries: budget, Writes: budget / (envelopeGuess + 1),
+		CanAge: x.Run.Target.Started() || x.Run.Target.DatabaseURL != "",
+	}
+	var declared []scenarios.Scenario
+	for _, m := range kinds.Models {
+		if m.CostRun != nil {
+			declared = append(declared, m.CostRun(bench))
 		}
 	}
 
@@ -89,12 +90,11 @@ func (x *search) costScenarios() [costRunCount]scenarios.Scenario {
 	row.Population.Channels = []scenarios.Channel{{Count: scenarios.Count(3 * few), Size: 2}}
 	row.Population.History, row.Duration, row.Drain = 0, row.Duration/2, scenarios.Duration(time.Second)
 
-	return [...]scenarios.Scenario{
+	// A folder's cost runs are matched to these by their place.
+	return slices.Concat([]scenarios.Scenario{
 		x.lean("cost-beats", devices, 2, budget/(beatGuess+1), 5),
 		x.lean("cost-deliveries", wide, wide, budget/(beatGuess+wide-1), 1),
 		x.lean("cost-envelopes", devices, 2, 5, budget/(envelopeGuess+1)),
-		drop, light, subscriptions, commits, calls,
-		x.lean("cost-idle", devices, 25, 5, 2),
-		row,
-	}
+		drop, light, subscriptions,
+	}, declared, []scenarios.Scenario{x.lean("cost-idle", devices, 25, 5, 2), row})
 }

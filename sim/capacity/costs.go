@@ -16,7 +16,7 @@ func (x *search) wantsCosts() bool { return !x.SkipCosts && !x.Run.Virtual && x.
 
 // lacksCostRuns reports whether cost runs are wanted, possible and not yet made, as after a search with SkipCosts.
 func (x *search) lacksCostRuns() bool {
-	return x.wantsCosts() && slices.ContainsFunc(x.found.Trials, fittable) && len(x.found.CostRuns) < costRunCount
+	return x.wantsCosts() && slices.ContainsFunc(x.found.Trials, fittable) && len(x.found.CostRuns) < len(x.costScenarios())
 }
 
 // findCosts makes the cost runs that the folder lacks, and fits the costs.

@@ -87,19 +87,24 @@ func (p process) fit(runs []results.Trial, given *results.Costs) results.Process
 	if p(runs[0]) == nil {
 		return results.ProcessCosts{}
 	}
+	steady := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting })
 	var cpu, memory, connecting []observation
 	for _, t := range runs {
 		w, u := t.Work, p(t)
 		// ifBusy undoes the curve: it turns the CPU that was used into what a fully busy relay would have needed.
 		ifBusy := math.Pow(min(t.Cores()/float64(given.Cores), 1), 1/given.Curve-1)
-		counts := []float64{w.Connections, w.Beats, w.Deliveries, w.Envelopes, w.Commits, w.Media}
+		var counts []float64
+		for _, part := range steady {
+			counts = append(counts, *part.Rate(&w))
+		}
 		cpu = append(cpu, observation{counts, ifBusy * u.CPUSeconds / t.Seconds})
 		memory = append(memory, observation{[]float64{1, w.Connections}, float64(u.PeakRSS)})
 		connecting = append(connecting, observation{[]float64{w.Connections, t.Subscribed, t.Replayed}, u.ConnectCPUSeconds})
 	}
-	c, m, h := leastSquares(cpu), leastSquares(memory), leastSquares(connecting)
-	return results.ProcessCosts{
-		Connection: c[0], Beat: c[1], Delivery: c[2], Envelope: c[3], Commit: c[4], Media: c[5],
-		Handshake: h[0], Subscription: h[1], Replay: h[2], BaseMemory: m[0], ConnectionMemory: m[1],
+	m, h := leastSquares(memory), leastSquares(connecting)
+	costs := results.ProcessCosts{Handshake: h[0], Subscription: h[1], Replay: h[2], BaseMemory: m[0], ConnectionMemory: m[1]}
+	for i, cost := range leastSquares(cpu) {
+		*steady[i].Cost(&costs) = cost
 	}
+	return costs
 }

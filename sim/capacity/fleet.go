@@ -11,6 +11,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -135,9 +136,10 @@ func withChannelsTimes(s scenarios.Scenario, times float64) scenarios.Scenario {
 func withDevices(s scenarios.Scenario, devices int) scenarios.Scenario {
 	times := float64(devices) / float64(s.Population.Devices)
 	s.Population.Devices = scenarios.Count(devices)
-	if s.Calls != nil {
-		s.Calls = new(*s.Calls)
-		s.Calls.AtOnce = scenarios.Count(math.Ceil(float64(s.Calls.AtOnce) * times))
+	for _, m := range kinds.Models {
+		if m.Grow != nil {
+			m.Grow(&s, times)
+		}
 	}
 	if !s.Population.OneWorkspace {
 		return s

@@ -10,6 +10,7 @@ import (
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/traffic/kinds"
 )
 
 // This file puts a sizing into words, which the terminal and size.md share.
@@ -75,7 +76,7 @@ func (a *Answer) rows() [][]string {
 		rows = append(rows, r)
 	}
 	row("devices", func(s *Sheet) string { return words.Count(s.Fleet.Devices) })
-	row("deliveries a second", func(s *Sheet) string { return words.Count(int(math.Round(s.Work.Deliveries + s.Work.Media))) })
+	row("deliveries a second", func(s *Sheet) string { return words.Count(int(math.Round(s.arrivals()))) })
 	row("cores", func(s *Sheet) string {
 		if s.extrapolatesCores() {
 			return words.Count(s.Cores) + " (extrapolated)"
@@ -105,40 +106,29 @@ func (a *Answer) rows() [][]string {
 
 func (s *Sheet) extrapolatesCores() bool { return s.Extrapolated || s.Cores > s.costs.Cores }
 
-// traffic describes what a scenario's devices do.
-func traffic(s scenarios.Scenario) string {
-	channels, where := 0, "the root group alone (beats.in)"
+// describeTraffic says what a scenario's devices do.
+func describeTraffic(s scenarios.Scenario) string {
+	var sentences []string
+	for _, m := range kinds.Models {
+		if m.Describe != nil && m.Describe(s) != "" {
+			sentences = append(sentences, m.Describe(s))
+		}
+	}
+	channels := 0
 	for _, c := range s.Population.Channels {
 		channels += int(c.Count)
 	}
-	if s.Beats.In == scenarios.InAll {
-		where = "every one of its groups (beats.in)"
-	}
-	text := fmt.Sprintf("Each device beats every %s, in %s.", s.Beats.Every, where)
-	if !s.Relay.Presence {
-		text = "Presence is off."
-	}
-	text += fmt.Sprintf(" %s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
 	if channels > 0 {
-		text += fmt.Sprintf(" A workspace has %s channels.", words.Count(channels))
+		sentences = append(sentences, fmt.Sprintf("A workspace has %s channels.", words.Count(channels)))
 	}
-	if c := s.Commits; c != nil {
-		text += fmt.Sprintf(" Each group makes %s commits, and holds %s.", c.Rate, words.Count(int(c.History)))
-	}
-	if n := s.CallsAtOnce(); n > 0 {
-		text += fmt.Sprintf(" Calls at any time: %s.", words.Count(n))
-	}
-	if c := s.Cursors; c != nil {
-		text += fmt.Sprintf(" %s of the devices send %s cursors.", c.Share, c.Rate)
-	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 func (a *Answer) assumptions() []string {
 	s, m := a.Now, a.Now.costs.Measured
 	whole := func(v float64) string { return words.Count(int(math.Round(v))) }
 	lines := []string{
-		traffic(*s.scenario),
+		describeTraffic(*s.scenario),
 		fmt.Sprintf("The cores cover the busiest moment at the high end of the range, and leave %s free. So does the memory to provide, "+
 			"while %s of the readers have stalled with full queues. In the worst case all of them have.", s.Fleet.Headroom, s.Fleet.Stalled),
 		fmt.Sprintf("Costs are those of %s on %s, measured on %s with up to %s connections, and %s beats, %s deliveries and %s envelopes a second.",

@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/demand"
 	"wealdsim/sim/internal/diagnose"
 	"wealdsim/sim/internal/forecast"
 )
@@ -53,7 +54,7 @@ type Sheet struct {
 	need, meanCores float64
 	// returning is how many devices the scenario's events bring back.
 	returning float64
-	// writes is the envelopes and commits a second of the largest workspace, at its peak.
+	// writes is what the largest workspace stores each second, at its peak.
 	writes float64
 }
 
@@ -69,7 +70,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	load, w := fleet.all, fleet.all.Steady.Work
 	s := &Sheet{
 		Fleet: Fleet{int(sc.Population.Devices), fleet.largest, sc.Beats.Every, sc.Writers, z.stalled, z.headroom},
-		Work:  w, Peak: load.Peak(func(s forecast.Stretch) float64 { return c.Busy(s.Work) }).Work,
+		Work:  w, Peak: load.Peak(func(s demand.Stretch) float64 { return c.Busy(s.Work) }).Work,
 		BytesIn: load.Steady.BytesIn, BytesOut: load.Steady.BytesOut,
 		from: z.from, costs: c, scenario: &sc, workspaces: fleet.workspaces, largest: fleet.largest,
 	}
@@ -86,8 +87,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	s.CoresWithoutPresence = around(c.CoresUsed(describe(withoutPresence(sc)).all.Steady.Work))
 	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, diagnose.Full), 1) / (1 - float64(z.headroom))
 	s.Cores, s.meanCores = int(math.Ceil(s.need)), meanCores(c, load)
-	writes := func(s forecast.Stretch) float64 { return s.Envelopes + s.Commits }
-	s.writes = writes(fleet.inLargest.Peak(writes))
+	s.writes = fleet.inLargest.Peak(demand.Stretch.Writes).Writes()
 
 	// A proxy makes three sockets of one, and doubles the buffers in front of a stalled reader.
 	idle, buffers, size := float64(idleSocket), float64(stalledSocket), float64(sc.Writers.Size)
@@ -102,7 +102,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	s.WorstMemory = s.Memory.High + (buffers+queueBytes)*w.Connections
 
 	stored := func(row float64) float64 {
-		return 86400 * (w.Envelopes*(size+row) + w.Commits*(float64(sc.CommitSize())+row))
+		return 86400 * (load.Steady.BytesStored + load.Steady.Writes()*row)
 	}
 	s.DailyStorage = Range{stored(rowLeast), stored(rowMost)}
 
@@ -124,3 +124,8 @@ func meanCores(c *results.Costs, load forecast.Load) float64 {
 
 // provide is the memory that the machine should have.
 func (s *Sheet) provide() float64 { return s.StalledMemory / (1 - float64(s.Fleet.Headroom)) }
+
+// arrivals is how many frames of any kind reach a reader in a second with no event on.
+func (s *Sheet) arrivals() float64 {
+	return s.Work.Weigh(func(p *results.Part) float64 { return min(p.Frames, 1) })
+}

@@ -12,6 +12,7 @@ import (
 	"wealdsim/internal/markdown"
 	"wealdsim/plots"
 	"wealdsim/results"
+	"wealdsim/sim/internal/traffic/calls"
 )
 
 type setting struct{ name, value string }
@@ -29,8 +30,8 @@ func (s *Sheet) settings() []setting {
 		{"WEALD_RELAY_LIVE", live},
 		{"WEALD_RELAY_LIVE_FANOUT", "process"},
 	}
-	if calls := math.Ceil(float64(s.scenario.CallsAtOnce()) / (1 - float64(s.Fleet.Headroom))); calls > mostCalls {
-		all = append(all, setting{"WEALD_RELAY_MAX_CONCURRENT_CALLS", fmt.Sprintf("%.0f", calls)})
+	if atOnce := math.Ceil(float64(s.scenario.CallsAtOnce()) / (1 - float64(s.Fleet.Headroom))); atOnce > calls.MostByDefault {
+		all = append(all, setting{"WEALD_RELAY_MAX_CONCURRENT_CALLS", fmt.Sprintf("%.0f", atOnce)})
 	}
 	return all
 }
@@ -80,7 +81,7 @@ func (s *Sheet) stored() *storedSheet {
 		return nil
 	}
 	return &storedSheet{
-		s.Fleet.Devices, s.workspaces, s.Cores, int64(s.provide()), s.Work.Deliveries + s.Work.Media, s.typicalMemory(),
+		s.Fleet.Devices, s.workspaces, s.Cores, int64(s.provide()), s.arrivals(), s.typicalMemory(),
 		s.costs.CoresUsed(s.Work), s.costs.CoresUsed(s.Peak), s.meanCores, s.writes,
 		[2]float64{s.StormSeconds.Low, s.StormSeconds.High}, s.extrapolatesCores(),
 	}

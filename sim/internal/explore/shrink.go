@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/traffic/kinds"
 )
 
 // shrink makes a scenario smaller for as long as it still fails.
@@ -36,6 +37,11 @@ func smaller(s scenarios.Scenario) (all []scenarios.Scenario) {
 	for i := range s.Events {
 		try(func(c *scenarios.Scenario) { c.Events = slices.Delete(c.Events, i, i+1) })
 	}
+	for _, m := range kinds.Models {
+		if m.Omit != nil {
+			try(m.Omit)
+		}
+	}
 	for _, devices := range []scenarios.Count{2, s.Population.Devices / 2, s.Population.Devices - 1} {
 		try(func(c *scenarios.Scenario) { c.Population.Devices = devices })
 	}
@@ -45,7 +51,11 @@ func smaller(s scenarios.Scenario) (all []scenarios.Scenario) {
 	})
 	try(func(c *scenarios.Scenario) { c.Population.Version1 = 0 })
 	try(func(c *scenarios.Scenario) { c.Population.Delegated = 0 })
-	try(func(c *scenarios.Scenario) { c.Relay.Presence = true })
+	for _, m := range kinds.Models {
+		for _, change := range m.Simpler {
+			try(change)
+		}
+	}
 	for i, e := range s.Events {
 		try(func(c *scenarios.Scenario) { c.Events[i].At = 0 })
 		try(func(c *scenarios.Scenario) { c.Events[i].At = half(e.At) })

@@ -7,22 +7,16 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/demand"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/traffic/kinds"
 )
-
-// Stretch is a part of the load in which the same events are on.
-type Stretch struct {
-	Seconds float64
-	results.Work
-	// BytesIn and BytesOut are what the relay receives and sends each second, with framing and TCP/IP headers.
-	BytesIn, BytesOut float64
-}
 
 // Load is the work of some workspaces. Probes are left out.
 type Load struct {
 	// Steady is the work with no event on, and Stretches is the timeline. Neither has any connecting in it but churn.
-	Steady    Stretch
-	Stretches []Stretch
+	Steady    demand.Stretch
+	Stretches []demand.Stretch
 	// Storm is all the work, and not that of a second, when every device connects.
 	Storm results.Work
 	// Returns is the same for the devices that the scenario's own events bring back.
@@ -38,39 +32,35 @@ func Of(p *plan.Plan, workspaces []plan.Workspace) (l Load) {
 	}
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
-	l.Stretches = make([]Stretch, len(edges)-1)
-	for _, w := range shapes(p, workspaces) {
-		l.Steady.add(w.steady(1), 1)
-		l.Storm = l.Storm.Plus(w.connecting().Work, 1)
+	l.Stretches = make([]demand.Stretch, len(edges)-1)
+	for _, w := range demand.Shapes(p, workspaces) {
+		l.Steady.Add(steady(w, 1), 1)
+		l.Storm = l.Storm.Plus(connecting(w).Work, 1)
 		for i := range l.Stretches {
-			l.Stretches[i].add(w.at((edges[i]+edges[i+1])/2), 1)
+			l.Stretches[i].Add(at(w, (edges[i]+edges[i+1])/2), 1)
 			l.Stretches[i].Seconds = (edges[i+1] - edges[i]).Seconds()
 		}
 		for _, e := range s.Events {
-			l.Returns = l.Returns.Plus(w.once(e), 1)
+			l.Returns = l.Returns.Plus(once(w, e), 1)
 		}
 	}
 	return l
 }
 
-func (s *Stretch) add(o Stretch, times float64) {
-	s.Work, s.BytesIn, s.BytesOut = s.Plus(o.Work, times), s.BytesIn+times*o.BytesIn, s.BytesOut+times*o.BytesOut
-}
-
 // Times is the work of that many such fleets.
 func (l Load) Times(n float64) Load {
 	all := Load{Storm: results.Work{}.Plus(l.Storm, n), Returns: results.Work{}.Plus(l.Returns, n)}
-	all.Steady.add(l.Steady, n)
+	all.Steady.Add(l.Steady, n)
 	for _, s := range l.Stretches {
-		scaled := Stretch{Seconds: s.Seconds}
-		scaled.add(s, n)
+		scaled := demand.Stretch{Seconds: s.Seconds}
+		scaled.Add(s, n)
 		all.Stretches = append(all.Stretches, scaled)
 	}
 	return all
 }
 
 // Peak is the stretch for which cost is the greatest.
-func (l Load) Peak(cost func(Stretch) float64) Stretch {
+func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
 	peak := l.Steady
 	for _, s := range l.Stretches {
 		if cost(s) > cost(peak) {
@@ -91,51 +81,66 @@ func (l Load) Mean() results.Work {
 	return mean
 }
 
+// steady is the ordinary traffic while that share of the devices is connected.
+func steady(w demand.Shape, online float64) (s demand.Stretch) {
+	for _, m := range kinds.Models {
+		s.Add(m.Steady(w), 1)
+	}
+	// Fewer senders each have fewer readers. What a writer could not send it sends on its return.
+	s.Beats, s.Deliveries, s.BytesOut = s.Beats*online, s.Deliveries*online*online, s.BytesOut*online*online
+	s.Connections = w.Devices * online
+	return s
+}
+
+// connecting is all the work of connecting every device.
+func connecting(w demand.Shape) demand.Stretch {
+	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions}}
+	for _, m := range kinds.Models {
+		if m.Connecting != nil {
+			s.Add(m.Connecting(w), 1)
+		}
+	}
+	return s
+}
+
 // at is a shape's work at a moment of the load.
-func (w shape) at(moment time.Duration) Stretch {
+func at(w demand.Shape, moment time.Duration) (s demand.Stretch) {
 	online := 1.0
-	var extra Stretch
 	for _, e := range w.Scenario.Events {
 		if moment < e.At.D() || moment >= e.End() {
 			continue
 		}
-		hit, fanOut := w.aim(e)
-		rate := float64(e.Rate)
-		if e.RampTo > 0 {
-			rate = (rate + float64(e.RampTo)) / 2
-		}
-		switch e.Do {
-		case scenarios.BeatBurst, scenarios.TypingBurst, scenarios.ReplayBeats, scenarios.ForgeBeats, scenarios.ExpiredCert, scenarios.OverBudget:
-			extra.add(w.beats(hit*min(rate, beatBudget), fanOut, float64(e.Size)), 1)
-		case scenarios.EnvelopeBurst:
-			if e.Channel == "" {
-				fanOut = w.writeFanOut
+		for _, m := range kinds.Models {
+			if m.During != nil {
+				s.Add(m.During(w, e), 1)
 			}
-			extra.add(w.envelopes(hit*w.writers/w.devices*rate, fanOut, e.Size), 1)
-		case scenarios.CommitBurst:
-			extra.add(w.commits(hit*rate, fanOut, e.Size), 1)
+		}
+		switch hit, _ := w.Aim(e); e.Do {
 		case scenarios.Churn:
-			extra.add(w.connecting(), hit/w.devices*rate)
+			s.Add(connecting(w), hit/w.Devices*demand.Rate(e))
 		case scenarios.Drop, scenarios.Sleep, scenarios.Partition, scenarios.Blackhole:
-			online *= 1 - hit/w.devices
+			online *= 1 - hit/w.Devices
 		case scenarios.RampUp:
-			online *= 1 - hit/w.devices/2
+			online *= 1 - hit/w.Devices/2
 		}
 	}
-	extra.add(w.steady(online), 1)
-	return extra
+	s.Add(steady(w, online), 1)
+	return s
 }
 
 // once is the work that an event makes in one go.
-func (w shape) once(e scenarios.Event) (work results.Work) {
-	hit, fanOut := w.aim(e)
-	switch e.Do {
-	case scenarios.BeatsAtOnce:
-		return w.beats(hit, fanOut, 0).Work
-	case scenarios.Drop, scenarios.Sleep, scenarios.Blackhole, scenarios.Reset, scenarios.RampUp:
-		return work.Plus(w.connecting().Work, hit/w.devices)
-	case scenarios.RestartRelay, scenarios.KillRelay, scenarios.Outage:
-		return w.connecting().Work
+func once(w demand.Shape, e scenarios.Event) results.Work {
+	var s demand.Stretch
+	for _, m := range kinds.Models {
+		if m.Once != nil {
+			s.Add(m.Once(w, e), 1)
+		}
 	}
-	return work
+	switch hit, _ := w.Aim(e); e.Do {
+	case scenarios.Drop, scenarios.Sleep, scenarios.Blackhole, scenarios.Reset, scenarios.RampUp:
+		s.Add(connecting(w), hit/w.Devices)
+	case scenarios.RestartRelay, scenarios.KillRelay, scenarios.Outage:
+		s.Add(connecting(w), 1)
+	}
+	return s.Work
 }

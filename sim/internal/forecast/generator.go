@@ -8,13 +8,13 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/demand"
 	"wealdsim/sim/internal/plan"
 )
 
 // What the generator's work costs at a Slowness of 1, in seconds of CPU.
 const (
 	frameCost, frameCostOverTLS = 2.5e-6, 3.2e-6
-	beatCost, writeCost         = 60e-6, 35e-6
 	// These are for each byte that it reads, and for each that it seals, hashes and writes.
 	readByteCost, writeByteCost = 0.6e-9, 3e-9
 
@@ -24,18 +24,17 @@ const (
 	coresALoop = 0.25
 )
 
-func generatorCores(secure bool) func(Stretch) float64 {
+func generatorCores(secure bool) func(demand.Stretch) float64 {
 	each := frameCost
 	if secure {
 		each = frameCostOverTLS
 	}
-	return func(s Stretch) float64 {
-		return each*(s.Deliveries+2*s.Media+s.Replays) + beatCost*s.Beats + writeCost*(s.Envelopes+s.Commits) +
-			readByteCost*s.BytesOut + writeByteCost*s.BytesIn
+	return func(s demand.Stretch) float64 {
+		return s.Weigh(func(p *results.Part) float64 { return each*p.Frames + p.Making }) + readByteCost*s.BytesOut + writeByteCost*s.BytesIn
 	}
 }
 
-func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (Stretch, float64) {
+func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (demand.Stretch, float64) {
 	cores := generatorCores(secure)
 	peak := Of(p, workspaces).Peak(cores)
 	return peak, cores(peak)
@@ -45,6 +44,14 @@ func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (Stretch,
 func Loops(p *plan.Plan, workspaces []plan.Workspace) int {
 	_, cores := peakCores(p, workspaces, false)
 	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0), len(workspaces)))
+}
+
+// frames weighs the parts of the work that the generator reads or makes a frame for.
+func frames(p *results.Part) float64 {
+	if p.Frames+p.Making > 0 {
+		return 1
+	}
+	return 0
 }
 
 // Generator is what there is to make a load with.
@@ -69,7 +76,7 @@ func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
 	}
 	text := fmt.Sprintf("The generator will probably fall behind. At its peak this load is %s frames and %s a second, "+
 		"which take about %.1f cores and %s to make and check, and this machine allows %s cores and %s. ",
-		words.Count(int(peak.Deliveries+peak.Media+peak.Beats+peak.Envelopes+peak.Commits)), words.Bytes(peak.BytesIn+peak.BytesOut),
+		words.Count(int(peak.Weigh(frames))), words.Bytes(peak.BytesIn+peak.BytesOut),
 		cores, words.Bytes(memory), words.Number(have), words.Bytes(g.Machine.Memory))
 	if inOne > 1 {
 		return text + fmt.Sprintf("It would need %d workers, but a workspace runs on one core, and its largest needs %.1f. Lighten that one.",

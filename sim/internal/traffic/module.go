@@ -22,6 +22,8 @@ type Kind struct {
 	Module func(*Workspace) Module
 	// Rule is nil for a kind that travels in the frames of another.
 	Rule relay.Kind
+	// Model is what forecasts, sizing, virtual time and explore know of it.
+	Model Model
 }
 
 // Module is one kind of traffic in one workspace.

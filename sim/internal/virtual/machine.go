@@ -2,11 +2,14 @@ package virtual
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/kinds"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -14,15 +17,21 @@ const (
 	// lockedShare of a delivery's cost is spent under the hub's one lock. That cannot be
 	// measured on one core, so it is a guess: queueing a frame, against writing it to a socket.
 	lockedShare = 0.1
-	// listeners is the average for a frame of media.
-	listeners   = 2.5
 	defaultPool = 8
 )
 
 // Omissions is what the model leaves out, for reports.
-const Omissions = "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
-	"A commit is taken to cost as much as an envelope, and a signal as much as a beat. " +
-	"It leaves out disk waits, the network, TLS and the proxy, replayed commits, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
+var Omissions = func() string {
+	var guesses []string
+	for _, m := range kinds.Models {
+		if m.Assumes != "" {
+			guesses = append(guesses, m.Assumes)
+		}
+	}
+	return "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
+		"It assumes that " + strings.Join(guesses, ", and that ") + ". " +
+		"It leaves out disk waits, the network, TLS and the proxy, replays, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
+}()
 
 // Machine is a relay and its database on shared cores.
 type Machine struct {
@@ -105,52 +114,50 @@ func (w *work) holding(g *gate, seconds float64, account *float64, then func()) 
 
 // on calls done once the relay has spent its time on a frame. A nil frame is a disconnect.
 func (w *work) on(c *relay.Conn, frame []byte, done func()) {
-	own, db := w.Costs.Relay, w.Costs.Database
-	fanOut := func(group wire.ID, seconds float64) func() {
-		return func() {
-			n := float64(max(w.hub.Audience(group)-1, 0))
-			w.holding(&w.lock, n*own.Delivery*lockedShare, &w.relayed, func() {
-				w.spend(seconds+n*(own.Delivery*(1-lockedShare)+db.Delivery), &w.relayed, done)
-			})
-		}
-	}
 	if frame == nil {
 		w.holding(&w.lock, w.Costs.DisconnectWalk*float64(w.hub.Stats.Connections), &w.relayed, done)
 		return
 	}
-	if live, ok := wire.ViewLive(frame); ok {
-		w.holding(&w.pool, db.Beat, &w.queried, fanOut(live.Group, own.Beat))
-		return
+	for _, m := range kinds.Models {
+		if m.Charge == nil {
+			continue
+		}
+		if charge, ok := m.Charge(frame, &w.Costs); ok {
+			w.carry(c, charge, done)
+			return
+		}
 	}
-	if _, ok := wire.ViewMedia(frame); ok {
-		w.spend(listeners*own.Delivery, &w.relayed, done) // no database is read
-		return
-	}
-	var group wire.ID
-	switch f, _ := wire.Decode(frame); f := f.(type) {
-	case wire.Call:
-		w.holding(&w.pool, db.Beat, &w.queried, fanOut(f.Group, own.Beat))
-		return
-	case wire.Handshake:
-		group = f.Group
-	case wire.Send:
-		e, _ := wire.DecodeEnvelope(f.Envelope)
-		group = e.Group
-	default:
-		relayed, queried := greeting(own, f), greeting(db, f)
-		w.holding(&w.pool, queried, &w.queried, func() { w.spend(relayed, &w.relayed, done) })
-		return
-	}
-	if w.rows[c.Workspace()] == nil {
-		w.rows[c.Workspace()] = &gate{size: 1}
-	}
-	// A write keeps its place in the pool while it waits for its workspace's row.
-	w.pool.enter(func() {
-		w.holding(w.rows[c.Workspace()], db.Envelope, &w.queried, func() {
-			w.pool.leave()
-			fanOut(group, own.Envelope)()
+	f, _ := wire.Decode(frame)
+	relayed, queried := greeting(w.Costs.Relay, f), greeting(w.Costs.Database, f)
+	w.holding(&w.pool, queried, &w.queried, func() { w.spend(relayed, &w.relayed, done) })
+}
+
+// carry takes a frame of some kind of traffic along its route.
+func (w *work) carry(c *relay.Conn, charge traffic.Charge, done func()) {
+	own, db := w.Costs.Relay.Delivery, w.Costs.Database.Delivery
+	fanOut := func() {
+		n := float64(max(w.hub.Audience(charge.Group)-1, 0))
+		w.holding(&w.lock, n*own*lockedShare, &w.relayed, func() {
+			w.spend(charge.Relay+n*(own*(1-lockedShare)+db), &w.relayed, done)
 		})
-	})
+	}
+	switch charge.Route {
+	case traffic.Forwarded:
+		w.spend(charge.Relay, &w.relayed, done)
+	case traffic.Checked:
+		w.holding(&w.pool, charge.Database, &w.queried, fanOut)
+	case traffic.Stored:
+		if w.rows[c.Workspace()] == nil {
+			w.rows[c.Workspace()] = &gate{size: 1}
+		}
+		// A write keeps its place in the pool while it waits for its workspace's row.
+		w.pool.enter(func() {
+			w.holding(w.rows[c.Workspace()], charge.Database, &w.queried, func() {
+				w.pool.leave()
+				fanOut()
+			})
+		})
+	}
 }
 
 // greeting is the cost of one of the frames of connecting: CONNECT and AUTH make a handshake, and SUB and RECON a subscription.

@@ -25,7 +25,7 @@ const (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the calls of one workspace.
 type Module struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the commits of one workspace.
 type Module struct {

@@ -15,7 +15,7 @@ import (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule}
+var Kind = traffic.Kind{Module: newModule, Model: model}
 
 type module struct {
 	traffic.Passive

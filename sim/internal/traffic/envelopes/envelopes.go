@@ -18,7 +18,7 @@ import (
 const Small = 140
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the envelopes of one workspace.
 type Module struct {

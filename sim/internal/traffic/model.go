@@ -1,0 +1,88 @@
+package traffic
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/wire"
+)
+
+// Model is what a kind declares about itself beyond results.Kind, because it needs a scenario or a frame.
+// Forecasts, sizing, virtual time and explore read it, and name no kind themselves. Only Name and Steady must be set.
+type Model struct {
+	// Name is that of its results.Kind.
+	Name string
+
+	// Steady is its work in a second with no event on, and During is what an event adds to such a second.
+	Steady func(demand.Shape) demand.Stretch
+	During func(demand.Shape, scenarios.Event) demand.Stretch
+	// Once is the work that an event makes in one go, and Connecting that which it adds when every device connects.
+	Once       func(demand.Shape, scenarios.Event) demand.Stretch
+	Connecting func(demand.Shape) demand.Stretch
+
+	// Describe says in a sentence what a scenario has of it, or returns "".
+	Describe func(scenarios.Scenario) string
+	// Grow scales whatever a scenario sets for the whole fleet, when that becomes so many times as large.
+	Grow func(s *scenarios.Scenario, times float64)
+	// CostRun returns a run that leans on it, if it has a cost that the everyday runs do not measure.
+	CostRun func(Bench) scenarios.Scenario
+
+	// Charge says what a frame from a device costs a modelled relay, if the frame is of this kind.
+	// Assumes is a clause that owns up to any guess in that.
+	Charge  func(frame []byte, costs *results.Costs) (Charge, bool)
+	Assumes string
+
+	// Invent adds it to some of explore's scenarios.
+	Invent func(Dice, *scenarios.Scenario)
+	// Frames are those of its own that a probe can test, and Stakes the trials that risk one which may not be shed.
+	Frames []scenarios.Frames
+	Stakes []scenarios.Trial
+	// Omit takes it out of a scenario. It is nil for a kind that every scenario has.
+	Omit func(*scenarios.Scenario)
+	// Simpler each make it one step simpler, where a scenario has it. They replace a section, and never change one, since copies share it.
+	Simpler []func(*scenarios.Scenario)
+}
+
+// Bench is what a cost run is made from.
+type Bench struct {
+	// Quiet returns a run of that name in workspaces of that size, with only so many beats a second and hardly an envelope.
+	Quiet   func(name string, size, beats float64) scenarios.Scenario
+	Devices float64
+	// Deliveries and Writes are how many of either, each second, would take the CPU that the run aims at.
+	Deliveries, Writes float64
+	// CanAge says that a history can be written to the relay.
+	CanAge bool
+}
+
+// Charge is what one frame costs a modelled relay.
+type Charge struct {
+	Route Route
+	// Group is where it fans out.
+	Group wire.ID
+	// Relay and Database are seconds of CPU, apart from those of the fan-out.
+	Relay, Database float64
+}
+
+// Route is a frame's way through a modelled relay.
+type Route uint8
+
+// The routes.
+const (
+	Forwarded Route = iota // with no database, and no fan-out beyond what the charge includes
+	Checked                // the database is read, and the frame then fans out
+	Stored                 // its workspace's row is written, and it then fans out
+)
+
+// Dice draws the settings of an invented scenario.
+type Dice struct{ *rand.Rand }
+
+// Pick draws one of the choices.
+func Pick[T any](d Dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// Seconds draws a time, to a tenth of a second.
+func (d Dice) Seconds(least, most float64) scenarios.Duration {
+	return scenarios.Duration(time.Duration((least + d.Float64()*(most-least)) * float64(time.Second)).Truncate(100 * time.Millisecond))
+}
