@@ -22,6 +22,7 @@ const (
 	CallsNeverStarve    CheckName = "calls-never-starve-envelopes"
 	MediaStaysInCall    CheckName = "media-stays-in-the-call"
 	SlotsComeBack       CheckName = "slots-come-back"
+	HistoryIsKept       CheckName = "history-is-kept"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -29,7 +30,7 @@ func CheckNames() []CheckName {
 	return []CheckName{
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
-		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack,
+		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept,
 	}
 }
 

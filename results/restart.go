@@ -86,7 +86,7 @@ type Upgrade struct {
 	Migrations []string `json:"migrations"`
 	// History is how many envelopes were put in the database beforehand.
 	History int64 `json:"history_envelopes"`
-	// Lost says whether no-silent-loss found an acknowledged envelope missing or altered. It is nil if that check was not decided.
+	// Lost is true if history-is-kept or no-silent-loss failed, and false if both passed. Otherwise it is nil.
 	Lost    *bool    `json:"acknowledged_lost"`
 	WayBack *WayBack `json:"way_back"`
 }
@@ -116,9 +116,9 @@ func (u Upgrade) Rows() [][]string {
 	if u.AllBack != nil {
 		allBack = fmt.Sprintf("%s from the first lost connection until all %s had caught up", took(u.AllBack), words.Count(u.Dropped))
 	}
-	lost := "not known, since no-silent-loss was not decided"
+	lost := "not known, since history-is-kept or no-silent-loss was not decided"
 	if u.Lost != nil {
-		lost = map[bool]string{false: "none was lost", true: "some were LOST or altered; see no-silent-loss"}[*u.Lost]
+		lost = map[bool]string{false: "none was lost", true: "some were LOST or altered; see history-is-kept and no-silent-loss"}[*u.Lost]
 	}
 	wayBack := "not tried"
 	if u.WayBack != nil {

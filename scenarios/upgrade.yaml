@@ -15,5 +15,6 @@ events:
 
 require:
   - no-silent-loss
+  - history-is-kept
   - presence-is-authentic
   - beats-reach-healthy-readers

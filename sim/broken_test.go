@@ -24,7 +24,7 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = slices.Concat(brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere)
+var brokenHubs = slices.Concat(brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},

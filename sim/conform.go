@@ -15,7 +15,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	opts = opts.followed()
 	t := opts.Target
 	runs, err := conform.Scenarios(conform.Relay{
-		Started: t.Started(), Capped: t.KeyFile != "" || t.Stock,
+		Started: t.Started(), Database: t.DatabaseURL != "", Capped: t.KeyFile != "" || t.Stock,
 		CallsOff: strings.EqualFold(t.Setting(scenarios.Scenario{}, "WEALD_RELAY_CALLS"), "off"),
 	}, allowFail)
 	if err != nil {
@@ -30,6 +30,9 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	alone := opts
 	alone.Workers, alone.RemoteWorkers, alone.NATS = 0, 0, NATS{}
 	suite.Slots, err = prepareSide(runs.Slots, alone)
+	if err == nil && runs.History != nil {
+		suite.History, err = prepareSide(*runs.History, alone)
+	}
 	if err == nil && t.Started() {
 		suite.PresenceOff, err = prepareSide(runs.PresenceOff, opts)
 	}

@@ -228,8 +228,9 @@ func (t *tampered) Next(c *relay.Conn) []byte {
 	}
 }
 
-// gapped is a store that skips some seqs before each envelope.
+// gapped is a store that skips some seqs before each envelope. past holds the scenario's history.
 type gapped struct {
+	past   relay.Store
 	gap    func(group wire.ID) uint64
 	items  map[wire.ID]wire.Items
 	frames map[wire.Item][]byte // by seq, with the group in place of the hash
@@ -238,7 +239,7 @@ type gapped struct {
 
 func withGaps(gap func(group wire.ID) uint64) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
-		cfg.Hub.Store = gapped{gap, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}
+		cfg.Hub.Store = gapped{cfg.Hub.Store, gap, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}
 	}
 }
 
@@ -259,15 +260,23 @@ func (g gapped) Head(group wire.ID) uint64 {
 	if items := g.items[group]; len(items) > 0 {
 		return items[len(items)-1].Seq
 	}
-	return 0
+	return g.past.Head(group)
 }
 
-func (g gapped) Seq(_, hash wire.ID) uint64 { return g.seqs[hash] }
+func (g gapped) Seq(group, hash wire.ID) uint64 {
+	if seq := g.seqs[hash]; seq != 0 {
+		return seq
+	}
+	return g.past.Seq(group, hash)
+}
 
 func (g gapped) Items(group wire.ID, lower, upper uint64) wire.Items {
-	return g.items[group].Between(lower, max(lower, upper))
+	return slices.Concat(g.past.Items(group, lower, upper), g.items[group].Between(lower, max(lower, upper)))
 }
 
 func (g gapped) Frame(group wire.ID, seq uint64) []byte {
+	if seq <= g.past.Head(group) {
+		return g.past.Frame(group, seq)
+	}
 	return g.frames[wire.Item{Seq: seq, Hash: group}]
 }

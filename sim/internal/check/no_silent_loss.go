@@ -34,6 +34,7 @@ var noSilentLoss = rule{
 			e.doubt("the relay passed over some envelopes with neither an ack nor a refusal")
 		})
 		c.followHeads()
+		c.followResends()
 		e.followHoles(func(hole) {}, func(h hole) {
 			e.violated(h.reader, h.Group, h.String()+" was passed over, and no notice ever came", h.story...)
 		})

@@ -42,7 +42,7 @@ type rule struct {
 var rules = []rule{
 	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
-	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack,
+	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
 }
 
 func named(name results.CheckName) rule {

@@ -1,8 +1,6 @@
 package conduct
 
 import (
-	"slices"
-
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/plan"
@@ -26,9 +24,23 @@ func describeUpgrade(r *results.Result, p *plan.Plan, u *results.Upgrade) {
 			u.History += int64(w.Groups) * int64(p.Scenario.Population.History)
 		}
 	}
-	checks := r.Summary.Checks
-	loss := checks[slices.IndexFunc(checks, func(c results.Check) bool { return c.Name == results.NoSilentLoss })]
-	if loss.Verdict == results.Fail || (loss.Verdict == results.Pass && !r.Summary.Partial) {
-		u.Lost = new(loss.Verdict == results.Fail)
+	u.Lost = lost(r.Summary)
+}
+
+// lost is true if either check of what is stored failed, false if both passed in a whole run, and otherwise nil.
+func lost(s results.Summary) *bool {
+	passed := 0
+	for _, c := range s.Checks {
+		switch {
+		case c.Name != results.NoSilentLoss && c.Name != results.HistoryIsKept:
+		case c.Verdict == results.Fail:
+			return new(true)
+		case c.Verdict == results.Pass:
+			passed++
+		}
 	}
+	if passed < 2 || s.Partial {
+		return nil
+	}
+	return new(false)
 }

@@ -14,6 +14,7 @@ import (
 	"wealdsim/sim/internal/scratch"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/traffic/commits"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/verdict"
 	"wealdsim/sim/internal/virtual"
 )
@@ -49,7 +50,7 @@ func virtualStore(ctx context.Context, p *plan.Plan) (relay.Store, func(), error
 	for _, w := range p.Workspaces {
 		for g := 0; g < w.Groups && w.Probe == nil && int(s.Population.History)+s.CommitHistory() > 0; g++ {
 			id := virtual.Secret(s.Seed).Group(w.Index, g)
-			memory.Age(id, int(s.Population.History))
+			memory.Age(id, int(s.Population.History), envelopes.NewSeeded(id, int(s.Writers.Size)).Envelope)
 			if err := errors.Join(commits.Age(memory, id, s.CommitHistory(), s.CommitSize()), ctx.Err()); err != nil {
 				return nil, nil, err
 			}
@@ -63,7 +64,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	devices, summary := int(rec.Plan.Scenario.Population.Devices), rec.Summary()
 	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
 	defer func(asked context.Context) { rec.Clues.Interrupted = asked.Err() != nil }(ctx)
-	envelopes, discard, err := virtualStore(ctx, rec.Plan)
+	stored, discard, err := virtualStore(ctx, rec.Plan)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	defer halt()
 	run := &virtualRun{record: rec, report: v.Report, halt: halt, saved: time.Now()}
 	cfg := virtual.Config{Plan: rec.Plan, Hub: v.Relay.hub, Machine: v.Relay.machine, Began: run.begin, Acked: rec.AckHook()}
-	cfg.Hub.Store = envelopes
+	cfg.Hub.Store = stored
 	if !v.TotalsOnly {
 		cfg.Emit = run.emit
 	}

@@ -20,12 +20,14 @@ type Side struct {
 	Engine conduct.Runner
 }
 
-// Suite is what is run beside the main run. Either side run may be nil.
+// Suite is what is run beside the main run. Any side run may be nil.
 type Suite struct {
 	// PresenceOff needs a relay that is started with other settings than the main run's.
 	PresenceOff *Side
 	// Slots fills the relay, and so cannot share it.
 	Slots *Side
+	// History ages the relay and restarts it, which would spoil the main run's probes.
+	History *Side
 	// OneWorkspace says that the founder's key is the way in, so that there is no second workspace and no database to read.
 	OneWorkspace bool
 }
@@ -48,19 +50,22 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 		c := check.Judge(results.UnavailableIsApart, r.Measurements)
 		off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
 	}
-	slots := results.Check{Verdict: results.NotExercised}
-	if s.Slots != nil {
-		r, err := s.Slots.run(ctx, rec, "With the relay full: ")
-		if err != nil {
-			return err
-		}
-		e := r.Measurements.Evidence[results.SlotsComeBack]
-		addEvidence(rec, results.SlotsComeBack, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
-		slots = check.Judge(results.SlotsComeBack, r.Measurements)
+	slots, err := s.Slots.exercise(ctx, rec, results.SlotsComeBack, "With the relay full: ")
+	if err != nil {
+		return err
+	}
+	history, err := s.History.exercise(ctx, rec, results.HistoryIsKept, "With a history: ")
+	if err != nil {
+		return err
+	}
+	if s.History == nil {
+		history = "it needs a relay that wealdsim starts, --database-url, or groups that earlier runs with --key have used"
 	}
 	rec.Annotate(func(r *results.Result) {
-		if c := &r.Summary.Checks[slices.Index(results.CheckNames(), results.SlotsComeBack)]; c.Verdict == results.NotExercised {
-			c.Detail = slots.Detail
+		for name, detail := range map[results.CheckName]string{results.SlotsComeBack: slots, results.HistoryIsKept: history} {
+			if c := &r.Summary.Checks[slices.Index(results.CheckNames(), name)]; c.Verdict == results.NotExercised {
+				c.Detail = detail
+			}
 		}
 		r.Summary.Promises = promises(&r.Summary, off, second)
 		if s.OneWorkspace {
@@ -68,6 +73,20 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 		}
 	})
 	return engine.Run(ctx, rec)
+}
+
+// exercise makes the side run, if there is one, that stands in for the main run in one check. It returns that check's detail.
+func (s *Side) exercise(ctx context.Context, main *record.Record, name results.CheckName, doubtBegins string) (string, error) {
+	if s == nil {
+		return "", nil
+	}
+	r, err := s.run(ctx, main, doubtBegins)
+	if err != nil {
+		return "", err
+	}
+	e := r.Measurements.Evidence[name]
+	addEvidence(main, name, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
+	return check.Judge(name, r.Measurements).Detail, nil
 }
 
 // run hands any violation or doubt to the main run's record. A doubt begins with those words.

@@ -54,3 +54,13 @@ func TestWhatTheKeyCannotReachIsListedAsNotExercised(t *testing.T) {
 		t.Errorf("%+v", table)
 	}
 }
+
+func TestTheHistoryRunAsksOnlyForWhatTheWayInAllows(t *testing.T) {
+	started, byDatabase := must(Scenarios(Relay{Started: true}, nil)).History, must(Scenarios(Relay{Database: true}, nil)).History
+	if len(started.Events) != 1 || len(byDatabase.Events) != 0 || byDatabase.Population.History == 0 {
+		t.Errorf("a started relay gets %v, and one with a database %v", started.Events, byDatabase.Events)
+	}
+	if must(Scenarios(Relay{}, nil)).History != nil {
+		t.Error("a relay that is only running cannot be given a history")
+	}
+}

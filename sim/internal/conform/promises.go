@@ -35,7 +35,7 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P8", "A full queue sheds beats, and never downgrades.", results.SheddingNoDowngrade),
 		checked("P8", "A missed envelope is told, † promptly.", results.DowngradeIsTold),
 		checked("P8", "A slow reader harms only itself.", results.SlowIsIsolated),
-		checked("P8", "No envelope is lost in silence.", results.NoSilentLoss),
+		checked("P8", "No envelope is lost in silence, or stored twice.", results.NoSilentLoss),
 		off,
 		second,
 		checked("P10", "Unavailable is not shown as offline.", results.UnavailableIsApart),
@@ -45,6 +45,7 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P14", "Media reaches the call, and nobody else.", results.MediaStaysInCall),
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
+		checked("All", "What was stored is still served, after a restart too.", results.HistoryIsKept),
 	}
 }
 

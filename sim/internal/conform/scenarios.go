@@ -12,10 +12,15 @@ import (
 //go:embed conform.yaml
 var mainScenario []byte
 
+//go:embed history.yaml
+var historyScenario []byte
+
 // Relay is what is known of the relay beforehand.
 type Relay struct {
 	// Started says that the run starts it, and so chooses its settings.
 	Started bool
+	// Database says that the run can write to its database.
+	Database bool
 	// Capped says that it may take no more than the 256 connections of the vendor's stack.
 	Capped bool
 	// CallsOff says that the user has declared it to carry no calls.
@@ -23,15 +28,26 @@ type Relay struct {
 }
 
 // Runs are the scenarios of a suite.
-type Runs struct{ Main, PresenceOff, Slots scenarios.Scenario }
+type Runs struct {
+	Main, PresenceOff, Slots scenarios.Scenario
+	// History is nil if the relay can be neither given a history nor restarted.
+	History *scenarios.Scenario
+}
 
 // Scenarios returns the runs that put that relay's promises to the test.
 func Scenarios(relay Relay, allowFail []results.CheckName) (r Runs, err error) {
-	var errs [3]error
+	var errs [4]error
 	r.Main, errs[0] = scenarios.Parse("conform", mainScenario)
 	r.PresenceOff, errs[1] = scenarios.Load("presence-off", "population.devices=50", "beats.every=1s", "writers.rate=2/s", "duration=3s")
 	r.Slots, errs[2] = scenarios.Load("slots")
-	r.Main.Require, r.Main.AllowFail = without(results.CheckNames(), results.SlotsComeBack), allowFail
+	if relay.Started || relay.Database {
+		r.History = new(scenarios.Scenario)
+		*r.History, errs[3] = scenarios.Parse("conform-history", historyScenario)
+		if !relay.Started {
+			r.History.Events = nil
+		}
+	}
+	r.Main.Require, r.Main.AllowFail = without(results.CheckNames(), results.SlotsComeBack, results.HistoryIsKept), allowFail
 	if relay.Capped {
 		r.Main.Population.Devices = 60
 	}

@@ -101,10 +101,21 @@ func (d *Device) nextGroup() {
 		d.reconcile(g)
 		return
 	}
+	d.subscribe(g, state.next)
+}
+
+// Backfill has a device that is caught up subscribe to one of its groups from an old seq, which brings some envelopes
+// from there on. It is caught up again once the relay has answered.
+func (d *Device) Backfill(g int, from uint64) {
+	d.busy, d.current = true, g
+	d.subscribe(g, from)
+}
+
+func (d *Device) subscribe(g int, from uint64) {
 	d.awaitingSub = true
 	d.requests++
 	observe.Emit(d.home.Stream, observe.Subscribing{Device: d.Index, Group: g})
-	d.send(wire.Sub{Group: d.home.Keys.Groups[g], From: state.next})
+	d.send(wire.Sub{Group: d.home.Keys.Groups[g], From: from})
 }
 
 func (d *Device) subscribed(f wire.SubAck) {

@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/envelopes"
@@ -97,4 +98,7 @@ func (p *Probe) trace() {
 		observe.Emit(p.Stream, outcome)
 	})
 	k.finish()
+	if k.Of == scenarios.OfBeats {
+		p.resend()
+	}
 }

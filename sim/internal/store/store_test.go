@@ -91,10 +91,23 @@ func TestDiskReopened(t *testing.T) {
 	}
 }
 
-func TestAgedMemoryNumbersAfterItsHistory(t *testing.T) {
+func TestAgedMemoryServesItsHistoryAndNumbersAfterIt(t *testing.T) {
+	old := func(seq uint64) wire.Envelope {
+		e := wire.NewEnvelope(middle, be(seq))
+		e.Seq = seq
+		return e
+	}
 	m := NewMemory()
-	m.Age(middle, 100)
-	if w := write(t, m, middle, "a")[0]; w.Envelope.Seq != 101 || m.Frame(middle, 100) != nil || !bytes.Equal(m.Frame(middle, 101), w.Frame) {
+	m.Age(middle, 100, old)
+	w := write(t, m, middle, "a")[0]
+	if w.Envelope.Seq != 101 || !bytes.Equal(m.Frame(middle, 100), old(100).PushFrame()) || !bytes.Equal(m.Frame(middle, 101), w.Frame) {
 		t.Errorf("got %+v", w)
+	}
+	want := wire.Items{{Seq: 100, Hash: old(100).Hash}, {Seq: 101, Hash: w.Envelope.Hash}}
+	if got := m.Items(middle, 100, wire.EndOfLog); got.Fingerprint() != want.Fingerprint() {
+		t.Errorf("it lists %v", got)
+	}
+	if listed, other := m.Seq(middle, old(100).Hash), m.Seq(middle, old(7).Hash); listed != 100 || other != 7 || m.Seq(wire.ID{9}, old(100).Hash) != 0 {
+		t.Errorf("it finds them at %d and %d", listed, other)
 	}
 }

@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/traffic/commits"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -65,15 +65,13 @@ func ageStore(ctx context.Context, dir string, g guests) error {
 		return err
 	}
 	err = g.eachOldRun(ctx, func(run oldRun) error {
-		batch := make([]*relay.Write, run.count)
+		batch, old := make([]*relay.Write, run.count), envelopes.NewSeeded(run.group, run.size)
 		for i := range batch {
 			if run.commits {
 				batch[i] = commits.Write(run.group, commits.Old(run.group, run.first+i, run.size))
 				continue
 			}
-			ct := make([]byte, run.size)
-			binary.BigEndian.PutUint64(ct, uint64(run.first+i))
-			batch[i] = &relay.Write{Envelope: wire.NewEnvelope(run.group, ct)}
+			batch[i] = &relay.Write{Envelope: old.Envelope(uint64(run.first + i + 1))}
 		}
 		return disk.Append(batch)
 	})
@@ -84,11 +82,7 @@ func ageStore(ctx context.Context, dir string, g guests) error {
 func ageDatabase(ctx context.Context, tx pgx.Tx, g guests) error {
 	return g.eachOldRun(ctx, func(run oldRun) error {
 		if !run.commits {
-			// Nobody will fetch these, so they need only the size of real ones.
-			_, err := tx.Exec(ctx, `insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
-				select $1, sha256($1::bytea || int8send(n)), 1, 1, 0, n, $4, $5 from generate_series($2::bigint, $3::bigint) n`,
-				run.group[:], run.first+1, run.first+run.count, time.Now().UnixMilli(), randomBytes(run.size))
-			return err
+			return insertEnvelopes(ctx, tx, run)
 		}
 		// Devices verify a replay, so commits are sent and not made up by the server.
 		rows := pgx.CopyFromSlice(run.count, func(i int) ([]any, error) {
@@ -99,4 +93,16 @@ func ageDatabase(ctx context.Context, tx pgx.Tx, g guests) error {
 		_, err := tx.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
 		return err
 	})
+}
+
+// insertEnvelopes sends only the hashes. The server puts each ciphertext together, from its seq and the filling that they share.
+func insertEnvelopes(ctx context.Context, tx pgx.Tx, run oldRun) error {
+	old, hashes := envelopes.NewSeeded(run.group, run.size), make([]wire.ID, run.count)
+	for i := range hashes {
+		hashes[i] = old.Hash(uint64(run.first + i + 1))
+	}
+	_, err := tx.Exec(ctx, `insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
+		select $1, hash, 1, 1, 0, $3 + n, $4, int8send($3 + n) || $5::bytea from unnest($2::bytea[]) with ordinality as old (hash, n)`,
+		run.group[:], byteSlices(hashes), run.first, time.Now().UnixMilli(), old.Filling())
+	return err
 }

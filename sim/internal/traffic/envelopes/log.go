@@ -4,24 +4,51 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
 
-// chunkSize keeps the chunks of the relay's window of 100,000 within one message's 1,024 ranges.
+// chunkSize is so few envelopes that a relay sends them in answer to one request.
 const chunkSize = 128
 
 // log is what a group's stored envelopes must be, as the relay's own acks and
 // pushes numbered them. Older stretches shrink to one fingerprint each.
 type log struct {
-	from    uint64 // the lowest seq that chunks or recent may hold
+	// past is what the group held before the run, and from the first seq after that.
+	past []stretch
+	from uint64
+	// pastUnknown says that earlier runs left something in the group, which the relay has yet to describe.
+	pastUnknown bool
+
 	chunks  []chunk
 	recent  wire.Items
 	learned []time.Duration // for each of recent
+	// restartedAfter is the newest seq that the run had seen when the relay was last restarted, or 0.
+	restartedAfter uint64
+	// auditor is nil until the group's audit begins.
+	auditor *device.Device
 }
 
 type chunk struct {
 	upper       uint64
+	size        int
 	fingerprint wire.ID
+}
+
+// newLogs returns a log for each of the workspace's groups.
+func newLogs(w *traffic.Workspace) []log {
+	logs := make([]log, w.Groups.Len())
+	for g := range logs {
+		logs[g].from = w.Heads[g] + 1
+	}
+	if w.Reused {
+		learnPast(w, logs)
+	} else {
+		knowSeededPast(w, logs)
+	}
+	markRestarts(w, logs)
+	return logs
 }
 
 // floor is the lowest seq that is not sealed.
@@ -66,39 +93,37 @@ func allows(logs []log, item wire.Item) (sealed bool) {
 // when the oldest envelope whose seq is unknown was sent.
 func (g *log) seal(unnumbered time.Duration) {
 	for len(g.recent) >= 2*chunkSize && g.learned[chunkSize-1] < unnumbered {
-		g.chunks = append(g.chunks, chunk{g.recent[chunkSize-1].Seq + 1, g.recent[:chunkSize].Fingerprint()})
-		g.recent, g.learned = slices.Delete(g.recent, 0, chunkSize), slices.Delete(g.learned, 0, chunkSize)
-	}
-	// A relay compares only its newest envelopes, so older chunks could never be audited.
-	for len(g.chunks) > 0 && (len(g.chunks)+2)*chunkSize+len(g.recent) > wire.ReconWindow {
-		g.from, g.chunks = g.chunks[0].upper, g.chunks[1:]
+		n := g.cut(g.recent, chunkSize)
+		g.chunks = append(g.chunks, chunk{g.recent[n-1].Seq + 1, n, g.recent[:n].Fingerprint()})
+		g.recent, g.learned = slices.Delete(g.recent, 0, n), slices.Delete(g.learned, 0, n)
 	}
 }
 
-// stretch is a part of the log, from lower up to upper, exclusive.
-type stretch struct {
-	lower, upper uint64
-	fingerprint  wire.ID
-	// items is nil if the stretch is sealed.
-	items wire.Items
+// cut is how many of the items, up to most, make the next stretch. None lies on both sides of a restart.
+func (g *log) cut(items wire.Items, most int) int {
+	if before := items.Index(g.restartedAfter + 1); before > 0 {
+		return min(before, most)
+	}
+	return min(len(items), most)
 }
+
+// empty reports whether the group has nothing to audit.
+func (g *log) empty() bool { return len(g.recent)+len(g.past) == 0 && !g.pastUnknown }
 
 // stretches cuts the whole log into parts that each fit one round of reconciliation.
-func (g *log) stretches() (all []stretch) {
-	lower := g.from
-	for _, c := range g.chunks {
-		all, lower = append(all, stretch{lower, c.upper, c.fingerprint, nil}), c.upper
+func (g *log) stretches() []stretch {
+	all, lower := slices.Clone(g.past), g.from
+	add := func(s stretch) {
+		s.lower, s.own, s.earlier = lower, true, s.upper <= g.restartedAfter+1
+		all, lower = append(all, s), s.upper
 	}
-	for items := range slices.Chunk(g.recent, max(chunkSize, len(g.recent)/chunkSize)) {
-		upper := items[len(items)-1].Seq + 1
-		all, lower = append(all, stretch{lower, upper, items.Fingerprint(), slices.Clone(items)}), upper
+	for _, c := range g.chunks {
+		add(stretch{upper: c.upper, size: c.size, fingerprint: c.fingerprint})
+	}
+	for rest := g.recent; len(rest) > 0; {
+		n := g.cut(rest, max(chunkSize, len(g.recent)/chunkSize))
+		add(stretch{upper: rest[n-1].Seq + 1, size: n, fingerprint: rest[:n].Fingerprint(), items: slices.Clone(rest[:n])})
+		rest = rest[n:]
 	}
 	return all
-}
-
-func (s stretch) size() int {
-	if s.items == nil {
-		return chunkSize
-	}
-	return len(s.items)
 }

@@ -31,12 +31,9 @@ type record struct {
 
 func newRecord(w *traffic.Workspace) *record {
 	r := &record{
-		Workspace: w, open: map[wire.ID]*Envelope{}, logs: make([]log, w.Groups.Len()), owed: make([]ackOrder, w.Groups.Len()),
+		Workspace: w, open: map[wire.ID]*Envelope{}, logs: newLogs(w), owed: make([]ackOrder, w.Groups.Len()),
 		delivered: w.Tally.Counter(results.EnvelopesDelivered),
 		arrived:   observe.TopicOf[Arrived](w.Stream), intact: observe.TopicOf[Intact](w.Stream),
-	}
-	for g := range r.logs {
-		r.logs[g].from = w.Heads[g] + 1
 	}
 	observe.On(w.Stream, r.received)
 	observe.On(w.Stream, r.written)
@@ -122,6 +119,9 @@ func (r *record) retire(e *Envelope) {
 }
 
 func (r *record) received(o Received) {
+	if r.auditing && r.recalls(o.Reader, o.Frame) {
+		return
+	}
 	f, e := o.Frame, r.open[o.Frame.Hash]
 	g, item := r.Keys.GroupIndex(f.Group), wire.Item{Seq: f.Seq, Hash: f.Hash}
 	label, _ := presence.ReadLabel(f.CT)

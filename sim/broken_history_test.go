@@ -1,0 +1,167 @@
+package sim
+
+import (
+	"slices"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/wire"
+)
+
+const (
+	// restarted has two workspaces of two groups, each with a history of 1,000 envelopes.
+	restarted = "{duration: 12s, population: {devices: 8, workspace_size: 4, groups: 2, history: 1000}, " +
+		"writers: {share: 50%, rate: 2/s}, events: [{at: 8s, do: restart-relay}]}"
+	// restartedYoung has no history, and writes about 400 envelopes before the restart.
+	restartedYoung = "{duration: 12s, population: {devices: 4}, writers: {share: 50%, rate: 25/s}, events: [{at: 8s, do: kill-relay}]}"
+	// outgrown writes 600 envelopes, which push as many old ones out of the window of reconciliation.
+	outgrown = "{duration: 12s, population: {devices: 4, history: 100000}, writers: {share: 50%, rate: 25/s, size: 200}, " +
+		"events: [{at: 8s, do: restart-relay}]}"
+	resending            = "{duration: 40s, population: {devices: 4}, events: [{at: 0s, do: probe-trace}]}"
+	restartedWithCommits = "{duration: 12s, population: {devices: 4}, writers: {share: 0%}, commits: {rate: 1/s, history: 5}, " +
+		"events: [{at: 8s, do: restart-relay}]}"
+)
+
+var brokenInStorage = []brokenHub{
+	{"a restart deletes the history", results.HistoryIsKept, restarted, damages(deleted, 1, 1000)},
+	{"a restart deletes the oldest envelope", results.HistoryIsKept, restarted, damages(deleted, 1, 1)},
+	{"a restart deletes the newest of the history", results.HistoryIsKept, restarted, damages(deleted, 1000, 1000)},
+	{"a restart deletes a stretch in the middle", results.HistoryIsKept, restarted, damages(deleted, 300, 700)},
+	{"a restart deletes one row of the last group", results.HistoryIsKept, restarted, func(cfg *virtual.Config) {
+		last := virtual.Secret(cfg.Plan.Scenario.Seed).Group(1, 1)
+		damagesWhere(deleted, func(group wire.ID, seq uint64) bool { return group == last && seq == 500 })(cfg)
+	}},
+	{"a restart loses the oldest body", results.HistoryIsKept, restarted, damages(emptied, 1, 1)},
+	{"a restart loses a body in the middle", results.HistoryIsKept, restarted, damages(emptied, 500, 500)},
+	{"a restart alters an old body", results.HistoryIsKept, restarted, damages(altered, 500, 500)},
+	{"a restart swaps the seqs of two old envelopes", results.HistoryIsKept, restarted, damages(swapped, 500, 501)},
+	{"a restart deletes one of the run's first envelopes", results.HistoryIsKept, restartedYoung, damages(deleted, 5, 5)},
+	{"a restart loses the bodies of the run's latest envelopes", results.HistoryIsKept, restartedYoung, damages(emptied, 390, 395)},
+	{"a restart deletes the oldest envelope, which reconciliation no longer sees", results.HistoryIsKept, outgrown, damages(deleted, 1, 1)},
+	{"a restart deletes another that reconciliation no longer sees", results.HistoryIsKept, outgrown, damages(deleted, 300, 300)},
+	{"a restart loses the oldest commit", results.HistoryIsKept, restartedWithCommits, damages(deleted, 1, 1)},
+	{"a restart loses a commit of the run", results.HistoryIsKept, restartedWithCommits, damages(deleted, 7, 7)},
+
+	{"a resend has no answer", results.NoSilentLoss, resending, onResend(false, func(*relay.Conn) bool { return false })},
+	{"a resend on a new connection has no answer", results.NoSilentLoss, resending, onResend(true, func(*relay.Conn) bool { return false })},
+	{"a resend is rejected", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { return refused(c, wire.HashMismatch) })},
+	{"a resend is put off for ever", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { return refused(c, wire.Backpressure) })},
+	{"a resend is hung up on", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { c.End(); return false })},
+	{"a resend is acknowledged with a new seq", results.NoSilentLoss, resending, onOutput(func() output {
+		acks := map[wire.ID]uint64{}
+		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
+			if ack, ok := f.(wire.SendAck); ok {
+				ack.Seq += acks[ack.Hash]
+				acks[ack.Hash]++
+				return ack
+			}
+			return f
+		}
+	})},
+	{"a resend is stored twice, and acknowledged with its first seq", results.NoSilentLoss, resending, func(cfg *virtual.Config) {
+		cfg.Hub.Store = doubling{gapped{cfg.Hub.Store, func(wire.ID) uint64 { return 0 }, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}}
+	}},
+}
+
+// onResend asks pass whether the hub gets an envelope that it has had before. With elsewhere, it asks only if that was on another connection.
+func onResend(elsewhere bool, pass func(*relay.Conn) bool) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		first := map[string]*relay.Conn{}
+		onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
+			send, ok := f.(wire.Send)
+			if !ok {
+				return true
+			}
+			from := first[string(send.Envelope)]
+			if from == nil {
+				first[string(send.Envelope)] = c
+			}
+			return from == nil || (elsewhere && from == c) || pass(c)
+		})(cfg)
+	}
+}
+
+// doubling stores a duplicate again, and tells the hub that it has not.
+type doubling struct{ gapped }
+
+func (d doubling) Append(writes []*relay.Write) error {
+	for _, w := range writes {
+		first := d.seqs[w.Envelope.Hash]
+		if first != 0 {
+			delete(d.seqs, w.Envelope.Hash)
+			_ = d.gapped.Append([]*relay.Write{{Envelope: w.Envelope}}) // memory takes everything
+			d.seqs[w.Envelope.Hash] = first
+		}
+	}
+	return d.gapped.Append(writes)
+}
+
+// damage is what becomes of an envelope in a damaged store.
+type damage int
+
+const (
+	deleted damage = iota
+	emptied        // its hash is still listed
+	altered        // in its body alone
+	swapped        // an even seq with the odd one after it
+)
+
+// damaged is a store in which some envelopes have come to harm. It holds commits too, from seq 1 on.
+type damaged struct {
+	relay.Store
+	how damage
+	hit func(group wire.ID, seq uint64) bool
+}
+
+// damages harms those seqs of every group, inclusive, when the hub is restarted.
+func damages(how damage, from, to uint64) func(*virtual.Config) {
+	return damagesWhere(how, func(_ wire.ID, seq uint64) bool { return seq >= from && seq <= to })
+}
+
+func damagesWhere(how damage, hit func(group wire.ID, seq uint64) bool) func(*virtual.Config) {
+	return func(cfg *virtual.Config) {
+		starts := 0
+		cfg.Hub.Store = damaged{cfg.Hub.Store, how, func(group wire.ID, seq uint64) bool { return starts > 1 && hit(group, seq) }}
+		cfg.Start = func(h *relay.Hub) relay.Rules {
+			starts++
+			return h
+		}
+	}
+}
+
+// origin is the seq under which the store really has what it gives out under that one.
+func (d damaged) origin(group wire.ID, seq uint64) uint64 {
+	if d.how == swapped && d.hit(group, seq) {
+		return seq ^ 1
+	}
+	return seq
+}
+
+func (d damaged) Seq(group, hash wire.ID) uint64 { return d.origin(group, d.Store.Seq(group, hash)) }
+
+func (d damaged) Items(group wire.ID, lower, upper uint64) wire.Items {
+	items := slices.Clone(d.Store.Items(group, lower, upper))
+	for i, item := range items {
+		if from := d.origin(group, item.Seq); from != item.Seq {
+			e, _ := wire.ViewPush(d.Store.Frame(group, from))
+			items[i].Hash = e.Hash
+		}
+	}
+	return slices.DeleteFunc(items, func(item wire.Item) bool { return d.how == deleted && d.hit(group, item.Seq) })
+}
+
+func (d damaged) Frame(group wire.ID, seq uint64) []byte {
+	frame := d.Store.Frame(group, d.origin(group, seq))
+	switch {
+	case frame == nil || !d.hit(group, seq):
+		return frame
+	case d.how == altered:
+		return flipped(frame)
+	case d.how == swapped:
+		e, _ := wire.ViewPush(frame)
+		e.Seq = seq
+		return e.PushFrame()
+	}
+	return nil
+}

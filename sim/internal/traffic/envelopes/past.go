@@ -1,0 +1,144 @@
+package envelopes
+
+import (
+	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/wire"
+)
+
+const (
+	// endSize is how many envelopes each end of a seeded history has, so that one answer holds both and the run's newest too.
+	endSize = 16
+	// A relay describes a range in 8 parts, so each part of one this wide is a chunk.
+	learnedWidth = 8 * chunkSize
+	// helpsWith is how many groups a device learns about for auditors that have not connected yet.
+	helpsWith = 16
+)
+
+// knowSeededPast fingerprints population.history. It does so before any device connects, since the hashing would delay them.
+func knowSeededPast(w *traffic.Workspace, logs []log) {
+	var items wire.Items
+	for g := range logs {
+		l, seeded := &logs[g], NewSeeded(w.Keys.Groups[g], int(w.Plan.Scenario.Writers.Size))
+		for lower := uint64(1); lower < l.from; {
+			upper := l.from
+			if lower == 1 {
+				upper = min(upper, 1+endSize)
+			} else if upper-lower > endSize {
+				upper = min(upper-endSize, lower+chunkSize)
+			}
+			items = items[:0]
+			for seq := lower; seq < upper; seq++ {
+				items = append(items, wire.Item{Seq: seq, Hash: seeded.Hash(seq)})
+			}
+			l.past = append(l.past, stretch{lower: lower, upper: upper, size: len(items), fingerprint: items.Fingerprint(), earlier: true})
+			lower = upper
+		}
+	}
+}
+
+// learnPast has the first members to connect ask the relay to describe what earlier runs left in each group.
+func learnPast(w *traffic.Workspace, logs []log) {
+	asked := make([]bool, len(logs))
+	for g := range logs {
+		logs[g].pastUnknown = logs[g].from > 1
+	}
+	var learn func(d *device.Device, groups []uint16, helped int)
+	learn = func(d *device.Device, groups []uint16, helped int) {
+		for i, g := range groups {
+			if !logs[g].pastUnknown || asked[g] || (helped >= helpsWith && auditorOf(w, int(g)) != d) {
+				continue
+			}
+			asked[g] = true
+			d.Ask(int(g), logs[g].pastQuestion(), func(answer []wire.Range) {
+				asked[g] = false
+				if answer != nil {
+					logs[g].notePast(answer)
+					learn(d, groups[i+1:], helped+1)
+				}
+			})
+			return
+		}
+	}
+	observe.On(w.Stream, func(o observe.Ready) { learn(w.Devices[o.Device], w.Groups.Of(o.Device), 0) })
+}
+
+// pastFrom is the oldest seq that a relay is sure to describe, even if the run has begun to write.
+func (g *log) pastFrom() uint64 { return g.from - min(g.from-1, wire.ReconWindow-windowMargin) }
+
+// pastQuestion has fingerprints that are wrong on purpose, which a relay answers with its own and no envelope.
+func (g *log) pastQuestion() []wire.Range {
+	var q question
+	for lower := g.pastFrom(); lower < g.from; lower += learnedWidth {
+		q.add(lower, wire.Range{Upper: min(lower+learnedWidth, g.from), Mode: wire.Fingerprinted})
+	}
+	return q.ranges()
+}
+
+func (g *log) notePast(answer []wire.Range) {
+	lower, nothing := g.pastFrom(), wire.Items{}.Fingerprint()
+	for _, r := range answer {
+		holds := len(r.Hashes) > 0 || (r.Mode == wire.Fingerprinted && r.Fingerprint != nothing)
+		if holds && lower < r.Upper && r.Upper <= g.from {
+			g.past = append(g.past, stretch{lower: lower, upper: r.Upper, size: len(r.Hashes), fingerprint: r.Fingerprint, hashes: r.Hashes, earlier: true})
+		}
+		lower = max(lower, r.Upper)
+	}
+	g.pastUnknown = false
+}
+
+// markRestarts notes in each log how far it had come when the relay is last restarted.
+func markRestarts(w *traffic.Workspace, logs []log) {
+	at, due := w.Plan.LastRestart()
+	if !due {
+		return
+	}
+	mark := func() {
+		for g := range logs {
+			if l := &logs[g]; len(l.recent) > 0 {
+				l.restartedAfter = l.recent[len(l.recent)-1].Seq
+			}
+		}
+	}
+	observe.On(w.Stream, func(observe.Tick) {
+		if due && w.Tally.Start != clock.Never {
+			due = false
+			w.Clock.At(max(w.Now(), w.Tally.Start+at), mark)
+		}
+	})
+}
+
+// recalls reports whether a pushed envelope is from before the run and has come to its group's auditor, and handles it if so.
+// No member sealed such an envelope. It is intact if it has its hash, which the fingerprints vouch for.
+func (r *record) recalls(reader int, f wire.Envelope) bool {
+	g := r.Keys.GroupIndex(f.Group)
+	if g < 0 || r.logs[g].auditor != r.Devices[reader] || f.Seq == 0 || f.Seq >= r.logs[g].from {
+		return false
+	}
+	if f.Address() != f.Hash {
+		observe.Emit(r.Stream, Rotted{Auditor: reader, Group: g, Item: wire.Item{Seq: f.Seq, Hash: f.Hash}})
+	}
+	r.fetching.takes(reader, g, wire.Item{Seq: f.Seq, Hash: f.Hash})
+	return true
+}
+
+// Rotted says that an envelope from before the run has come with a content that does not have its hash.
+type Rotted struct {
+	Auditor, Group int
+	Item           wire.Item
+}
+
+// Recalled says how the audit ended for the part of one group that was stored before the run, or before its last restart.
+type Recalled struct {
+	Auditor, Group int
+	Finding        Finding
+	// Held is how many envelopes that part has, Compared how many were compared by fingerprint, and Fetched how many were
+	// fetched. They leave out what earlier runs left, of which the number is not known. Inherited says that there is some.
+	Held, Compared, Fetched int
+	Inherited               bool
+	// The stretch at fault is from From up to To, inclusive. BeforeRun says that it is older than the run.
+	From, To  uint64
+	BeforeRun bool
+}
