@@ -3,6 +3,7 @@ package plots
 import (
 	"fmt"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -29,6 +30,6 @@ func trialTable(c *results.Capacity) table {
 }
 
 func costTable(c *results.Costs) table {
-	rows := c.Rows()
+	rows := display.CostRows(c)
 	return table{Title: "Fitted costs", Head: rows[0], Rows: rows[1:]}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
@@ -29,7 +30,7 @@ type gridCell struct {
 }
 
 func newGrid(s results.Summary) (g grid) {
-	floods, trials, cells := results.Grid(s.Cells)
+	floods, trials, cells := display.Grid(s.Cells)
 	g.Floods = floods
 	for i, trial := range trials {
 		row := gridRow{Trial: cmp.Or(trial, "nothing")}

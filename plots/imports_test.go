@@ -13,7 +13,7 @@ func TestPlotsKnowOnlyResultsAndWording(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range slices.Concat(pkg.Imports, pkg.TestImports, pkg.XTestImports) {
-		if strings.HasPrefix(path, "wealdsim/") && path != "wealdsim/results" && path != "wealdsim/internal/words" {
+		if strings.HasPrefix(path, "wealdsim/") && !slices.Contains([]string{"wealdsim/results", "wealdsim/internal/words", "wealdsim/internal/display"}, path) {
 			t.Errorf("plots imports %s", path)
 		}
 	}

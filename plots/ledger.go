@@ -25,6 +25,3 @@ func balances(l results.Ledger) (rows []balance) {
 	}
 	return rows
 }
-
-// LedgerColumns is for the template, which cannot name a constant.
-func (report) LedgerColumns() string { return results.LedgerColumns }

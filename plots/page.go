@@ -8,11 +8,14 @@ import (
 	"os"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 )
 
 //go:embed page
 var pageFiles embed.FS
+
+var wording = template.FuncMap{"aftermath": display.Aftermath, "ledgerColumns": func() string { return display.LedgerColumns }}
 
 // table is figures as a page shows them. The first cell of a row names it.
 type table struct {
@@ -26,7 +29,7 @@ type table struct {
 
 // writePage fills in one of the templates in page/, which may use the parts in frame.html.
 func writePage[T any](path, name string, data T) error {
-	t, err := template.ParseFS(pageFiles, "page/"+name, "page/frame.html", "page/style.css")
+	t, err := template.New(name).Funcs(wording).ParseFS(pageFiles, "page/"+name, "page/frame.html", "page/style.css")
 	if err != nil {
 		return err
 	}

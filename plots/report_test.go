@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
@@ -197,7 +198,7 @@ func TestTheLedgerMarksOnlyWhatWasLateOrBroken(t *testing.T) {
 	r.Summary.Ledger["<b>files"] = results.Balance{Owed: 1, Paid: 1}
 	page := mustReport(t, r).read(t, "report.html")
 	const mark = `<strong class="verdict fail">`
-	wantAll(t, page, mark+"37<", mark+"2,011<", "<td>19,500,000</td>", "&lt;b&gt;files", results.LedgerColumns, "fail</span> Too slow. ")
+	wantAll(t, page, mark+"37<", mark+"2,011<", "<td>19,500,000</td>", "&lt;b&gt;files", display.LedgerColumns, "fail</span> Too slow. ")
 	if n := strings.Count(page, mark); n != 2 {
 		t.Errorf("%d sums stand out, want 2", n)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -53,12 +54,12 @@ func latencyRow(label string, l results.Latency) []string {
 // trafficTables are those that the kinds of traffic in a run declare.
 func trafficTables(s results.Summary) (all []table) {
 	for _, k := range results.Kinds() {
-		if !s.Had(k) {
+		if !display.Had(s, k) {
 			continue
 		}
 		t := table{Title: words.Capital(k.Name), Modelled: s.Modelled(), Note: k.TableNote}
 		for _, r := range k.Table {
-			t.Rows = append(t.Rows, []string{r.Label, s.Read(r)})
+			t.Rows = append(t.Rows, []string{r.Label, display.Read(s, r)})
 		}
 		all = append(all, t)
 	}

@@ -107,7 +107,7 @@ type Trial struct {
 // OpenCapacity reads a capacity search's folder.
 func OpenCapacity(dir string) (*Capacity, error) {
 	var c Capacity
-	if err := ReadJSON(filepath.Join(dir, CapacityFile), &c); err != nil {
+	if err := readJSON(filepath.Join(dir, CapacityFile), &c); err != nil {
 		return nil, err
 	}
 	return &c, nil

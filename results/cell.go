@@ -37,32 +37,6 @@ const (
 	Untold       CellState = "untold"       // it was connected, lacked something, and had had no word of that
 )
 
-// Grid arranges cells as a table: a row for each thing that happened meanwhile, and a column for each flood.
-// A place holds the worst cell that belongs there, or nil. The grid is empty unless some flood has several cells.
-func Grid(cells []Cell) (floods, trials []string, grid [][]*Cell) {
-	for _, c := range cells {
-		if !slices.Contains(floods, c.Among) {
-			floods = append(floods, c.Among)
-		}
-		if !slices.Contains(trials, c.Meanwhile) {
-			trials = append(trials, c.Meanwhile)
-		}
-	}
-	if len(trials) < 2 {
-		return nil, nil, nil
-	}
-	for range trials {
-		grid = append(grid, make([]*Cell, len(floods)))
-	}
-	for i, c := range cells {
-		place := &grid[slices.Index(trials, c.Meanwhile)][slices.Index(floods, c.Among)]
-		if *place == nil || (*place).Verdict == Pass || c.Verdict == Fail {
-			*place = &cells[i]
-		}
-	}
-	return floods, trials, grid
-}
-
 // Outcome is the cell in a word or two. A nil cell was not probed.
 func (c *Cell) Outcome() string {
 	switch {

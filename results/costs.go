@@ -2,11 +2,8 @@ package results
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-
-	"wealdsim/internal/words"
 )
 
 // Costs is the model that sizing and virtual time share.
@@ -45,31 +42,6 @@ func (c *Costs) Busy(w Work) float64 {
 func (c *Costs) CoresUsed(w Work) float64 {
 	busy, cores := c.Busy(w), float64(max(c.Cores, 1))
 	return max(busy, cores*math.Pow(busy/cores, c.Curve))
-}
-
-// Rows is the model as a table, with a column for each process that was measured. A cost that no process has is left out.
-func (c *Costs) Rows() [][]string {
-	cost := func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6) }
-	rows := [][]string{{"Cost of"}}
-	for _, part := range parts {
-		rows = append(rows, []string{part.Of})
-	}
-	rows = append(rows, []string{"a connection, in memory"})
-	for i, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
-		if p == (ProcessCosts{}) {
-			continue
-		}
-		column := []string{[...]string{"Relay", "Database", "Proxy"}[i]}
-		for _, part := range parts {
-			column = append(column, cost(*part.Cost(&p)))
-		}
-		for row, cell := range append(column, words.Bytes(p.ConnectionMemory)) {
-			rows[row] = append(rows[row], cell)
-		}
-	}
-	return append(rows[:1], slices.DeleteFunc(rows[1:], func(row []string) bool {
-		return !slices.ContainsFunc(row[1:], func(cell string) bool { return cell != cost(0) })
-	})...)
 }
 
 // Check refuses costs that no search can have fitted.

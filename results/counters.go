@@ -1,11 +1,6 @@
 package results
 
-import (
-	"fmt"
-	"slices"
-
-	"wealdsim/internal/words"
-)
+import "slices"
 
 // Counter names something that a run counts.
 type Counter string
@@ -141,16 +136,4 @@ type Reading struct {
 	Label   string
 	Counter Counter
 	Share   bool
-}
-
-// Read writes the run's figure for a reading.
-func (s Summary) Read(r Reading) string {
-	if !r.Share {
-		return words.Count(s.Counters[r.Counter])
-	}
-	var whole int64
-	for _, c := range r.Counter.Spec().Whole {
-		whole += s.Counters[c]
-	}
-	return fmt.Sprintf("%.2f%%", 100*float64(s.Counters[r.Counter])/float64(max(whole, 1)))
 }

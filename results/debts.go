@@ -23,10 +23,6 @@ var generalDebts = []DebtSpec{
 	{OwedReturns, "A newcomer, or a device after a fault, is connected and has caught up."},
 }
 
-// LedgerColumns is the sentence that goes with a ledger wherever one is shown.
-const LedgerColumns = "Each debt ends as paid (intact, in order and in time), late (after the service level), " +
-	"released (for a cause that touched that device) or broken, and an arrival that pays no debt is unowed."
-
 // Debts lists the ledger's debts in the order of a report. Those that only a later release knows come last, with no sentence.
 func (l Ledger) Debts() (all []DebtSpec) {
 	rest := maps.Clone(l)

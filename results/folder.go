@@ -52,7 +52,7 @@ func notMade(dir string) bool {
 	var s Summary
 	entries, err := os.ReadDir(dir)
 	foreign := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !slices.Contains(ours, e.Name()) && !onlyPlots(dir, e.Name()) })
-	return err == nil && !foreign && ReadJSON(filepath.Join(dir, summaryFile), &s) == nil && s.NotMade
+	return err == nil && !foreign && readJSON(filepath.Join(dir, summaryFile), &s) == nil && s.NotMade
 }
 
 func onlyPlots(dir, name string) bool {

@@ -31,11 +31,6 @@ var kinds = []Kind{beats, envelopes, commits, calls, cursors}
 // Kinds lists the kinds of traffic in the order of a report.
 func Kinds() []Kind { return slices.Clone(kinds) }
 
-// Had reports whether a run counted anything of that kind.
-func (s Summary) Had(k Kind) bool {
-	return slices.ContainsFunc(k.Counters, func(c CounterSpec) bool { return s.Counters[c.Counter] > 0 })
-}
-
 // Chart is a kind's plot over time.
 type Chart struct {
 	Title, Caption string

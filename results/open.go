@@ -16,7 +16,7 @@ const longestRun = 1e8
 // Open reads a result folder.
 func Open(dir string) (*Result, error) {
 	var r Result
-	if err := ReadJSON(filepath.Join(dir, summaryFile), &r.Summary); err != nil {
+	if err := readJSON(filepath.Join(dir, summaryFile), &r.Summary); err != nil {
 		return nil, err
 	}
 	if d := r.Summary.Duration; d < 0 || d > longestRun {
@@ -36,8 +36,8 @@ func Open(dir string) (*Result, error) {
 	return &r, r.readJournal(filepath.Join(dir, journalFile))
 }
 
-// ReadJSON reads a stored document, refusing one whose "format" this release does not know.
-func ReadJSON[T any](path string, v *T) error {
+// readJSON reads a stored document, refusing one whose "format" this release does not know.
+func readJSON[T any](path string, v *T) error {
 	b, err := os.ReadFile(path)
 	if err != nil {
 		return fmt.Errorf("%s holds no result: %w", filepath.Dir(path), err)

@@ -73,11 +73,11 @@ var (
 )
 
 var parts = func() []*Part {
-	all := []*Part{connectionWork, handshakeWork, subscriptionWork, deliveryWork}
+	all := []*Part{connectionWork, handshakeWork, subscriptionWork}
 	for _, k := range kinds {
 		all = append(all, k.Parts...)
 	}
-	return all
+	return append(all, deliveryWork)
 }()
 
 // Parts lists every part of Work. The caller must not change them.

@@ -84,8 +84,8 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	s.Name = strings.TrimSpace(words.Plain(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))))
 	if f := root.child("format"); f != nil {
 		// This comes first, since a newer file may have keys that are unknown here.
-		if n, err := strconv.Atoi(f.text); err == nil && n > Format {
-			return Scenario{}, f.errorf("format %d is newer than this wealdsim, which reads up to %d", n, Format)
+		if n, err := strconv.Atoi(f.text); err == nil && n > newestFormat {
+			return Scenario{}, f.errorf("format %d is newer than this wealdsim, which reads up to %d", n, newestFormat)
 		}
 	}
 	errs := s.read(root, overrides)

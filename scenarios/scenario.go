@@ -8,8 +8,8 @@ import (
 	"wealdsim/results"
 )
 
-// Format is the version of the scenario file that this release writes.
-const Format = 1
+// newestFormat is the version of the scenario file that this release writes.
+const newestFormat = 1
 
 // Scenario says who is there, what they do, what happens to them and what must hold.
 type Scenario struct {
@@ -80,7 +80,7 @@ func (r Relay) CallsOff() bool { return r.Calls != nil && !bool(*r.Calls) }
 
 func defaults() Scenario {
 	return Scenario{
-		Format:     Format,
+		Format:     newestFormat,
 		Seed:       1,
 		Duration:   Duration(time.Minute),
 		Drain:      Duration(30 * time.Second),

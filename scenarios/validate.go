@@ -53,7 +53,7 @@ func optional[T cmp.Ordered](v, least, most T) error {
 
 func (s Scenario) problems() problems {
 	var p problems
-	p.note("format", within(s.Format, 1, Format))
+	p.note("format", within(s.Format, 1, newestFormat))
 	p.when(s.Name == "" || utf8.RuneCountInString(s.Name) > 80, "name", "must be 1 to 80 characters")
 	p.when(utf8.RuneCountInString(s.Description) > 1000, "description", "must be 1,000 characters at most")
 	p.note("duration", within(s.Duration, second, maxDuration))

@@ -6,9 +6,6 @@ import (
 	"wealdsim/sim/internal/live"
 )
 
-// Health is how a run is doing just now. Every Progress has it.
-type Health = live.Health
-
 // Dashboard is a read-only page on loopback that shows, as they happen, the runs whose Options name it.
 type Dashboard struct {
 	// URL is where to open it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -107,7 +108,8 @@ func TestANewRunIsComparedWithAStoredBaseline(t *testing.T) {
 		"--duration", "3s", "--set", "writers.share=100%", "--set", "writers.rate=5/s", "--repeat", "6", "--out", "out")).exits(0)
 	compared := wealdsim(t, with("compare", baseline, filepath.Join(repeats.cmd.Dir, "out"), "--out", "out")).exits(0, "PASS")
 	var c results.Comparison
-	if err := results.ReadJSON(filepath.Join(compared.cmd.Dir, "out", "comparison.json"), &c); err != nil {
+	written, err := os.ReadFile(filepath.Join(compared.cmd.Dir, "out", "comparison.json"))
+	if err = errors.Join(err, json.Unmarshal(written, &c)); err != nil {
 		t.Fatal(err)
 	}
 	var gates []string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -13,7 +14,7 @@ func Capacity(w io.Writer, c *results.Capacity) {
 	Lines(w, fmt.Sprintf("%s against %s, in %s", c.Scenario, c.Target, c.Unit), "")
 	Table(w, TrialRows(c))
 	if c.Costs != nil {
-		Table(w, c.Costs.Rows())
+		Table(w, display.CostRows(c.Costs))
 	}
 	Lines(w, c.Notes...)
 	Lines(w, c.Answer(), fmt.Sprintf("Bottleneck: %s; %s.", c.Bottleneck, c.Evidence))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
@@ -31,7 +32,7 @@ func faultRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "FAULTS"), ""}}
 	for _, e := range s.Events {
 		if e.Fault {
-			rows = append(rows, []string{fmt.Sprintf("%s at %.4g s", e.Label, e.Start), e.Aftermath()})
+			rows = append(rows, []string{fmt.Sprintf("%s at %.4g s", e.Label, e.Start), display.Aftermath(e)})
 		}
 	}
 	return rows

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
 // gridRows are the table of probes, under its heading.
 func gridRows(s results.Summary) [][]string {
-	floods, trials, cells := results.Grid(s.Cells)
+	floods, trials, cells := display.Grid(s.Cells)
 	rows := [][]string{{"MEANWHILE"}}
 	for _, flood := range floods {
 		rows[0] = append(rows[0], "QUEUE FULL OF "+strings.ToUpper(flood))

@@ -3,6 +3,7 @@ package terminal
 import (
 	"io"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -25,5 +26,5 @@ func ledger(w io.Writer, s results.Summary) {
 			string(d.Debt), words.Count(b.Owed), words.Count(b.Paid), alarming(b.Late), words.Count(b.Released), alarming(b.Broken), words.Count(b.Unowed),
 		})
 	}
-	Table(w, append(rows, []string{results.LedgerColumns}))
+	Table(w, append(rows, []string{display.LedgerColumns}))
 }

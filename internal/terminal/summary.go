@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
@@ -184,10 +185,10 @@ func figureRows(s results.Summary) [][]string {
 			n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects))},
 	}
 	for _, k := range results.Kinds() {
-		if k.Everyday || s.Had(k) {
+		if k.Everyday || display.Had(s, k) {
 			line := k.Line
 			for _, r := range k.Readings {
-				line = strings.Replace(line, "%s", s.Read(r), 1)
+				line = strings.Replace(line, "%s", display.Read(s, r), 1)
 			}
 			rows = append(rows, []string{k.Name, line})
 		}

@@ -16,7 +16,7 @@ import (
 
 // Question is what is asked of a sizing, beside the fleet.
 type Question struct {
-	// Stalled and Headroom are as in Fleet.
+	// Stalled is the share of devices that have stopped reading at once in a bad moment, and Headroom that of the machine which is to stay free.
 	Stalled, Headroom scenarios.Share
 	// Grow, if set, also sizes a fleet that many times as large.
 	Grow float64
@@ -27,12 +27,12 @@ type Question struct {
 
 // Answer is a sizing, with what else was asked.
 type Answer struct {
-	// Now is the fleet as it was described. Grown is nil unless growth was asked about.
-	Now, Grown *Sheet
+	// now is the fleet as it was described. grown is nil unless growth was asked about.
+	now, grown *sheet
 
 	question Question
 	// inOne is the fleet in as few workspaces as can hold it, if it was described as more.
-	inOne *Sheet
+	inOne *sheet
 	// wall is the first that growth meets, and holds the first on the machine that was named. Either may be nil.
 	wall, holds *wall
 	savings     []saving
@@ -65,19 +65,19 @@ func SizeScenario(from *results.Capacity, s scenarios.Scenario, q Question) (*An
 		return nil, err
 	}
 	z := sizer{from, costs, q.Stalled, q.Headroom}
-	a := &Answer{Now: z.sheet(s), question: q, lacks: lacks, sizer: z}
-	devices := a.Now.Fleet.Devices
-	if a.Now.workspaces > (devices+fullWorkspace-1)/fullWorkspace {
+	a := &Answer{now: z.sheet(s), question: q, lacks: lacks, sizer: z}
+	devices := a.now.devices
+	if a.now.workspaces > (devices+fullWorkspace-1)/fullWorkspace {
 		a.inOne = z.sheet(inWorkspaces(s, 1))
 	}
 	if q.Grow > 0 {
-		a.Grown = z.sheet(withDevices(s, int(math.Round(float64(devices)*q.Grow))))
-		a.wall = z.firstWall(s, a.Grown.Fleet.Devices, cmp.Or(q.Cores, float64(a.Now.Cores)), float64(q.Memory))
+		a.grown = z.sheet(withDevices(s, int(math.Round(float64(devices)*q.Grow))))
+		a.wall = z.firstWall(s, a.grown.devices, cmp.Or(q.Cores, float64(a.now.Cores)), float64(q.Memory))
 	}
 	if q.Cores > 0 || q.Memory > 0 {
 		a.holds = z.firstWall(s, mostSized, q.Cores, float64(q.Memory))
 	}
-	a.savings = z.savings(a.Now)
+	a.savings = z.savings(a.now)
 	return a, nil
 }
 
@@ -125,7 +125,7 @@ func (z sizer) firstWall(s scenarios.Scenario, upTo int, cores, memory float64) 
 }
 
 // savings lists the changes that would spare some CPU, the best first.
-func (z sizer) savings(now *Sheet) (all []saving) {
+func (z sizer) savings(now *sheet) (all []saving) {
 	s := *now.scenario
 	try := func(change string, changed scenarios.Scenario) {
 		sheet := z.sheet(changed)
@@ -140,7 +140,7 @@ func (z sizer) savings(now *Sheet) (all []saving) {
 		try(fmt.Sprintf("a beat every %s, which only the clients can choose", slower), changed)
 	}
 	try("presence off, with WEALD_RELAY_LIVE=off", withoutPresence(s))
-	if now.workspaces == 1 && now.Fleet.Devices >= 4 {
+	if now.workspaces == 1 && now.devices >= 4 {
 		try("a second workspace, on a second relay, for half of the people", inWorkspaces(s, 2))
 	}
 	slices.SortStableFunc(all, func(a, b saving) int { return cmp.Compare(b.Share, a.Share) })

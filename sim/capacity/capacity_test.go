@@ -81,7 +81,7 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 	runs := 0
 	opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 5000}
 	opts.Report = func(string, results.Trial) { runs++; stop() }
-	if c, err := Search(ctx, s, opts); !errors.Is(err, ErrStopped) || c.Finished || len(c.Trials) != 1 {
+	if c, err := Search(ctx, s, opts); !errors.Is(err, errStopped) || c.Finished || len(c.Trials) != 1 {
 		t.Fatalf("%+v, %v", c, err)
 	}
 	c, err := Search(t.Context(), s, opts)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"wealdsim/internal/words"
-	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/plan"
@@ -26,23 +25,6 @@ type Fleet struct {
 	Devices, GroupSize int
 	BeatEvery          scenarios.Duration
 	Writers            scenarios.Writers
-	// Stalled is the share of devices that have stopped reading at once in a bad moment.
-	Stalled scenarios.Share
-	// Headroom is the share of the machine that is to stay free.
-	Headroom scenarios.Share
-}
-
-// Size works out what a fleet needs, from the costs that a search fitted.
-func Size(from *results.Capacity, f Fleet) (*Sheet, error) {
-	s, err := f.Scenario()
-	if err != nil {
-		return nil, err
-	}
-	a, err := SizeScenario(from, s, Question{Stalled: f.Stalled, Headroom: f.Headroom})
-	if err != nil {
-		return nil, err
-	}
-	return a.Now, nil
 }
 
 // Scenario describes the fleet as a scenario does. It may have more devices than one that can be run.

@@ -45,7 +45,7 @@ func (relay inventedRelay) stopAfter(t *testing.T, trials int, opts Options) {
 			stop()
 		}
 	}
-	if _, err := relay.search(ctx, steady(t), opts); !errors.Is(err, ErrStopped) {
+	if _, err := relay.search(ctx, steady(t), opts); !errors.Is(err, errStopped) {
 		t.Fatal(err)
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // This file puts a sizing into words, which the terminal and size.md share.
 
-func (r Range) format(one func(float64) string) string { return one(r.Low) + " to " + one(r.High) }
+func (r span) format(one func(float64) string) string { return one(r.Low) + " to " + one(r.High) }
 
 func coresText(n int) string {
 	if n == 1 {
@@ -26,8 +26,8 @@ func coresText(n int) string {
 
 // headline is the answer in a sentence or two. If the fleet was taken to be many workspaces, that comes first.
 func (a *Answer) headline() (lines []string) {
-	now := a.Now
-	needs := func(s *Sheet) string { return coresText(s.Cores) + " and " + words.Bytes(s.provide()) }
+	now := a.now
+	needs := func(s *sheet) string { return coresText(s.Cores) + " and " + words.Bytes(s.provide()) }
 	if now.workspaces > 1 {
 		lines = append(lines, fmt.Sprintf("This takes the fleet to be %s separate workspaces of up to %s devices. A self-hosted relay has only one.",
 			words.Count(now.workspaces), words.Count(now.largest)))
@@ -37,15 +37,15 @@ func (a *Answer) headline() (lines []string) {
 	} else if one != nil {
 		lines[0] += fmt.Sprintf(" One holds 4,094 devices at most; as %s full ones they need %s in all.", words.Count(one.workspaces), needs(one))
 	}
-	lines = append(lines, fmt.Sprintf("%s devices need %s.", words.Count(now.Fleet.Devices), needs(now)))
-	if most := now.costs.WorkspaceWrites; most > 0 && now.writes > most*(1-float64(now.Fleet.Headroom)) {
+	lines = append(lines, fmt.Sprintf("%s devices need %s.", words.Count(now.devices), needs(now)))
+	if most := now.costs.WorkspaceWrites; most > 0 && now.writes > most*(1-float64(now.headroom)) {
 		lines = append(lines, fmt.Sprintf("More cores will not be enough: one workspace would write %.0f times a second, "+
 			"and the one database row that those writes queue on was measured to take %.0f.", now.writes, most))
 	}
-	if a.Grown != nil {
-		text := fmt.Sprintf("Grown to %s devices, they need %s", words.Count(a.Grown.Fleet.Devices), needs(a.Grown))
-		if now.workspaces == 1 && a.Grown.workspaces > 1 {
-			text += fmt.Sprintf(", shared among %d workspaces", a.Grown.workspaces)
+	if a.grown != nil {
+		text := fmt.Sprintf("Grown to %s devices, they need %s", words.Count(a.grown.devices), needs(a.grown))
+		if now.workspaces == 1 && a.grown.workspaces > 1 {
+			text += fmt.Sprintf(", shared among %d workspaces", a.grown.workspaces)
 		}
 		if a.wall == nil {
 			text += ". There is no wall on the way."
@@ -55,7 +55,7 @@ func (a *Answer) headline() (lines []string) {
 		lines = append(lines, text)
 	}
 	if h := a.holds; h != nil {
-		lines = append(lines, fmt.Sprintf("Your machine holds %s devices, with %s free. The limit is %s.", words.Count(h.Devices), now.Fleet.Headroom, h.Says))
+		lines = append(lines, fmt.Sprintf("Your machine holds %s devices, with %s free. The limit is %s.", words.Count(h.Devices), now.headroom, h.Says))
 	} else if a.question.Cores > 0 || a.question.Memory > 0 {
 		lines = append(lines, "Your machine holds over 100,000,000 devices.")
 	}
@@ -68,43 +68,43 @@ func (a *Answer) rows() [][]string {
 	seconds := func(v float64) string { return fmt.Sprintf("%.0f s", math.Ceil(v)) }
 	megabits := func(bytes float64) string { return fmt.Sprintf("%.1f", bytes*8/1e6) }
 	var rows [][]string
-	row := func(name string, cell func(*Sheet) string) {
-		r := []string{name, cell(a.Now)}
-		if a.Grown != nil {
-			r = append(r, cell(a.Grown))
+	row := func(name string, cell func(*sheet) string) {
+		r := []string{name, cell(a.now)}
+		if a.grown != nil {
+			r = append(r, cell(a.grown))
 		}
 		rows = append(rows, r)
 	}
-	row("devices", func(s *Sheet) string { return words.Count(s.Fleet.Devices) })
-	row("deliveries a second", func(s *Sheet) string { return words.Count(int(math.Round(s.arrivals()))) })
-	row("cores", func(s *Sheet) string {
+	row("devices", func(s *sheet) string { return words.Count(s.devices) })
+	row("deliveries a second", func(s *sheet) string { return words.Count(int(math.Round(s.arrivals()))) })
+	row("cores", func(s *sheet) string {
 		if s.extrapolatesCores() {
 			return words.Count(s.Cores) + " (extrapolated)"
 		}
 		return words.Count(s.Cores)
 	})
-	row("cores in use", func(s *Sheet) string { return s.CoresUsed.format(cores) })
-	if a.Now.Peak != a.Now.Work {
-		row("cores in use at the peak", func(s *Sheet) string { return s.CoresAtPeak.format(cores) })
+	row("cores in use", func(s *sheet) string { return s.CoresUsed.format(cores) })
+	if a.now.Peak != a.now.Work {
+		row("cores in use at the peak", func(s *sheet) string { return s.CoresAtPeak.format(cores) })
 	}
-	row("with WEALD_RELAY_LIVE=off", func(s *Sheet) string { return s.CoresWithoutPresence.format(cores) })
-	row("memory to provide", func(s *Sheet) string { return words.Bytes(s.provide()) })
-	row("memory, typical", func(s *Sheet) string { return s.Memory.format(words.Bytes) })
-	row("of relay, database, proxy", func(s *Sheet) string {
+	row("with WEALD_RELAY_LIVE=off", func(s *sheet) string { return s.CoresWithoutPresence.format(cores) })
+	row("memory to provide", func(s *sheet) string { return words.Bytes(s.provide()) })
+	row("memory, typical", func(s *sheet) string { return s.Memory.format(words.Bytes) })
+	row("of relay, database, proxy", func(s *sheet) string {
 		m := s.typicalMemory()
 		return strings.Join([]string{words.Bytes(m.Relay), words.Bytes(m.Database), words.Bytes(m.Proxy)}, ", ")
 	})
-	row("memory, worst case", func(s *Sheet) string { return words.Bytes(s.WorstMemory) })
-	row("bandwidth, Mbit/s", func(s *Sheet) string { return megabits(s.BytesIn) + " in, " + megabits(s.BytesOut) + " out" })
-	row("storage growth a day", func(s *Sheet) string { return s.DailyStorage.format(words.Bytes) })
-	if most := a.Now.costs.WorkspaceWrites; most > 0 {
-		row("a workspace's writes a second", func(s *Sheet) string { return fmt.Sprintf("%.1f, of %.0f possible", s.writes, most) })
+	row("memory, worst case", func(s *sheet) string { return words.Bytes(s.WorstMemory) })
+	row("bandwidth, Mbit/s", func(s *sheet) string { return megabits(s.BytesIn) + " in, " + megabits(s.BytesOut) + " out" })
+	row("storage growth a day", func(s *sheet) string { return s.DailyStorage.format(words.Bytes) })
+	if most := a.now.costs.WorkspaceWrites; most > 0 {
+		row("a workspace's writes a second", func(s *sheet) string { return fmt.Sprintf("%.1f, of %.0f possible", s.writes, most) })
 	}
-	row("reconnect storm", func(s *Sheet) string { return s.StormSeconds.format(seconds) })
+	row("reconnect storm", func(s *sheet) string { return s.StormSeconds.format(seconds) })
 	return rows
 }
 
-func (s *Sheet) extrapolatesCores() bool { return s.Extrapolated || s.Cores > s.costs.Cores }
+func (s *sheet) extrapolatesCores() bool { return s.Extrapolated || s.Cores > s.costs.Cores }
 
 // describeTraffic says what a scenario's devices do.
 func describeTraffic(s scenarios.Scenario) string {
@@ -125,20 +125,20 @@ func describeTraffic(s scenarios.Scenario) string {
 }
 
 func (a *Answer) assumptions() []string {
-	s, m := a.Now, a.Now.costs.Measured
+	s, m := a.now, a.now.costs.Measured
 	whole := func(v float64) string { return words.Count(int(math.Round(v))) }
 	lines := []string{
 		describeTraffic(*s.scenario),
 		fmt.Sprintf("The cores cover the busiest moment at the high end of the range, and leave %s free. So does the memory to provide, "+
-			"while %s of the readers have stalled with full queues. In the worst case all of them have.", s.Fleet.Headroom, s.Fleet.Stalled),
+			"while %s of the readers have stalled with full queues. In the worst case all of them have.", s.headroom, s.stalled),
 		fmt.Sprintf("Costs are those of %s on %s, measured on %s with up to %s connections, and %s beats, %s deliveries and %s envelopes a second.",
 			s.from.Target, s.from.Machine.CPU, coresText(s.costs.Cores), whole(m.Connections), whole(m.Beats), whole(m.Deliveries), whole(m.Envelopes)),
 	}
 	lines = append(lines, "More relay processes do not scale presence, since beats fan out within one. A larger fleet needs a larger machine.")
-	if s.extrapolatesCores() || (a.Grown != nil && a.Grown.extrapolatesCores()) {
+	if s.extrapolatesCores() || (a.grown != nil && a.grown.extrapolatesCores()) {
 		lines = append(lines, "An extrapolated answer goes beyond that work or those cores. Test it with `wealdsim run` before you rely on it.")
 	}
-	if a.Grown != nil || a.holds != nil {
+	if a.grown != nil || a.holds != nil {
 		lines = append(lines, "A fleet of another size has as many channels and calls for each person.")
 	}
 	if len(a.lacks) > 0 {
@@ -164,14 +164,8 @@ func (a *Answer) Write(w io.Writer) {
 		terminal.Lines(w, slices.Concat([]string{"What would help most:"}, advice, []string{""})...)
 	}
 	terminal.Lines(w, slices.Concat([]string{"Assumptions:"}, a.assumptions(), []string{"", "Settings:"})...)
-	for _, s := range a.Now.settings() {
+	for _, s := range a.now.settings() {
 		terminal.Lines(w, s.name+"="+s.value)
 	}
 	terminal.Lines(w, aboutSettings)
-}
-
-// Write writes the sheet for a terminal.
-func (s *Sheet) Write(w io.Writer) {
-	_, lacks, _ := usableCosts(s.from) // they were usable when the sheet was made
-	(&Answer{Now: s, lacks: lacks}).Write(w)
 }

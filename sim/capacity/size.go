@@ -23,25 +23,26 @@ const (
 	leastSpread = 0.1
 )
 
-// Range is an estimate.
-type Range struct{ Low, High float64 }
+// span is an estimate.
+type span struct{ Low, High float64 }
 
-func within(v, spread float64) Range { return Range{v / (1 + spread), v * (1 + spread)} }
+func within(v, spread float64) span { return span{v / (1 + spread), v * (1 + spread)} }
 
-// Sheet is a sizing of one fleet.
-type Sheet struct {
-	Fleet Fleet
+// sheet is a sizing of one fleet.
+type sheet struct {
+	devices           int
+	stalled, headroom scenarios.Share
 	// Work is that of a second with no event on, and Peak that of the scenario's busiest.
 	Work, Peak results.Work
 	// CoresUsed and Memory are those of the relay, its database and its proxy together. Cores is enough for the peak, and leaves the headroom free.
-	CoresUsed, CoresWithoutPresence, CoresAtPeak Range
+	CoresUsed, CoresWithoutPresence, CoresAtPeak span
 	Cores                                        int
-	Memory                                       Range
+	Memory                                       span
 	// StalledMemory is with the fleet's stalled share, and WorstMemory with every reader stalled.
 	StalledMemory, WorstMemory float64
 	BytesIn, BytesOut          float64 // each second
-	DailyStorage               Range
-	StormSeconds               Range
+	DailyStorage               span
+	StormSeconds               span
 	// Extrapolated says that the work is more than any that was measured.
 	Extrapolated bool
 
@@ -65,12 +66,12 @@ type sizer struct {
 	stalled, headroom scenarios.Share
 }
 
-func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
+func (z sizer) sheet(sc scenarios.Scenario) *sheet {
 	c, fleet := z.costs, describe(sc)
 	load, w := fleet.all, fleet.all.Steady.Work
-	s := &Sheet{
-		Fleet: Fleet{int(sc.Population.Devices), fleet.largest, sc.Beats.Every, sc.Writers, z.stalled, z.headroom},
-		Work:  w, Peak: load.Peak(func(s demand.Stretch) float64 { return c.Busy(s.Work) }).Work,
+	s := &sheet{
+		devices: int(sc.Population.Devices), stalled: z.stalled, headroom: z.headroom,
+		Work: w, Peak: load.Peak(func(s demand.Stretch) float64 { return c.Busy(s.Work) }).Work,
 		BytesIn: load.Steady.BytesIn, BytesOut: load.Steady.BytesOut,
 		from: z.from, costs: c, scenario: &sc, workspaces: fleet.workspaces, largest: fleet.largest,
 	}
@@ -82,7 +83,7 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	if w.Connections > c.Measured.Connections {
 		memorySpread *= 2
 	}
-	around := func(v float64) Range { return within(v, spread) }
+	around := func(v float64) span { return within(v, spread) }
 	s.CoresUsed, s.CoresAtPeak = around(c.CoresUsed(w)), around(c.CoresUsed(s.Peak))
 	s.CoresWithoutPresence = around(c.CoresUsed(describe(withoutPresence(sc)).all.Steady.Work))
 	s.need = around(c.Busy(s.Peak)).High / min(cmp.Or(c.Usable, diagnose.Full), 1) / (1 - float64(z.headroom))
@@ -104,12 +105,12 @@ func (z sizer) sheet(sc scenarios.Scenario) *Sheet {
 	stored := func(row float64) float64 {
 		return 86400 * (load.Steady.BytesStored + load.Steady.Writes()*row)
 	}
-	s.DailyStorage = Range{stored(rowLeast), stored(rowMost)}
+	s.DailyStorage = span{stored(rowLeast), stored(rowMost)}
 
 	// Disconnects take their turn at one lock. Connecting then shares whatever CPU the returning traffic leaves.
 	leaving, connecting := c.DisconnectWalk*w.Connections*w.Connections/2, c.Busy(load.Storm)
 	quickest, slowest := connecting/float64(s.Cores), leaving+connecting/(float64(s.Cores)-c.Busy(w)/2)
-	s.StormSeconds = Range{quickest / (1 + spread), slowest * (1 + spread)}
+	s.StormSeconds = span{quickest / (1 + spread), slowest * (1 + spread)}
 	return s
 }
 
@@ -123,9 +124,9 @@ func meanCores(c *results.Costs, load forecast.Load) float64 {
 }
 
 // provide is the memory that the machine should have.
-func (s *Sheet) provide() float64 { return s.StalledMemory / (1 - float64(s.Fleet.Headroom)) }
+func (s *sheet) provide() float64 { return s.StalledMemory / (1 - float64(s.headroom)) }
 
 // arrivals is how many frames of any kind reach a reader in a second with no event on.
-func (s *Sheet) arrivals() float64 {
+func (s *sheet) arrivals() float64 {
 	return s.Work.Weigh(func(p *results.Part) float64 { return min(p.Frames, 1) })
 }

@@ -48,7 +48,7 @@ const quietCompany = "{population: {devices: 2200, one_workspace: yes}, writers:
 func TestOneWorkspaceCostsTheSquareOfItsDevicesAndTheProxyCounts(t *testing.T) {
 	a, said := sized(t, roundCosts(), quietCompany, Question{})
 	// 110 beats, and 110 × 2,199 deliveries through relay and proxy.
-	if got := a.Now.stored(); got.Deliveries != 241_890 || math.Abs(got.CoresInUse-4.8488) > 1e-6 || got.TypicalMemory.Proxy != 2.2e8 {
+	if got := a.now.stored(); got.Deliveries != 241_890 || math.Abs(got.CoresInUse-4.8488) > 1e-6 || got.TypicalMemory.Proxy != 2.2e8 {
 		t.Errorf("%+v", got)
 	}
 	if strings.Contains(said, "separate workspaces") || a.savings[0].Share != 1 || len(a.savings) != 3 {
@@ -58,7 +58,7 @@ func TestOneWorkspaceCostsTheSquareOfItsDevicesAndTheProxyCounts(t *testing.T) {
 
 func TestDevicesThatReturnTakeTheProxysMemoryTwice(t *testing.T) {
 	a, _ := sized(t, roundCosts(), "{population: {devices: 1000}, events: [{at: 9s, for: 5s, do: drop, devices: 50%}]}", Question{})
-	if got := a.Now.typicalMemory(); got.Proxy != 1.5e8 || got.Relay != 4e7 {
+	if got := a.now.typicalMemory(); got.Proxy != 1.5e8 || got.Relay != 4e7 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -67,8 +67,8 @@ func TestAPoorFitOfMemoryDoesNotAddCores(t *testing.T) {
 	poor := roundCosts()
 	poor.Costs.MemorySpread = 0.5
 	a, _ := sized(t, roundCosts(), quietCompany, Question{})
-	if b, _ := sized(t, poor, quietCompany, Question{}); b.Now.Cores != a.Now.Cores || b.Now.Memory.High <= a.Now.Memory.High {
-		t.Errorf("%+v became %+v", a.Now, b.Now)
+	if b, _ := sized(t, poor, quietCompany, Question{}); b.now.Cores != a.now.Cores || b.now.Memory.High <= a.now.Memory.High {
+		t.Errorf("%+v became %+v", a.now, b.now)
 	}
 }
 
@@ -76,16 +76,16 @@ func TestManyWorkspacesAreSaidFirstWithTheFigureForOne(t *testing.T) {
 	one, _ := sized(t, roundCosts(), quietCompany, Question{})
 	_, said := sized(t, roundCosts(), "{population: {devices: 2200}, writers: {share: 0%}}", Question{})
 	first, _, _ := strings.Cut(said, "\n")
-	if !strings.Contains(first, "88 separate workspaces") || !strings.Contains(first, "the same devices need "+coresText(one.Now.Cores)) {
+	if !strings.Contains(first, "88 separate workspaces") || !strings.Contains(first, "the same devices need "+coresText(one.now.Cores)) {
 		t.Error(first)
 	}
 }
 
 func TestEveryPartOfAScenarioIsSized(t *testing.T) {
 	const base = "{population: {devices: 200, one_workspace: yes%s}, %s}"
-	size := func(population, rest string) *Sheet {
+	size := func(population, rest string) *sheet {
 		a, _ := sized(t, roundCosts(), strings.Replace(strings.Replace(base, "%s", population, 1), "%s", rest, 1), Question{})
-		return a.Now
+		return a.now
 	}
 	plain := size("", "")
 	for _, more := range []string{
@@ -123,23 +123,30 @@ func TestTheFirstWallIsNamedAndAMachineHoldsUpToIt(t *testing.T) {
 
 func TestNonsenseIsRefused(t *testing.T) {
 	sound := Fleet{Devices: 100, GroupSize: 25, BeatEvery: 20e9, Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
-	for says, spoil := range map[string]func(*Fleet, *results.Costs){
-		"writers.size":        func(f *Fleet, _ *results.Costs) { f.Writers.Size = 1e9 },
-		"more than the fleet": func(f *Fleet, _ *results.Costs) { f.GroupSize = 101 },
-		"--headroom":          func(f *Fleet, _ *results.Costs) { f.Headroom = 1 },
-		"negative":            func(_ *Fleet, c *results.Costs) { c.Database.Beat = -1 },
-		"missing":             func(_ *Fleet, c *results.Costs) { c.Relay = results.ProcessCosts{} },
-		"curve":               func(_ *Fleet, c *results.Costs) { c.Curve = 0 },
+	size := func(from *results.Capacity, f Fleet, q Question) (*Answer, error) {
+		s, err := f.Scenario()
+		if err != nil {
+			return nil, err
+		}
+		return SizeScenario(from, s, q)
+	}
+	for says, spoil := range map[string]func(*Fleet, *Question, *results.Costs){
+		"writers.size":        func(f *Fleet, _ *Question, _ *results.Costs) { f.Writers.Size = 1e9 },
+		"more than the fleet": func(f *Fleet, _ *Question, _ *results.Costs) { f.GroupSize = 101 },
+		"--headroom":          func(_ *Fleet, q *Question, _ *results.Costs) { q.Headroom = 1 },
+		"negative":            func(_ *Fleet, _ *Question, c *results.Costs) { c.Database.Beat = -1 },
+		"missing":             func(_ *Fleet, _ *Question, c *results.Costs) { c.Relay = results.ProcessCosts{} },
+		"curve":               func(_ *Fleet, _ *Question, c *results.Costs) { c.Curve = 0 },
 	} {
-		fleet, from := sound, roundCosts()
-		spoil(&fleet, from.Costs)
-		if _, err := Size(from, fleet); err == nil || !strings.Contains(err.Error(), says) {
+		fleet, q, from := sound, Question{}, roundCosts()
+		spoil(&fleet, &q, from.Costs)
+		if _, err := size(from, fleet, q); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("it should say %q, and says %v", says, err)
 		}
 	}
 	sound.Devices = 100_000_000
-	if s, err := Size(builtIn(t), sound); err != nil || !s.Extrapolated || math.Abs(s.Work.Beats-5e6) > 1 {
-		t.Errorf("the largest fleet gives %+v, %v", s, err)
+	if a, err := size(builtIn(t), sound, Question{}); err != nil || !a.now.Extrapolated || math.Abs(a.now.Work.Beats-5e6) > 1 {
+		t.Errorf("the largest fleet gives %+v, %v", a, err)
 	}
 }
 
@@ -173,7 +180,7 @@ func TestTheFilesForATicket(t *testing.T) {
 	}
 	errJSON, errYAML := json.Unmarshal(read("size.json"), &size), yaml.Unmarshal(read("docker-compose.override.yml"), &compose)
 	ticket, plot := string(read("size.md")), read("plots/cores.png")
-	if err = errors.Join(err, errJSON, errYAML); err != nil || size.Cores != a.Now.Cores || len(plot) == 0 || strings.Contains(ticket, "<b>") {
+	if err = errors.Join(err, errJSON, errYAML); err != nil || size.Cores != a.now.Cores || len(plot) == 0 || strings.Contains(ticket, "<b>") {
 		t.Errorf("%v, %+v:\n%s", err, size, ticket)
 	}
 	relay, caddy := compose.Services["relay"], compose.Services["caddy"]

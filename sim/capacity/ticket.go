@@ -18,11 +18,11 @@ import (
 type setting struct{ name, value string }
 
 // connectionCap leaves room for the devices that reconnect before the relay has noticed that they left.
-func (s *Sheet) connectionCap() int {
-	return max(256, int(math.Ceil(float64(s.Fleet.Devices)/(1-float64(s.Fleet.Headroom))-1e-9)))
+func (s *sheet) connectionCap() int {
+	return max(256, int(math.Ceil(float64(s.devices)/(1-float64(s.headroom))-1e-9)))
 }
 
-func (s *Sheet) settings() []setting {
+func (s *sheet) settings() []setting {
 	live := map[bool]string{true: "on", false: "off"}[bool(s.scenario.Relay.Presence)]
 	all := []setting{
 		{"WEALD_RELAY_MAX_CONNECTIONS", strconv.Itoa(s.connectionCap())},
@@ -30,13 +30,13 @@ func (s *Sheet) settings() []setting {
 		{"WEALD_RELAY_LIVE", live},
 		{"WEALD_RELAY_LIVE_FANOUT", "process"},
 	}
-	if atOnce := math.Ceil(float64(s.scenario.CallsAtOnce()) / (1 - float64(s.Fleet.Headroom))); atOnce > calls.MostByDefault {
+	if atOnce := math.Ceil(float64(s.scenario.CallsAtOnce()) / (1 - float64(s.headroom))); atOnce > calls.MostByDefault {
 		all = append(all, setting{"WEALD_RELAY_MAX_CONCURRENT_CALLS", fmt.Sprintf("%.0f", atOnce)})
 	}
 	return all
 }
 
-func (s *Sheet) composeOverride() []byte {
+func (s *sheet) composeOverride() []byte {
 	b := []byte("# Put this beside the vendor's docker-compose.yml, and run `docker compose up -d`.\nservices:\n  relay:\n    environment:\n")
 	for _, s := range s.settings() {
 		b = fmt.Appendf(b, "      %s: %q\n", s.name, s.value)
@@ -54,7 +54,7 @@ type processMemory struct {
 	Proxy    int64 `json:"proxy"`
 }
 
-func (s *Sheet) typicalMemory() processMemory {
+func (s *sheet) typicalMemory() processMemory {
 	// Caddy still holds the memory of a device's old connection when the new one is made.
 	c, proxied := s.costs, results.Work{Connections: s.Work.Connections + s.returning}
 	return processMemory{int64(c.Relay.Memory(s.Work)), int64(c.Database.Memory(s.Work)), int64(c.Proxy.Memory(proxied))}
@@ -76,12 +76,12 @@ type storedSheet struct {
 	Extrapolated  bool          `json:"extrapolated"`
 }
 
-func (s *Sheet) stored() *storedSheet {
+func (s *sheet) stored() *storedSheet {
 	if s == nil {
 		return nil
 	}
 	return &storedSheet{
-		s.Fleet.Devices, s.workspaces, s.Cores, int64(s.provide()), s.arrivals(), s.typicalMemory(),
+		s.devices, s.workspaces, s.Cores, int64(s.provide()), s.arrivals(), s.typicalMemory(),
 		s.costs.CoresUsed(s.Work), s.costs.CoresUsed(s.Peak), s.meanCores, s.writes,
 		[2]float64{s.StormSeconds.Low, s.StormSeconds.High}, s.extrapolatesCores(),
 	}
@@ -102,7 +102,7 @@ type storedAnswer struct {
 
 func (a *Answer) markdown() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "# Relay size for %s\n\n", markdown.Escape(a.Now.scenario.Name))
+	fmt.Fprintf(&b, "# Relay size for %s\n\n", markdown.Escape(a.now.scenario.Name))
 	for _, line := range a.headline() {
 		fmt.Fprintf(&b, "%s\n\n", markdown.Escape(line))
 	}
@@ -116,23 +116,23 @@ func (a *Answer) markdown() []byte {
 	b.WriteString("## Assumptions\n\n")
 	markdown.List(&b, a.assumptions())
 	fmt.Fprintf(&b, "## Settings\n\nThese go in `docker-compose.override.yml`, since the vendor's compose file ignores them in `.env`.\n\n```yml\n%s```\n",
-		a.Now.composeOverride())
+		a.now.composeOverride())
 	return b.Bytes()
 }
 
 // curve is the cores that the fleet needs at sizes around its own. One workspace is drawn up to where it is full.
 func (a *Answer) curve() plots.Sizes {
-	s, most := *a.Now.scenario, 2*a.Now.Fleet.Devices
-	if a.Grown != nil {
-		most = max(most, a.Grown.Fleet.Devices)
+	s, most := *a.now.scenario, 2*a.now.devices
+	if a.grown != nil {
+		most = max(most, a.grown.devices)
 	}
 	if s.Population.OneWorkspace {
 		most = min(most, fullWorkspace)
 	}
-	at := func(s *Sheet) plots.Size {
-		return plots.Size{Devices: float64(s.Fleet.Devices), Provide: s.need, Low: s.CoresAtPeak.Low, High: s.CoresAtPeak.High}
+	at := func(s *sheet) plots.Size {
+		return plots.Size{Devices: float64(s.devices), Provide: s.need, Low: s.CoresAtPeak.Low, High: s.CoresAtPeak.High}
 	}
-	sizes := plots.Sizes{Now: at(a.Now)}
+	sizes := plots.Sizes{Now: at(a.now)}
 	const steps = 24
 	for i := 1; i <= steps; i++ {
 		sizes.Curve = append(sizes.Curve, at(a.sizer.sheet(withDevices(s, max(most*i/steps, 2)))))
@@ -143,15 +143,15 @@ func (a *Answer) curve() plots.Sizes {
 // Save writes size.md with its plot, size.json and docker-compose.override.yml into dir.
 func (a *Answer) Save(dir string) error {
 	settings := map[string]string{}
-	for _, s := range a.Now.settings() {
+	for _, s := range a.now.settings() {
 		settings[s.name] = s.value
 	}
 	return errors.Join(
 		results.WriteJSON(filepath.Join(dir, "size.json"), storedAnswer{
-			results.Format, a.Now.scenario.Name, a.Now.stored(), a.inOne.stored(), a.Grown.stored(), a.wall, a.holds, a.savings, settings, a.assumptions(),
+			results.Format, a.now.scenario.Name, a.now.stored(), a.inOne.stored(), a.grown.stored(), a.wall, a.holds, a.savings, settings, a.assumptions(),
 		}),
 		os.WriteFile(filepath.Join(dir, "size.md"), a.markdown(), 0o644),
-		os.WriteFile(filepath.Join(dir, "docker-compose.override.yml"), a.Now.composeOverride(), 0o644),
+		os.WriteFile(filepath.Join(dir, "docker-compose.override.yml"), a.now.composeOverride(), 0o644),
 		a.curve().Draw(dir),
 	)
 }

@@ -15,8 +15,8 @@ import (
 	"wealdsim/sim/internal/diagnose"
 )
 
-// ErrStopped means that a search was interrupted. Running it again with the same folder resumes it.
-var ErrStopped = errors.New("the search was stopped; run it again with the same --out to resume it")
+// errStopped means that a search was interrupted. Running it again with the same folder resumes it.
+var errStopped = errors.New("the search was stopped; run it again with the same --out to resume it")
 
 // trial runs the scenario at that load, in the next numbered folder.
 func (x *search) trial(ctx context.Context, load float64) (results.Trial, error) {
@@ -46,7 +46,7 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	refused, _ := errors.AsType[sim.ConnectError](err)
 	switch {
 	case ctx.Err() != nil:
-		return t, nil, ErrStopped
+		return t, nil, errStopped
 	case refused.OwnLimit || refused.AtCap || refused.Connected > 0:
 		t = unconnected(s, refused, err.Error())
 		if r, err := results.Open(opts.Out); err == nil && t.Bottleneck == results.ByUnknown {

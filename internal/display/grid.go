@@ -1,0 +1,33 @@
+package display
+
+import (
+	"slices"
+
+	"wealdsim/results"
+)
+
+// Grid arranges cells as a table: a row for each thing that happened meanwhile, and a column for each flood.
+// A place holds the worst cell that belongs there, or nil. The grid is empty unless some flood has several cells.
+func Grid(cells []results.Cell) (floods, trials []string, grid [][]*results.Cell) {
+	for _, c := range cells {
+		if !slices.Contains(floods, c.Among) {
+			floods = append(floods, c.Among)
+		}
+		if !slices.Contains(trials, c.Meanwhile) {
+			trials = append(trials, c.Meanwhile)
+		}
+	}
+	if len(trials) < 2 {
+		return nil, nil, nil
+	}
+	for range trials {
+		grid = append(grid, make([]*results.Cell, len(floods)))
+	}
+	for i, c := range cells {
+		place := &grid[slices.Index(trials, c.Meanwhile)][slices.Index(floods, c.Among)]
+		if *place == nil || (*place).Verdict == results.Pass || c.Verdict == results.Fail {
+			*place = &cells[i]
+		}
+	}
+	return floods, trials, grid
+}
