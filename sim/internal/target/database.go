@@ -157,12 +157,6 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	})
 }
 
-func randomBytes(n int) []byte {
-	b := make([]byte, n)
-	rand.Read(b)
-	return b
-}
-
 func byteSlices(ids []wire.ID) [][]byte {
 	out := make([][]byte, len(ids))
 	for i := range ids {
