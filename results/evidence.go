@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// maxWitnesses is how many violations of one check are kept in full. All are counted.
-const maxWitnesses = 5
+// MaxWitnesses is how many violations of one check are kept in full. All are counted.
+const MaxWitnesses = 5
 
 // Witness shows one violation. Times are seconds from the start of the load.
 type Witness struct {
@@ -15,6 +15,23 @@ type Witness struct {
 	Group  string  `json:"group,omitempty"`
 	At     float64 `json:"at_s"`
 	Frames []Step  `json:"frames,omitempty"`
+	// Provoked says that the run had filled that device's queue on purpose. Slow says that the frame may only have been late.
+	Provoked bool `json:"provoked,omitempty"`
+	Slow     bool `json:"slow,omitempty"`
+	// Tolerated says that one such frame fails nothing, and that only their share can.
+	Tolerated bool `json:"tolerated,omitempty"`
+}
+
+func (w Witness) mildness() int {
+	switch {
+	case w.Tolerated:
+		return 3
+	case w.Provoked:
+		return 2
+	case w.Slow:
+		return 1
+	}
+	return 0
 }
 
 // Step is one frame, or one thing that a device did, on the way to a violation.
@@ -30,25 +47,34 @@ type Evidence struct {
 	Seen       map[string]int64 `json:"seen,omitempty"`
 	Violations int64            `json:"violations,omitempty"`
 	Witnesses  []Witness        `json:"witnesses,omitempty"`
+	// Provoked and Slow count the violations whose witnesses are so marked.
+	Provoked int64 `json:"provoked,omitempty"`
+	Slow     int64 `json:"slow,omitempty"`
+	// SlowAt counts the frames that were slow, by the second of the load in which they were due.
+	SlowAt map[int]int64 `json:"slow_at,omitempty"`
 	// Doubts are occasions that began and could not be decided. They keep a check from passing.
 	Doubts []string `json:"doubts,omitempty"`
 	// Notes are findings that decide nothing, such as why a probe proved nothing.
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Add counts other evidence in, keeping the earliest witnesses.
+// Add counts other evidence in, keeping the earliest of the gravest witnesses.
 func (e *Evidence) Add(o Evidence) {
 	addAll(&e.Seen, o.Seen)
-	e.Violations += o.Violations
-	e.Witnesses = append(e.Witnesses, o.Witnesses...)
-	slices.SortStableFunc(e.Witnesses, func(a, b Witness) int { return cmp.Compare(a.At, b.At) })
-	e.Witnesses = e.Witnesses[:min(len(e.Witnesses), maxWitnesses)]
+	addAll(&e.SlowAt, o.SlowAt)
+	e.Violations, e.Provoked, e.Slow = e.Violations+o.Violations, e.Provoked+o.Provoked, e.Slow+o.Slow
 	e.Doubts, e.Notes = union(e.Doubts, o.Doubts), union(e.Notes, o.Notes)
+	if len(o.Witnesses) == 0 {
+		return
+	}
+	e.Witnesses = append(e.Witnesses, o.Witnesses...)
+	slices.SortStableFunc(e.Witnesses, func(a, b Witness) int { return cmp.Or(a.mildness()-b.mildness(), cmp.Compare(a.At, b.At)) })
+	e.Witnesses = e.Witnesses[:min(len(e.Witnesses), MaxWitnesses)]
 }
 
 func union(a, b []string) []string {
 	for _, s := range b {
-		if len(a) < 2*maxWitnesses && !slices.Contains(a, s) {
+		if len(a) < 2*MaxWitnesses && !slices.Contains(a, s) {
 			a = append(a, s)
 		}
 	}

@@ -8,17 +8,19 @@ import (
 	"wealdsim/internal/words"
 )
 
-// Excuse is a reason why a loss was not held against the relay. A loss is a beat that did not reach
-// one of its readers, a connection that ended, or a probe's finding that had to be set aside.
+// Excuse is a reason why a loss was not held against the relay. A loss is a debt of the ledger
+// that was released, a connection that the relay ended, or a probe's finding that had to be set aside.
 type Excuse string
 
-// The excuses. Each is something that the run did or the user declared, and none is something that the relay did.
+// The excuses. Each is something that the run did, measured or was told, and that touched the very device.
 const (
-	InjectedFault  Excuse = "injected-fault"  // the device was under a fault of the scenario, or on its way back from one
-	InjectedLoad   Excuse = "injected-load"   // a burst, a flood or a wave of connections was on
-	OverBudget     Excuse = "over-budget"     // the sender had beaten more often than a relay must allow
+	InjectedFault  Excuse = "injected-fault"  // a fault of the scenario ended the connection, or broke the relay
+	FullQueue      Excuse = "full-queue"      // so many frames were on their way to the reader that its queue could have been full
+	OverBudget     Excuse = "over-budget"     // the sender had sent more than a relay must allow
 	PresenceOff    Excuse = "presence-off"    // the scenario or the relay's settings declare that presence is off
+	LeftTheCall    Excuse = "left-the-call"   // the listener hung up while the frame was on its way
 	GeneratorDelay Excuse = "generator-delay" // the generator measured that it was itself paused or behind
+	RunEnded       Excuse = "run-ended"       // the frame still had time when the run ended, which keeps the run from passing
 )
 
 // Excuses says in one sentence what the run excused, or nothing if it excused nothing.

@@ -11,6 +11,7 @@ const (
 	CatchUp Measure = "catch_up"      // and from then until it has subscribed to its groups and fetched what it missed
 	Lag     Measure = "generator_lag" // how late the generator itself wakes and reads
 	Linger  Measure = "linger"        // how long a departed device stays on a roster
+	Overrun Measure = "overrun"       // by how much a frame that was late missed its service level
 	Health  Measure = "healthz"       // a request to /healthz
 )
 
@@ -52,6 +53,7 @@ func Latencies() []LatencySpec {
 		LatencySpec{Measure: CatchUp, Label: "Catching up", Metric: "catch_up_latency"},
 		LatencySpec{Measure: Lag, Label: "Generator lag", Metric: "generator_lag"},
 		LatencySpec{Measure: Health, Label: "/healthz"},
+		LatencySpec{Measure: Overrun, Label: "Past the service level, by"},
 		LatencySpec{Measure: Linger},
 	)
 }

@@ -23,6 +23,7 @@ const (
 	MediaStaysInCall    CheckName = "media-stays-in-the-call"
 	SlotsComeBack       CheckName = "slots-come-back"
 	HistoryIsKept       CheckName = "history-is-kept"
+	ServiceIsTimely     CheckName = "service-is-timely"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -30,7 +31,7 @@ func CheckNames() []CheckName {
 	return []CheckName{
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
-		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept,
+		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
 	}
 }
 

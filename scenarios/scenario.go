@@ -28,8 +28,8 @@ type Scenario struct {
 	Relay       Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
 	Service     Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
 	Events      []Event             `yaml:"events,omitempty" doc:"The timeline."`
-	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass."`
-	AllowFail   []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks whose failure is shown but does not fail the run."`
+	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
+	AllowFail   []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
 	Thresholds  []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
 }
 

@@ -8,7 +8,7 @@ import (
 // Service is how quickly a relay must serve devices that are under no fault. A level that is left out has its default.
 type Service struct {
 	Ack      Duration `yaml:"ack,omitempty" doc:"99% of envelopes and commits are acknowledged within this. The default is 1s."`
-	Delivery Duration `yaml:"delivery,omitempty" doc:"99% of envelopes, commits and calls' signals reach each reader within this. The default is 1s."`
+	Delivery Duration `yaml:"delivery,omitempty" doc:"99% of envelopes and commits reach each reader within this. The default is 1s."`
 	Worst    Duration `yaml:"worst,omitempty" doc:"Nothing but a beat takes longer than this to reach any one device. The default is 5s, or five times a longer ack or delivery."`
 	Beat     Duration `yaml:"beat,omitempty" doc:"Every beat and cursor reaches each reader within this. The default is 20s."`
 	Sound    Duration `yaml:"sound,omitempty" doc:"99% of a call's media arrives within this, and within the jitter buffer. The default is 400ms."`

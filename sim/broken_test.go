@@ -24,7 +24,7 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = slices.Concat(brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage)
+var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},
@@ -197,7 +197,10 @@ var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"beats are dropped while other devices have a slow link", results.BeatsReachReaders, "{duration: 20s, beats: {every: 2s}, " +
 		"events: [{at: 3s, for: 17s, do: latency, delay: 50ms}]}",
 		onBeat(func(t *tampered, _ *relay.Conn, _ wire.Live) bool { return t.elapsed() < 15*time.Second })},
-	{"devices are not let back in", results.BeatsReachReaders, "{duration: 90s, events: [{at: 5s, do: drop, devices: 10%}]}",
+	{"every beat is dropped under a long burst", results.BeatsReachReaders,
+		"{duration: 30s, beats: {every: 2s}, events: [{at: 3s, for: 27s, do: typing-burst}]}",
+		onBeat(func(t *tampered, _ *relay.Conn, _ wire.Live) bool { return t.elapsed() < 5*time.Second })},
+	{"devices are not let back in", results.ServiceIsTimely, "{duration: 90s, events: [{at: 5s, do: drop, devices: 10%}]}",
 		func(cfg *virtual.Config) {
 			cfg.Start = func(h *relay.Hub) relay.Rules {
 				return &tampered{Hub: h, greeting: func(t *tampered, _ *wire.Connect) bool { return t.elapsed() < 3*time.Second }}

@@ -145,7 +145,7 @@ func (c *corruption) harmless(s results.Summary) string {
 	lost := c.action == "drop" || c.action == "misroute"
 	switch {
 	case c.action == "delay":
-		return "a frame may be late"
+		return "the frame was late, and the service level was still met"
 	case c.action == "duplicate" && (c.frame == "Push" || c.frame == "SendAck" || c.frame == "ConnectAck"):
 		return "an envelope, an ack or a version may come twice"
 	case c.action == "alter" && c.onlyUnpromised():
@@ -218,7 +218,7 @@ func TestOneRandomCorruptionIsCaughtUnlessItIsHarmless(t *testing.T) {
 		outcome := "caught: the devices could not connect"
 		if r, _ := run(c, map[string]int{}); r != nil && r.Summary.Verdict != results.Pass {
 			outcome = "caught: " + string(r.Summary.Verdict)
-			if c.action == "delay" {
+			if c.action == "delay" && r.Summary.Failure != results.TooSlow {
 				t.Errorf("seed %d: a late %s gives %q", seed, c.frame, r.Summary.Reasons)
 			}
 		} else if r != nil {

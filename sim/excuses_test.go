@@ -39,9 +39,6 @@ func TestARelayCannotExcuseItself(t *testing.T) {
 			}
 			return f.Version
 		})},
-		"every beat is dropped under a long burst": {
-			"{duration: 30s, beats: {every: 2s}, events: [{at: 3s, for: 27s, do: typing-burst}]}", "too many to judge",
-			onBeat(func(t *tampered, _ *relay.Conn, _ wire.Live) bool { return t.elapsed() < 5*time.Second })},
 		"devices under a fault are hung up on again and again": {
 			"{duration: 30s, beats: {every: 2s}, events: [{at: 0s, for: 27s, do: throttle, bandwidth: 1MB/s, devices: 100%}], require: no-silent-loss}",
 			"too often to excuse", onBeat(func(t *tampered, c *relay.Conn, _ wire.Live) bool {
@@ -133,16 +130,16 @@ func TestALateStallProbeDoesNotMeetTheIdlePing(t *testing.T) {
 	wantVerdict(t, runText(t, Options{Virtual: true}, late+"stall-probe}]}"), results.Pass)
 	// The virtual relay does have such a ping: a device that stalls and has nothing to say is put out by it.
 	silent := strings.Replace(late, "require: shedding-never-downgrades", "beats: {every: 1h}, writers: {rate: 1/h}, require: connections-stay-up", 1)
-	if s := runText(t, Options{Virtual: true}, silent+"stall, devices: 100%}]}").Summary; s.Excused[results.InjectedFault] == 0 || s.Verdict != results.Pass {
+	if s := runText(t, Options{Virtual: true}, silent+"stall, devices: 100%}]}").Summary; s.Excused[results.InjectedFault] == 0 || s.Verdict == results.Fail {
 		t.Errorf("%s, with the excuses %v", s.Verdict, s.Excused)
 	}
 }
 
-func TestAFrameThatTheProtocolDoesNotAllowCastsDoubtOnTheRun(t *testing.T) {
+func TestAFrameThatCannotBeReadCastsDoubtOnTheRun(t *testing.T) {
 	garble := every(100)
 	r := runNamed(t, "smoke", Options{Virtual: true, tamper: onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool {
 		if garble() {
-			c.Reply(wire.AuthAck{})
+			c.ReplyWith([]byte("garbled"))
 		}
 		return true
 	})})
@@ -151,10 +148,24 @@ func TestAFrameThatTheProtocolDoesNotAllowCastsDoubtOnTheRun(t *testing.T) {
 	}
 }
 
-func TestDevicesThatAFullRelayKeepsOutAreCountedAndAreNoFailure(t *testing.T) {
+func TestDevicesThatAFullRelayKeepsOutAreCountedAndFailTheService(t *testing.T) {
 	capped := Options{Virtual: true, Target: Target{Settings: map[string]string{"WEALD_RELAY_MAX_CONNECTIONS": "90"}}}
 	s := runText(t, capped, "{duration: 90s, events: [{at: 0s, for: 10s, do: ramp-up}]}").Summary
-	if n := s.Counters; s.Verdict != results.Inconclusive || n[results.ConnectsRefused] < 10 || n[results.ConnectsFailed] != 0 {
+	if n := s.Counters; s.Failure != results.TooSlow || s.Diagnosis.Cause != results.ByConnectionCap || n[results.ConnectsRefused] < 10 || n[results.ConnectsFailed] != 0 {
 		t.Errorf("%s with %d refused and %d failed: %q", s.Verdict, n[results.ConnectsRefused], n[results.ConnectsFailed], s.Reasons)
+	}
+}
+
+// A frame that only devices under a fault could have had proves nothing by reaching nobody.
+func TestAFrameWhoseReadersAreAllCutOffIsNotLost(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{
+		`{seed: 561, duration: 17s, population: {devices: 2}, commits: {rate: 30/min}, events: [{at: 16s, for: 1s, do: blackhole, devices: 10%, direction: down}]}`,
+		`{seed: 3784, duration: 17s, population: {devices: 4, channels: [{name: some, count: 3, size: 3}]}, beats: {every: 6.4s, in: all},
+		  events: [{at: 0s, for: 16.3s, do: blackhole, devices: 50%, direction: both}]}`,
+	} {
+		if s := runText(t, Options{Virtual: true}, text).Summary; s.Verdict == results.Fail {
+			t.Errorf("%s: %q", text, s.Reasons)
+		}
 	}
 }

@@ -125,9 +125,7 @@ func TestEachLegalHubPassesEveryScenario(t *testing.T) {
 		t.Run(hub, func(t *testing.T) {
 			t.Parallel()
 			for _, name := range append(scenarios.Names(), "") {
-				// A hub with a store of its own has no history in it.
-				overrides := append(small(name, 50), "population.history=0")
-				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: narrowed(tamper)}, overrides...), results.Pass)
+				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: narrowed(tamper)}, small(name, 50)...), results.Pass)
 			}
 		})
 	}
@@ -135,7 +133,6 @@ func TestEachLegalHubPassesEveryScenario(t *testing.T) {
 
 func TestWhatIsOddButAllowedStandsBesideTheVerdict(t *testing.T) {
 	for hub, want := range map[string]string{
-		"beats have a lane of their own, 4 s behind":                       "Beats that took over a second to reach a healthy reader: 4,500.",
 		"some envelopes are pushed twice":                                  "already had them: 27.",
 		"it speaks version 3, allows 900 beats and backfills 50 at a time": "version 3 rather than 4: 100.",
 	} {

@@ -55,7 +55,9 @@ func TestWhatAListenerWouldNotice(t *testing.T) {
 	for buffer, want := range map[string]float64{"60ms": 0.1, "200ms": 0} {
 		r := runText(t, Options{Virtual: true, tamper: everyTenthLate},
 			"{duration: 20s, population: {devices: 10}, calls: {people: 2, jitter_buffer: "+buffer+"}, thresholds: [{figure: media.p50, max: 5ms}]}")
-		wantVerdict(t, r, results.Pass)
+		if tooSlow := r.Summary.Failure == results.TooSlow; tooSlow != (want > 0) || (r.Summary.Verdict == results.Pass) == tooSlow {
+			t.Errorf("with %s, the verdict is %s: %q", buffer, r.Summary.Verdict, r.Summary.Reasons)
+		}
 		due := float64(max(r.Summary.Counters[results.MediaDelivered]+r.Summary.Counters[results.MediaLost], 1))
 		lost, late := float64(r.Summary.Counters[results.MediaLost])/due, float64(r.Summary.Counters[results.MediaLate])/due
 		jitter := r.Summary.Latency[results.MediaJitter]

@@ -24,7 +24,7 @@ func TestWhatWaitsToBeSentIsBoundedAndWhatWasNotSentIsSaid(t *testing.T) {
 	if ack := s.Latency[results.Ack]; ack.Count != 2000 || *ack.P50 < 10e3 {
 		t.Errorf("each of 2,000 must count from when it was due, and %d have a median of %v ms", ack.Count, *ack.P50)
 	}
-	if s.Verdict != results.Inconclusive || !strings.Contains(s.Reasons[0], "Only 0.7% of the load was offered") {
+	if s.Failure != results.TooSlow || !strings.Contains(s.Reasons[1], "Only 0.7% of the load was offered") {
 		t.Errorf("%s: %v", s.Verdict, s.Reasons)
 	}
 }

@@ -72,7 +72,7 @@ func TestExploringTheReferenceHubFindsNothing(t *testing.T) {
 }
 
 func TestExploreGivesTheReasonAndTheScenarioOfAnInconclusiveSeed(t *testing.T) {
-	garbled := onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { c.Reply(wire.AuthAck{}); return true })
+	garbled := onBeat(func(_ *tampered, c *relay.Conn, _ wire.Live) bool { c.ReplyWith([]byte("garbled")); return true })
 	opts := Options{Virtual: true, tamper: narrowed(garbled)}
 	found := must(Explore(t.Context(), 1, 4, opts, results.CheckNames()...))
 	if len(found.Doubts) == 0 || found.Doubts[0].Seed != found.Inconclusive[0] {

@@ -53,13 +53,16 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			}
 			terminal.Lines(os.Stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
 				words.Count(found.Seeds), first, words.Count(found.Failed), words.Count(len(found.Inconclusive))))
+			if found.Idle > 0 {
+				terminal.Lines(os.Stdout, fmt.Sprintf("Seeds whose own faults left a check with nothing to judge: %s.", words.Count(found.Idle)))
+			}
 			if err := saveDoubts(found, out, opts.Target.HubProfile); err != nil {
 				return outcome(results.Inconclusive, err)
 			}
 			switch {
 			case found.Failed > 0:
 				return outcome(results.Fail, saveFindings(found, out, opts.Target.HubProfile))
-			case cmd.Context().Err() != nil || len(found.Inconclusive) == found.Seeds:
+			case cmd.Context().Err() != nil || len(found.Inconclusive)+found.Idle == found.Seeds:
 				return outcome(results.Inconclusive, nil)
 			}
 			return nil

@@ -140,19 +140,20 @@ func TestRelaysThatMisbehave(t *testing.T) {
 	refusal := append(append([]byte{0x82, 15, 0x84, 0x46}, "denied\x48no\x1b[31m\n"...), 0, 0x40)
 	for name, c := range map[string]struct {
 		answer func(byte, []byte) [][]byte
+		exit   int
 		says   string
 	}{
-		"garbage for a handshake": {always([]byte("hello")), "does not speak the relay's protocol"},
-		"a refused key":           {always(refusal), "--database-url"},
-		"nothing at all":          {func(byte, []byte) [][]byte { return nil }, "no handshake within"},
-		"no ack and no close":     {politely(), "never acknowledged"},
-		"garbage under load":      {politely([]byte("hello")), "the protocol does not allow"},
-		"an oversize frame":       {politely(make([]byte, 2<<20)), "over the size limit"},
+		"garbage for a handshake": {always([]byte("hello")), 3, "does not speak the relay's protocol"},
+		"a refused key":           {always(refusal), 3, "--database-url"},
+		"nothing at all":          {func(byte, []byte) [][]byte { return nil }, 3, "no handshake within"},
+		"no ack and no close":     {politely(), 1, "never acknowledged"},
+		"garbage under load":      {politely([]byte("hello")), 1, "could not be read"},
+		"an oversize frame":       {politely(make([]byte, 2<<20)), 1, "over the size limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lenient := with("--set", "drain=2s", "--set", "thresholds=[]", "--allow-fail", "beats-reach-healthy-readers")
-			said := wealdsim(t, tiny, lenient, fakeRelay(t, c.answer)).exits(3, c.says).said()
+			lenient := with("--set", "drain=5s", "--set", "thresholds=[]")
+			said := wealdsim(t, tiny, lenient, fakeRelay(t, c.answer)).exitsOnAQuietHost(c.exit, c.says).said()
 			if strings.Contains(said, "\x1b") {
 				t.Errorf("the relay's text reached the terminal as it was: %q", said)
 			}

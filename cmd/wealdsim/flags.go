@@ -50,7 +50,7 @@ func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenari
 }
 
 func addAllowFail(cmd *cobra.Command, names *[]string) {
-	cmd.Flags().StringSliceVar(names, "allow-fail", nil, "a `CHECK` whose failure is shown but does not fail the run (repeatable)")
+	cmd.Flags().StringSliceVar(names, "allow-fail", nil, "a `CHECK` that may fail for devices whose queue the run has filled (repeatable)")
 	var all []string
 	for _, name := range results.CheckNames() {
 		all = append(all, string(name))

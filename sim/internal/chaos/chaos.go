@@ -79,11 +79,14 @@ func (h Hit) between(start, end time.Duration, begin func() (undo func())) {
 // impair is between for a fault, whose beginning and end it also emits. What that excuses is not decided here.
 func (h Hit) impair(start, end time.Duration, begin func() (undo func())) {
 	began := observe.FaultBegan{Device: h.Device.Index, OfRelay: h.Do.Family() == scenarios.RelayFault, OnlyDelays: h.Do == scenarios.Latency}
+	if began.Adds = h.Delay.D() + h.Jitter.D(); h.Direction == scenarios.Both {
+		began.Adds *= 2
+	}
 	h.between(start, end, func() func() {
 		observe.Emit(h.Home.Stream, began)
 		undo := begin()
 		return func() {
-			observe.Emit(h.Home.Stream, observe.FaultEnded{Device: h.Device.Index, OnlyDelays: began.OnlyDelays})
+			observe.Emit(h.Home.Stream, observe.FaultEnded{Device: h.Device.Index, OfRelay: began.OfRelay, OnlyDelays: began.OnlyDelays})
 			undo()
 		}
 	})

@@ -20,7 +20,7 @@ func outage(h Hit) {
 		rejoin := func(device int) {
 			if away[device] {
 				away[device] = false
-				observe.Emit(w.Stream, observe.FaultEnded{Device: device})
+				observe.Emit(w.Stream, observe.FaultEnded{Device: device, OfRelay: true})
 			}
 		}
 		observe.On(w.Stream, func(o observe.Closed) {

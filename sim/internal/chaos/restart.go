@@ -60,7 +60,7 @@ func (r *restarting) release() {
 		stillConnected := d.Online() && d.Since() < r.arrived
 		if !r.over[d.Index] && (expired || (settled && !stillConnected)) {
 			r.over[d.Index] = true
-			observe.Emit(w.Stream, observe.FaultEnded{Device: d.Index})
+			observe.Emit(w.Stream, observe.FaultEnded{Device: d.Index, OfRelay: true})
 		}
 	}
 	if slices.Contains(r.over, false) {

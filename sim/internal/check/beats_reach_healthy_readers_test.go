@@ -5,9 +5,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
-	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -18,7 +17,20 @@ func (h *history) reaches(n int) {
 	}
 }
 
+// piles is n beats of dan that everyone gets at once but one reader. That one gets them after meanwhile, so that they were all on their way.
+func (h *history) piles(n, reader int, meanwhile func()) {
+	var waiting []sentBeat
+	for range n {
+		waiting = append(waiting, h.beats(dan, (reader+1)%3, (reader+2)%3))
+	}
+	meanwhile()
+	for _, b := range waiting {
+		h.forwards(b, reader)
+	}
+}
+
 func TestBeatsReachHealthyReaders(t *testing.T) {
+	const never = "beat 1 of w0/d0 never arrived"
 	missedBefore := func(fault func(h *history)) func(*history) {
 		return func(h *history) {
 			h.beats(ann, cat)
@@ -27,51 +39,68 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			fault(h)
 		}
 	}
+	behind := func(n, reader int) func(*history) {
+		return func(h *history) { h.piles(n, reader, func() { h.beats(ann, cat) }) }
+	}
 	judge(t, results.BeatsReachReaders, []story{
-		{"exactly 99.9%", pass, "999 of 1,000", func(h *history) {
-			h.reaches(499)
+		{"all arrive", pass, "20 of 20", func(h *history) { h.reaches(10) }},
+		{"one in ten thousand does not", fail, never, func(h *history) {
+			h.beats(ann, cat)
+			h.reaches(5000)
+		}},
+		{"shed behind a crowd", pass, "the rest were released", behind(ledger.Crowd, bob)},
+		{"shed behind one frame fewer", fail, never, behind(ledger.Crowd-1, bob)},
+		{"shed while another reader is crowded", fail, never, behind(ledger.Crowd, cat)},
+		{"shed some seconds after a crowd", fail, never, func(h *history) {
+			h.piles(ledger.Crowd, bob, func() {})
+			h.wait(time.Second)
 			h.beats(ann, cat)
 		}},
-		{"just under", fail, "997 of 998", func(h *history) {
-			h.reaches(498)
-			h.beats(ann, cat)
+		{"frames that never came make no crowd", fail, never, func(h *history) {
+			for range 300 {
+				h.beats(ann, cat)
+			}
 		}},
-		{"a beat vanishes", fail, "0 of 2", func(h *history) { h.beats(ann) }},
-		{"missed while the generator was late throughout", unsure, "not keeping up", func(h *history) {
-			h.lag = 300 * time.Millisecond
+		{"many frames that each come at once make no crowd", fail, "never arrived", func(h *history) {
+			h.reaches(300)
 			h.beats(ann, cat)
+			h.reaches(300)
 		}},
-		{"missed while the generator was behind", unsure, "not keeping up", func(h *history) {
-			h.lag = 2 * time.Second
-			h.beats(ann, cat)
-		}},
-		{"the only beat due to a reader is missed in a burst", unsure, "never got a beat", func(h *history) {
+		{"missed in a burst", fail, never, func(h *history) {
 			h.enters(results.Burst)
 			h.beats(ann, cat)
 		}},
-		{"missed in a burst", untested, "", func(h *history) {
-			h.enters(results.Burst)
-			h.reaches(1)
-			h.beats(ann, cat)
-		}},
-		{"missed under our fault", pass, "1 of 1", func(h *history) {
+		{"missed under a stall that filled no queue", fail, never, func(h *history) {
 			h.impairs(bob)
 			h.beats(ann, cat)
 			h.heals(bob)
 		}},
-		{"in flight when our fault began", pass, "1 of 1", func(h *history) {
+		{"missed just after the generator's pause", fail, never, func(h *history) {
+			h.pauses()
+			h.beats(ann, cat)
+			h.wait(5 * time.Second)
+		}},
+		{"in flight when our fault ended its reader's connection", pass, "1 of 2", func(h *history) {
 			h.beats(ann, cat)
 			h.impairs(bob)
 			h.leaves(bob)
 		}},
-		{"missed well before our fault on the reader", fail, "3 of 4", missedBefore(func(h *history) { h.impairs(bob) })},
-		{"missed well before our fault on the sender", fail, "3 of 4", missedBefore(func(h *history) { h.impairs(ann) })},
-		{"missed well before a disconnect", fail, "3 of 4", missedBefore(func(h *history) { h.cuts(bob) })},
-		{"missed after recovery", fail, "1 of 2", func(h *history) {
-			h.impairs(bob)
-			h.heals(bob)
-			h.wait(excuse.Settling)
+		{"in flight when our fault ended its sender's", pass, "2 of 4", func(h *history) {
+			h.reaches(1)
+			h.beats(ann)
+			h.impairs(ann)
+			h.leaves(ann)
+		}},
+		{"in flight when we killed the relay", pass, "1 of 2", func(h *history) {
 			h.beats(ann, cat)
+			emit(h, observe.FaultBegan{Device: bob, OfRelay: true})
+			emit(h, observe.FaultEnded{Device: bob, OfRelay: true})
+		}},
+		{"overtaken before our fault ended the connection", fail, never, missedBefore(func(h *history) { h.leaves(bob) })},
+		{"overtaken before we killed the relay", fail, never, missedBefore(func(h *history) { emit(h, observe.FaultBegan{Device: bob, OfRelay: true}) })},
+		{"in flight when the relay hung up", fail, "its connection ended", func(h *history) {
+			h.beats(ann, cat)
+			h.cuts(bob)
 		}},
 		{"not due to a version 1 client", pass, "1 of 1", func(h *history) {
 			h.rejoins(bob, 1)
@@ -82,18 +111,22 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			h.beats(ann)
 			h.refusesBeat(ann, wire.RateLimited.Stating(60))
 		}},
-		{"refused within budget", fail, "20 of 22", func(h *history) {
+		{"refused within budget", fail, "after a refusal", func(h *history) {
 			h.reaches(10)
 			h.beats(ann)
 			h.refusesBeat(ann, wire.RateLimited.Stating(10))
+		}},
+		{"refused because the database is slow", fail, "after a refusal", func(h *history) {
+			h.beats(ann)
+			h.refusesBeat(ann, wire.Backpressure)
 		}},
 		{"the run could not wait", unsure, "still on their way", func(h *history) {
 			h.beats(ann, cat)
 			h.interrupted()
 		}},
-		{"missed for less than our patience", unsure, "still on their way", func(h *history) {
+		{"missed for less than its service level", unsure, "still on their way", func(h *history) {
 			h.beats(ann, cat)
-			h.ends(traffic.Patience - time.Second)
+			h.ends(19 * time.Second)
 		}},
 		{"four seconds behind envelopes", pass, "2 of 2", func(h *history) {
 			late := h.beats(ann)
@@ -102,79 +135,25 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			h.ticks()
 			h.forwards(late, bob, cat)
 		}},
-		{"missed just after the generator's pause", pass, "1 of 1", func(h *history) {
-			h.pauses()
-			h.beats(ann, cat)
-		}},
-		{"missed well after it", fail, "1 of 2", func(h *history) {
-			h.pauses()
-			h.wait(5 * time.Second)
-			h.beats(ann, cat)
-		}},
-		{"missed by a reader that the relay put out", fail, "1 of 2", func(h *history) {
+		{"missed by a reader that the relay put out", fail, never, func(h *history) {
 			h.cuts(bob)
 			h.beats(ann, cat)
 		}},
-		{"missed by a reader that gave up after a refusal", fail, "1 of 2", func(h *history) {
-			h.refuses(bob, wire.Backpressure)
-			h.closes(bob, observe.ByDevice)
-			h.beats(ann, cat)
-		}},
-		{"refused because the database is slow", fail, "0 of 2", func(h *history) {
+		{"refused, and then its reader is dropped", fail, "after a refusal", func(h *history) {
 			h.beats(ann)
 			h.refusesBeat(ann, wire.Backpressure)
+			h.leaves(bob)
+			h.leaves(cat)
 		}},
-		{"faults excuse more than was judged", unsure, "too many to judge", func(h *history) {
-			h.reaches(1)
-			h.impairs(ann)
-			h.beats(ann)
-			h.beats(ann)
+		{"most are shed from readers under no fault", unsure, "too many to judge", func(h *history) {
+			h.piles(2*ledger.Crowd, bob, func() {
+				h.piles(2*ledger.Crowd, cat, func() {
+					for range 400 {
+						h.beats(ann)
+					}
+				})
+			})
 		}},
-		{"load excuses more than half", unsure, "too many to judge", func(h *history) {
-			h.reaches(1)
-			h.enters(results.Burst)
-			h.beats(ann)
-			h.beats(ann)
-		}},
-	})
-}
-
-func TestAnAverageHidesNoDevice(t *testing.T) {
-	// amid is 6,000 arrivals of bob's beats, so that a few misses stay within 99.9%.
-	amid := func(then func(h *history)) func(*history) {
-		return func(h *history) {
-			for range 3000 {
-				h.beats(bob, ann, cat)
-			}
-			then(h)
-		}
-	}
-	// bobMisses has ann send a beat for each mark. bob misses those that are an x.
-	bobMisses := func(marks string) func(*history) {
-		return amid(func(h *history) {
-			for _, mark := range marks {
-				b := h.beats(ann, cat)
-				if mark != 'x' {
-					h.forwards(b, bob)
-				}
-			}
-		})
-	}
-	judge(t, results.BeatsReachReaders, []story{
-		{"three scattered misses", pass, "", bobMisses("x.x.x.")},
-		{"three in a row", fail, "w0/d1 missed 3 beats of w0/d0 in a row", bobMisses(".xxx.")},
-		{"four scattered misses", fail, "w0/d1 missed 4 of the 8", bobMisses("x.x.x.x.")},
-		{"a reader gets neither of two", fail, "w0/d1 missed 2 of the 2", bobMisses("xx")},
-		{"a reader misses its only one", unsure, "w0/d1 never got a beat", bobMisses("x")},
-		{"two beats of a sender reach nobody", fail, "w0/d0 had 2 of its 3 beats reach nobody", amid(func(h *history) {
-			h.beats(ann)
-			h.reaches(1)
-			h.beats(ann)
-		})},
-		{"a sender's only beat reaches nobody", unsure, "no beat of w0/d0 ever arrived", amid(func(h *history) {
-			h.beats(cat, ann, bob)
-			h.beats(ann)
-		})},
 	})
 }
 
@@ -185,31 +164,23 @@ func (h *history) refusedAsOff(d int) {
 }
 
 func TestPresenceThatIsOffWithoutBeingDeclared(t *testing.T) {
-	comesBack := func(arrivals int) func(*history) {
-		return func(h *history) {
-			h.refusedAsOff(ann)
-			h.reaches(arrivals)
-		}
-	}
 	judge(t, results.BeatsReachReaders, []story{
-		{"for everyone", untested, "relay: {presence: off}", comesBack(0)},
-		{"for a good part of the run", unsure, "presence was off", comesBack(10)},
-		{"for a moment", pass, "2,000 of 2,002", comesBack(1000)},
-		{"for one device throughout", unsure, "presence was off", func(h *history) {
+		{"for everyone", untested, "relay: {presence: off}", func(h *history) { h.refusedAsOff(ann) }},
+		{"for a good part of the run", unsure, "had presence off", func(h *history) {
+			h.refusedAsOff(ann)
+			h.reaches(10)
+		}},
+		{"for a moment", pass, "2,000 of 2,002", func(h *history) {
+			h.refusedAsOff(ann)
+			h.reaches(1000)
+		}},
+		{"for one device throughout", unsure, "had presence off", func(h *history) {
 			h.reaches(2000)
 			h.refusedAsOff(bob)
 		}},
-		{"by agreeing only to version 1", unsure, "presence was off", func(h *history) {
+		{"by agreeing only to version 1", unsure, "had presence off", func(h *history) {
 			h.reaches(1)
 			emit(h, observe.Connected{Device: dan, Offered: wire.MaxVersion, Version: 1})
 		}},
 	})
-	for arrivals, want := range map[int]int{0: 0, 10: 1, 1000: 0} {
-		h := newHistory(nil)
-		comesBack(arrivals)(h)
-		h.ends(traffic.Patience)
-		if got := Doubts(h.measurements()); len(got) != want {
-			t.Errorf("with %d beats after the refusal, the run's doubts are %q", arrivals, got)
-		}
-	}
 }

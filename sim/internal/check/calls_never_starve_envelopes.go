@@ -12,6 +12,7 @@ import (
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/tally"
 )
 
 const seenCalls = "calls"
@@ -74,12 +75,15 @@ func judgeChat(e *evidence, o probe.Call) {
 	switch {
 	case during <= latencyBound(before):
 		e.seen(seenCalls, 1)
-	case e.excused(o.Trial, true):
+	case e.excused(o.Trial):
+	case e.Tally.Phase(o.Began) != tally.Calm:
+		e.unproven("envelopes were slow while the scenario added load; move the event to a calm moment")
 	case during == time.Hour:
 		e.fail(o.Trial, fmt.Sprintf("%d envelopes did not reach a reader while it was in a call", o.Missing))
 	default:
-		e.fail(o.Trial, fmt.Sprintf("beside a call, envelopes took %s at the median, against %s before it",
-			words.Duration(during), words.Duration(before)))
+		e.slow(plan.Subject, 0, e.Now()-2*time.Second, true, "", func() (string, []step) {
+			return fmt.Sprintf("beside a call, envelopes took %s at the median, against %s before it", words.Duration(during), words.Duration(before)), o.Story
+		})
 	}
 }
 

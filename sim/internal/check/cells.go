@@ -53,7 +53,7 @@ func (e *evidence) judgeCells(judge func(probe.Cell) finding) {
 			f, cell.State = judge(o), state(o)
 		}
 		if o.RelayFault || f.broken != "" {
-			f.unproven = e.excuseFor(o.Trial, false)
+			f.unproven = e.excuseFor(o.Trial)
 		}
 		switch {
 		case f.unproven != "":
@@ -62,7 +62,7 @@ func (e *evidence) judgeCells(judge func(probe.Cell) finding) {
 		case f.broken != "":
 			story := slices.Concat(o.Story, f.steps)
 			cell.Verdict, cell.Detail, cell.Witness = results.Fail, f.broken, &e.witness(plan.Subject, 0, f.broken, story)[0]
-			e.violated(plan.Subject, 0, f.broken, story...)
+			e.add(*cell.Witness, true)
 		default:
 			e.seen(seenProbes, 1)
 		}
@@ -114,7 +114,7 @@ func onlyShed(o probe.Cell, who string) finding {
 // strict is † if even the reader's getting it goes beyond the published promises.
 func notDisplaced(o probe.Cell, strict string) finding {
 	full := "whose queue was full of " + string(o.Among)
-	switch own, story := o.Envelope.Author == plan.Subject, o.Envelope.Story(); {
+	switch own, story := o.Envelope.Sender == plan.Subject, o.Envelope.Story(); {
 	case o.Cut && own && o.Envelope.AckAt > o.CutAt:
 		return broken("† a device "+full+" sent one envelope, got no ack and was disconnected", story...)
 	case o.Cut:

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -17,14 +16,12 @@ const (
 	seenExcused     = "excused"
 	// hangUpsAFault is how many one fault can account for: the connection that it hit, and one that was made while it lasted.
 	hangUpsAFault = 2
-	// returnWithin is how long after its fault a device may still be away at the end of a run without putting the check in doubt.
-	returnWithin = 5 * time.Second
 )
 
 var connectionsStayUp = rule{
 	name:          results.ConnectionsStayUp,
-	says:          "The relay does not hang up on a device that keeps reading and is under no fault.",
-	always:        true,
+	says:          "The relay does not hang up on a device that keeps reading and is under no fault, and sends it no answer that it did not ask for.",
+	required:      always,
 	loadSensitive: inAnyScenario,
 	watch:         watchConnections,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
@@ -40,21 +37,13 @@ var connectionsStayUp = rule{
 func watchConnections(e *evidence) {
 	connections, faults := e.counter(seenConnections), e.counter(seenFaults)
 	lastRefusal := map[int]step{}
-	// underFault counts the faults that are on for each device, and freeFrom is when the workspace's newest was undone.
-	var underFault map[int]int
-	var freeFrom time.Duration
 	observe.On(e.Stream, func(observe.Connected) { *connections++ })
 	observe.On(e.Stream, func(o observe.Refused) { lastRefusal[o.Device] = e.now(o.Device, "ERROR "+o.Error.String()) })
-	observe.On(e.Stream, func(o observe.FaultBegan) {
-		if underFault == nil {
-			underFault = map[int]int{}
+	observe.On(e.Stream, func(observe.FaultBegan) { *faults++ })
+	observe.On(e.Stream, func(o observe.Malformed) {
+		if o.Unasked {
+			e.violated(o.Device, 0, "the relay sent "+o.Why, e.now(o.Device, "has "+o.Why))
 		}
-		*faults++
-		underFault[o.Device]++
-	})
-	observe.On(e.Stream, func(o observe.FaultEnded) {
-		underFault[o.Device]--
-		freeFrom = e.Now()
 	})
 	observe.On(e.Stream, func(o observe.Closed) {
 		refusal, refused := lastRefusal[o.Device]
@@ -66,7 +55,7 @@ func watchConnections(e *evidence) {
 		if refused {
 			story = append([]step{refusal}, story...)
 		}
-		switch e.Excuses.HangUp(o.Device) {
+		switch e.Excuses.HangUp(o) {
 		case excuse.None:
 			e.violated(o.Device, 0, "the relay hung up on a healthy device", story...)
 		case results.InjectedFault:
@@ -80,11 +69,4 @@ func watchConnections(e *evidence) {
 			}
 		})
 	}
-	observe.On(e.Stream, func(observe.Ended) {
-		for _, d := range e.Standing() {
-			if !d.Online() && d.HasConnected() && underFault[d.Index] == 0 && e.Now()-freeFrom > returnWithin {
-				e.doubt("some devices had not been let back in when the run ended")
-			}
-		}
-	})
 }

@@ -24,6 +24,7 @@ func TestConnectionsStayUp(t *testing.T) {
 		return cutAfter(func(h *history) {
 			h.impairs(bob)
 			h.heals(bob)
+			h.beats(ann, bob, cat)
 			h.wait(ago)
 		})
 	}
@@ -48,20 +49,14 @@ func TestConnectionsStayUp(t *testing.T) {
 		{"once it has recovered", fail, hungUp, healed(excuse.Settling)},
 		{"twice under one fault", pass, "", underFault(2)},
 		{"again and again under one fault", unsure, "too often to excuse", underFault(3)},
-		{"never let back in", unsure, "not been let back in", func(h *history) {
+		{"on the connection with which it came back", fail, hungUp, cutAfter(func(h *history) {
 			h.impairs(bob)
-			h.cuts(bob)
+			h.leaves(bob)
 			h.heals(bob)
+			h.joins(bob, wire.MaxVersion)
+		})},
+		{"an answer to nothing", fail, "the relay sent a SUB_ACK", func(h *history) {
+			emit(h, observe.Malformed{Device: bob, Why: "a SUB_ACK that no SUB asked for", Unasked: true})
 		}},
 	})
-}
-
-func TestEveryRunIsHeldToConnectionsStayUp(t *testing.T) {
-	h := newHistory(nil)
-	h.ends(0)
-	for _, name := range results.CheckNames() {
-		if c := Judge(name, h.measurements()); c.Required != (name == results.ConnectionsStayUp) {
-			t.Errorf("%s: required is %v", name, c.Required)
-		}
-	}
 }

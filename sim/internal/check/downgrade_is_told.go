@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
@@ -25,19 +26,18 @@ var downgradeIsTold = rule{
 	watch: func(e *evidence) {
 		c := telling{e}
 		observe.On(e.Stream, c.notice)
-		observe.On(e.Stream, func(o observe.Closed) { c.untold(o.Device) })
-		observe.On(e.Stream, func(o observe.Ending) {
-			for device := 0; device < e.Layout.Size && o.Flushed; device++ {
-				c.untold(device)
+		observe.On(e.Stream, c.closed)
+		e.onMissed(func(o ledger.Missed) {
+			switch missed := o.Frame.(*envelopes.Envelope); {
+			case o.Cause == ledger.ToldLate:
+				e.broke(o, "was missed, and the notice came only after a later envelope")
+			case o.Cause == ledger.Overtaken:
+				e.broke(o, "was missed, and the reader was never told")
+			case o.Cause == ledger.Lost && envelopes.Of(e.Workspace).Untold(o.Reader, missed) && c.overdue(o.Reader, missed):
+				c.neverTold(o.Reader, missed)
 			}
-		})
+		}, results.OwedEnvelopes)
 		e.judgeCells(toldOrCut)
-		e.followHoles(func(h hole) {
-			what := "the notice for " + h.String() + " came only after a later envelope"
-			e.violated(h.reader, h.Group, what, append(h.story, e.now(h.reader, "downgrade notice"))...)
-		}, func(h hole) {
-			e.violated(h.reader, h.Group, "the reader missed "+h.String()+" and was never told", h.story...)
-		})
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenNotices], "notices that came in time: "+words.Count(e.Seen[seenNotices]), "no probe missed an envelope")
@@ -46,36 +46,39 @@ var downgradeIsTold = rule{
 
 type telling struct{ *evidence }
 
-// overdue returns the oldest envelope that a reader is owed, if it has by now waited too long for that or for a notice.
-func (c telling) overdue(reader, g int) (missed *envelopes.Envelope, drained step) {
-	for e := range envelopes.Of(c.Workspace).Owed(reader, g) {
-		drained = step{At: max(c.Excuses.Drained(reader), e.AckAt), Device: reader, What: "has read everything queued"}
-		if c.Now()-drained.At > tellWithin {
-			missed = e
-		}
-		break
-	}
-	return missed, drained
+// drained is when a reader had read all that was queued ahead of an envelope.
+func (c telling) drained(reader int, e *envelopes.Envelope) step {
+	return step{At: max(c.Excuses.Drained(reader), e.AckAt), Device: reader, What: "has read everything queued"}
+}
+
+// overdue reports whether a reader has by now waited too long for an envelope, or for a notice in its place. The envelope may be nil.
+func (c telling) overdue(reader int, e *envelopes.Envelope) bool {
+	return e != nil && c.Now()-c.drained(reader, e).At > tellWithin
 }
 
 func (c telling) notice(o observe.Notice) {
-	missed, drained := c.overdue(o.Device, o.Group)
-	if missed != nil {
+	m := envelopes.Of(c.Workspace)
+	if missed := m.OldestUntold(o.Device, o.Group); c.overdue(o.Device, missed) {
+		drained := c.drained(o.Device, missed)
 		what := fmt.Sprintf("† the reader had drained for %.0f s before it was told that it had missed %s", (c.Now() - drained.At).Seconds(), missed)
 		c.violated(o.Device, o.Group, what, append(missed.Story(), drained, c.now(o.Device, "downgrade notice"))...)
-	} else if lacking, _ := envelopes.Of(c.Workspace).Lacking(o.Device, o.Group, c.Now()); lacking > 0 {
+	} else if lacking, _ := m.Lacking(o.Device, o.Group, c.Now()); lacking > 0 {
 		c.seen(seenNotices, 1)
 	}
 }
 
-// untold fails the notices that were overdue when a connection, or the run, ended.
-func (c telling) untold(reader int) {
-	for _, g := range c.Groups.Of(reader) {
-		if missed, drained := c.overdue(reader, int(g)); missed != nil {
-			what := "† the reader drained, and was never told that it had missed " + missed.String()
-			c.violated(reader, int(g), what, append(missed.Story(), drained)...)
+// closed fails the notices that were overdue when a connection ended.
+func (c telling) closed(o observe.Closed) {
+	for _, g := range c.Groups.Of(o.Device) {
+		if missed := envelopes.Of(c.Workspace).OldestUntold(o.Device, int(g)); c.overdue(o.Device, missed) {
+			c.neverTold(o.Device, missed)
 		}
 	}
+}
+
+func (c telling) neverTold(reader int, missed *envelopes.Envelope) {
+	what := "† the reader drained, and was never told that it had missed " + missed.String()
+	c.violated(reader, missed.Group, what, append(missed.Story(), c.drained(reader, missed))...)
 }
 
 // toldOrCut judges a stall among envelopes. The rest of this file judges when the notice came.
@@ -91,7 +94,7 @@ func toldOrCut(o probe.Cell) finding {
 		return unproven(noAnswer)
 	case o.Ignored:
 		return broken("a reader that stalled among envelopes made a request, and had neither an answer nor a close")
-	case o.Envelope != nil && o.Envelope.Author == plan.Subject && !o.Envelope.Acked():
+	case o.Envelope != nil && o.Envelope.Sender == plan.Subject && !o.Envelope.Acked():
 		return broken("a reader that stalled among envelopes sent one, and had neither an ack nor a close", o.Envelope.Story()...)
 	case o.Notices == 0:
 		return broken("a reader that stalled among envelopes missed some, and was never told", o.FreshEnvelope.Story()...)

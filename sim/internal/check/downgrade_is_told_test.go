@@ -16,7 +16,7 @@ func TestDowngradeIsTold(t *testing.T) {
 			missed := h.writes(dan, 1, bob, cat)
 			h.wait(stall)
 			h.heals(ann)
-			h.wait(silence - ms)
+			h.wait(silence - 2*ms)
 			h.told(ann)
 			h.fetches(ann, missed)
 			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})

@@ -2,10 +2,15 @@ package check
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 )
 
@@ -21,6 +26,8 @@ const (
 type evidence struct {
 	*traffic.Workspace
 	check results.CheckName
+	// These count the witnesses of slowness that have been made.
+	slowTold, lateTold int
 }
 
 type step = traffic.Step
@@ -64,5 +71,47 @@ func (e *evidence) witness(device, g int, what string, steps []step) []results.W
 
 // violated records that the relay broke the rule against a device, in group g.
 func (e *evidence) violated(device, g int, what string, steps ...step) {
-	e.Tally.Add(e.check, results.Evidence{Violations: 1, Witnesses: e.witness(device, g, what, steps)})
+	e.add(e.witness(device, g, what, steps)[0], e.provoked(device, steps))
+}
+
+func (e *evidence) add(w results.Witness, provoked bool) {
+	found := results.Evidence{Violations: 1}
+	if w.Provoked = provoked; provoked {
+		found.Provoked = 1
+	}
+	found.Witnesses = []results.Witness{w}
+	e.Tally.Add(e.check, found)
+}
+
+// provoked reports whether the run had filled a device's queue on purpose when a story began. Only then can a failure be allowed.
+func (e *evidence) provoked(device int, story []step) bool {
+	if p := e.Layout.Probe; p != nil {
+		fills := p.Event.Do == scenarios.ProbeCatchUp || p.Event.Do == scenarios.ProbeSlots
+		return device == plan.Subject && (fills || (len(p.Stalls) > 0 && e.Excuses.Touched(device)))
+	}
+	began := e.Now()
+	for _, s := range story {
+		began = min(began, s.At)
+	}
+	return e.Excuses.Touched(device) && e.Excuses.Hindered(device, began, began) != excuse.None && e.Ledger.CouldBeFull(device, began, began+time.Second)
+}
+
+// slow records a frame, due at that time, that came late or had not come. If violates is set it fails the check by itself, unless
+// the generator or a busy host explains it. counts names what it is seen as, if anything. tell is called only for the first few.
+func (e *evidence) slow(device, g int, due time.Duration, violates bool, counts string, tell func() (what string, story []step)) {
+	found := results.Evidence{SlowAt: map[int]int64{int(math.Floor(e.Tally.Seconds(due))): 1}}
+	told := &e.lateTold
+	if violates {
+		found.Violations, found.Slow, told = 1, 1, &e.slowTold
+	}
+	if counts != "" {
+		found.Seen = map[string]int64{counts: 1}
+	}
+	if *told < results.MaxWitnesses {
+		*told++
+		what, story := tell()
+		found.Witnesses = e.witness(device, g, what, story)
+		found.Witnesses[0].Slow, found.Witnesses[0].Tolerated = true, !violates
+	}
+	e.Tally.Add(e.check, found)
 }

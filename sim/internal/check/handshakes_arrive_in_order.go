@@ -6,6 +6,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
@@ -18,6 +19,10 @@ var handshakesArriveInOrder = rule{
 	needs: func(p *plan.Plan) string {
 		some := p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst) || hasCell(p, results.HandshakesInOrder)
 		return unless(some, "commits")
+	},
+	required: func(p *plan.Plan) bool {
+		c := p.Scenario.Commits
+		return (c != nil && (c.Rate > 0 || c.History > 0)) || p.Has(scenarios.CommitBurst)
 	},
 	watch: watchCommits,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
@@ -35,14 +40,17 @@ func watchCommits(e *evidence) {
 	}
 	deliveries := e.counter(seenDeliveries)
 	observe.On(e.Stream, func(commits.Arrived) { *deliveries++ })
-	observe.On(e.Stream, func(o commits.Overtaken) {
-		e.violated(o.Reader, o.Group, fmt.Sprintf("commit %d came to a reader that had not had commit %d", o.By, o.Seq),
-			append(o.Story, e.now(o.Reader, fmt.Sprintf("HANDSHAKE with seq %d", o.By)))...)
-	})
-	observe.On(e.Stream, func(o commits.Missed) {
-		e.violated(o.Reader, o.Group, fmt.Sprintf("a subscriber never got commit %d, and kept its connection", o.Seq),
-			append(o.Story, e.now(o.Reader, "is connected, and has not had it"))...)
-	})
+	e.answersFor(func(o ledger.Missed) {
+		switch {
+		case o.Cause == ledger.Overtaken:
+			e.broke(o, "was overtaken by a later commit")
+		case o.Cause == ledger.Cut: // the next connection gets the replay, and the hang-up has a check of its own
+		case o.Debt() == results.OwedEchoes && final(o.Refusal):
+			e.broke(o, neverCame(o))
+		case o.Debt() != results.OwedEchoes:
+			e.broke(o, "never arrived, and the subscriber kept its connection")
+		}
+	}, results.OwedCommits, results.OwedReplays, results.OwedEchoes)
 	strange := func(o commits.Strange, what string) {
 		e.violated(o.Reader, o.Group, what, e.now(o.Reader, fmt.Sprintf("HANDSHAKE with seq %d, of %d bytes", o.Frame.Seq, len(o.Frame.Message))))
 	}
@@ -50,7 +58,6 @@ func watchCommits(e *evidence) {
 	observe.On(e.Stream, func(o commits.Misnumbered) {
 		strange(commits.Strange(o), "a commit came under a seq that is not its own")
 	})
-	observe.On(e.Stream, func(commits.Undecided) { e.doubt("some commits may still have been on their way when the run ended") })
 	observe.On(e.Stream, func(o commits.Audited) {
 		switch {
 		case !o.Finished:

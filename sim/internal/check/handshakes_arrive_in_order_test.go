@@ -42,21 +42,27 @@ func TestHandshakesArriveInOrder(t *testing.T) {
 			h.commits(1, readers...)
 		}},
 		{"one comes twice", pass, "3 commits", func(h *history) { h.handsOn(h.commits(0, readers...), ann) }},
-		{"one is skipped", fail, "commit 1 came to a reader that had not had commit 0", func(h *history) {
+		{"one is skipped", fail, "commit 0 of w0/d3 was overtaken", func(h *history) {
 			h.commits(0, bob, cat)
 			h.commits(1, readers...)
 		}},
-		{"the last never comes", fail, "never got commit 0", func(h *history) { h.commits(0, bob, cat) }},
+		{"the last never comes", fail, "commit 0 of w0/d3 never arrived", func(h *history) { h.commits(0, bob, cat) }},
 		{"the reader is disconnected, and has it replayed", pass, "", func(h *history) {
 			c := h.commits(0, bob, cat)
 			h.cuts(ann)
 			h.joins(ann, wire.MaxVersion)
 			h.handsOn(c, ann)
 		}},
-		{"a replay much later does not hide the loss", fail, "never got commit 0", func(h *history) {
+		{"a replay much later does not hide the loss", fail, "commit 0 of w0/d3 never arrived", func(h *history) {
 			c := h.commits(0, bob, cat)
 			h.wait(11 * time.Second)
 			h.ticks()
+			h.rejoins(ann, wire.MaxVersion)
+			h.handsOn(c, ann)
+		}},
+		{"a SUB replays only what the reader lacks", fail, "the replay of the group's 2 commits never", func(h *history) {
+			h.commits(0, readers...)
+			c := h.commits(1, bob, cat)
 			h.rejoins(ann, wire.MaxVersion)
 			h.handsOn(c, ann)
 		}},

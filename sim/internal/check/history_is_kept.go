@@ -30,9 +30,9 @@ var historyIsKept = rule{
 	name: results.HistoryIsKept,
 	says: "All that was stored before the run, or before a restart or an upgrade, is still served afterwards.",
 	needs: func(p *plan.Plan) string {
-		aged := p.Scenario.Population.History > 0 || p.Scenario.CommitHistory() > 0
-		return unless(aged || writesBeforeRestart(p), "a history, or a restart that follows 5 s of writing under no fault")
+		return unless(hasHistory(p), "a history, or a restart that follows 5 s of writing under no fault")
 	},
+	required: hasHistory,
 	watch: func(e *evidence) {
 		c := keptHistory{e}
 		observe.On(e.Stream, c.recalled)
@@ -43,6 +43,10 @@ var historyIsKept = rule{
 		c.followCommits()
 	},
 	weigh: weighHistory,
+}
+
+func hasHistory(p *plan.Plan) bool {
+	return p.Scenario.Population.History > 0 || p.Scenario.CommitHistory() > 0 || writesBeforeRestart(p)
 }
 
 // writesBeforeRestart reports whether any timely relay will have stored an envelope by the time of a restart.

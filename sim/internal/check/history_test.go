@@ -11,6 +11,7 @@ import (
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
@@ -33,7 +34,6 @@ const (
 	untested  = results.NotExercised
 	ms        = time.Millisecond
 	smallBeat = 256
-	fullQueue = 256
 )
 
 // ann, bob and cat subscribe to both groups; dan only sends. In a probe, ann is the subject and bob the bystander.
@@ -52,12 +52,12 @@ type history struct {
 	*traffic.Workspace
 	links [4]link
 
-	phase      results.Phase
-	loadedFrom time.Duration
-	lag        time.Duration // the generator's own, in every phase
-	trial      *probe.Trial  // of ann's present connection
-	flood      []*beats.Beat
-	over       bool
+	phase results.Phase
+	busy  map[int]float64 // as in results.Measurements
+	lag   time.Duration   // the generator's own, in every phase
+	trial *probe.Trial    // of ann's present connection
+	flood []*beats.Beat
+	over  bool
 
 	numbers map[presence.Label]uint64
 	frames  map[wire.ID]wire.Envelope
@@ -80,17 +80,17 @@ func (l *link) Send(frame []byte) {
 // newHistory is of the population if p is nil.
 func newHistory(p *plan.Probe) *history {
 	h := &history{
-		phase: results.Calm, loadedFrom: clock.Never, numbers: map[presence.Label]uint64{}, frames: map[wire.ID]wire.Envelope{},
+		phase: results.Calm, numbers: map[presence.Label]uint64{}, frames: map[wire.ID]wire.Envelope{},
 	}
 	counts := tally.New(&clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, func(time.Duration) results.Phase { return h.phase })
 	counts.Start = 0
-	run := &excuse.Run{Tally: counts, Devices: 4, Loaded: func(at time.Duration) bool { return at >= h.loadedFrom }}
+	run := &excuse.Run{Tally: counts, WayBack: 15 * time.Second}
 	laidOut := &plan.Plan{}
 	laidOut.Scenario.Population.Devices = 4
-	laidOut.Scenario.Commits, laidOut.Scenario.Calls = &scenarios.Commits{Size: 64}, &scenarios.Calls{AtOnce: 1}
+	laidOut.Scenario.Commits, laidOut.Scenario.Calls = &scenarios.Commits{Size: 64}, &scenarios.Calls{AtOnce: 1, JitterBuffer: scenarios.Duration(60 * ms)}
 	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 4, 2)
-	h.Workspace = traffic.NewWorkspace(laidOut, plan.Workspace{Size: 4, Groups: 2, Probe: p}, keys, []uint64{0, 0}, run)
-	h.Groups = members.New(4, []members.Set{members.First(3), members.First(3)})
+	groups := members.New(4, []members.Set{members.First(3), members.First(3)})
+	h.Workspace = traffic.NewWorkspace(laidOut, plan.Workspace{Size: 4, Groups: 2, Probe: p}, keys, groups, []uint64{0, 0}, run)
 	h.Add(kinds.All()...)
 	Watch(h.Workspace)
 
@@ -107,9 +107,9 @@ func newHistory(p *plan.Probe) *history {
 type observation interface {
 	observe.Connected | observe.Ready | observe.Closed | observe.Refused | observe.FaultBegan | observe.FaultEnded |
 		observe.Subscribing | observe.Subscribed | observe.Listening | observe.CatchingUp | observe.CaughtUp | observe.Notice |
-		observe.Tick | observe.Report | observe.Ending | observe.Ended |
+		observe.Malformed | observe.Tick | observe.Report | observe.Ending | observe.Ended |
 		beats.Sent | beats.Received | beats.Refused | beats.RosterRead |
-		envelopes.Written | envelopes.Sent | envelopes.Acknowledged | envelopes.Received |
+		envelopes.Refused | envelopes.Written | envelopes.Sent | envelopes.Acknowledged | envelopes.Received |
 		probe.Trace | probe.Limits | probe.Refusal | probe.SpentBudget | probe.Cell | probe.MediaLimits | probe.Call | probe.Slots |
 		commits.Sent | commits.Received | calls.Asked | calls.Spoke | calls.Heard | calls.Signalled | calls.Rung
 }
@@ -121,7 +121,7 @@ func (h *history) wait(d time.Duration) { h.Clock.Now += d }
 func (h *history) ticks() { emit(h, observe.Tick{}) }
 
 // enters begins a phase in which the scenario adds load.
-func (h *history) enters(phase results.Phase) { h.phase, h.loadedFrom = phase, h.Now() }
+func (h *history) enters(phase results.Phase) { h.phase = phase }
 
 func (h *history) hands(to int, frames ...wire.Frame) {
 	for _, f := range frames {
@@ -141,6 +141,7 @@ func (h *history) joins(d int, version uint16) {
 		id := h.Keys.Groups[g]
 		h.hands(d, wire.SubAck{Group: id, Head: 1}, wire.Recon{Group: id, Payload: wire.EncodeRanges(agreement)})
 		emit(h, observe.Subscribing{Device: d, Group: g})
+		emit(h, observe.Subscribed{Device: d, Group: g, Head: wire.EndOfLog})
 		emit(h, observe.Listening{Device: d, Group: g})
 	}
 	h.links[d].questions = nil
@@ -226,8 +227,12 @@ func (h *history) acks(l letter) letter {
 		log = &h.second
 	}
 	*log = slices.Insert(*log, log.Index(item.Seq), item)
-	emit(h, envelopes.Acknowledged{Device: l.Author, Item: item})
+	emit(h, envelopes.Acknowledged{Device: l.Sender, Item: item})
 	return l
+}
+
+func (h *history) rejects(l letter, e wire.Error) {
+	emit(h, envelopes.Refused{Envelope: l.Envelope, Error: e})
 }
 
 func (h *history) acksAgain(author int, item wire.Item) {
@@ -258,11 +263,17 @@ func (h *history) flows(n int, latency time.Duration) {
 }
 
 // told is a downgrade notice that follows enough frames to have filled a queue.
-func (h *history) told(d int) { h.toldAfter(d, fullQueue) }
-
-func (h *history) toldAfter(d, frames int) {
+func (h *history) told(d int) {
 	h.wait(ms)
-	emit(h, observe.Notice{Device: d, Lately: frames})
+	for range ledger.Crowd {
+		h.Ledger.Fetched(d, 0, 0)
+	}
+	h.toldIdle(d)
+}
+
+func (h *history) toldIdle(d int) {
+	h.wait(ms)
+	emit(h, observe.Notice{Device: d})
 	if d == ann && h.trial != nil {
 		h.trial.Notices++
 	}
@@ -292,7 +303,7 @@ func (h *history) seals(d int, body []byte, size int, stray bool) sentBeat {
 	h.wait(ms)
 	label := h.label(d, presence.ABeat)
 	f := wire.Live{Group: h.Keys.Groups[0], CT: h.Keys.Seal(0, label, body, size)}
-	b := &beats.Beat{Sender: d, Number: label.Number, Turn: label.Number, CT: f.CT, Due: h.Now(), Stray: stray}
+	b := &beats.Beat{Entry: ledger.Entry{Sender: d, CT: f.CT, Due: h.Now()}, Stray: stray}
 	emit(h, beats.Sent{Beat: b})
 	return sentBeat{b, f}
 }
@@ -361,9 +372,8 @@ func (h *history) stalls() *probe.Trial {
 
 // ends closes the history that long after every device has had an answer to a last request.
 func (h *history) ends(after time.Duration) {
-	flushedAt := h.Now()
 	h.wait(after)
-	h.finish(observe.Ending{Flushed: true, FlushedAt: flushedAt})
+	h.finish(observe.Ending{Flushed: true})
 }
 
 // interrupted closes it without waiting for the relay.
@@ -371,7 +381,7 @@ func (h *history) interrupted() { h.finish(observe.Ending{}) }
 
 func (h *history) finish(ending observe.Ending) {
 	emit(h, ending)
-	emit(h, observe.Ended{Flushed: ending.Flushed})
+	emit(h, observe.Ended(ending))
 	emit(h, observe.Report{})
 	h.over = true
 }
@@ -379,6 +389,7 @@ func (h *history) finish(ending observe.Ending) {
 func (h *history) measurements() results.Measurements {
 	h.Tally.Samples(0)
 	m := h.Tally.Measurements()
+	m.BusyHost = h.busy
 	lag := results.Lag
 	for _, name := range []results.Measure{lag, lag.In(results.Calm), lag.In(results.Burst), lag.In(results.Busy)} {
 		m.Histograms[name] = results.Histogram{{h.lag.Microseconds(), 100}}
@@ -413,11 +424,16 @@ func judgeIn(t *testing.T, p *plan.Probe, check results.CheckName, stories []sto
 			h := newHistory(p)
 			s.tell(h)
 			if !h.over {
-				h.ends(traffic.Patience)
+				h.ends(h.Ledger.Levels.Beat.D())
 			}
 			c := Judge(check, h.measurements())
 			if c.Verdict != s.want || !strings.Contains(c.Detail, s.says) {
 				t.Fatalf("got %s (%s), want %s (… %s …)", c.Verdict, c.Detail, s.want, s.says)
+			}
+			for debt, b := range h.measurements().Ledger {
+				if b.Open() != 0 {
+					t.Errorf("the ledger of %s does not balance: %+v", debt, b)
+				}
 			}
 			if c.Verdict == fail {
 				requireWitness(t, h, c)

@@ -64,7 +64,7 @@ func judgeLimits(e *evidence, o probe.Limits) {
 		e.fail(o.Trial, o.Sized(o.Size+1)+" was refused and forwarded too")
 	case delivered > accepted:
 		e.fail(o.Trial, fmt.Sprintf("%d %s were refused and forwarded too", delivered-accepted, o.Many))
-	case delivered < accepted && e.excused(o.Trial, true):
+	case delivered < accepted && e.shed(o.Trial):
 	case o.Largest.Delivered == 0:
 		e.fail(o.Trial, o.Sized(o.Size)+" was not delivered")
 	case delivered < accepted:
@@ -91,7 +91,7 @@ func judgeMediaLimits(e *evidence, o probe.MediaLimits) {
 		e.fail(o.Trial, k.Sized(k.Size+1)+" was forwarded")
 	case len(o.Oversize.Refusals) == 0:
 		e.fail(o.Trial, k.Sized(k.Size+1)+" was not refused")
-	case lacking && e.excused(o.Trial, true):
+	case lacking && e.shed(o.Trial):
 	case o.Largest.Delivered == 0:
 		e.fail(o.Trial, k.Sized(k.Size)+" was not delivered")
 	case o.Burst.Delivered < k.Budget:

@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
@@ -63,7 +64,10 @@ func TestLimitsHold(t *testing.T) {
 		{"beats 21 to 60 vanish", fail, "40 of the 61", probed(func(l *probe.Limits) { l.Burst.Delivered = 19 })},
 		{"they vanish under load", untested, "added load", func(h *history) {
 			h.enters(results.Burst)
-			probed(func(l *probe.Limits) { l.Burst.Delivered = 19 })(h)
+			probed(func(l *probe.Limits) {
+				h.piles(ledger.Crowd, bob, func() {})
+				l.Burst.Delivered = 19
+			})(h)
 		}},
 		{"refused beats are forwarded", fail, "10 beats were refused and", probed(func(l *probe.Limits) { l.Burst.Delivered += 10 })},
 		{"an ordinary beat is forwarded, then refused", fail, "forwarded too", func(h *history) {

@@ -2,19 +2,18 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/wire"
 )
 
 const (
-	seenHeard   = "heard"
 	seenUnheard = "unheard"
 	// heardShare of the media that is due to healthy listeners must arrive. A relay may shed, and a codec hides a loss this small.
 	heardShare = 0.99
@@ -24,20 +23,21 @@ const (
 
 var mediaStaysInTheCall = rule{
 	name: results.MediaStaysInCall,
-	says: "Media reaches a call's other participants, unchanged, and nobody else. A signal reaches only its group. " +
+	says: "Media reaches a call's other participants, unchanged, and nobody else. A signal reaches all of its group, and nobody else. " +
 		"A healthy listener gets 99% of the media, and never misses a whole second of a speaker.",
 	needs: func(p *plan.Plan) string {
 		return unless(p.Scenario.CallsAtOnce() > 0 || p.Has(scenarios.ProbeCalls), "calls, or a probe-calls event")
 	},
-	watch: watchMedia,
+	required: func(p *plan.Plan) bool { return p.Scenario.CallsAtOnce() > 0 },
+	watch:    watchMedia,
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
-		heard, due := e.Seen[seenHeard], e.Seen[seenHeard]+e.Seen[seenUnheard]
+		media := m.Ledger[results.OwedMedia]
+		heard := media.Paid + media.Late
+		due := heard + e.Seen[seenUnheard]
 		figures := fmt.Sprintf("%s of %s frames reached the other participants", words.Count(heard), words.Count(due))
 		switch {
 		case float64(heard) >= heardShare*float64(due):
 			return exercised(due, figures+", and none anyone else", "no media was due at a healthy listener")
-		case excuse.Behind(m):
-			return results.Inconclusive, "only " + figures + ", but the generator was behind" + moreCPU
 		}
 		return results.Fail, "only " + figures
 	},
@@ -59,40 +59,38 @@ func watchMedia(e *evidence) {
 	if calls.Of(e.Workspace) == nil {
 		return
 	}
-	heard, unheard, gaps := e.counter(seenHeard), e.counter(seenUnheard), map[hearing]gap{}
-	observe.On(e.Stream, func(o calls.Arrived) {
-		if o.Clear && !o.Reckless {
-			*heard++
-		}
-	})
-	observe.On(e.Stream, func(o calls.Missed) {
-		if o.Excuse != excuse.None {
-			return
-		}
-		*unheard++
-		who := hearing{o.From, o.Listener}
+	gaps := map[hearing]gap{}
+	e.answersFor(func(o ledger.Missed) {
+		f := o.Frame.(*calls.Frame)
+		who := hearing{f.From, o.Reader}
 		g := gaps[who]
-		if o.Counter != g.last+1 {
+		if f.Number != g.last+1 {
 			g.frames = 0
 		}
-		gaps[who] = gap{o.Counter, g.frames + 1}
-		if g.frames+1 == silence {
-			e.violated(o.Listener, o.From.Group, "a healthy participant heard nothing of a speaker for a whole second",
-				slices.Concat(o.Story(), []step{e.now(o.Listener, fmt.Sprintf("has had none of the %d frames up to that one", silence))})...)
+		gaps[who] = gap{f.Number, g.frames + 1}
+		// Media that was held up comes all at once, and is then dropped for its rate. So its loss can be a busy host's doing.
+		e.slow(o.Reader, o.Group, o.Due, g.frames+1 == silence, seenUnheard, func() (string, []step) {
+			if g.frames+1 == silence {
+				return "a healthy participant heard nothing of a speaker for a whole second",
+					append(f.Story(), e.now(o.Reader, fmt.Sprintf("has had none of the %d frames up to that one", silence)))
+			}
+			return e.nameOf(o.Entry, o.Reader) + " " + neverCame(o), e.storyOf(o)
+		})
+	}, results.OwedMedia)
+	e.answersFor(func(o ledger.Missed) {
+		if o.Refusal.Is(wire.Unsupported) {
+			e.doubt("the relay carries no calls; if that is meant, leave them out of the scenario")
+		} else {
+			e.broke(o, neverCame(o))
 		}
-	})
+	}, results.OwedSignals)
 	observe.On(e.Stream, func(o calls.Astray) { e.violated(o.Device, o.Group, o.What, o.Story...) })
-	observe.On(e.Stream, func(calls.Repeated) { e.Tally.Odd("Frames of a call that came twice, or after they had been given up") })
-	observe.On(e.Stream, func(calls.Undecided) { e.doubt("some media may still have been on its way when the run ended") })
-	observe.On(e.Stream, func(o calls.Unrung) {
-		loss := excuse.Shed{Sender: o.Caller, Reader: o.Callee, From: o.OfferedAt, To: e.Now()}
-		if e.Excuses.Shed(loss) == excuse.None {
-			e.doubt("some offers never reached the colleague who was called")
-		}
+	observe.On(e.Stream, func(o calls.Repeated) {
+		e.violated(o.Device, o.Group, o.What+" arrived more often than it was sent", e.now(o.Device, "has it again"))
 	})
 	observe.On(e.Stream, func(o calls.Refused) {
 		// A relay keeps the call of a device that has gone silent, so a fault can fill its table.
-		if e.Layout.Probe == nil && !e.Plan.Faulty() {
+		if e.Layout.Probe == nil && !e.Plan.Faulty() && calls.Full(o.Refusal) {
 			e.doubt("the relay refused calls with " + o.Refusal.String() + "; it carries 8 at once unless WEALD_RELAY_MAX_CONCURRENT_CALLS is raised")
 		}
 	})

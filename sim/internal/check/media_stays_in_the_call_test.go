@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/traffic/calls"
 	"wealdsim/sim/internal/wire"
@@ -25,11 +26,12 @@ func (h *history) says(from *calls.Leg, n int, to ...int) {
 	for range n {
 		h.wait(20 * ms)
 		label := h.label(from.Device, presence.Sound)
-		f := &calls.Frame{From: from, Due: h.Now(), Uninvited: from.Leaving}
+		f := &calls.Frame{Entry: ledger.Entry{Due: h.Now()}, From: from, Uninvited: from.Leaving}
 		f.Media = wire.Media{Call: from.ID, Counter: label.Number, CT: h.Keys.Seal(0, label, nil, 60)}
+		media := f.Media
 		emit(h, calls.Spoke{Frame: f})
 		for _, d := range to {
-			emit(h, calls.Heard{Listener: d, Frame: f.Media})
+			emit(h, calls.Heard{Listener: d, Frame: media})
 		}
 	}
 }
@@ -56,6 +58,7 @@ func TestMediaStaysInTheCall(t *testing.T) {
 		{"the listener is under our fault", untested, "", between(func(h *history, l map[int]*calls.Leg) {
 			h.impairs(bob)
 			h.says(l[ann], 50)
+			h.leaves(bob)
 		})},
 		{"a subscriber overhears", fail, "not in the call", between(func(h *history, l map[int]*calls.Leg) { h.says(l[ann], 1, bob, cat) })},
 		{"it comes back", fail, "its speaker", between(func(h *history, l map[int]*calls.Leg) { h.says(l[ann], 1, ann, bob) })},

@@ -5,6 +5,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/envelopes"
@@ -17,27 +18,23 @@ const (
 
 var noSilentLoss = rule{
 	name: results.NoSilentLoss,
-	says: "Every acknowledged envelope reaches every subscriber, intact and under one seq, and is still stored at the end.",
+	says: "No valid envelope is rejected. Every acknowledged one reaches every subscriber, intact and under one seq, and is still stored at the end.",
 	needs: func(p *plan.Plan) string {
 		s := p.Scenario
 		return unless((s.Writers.Share > 0 && s.Writers.Rate > 0) || len(s.Events) > 0, "writers")
 	},
+	required: func(p *plan.Plan) bool { return p.Scenario.Writers.Share > 0 && p.Scenario.Writers.Rate > 0 },
 	watch: func(e *evidence) {
 		c := silentLoss{e}
 		deliveries := e.counter(seenDeliveries)
 		observe.On(e.Stream, func(envelopes.Arrived) { *deliveries++ })
-		observe.On(e.Stream, c.undelivered)
+		e.answersFor(c.undelivered, results.OwedEnvelopes)
+		e.onMissed(c.unacknowledged, results.OwedAcks)
 		observe.On(e.Stream, c.misnumbered)
 		observe.On(e.Stream, c.strange)
 		observe.On(e.Stream, c.audited)
-		observe.On(e.Stream, func(envelopes.Ignored) {
-			e.doubt("the relay passed over some envelopes with neither an ack nor a refusal")
-		})
 		c.followHeads()
 		c.followResends()
-		e.followHoles(func(hole) {}, func(h hole) {
-			e.violated(h.reader, h.Group, h.String()+" was passed over, and no notice ever came", h.story...)
-		})
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		figures := fmt.Sprintf("%s deliveries, and %s envelopes found stored", words.Count(e.Seen[seenDeliveries]), words.Count(e.Seen[seenAudited]))
@@ -50,11 +47,19 @@ var noSilentLoss = rule{
 
 type silentLoss struct{ *evidence }
 
-func (c silentLoss) undelivered(o envelopes.Undelivered) {
-	if o.Lost {
-		c.violated(o.Reader, o.Group, o.String()+" was acknowledged and never reached this reader", o.Story()...)
-	} else {
-		c.doubt("some acknowledged envelopes were still on their way when the run ended")
+// undelivered leaves out the envelopes of which the reader was told, however wrongly, since their loss was not silent.
+func (c silentLoss) undelivered(o ledger.Missed) {
+	switch o.Cause {
+	case ledger.Lost:
+		c.broke(o, "was taken by the relay and never reached this reader")
+	case ledger.Overtaken:
+		c.broke(o, "was passed over, and no notice ever came")
+	}
+}
+
+func (c silentLoss) unacknowledged(o ledger.Missed) {
+	if final(o.Refusal) {
+		c.broke(o, "never came: the envelope was valid, and was refused for good with "+o.Refusal.String())
 	}
 }
 

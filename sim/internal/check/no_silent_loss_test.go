@@ -88,9 +88,9 @@ func TestNoSilentLoss(t *testing.T) {
 			h.rejoins(bob, wire.MaxVersion)
 			h.fetches(bob)
 		}},
-		{"the reader is away at the end", unsure, "still on their way", func(h *history) {
-			h.writes(ann, 1, cat)
-			h.leaves(bob)
+		{"a valid envelope is rejected", fail, "refused for good", func(h *history) { h.rejects(h.sends(ann, 0, 1), wire.Malformed) }},
+		{"only the audit fetches it", fail, "never reached", func(h *history) {
+			h.writes(bob, 1, cat)
 			h.audits(h.stored)
 		}},
 		{"the run could not wait", unsure, "still on their way", func(h *history) {
@@ -197,8 +197,9 @@ func TestFinalAudit(t *testing.T) {
 				return answer
 			})
 		}},
-		{"an envelope whose ack was lost lies among the rest", pass, "1 envelopes found stored", func(h *history) {
+		{"an envelope whose ack was lost lies among the rest", pass, "2 envelopes found stored", func(h *history) {
 			unacked := h.sends(dan, 0, 1)
+			h.pushes(unacked, readers...)
 			h.writes(ann, 2, bob, cat)
 			h.audits(wire.Items{{Seq: 1, Hash: unacked.Hash}, h.stored[0]})
 		}},

@@ -6,7 +6,6 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/observe"
-	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/wire"
 )
@@ -15,8 +14,9 @@ var presenceIsAuthentic = rule{
 	name: results.PresenceIsAuthentic,
 	says: "Every beat received was sent by a member of that group, is unchanged and comes once; " +
 		"never as an echo, never to a version 1 client.",
-	needs: func(p *plan.Plan) string { return unless(bool(p.Scenario.Relay.Presence), "presence on") },
-	watch: watchAuthenticity,
+	needs:    needsPresence,
+	required: hasPresence,
+	watch:    watchAuthenticity,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenBeats], words.Count(e.Seen[seenBeats])+" beats arrived as they were sent", "no beat was delivered")
 	},

@@ -7,12 +7,12 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/probe"
-	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
 
 // spends has dan's beats refused for budget, then sends three envelopes, of which so many are acknowledged.
 func (h *history) spends(acked int, refusals ...wire.Error) {
+	h.enters(results.Busy)
 	trial := h.tries()
 	trial.Refusals = append([]wire.Error{wire.RateLimited.Stating(60)}, refusals...)
 	if slices.ContainsFunc(refusals, wire.Backpressure.Is) {
@@ -30,7 +30,6 @@ func (h *history) spends(acked int, refusals ...wire.Error) {
 }
 
 func (h *history) bursts(calm, burst time.Duration) {
-	h.Cast(dan, traffic.Probing, "probe")
 	h.flows(100, calm)
 	h.enters(results.Burst)
 	h.flows(100, burst)
@@ -66,6 +65,7 @@ func TestStarvationLatency(t *testing.T) {
 	unacked := func(n int) func(*history) {
 		return func(h *history) {
 			took(10*ms, 10*ms, 0)(h)
+			h.enters(results.Burst)
 			for range n {
 				h.sends(ann, 0, 0)
 			}
@@ -76,7 +76,7 @@ func TestStarvationLatency(t *testing.T) {
 		{"just over", fail, "over the bound", took(10*ms, 71*ms, 0)},
 		{"within twice calm, and over a second", fail, "over the bound of 1.00 s", took(800*ms, 1010*ms, 0)},
 		{"one in a hundred never acknowledged", pass, "", unacked(1)},
-		{"more never acknowledged", fail, "ack p99 10.0", unacked(2)},
+		{"more never acknowledged", fail, "ack p99 20.0", unacked(2)},
 		{"our lag could explain the burst", unsure, "own lag could explain it", took(10*ms, 200*ms, 60*ms)},
 		{"our lag could not", fail, "", took(10*ms, 900*ms, 60*ms)},
 		{"our lag loosened the bound", unsure, "the calm figure", took(100*ms, 200*ms, 90*ms)},

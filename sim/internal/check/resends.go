@@ -19,7 +19,7 @@ func (c silentLoss) followResends() {
 		}
 		f := resent(o)
 		if f.broken != "" {
-			f.unproven = c.excuseFor(o.Trial, false)
+			f.unproven = c.excuseFor(o.Trial)
 		}
 		switch {
 		case f.unproven != "" && c.Plan.Faulty():

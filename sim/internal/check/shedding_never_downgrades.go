@@ -9,6 +9,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic/envelopes"
@@ -18,8 +19,6 @@ const (
 	// missLife is how long after catching up fetched an envelope a notice may still be for it,
 	// once newer envelopes flow. A notice that is owed goes out ahead of those.
 	missLife = 5 * time.Second
-	// roomy is fewer frames than can fill a queue: a quarter of the published 256.
-	roomy = 64
 )
 
 var sheddingNeverDowngrades = rule{
@@ -37,6 +36,11 @@ var sheddingNeverDowngrades = rule{
 				c.settle(subscription)
 			}
 		})
+		e.onMissed(func(o ledger.Missed) {
+			if o.Cause == ledger.Downgraded {
+				e.broke(o, "was not pushed, and the reader was downgraded although its queue cannot have been full")
+			}
+		}, results.OwedEnvelopes)
 		e.judgeCells(c.stalled)
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
@@ -61,8 +65,6 @@ type account struct {
 type notice struct {
 	observe.Notice
 	at time.Duration
-	// roomy says that too little had been on its way to the reader to fill a queue.
-	roomy bool
 }
 
 func (c *shedding) account(subscription int) *account {
@@ -81,7 +83,7 @@ func (c *shedding) notice(o observe.Notice) {
 		c.violated(o.Device, o.Group, "a device that never subscribed was downgraded", c.now(o.Device, "downgrade notice"))
 		return
 	}
-	lacking, oldest := envelopes.Of(c.Workspace).Lacking(o.Device, o.Group, c.Now())
+	_, oldest := envelopes.Of(c.Workspace).Lacking(o.Device, o.Group, c.Now())
 	if c.Excuses.Hindered(o.Device, min(oldest, c.Now()), c.Now()) == excuse.None {
 		c.Tally.Odd("Downgrades of readers that were keeping up")
 	}
@@ -90,7 +92,7 @@ func (c *shedding) notice(o observe.Notice) {
 		a.misses--
 		return
 	}
-	a.unmatched = append(a.unmatched, notice{o, c.Now(), c.Now()-oldest < observe.LatelySpan && o.Lately+lacking < roomy})
+	a.unmatched = append(a.unmatched, notice{o, c.Now()})
 }
 
 func (c *shedding) arrived(o envelopes.Arrived) {
@@ -109,10 +111,6 @@ func (c *shedding) arrived(o envelopes.Arrived) {
 	if i < 0 {
 		a.misses, a.missedAt = a.misses+1, c.Now()
 		return
-	}
-	if n := a.unmatched[i]; n.roomy && c.Excuses.Downgrade(o.Reader, o.SentAt) == excuse.None {
-		told := step{At: n.at, Device: o.Reader, What: fmt.Sprintf("downgrade notice, after %d frames in a second or more", n.Lately-1)}
-		c.violated(o.Reader, o.Group, "the reader was downgraded although its queue cannot have been full", append(o.Story(), told)...)
 	}
 	a.unmatched = slices.Delete(a.unmatched, i, i+1)
 }

@@ -5,6 +5,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/wire"
 )
@@ -118,18 +119,19 @@ func TestADowngradeNeedsAQueueThatCouldBeFull(t *testing.T) {
 	downgraded := func(frames int, before func(h *history)) func(*history) {
 		return func(h *history) {
 			before(h)
-			missed := h.writes(ann, 1, cat)
-			h.toldAfter(bob, frames)
+			var missed letter
+			h.piles(frames, bob, func() { missed = h.writes(ann, 1, cat) })
+			h.toldIdle(bob)
 			h.fetches(bob, missed)
 		}
 	}
 	const empty = "cannot have been full"
 	nothing := func(*history) {}
 	judge(t, results.SheddingNoDowngrade, []story{
-		{"after a few frames", fail, empty, downgraded(3, nothing)},
-		{"after a few frames, under load", fail, empty, downgraded(3, func(h *history) { h.enters(results.Burst) })},
-		{"after many", untested, "", downgraded(roomy, nothing)},
-		{"under our fault", untested, "", downgraded(3, func(h *history) { h.impairs(bob) })},
-		{"after the generator's pause", untested, "", downgraded(3, (*history).pauses)},
+		{"behind a few frames", fail, empty, downgraded(3, nothing)},
+		{"behind a few frames, under load", fail, empty, downgraded(3, func(h *history) { h.enters(results.Burst) })},
+		{"behind a few frames, under our fault", fail, empty, downgraded(3, func(h *history) { h.impairs(bob) })},
+		{"after many that each came at once", fail, empty, downgraded(0, func(h *history) { h.reaches(300) })},
+		{"behind a crowd", untested, "", downgraded(ledger.Crowd, nothing)},
 	})
 }

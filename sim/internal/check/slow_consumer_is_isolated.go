@@ -6,6 +6,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
@@ -42,7 +43,7 @@ func watchBystander(e *evidence) {
 		if e.Role(reader) != traffic.Bystander {
 			return
 		}
-		if e.Excuses.Downgrade(reader, since) == excuse.None {
+		if e.Excuses.Hindered(reader, since, e.Now()) == excuse.None {
 			e.violated(reader, 0, "a healthy reader in a stalled probe's group missed an envelope", story...)
 		} else {
 			e.unproven("the reader beside the probe was itself hindered, by a fault or by the generator's delay")
@@ -53,12 +54,11 @@ func watchBystander(e *evidence) {
 			missed(o.Device, oldest, e.now(o.Device, "downgrade notice"))
 		}
 	})
-	observe.On(e.Stream, func(o envelopes.Undelivered) {
-		if o.Lost {
-			missed(o.Reader, o.SentAt, o.Story()...)
+	e.onMissed(func(o ledger.Missed) {
+		if o.Cause == ledger.Lost || o.Cause == ledger.Overtaken {
+			missed(o.Reader, o.SentAt, e.storyOf(o)...)
 		}
-	})
-	e.followHoles(func(hole) {}, func(h hole) { missed(h.reader, h.SentAt, h.story...) })
+	}, results.OwedEnvelopes)
 	observe.On(e.Stream, func(o probe.Cell) {
 		if o.Among == scenarios.AmongEnvelopes && e.Role(plan.Bystander) == traffic.Bystander &&
 			!o.RelayFault && o.Spoiled == "" && (o.Notices > 0 || o.Cut) {

@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/tally"
 )
 
 func TestSlowConsumerIsIsolated(t *testing.T) {
@@ -43,12 +44,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 		{"it is held up", fail, "over the bound", beside(71*ms, true, nothing)},
 		{"we stay behind", unsure, "own lag", beside(5*time.Second, true, func(h *history) { h.lag = 300 * ms })},
 		{"other groups are as slow", unsure, "about as slow", beside(100*ms, true, func(h *history) {
-			l := h.sends(dan, 0, 201)
-			h.wait(100 * ms)
-			h.pushes(h.acks(l), ann, bob, cat)
-			l = h.sends(dan, 0, 202)
-			h.wait(100 * ms)
-			h.pushes(h.acks(l), ann, bob, cat)
+			h.Tally.Latency(results.Delivery).Record(tally.Busy, 100*ms)
 		})},
 		{"it is held up so that the probe never overflows", fail, "over the bound", beside(time.Second, false, nothing)},
 		{"the probe was never saturated", untested, "saturated", beside(10*ms, false, nothing)},

@@ -6,6 +6,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/probe"
+	"wealdsim/sim/internal/tally"
 )
 
 const (
@@ -40,7 +41,7 @@ func (e *evidence) conclude(t *probe.Trial, f finding) {
 // void reports whether a probe's trial can prove nothing, and if so notes why.
 func (e *evidence) void(t *probe.Trial) bool {
 	if t.RelayFault {
-		return e.excused(t, false)
+		return e.excused(t)
 	}
 	if t.Spoiled != "" {
 		e.unproven(t.Spoiled)
@@ -55,27 +56,35 @@ func (e *evidence) unproven(why string) {
 	e.Tally.Odd("Trials for " + string(e.check) + " that proved nothing")
 }
 
-// excused sets a trial aside if something excuses what it found. shed is as in excuse.Workspace.Finding.
-func (e *evidence) excused(t *probe.Trial, shed bool) bool {
-	why := e.excuseFor(t, shed)
+// excused sets a trial aside if something excuses what it found.
+func (e *evidence) excused(t *probe.Trial) bool {
+	why := e.excuseFor(t)
 	if why != "" {
 		e.unproven(why)
 	}
 	return why != ""
 }
 
+// shed sets aside a trial in which frames did not reach the bystander, if its queue could have been full.
+func (e *evidence) shed(t *probe.Trial) bool {
+	full := e.Ledger.CouldBeFull(plan.Bystander, t.Began, e.Now()) && e.Tally.Phase(t.Began) != tally.Calm
+	if full {
+		e.unproven("frames were shed while the scenario added load; move the event to a calm moment")
+	}
+	return full
+}
+
 // excuseFor puts into words what excuses a trial's finding, if anything does.
-func (e *evidence) excuseFor(t *probe.Trial, shed bool) string {
+func (e *evidence) excuseFor(t *probe.Trial) string {
 	return map[results.Excuse]string{
 		results.InjectedFault:  "a fault was injected into the relay meanwhile",
-		results.InjectedLoad:   "frames were shed while the scenario added load; move the event to a calm moment",
 		results.GeneratorDelay: "the generator was paused or behind meanwhile",
-	}[e.Excuses.Finding(t.Began, t.RelayFault, shed)]
+	}[e.Excuses.Finding(t.Began, t.RelayFault)]
 }
 
 // fail ends a trial with a violation, unless something excuses it.
 func (e *evidence) fail(t *probe.Trial, what string, more ...step) {
-	if !e.excused(t, false) {
+	if !e.excused(t) {
 		e.violated(plan.Subject, 0, what, slices.Concat(t.Story, more)...)
 	}
 }

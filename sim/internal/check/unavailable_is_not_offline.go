@@ -21,6 +21,10 @@ var unavailableIsNotOffline = rule{
 	needs: func(p *plan.Plan) string {
 		return unless(!bool(p.Scenario.Relay.Presence) || p.Scenario.Population.Version1 > 0, "presence off, or version 1 devices")
 	},
+	required: func(p *plan.Plan) bool {
+		s := p.Scenario
+		return (!bool(s.Relay.Presence) || s.Population.Version1 > 0) && s.Writers.Share > 0 && s.Writers.Rate > 0
+	},
 	watch: watchUnavailable,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		rosters, deliveries := e.Seen[seenRosters], e.Seen[seenDeliveries]

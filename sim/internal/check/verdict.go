@@ -14,6 +14,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 )
@@ -24,8 +25,9 @@ type rule struct {
 	says string
 	// strict marks a rule of which some part, shown by †, goes beyond what the relay's makers promise.
 	strict bool
-	// always marks a rule that every run is held to, whatever its scenario requires.
-	always bool
+	// required reports whether a run is held to the rule whatever its scenario lists, as it is to those of the traffic that it has.
+	// It is nil for a rule that only a probe puts to the test.
+	required func(*plan.Plan) bool
 	// needs says what a scenario lacks to exercise the rule, or nothing. It is nil if any scenario can.
 	needs func(*plan.Plan) string
 	// loadSensitive reports whether a relay with sound rules could fail it in that scenario by being short of something.
@@ -35,14 +37,13 @@ type rule struct {
 	watch func(*evidence)
 	// weigh decides from the evidence when it holds no violation.
 	weigh func(e results.Evidence, m results.Measurements) (results.Verdict, string)
-	// doubt, if set, gives a reason not to trust the run as a whole, or nothing.
-	doubt func(e results.Evidence) string
 }
 
 var rules = []rule{
 	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
+	serviceIsTimely,
 }
 
 func named(name results.CheckName) rule {
@@ -52,7 +53,7 @@ func named(name results.CheckName) rule {
 // Watch has every check read a workspace's observations.
 func Watch(w *traffic.Workspace) {
 	for _, r := range rules {
-		r.watch(&evidence{w, r.name})
+		r.watch(&evidence{Workspace: w, check: r.name})
 	}
 }
 
@@ -82,12 +83,45 @@ func unless(has bool, needs string) string {
 	return needs
 }
 
-// Judge gives one check its verdict. It marks as required one that every run is held to.
+// Required reports whether a run can pass only if it exercises a check.
+func Required(p *plan.Plan, name results.CheckName) bool {
+	r := named(name)
+	return p.Scenario.Requires(name) || (r.required != nil && r.required(p))
+}
+
+func always(*plan.Plan) bool { return true }
+
+// Provoked reports whether a check has failed only on devices whose queues the run had filled on purpose.
+func Provoked(name results.CheckName, m results.Measurements) bool {
+	e := m.Evidence[name]
+	if e.Violations == 0 || e.Provoked < e.Violations {
+		return false
+	}
+	rest, _ := named(name).weigh(e, m)
+	return rest != results.Fail
+}
+
+// Judge gives one check its verdict. Slowness that the generator or a busy host explains leaves it inconclusive.
 func Judge(name results.CheckName, m results.Measurements) results.Check {
-	r, e := named(name), m.Evidence[name]
-	c := results.Check{Name: name, Rule: r.says, Strict: r.strict, Violations: e.Violations}
-	// Shards that were stored before a rule existed hold no evidence for it, and still merge.
-	c.Required = r.always && len(e.Seen) > 0
+	c, e := fromEvidence(named(name), m), m.Evidence[name]
+	if c.Verdict != results.Fail || e.Violations > e.Slow {
+		return c
+	}
+	switch {
+	case excuse.Behind(m) && len(e.SlowAt) > 0:
+		c.Detail += ", but the generator was behind" + moreCPU
+	case excuse.BusyHost(m, e.SlowAt):
+		c.Detail += ", but other work was crowding this machine" + moreCPU
+	default:
+		return c
+	}
+	c.Verdict, c.Violations, c.Witnesses = results.Inconclusive, 0, nil
+	return c
+}
+
+func fromEvidence(r rule, m results.Measurements) results.Check {
+	e := m.Evidence[r.name]
+	c := results.Check{Name: r.name, Rule: r.says, Strict: r.strict, Violations: e.Violations}
 	if e.Violations > 0 {
 		c.Verdict, c.Detail, c.Witnesses = results.Fail, e.Witnesses[0].What, e.Witnesses
 		if e.Violations > 1 {
@@ -119,19 +153,6 @@ func inAnyScenario(scenarios.Scenario) bool { return true }
 // LoadSensitive reports whether a shortage at the relay could explain a failure of the check in that scenario.
 func LoadSensitive(name results.CheckName, s scenarios.Scenario) bool {
 	return slices.ContainsFunc(rules, func(r rule) bool { return r.name == name && r.loadSensitive != nil && r.loadSensitive(s) })
-}
-
-// Doubts are the checks' reasons not to trust a run, whichever of them it requires.
-func Doubts(m results.Measurements) (reasons []string) {
-	for _, r := range rules {
-		if r.doubt == nil {
-			continue
-		}
-		if why := r.doubt(m.Evidence[r.name]); why != "" {
-			reasons = append(reasons, why)
-		}
-	}
-	return reasons
 }
 
 // exercised passes a check that was put to the test at least once.

@@ -16,7 +16,7 @@ func TestAnUnexercisedCheckNeverPasses(t *testing.T) {
 		if c := Judge(check, results.Measurements{}); c.Verdict != untested {
 			t.Errorf("with no evidence, %s gets %s", check, c.Verdict)
 		}
-		if check != results.ConnectionsStayUp { // which connecting alone exercises
+		if check != results.ConnectionsStayUp && check != results.ServiceIsTimely { // which connecting alone exercises
 			judge(t, check, []story{{string(check), untested, "", func(*history) {}}})
 		}
 	}
@@ -75,6 +75,23 @@ func TestEveryBuiltInCanExerciseWhatItRequires(t *testing.T) {
 		err := Requirements(layOut(t, name))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestARunIsHeldToTheChecksOfItsTraffic(t *testing.T) {
+	every := []results.CheckName{results.ConnectionsStayUp, results.ServiceIsTimely}
+	for override, want := range map[string][]results.CheckName{
+		"writers.share=0%":   {results.PresenceIsAuthentic, results.BeatsReachReaders},
+		"relay.presence=off": {results.NoSilentLoss, results.UnavailableIsApart},
+		"calls.at_once=1":    {results.NoSilentLoss, results.PresenceIsAuthentic, results.BeatsReachReaders, results.MediaStaysInCall},
+		"commits.rate=1/s":   {results.NoSilentLoss, results.PresenceIsAuthentic, results.BeatsReachReaders, results.HandshakesInOrder},
+	} {
+		p := layOut(t, "steady", override, "require=connections-stay-up")
+		for _, name := range results.CheckNames() {
+			if Required(p, name) != slices.Contains(append(want, every...), name) {
+				t.Errorf("with %s, %s is required: %v", override, name, Required(p, name))
+			}
 		}
 	}
 }

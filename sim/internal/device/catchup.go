@@ -122,14 +122,14 @@ func (d *Device) subscribed(f wire.SubAck) {
 	g := d.home.Keys.GroupIndex(f.Group)
 	state := d.group(g)
 	if g >= 0 && f.Head == 0 {
-		observe.Emit(d.home.Stream, observe.Notice{Device: d.Index, Group: g, Lately: int(d.lately.now + d.lately.before)})
+		observe.Emit(d.home.Stream, observe.Notice{Device: d.Index, Group: g})
 		if state != nil {
 			d.want(state, subscribing)
 		}
 		return
 	}
 	if g != d.current || !d.awaitingSub {
-		d.Malformed("a SUB_ACK that no SUB asked for")
+		d.unasked("a SUB_ACK that no SUB asked for")
 		return
 	}
 	d.awaitingSub, state.head = false, f.Head

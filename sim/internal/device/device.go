@@ -84,7 +84,7 @@ type Device struct {
 
 	connection
 	catchUp
-	lately lately
+	lastFrame time.Duration
 }
 
 // New returns a device that speaks up to that protocol version and is not connected. Give it a link, then Start it.
@@ -118,7 +118,7 @@ func (d *Device) Send(frame []byte) {
 func (d *Device) Receive(frame []byte) {
 	d.home.bytes.Emit(observe.Bytes{Received: len(frame)})
 	if d.state == online {
-		d.lately.add(len(frame), d.home.Clock.Now)
+		d.lastFrame = d.home.Clock.Now
 		for _, kind := range d.home.Traffic {
 			if kind.Receive(d, frame) {
 				return
@@ -150,31 +150,11 @@ func (d *Device) handle(f wire.Frame) {
 	case wire.Push:
 		d.Malformed("a PUSH that holds no envelope")
 	default:
-		d.Malformed("a frame that has no place after the handshake")
+		d.unasked("a frame that has no place after the handshake")
 	}
 }
 
 func (d *Device) odd(what string) { observe.Emit(d.home.Stream, observe.Odd{What: what}) }
 
 // LastFrame is when a frame last arrived on an authenticated connection.
-func (d *Device) LastFrame() time.Duration { return d.lately.newest }
-
-// lately counts the frames of the present stretch of observe.LatelySpan, and of the one before it.
-type lately struct {
-	since, newest time.Duration
-	now, before   int32
-}
-
-// largeFrame is the size at which a queue of 256 frames and 8 MiB is as short of bytes as of slots.
-const largeFrame = 32 << 10
-
-func (l *lately) add(size int, at time.Duration) {
-	switch age := at - l.since; {
-	case at-l.newest > observe.LatelySpan:
-		l.since, l.now, l.before = at, 0, 0
-	case age > observe.LatelySpan:
-		l.since, l.now, l.before = at, 0, l.now
-	}
-	l.newest = at
-	l.now += 1 + int32(size/largeFrame)
-}
+func (d *Device) LastFrame() time.Duration { return d.lastFrame }

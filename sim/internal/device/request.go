@@ -21,6 +21,7 @@ func (d *Device) Ask(g int, ranges []wire.Range, done func([]wire.Range)) {
 	}
 	d.asks = append(d.asks, request{g, done})
 	d.requests++
+	observe.Emit(d.home.Stream, observe.Asking{Device: d.Index, Group: g})
 	d.send(wire.Recon{Group: d.home.Keys.Groups[g], Payload: wire.EncodeRanges(ranges)})
 }
 
@@ -30,15 +31,16 @@ func (d *Device) answered(f wire.Recon) {
 	ranges, err := wire.DecodeRanges(f.Payload)
 	switch {
 	case len(d.asks) == 0:
-		d.Malformed("a RECON that answers nothing")
+		d.unasked("a RECON that answers nothing")
 		return
 	case err != nil:
 		d.Malformed(err.Error())
 	case f.Group != d.home.Keys.Groups[d.asks[0].group]:
-		d.Malformed("a RECON that answers for another group")
+		d.unasked("a RECON that answers for another group")
 	default:
 		done := d.asks[0].done
 		d.asks = slices.Delete(d.asks, 0, 1)
+		observe.Emit(d.home.Stream, observe.Answered{Device: d.Index})
 		done(ranges)
 		return
 	}
@@ -58,7 +60,7 @@ func (d *Device) abandonRequests() {
 func (d *Device) Confirm(done func(answered bool)) {
 	d.Ask(0, []wire.Range{{Upper: wire.EndOfLog}}, func(answer []wire.Range) {
 		if !wire.Settled(answer) {
-			d.Malformed("a RECON that disputes a range which the device had skipped")
+			d.unasked("a RECON that disputes a range which the device had skipped")
 		}
 		done(answer != nil)
 	})
@@ -88,3 +90,8 @@ func (r *RoundTrip) Over() bool { return r.waiting == 0 }
 
 // Answered reports whether each device has had its answer.
 func (r *RoundTrip) Answered() bool { return r.waiting == 0 && r.failed == 0 }
+
+// unasked takes a frame that is well formed, and answers nothing that the device had asked.
+func (d *Device) unasked(what string) {
+	observe.Emit(d.home.Stream, observe.Malformed{Device: d.Index, Why: what, Unasked: true})
+}

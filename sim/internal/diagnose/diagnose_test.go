@@ -76,6 +76,11 @@ func TestTheCommandAllowsEveryFailureAndTheWitnessIsKeptWhole(t *testing.T) {
 		{Name: results.HandshakesInOrder, Verdict: results.Fail, Violations: 1, Witnesses: []results.Witness{{What: "missed", At: 9}}},
 		{Name: results.LimitsHold, Verdict: results.Fail, Allowed: true},
 	}
+	if d := Of(r, Clues{Command: "wealdsim conform"}); d.Command != "wealdsim conform" {
+		t.Errorf("harm to healthy devices cannot be allowed, and the advice is %+v", d)
+	}
+	provoked := results.Evidence{Violations: 1, Provoked: 1}
+	r.Measurements.Evidence = map[results.CheckName]results.Evidence{results.DowngradeIsTold: provoked, results.HandshakesInOrder: provoked}
 	d := Of(r, Clues{Command: "wealdsim conform"})
 	if d.Evidence != "† told late." || d.Command != "wealdsim conform --allow-fail downgrade-is-told,handshakes-arrive-in-order" {
 		t.Errorf("%+v", d)

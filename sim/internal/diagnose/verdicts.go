@@ -27,7 +27,7 @@ func (q inquiry) failed(test func(results.Check) bool) (first *results.Check) {
 
 // violated is a check that caught the relay breaking a promise, which no slowness of the generator explains.
 func (q inquiry) violated() *results.Check {
-	return q.failed(func(c results.Check) bool { return c.Violations > 0 })
+	return q.failed(func(c results.Check) bool { return c.Violations > q.Measurements.Evidence[c.Name].Slow })
 }
 
 func (q inquiry) failedThreshold(test func(scenarios.Figure) bool) *results.Threshold {
@@ -40,9 +40,10 @@ func (q inquiry) failedThreshold(test func(scenarios.Figure) bool) *results.Thre
 	return nil
 }
 
-// provenSlow reports whether a whole run failed a latency threshold. Such a verdict already allows for the generator's lag.
+// provenSlow reports whether a whole run was too slow, or failed a latency threshold. Such a verdict already allows for the generator's lag.
 func (q inquiry) provenSlow() bool {
-	return !q.Summary.Partial && q.failedThreshold(func(f scenarios.Figure) bool { return f.Measure != "" && f.Measure != results.Lag }) != nil
+	latency := func(f scenarios.Figure) bool { return f.Measure != "" && f.Measure != results.Lag }
+	return !q.Summary.Partial && (q.Summary.Failure == results.TooSlow || q.failedThreshold(latency) != nil)
 }
 
 // strained reports whether the run shows any of the signs of a shortage.
@@ -67,7 +68,7 @@ func (q inquiry) brokenUnderLoad() *results.Diagnosis {
 	if q.Running && q.Summary.Relay == nil && (q.violated() == nil || q.provenSlow()) {
 		return nil
 	}
-	return q.broken(q.failed(func(results.Check) bool { return true }))
+	return q.broken(q.failed(func(c results.Check) bool { return c.Name != results.ServiceIsTimely || q.violated() != nil }))
 }
 
 func (q inquiry) broken(c *results.Check) *results.Diagnosis {
@@ -75,15 +76,19 @@ func (q inquiry) broken(c *results.Check) *results.Diagnosis {
 		return nil
 	}
 	var all []string
+	allowable := true
 	for _, other := range q.Summary.Checks {
 		if other.Verdict == results.Fail && !other.Allowed {
-			all = append(all, string(other.Name))
+			all, allowable = append(all, string(other.Name)), allowable && check.Provoked(other.Name, q.Measurements)
 		}
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByBrokenPromise, What: fmt.Sprintf("The relay broke the rule of %s.", c.Name), Evidence: c.Detail,
-		Try:     "Send the witness to the relay's makers. To carry on meanwhile, allow each failed check by name.",
-		Command: q.again("--allow-fail " + strings.Join(all, ",")),
+		Try: "Send the witness to the relay's makers, with the command that shows it.", Command: q.again(),
+	}
+	if allowable {
+		d.Try = "Send the witness to the relay's makers. To carry on meanwhile, allow each failed check by name."
+		d.Command = q.again("--allow-fail " + strings.Join(all, ","))
 	}
 	if len(c.Witnesses) > 0 {
 		first := c.Witnesses[0]

@@ -2,14 +2,16 @@ package excuse
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/observe"
 )
 
-// Settling is how long a device stays excused after it is back and has read the last of its backlog.
+// Settling is how long a device counts as impaired after it is back and has read the last of its backlog.
 const Settling = time.Second
 
 // Workspace follows the faults of one workspace's devices.
@@ -17,93 +19,142 @@ type Workspace struct {
 	*Run
 	clock   *clock.Clock
 	devices []device
-	// outages are the windows that the user declared. By themselves they excuse only lost connections and beats.
-	outages spans
+	// breaks are the faults of the relay, of which breaking are on. outages are the windows that the user declared.
+	breaks, outages spans
+	breaking        int
+	// rations are the waits of the devices that went over a published budget.
+	rations map[int]spans
 }
 
 type device struct {
-	// healthyFrom is the end of the newest span, and endedAt is when the fault behind it was undone.
-	healthyFrom, endedAt time.Duration
-	faults               int32 // that are on now
-	ready                bool  // connected and caught up
-	onlyDelayed          bool  // as in observe.FaultBegan, for every fault of the newest span
-	// severe counts the faults that are on and do more than delay, and severeUntil is as long as the newest such one may excuse.
-	severe      int32
+	// healthyFrom is the end of the newest span, and undoneAt is when the fault behind it was undone.
+	healthyFrom, undoneAt time.Duration
+	// drainedAt is when it last read something that the fault had kept from it.
+	drainedAt time.Duration
+	// severeUntil is as long as the newest fault that did more than delay may excuse a hang-up.
 	severeUntil time.Duration
-	spans       spans
+	// faults counts those that are on, and severe those of them that do more than delay.
+	faults, severe int32
+	ready          bool // connected and caught up
+	// touched says that a severe fault was on at some time during its newest connection.
+	touched bool
+	// held says that a fault has kept the connection from reading, and that nothing sent since it was undone has come yet.
+	held  bool
+	spans spans
 }
 
 // Follow starts to read a workspace's stream. It must be the first to ask, so that others find it up to date.
 func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
-	w := &Workspace{Run: r, clock: r.Tally.Clock, devices: make([]device, devices)}
+	w := &Workspace{Run: r, clock: r.Tally.Clock, devices: make([]device, devices), rations: map[int]spans{}}
 	observe.On(s, w.faultBegan)
 	observe.On(s, w.faultEnded)
 	observe.On(s, func(o observe.OutageDeclared) {
-		w.outages = w.outages.add(span{w.clock.Now, o.Until, results.InjectedFault})
+		w.outages = w.outages.add(newSpan(w.clock.Now, o.Until, results.InjectedFault))
 	})
+	observe.On(s, func(o observe.OverBudget) {
+		w.rations[o.Device] = w.rations[o.Device].add(newSpan(o.From, o.Until, results.OverBudget))
+	})
+	observe.On(s, func(o observe.NotConnected) {
+		if errors.Is(o.Err, cause.OwnLimit) {
+			w.setBack(&w.devices[o.Device])
+		}
+	})
+	observe.On(s, func(o observe.Connected) { w.devices[o.Device].touched = w.devices[o.Device].severe > 0 })
 	observe.On(s, w.closed)
 	observe.On(s, w.ready)
 	return w
 }
 
 func (w *Workspace) faultBegan(o observe.FaultBegan) {
-	d := &w.devices[o.Device]
+	d, s := &w.devices[o.Device], newSpan(w.clock.Now, clock.Never, results.InjectedFault)
 	d.faults++
 	if !o.OnlyDelays {
-		d.severe++
+		d.severe, d.touched, d.held = d.severe+1, true, d.held || !o.OfRelay
 	}
-	d.onlyDelayed = o.OnlyDelays && (d.onlyDelayed || w.clock.Now >= d.healthyFrom)
-	d.spans, d.healthyFrom = d.spans.add(span{w.clock.Now, clock.Never, results.InjectedFault}), clock.Never
+	if o.OfRelay {
+		w.breaks, w.breaking = w.breaks.add(s), w.breaking+1
+	}
+	s.onlyDelays, s.adds = o.OnlyDelays, o.Adds
+	d.spans, d.healthyFrom = d.spans.add(s), clock.Never
 }
 
 func (w *Workspace) faultEnded(o observe.FaultEnded) {
-	d := &w.devices[o.Device]
+	d, now := &w.devices[o.Device], w.clock.Now
 	d.faults--
 	if !o.OnlyDelays {
-		d.severe, d.severeUntil = d.severe-1, w.clock.Now+w.wayBack()
+		d.severe, d.severeUntil = d.severe-1, now+w.WayBack
 	}
-	d.endedAt = w.clock.Now
+	if o.OfRelay {
+		if w.breaking--; w.breaking == 0 {
+			w.breaks[len(w.breaks)-1].to = now
+		}
+	}
+	d.undoneAt = now
 	w.prolong(d)
 }
 
 // prolong moves the end of a device's newest span: to a moment from now if it is back, and otherwise as far as it may go.
+// A silence does not show that a held connection is back, since TCP may have backed off for as long as the fault lasted.
 func (w *Workspace) prolong(d *device) {
 	if d.faults > 0 {
 		return
 	}
-	d.healthyFrom = d.endedAt + w.wayBack()
+	d.healthyFrom = d.undoneAt + w.WayBack
+	d.drainedAt = d.healthyFrom
 	if d.ready {
+		d.drainedAt = min(d.drainedAt, w.clock.Now)
+	}
+	if d.ready && !d.held {
 		d.healthyFrom = min(d.healthyFrom, w.clock.Now+Settling)
 	}
-	d.spans[len(d.spans)-1].to = d.healthyFrom
+	newest := &d.spans[len(d.spans)-1]
+	newest.to, newest.undoneAt = d.healthyFrom, d.undoneAt
 }
 
-// closed lets the excuse for a lost connection last while the device reconnects.
+// setBack starts the way back of a device that the generator itself has kept out.
+func (w *Workspace) setBack(d *device) {
+	d.spans, d.undoneAt = d.spans.add(newSpan(w.clock.Now, w.clock.Now, results.GeneratorDelay)), w.clock.Now
+	w.prolong(d)
+}
+
 func (w *Workspace) closed(o observe.Closed) {
 	d, now := &w.devices[o.Device], w.clock.Now
 	d.ready = false
 	switch {
-	case now < d.healthyFrom:
-		w.prolong(d)
 	case w.delays.during(now, now) != None:
-		d.spans, d.endedAt, d.onlyDelayed = d.spans.add(span{now, now, results.GeneratorDelay}), now, false
+		w.setBack(d)
+	case now < d.healthyFrom && d.faults == 0 && w.Covers(o) != None:
+		d.undoneAt = now // the fault has only now cost it its connection
+		w.prolong(d)
+	case now < d.healthyFrom:
 		w.prolong(d)
 	}
 }
 
 func (w *Workspace) ready(o observe.Ready) {
 	d := &w.devices[o.Device]
-	d.ready = true
+	d.ready, d.held = true, d.held && d.severe > 0
 	if w.clock.Now < d.healthyFrom {
 		w.prolong(d)
 	}
 }
 
-// Arrived notes that a frame which was sent at that time has reached a device. One that was
-// sent during a fault shows that the device is still working through what piled up.
+// Arrived notes that a frame which was sent at that time has reached a device. One that was sent during a fault
+// shows that the device is still working through what piled up, and one that was sent since then that it is through.
 func (w *Workspace) Arrived(device int, sentAt time.Duration) {
-	if d := &w.devices[device]; sentAt < d.endedAt && w.clock.Now < d.healthyFrom {
+	if d := &w.devices[device]; w.clock.Now < d.healthyFrom && d.faults == 0 {
+		w.workThrough(d, sentAt)
+	}
+}
+
+func (w *Workspace) workThrough(d *device, sentAt time.Duration) {
+	switch drainedAt := d.drainedAt; {
+	case sentAt < d.undoneAt:
 		w.prolong(d)
+	case d.held:
+		d.held = false
+		w.prolong(d)
+		d.drainedAt = drainedAt
 	}
 }
 
@@ -112,17 +163,29 @@ func (w *Workspace) Healthy(device int, since time.Duration) bool {
 	return since >= w.devices[device].healthyFrom
 }
 
+// Timed is Healthy, but for a slow link, whose delay is known and can be allowed for.
+func (w *Workspace) Timed(device int, since time.Duration) bool {
+	all := w.devices[device].spans
+	return w.Healthy(device, since) || all[len(all)-1].onlyDelays
+}
+
+// Touched reports whether a fault that does more than delay was on at some time during the device's newest connection.
+func (w *Workspace) Touched(device int) bool { return w.devices[device].touched }
+
 // Drained is when a device last had read all that a fault, or the generator's delay, had kept from it.
 // It lies in the future while that is still going on.
 func (w *Workspace) Drained(device int) time.Duration {
-	drained := w.devices[device].healthyFrom - Settling
-	if n := len(w.delays); n > 0 {
-		return max(drained, w.delays[n-1].to)
+	d := &w.devices[device]
+	switch n := len(w.delays); {
+	case d.faults > 0:
+		return clock.Never
+	case n > 0:
+		return max(d.drainedAt, w.delays[n-1].to)
 	}
-	return drained
+	return d.drainedAt
 }
 
-// Hindered says what, if anything, excuses a device for some part of a stretch of the clock. It counts nothing.
+// Hindered says what, if anything, impaired a device for some part of a stretch of the clock. It counts nothing.
 func (w *Workspace) Hindered(device int, from, to time.Duration) results.Excuse {
 	return cmp.Or(w.devices[device].spans.during(from, to), w.delays.during(from, to))
 }

@@ -27,9 +27,22 @@ func AnyLatency(m results.Measurements, lag results.Histogram) bool {
 	return Behind(m) && lag.Percentile(99) > BehindAt
 }
 
-// TooMuch reports whether so many losses were excused that the rest say too little. judged counts the occasions on
-// which a loss would have stood, hindered the losses that faults and delays excused, and shed those that load did.
-// Load is allowed more, since shedding under it is a relay's job: up to half of all that was due.
-func TooMuch(judged, hindered, shed, due int64) bool {
-	return hindered > judged || 2*(hindered+shed) > due
+// nearby is how many seconds before and after a frame was due other work may have held it up.
+const nearby = 2
+
+// BusyHost reports whether other work on the generator's machine could account for slowness: nine in ten of the frames that
+// were slow, which are counted by the second in which they were due, must have met a second in which it crowded the machine.
+// For a percentile, which names no frame, any such second will do.
+func BusyHost(m results.Measurements, slow map[int]int64) bool {
+	var all, met int64
+	for second, n := range slow {
+		all += n
+		for s := second - nearby; s <= second+nearby; s++ {
+			if m.BusyHost[s] > 0 {
+				met += n
+				break
+			}
+		}
+	}
+	return len(m.BusyHost) > 0 && 10*met >= 9*all
 }

@@ -5,80 +5,69 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/observe"
 )
 
-// BudgetSpan is how long a beat may count against its sender's budget: a minute, and some time to get to the relay.
+// BudgetSpan is how long a frame may count against its sender's budget: a minute, and some time to get to the relay.
 const BudgetSpan = 65 * time.Second
 
-// Shed is a frame that a relay may shed, such as a beat, which did not reach one of its readers.
-type Shed struct {
-	Sender, Reader int
-	// From is when it was sent, and To the last moment at which it can have been on its way.
-	From, To time.Duration
-	// Refusal is how the relay answered the sender, if it did. By itself it excuses nothing.
-	Refusal wire.Error
-	// Presence marks a frame that does not travel when presence is off.
-	Presence bool
-	// OverBudget says that the sender had sent more than a relay must allow in a minute.
-	// Many says that it had sent that many on its connection, so that a fault could have bunched them into one minute.
-	OverBudget, Many bool
+// Deadline is when a frame between two devices must have come, if it was due at that time and is allowed so long.
+// A fault that held it up while it still had time moves that to the end of the way back. A slow link only adds its own delay.
+func (w *Workspace) Deadline(sender, reader int, due, allowed time.Duration) time.Duration {
+	lists := [...]spans{w.devices[sender].spans, w.devices[reader].spans, w.rations[sender], w.delays}
+	for deadline := due + allowed; ; {
+		held, added := due+allowed, time.Duration(0)
+		for _, list := range lists {
+			for _, s := range list {
+				switch {
+				case s.from > deadline || s.to < due:
+				case s.onlyDelays:
+					added += s.adds
+				default:
+					held = max(held, s.undoneAt+w.WayBack)
+				}
+			}
+		}
+		if held+added == deadline {
+			return deadline
+		}
+		deadline = held + added
+	}
 }
 
-// Covers says what would excuse the loss. It counts nothing.
-func (w *Workspace) Covers(s Shed) results.Excuse {
-	rationed := s.Refusal.Class == wire.ClassQuota
-	senderFrom := s.From
-	switch {
-	case s.Presence && w.PresenceOff:
-		return results.PresenceOff
-	case rationed && s.OverBudget:
-		return results.OverBudget
-	case rationed && s.Many:
-		senderFrom -= BudgetSpan
+// RationedUntil is when a device that went over a published budget may send again, or 0 if it never did.
+func (w *Workspace) RationedUntil(device int) time.Duration {
+	if r := w.rations[device]; len(r) > 0 {
+		return r[len(r)-1].to
 	}
-	reason := cmp.Or(w.Hindered(s.Reader, s.From, s.To), w.Hindered(s.Sender, senderFrom, s.To), w.outages.during(s.From, s.To))
-	// Load explains a full queue or a busy database, and never a refusal of another class.
-	if reason == None && w.Loads(s.From) && (s.Refusal.Class == "" || s.Refusal.Class == wire.ClassRetry || rationed) {
-		return results.InjectedLoad
-	}
-	return reason
+	return 0
 }
 
-// Shed decides on the loss of such a frame.
-func (w *Workspace) Shed(s Shed) results.Excuse { return w.grant(w.Covers(s)) }
-
-// Downgrade decides on a notice that a device has just had, for an envelope that was sent at from. Load does not excuse it.
-func (w *Workspace) Downgrade(device int, from time.Duration) results.Excuse {
-	return w.grant(w.Hindered(device, from, w.clock.Now))
+// RelayBroken says whether the run had broken the relay, or the user had declared it out, for some part of a stretch of the clock.
+func (w *Workspace) RelayBroken(from, to time.Duration) results.Excuse {
+	return cmp.Or(w.breaks.during(from, to), w.outages.during(from, to))
 }
 
-// HangUp decides on a connection that the relay has just ended. Load does not excuse it, and nor does a slow link.
-func (w *Workspace) HangUp(device int) results.Excuse { return w.grant(w.CoversHangUp(device)) }
-
-// CoversHangUp says what would excuse that. It counts nothing.
-func (w *Workspace) CoversHangUp(device int) results.Excuse {
-	d, now := &w.devices[device], w.clock.Now
-	if reason := w.outages.during(now, now); reason != None {
-		return reason
+// Covers says what excuses the end of a connection. It counts nothing. A fault excuses only a connection that it touched,
+// so that the next one is held to every rule from its first frame. Load excuses none, and nor does a slow link.
+func (w *Workspace) Covers(o observe.Closed) results.Excuse {
+	d, now := &w.devices[o.Device], w.clock.Now
+	if o.By == observe.ByRun || (d.touched && now < d.healthyFrom && (d.severe > 0 || now <= d.severeUntil)) {
+		return results.InjectedFault
 	}
-	if d.onlyDelayed || (d.faults > 0 && d.severe == 0 && now > d.severeUntil) {
-		return w.delays.during(now, now)
-	}
-	return w.Hindered(device, now, now)
+	return cmp.Or(w.outages.during(now, now), w.delays.during(now, now))
 }
+
+// HangUp decides on a connection that the relay has just ended.
+func (w *Workspace) HangUp(o observe.Closed) results.Excuse { return w.grant(w.Covers(o)) }
 
 // Finding decides on what a probe has found since from. The probe's own stall is the test, and so excuses nothing.
-// relayFault says that the run broke the relay meanwhile, and shed that the finding is only that frames were shed.
-func (w *Workspace) Finding(from time.Duration, relayFault, shed bool) results.Excuse {
-	reason := w.delays.during(from, w.clock.Now)
-	switch {
-	case relayFault:
-		reason = results.InjectedFault
-	case reason == None && shed && w.Loads(from):
-		reason = results.InjectedLoad
+// relayFault says that the run broke the relay meanwhile.
+func (w *Workspace) Finding(from time.Duration, relayFault bool) results.Excuse {
+	if relayFault {
+		return w.grant(results.InjectedFault)
 	}
-	return w.grant(reason)
+	return w.grant(w.delays.during(from, w.clock.Now))
 }
 
 func (w *Workspace) grant(reason results.Excuse) results.Excuse {

@@ -1,8 +1,8 @@
-// Package excuse is the one place that decides whether a loss is held against the relay.
+// Package excuse knows what the run itself did to each device, and so what cannot be held against the relay.
 //
 // There is one rule. Only a fault that the run injected, a setting that the user declared, or a delay
-// that the generator measured in itself excuses a loss. Nothing that the relay does can: not a refusal,
-// not a hang-up, and not the time that it takes to recover. Every excuse that is granted is counted.
+// that the generator measured in itself is an excuse, and only for what it touched. Nothing that the relay
+// does is one: not a refusal, not a hang-up, and not the time that it takes to recover.
 package excuse
 
 import (
@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/tally"
 )
 
@@ -22,8 +21,8 @@ const (
 	Delay = time.Second
 	// afterDelay is how long the generator then has to work through what piled up.
 	afterDelay = 3 * time.Second
-	// remembered is longer than anything waits to be settled.
-	remembered = 10 * time.Minute
+	// Remembered is longer than anything waits to be settled.
+	Remembered = 10 * time.Minute
 )
 
 // Run is what can excuse a loss in any workspace of a run.
@@ -31,45 +30,44 @@ type Run struct {
 	Tally *tally.Tally
 	// PresenceOff says that the user has declared presence to be off.
 	PresenceOff bool
-	// Loaded reports whether the scenario adds load of its own at a time from the start of the load.
-	Loaded func(time.Duration) bool
-	// Devices is how many the whole run has. The more there are, the longer they may take to come back.
-	Devices int
+	// WayBack is how long a device may take to be back and caught up, once its fault has been undone.
+	WayBack time.Duration
 
 	delays spans
 }
 
 // Delayed notes that the generator was paused, or behind, for that stretch of the clock.
 func (r *Run) Delayed(from, to time.Duration) {
-	r.delays = r.delays.add(span{from, to + afterDelay, results.GeneratorDelay})
+	r.delays = r.delays.add(newSpan(from, to+afterDelay, results.GeneratorDelay))
 }
 
-// wayBack is the longest that a fault goes on excusing a device once it has been undone.
-// It allows for the longest backoff of a device, and for a relay that lets in 100 a second.
-func (r *Run) wayBack() time.Duration {
-	return 30*time.Second + time.Duration(r.Devices)*10*time.Millisecond
-}
-
-// Loads reports whether a burst, a flood or a wave of connections is on at that time of the clock.
-func (r *Run) Loads(at time.Duration) bool {
-	return r.Tally.Start != clock.Never && r.Loaded(at-r.Tally.Start)
-}
-
-// span is a stretch of the clock in which something excuses a loss.
+// span is a stretch of the clock in which something of the run's own was in the way, its aftermath included.
 type span struct {
 	from, to time.Duration
+	// undoneAt is when the aftermath began.
+	undoneAt time.Duration
 	reason   results.Excuse
+	// onlyDelays says that it held no frame up by more than adds.
+	onlyDelays bool
+	adds       time.Duration
+}
+
+func newSpan(from, to time.Duration, reason results.Excuse) span {
+	return span{from: from, to: to, undoneAt: to, reason: reason}
 }
 
 // spans are in the order of their beginnings.
 type spans []span
 
+// add merges a span into the newest, if the two overlap.
 func (all spans) add(s span) spans {
-	if n := len(all); n > 0 && all[n-1].to >= s.from && all[n-1].reason == s.reason {
-		all[n-1].from, all[n-1].to = min(all[n-1].from, s.from), max(all[n-1].to, s.to)
+	if n := len(all); n > 0 && all[n-1].to >= s.from {
+		last := &all[n-1]
+		last.from, last.to, last.undoneAt = min(last.from, s.from), max(last.to, s.to), max(last.undoneAt, s.undoneAt)
+		last.onlyDelays, last.adds = last.onlyDelays && s.onlyDelays, last.adds+s.adds
 		return all
 	}
-	return append(slices.DeleteFunc(all, func(old span) bool { return old.to < s.from-remembered }), s)
+	return append(slices.DeleteFunc(all, func(old span) bool { return old.to < s.from-Remembered }), s)
 }
 
 // during returns the reason of the newest span that touches a stretch of the clock.

@@ -37,6 +37,8 @@ type Doubt struct {
 // Outcome is what an exploration found.
 type Outcome struct {
 	Seeds, Failed int
+	// Idle counts the seeds whose own faults left one check with nothing to judge, and in which every other passed.
+	Idle int
 	// Inconclusive lists the seeds whose runs decided nothing.
 	Inconclusive []uint64
 	Doubts       []Doubt
@@ -103,6 +105,8 @@ func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding
 	switch {
 	case r == nil:
 		o.doubt(seed, "The scenario could not be run.")
+	case r.Summary.Verdict == results.Inconclusive && len(r.Summary.Reasons) == unexercised(r):
+		o.Idle++
 	case r.Summary.Verdict == results.Inconclusive:
 		o.doubt(seed, strings.Join(r.Summary.Reasons, " "))
 	case r.Summary.Verdict == results.Fail:
@@ -114,6 +118,16 @@ func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding
 			found[key] = f
 		}
 	}
+}
+
+// unexercised counts the required checks that a run gave no occasion.
+func unexercised(r *results.Result) (n int) {
+	for _, c := range r.Summary.Checks {
+		if c.Required && c.Verdict == results.NotExercised {
+			n++
+		}
+	}
+	return n
 }
 
 func (o *Outcome) doubt(seed uint64, reason string) {

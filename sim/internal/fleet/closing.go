@@ -45,10 +45,11 @@ func (w *workspace) closeAt(end time.Duration) {
 	})
 	c.flush()
 	c.wait(drain/6, func() bool {
-		_, awaited := w.Missing()
+		_, awaited := w.Ledger.Missing()
 		return !awaited
 	})
 	c.flush()
+	c.Do(func() { observe.Emit(w.Stream, observe.Auditing(c.ending)) })
 	for _, m := range w.Modules {
 		c.Until(func() bool { return c.closed || m.Audit(c.deadline) })
 	}
@@ -66,7 +67,7 @@ func (c *closing) all(holds func(*device.Device) bool) bool {
 }
 
 func (c *closing) nothingMissing() bool {
-	some, _ := c.Missing()
+	some, _ := c.Ledger.Missing()
 	return !some
 }
 
@@ -74,7 +75,6 @@ func (c *closing) nothingMissing() bool {
 // all which was sent has been fanned out, and the second that whatever shares a queue with them has arrived.
 func (c *closing) flush() {
 	var r *device.RoundTrip
-	var askedAt time.Duration
 	answered := 0
 	c.Do(func() { c.ending = observe.Ending{} })
 	c.wait(0, func() bool {
@@ -91,12 +91,10 @@ func (c *closing) flush() {
 		switch {
 		case !c.all((*device.Device).CaughtUp):
 			answered = 0
-		case answered == 2:
-			c.ending = observe.Ending{Flushed: true, FlushedAt: askedAt}
-		case answered == 0 && c.nothingMissing():
-			c.ending = observe.Ending{Flushed: true, FlushedAt: c.Now()}
+		case answered == 2, answered == 0 && c.nothingMissing():
+			c.ending.Flushed = true
 		default:
-			r, askedAt = device.NewRoundTrip(c.Standing()...), c.Now()
+			r = device.NewRoundTrip(c.Standing()...)
 		}
 		return c.ending.Flushed
 	})
@@ -112,7 +110,7 @@ func (w *workspace) close(ending observe.Ending) {
 		w.Tally.Doubt(fmt.Sprintf("The %s event at %s had not finished when the run ended.", w.probe.Event.Do, w.probe.Event.At))
 	}
 	observe.Emit(w.Stream, ending)
-	observe.Emit(w.Stream, observe.Ended{Flushed: ending.Flushed})
+	observe.Emit(w.Stream, observe.Ended(ending))
 	observe.Emit(w.Stream, observe.Report{})
 	w.Stream.Close()
 	for i := range w.links {

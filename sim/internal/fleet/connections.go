@@ -36,7 +36,9 @@ func (w *workspace) countConnections() {
 	observe.On(w.Stream, func(o observe.Odd) { t.Odd(o.What) })
 	observe.On(w.Stream, func(o observe.Malformed) {
 		t.Count(results.MalformedFrames, 1)
-		t.Doubt("The relay sent a frame that the protocol does not allow: " + o.Why + ".")
+		if !o.Unasked {
+			t.Doubt("The relay sent a frame that could not be read: " + o.Why + ".")
+		}
 	})
 }
 
@@ -103,7 +105,7 @@ func (f *Fleet) AddressFailed(host, address string, c *cause.Cause, n int) {
 
 func (w *workspace) disconnected(o observe.Closed) {
 	switch {
-	case w.Excuses.CoversHangUp(o.Device) != excuse.None:
+	case w.Excuses.Covers(o) != excuse.None:
 	case o.By == observe.ByDevice:
 		w.Tally.Odd("Connections that a device gave up, because the relay refused or garbled an answer that it needed")
 	case o.By == observe.ByRelay && w.Role(o.Device) == traffic.Ordinary:

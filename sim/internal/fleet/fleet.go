@@ -66,7 +66,7 @@ func New(ctx context.Context, cfg Config) (*Fleet, error) {
 	f.tally.Acked = cfg.Acked
 	f.excuses = excuse.Run{
 		Tally: f.tally, PresenceOff: cfg.PresenceOff || !bool(cfg.Plan.Scenario.Relay.Presence),
-		Loaded: cfg.Plan.Loaded, Devices: plan.Connections(cfg.Plan.Workspaces),
+		WayBack: cfg.Plan.Scenario.Levels().Return.D(),
 	}
 	for i, e := range cfg.Plan.Scenario.Events {
 		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
@@ -90,8 +90,8 @@ func New(ctx context.Context, cfg Config) (*Fleet, error) {
 
 // Begin starts the load at a whole second of the clock.
 func (f *Fleet) Begin(start time.Duration) {
-	f.tally.Start = start
 	end := start + f.Plan.Scenario.Duration.D()
+	f.tally.Start, f.tally.End = start, end
 	for _, w := range f.workspaces {
 		w.begin(start, end)
 		w.closeAt(end)

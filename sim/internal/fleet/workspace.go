@@ -36,7 +36,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		keys.UseGroups(ids)
 	}
 	w := &workspace{fleet: f, links: make([]chaos.Link, layout.Size)}
-	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, heads, &f.excuses)
+	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, f.Plan.Members(layout), heads, &f.excuses)
 	w.StartedWithoutPresence, w.Reused = f.PresenceOff, f.Placement.OneWorkspace()
 	w.Room, w.Congested = &f.room, func(device int) bool { return w.links[device].Transport.Congested() }
 	w.Add(kinds.All()...)

@@ -70,6 +70,8 @@ type Refused struct {
 type Malformed struct {
 	Device int
 	Why    string
+	// Unasked says that the frame is well formed, and answers nothing that the device had asked.
+	Unasked bool
 }
 
 // Odd says that the relay did something which breaks no promise, but which an operator should hear of.

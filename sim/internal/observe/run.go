@@ -8,14 +8,26 @@ type FaultBegan struct {
 	// OfRelay says that the fault is in the relay or its database, rather than in the device or its link.
 	OfRelay bool
 	// OnlyDelays says that the device goes on reading all that it is sent, so that the relay has no cause to hang up.
+	// Adds is then the most that the fault adds to a round trip.
 	OnlyDelays bool
+	Adds       time.Duration
 }
 
 // FaultEnded says that the run has undone one fault.
 type FaultEnded struct {
 	Device int
-	// OnlyDelays is as it was when the fault began.
-	OnlyDelays bool
+	// These are as they were when the fault began.
+	OfRelay, OnlyDelays bool
+}
+
+// Arriving says that a device tries to connect for the first time, during the load.
+type Arriving struct{ Device int }
+
+// OverBudget says that a device, by its own count, has sent more than a relay must allow, and has been told to wait.
+// That holds up what it sent from then on, until then.
+type OverBudget struct {
+	Device      int
+	From, Until time.Duration
 }
 
 // Tick says that another second has passed, so that whatever has waited too long can be settled.
@@ -26,11 +38,12 @@ type Report struct{}
 
 // Ending says that no more frames will be observed, so that whatever is in flight must be settled.
 type Ending struct {
-	// Flushed says that every device has had an answer to a request which it made at FlushedAt.
-	// Without that, something that is missing may only be late.
-	Flushed   bool
-	FlushedAt time.Duration
+	// Flushed says that every device has had the answers to two last requests. Without that, something that is missing may only be late.
+	Flushed bool
 }
+
+// Auditing says that the run is about to ask for what the relay has stored. Whatever comes from now on was asked for, and pays no earlier debt.
+type Auditing Ending
 
 // Ended follows Ending, once all that was in flight has been settled.
 type Ended struct{ Flushed bool }

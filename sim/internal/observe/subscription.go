@@ -1,7 +1,5 @@
 package observe
 
-import "time"
-
 // Subscribing says that a device has sent a SUB.
 type Subscribing struct{ Device, Group int }
 
@@ -22,11 +20,10 @@ type CatchingUp struct{ Device, Group int }
 type CaughtUp struct{ Device, Group int }
 
 // Notice says that a downgrade notice has arrived.
-type Notice struct {
-	Device, Group int
-	// Lately is how many frames the connection brought in the last LatelySpan or two. A large frame counts as several.
-	Lately int
-}
+type Notice struct{ Device, Group int }
 
-// LatelySpan is the least time that Notice.Lately covers.
-const LatelySpan = time.Second
+// Asking says that a device has sent a RECON.
+type Asking struct{ Device, Group int }
+
+// Answered says that the oldest of its RECONs has been answered.
+type Answered struct{ Device int }

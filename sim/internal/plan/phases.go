@@ -24,26 +24,12 @@ func background(e scenarios.Event) bool {
 	return e.Do == scenarios.Churn || (e.Do.Family() == scenarios.Probe && e.For == 0)
 }
 
-// light lists the events that ask no more of a relay than a calm run does. They excuse nothing but in the devices that they hit.
-var light = []scenarios.Kind{
-	scenarios.Latency, scenarios.Throttle, scenarios.Stall, scenarios.SkewClock, scenarios.YearTTL, scenarios.OversizeBeats,
-	scenarios.ForeignBeats, scenarios.ReplayBeats, scenarios.ForgeBeats, scenarios.ExpiredCert, scenarios.Outage,
-}
-
-// Loaded reports whether an event adds load at a time from the start of the load: more traffic, or a wave of connections.
-func (p *Plan) Loaded(at time.Duration) bool {
-	return slices.ContainsFunc(p.loads, func(l [2]time.Duration) bool { return at >= l[0] && at < l[1] })
-}
-
 func (p *Plan) layOutPhases() {
 	duration := p.Scenario.Duration.D()
 	events := slices.DeleteFunc(slices.Clone(p.Scenario.Events), background)
 	edges := []time.Duration{duration}
 	for _, e := range events {
 		edges = append(edges, e.At.D(), e.End(), min(e.End()+settling, duration))
-		if !slices.Contains(light, e.Do) {
-			p.loads = append(p.loads, [2]time.Duration{e.At.D(), e.End() + settling})
-		}
 	}
 	slices.Sort(edges)
 	var start time.Duration

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"time"
 
 	"wealdsim/scenarios"
 )
@@ -18,7 +17,6 @@ type Plan struct {
 	Workspaces []Workspace
 
 	spans []span
-	loads [][2]time.Duration // when the scenario adds load, from the start of the load
 }
 
 // Workspace is a set of devices that share groups. Nothing passes between workspaces.

@@ -160,6 +160,7 @@ func (s *stalled) script() {
 	} else {
 		s.drain()
 		s.Do(recovered)
+		s.awaitNotice()
 	}
 	s.sendFresh()
 	s.settle()
@@ -212,13 +213,29 @@ func (s *stalled) keepQuiet() {
 		s.Within(plan.QuietFor+patience, func() bool { return s.Now()-max(since, s.subject.LastFrame()) >= plan.QuietFor })
 		return
 	}
+	s.beatAlone(func() bool { return false })
+}
+
+// awaitNotice adds a step for a subject that has drained, lacks the envelope that it was sent, and has had no notice. Another envelope
+// would draw the notice out, so only beats go on until it is overdue. A beat that comes first shows nothing, since it may have its own lane.
+func (s *stalled) awaitNotice() {
+	if s.Meanwhile == scenarios.ReceiveEnvelope && s.Among != scenarios.AmongEnvelopes {
+		s.beatAlone(func() bool { return s.trial.over || s.trial.Notices > 0 || !s.Envelope.Lacks(plan.Subject) })
+	}
+}
+
+// beatAlone adds the steps in which the writer beats every few seconds, until a notice would be overdue or done says so.
+func (s *stalled) beatAlone(done func() bool) {
 	s.Do(func() {
 		s.Clock.Pace(clock.Load{Start: s.Now(), End: s.Now() + plan.QuietFor, Rate: 0.2}, func(time.Duration) bool {
+			if done() {
+				return false
+			}
 			s.beat(s.writer, beats.Style{})
 			return !s.Halted
 		})
 	})
-	s.Sleep(plan.QuietFor)
+	s.Within(plan.QuietFor, done)
 }
 
 // sendFresh adds the steps that show whether the drained subject is still served. A relay that tells only on the next fan-out gets one.

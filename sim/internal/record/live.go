@@ -17,7 +17,7 @@ func (r *Record) follow(board *live.Board) {
 	s.Events = r.Plan.Timeline()
 	for _, name := range results.CheckNames() {
 		c := check.Judge(name, results.Measurements{})
-		c.Required, c.Allowed = c.Required || r.Plan.Scenario.Requires(name), slices.Contains(r.Plan.Scenario.AllowFail, name)
+		c.Required, c.Allowed = check.Required(r.Plan, name), slices.Contains(r.Plan.Scenario.AllowFail, name)
 		if c.Detail = ""; check.Lacks(r.Plan, name) == "" {
 			c.Verdict = ""
 		}

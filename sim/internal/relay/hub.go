@@ -54,8 +54,6 @@ type Stats struct {
 // Hub is one relay process.
 type Hub struct {
 	Stats Stats
-	// Overloaded is set by a server that is falling behind. The profile decides what gives.
-	Overloaded bool
 
 	cfg        Config
 	rules      []Rule
@@ -105,7 +103,7 @@ func New(cfg Config) *Hub {
 		cfg.SendFrames = wire.DefaultSendBudget
 	}
 	if cfg.SendBytes == 0 {
-		cfg.SendBytes = 64 << 20
+		cfg.SendBytes = wire.DefaultSendBytes
 	}
 	if cfg.MaxCalls == 0 {
 		cfg.MaxCalls = wire.DefaultCalls

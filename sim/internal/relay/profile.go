@@ -50,7 +50,7 @@ func (Reference) BackfillFrames() int { return envelopeFrames - 32 }
 
 // OfferBeat implements Profile.
 func (Reference) OfferBeat(s *Subscriber, frame []byte) {
-	if s.Conn.hub.Overloaded || s.owed || !s.Deliver(frame, beatFrames, beatBytes) {
+	if s.owed || !s.Deliver(frame, beatFrames, beatBytes) {
 		s.Shed()
 	}
 }
@@ -63,11 +63,7 @@ func (Reference) OfferEnvelope(s *Subscriber, frame []byte) {
 }
 
 // OfferMedia implements Profile.
-func (Reference) OfferMedia(c *Conn, frame []byte) {
-	if !c.hub.Overloaded {
-		c.Offer(frame, beatFrames, beatBytes)
-	}
-}
+func (Reference) OfferMedia(c *Conn, frame []byte) { c.Offer(frame, beatFrames, beatBytes) }
 
 // OfferCommit implements Profile.
 func (Reference) OfferCommit(s *Subscriber, frame []byte) bool {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -105,12 +104,4 @@ func TestAQueueIsBoundedInBytes(t *testing.T) {
 			t.Errorf("%d envelopes of 1 MiB queued, with %d downgrades", n, b.Stats.Downgrades)
 		}
 	})
-}
-
-func TestOverloadDropsBeatsFirst(t *testing.T) {
-	b := newBench(t, relay.Config{})
-	c, e := b.reader(), b.envelope(100)
-	b.Overloaded = true
-	b.sender().send(beat(1), sending(e))
-	c.expect(b.firstPush(e))
 }

@@ -113,7 +113,6 @@ func (c *conn) readFrame() error {
 	var write *relay.Write
 	s.mu.Lock()
 	if kind == websocket.MessageBinary {
-		s.Hub.Overloaded = s.outbound.behind(now)
 		write = s.Rules.Receive(c.rules, frame, now)
 	} else {
 		c.rules.Expel(wire.Malformed)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"runtime"
-	"time"
 
 	"wealdsim/sim/internal/framing"
 )
@@ -10,14 +9,7 @@ import (
 const (
 	// oneWrite is about how much leaves a queue for a single write to the socket.
 	oneWrite = 32 << 10
-	// lateAfter is how long a connection may wait for its turn to be written before that turn is late.
-	lateAfter = 100 * time.Millisecond
-	// overloadedAfter is how long turns must keep being late before the hub counts as overloaded. A garbage
-	// collection or a pause of the machine is over sooner, and must not cost healthy readers their beats.
-	overloadedAfter = 500 * time.Millisecond
-	// recoveredAfter is how long no turn must be late to end a spell. Shedding clears the backlog for less than that.
-	recoveredAfter = time.Second
-	// crowd is how many connections must be waiting before their order, or their wait, matters.
+	// crowd is how many connections must be waiting before their order matters.
 	crowd = 256
 	// yieldEvery is how many writes a writer makes before it lets readers and the store have its processor.
 	yieldEvery = 64
@@ -26,31 +18,12 @@ const (
 // outbound is the connections that have something to send, in the order in
 // which they got it. A few goroutines work through it with writes that never block.
 type outbound struct {
-	waiting []turn
+	waiting []*conn
 	head    int
 	// hurried are written next. They keep their places in waiting too.
 	hurried []*conn
 	writers int
 	spare   []byte // the last writer's buffer, for the next
-	// firstLate and lastLate bound the latest spell of late turns.
-	firstLate, lastLate time.Time
-}
-
-type turn struct {
-	conn  *conn
-	since time.Time
-}
-
-// behind reports whether fan-out is outrunning the writers.
-func (o *outbound) behind(now time.Time) bool {
-	if len(o.waiting)-o.head <= crowd || now.Sub(o.waiting[o.head].since) <= lateAfter {
-		return false
-	}
-	if now.Sub(o.lastLate) > recoveredAfter {
-		o.firstLate = now
-	}
-	o.lastLate = now
-	return now.Sub(o.firstLate) >= overloadedAfter
 }
 
 // next returns the connection whose turn it is, or nil.
@@ -58,8 +31,8 @@ func (o *outbound) next() (c *conn) {
 	if len(o.hurried) > 0 {
 		c, o.hurried = o.hurried[0], o.hurried[1:]
 	} else if o.head < len(o.waiting) {
-		c = o.waiting[o.head].conn
-		o.waiting[o.head], c.waiting = turn{}, false
+		c = o.waiting[o.head]
+		o.waiting[o.head], c.waiting = nil, false
 		o.head++
 	}
 	return c
@@ -84,7 +57,7 @@ func (c *conn) wake() {
 		clear(o.waiting[n:])
 		o.waiting, o.head = o.waiting[:n], 0
 	}
-	o.waiting = append(o.waiting, turn{c, time.Now()})
+	o.waiting = append(o.waiting, c)
 	if o.writers == 0 || (len(o.waiting)-o.head > 64*o.writers && o.writers < runtime.GOMAXPROCS(0)) {
 		o.writers++
 		s.running.Go(s.writeLoop)

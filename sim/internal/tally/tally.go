@@ -10,19 +10,6 @@ import (
 	"wealdsim/sim/internal/clock"
 )
 
-// Measure indexes a latency that is recorded for every frame.
-type Measure uint8
-
-// The measures.
-const (
-	Ack Measure = iota
-	Delivery
-	Beat
-	Commit
-	Media
-	Cursor
-)
-
 // Phase indexes a results.Phase.
 type Phase uint8
 
@@ -35,10 +22,7 @@ const (
 	BesideProbe
 )
 
-var (
-	measures = [...]results.Measure{results.Ack, results.Delivery, results.Beat, results.Commit, results.Media, results.Cursor}
-	phases   = [...]results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
-)
+var phases = [...]results.Phase{results.Calm, results.Burst, results.Busy, results.Impaired, results.BesideProbe}
 
 // AckHook takes when an envelope was due, how long its author waited, and whether an ack ended the wait.
 type AckHook func(due time.Time, waited time.Duration, acked bool)
@@ -53,39 +37,47 @@ func (t *Tally) Outcome(due time.Duration, acked bool) {
 // Tally belongs to one clock, and like it is not safe for concurrent use.
 type Tally struct {
 	Clock *clock.Clock
-	// Start is when the load began, or clock.Never before that.
-	Start time.Duration
+	// Start and End are those of the load, or clock.Never until they are known.
+	Start, End time.Duration
 	// Acked, if set, is told the outcome of every envelope.
 	Acked AckHook
 
-	phaseAt func(time.Duration) results.Phase
-	total   results.Measurements
-	latency [len(measures)][len(phases)]Recorder
-
-	timings map[results.Measure]*timing
+	phaseAt   func(time.Duration) results.Phase
+	total     results.Measurements
+	latencies map[results.Measure]*Latency
+	balances  map[results.Debt]*results.Balance
+	timings   map[results.Measure]*timing
 
 	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
 	broken map[results.CheckName]results.Witness // first violations that no sample has had yet
-	recent [len(measures)][2]Recorder            // healthy, impaired
 }
 
 // New returns an empty tally. phaseAt takes a time from the start of the load.
 func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
-	t := &Tally{Clock: c, Start: clock.Never, phaseAt: phaseAt, timings: map[results.Measure]*timing{}}
+	t := &Tally{Clock: c, Start: clock.Never, End: clock.Never, phaseAt: phaseAt, timings: map[results.Measure]*timing{}}
 	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
 	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
 	t.total.Refusals = map[string]int64{}
-	for m := range t.recent {
-		t.recent[m][0].Coarse, t.recent[m][1].Coarse = true, true
-	}
+	t.latencies, t.balances = map[results.Measure]*Latency{}, map[results.Debt]*results.Balance{}
 	return t
 }
 
 // Phase is what was going on at a moment.
 func (t *Tally) Phase(at time.Duration) Phase {
 	return Phase(slices.Index(phases[:], t.phaseAt(at-t.Start)))
+}
+
+// Loading reports whether the load is on at a moment.
+func (t *Tally) Loading(at time.Duration) bool { return at >= t.Start && at < t.End }
+
+// Balance returns where the debts of one kind are counted.
+func (t *Tally) Balance(d results.Debt) *results.Balance {
+	if t.balances[d] == nil {
+		t.balances[d] = &results.Balance{}
+	}
+	return t.balances[d]
 }
 
 // Seconds converts a moment to the time that reports use.
@@ -139,14 +131,28 @@ func (t *Tally) CountAt(c results.Counter, at time.Duration) {
 	t.late[second][c]++
 }
 
-// Record adds a latency.
-func (t *Tally) Record(m Measure, p Phase, d time.Duration) {
-	t.latency[m][p].Record(d)
+// Latency is a measure that is recorded for every frame, by phase.
+type Latency struct {
+	whole             [len(phases)]Recorder
+	healthy, impaired Recorder // since the last sample
+}
+
+// Latency returns where such a measure is recorded.
+func (t *Tally) Latency(m results.Measure) *Latency {
+	if t.latencies[m] == nil {
+		t.latencies[m] = &Latency{healthy: Recorder{Coarse: true}, impaired: Recorder{Coarse: true}}
+	}
+	return t.latencies[m]
+}
+
+// Record adds a sample.
+func (l *Latency) Record(p Phase, d time.Duration) {
+	l.whole[p].Record(d)
 	switch {
 	case p < Impaired:
-		t.recent[m][0].Record(d)
+		l.healthy.Record(d)
 	case p == Impaired:
-		t.recent[m][1].Record(d)
+		l.impaired.Record(d)
 	}
 }
 
@@ -186,17 +192,17 @@ func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: 
 func (t *Tally) Samples(second int) []results.Sample {
 	now := results.Sample{Second: second, Counts: t.takeCounts(), Latency: map[results.Measure]results.Histogram{}}
 	now.Broken, t.broken = t.broken, nil
-	for m, name := range measures {
-		for i, name := range []results.Measure{name, name.In(results.Impaired)} {
-			if h := t.recent[m][i].Take(); h != nil {
-				now.Latency[name] = h
-			}
-		}
-	}
-	for name, timing := range t.timings {
-		if h := timing.recent.Take(); h != nil {
+	take := func(name results.Measure, r *Recorder) {
+		if h := r.Take(); h != nil {
 			now.Latency[name] = h
 		}
+	}
+	for name, l := range t.latencies {
+		take(name, &l.healthy)
+		take(name.In(results.Impaired), &l.impaired)
+	}
+	for name, timing := range t.timings {
+		take(name, &timing.recent)
 	}
 	samples := []results.Sample{now}
 	for _, second := range slices.Sorted(maps.Keys(t.late)) {
@@ -227,9 +233,14 @@ func (t *Tally) Measurements() results.Measurements {
 	for name, timing := range t.timings {
 		sum.Histograms[name] = timing.whole.Histogram()
 	}
-	for m, name := range measures {
+	for debt, b := range t.balances {
+		if *b != (results.Balance{}) {
+			sum.Ledger.Add(results.Ledger{debt: *b})
+		}
+	}
+	for name, l := range t.latencies {
 		for p, phase := range phases {
-			h := t.latency[m][p].Histogram()
+			h := l.whole[p].Histogram()
 			if h != nil {
 				sum.Histograms[name.In(phase)] = h
 			}

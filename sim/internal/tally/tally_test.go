@@ -15,7 +15,7 @@ func newTally() *Tally {
 func TestLatencyUnderOurOwnFaultsStaysOutOfTheOverallFigure(t *testing.T) {
 	tally := newTally()
 	for phase, d := range []time.Duration{Calm: 1, Burst: 1, Busy: 1, Impaired: 1000, BesideProbe: 1000} {
-		tally.Record(Ack, Phase(phase), d*time.Millisecond)
+		tally.Latency(results.Ack).Record(Phase(phase), d*time.Millisecond)
 	}
 	h := tally.Measurements().Histograms
 	if all := h[results.Ack]; all.Count() != 3 || all.Percentile(100) != time.Millisecond || h[results.Ack.In(results.Impaired)].Count() != 1 {

@@ -5,16 +5,12 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/relay"
 )
 
-const (
-	// Patience is how long a frame may be on its way through a relay that has answered a later request.
-	// A relay may keep a queue for each kind of frame, so such an answer alone proves nothing lost.
-	Patience = 10 * time.Second
-	// Sluggish is the latency to a healthy reader past which a result remarks on it.
-	Sluggish = time.Second
-)
+// Patience is how long a script or an audit waits for a frame that the relay has handled.
+const Patience = ledger.Patience
 
 // Kind is one kind of traffic.
 type Kind struct {
@@ -38,9 +34,7 @@ type Module interface {
 
 	// Idle reports whether the device waits for no answer.
 	Idle(*device.Device) bool
-	// Missing reports whether a frame has yet to reach someone, and whether any such frame may still be on its way.
-	Missing() (some, awaited bool)
-	// Prompt sends whatever would make the relay show what became of them.
+	// Prompt sends whatever would make the relay show what became of the frames that are missing.
 	Prompt()
 	// Audit asks the relay about what it has stored. It is called again and again until it reports that it is done.
 	Audit(deadline time.Duration) (done bool)
@@ -73,13 +67,4 @@ func (w *Workspace) Idle(d *device.Device) bool {
 		}
 	}
 	return d.CaughtUp()
-}
-
-// Missing is Module.Missing for every kind of traffic.
-func (w *Workspace) Missing() (some, awaited bool) {
-	for _, m := range w.Modules {
-		s, a := m.Missing()
-		some, awaited = some || s, awaited || a
-	}
-	return some, awaited
 }

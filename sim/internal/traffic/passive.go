@@ -21,6 +21,5 @@ func (Passive) Refused(*device.Device, device.Refusal)     {}
 func (Passive) Schedule(_, _ time.Duration)                {}
 func (Passive) Survey(*results.Sample) (held int)          { return 0 }
 func (Passive) Idle(*device.Device) bool                   { return true }
-func (Passive) Missing() (some, awaited bool)              { return false, false }
 func (Passive) Prompt()                                    {}
 func (Passive) Audit(time.Duration) (done bool)            { return true }

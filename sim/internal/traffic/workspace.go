@@ -1,8 +1,8 @@
 // Package traffic is what the kinds of traffic have in common: the workspace that they run in, and what a fleet asks of each.
 //
-// A kind of traffic is a package below this one. It holds the kind's schedule, what its devices send, the hub's
-// rule for it, and its record: a reader of observations that knows what is in flight, keeps the kind's figures, and
-// says what became of each frame in observations of its own. A record states facts. What they mean is left to package check.
+// A kind of traffic is a package below this one. It holds the kind's schedule, what its devices send, the hub's rule for
+// it, and its debts: it tells the ledger what each of its frames makes the relay owe, and recognises the frames that pay.
+// What a broken debt means is left to package check.
 package traffic
 
 import (
@@ -13,6 +13,8 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
+	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
@@ -36,6 +38,7 @@ type Workspace struct {
 	Layout  plan.Workspace
 	Tally   *tally.Tally
 	Excuses *excuse.Workspace
+	Ledger  *ledger.Ledger
 	Devices []*device.Device
 	Modules []Module
 
@@ -61,13 +64,14 @@ type part struct {
 	name string
 }
 
-// NewWorkspace returns a workspace that has no traffic and no devices yet. heads is as in device.Home.
-func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, heads []uint64, run *excuse.Run) *Workspace {
+// NewWorkspace returns a workspace that has no traffic and no devices yet. groups and heads are as in device.Home.
+func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, groups *members.Groups, heads []uint64, run *excuse.Run) *Workspace {
 	w := &Workspace{Plan: p, Layout: layout, Tally: run.Tally, Room: &Room{}, Absent: make([]int16, layout.Size)}
 	w.Home = device.Home{
-		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: p.Members(layout), Rand: p.Rand(layout.Index), Heads: heads,
+		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: groups, Rand: p.Rand(layout.Index), Heads: heads,
 	}
 	w.Excuses = run.Follow(w.Stream, layout.Size)
+	w.Ledger = ledger.New(ledger.Config{Stream: w.Stream, Excuses: w.Excuses, Groups: groups, Keys: keys, Levels: p.Scenario.Levels()})
 	return w
 }
 
@@ -89,7 +93,10 @@ func (w *Workspace) Cast(device int, role Role, name string) {
 	if w.cast == nil {
 		w.cast = make([]part, w.Layout.Size)
 	}
-	w.cast[device] = part{role, name}
+	w.cast[device], w.Ledger.Probing = part{role, name}, role != Ordinary
+	if role == Bystander && !w.Layout.Probe.Untimed {
+		w.Ledger.Bystander = device
+	}
 }
 
 // Role is Ordinary unless the device has been cast otherwise.
@@ -108,24 +115,8 @@ func (w *Workspace) Name(device int) string {
 	return fmt.Sprintf("%s/d%d", w.Layout.Name(), device)
 }
 
-// Phase says where the latency of a frame between two devices belongs, if anywhere. then is the phase in which it was due.
-func (w *Workspace) Phase(sender, reader int, due time.Duration, then tally.Phase) (p tally.Phase, timed bool) {
-	healthy := w.Excuses.Healthy(sender, due) && w.Excuses.Healthy(reader, due)
-	switch {
-	case w.Role(sender) != Ordinary || w.Role(reader) != Ordinary:
-		return tally.BesideProbe, healthy && w.Role(reader) == Bystander && sender != reader && !w.Layout.Probe.Untimed
-	case !healthy:
-		return tally.Impaired, true
-	}
-	return then, true
-}
-
 // Step is one line of the story that a witness tells.
-type Step struct {
-	At     time.Duration
-	Device int
-	What   string
-}
+type Step = ledger.Step
 
 // Spread gives neighbouring numbers offsets that cover 0 to 1 evenly, however many there are.
 func Spread(n int, shift float64) float64 {

@@ -2,9 +2,11 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -19,28 +21,25 @@ func Judge(r *results.Result, p *plan.Plan) {
 	Describe(r, p)
 	s.Remarks, s.Excused = remarks(m), map[results.Excuse]int64{}
 	maps.Copy(s.Excused, m.Excused)
+	closeLedger(s)
 	var failed, unsure []string
 	// What one part of a run has not seen, another may have.
 	whole := !s.Partial && s.Shard == nil
-	s.Checks, s.Thresholds = nil, nil
+	s.Checks, s.Thresholds, s.Failure = nil, nil, ""
 	for _, name := range results.CheckNames() {
-		c := check.Judge(name, m)
-		c.Required, c.Allowed = c.Required || p.Scenario.Requires(name), slices.Contains(p.Scenario.AllowFail, name)
-		if s.Partial && c.Verdict == results.Fail && c.Violations == 0 {
-			// A share or a percentile of part of a run is no proof about the whole.
-			c.Verdict, c.Detail = results.Inconclusive, "so far, "+c.Detail
-		}
-		if needs := check.Lacks(p, name); c.Verdict == results.NotExercised && needs != "" {
-			c.Detail = "needs " + needs
-		}
-		switch {
+		c := judgeCheck(name, r, p)
+		switch doubts := m.Evidence[name].Doubts; {
+		case c.Verdict == results.Fail && c.Allowed && len(doubts) > 0:
+			unsure = append(unsure, fmt.Sprintf("%s could not be decided for healthy devices: %s.", name, strings.Join(doubts, "; ")))
 		case c.Verdict == results.Fail && !c.Allowed:
 			failed = append(failed, fmt.Sprintf("%s failed: %s.", name, c.Detail))
-		case c.Verdict == results.Pass && c.Allowed:
-			c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
+			if name != results.ServiceIsTimely {
+				s.Failure = results.BrokeARule
+			}
+			s.Failure = cmp.Or(s.Failure, results.TooSlow)
 		case c.Verdict == results.NotExercised && c.Required && whole:
 			unsure = append(unsure, fmt.Sprintf("%s is required and was not exercised: %s.", name, c.Detail))
-		case c.Verdict == results.Inconclusive && c.Required && !s.Partial:
+		case c.Verdict == results.Inconclusive && !s.Partial:
 			unsure = append(unsure, fmt.Sprintf("%s could not be decided: %s.", name, c.Detail))
 		}
 		s.Checks = append(s.Checks, c)
@@ -49,7 +48,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 		verdict := judgeThreshold(t, r, !whole)
 		text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value)
 		if verdict.Verdict == results.Fail {
-			failed = append(failed, text)
+			failed, s.Failure = append(failed, text), cmp.Or(s.Failure, results.OverThreshold)
 		} else if verdict.Verdict != results.Pass && whole {
 			unsure = append(unsure, text)
 		}
@@ -66,11 +65,40 @@ func Judge(r *results.Result, p *plan.Plan) {
 	}
 }
 
+func judgeCheck(name results.CheckName, r *results.Result, p *plan.Plan) results.Check {
+	c := check.Judge(name, r.Measurements)
+	c.Required, c.Allowed = check.Required(p, name), slices.Contains(p.Scenario.AllowFail, name)
+	switch needs := check.Lacks(p, name); {
+	case r.Summary.Partial && c.Verdict == results.Fail && c.Violations == 0:
+		// A share or a percentile of part of a run is no proof about the whole.
+		c.Verdict, c.Detail = results.Inconclusive, "so far, "+c.Detail
+	case c.Verdict == results.NotExercised && needs != "":
+		c.Detail = "needs " + needs
+	case c.Verdict == results.Pass && c.Allowed:
+		c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
+	case c.Verdict == results.Fail && c.Allowed && !check.Provoked(name, r.Measurements):
+		c.Allowed = false
+		c.Detail += "; the allowance covers only devices whose queue the run has filled"
+	}
+	return c
+}
+
+// closeLedger releases the debts that were open when a run was cut off without a word, as it is by a kill or the loss of a worker.
+func closeLedger(s *results.Summary) {
+	s.Ledger = maps.Clone(s.Ledger)
+	for debt, b := range s.Ledger {
+		if open := b.Open(); s.Partial && open > 0 {
+			b.Released += open
+			s.Ledger[debt], s.Excused[results.RunEnded] = b, s.Excused[results.RunEnded]+open
+		}
+	}
+}
+
 // doubts are the reasons why no pass of this run could be trusted.
 func doubts(r *results.Result) []string {
 	m := r.Measurements
 	_, withheld := offered(m.Counters)
-	reasons := slices.Concat(m.Doubts, withheld, check.Doubts(m))
+	reasons := slices.Concat(m.Doubts, withheld)
 	if excuse.Behind(m) {
 		lag := m.Histograms[results.Lag].Percentile(99)
 		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+

@@ -19,6 +19,8 @@ const (
 	PublishedBeatBudget = 60
 	// DefaultSendBudget is the envelopes a minute that a relay allows a device unless configured.
 	DefaultSendBudget = 6000
+	// DefaultSendBytes is the same in bytes.
+	DefaultSendBytes = 64 << 20
 )
 
 // ErrUnknownTag marks a well-formed frame whose tag the protocol does not define.

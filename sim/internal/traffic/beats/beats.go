@@ -8,6 +8,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
@@ -20,7 +21,7 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the beats of one workspace.
 type Module struct {
-	*record
+	*debts
 	clients  []client
 	received *observe.Topic[Received]
 }
@@ -28,14 +29,14 @@ type Module struct {
 // client is one device's own state.
 type client struct {
 	Quirks
-	sent, turn uint64
-	lastAt     uint64 // in its newest claim
-	lastBody   []byte
-	cert       []byte
-	recent     minuteCount
-	strays     int32 // beats into other groups that have yet to be denied
-	status     presence.Status
-	delegated  bool
+	sent      uint64
+	lastAt    uint64 // in its newest claim
+	lastBody  []byte
+	cert      []byte
+	recent    traffic.Spending
+	strays    int32 // beats into other groups that have yet to be denied
+	status    presence.Status
+	delegated bool
 	// believedAt is the time in the newest of its claims that any colleague has verified.
 	believedAt uint64
 	// lingers is set from when it disconnects until no roster shows it.
@@ -63,7 +64,7 @@ type Style struct {
 }
 
 func newModule(w *traffic.Workspace) traffic.Module {
-	m := &Module{record: newRecord(w), clients: make([]client, w.Layout.Size), received: observe.TopicOf[Received](w.Stream)}
+	m := &Module{debts: newDebts(w), clients: make([]client, w.Layout.Size), received: observe.TopicOf[Received](w.Stream)}
 	if w.Layout.Probe == nil {
 		delegated := w.Plan.Choose(plan.DelegatedStream, w.Plan.Scenario.Population.Delegated)
 		for i := range m.clients {
@@ -115,17 +116,13 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 		body = m.claim(d.Index, s)
 	}
 	c.sent++
-	c.recent.add(m.Now())
-	if s.Group == 0 && !s.Cursor {
-		c.turn++
-	}
+	c.recent.Add(m.Now(), 1)
 	f := wire.Live{Group: m.Keys.Groups[s.Group], CT: m.Keys.Seal(s.Group, presence.Label{Member: d.Index, Number: c.sent}, body, s.Size)}
 	if s.Into != nil {
 		f.Group = *s.Into
 		c.strays++
 	}
-	b := &Beat{Sender: d.Index, Group: s.Group, Number: c.sent, Turn: c.turn, CT: f.CT, Due: due, Stray: s.Into != nil, Reckless: s.Reckless}
-	b.Cursor = s.Cursor
+	b := &Beat{Entry: ledger.Entry{Sender: d.Index, Group: s.Group, CT: f.CT, Due: due}, Stray: s.Into != nil, Reckless: s.Reckless, Cursor: s.Cursor}
 	observe.Emit(m.Stream, Sent{b})
 	d.Send(f.Encode())
 	return b
@@ -184,7 +181,7 @@ func (m *Module) Up(d *device.Device) {
 // Down implements device.Traffic.
 func (m *Module) Down(d *device.Device) {
 	d.Roster.SetAvailable(false)
-	m.clients[d.Index].strays, m.clients[d.Index].recent = 0, minuteCount{}
+	m.clients[d.Index].strays, m.clients[d.Index].recent = 0, traffic.Spending{}
 }
 
 // Receive implements device.Traffic.

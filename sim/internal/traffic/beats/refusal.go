@@ -1,34 +1,18 @@
 package beats
 
 import (
-	"time"
-
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
-// minuteCount is an upper bound on the beats that count against a connection's budget.
-type minuteCount struct {
-	since     time.Duration
-	now, last int32
-}
-
-func (c *minuteCount) add(at time.Duration) {
-	// The span is generous, because the relay's minute starts when a frame arrives and ours when it is sent.
-	if at-c.since > 90*time.Second {
-		*c = minuteCount{since: at, last: c.now}
-	}
-	c.now++
-}
-
 // Fits implements device.Traffic.
 func (m *Module) Fits(d *device.Device, e wire.Error) device.Fit {
 	c := &m.clients[d.Index]
-	switch recent := int(c.recent.now + c.recent.last); {
-	case recent == 0:
+	switch {
+	case !c.recent.Over(0):
 		return device.Unrelated
-	case e.Class == wire.ClassDenied && c.strays > 0, e.Class == wire.ClassQuota && recent > e.Limit():
+	case e.Class == wire.ClassDenied && c.strays > 0, e.Class == wire.ClassQuota && c.recent.Over(e.Limit()):
 		return device.Recognised
 	case e.Is(wire.Unsupported), e.Is(wire.TooLarge) && e.Limit() <= wire.MaxBeat:
 		return device.Recognised

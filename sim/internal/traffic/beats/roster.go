@@ -34,7 +34,7 @@ func (m *Module) hear(a Arrived) {
 		return
 	}
 	if !a.read {
-		m.verify(a.Beat)
+		m.verify(a.Beat, a.CT)
 	}
 	now, stale := m.Now(), a.stale
 	if a.claim != nil && d.Roster.Kept() {
@@ -50,8 +50,8 @@ func (m *Module) hear(a Arrived) {
 	}
 }
 
-func (m *Module) verify(b *Beat) {
-	body, _ := m.Keys.Open(b.Group, b.CT)
+func (m *Module) verify(b *Beat, ct []byte) {
+	body, _ := m.Keys.Open(b.Group, ct)
 	// An error is the sender's own doing: the seal shows that the relay changed nothing.
 	b.claim, _ = m.Keys.ReadClaim(b.Sender, body, m.Clock.Millis())
 	b.read = true

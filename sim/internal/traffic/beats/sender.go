@@ -4,24 +4,20 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/sim/internal/excuse"
-	"wealdsim/sim/internal/members"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
-// sender is what the record knows of one device's own beats.
+// sender is what is known of one device's own beats.
 //
 // A refusal names no beat, and an accepted beat has no answer. So refusals wait beside the beats
 // that nobody has had, and are paired off with them once there are as many of the one as of the other.
 type sender struct {
-	unsettled []*Beat // ascending by number
 	// newest is the number of its newest beat, and beforeConnection that of the last one before its present connection.
 	newest, beforeConnection uint64
-	// newestPassed is when the newest beat that anyone has had was sent.
-	newestPassed time.Duration
-	// lacking holds the numbers of the beats that were settled before every member had had them.
-	lacking members.Set
 	connection
 }
 
@@ -73,7 +69,7 @@ func (p *pace) lately() int {
 }
 
 func (s *sender) add(b *Beat) {
-	s.unsettled, s.unanswered, s.newest = append(s.unsettled, b), append(s.unanswered, b), b.Number
+	s.unanswered, s.newest = append(s.unanswered, b), b.Number
 	recent := s.pace.add(b.SentAt)
 	if s.blockedSince == 0 || recent == 1 {
 		s.blockedSince = b.SentAt
@@ -87,14 +83,14 @@ func (s *sender) add(b *Beat) {
 	b.many = b.Number-s.beforeConnection > wire.PublishedBeatBudget && !returned
 }
 
-func (r *record) refused(o Refused) {
-	s, e := &r.senders[o.Sender], refusal{&o, r.Now()}
-	*r.of(s.likeliest()).refused++
+func (d *debts) refused(o Refused) {
+	s, e := &d.senders[o.Sender], refusal{&o, d.Now()}
+	*d.of(s.likeliest()).refused++
 	s.refusals = append(s.refusals, e)
 	if o.Error.Class == wire.ClassQuota {
 		s.rationed = &e
 	}
-	r.pairOff(s)
+	d.pairOff(s)
 }
 
 // likeliest is the beat that one more refusal is most likely for, or nil.
@@ -106,67 +102,106 @@ func (s *sender) likeliest() *Beat {
 }
 
 // passed notes that a beat has reached its first reader.
-func (r *record) passed(b *Beat) {
-	s := &r.senders[b.Sender]
-	s.newestPassed, s.blockedSince = max(s.newestPassed, b.SentAt), 0
+func (d *debts) passed(b *Beat) {
+	s := &d.senders[b.Sender]
+	s.blockedSince = 0
 	if b.refusal != nil && b.refusal.Sure {
-		observe.Emit(r.Stream, Contradicted(*b.refusal.Refused))
+		observe.Emit(d.Stream, Contradicted(*b.refusal.Refused))
 	}
-	b.refusal = nil
+	b.refusal, b.Refusal = nil, wire.Error{}
 	if i := slices.Index(s.unanswered, b); i >= 0 {
 		s.unanswered = slices.Delete(s.unanswered, i, i+1)
-		r.pairOff(s)
+		d.pairOff(s)
 	}
 }
 
-func (r *record) pairOff(s *sender) {
+func (d *debts) pairOff(s *sender) {
 	for len(s.refusals) > 0 {
 		switch first := s.refusals[0]; {
 		case len(s.unanswered) == 0 || s.unanswered[0].SentAt > first.at:
 			// Every beat that it could be for has been delivered.
 			s.refusals = s.refusals[1:]
 			if first.Sure && !s.muddled {
-				observe.Emit(r.Stream, Contradicted(*first.Refused))
+				observe.Emit(d.Stream, Contradicted(*first.Refused))
 			}
-		case len(s.refusals) >= len(s.unanswered):
-			s.pairOldest(!s.muddled)
-		default:
+		case len(s.refusals) < len(s.unanswered):
 			return
+		case s.muddled && s.likeliestFor(s.unanswered[0]) < 0:
+			s.refusals = s.refusals[1:] // it was for a beat that has been given up
+		default:
+			d.pair(s, 0, max(s.likeliestFor(s.unanswered[0]), 0), !s.muddled)
 		}
 	}
 }
 
-// pairOldest gives the oldest refusal to the oldest beat that has no answer.
-func (s *sender) pairOldest(sure bool) {
-	b, e := s.unanswered[0], s.refusals[0]
-	s.unanswered, s.refusals = s.unanswered[1:], s.refusals[1:]
-	b.refusal, e.Sure = &e, e.Sure && sure
+// likeliestFor finds the oldest of the waiting refusals that could well be for a beat, or returns -1.
+func (s *sender) likeliestFor(b *Beat) int {
+	return slices.IndexFunc(s.refusals, func(r refusal) bool {
+		switch e := r.Error; {
+		case r.at < b.SentAt:
+			return false
+		case e.Class == wire.ClassQuota:
+			return b.overBudget || b.many
+		case e.Is(wire.TooLarge):
+			return b.Size > wire.MaxBeat
+		case e.Class == wire.ClassDenied:
+			return b.Stray
+		}
+		return true
+	})
 }
 
-// giveUp stops waiting for the answer to a beat, if it has had none. guess lets it take a refusal that may be another's.
-func (r *record) giveUp(b *Beat, guess bool) {
-	s := &r.senders[b.Sender]
-	i := slices.Index(s.unanswered, b)
+// pair gives one of the waiting refusals to one of the beats that have no answer.
+func (d *debts) pair(s *sender, beat, refusal int, sure bool) {
+	b, r := s.unanswered[beat], s.refusals[refusal]
+	s.unanswered, s.refusals = without(s.unanswered, beat), without(s.refusals, refusal)
+	r.Sure = r.Sure && sure
+	d.refuse(b, &r)
+}
+
+// without is slices.Delete, and takes no time for the first of a long list.
+func without[T *Beat | refusal](list []T, i int) []T {
+	if i == 0 {
+		return list[1:]
+	}
+	return slices.Delete(list, i, i+1)
+}
+
+// refuse gives a beat its refusal. That excuses nothing, unless it is for a budget that the sender had spent by its own count.
+func (d *debts) refuse(b *Beat, r *refusal) {
+	b.refusal, b.Refusal = r, r.Error
 	switch {
-	case i < 0:
+	case r.Error.Class != wire.ClassQuota || b.Excuse != excuse.None:
+	case b.overBudget:
+		b.Excuse = results.OverBudget
+	case b.many:
+		b.Excuse = d.Excuses.Hindered(b.Sender, b.SentAt-excuse.BudgetSpan, r.at)
+	}
+}
+
+// unheard is called when the ledger gives up on a beat that reached nobody.
+func (d *debts) unheard(e *ledger.Entry) { d.giveUp(e.Frame.(*Beat)) }
+
+// giveUp stops waiting for the answer to a beat, if it has had none. It takes a refusal that could well be its own.
+func (d *debts) giveUp(b *Beat) {
+	s := &d.senders[b.Sender]
+	i := slices.Index(s.unanswered, b)
+	if i < 0 {
 		return
-	case i == 0 && len(s.refusals) > 0 && guess:
-		s.pairOldest(false)
-	case b.overBudget && s.rationed != nil && s.rationed.at >= b.SentAt:
-		s.unanswered, b.refusal = slices.Delete(s.unanswered, i, i+1), &refusal{&Refused{Error: s.rationed.Error}, s.rationed.at}
-	default:
-		s.unanswered = slices.Delete(s.unanswered, i, i+1)
+	}
+	if likeliest := s.likeliestFor(b); likeliest >= 0 {
+		d.pair(s, i, likeliest, false)
+	} else if s.unanswered = without(s.unanswered, i); (b.overBudget || b.many) && s.rationed != nil && s.rationed.at >= b.SentAt {
+		d.refuse(b, &refusal{&Refused{Error: s.rationed.Error}, s.rationed.at})
 	}
 	s.muddled = true
-	r.pairOff(s)
+	d.pairOff(s)
 }
 
 // disconnect ends the wait for answers that the lost connection would have brought.
-func (r *record) disconnect(s *sender) {
+func (d *debts) disconnect(s *sender) {
 	for len(s.unanswered) > 0 {
-		b := s.unanswered[0]
-		r.giveUp(b, true)
-		b.orphan = b.refusal == nil
+		d.giveUp(s.unanswered[0])
 	}
 	s.beforeConnection, s.connection = s.newest, connection{}
 }

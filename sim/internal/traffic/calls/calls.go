@@ -10,6 +10,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/traffic"
@@ -29,7 +30,7 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the calls of one workspace.
 type Module struct {
-	*record
+	*debts
 	phones map[int]*phone // by device
 	made   uint64
 	heard  *observe.Topic[Heard]
@@ -58,7 +59,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 	if !w.Plan.HasCalls(w.Layout) {
 		return nil
 	}
-	return &Module{record: newRecord(w), phones: map[int]*phone{}, heard: observe.TopicOf[Heard](w.Stream)}
+	return &Module{debts: newDebts(w), phones: map[int]*phone{}, heard: observe.TopicOf[Heard](w.Stream)}
 }
 
 // Of returns a workspace's calls, or nil if the run has none.
@@ -90,9 +91,10 @@ func (m *Module) Signal(c *Call, d *device.Device, kind wire.Signal, size int) *
 	p := m.phone(d)
 	p.signals, p.signalledAt, p.oversize = p.signals+1, m.Now(), p.oversize || size > wire.MaxSignal
 	body := m.Keys.Seal(c.Group, presence.Label{Holds: presence.ASignal, Member: d.Index, Number: p.signals}, nil, size)
-	s := &Signal{Sender: d.Index, Frame: wire.Call{ID: c.ID, Group: m.Keys.Groups[c.Group], Kind: kind, Body: body}}
+	s := &Signal{Entry: ledger.Entry{Sender: d.Index}, Call: wire.Call{ID: c.ID, Group: m.Keys.Groups[c.Group], Kind: kind, Body: body}}
+	frame := wire.Encode(s.Call)
 	observe.Emit(m.Stream, Signalled{s})
-	d.Send(wire.Encode(s.Frame))
+	d.Send(frame)
 	return s
 }
 
@@ -104,7 +106,7 @@ func (m *Module) Join(c *Call, d *device.Device, then func(*Leg)) *Leg {
 		kind = wire.Offer
 	}
 	observe.Emit(m.Stream, Asked{leg})
-	if m.Signal(c, d, kind, 0) == nil {
+	if leg.signal = m.Signal(c, d, kind, 0); leg.signal == nil {
 		leg.Leaving, leg.LeftAt = true, m.Now()
 		return leg
 	}
@@ -126,7 +128,9 @@ func (m *Module) Leave(leg *Leg, kind wire.Signal) {
 	if leg.LeftAt != clock.Never {
 		return
 	}
-	leg.Leaving = true
+	if leg.Leaving = true; !leg.silent {
+		m.left(leg)
+	}
 	m.Signal(leg.Call, d, kind, 0)
 	d.Confirm(func(bool) {
 		p := m.phone(d)
@@ -151,15 +155,16 @@ func (m *Module) Speak(leg *Leg, s Style, due time.Duration) *Frame {
 	}
 	p := m.phone(d)
 	p.frames, p.spokeAt = p.frames+1, m.Now()
-	f := &Frame{From: leg, Due: due, Reckless: s.Reckless, Uninvited: leg.LeftAt != clock.Never}
+	f := &Frame{Entry: ledger.Entry{Due: due}, From: leg, Reckless: s.Reckless, Uninvited: leg.LeftAt != clock.Never}
 	if f.Uninvited {
 		p.strayedAt = m.Now()
 	}
-	f.Call, f.Counter = leg.ID, p.frames
-	binary.BigEndian.PutUint32(f.Stream[:], uint32(d.Index<<8|s.Stream))
-	f.CT = m.Keys.Seal(leg.Group, presence.Label{Holds: presence.Sound, Member: d.Index, Number: p.frames}, nil, max(s.Size, voiceSize))
+	f.Media.Call, f.Media.Counter = leg.ID, p.frames
+	binary.BigEndian.PutUint32(f.Media.Stream[:], uint32(d.Index<<8|s.Stream))
+	f.Media.CT = m.Keys.Seal(leg.Group, presence.Label{Holds: presence.Sound, Member: d.Index, Number: p.frames}, nil, max(s.Size, voiceSize))
+	frame := f.Media.Encode()
 	observe.Emit(m.Stream, Spoke{f})
-	d.Send(f.Encode())
+	d.Send(frame)
 	return f
 }
 
@@ -210,8 +215,7 @@ func (m *Module) Fits(d *device.Device, e wire.Error) device.Fit {
 		return device.Unrelated
 	}
 	lately := func(at time.Duration) bool { return at > 0 && m.Now()-at < time.Minute }
-	// A relay that is full asks for a short wait, and a budget for a minute's.
-	full := e.Is(wire.RateLimited) && e.RetryAfter < 60
+	full := Full(e)
 	// A call that the device is in shows that the relay has calls.
 	carried := slices.ContainsFunc(p.legs, (*Leg).Joined)
 	switch joining := p.joining() != nil; {
@@ -238,9 +242,6 @@ func (m *Module) Refused(d *device.Device, r device.Refusal) {
 	case r.Mine && r.Is(wire.TooLarge):
 		p.oversize = false
 	case r.Is(wire.IngressLimited):
-		for _, leg := range p.legs {
-			leg.rationedAt = m.Now()
-		}
 	case p.joining() != nil && (r.Mine || r.Class == wire.ClassRetry):
 		// The refusal may have been for another frame, so the device is not known to be out until it has said so itself.
 		leg := p.joining()

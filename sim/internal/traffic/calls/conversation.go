@@ -7,7 +7,6 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
-	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -25,7 +24,6 @@ type conversation struct {
 	*Call
 	m       *Module
 	called  []*device.Device
-	began   time.Duration
 	talking bool
 }
 
@@ -73,7 +71,7 @@ func (m *Module) converse(length, end time.Duration) {
 		m.Clock.After(pause, next)
 		return
 	}
-	c := &conversation{Call: m.New(g), m: m, called: people[1:], began: m.Now(), talking: true}
+	c := &conversation{Call: m.New(g), m: m, called: people[1:], talking: true}
 	for _, d := range c.called {
 		m.phone(d).ringing = c
 	}
@@ -83,12 +81,13 @@ func (m *Module) converse(length, end time.Duration) {
 	script.Within(traffic.Patience, caller.Decided).Until(func() bool { return m.Now() >= until || !caller.Joined() || m.Halted })
 	script.Do(func() {
 		c.talking = false
-		c.stopRinging(caller)
+		c.stopRinging()
 		// Once each has had an answer, the relay has dealt with all that was said, and no bye can overtake any of it.
 		handled = device.NewRoundTrip(people...)
 	})
 	script.Within(traffic.Patience, func() bool { return handled.Over() })
 	script.Do(func() {
+		c.silent = handled.Answered()
 		for _, leg := range c.legs {
 			m.Leave(leg, wire.HangUp)
 		}
@@ -102,13 +101,9 @@ func (c *conversation) answer(d *device.Device) {
 	c.m.Join(c.Call, d, c.talk)
 }
 
-func (c *conversation) stopRinging(caller *Leg) {
+func (c *conversation) stopRinging() {
 	for _, d := range c.called {
-		p := c.m.phone(d)
-		if p.ringing == c && caller.Joined() && c.m.Now()-c.began > traffic.Patience {
-			observe.Emit(c.m.Stream, Unrung{Caller: caller.Device, Callee: d.Index, OfferedAt: c.began})
-		}
-		if p.ringing == c {
+		if p := c.m.phone(d); p.ringing == c {
 			p.ringing = nil
 		}
 	}

@@ -2,12 +2,10 @@ package calls
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
-	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -20,6 +18,8 @@ type Call struct {
 	legs []*Leg
 	// usedAt is when anything was last sent in it.
 	usedAt time.Duration
+	// silent says that nobody talks any more, and that the relay has handled all that was said.
+	silent bool
 }
 
 // Leg is one device's part in a call, on one connection.
@@ -34,10 +34,8 @@ type Leg struct {
 	// Refusal is how the relay answered the request to join, if it did.
 	Refusal wire.Error
 
-	frames  []*Frame // that it has sent and that are not settled, oldest first
-	streams []stream // of the others, as it hears them
-	// rationedAt is when the relay last refused its media for their rate.
-	rationedAt time.Duration
+	signal  *Signal  // by which it asked to join
+	streams []stream // of what it says, as each of the others hears it
 }
 
 // NewLeg returns a device's part in a call, for an Asked observation.
@@ -53,41 +51,41 @@ func (l *Leg) Decided() bool { return l.JoinedAt != clock.Never || l.Leaving }
 
 // Frame is one frame of media.
 type Frame struct {
+	ledger.Entry
 	From *Leg
-	wire.Media
-	Due, SentAt time.Duration
+	// Media hands its ciphertext over to the entry.
+	Media wire.Media
 	// Reckless marks one that was sent with no regard to the limits or to a queue, which the relay may therefore refuse or shed.
 	Reckless bool
 	// Uninvited says that its sender was provably no participant.
 	Uninvited bool
-
-	awaiting []*Leg
-	heard    []int // devices
-	phase    tally.Phase
 }
 
-// Delivered reports whether anyone has had it.
-func (f *Frame) Delivered() bool { return len(f.heard) > 0 }
-
-// Lacks reports whether a device has not had it.
-func (f *Frame) Lacks(device int) bool { return !slices.Contains(f.heard, device) }
+func (f *Frame) String() string { return fmt.Sprintf("media frame %d", f.Media.Counter) }
 
 // Story is its sending, as a witness tells it.
 func (f *Frame) Story() []traffic.Step {
-	return []traffic.Step{{At: f.SentAt, Device: f.From.Device, What: fmt.Sprintf("sends media frame %d", f.Counter)}}
+	return []traffic.Step{{At: f.SentAt, Device: f.Sender, What: "sends " + f.String()}}
 }
 
 // Signal is one CALL frame.
 type Signal struct {
-	Sender int
-	Frame  wire.Call
-
-	sentAt time.Duration
-	heard  []int
+	ledger.Entry
+	// Call hands its body over to the entry.
+	Call wire.Call
 }
 
-// Delivered reports whether anyone has had it.
-func (s *Signal) Delivered() bool { return len(s.heard) > 0 }
+func (s *Signal) String() string {
+	return map[wire.Signal]string{wire.Offer: "an offer", wire.Answer: "an answer", wire.Decline: "a decline", wire.HangUp: "a bye"}[s.Call.Kind]
+}
+
+// Story is its sending, as a witness tells it.
+func (s *Signal) Story() []traffic.Step {
+	return []traffic.Step{{At: s.SentAt, Device: s.Sender, What: "sends " + s.String()}}
+}
+
+// Full reports whether a refusal says that a call, or the relay's table of calls, is full. That asks for a short wait, and a budget for a minute's.
+func Full(e wire.Error) bool { return e.Is(wire.RateLimited) && e.RetryAfter < 60 }
 
 // These are what a device observes.
 
@@ -115,26 +113,12 @@ type Rung struct {
 // Refused says that the relay has turned down a request to join.
 type Refused struct{ *Leg }
 
-// Unrung says that a colleague who was called never had the offer.
-type Unrung struct {
-	Caller, Callee int
-	OfferedAt      time.Duration
-}
+// These are what is made of them, beside what the ledger says.
 
-// These are what the record makes of them.
-
-// Arrived says that a frame has reached a participant to whom it was due. Clear says that nothing would have excused its loss.
-type Arrived struct {
+// Unplayable says that a whole second of one speaker, up to this frame, has come too late to be played.
+type Unplayable struct {
 	*Frame
 	Listener int
-	Clear    bool
-}
-
-// Missed says that it has not.
-type Missed struct {
-	*Frame
-	Listener int
-	Excuse   results.Excuse
 }
 
 // Astray says that media or a signal has reached a device that it was not for, or not in the form in which it was sent.
@@ -146,4 +130,7 @@ type Astray struct {
 }
 
 // Repeated says that media or a signal has reached a device for a second time.
-type Repeated struct{ Device int }
+type Repeated struct {
+	Device, Group int
+	What          string
+}

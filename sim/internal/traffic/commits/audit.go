@@ -34,7 +34,7 @@ func (a *auditing) takes(reader, g int, seq uint64) {
 	}
 }
 
-func (r *record) audit(deadline time.Duration) (done bool) {
+func (r *debts) audit(deadline time.Duration) (done bool) {
 	if r.auditing == nil {
 		r.beginAudit()
 	}
@@ -57,7 +57,7 @@ func (r *record) audit(deadline time.Duration) (done bool) {
 	return true
 }
 
-func (r *record) beginAudit() {
+func (r *debts) beginAudit() {
 	r.auditing = &auditing{groups: map[int]*Audited{}, progressAt: r.Now(), now: r.Now}
 	// Each device audits few groups, since a relay allows a connection only so many SUBs in a minute.
 	const mostEach = 16

@@ -20,7 +20,7 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the commits of one workspace.
 type Module struct {
-	*record
+	*debts
 	authors  map[int]*author // by device
 	received *observe.Topic[Received]
 }
@@ -38,7 +38,7 @@ type author struct {
 
 type pending struct {
 	*Commit
-	inFlight, once bool
+	inFlight bool
 	// resendAt is when it goes again if it has still not come back, or 0.
 	resendAt time.Duration
 }
@@ -57,7 +57,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 	if !w.Plan.HasCommits(w.Layout) && !w.Reused {
 		return nil
 	}
-	m := &Module{record: newRecord(w), authors: map[int]*author{}, received: observe.TopicOf[Received](w.Stream)}
+	m := &Module{debts: newDebts(w), authors: map[int]*author{}, received: observe.TopicOf[Received](w.Stream)}
 	observe.On(w.Stream, m.echoed)
 	observe.On(w.Stream, func(o observe.Ready) { m.flush(w.Devices[o.Device]) })
 	observe.On(w.Stream, m.countUnanswered)
@@ -104,7 +104,7 @@ func (m *Module) Make(d *device.Device, s Style, due time.Duration) *Commit {
 	a.made++
 	message := m.Keys.Seal(s.Group, presence.Label{Holds: presence.ACommit, Member: d.Index, Number: a.made}, nil, s.Size)
 	c := New(d.Index, s.Group, message, due)
-	a.pending = append(a.pending, &pending{Commit: c, once: s.Once})
+	c.Once, a.pending = s.Once, append(a.pending, &pending{Commit: c})
 	m.flush(d)
 	return c
 }
@@ -125,7 +125,7 @@ func (m *Module) flush(d *device.Device) {
 }
 
 func (m *Module) echoed(o Echoed) {
-	if a := m.authors[o.Author]; a != nil {
+	if a := m.authors[o.Sender]; a != nil {
 		a.pending, a.retries = slices.DeleteFunc(a.pending, func(p *pending) bool { return p.Commit == o.Commit }), 0
 	}
 }
@@ -148,7 +148,7 @@ func (m *Module) Down(d *device.Device) {
 	if a == nil {
 		return
 	}
-	a.pending, a.sent = slices.DeleteFunc(a.pending, func(p *pending) bool { return p.once }), 0
+	a.pending, a.sent = slices.DeleteFunc(a.pending, func(p *pending) bool { return p.Once }), 0
 	for _, p := range a.pending {
 		p.inFlight, p.resendAt = false, 0
 	}
@@ -174,19 +174,23 @@ func (m *Module) Refused(d *device.Device, r device.Refusal) {
 	a, again := m.authors[d.Index], r.Class == wire.ClassRetry || r.Class == wire.ClassQuota
 	oldest := slices.IndexFunc(a.pending, func(p *pending) bool { return p.inFlight })
 	if r.Mine {
+		a.pending[oldest].echo.Refusal = r.Error
 		m.Tally.Count(results.CommitsRefused, 1)
 	}
 	switch {
-	case r.Mine && a.pending[oldest].once:
+	case r.Mine && a.pending[oldest].Once:
 		a.pending = slices.Delete(a.pending, oldest, oldest+1)
 	case again:
 		if r.Mine && r.Class == wire.ClassQuota {
 			a.heldUntil = m.Now() + r.Wait()
 			m.Clock.At(a.heldUntil, func() { m.flush(d) })
+			if a.sent > wire.CommitBudget {
+				observe.Emit(m.Stream, observe.OverBudget{Device: d.Index, From: a.pending[oldest].Due, Until: a.heldUntil})
+			}
 		}
 		m.resendAt(d, a, m.Now()+r.Wait()+d.Backoff(a.retries))
 	case r.Mine:
-		m.Tally.Doubt("The relay refused a commit for good, with " + r.String() + ".")
+		a.pending[oldest].echo.Excuse = m.Excuses.RelayBroken(a.pending[oldest].SentAt, m.Now())
 		a.pending = slices.Delete(a.pending, oldest, oldest+1)
 	}
 }
@@ -195,7 +199,7 @@ func (m *Module) Refused(d *device.Device, r device.Refusal) {
 func (m *Module) resendAt(d *device.Device, a *author, at time.Duration) {
 	marked := false
 	for _, p := range a.pending {
-		if p.inFlight && !p.once && (p.resendAt == 0 || p.resendAt > at+time.Second) {
+		if p.inFlight && !p.Once && (p.resendAt == 0 || p.resendAt > at+time.Second) {
 			p.resendAt, marked = at, true
 		}
 	}
@@ -216,7 +220,7 @@ func (m *Module) resendAt(d *device.Device, a *author, at time.Duration) {
 // Idle implements traffic.Module.
 func (m *Module) Idle(d *device.Device) bool {
 	a := m.authors[d.Index]
-	return a == nil || !slices.ContainsFunc(a.pending, func(p *pending) bool { return !p.once })
+	return a == nil || !slices.ContainsFunc(a.pending, func(p *pending) bool { return !p.Once })
 }
 
 func (m *Module) countUnanswered(observe.Ended) {

@@ -5,25 +5,45 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
 
 // Commit is one commit that a device of this run has made. Readers of observations must not change it.
 type Commit struct {
-	Author, Group int
-	Message       []byte
+	// Entry holds the copies that are owed. Its SentAt is the first transmission, and like EchoAt is clock.Never until that happens.
+	ledger.Entry
+	// Message is kept until it has come back to its author, at EchoAt.
+	Message []byte
+	EchoAt  time.Duration
 	// Seq is meaningful once Numbered is set.
 	Seq      uint64
 	Numbered bool
-	// SentAt is the first transmission, and EchoAt when it came back to its author. Both are clock.Never until they happen.
-	Due, SentAt, EchoAt time.Duration
+	// Once is as in Style.
+	Once bool
+
+	echo ledger.Entry
 }
 
 // New returns a commit that was due at that time, for a Sent observation.
 func New(author, g int, message []byte, due time.Duration) *Commit {
-	return &Commit{Author: author, Group: g, Message: message, Due: due, SentAt: clock.Never, EchoAt: clock.Never}
+	c := &Commit{Message: message, EchoAt: clock.Never}
+	c.Entry = ledger.Entry{Frame: c, Sender: author, Group: g, Due: due, SentAt: clock.Never}
+	return c
 }
+
+func (c *Commit) String() string {
+	if !c.Numbered {
+		return "a commit"
+	}
+	return fmt.Sprintf("commit %d", c.Seq)
+}
+
+// echo is the answer that a commit's author is owed.
+type echo struct{ *Commit }
+
+func (e echo) String() string { return "the echo of " + e.Commit.String() }
 
 // Echoed reports whether its author has had it back, which is how a relay says that it is stored.
 func (c *Commit) Echoed() bool { return c.EchoAt != clock.Never }
@@ -34,10 +54,10 @@ func (c *Commit) Delivered() bool { return c.Numbered }
 // Story is its sending and its echo, as a witness tells them.
 func (c *Commit) Story() (steps []traffic.Step) {
 	if c.SentAt != clock.Never {
-		steps = append(steps, traffic.Step{At: c.SentAt, Device: c.Author, What: "sends a commit"})
+		steps = append(steps, traffic.Step{At: c.SentAt, Device: c.Sender, What: "sends a commit"})
 	}
 	if c.Echoed() {
-		steps = append(steps, traffic.Step{At: c.EchoAt, Device: c.Author, What: fmt.Sprintf("has it back as commit %d", c.Seq)})
+		steps = append(steps, traffic.Step{At: c.EchoAt, Device: c.Sender, What: fmt.Sprintf("has it back as commit %d", c.Seq)})
 	}
 	return steps
 }
@@ -53,7 +73,7 @@ type Received struct {
 	Frame  wire.Handshake
 }
 
-// These are what the record makes of them.
+// These are what is made of them, beside what the ledger says.
 
 // Echoed says that a commit has come back to its author for the first time.
 type Echoed struct{ *Commit }
@@ -65,26 +85,6 @@ type Arrived struct {
 	// Replayed says that the reader had sent a SUB since the commit was stored.
 	Replayed bool
 }
-
-// Gap is the oldest commit that a reader lacks.
-type Gap struct {
-	Reader, Group int
-	Seq           uint64
-	// Story is how the commit was sent and first seen. It is empty if nobody has had one with that seq.
-	Story []traffic.Step
-}
-
-// Overtaken says that a reader has got a later commit than the one that it needs next.
-type Overtaken struct {
-	Gap
-	By uint64
-}
-
-// Missed says that a commit has not reached a healthy subscriber in all the time that it could have needed.
-type Missed Gap
-
-// Undecided says that the run has ended while a commit may still have been on its way.
-type Undecided struct{}
 
 // Strange says that a frame holds no commit of its group, or has reached a device outside the group. Group is -1 if it is unknown.
 type Strange struct {

@@ -1,5 +1,5 @@
 // Package cursors is the claims that a device sends while its user moves a pointer.
-// They travel in the same frame as beats, and on the same budget, so package beats sends them and keeps their record.
+// They travel in the same frame as beats, and on the same budget, so package beats sends them and tells the ledger of them.
 package cursors
 
 import (

@@ -29,7 +29,7 @@ const (
 // audit asks the relay, one group after another, whether it still stores what it acknowledged and what it held before the run.
 // It compares the whole log by fingerprint, and then fetches stretches of it, since a relay can hold a hash without its envelope.
 type audit struct {
-	*record
+	*debts
 	// Fetches that are not needed end at sampleUntil.
 	sampleUntil time.Duration
 	spent       map[int]int // requests, by device
@@ -56,7 +56,7 @@ type inquiry struct {
 // Audit implements traffic.Module.
 func (m *Module) Audit(deadline time.Duration) bool {
 	if m.audit == nil {
-		m.audit, m.auditing = &audit{record: m.record, sampleUntil: m.Now() + fetchFor, spent: map[int]int{}}, true
+		m.audit, m.auditing = &audit{debts: m.debts, sampleUntil: m.Now() + fetchFor, spent: map[int]int{}}, true
 		if _, restarts := m.Plan.LastRestart(); restarts {
 			// What survived is the point of such a run.
 			m.audit.sampleUntil = m.Now() + max(fetchFor, (deadline-m.Now())/3)

@@ -3,6 +3,7 @@ package envelopes
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -22,7 +23,7 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 
 // Module is the envelopes of one workspace.
 type Module struct {
-	*record
+	*debts
 	outboxes []*outbox // by device; nil until it first writes
 	// popularity is as package plan gives it.
 	popularity []float64
@@ -31,7 +32,7 @@ type Module struct {
 }
 
 func newModule(w *traffic.Workspace) traffic.Module {
-	m := &Module{record: newRecord(w), outboxes: make([]*outbox, w.Layout.Size), received: observe.TopicOf[Received](w.Stream)}
+	m := &Module{debts: newDebts(w), outboxes: make([]*outbox, w.Layout.Size), received: observe.TopicOf[Received](w.Stream)}
 	observe.On(w.Stream, func(o Intact) {
 		d := m.Devices[o.Reader]
 		d.Roster.Saw(o.Author, m.Now())
@@ -117,7 +118,7 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
 	o.chains[g] = chain{c.written, f.Hash}
 
-	// The record and the outbox share one copy of the ciphertext, which is what a frame ends with.
+	// The envelope and the outbox share one copy of the ciphertext, which is what a frame ends with.
 	frame := f.SendFrame()
 	f.CT = frame[len(frame)-len(f.CT):]
 	e := New(d.Index, g, f, due)
@@ -196,7 +197,7 @@ func (m *Module) Prompt() {
 	for g := range m.logs {
 		written := 0
 		for member := range m.Groups.Readers(g).All {
-			if written == 2 || !m.undelivered(g) {
+			if written == 2 || !slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 }) {
 				break
 			}
 			m.Write(m.Devices[member], g, Small, m.Now())

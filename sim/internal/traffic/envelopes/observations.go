@@ -5,8 +5,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/clock"
-	"wealdsim/sim/internal/members"
-	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -14,28 +13,37 @@ import (
 // Envelope is one envelope, from when it is written until it is acknowledged and every reader has it.
 // Readers of observations must not change it.
 type Envelope struct {
-	Author, Group int
-	Hash          wire.ID
+	// Entry holds the copies that are owed. Its SentAt is the first transmission, and like AckAt is clock.Never until that happens.
+	ledger.Entry
+	Hash wire.ID
 	// Seq is 0 until the relay names one.
-	Seq uint64
-	// SentAt is the first transmission. Both it and AckAt are clock.Never until they happen.
-	Due, SentAt, AckAt time.Duration
+	Seq   uint64
+	AckAt time.Duration
 
-	ct       []byte // kept while it is quicker to compare than to hash
-	awaiting members.Set
-	phase    tally.Phase
+	ack   ledger.Entry
+	taken bool   // the relay has named its seq
+	ct    []byte // kept while it is quicker to compare than to hash
 }
 
 // New returns an envelope that was due at that time, for a Written observation.
 func New(author, g int, w wire.Envelope, due time.Duration) *Envelope {
-	return &Envelope{Author: author, Group: g, Hash: w.Hash, ct: w.CT, Due: due, SentAt: clock.Never, AckAt: clock.Never}
+	e := &Envelope{Hash: w.Hash, ct: w.CT, AckAt: clock.Never}
+	e.Entry = ledger.Entry{Frame: e, Sender: author, Group: g, Due: due, SentAt: clock.Never}
+	return e
 }
 
 // Acked reports whether the author has had an ack.
 func (e *Envelope) Acked() bool { return e.AckAt != clock.Never }
 
-// Lacks reports whether a reader has yet to get it.
-func (e *Envelope) Lacks(reader int) bool { return e.awaiting.Has(reader) }
+// Lacks reports whether a member of its group has yet to get it.
+func (e *Envelope) Lacks(reader int) bool {
+	return e.Entry.Lacks(reader) || (!e.taken && reader != e.Sender)
+}
+
+// ack is the answer that an envelope's author is owed.
+type ack struct{ *Envelope }
+
+func (a ack) String() string { return "the ack of " + a.Envelope.String() }
 
 func (e *Envelope) String() string {
 	if e.Seq == 0 {
@@ -47,10 +55,10 @@ func (e *Envelope) String() string {
 // Story is its sending and its ack, as a witness tells them.
 func (e *Envelope) Story() (steps []traffic.Step) {
 	if e.SentAt != clock.Never {
-		steps = append(steps, traffic.Step{At: e.SentAt, Device: e.Author, What: "SEND " + e.String()})
+		steps = append(steps, traffic.Step{At: e.SentAt, Device: e.Sender, What: "SEND " + e.String()})
 	}
 	if e.Acked() {
-		steps = append(steps, traffic.Step{At: e.AckAt, Device: e.Author, What: "SEND_ACK for it"})
+		steps = append(steps, traffic.Step{At: e.AckAt, Device: e.Sender, What: "SEND_ACK for it"})
 	}
 	return steps
 }
@@ -64,10 +72,10 @@ type Written struct{ *Envelope }
 type Sent struct{ *Envelope }
 
 // Refused says that a device takes a refusal to be for one of its envelopes.
-type Refused struct{ Author int }
-
-// Ignored says that a connection has ended on which an envelope had neither an ack nor a refusal, although a later one had its ack.
-type Ignored struct{ *Envelope }
+type Refused struct {
+	*Envelope
+	Error wire.Error
+}
 
 // Acknowledged says that a SEND_ACK has arrived.
 type Acknowledged struct {
@@ -81,7 +89,7 @@ type Received struct {
 	Frame  wire.Envelope
 }
 
-// These are what the record makes of them.
+// These are what is made of them, beside what the ledger says.
 
 // Accepted says that an envelope has had its first ack.
 type Accepted struct{ *Envelope }
@@ -116,20 +124,6 @@ type Misnumbered struct {
 	// Known is nil if every reader already had it. Taken says that the seq belongs to another envelope.
 	Known *Envelope
 	Taken bool
-}
-
-// Overtaken says that fan-out has brought a reader an envelope which was sent after the ack of one that the reader still lacks.
-// Only an envelope can overtake another, since other frames may travel in a queue of their own.
-type Overtaken struct {
-	Reader        int
-	Missed, Later *Envelope
-}
-
-// Undelivered says that the run has ended, and a reader lacks an acknowledged envelope. Lost says that it cannot still be on its way.
-type Undelivered struct {
-	*Envelope
-	Reader int
-	Lost   bool
 }
 
 // Finding is what an audit found.

@@ -25,6 +25,8 @@ type outbox struct {
 	// heldUntil is when a refusal's retry_after lets envelopes go again.
 	heldUntil time.Duration
 	retries   uint8
+	// frames and volume are what it has sent lately, in envelopes and in bytes.
+	frames, volume traffic.Spending
 	// resendAt is when suspects go again, or 0. overOther says that a refusal set it which probably concerned none of them.
 	resendAt  time.Duration
 	overOther bool
@@ -40,9 +42,6 @@ type pending struct {
 	*Envelope
 	frame  []byte
 	status sendStatus
-	sentAt time.Duration // most recently
-	// passedAt is when an envelope that was sent after it, on the present connection, was acknowledged first, or 0.
-	passedAt time.Duration
 }
 
 type sendStatus uint8
@@ -82,7 +81,9 @@ func (o *outbox) unacked() (n int) {
 func (o *outbox) maySend() bool { return o.device.Online() && o.Now() >= o.heldUntil && !o.Halted }
 
 func (o *outbox) transmit(p *pending) {
-	p.status, p.sentAt, p.passedAt = inFlight, o.Now(), 0
+	p.status = inFlight
+	o.frames.Add(o.Now(), 1)
+	o.volume.Add(o.Now(), len(p.frame))
 	observe.Emit(o.Stream, Sent{p.Envelope})
 	o.device.Send(p.frame)
 }
@@ -97,9 +98,6 @@ func (o *outbox) flush() {
 
 func (o *outbox) forgetSends() {
 	for _, p := range o.pending {
-		if p.status == inFlight && p.passedAt > 0 && o.Now()-p.passedAt > traffic.Sluggish {
-			observe.Emit(o.Stream, Ignored{p.Envelope})
-		}
 		if p.status != rejected {
 			p.status = waiting
 		}
@@ -112,11 +110,6 @@ func (o *outbox) acked(item wire.Item) {
 		return // as a resend draws
 	}
 	p := o.pending[i]
-	for _, earlier := range o.pending[:i] {
-		if earlier.passedAt == 0 && earlier.sentAt <= p.sentAt {
-			earlier.passedAt = o.Now()
-		}
-	}
 	copy(o.pending[1:], o.pending[:i]) // acks come in order, so this is short
 	o.pending[0] = nil
 	o.pending, o.retries = o.pending[1:], 0
@@ -136,18 +129,22 @@ func (o *outbox) oldestInFlight() *pending {
 // refused acts on any refusal, since the device may be wrong about what it concerns.
 func (o *outbox) refused(r device.Refusal) {
 	oldest := o.oldestInFlight()
+	if oldest != nil && r.Mine {
+		observe.Emit(o.Stream, Refused{oldest.Envelope, r.Error})
+	}
 	switch {
 	case oldest == nil:
 	case r.Class == wire.ClassRetry || r.Class == wire.ClassQuota:
 		// The refusal of another kind of frame must not hold up envelopes, or our own wait would be blamed on the relay.
 		if r.Mine && r.Class == wire.ClassQuota {
 			o.heldUntil = o.Now() + r.Wait()
-			observe.Emit(o.Stream, Refused{o.device.Index})
+			if o.Ledger.Probing || o.frames.Over(wire.DefaultSendBudget) || o.volume.Over(wire.DefaultSendBytes) {
+				observe.Emit(o.Stream, observe.OverBudget{Device: o.device.Index, From: oldest.Due, Until: o.heldUntil})
+			}
 		}
 		o.resendAfter(r.Wait(), !r.Mine)
 	case r.Mine:
-		oldest.status = rejected
-		observe.Emit(o.Stream, Refused{o.device.Index})
+		oldest.status, oldest.ack.Excuse = rejected, o.Excuses.RelayBroken(oldest.SentAt, o.Now())
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/observe"
-	"wealdsim/sim/internal/tally"
 	"wealdsim/sim/internal/traffic"
 )
 
@@ -53,11 +53,30 @@ func (m *Module) drainOverflow(o *outbox) {
 func (m *Module) withhold(o *outbox, n int) {
 	for _, u := range o.overflow[:n] {
 		m.Tally.Count(results.EnvelopesWithheld, 1)
-		m.Tally.Outcome(u.due, false)
-		e := Envelope{Author: o.device.Index, Due: u.due, phase: m.Tally.Phase(u.due)}
-		m.time(tally.Ack, &e, e.Author, m.Now()-u.due)
+		m.neverSent(o, u.due)
 	}
 	o.overflow = o.overflow[n:]
+}
+
+// neverSent gives an envelope that the relay was never asked to take the latency of its wait.
+func (m *Module) neverSent(o *outbox, due time.Duration) {
+	m.Tally.Outcome(due, false)
+	if p, recorded := m.Ledger.Phase(o.device.Index, o.device.Index, due, m.Tally.Phase(due)); recorded {
+		m.Tally.Latency(results.Ack).Record(p, m.Now()-due)
+	}
+}
+
+// abandon counts all that an outbox still holds at the end of the run.
+func (m *Module) abandon(o *outbox) {
+	m.withhold(o, len(o.overflow))
+	m.Tally.Count(results.EnvelopesUnacked, len(o.pending))
+	for _, p := range o.pending {
+		if p.SentAt == clock.Never {
+			m.neverSent(o, p.Due)
+		} else {
+			m.Tally.Outcome(p.Due, false)
+		}
+	}
 }
 
 func (m *Module) followOverflow() {
@@ -69,5 +88,5 @@ func (m *Module) followOverflow() {
 		}
 	}
 	observe.On(m.Stream, func(observe.Tick) { each(m.drainOverflow) })
-	observe.On(m.Stream, func(observe.Ending) { each(func(o *outbox) { m.withhold(o, len(o.overflow)) }) })
+	observe.On(m.Stream, func(observe.Ending) { each(m.abandon) })
 }

@@ -112,7 +112,7 @@ func markRestarts(w *traffic.Workspace, logs []log) {
 
 // recalls reports whether a pushed envelope is from before the run and has come to its group's auditor, and handles it if so.
 // No member sealed such an envelope. It is intact if it has its hash, which the fingerprints vouch for.
-func (r *record) recalls(reader int, f wire.Envelope) bool {
+func (r *debts) recalls(reader int, f wire.Envelope) bool {
 	g := r.Keys.GroupIndex(f.Group)
 	if g < 0 || r.logs[g].auditor != r.Devices[reader] || f.Seq == 0 || f.Seq >= r.logs[g].from {
 		return false

@@ -25,7 +25,8 @@ func TestCatchingUpDeliversWhatANoticeWasFor(t *testing.T) {
 	c := connected(t)
 	first, second, third := c.colleagueWrites(1), c.colleagueWrites(2), c.colleagueWrites(3)
 	c.gets(first, third)
-	c.wait(2 * s) // long enough for the missed one to have met a full queue
+	c.home.Ledger.Fetched(0, 8<<20, 0) // enough to have filled its queue
+	c.wait(2 * s)
 	c.gets(wire.SubAck{Group: c.group})
 	subs := take[wire.Sub](c)
 	if len(subs) != 1 || subs[0].From != 2 {
@@ -34,7 +35,7 @@ func TestCatchingUpDeliversWhatANoticeWasFor(t *testing.T) {
 	c.gets(wire.SubAck{Group: c.group, Head: 3}, second, third, c.settled(), c.settled())
 	c.home.Tally.Samples(0)
 	m := c.home.Tally.Measurements()
-	missing, _ := c.home.Missing()
+	missing, _ := c.home.Ledger.Missing()
 	if n := m.Counters[results.EnvelopesDelivered]; n != 3 || missing || !c.CaughtUp() {
 		t.Errorf("%d were delivered; missing is %v and caught up is %v", n, missing, c.CaughtUp())
 	}

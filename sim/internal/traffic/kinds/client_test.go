@@ -47,7 +47,8 @@ func connected(t *testing.T) *client {
 	counts := tally.New(&clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, func(time.Duration) results.Phase { return results.Calm })
 	p, keys := &plan.Plan{}, presence.Secret{1}.Keyring(presence.Checksum{}, 0, 2, 1)
 	p.Scenario.Population.Devices, p.Scenario.Population.Groups = 2, 1
-	w := traffic.NewWorkspace(p, plan.Workspace{Size: 2, Groups: 1}, keys, []uint64{0}, &excuse.Run{Tally: counts})
+	layout := plan.Workspace{Size: 2, Groups: 1}
+	w := traffic.NewWorkspace(p, layout, keys, p.Members(layout), []uint64{0}, &excuse.Run{Tally: counts})
 	w.Add(All()...)
 	check.Watch(w)
 	w.Devices = []*device.Device{device.New(&w.Home, 0, wire.MaxVersion), device.New(&w.Home, 1, wire.MaxVersion)}

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"slices"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/ledger"
+	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
+)
+
+// This file is how a check reads the ledger.
+
+const undecided = "some frames were still on their way when the run ended"
+
+// onMissed calls read for each debt of those kinds that was broken or left undecided, or for those of every kind if none is named.
+// It leaves out a probe that has been found connected and lacking something. That is one failure, and its cell has it.
+func (e *evidence) onMissed(read func(ledger.Missed), debts ...results.Debt) {
+	forsaken := false
+	if e.Layout.Probe != nil {
+		observe.On(e.Stream, func(o probe.Cell) { forsaken = o.Commit != nil && o.CommitFate == probe.Never && !o.Cut })
+		observe.On(e.Stream, func(o observe.Connected) { forsaken = forsaken && o.Device != plan.Subject })
+	}
+	observe.On(e.Stream, func(o ledger.Missed) {
+		mine := len(debts) == 0 || slices.Contains(debts, o.Debt())
+		if mine && (o.Excuse == excuse.None || o.Cause == ledger.Undecided) && (!forsaken || o.Reader != plan.Subject) {
+			read(o)
+		}
+	})
+}
+
+// answersFor has the check answer for the debts of those kinds. broken is called for each that is broken,
+// apart from those that may only be slow: service-is-timely fails for them, and this check cannot pass.
+func (e *evidence) answersFor(broken func(ledger.Missed), debts ...results.Debt) {
+	e.onMissed(func(o ledger.Missed) {
+		if o.Cause == ledger.Undecided || o.Cause == ledger.Slow {
+			e.doubt(undecided)
+		} else {
+			broken(o)
+		}
+	}, debts...)
+}
+
+// broke records a broken debt as a violation. what completes a sentence that begins with the frame's name.
+func (e *evidence) broke(o ledger.Missed, what string) {
+	e.violated(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" "+what, e.storyOf(o)...)
+}
+
+func (e *evidence) nameOf(frame *ledger.Entry, reader int) string {
+	if frame.Sender == reader {
+		return frame.Frame.String()
+	}
+	return frame.Frame.String() + " of " + e.Name(frame.Sender)
+}
+
+func (e *evidence) storyOf(o ledger.Missed) []step {
+	if len(o.Also) > 0 {
+		return slices.Concat(o.Frame.Story(), o.Also)
+	}
+	return append(o.Frame.Story(), e.now(o.Reader, "has not had it"))
+}
+
+// neverCame says what became of a frame that was lost.
+func neverCame(o ledger.Missed) string {
+	switch {
+	case o.Cause == ledger.Cut:
+		return "had not arrived when its connection ended"
+	case o.Refusal.Class != "":
+		return "never arrived, after a refusal with " + o.Refusal.String()
+	}
+	return "never arrived"
+}
