@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test race pools bench install dist
+.PHONY: build run test race faults pools bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -19,6 +19,10 @@ CONCURRENT = cluster conduct live metrics record server socket spool store targe
 race:
 	go test -race $(addprefix ./sim/internal/,$(CONCURRENT))
 	go test -race -run 'Sockets|TenKills|EverySize' ./sim
+
+# The whole pool of generated faults, in virtual time.
+faults:
+	WEALDSIM_POOLS=1 go test -run LastingFaultsAreCaught -timeout 30m -v ./sim
 
 # The pools of broken and legal hubs, on real sockets over TLS.
 pools:
@@ -37,6 +41,6 @@ dist:
 		os=$${platform%/*} arch=$${platform#*/}; name=wealdsim-$(VERSION)-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/wealdsim ./cmd/wealdsim; \
 		go run ./internal/notices $$os $$arch > dist/$$name/THIRD-PARTY-NOTICES.txt; \
-		cp -R README.md docs dist/$$name/; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+		cp -R README.md CHANGELOG.md docs dist/$$name/; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
