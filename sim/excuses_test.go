@@ -156,11 +156,13 @@ func TestDevicesThatAFullRelayKeepsOutAreCountedAndFailTheService(t *testing.T) 
 	}
 }
 
-// A frame that only devices under a fault could have had proves nothing by reaching nobody.
-func TestAFrameWhoseReadersAreAllCutOffIsNotLost(t *testing.T) {
+// A frame proves nothing by reaching nobody, if a fault kept it from all of its readers, or its refusal from its sender.
+func TestAFrameThatAFaultHidIsNotLost(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{
 		`{seed: 561, duration: 17s, population: {devices: 2}, commits: {rate: 30/min}, events: [{at: 16s, for: 1s, do: blackhole, devices: 10%, direction: down}]}`,
+		`{seed: 8812, duration: 61s, population: {devices: 2}, cursors: {share: 10%, rate: 10/s},
+		  events: [{at: 53.3s, for: 7.2s, do: blackhole, devices: 10%, direction: down}]}`,
 		`{seed: 3784, duration: 17s, population: {devices: 4, channels: [{name: some, count: 3, size: 3}]}, beats: {every: 6.4s, in: all},
 		  events: [{at: 0s, for: 16.3s, do: blackhole, devices: 50%, direction: both}]}`,
 	} {

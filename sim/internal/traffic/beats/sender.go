@@ -201,7 +201,10 @@ func (d *debts) giveUp(b *Beat) {
 // disconnect ends the wait for answers that the lost connection would have brought.
 func (d *debts) disconnect(s *sender) {
 	for len(s.unanswered) > 0 {
-		d.giveUp(s.unanswered[0])
+		b := s.unanswered[0]
+		if d.giveUp(b); b.overBudget && b.Excuse == excuse.None && !b.Refused() {
+			b.Excuse = d.Excuses.Hindered(b.Sender, b.SentAt, b.SentAt) // the fault may have kept its refusal from it
+		}
 	}
 	s.beforeConnection, s.connection = s.newest, connection{}
 }
