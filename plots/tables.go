@@ -71,7 +71,11 @@ func rosterTable(s results.Summary) table {
 	if share := s.Roster.ShownGone; share != nil {
 		gone = fmt.Sprintf("%.2f%%", 100**share)
 	}
-	return table{Title: "Rosters", Modelled: s.Modelled(), Note: "What people would have seen of their colleagues.", Rows: [][]string{
+	note := "What people would have seen of their colleagues."
+	if kept := s.Counters[results.RostersKept]; kept > 0 {
+		note += fmt.Sprintf(" %s of %s devices kept a roster.", words.Count(kept), words.Count(s.Devices))
+	}
+	return table{Title: "Rosters", Modelled: s.Modelled(), Note: note, Rows: [][]string{
 		{"Share of time that a connected colleague is shown as gone", gone},
 		{"How long a departed colleague is still shown, typically (p50)", words.Millis(linger.P50)},
 		{"How long a departed colleague is still shown, at most", words.Millis(linger.Max)},

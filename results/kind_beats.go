@@ -11,6 +11,7 @@ const (
 	BeatsRefused     Counter = "beats_refused"
 	BeatsRejected    Counter = "beats_rejected_by_rosters"
 	BeatsStale       Counter = "beats_ignored_as_stale"
+	RostersKept      Counter = "rosters_kept"
 	BeatsClamped     Counter = "beats_with_ttl_clamped"
 
 	Beat Measure = "beat" // a beat, until a reader has it
@@ -44,6 +45,7 @@ var beats = Kind{
 		{Counter: BeatsRefused, Means: "Beats that the relay refused.", Whole: beatSent.Counters, Occasion: beatSent},
 		{Counter: BeatsRejected, Means: "Arrivals that were forged or had a bad certificate.", Whole: beatDelivered.Counters, Occasion: beatDelivered},
 		{Counter: BeatsStale, Means: "Arrivals that were no newer than the last.", Whole: beatDelivered.Counters, Occasion: beatDelivered},
+		{Counter: RostersKept, Means: "Devices that kept a roster, which is the basis of the figures on presence."},
 		{Counter: BeatsClamped, Means: "Arrivals that asked to be believed for over 120 s.", Whole: beatDelivered.Counters, Occasion: beatDelivered},
 	},
 	Latencies: []LatencySpec{{Measure: Beat, Label: "Beat", Metric: "beat_latency", Phased: true, Always: true, Live: purple}},

@@ -119,10 +119,12 @@ func TestEachBrokenHubIsCaught(t *testing.T) {
 	for _, hub := range brokenHubs {
 		t.Run(hub.name, func(t *testing.T) {
 			t.Parallel()
-			r := runNamed(t, hub.scenario, Options{Virtual: true, tamper: narrowed(hub.tamper)})
-			wantVerdict(t, r, results.Fail)
-			if c := checkNamed(r, hub.caught); c.Verdict != results.Fail || len(c.Witnesses) == 0 {
-				t.Errorf("%s is %s (%s); what failed is %v", hub.caught, c.Verdict, c.Detail, failures(r))
+			for _, shards := range shardCounts(hub.name) {
+				r := runNamed(t, hub.scenario, Options{Virtual: true, tamper: sharded(shards, 0, narrowed(hub.tamper))})
+				wantVerdict(t, r, results.Fail)
+				if c := checkNamed(r, hub.caught); c.Verdict != results.Fail || len(c.Witnesses) == 0 {
+					t.Errorf("on %d shards, %s is %s (%s); what failed is %v", shards, hub.caught, c.Verdict, c.Detail, failures(r))
+				}
 			}
 		})
 	}

@@ -206,5 +206,5 @@ func censusOf(s setting) census {
 }
 
 func (r *faultyRun) run(ctx context.Context, s scenarios.Scenario) (*results.Result, error) {
-	return Run(ctx, s, Options{Virtual: true, totalsOnly: true, tamper: narrowed(r.install)})
+	return Run(ctx, s, Options{Virtual: true, totalsOnly: true, tamper: sharded(r.shards, r.feedDelay, narrowed(r.install))})
 }

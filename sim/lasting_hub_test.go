@@ -14,7 +14,9 @@ import (
 
 // faultyRun is one run with a fault. It outlives the hubs that restarts replace.
 type faultyRun struct {
-	fault lastingFault
+	shards    int
+	feedDelay time.Duration
+	fault     lastingFault
 	// watch, if set, is shown every frame.
 	watch func(sighting)
 	*hubBooks

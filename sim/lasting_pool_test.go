@@ -25,10 +25,15 @@ type lastingCase struct {
 	fired   bool
 	verdict results.Verdict
 	reasons []string
+	ledger  results.Ledger
 }
 
 func runLasting(t *testing.T, f lastingFault, s scenarios.Scenario) lastingCase {
-	run := &faultyRun{fault: f}
+	return runLastingAs(t, &faultyRun{fault: f}, s)
+}
+
+func runLastingAs(t *testing.T, run *faultyRun, s scenarios.Scenario) lastingCase {
+	f := run.fault
 	r, err := run.run(t.Context(), s)
 	c := lastingCase{lastingFault: f, fired: run.strikes > 0, verdict: results.Inconclusive}
 	if err != nil {
@@ -49,6 +54,7 @@ func runLasting(t *testing.T, f lastingFault, s scenarios.Scenario) lastingCase 
 		run.tolerated = slices.DeleteFunc(run.tolerated, tolerance.ofTheScenario)
 	}
 	c.hubTruth, c.verdict, c.reasons = run.hubTruth, r.Summary.Verdict, r.Summary.Reasons
+	c.ledger = r.Summary.Ledger
 	return c
 }
 

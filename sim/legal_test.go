@@ -125,7 +125,9 @@ func TestEachLegalHubPassesEveryScenario(t *testing.T) {
 		t.Run(hub, func(t *testing.T) {
 			t.Parallel()
 			for _, name := range append(scenarios.Names(), "") {
-				wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: narrowed(tamper)}, small(name, 50)...), results.Pass)
+				for _, shards := range shardCounts(hub + name) {
+					wantVerdict(t, runNamed(t, name, Options{Virtual: true, tamper: sharded(shards, 0, narrowed(tamper))}, small(name, 50)...), results.Pass)
+				}
 			}
 		})
 	}

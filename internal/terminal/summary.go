@@ -198,6 +198,9 @@ func figureRows(s results.Summary) [][]string {
 		if l := s.Roster.Linger; l.Count > 0 {
 			text += "; a departed one lingers for " + words.Millis(l.P50)
 		}
+		if kept := s.Counters[results.RostersKept]; kept > 0 && kept < int64(s.Devices) {
+			text += fmt.Sprintf("; %s of %s devices kept one", words.Count(kept), words.Count(s.Devices))
+		}
 		rows = append(rows, []string{"rosters", text})
 	}
 	for _, r := range s.Restarts {

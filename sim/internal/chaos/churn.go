@@ -10,7 +10,7 @@ import (
 func churn(h Hit) {
 	var stay func(from time.Duration)
 	stay = func(from time.Duration) {
-		seconds := h.Home.Rand.ExpFloat64() / float64(h.Rate)
+		seconds := h.Device.Rand.ExpFloat64() / float64(h.Rate)
 		if seconds >= (h.end() - from).Seconds() {
 			return
 		}

@@ -40,10 +40,10 @@ func (h Hit) timeDowntime(covers func(device int) bool) {
 	observe.On(w.Stream, func(o observe.Ready) { advance(o.Device, back, results.Downtime{Back: 1, LastBack: now()}) })
 }
 
-// forWorkspace carries out an event that hits every device once for the whole workspace.
+// forWorkspace carries out an event that hits every device once for the whole workspace, or for each of its shards.
 func forWorkspace(fault func(Hit)) func(Hit) {
 	return func(h Hit) {
-		if h.Device.Index == 0 {
+		if h.Device == h.Home.Local()[0] {
 			fault(h)
 		}
 	}

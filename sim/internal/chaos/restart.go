@@ -35,11 +35,11 @@ func restart(h Hit) {
 
 func (r *restarting) begin() {
 	w := r.Home
-	for _, d := range w.Devices {
+	for _, d := range w.Local() {
 		observe.Emit(w.Stream, observe.FaultBegan{Device: d.Index, OfRelay: true})
 	}
 	arrive := func() { r.arrived = min(r.arrived, w.Now()) }
-	if !slices.ContainsFunc(w.Devices, (*device.Device).Online) {
+	if !slices.ContainsFunc(w.Local(), (*device.Device).Online) {
 		arrive() // Nobody is there to see it.
 	}
 	observe.On(w.Stream, func(o observe.Closed) {
@@ -56,14 +56,14 @@ func (r *restarting) release() {
 	w := r.Home
 	expired := w.Now() >= r.end()+RestartLimit+faultTail
 	settled := r.arrived <= w.Now()-faultTail+faultLead
-	for _, d := range w.Devices {
+	for _, d := range w.Local() {
 		stillConnected := d.Online() && d.Since() < r.arrived
 		if !r.over[d.Index] && (expired || (settled && !stillConnected)) {
 			r.over[d.Index] = true
 			observe.Emit(w.Stream, observe.FaultEnded{Device: d.Index, OfRelay: true})
 		}
 	}
-	if slices.Contains(r.over, false) {
+	if from, to := w.Layout.Held(); slices.Contains(r.over[from:to], false) {
 		w.Clock.After(recheckEvery, r.release)
 	}
 }

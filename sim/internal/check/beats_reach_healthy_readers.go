@@ -80,9 +80,9 @@ func watchReach(e *evidence) {
 	observe.On(e.Stream, func(o beats.Arrived) {
 		if o.Awaited {
 			*reached++
-			heard.Add(o.Sender)
 		}
 	})
+	observe.On(e.Stream, func(o beats.Passed) { heard.Add(o.Sender) })
 	observe.On(e.Stream, func(o ledger.Missed) {
 		if _, isBeat := o.Frame.(*beats.Beat); !isBeat || o.Excuse == excuse.None || o.Excuse == results.OverBudget || o.Excuse == results.PresenceOff {
 			return

@@ -58,6 +58,7 @@ func watchUnavailable(e *evidence) {
 		}
 	})
 	observe.On(e.Stream, c.arrived)
+	observe.On(e.Stream, func(beats.Passed) { c.travelled = true })
 	observe.On(e.Stream, func(o beats.Contradicted) {
 		if o.Error.Is(wire.Unsupported) {
 			e.violated(o.Sender, 0, "a beat was forwarded, and its sender was told that presence is off", e.now(o.Sender, "ERROR "+o.Error.String()))
@@ -74,7 +75,6 @@ func watchUnavailable(e *evidence) {
 }
 
 func (c *unavailable) arrived(o beats.Arrived) {
-	c.travelled = true
 	switch {
 	case !o.Awaited && c.withoutPresence(o.Reader):
 		c.violated(o.Reader, o.Group, "a beat was forwarded to a version 1 client", c.arrival(o)...)

@@ -10,6 +10,7 @@ type Script struct {
 	clock *Clock
 	steps []func() (done bool)
 	began time.Duration // when the current step did
+	turn  int           // counts its timers, of which only the newest is wanted
 }
 
 // Script returns an empty script. Add steps, then Start it.
@@ -45,13 +46,26 @@ func (s *Script) Finished() bool { return len(s.steps) == 0 }
 // Start runs the script from a moment on.
 func (s *Script) Start(at time.Duration) {
 	s.began = at
-	s.clock.At(at, s.advance)
+	s.advanceAt(at)
+}
+
+// Wake has a script that is waiting look at its condition at once.
+func (s *Script) Wake() { s.advanceAt(s.clock.Now) }
+
+func (s *Script) advanceAt(at time.Duration) {
+	s.turn++
+	turn := s.turn
+	s.clock.At(at, func() {
+		if s.turn == turn {
+			s.advance()
+		}
+	})
 }
 
 func (s *Script) advance() {
 	for len(s.steps) > 0 {
 		if !s.steps[0]() {
-			s.clock.After(pollEvery, s.advance)
+			s.advanceAt(s.clock.Now + pollEvery)
 			return
 		}
 		s.steps, s.began = s.steps[min(1, len(s.steps)):], s.clock.Now

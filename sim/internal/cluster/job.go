@@ -56,6 +56,8 @@ func (j Job) Dialer(sources []string, connections int) (d *socket.Dialer, err er
 func (j Job) name() string    { return "wealdsim-" + j.Run }
 func (j Job) subject() string { return "wealdsim.reports." + j.Run }
 
+func (j Job) feedSubject() string { return "wealdsim.feed." + j.Run }
+
 func objectName(part int) string { return "part-" + strconv.Itoa(part) }
 
 // control is the coordinator's orders to its workers. It is sent again every second, to show that the coordinator lives.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -29,8 +30,11 @@ type share struct {
 	js     jetstream.JetStream
 	job    Job
 	engine *socket.Engine
+	bridge *bridge
 	meter  target.Meter
 
+	// sharing says that other workers hold parts of its workspaces.
+	sharing               bool
 	started, halted, done bool
 	duration              time.Duration
 	load                  watch.Load
@@ -84,7 +88,7 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 		return err
 	}
 	cfg := socket.Config{
-		Plan: p, Workspaces: plan.Part(p.Workspaces, s.job.Part, s.job.Parts),
+		Plan: p, Workspaces: plan.Deal(p.Workspaces, s.job.Part, s.job.Parts),
 		Secret: s.job.Secret, Placement: s.job.Placement, PresenceOff: s.job.PresenceOff, Emit: s.emit,
 	}
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
@@ -97,6 +101,10 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	s.meter = watch.OwnMeter()
 	s.last, _ = s.meter()
 	s.usage.IdleRSS, s.duration = s.last.Memory, scenario.Duration.D()
+	s.bridge = newBridge(s.job.Part, s.job.Parts)
+	if s.sharing = slices.ContainsFunc(cfg.Workspaces, func(w plan.Workspace) bool { return !w.Whole() }); s.sharing {
+		cfg.Tell = s.bridge.tell
+	}
 	s.engine, err = socket.Start(ctx, cfg)
 	return err
 }
@@ -113,6 +121,13 @@ func (s *share) run(ctx context.Context, sources []string) error {
 		return s.fail(err)
 	}
 	defer s.engine.Close()
+	if s.sharing {
+		closeBridge, err := s.bridge.open(s.js.Conn(), s.job.feedSubject(), s.engine.Now, s.engine.Take)
+		if err != nil {
+			return s.fail(err)
+		}
+		defer closeBridge()
+	}
 	words, err := s.control.Watch(context.Background(), controlKey)
 	if err != nil {
 		return s.fail(err)
@@ -141,7 +156,7 @@ func (s *share) run(ctx context.Context, sources []string) error {
 				s.obey(word)
 			}
 		case <-ticker.C:
-			if err := s.report(); err != nil {
+			if err := errors.Join(s.report(), s.bridge.failure()); err != nil {
 				return s.fail(err)
 			}
 		}

@@ -175,7 +175,7 @@ func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record
 // checkDescriptors refuses a run for which the generator's processes, or a relay that it starts, could not open enough sockets.
 func (s *Sockets) checkDescriptors(p *plan.Plan, workspaces []plan.Workspace) error {
 	if s.Workers.Remote == 0 || s.Workers.Local > 0 {
-		share := plan.Part(workspaces, 0, max(s.Workers.count(), 1))
+		share := plan.Deal(workspaces, 0, max(s.Workers.count(), 1))
 		if err := socket.CheckDescriptors(p, share); err != nil {
 			return ownLimit(fmt.Errorf("%w, or spread the devices with --workers", err))
 		}

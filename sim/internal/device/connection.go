@@ -132,7 +132,7 @@ func (d *Device) retry(atLeast time.Duration) {
 // Backoff is a random wait, which grows with the failures in a row.
 func (d *Device) Backoff(failures uint8) time.Duration {
 	most := min(firstBackoff<<failures, longestBackoff)
-	return most/4 + time.Duration(d.home.Rand.Int64N(int64(most*3/4)))
+	return most/4 + time.Duration(d.Rand.Int64N(int64(most*3/4)))
 }
 
 func (d *Device) drop(how Ending, by observe.Closer) {

@@ -61,7 +61,9 @@ type Home struct {
 	Stream *observe.Stream
 	Keys   *presence.Keyring
 	Groups *members.Groups
-	Rand   *rand.Rand
+	// Rand is for what concerns the whole workspace, and Seed for the devices' own.
+	Rand *rand.Rand
+	Seed uint64
 	// Heads is the newest seq in each group before the run. Every device holds all up to there to begin with.
 	Heads   []uint64
 	Traffic []Traffic
@@ -77,6 +79,8 @@ type Device struct {
 	Index int
 	// Roster is what the device shows of its colleagues. One that keeps none knows only whether presence is available.
 	Roster presence.Roster
+	// Rand is the device's own, so that it does the same whichever others share its clock.
+	Rand *rand.Rand
 
 	home    *Home
 	link    Link
@@ -93,7 +97,7 @@ func New(home *Home, index int, version uint16) *Device {
 	if home.Ceiling == nil {
 		home.Ceiling = &Ceiling{}
 	}
-	d := &Device{Index: index, home: home, highest: version}
+	d := &Device{Index: index, Rand: rand.New(rand.NewPCG(home.Seed, uint64(index)*0x9e3779b97f4a7c15)), home: home, highest: version}
 	d.joined = home.Groups.Of(index)
 	d.groups = make([]group, len(d.joined))
 	for i, g := range d.joined {

@@ -24,11 +24,15 @@ type Workspace struct {
 	breaking        int
 	// rations are the waits of the devices that went over a published budget.
 	rations map[int]spans
+	// tell is nil unless the workspace has other shards.
+	tell func(standing)
 }
 
 type device struct {
 	// healthyFrom is the end of the newest span, and undoneAt is when the fault behind it was undone.
 	healthyFrom, undoneAt time.Duration
+	// toldHealthyFrom is what the other shards were last told.
+	toldHealthyFrom time.Duration
 	// drainedAt is when it last read something that the fault had kept from it.
 	drainedAt time.Duration
 	// severeUntil is as long as the newest fault that did more than delay may excuse a hang-up.
@@ -57,6 +61,7 @@ func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
 	observe.On(s, func(o observe.NotConnected) {
 		if errors.Is(o.Err, cause.OwnLimit) {
 			w.setBack(&w.devices[o.Device])
+			w.Tell(o.Device)
 		}
 	})
 	observe.On(s, func(o observe.Connected) { w.devices[o.Device].touched = w.devices[o.Device].severe > 0 })
@@ -143,7 +148,9 @@ func (w *Workspace) ready(o observe.Ready) {
 // shows that the device is still working through what piled up, and one that was sent since then that it is through.
 func (w *Workspace) Arrived(device int, sentAt time.Duration) {
 	if d := &w.devices[device]; w.clock.Now < d.healthyFrom && d.faults == 0 {
-		w.workThrough(d, sentAt)
+		if w.workThrough(d, sentAt); (d.healthyFrom - d.toldHealthyFrom).Abs() > retellAfter {
+			w.Tell(device)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/observe"
 )
 
@@ -16,50 +17,90 @@ const (
 	landing = 300 * time.Millisecond
 )
 
+// What a shard can say of its devices, beside that it still has time.
+const (
+	done feed.Ballot = feed.GoesOn << (1 + iota)
+	tripAnswered
+	caughtUp
+	nothingMissing
+)
+
 // closing brings one workspace to rest after the load, so that whatever is missing then is provably missing.
+// All of its shards take each step together.
 type closing struct {
 	*workspace
 	*clock.Script
 	deadline time.Duration
-	ending   observe.Ending
+	// until is when the present step must end.
+	until   time.Duration
+	flushed bool
 }
 
 func (w *workspace) closeAt(end time.Duration) {
 	drain := w.Plan.Scenario.Drain.D()
 	c := &closing{workspace: w, Script: w.Clock.Script(), deadline: end + drain}
+	w.Feed.Decided = c.Wake
 	c.Do(func() {
 		w.Loading = false
 		for _, d := range w.Standing() {
 			d.Hurry()
 		}
 	})
-	c.wait(0, func() bool { return w.probe == nil || w.probe.Finished() })
+	c.wait(c.sparing(0), func() bool { return w.probe == nil || w.probe.Finished() })
 	// Each wait leaves time for the steps after it, in case an outbox never empties or a frame never comes.
-	c.wait(drain/3, func() bool { return c.all(w.Idle) })
-	c.Within(landing, c.nothingMissing)
+	c.wait(c.sparing(drain/3), func() bool { return c.all(w.Idle) })
+	c.wait(func() time.Duration { return w.Now() + landing }, c.nothingMissing)
 	c.flush()
 	c.Do(func() {
-		for i := 0; i < len(w.Modules) && c.ending.Flushed; i++ {
+		for i := 0; i < len(w.Modules) && c.flushed; i++ {
 			w.Modules[i].Prompt()
 		}
 	})
 	c.flush()
-	c.wait(drain/6, func() bool {
+	c.wait(c.sparing(drain/6), func() bool {
 		_, awaited := w.Ledger.Missing()
 		return !awaited
 	})
 	c.flush()
-	c.Do(func() { observe.Emit(w.Stream, observe.Auditing(c.ending)) })
+	c.Do(func() { observe.Emit(w.Stream, observe.Auditing{Flushed: c.flushed}) })
 	for _, m := range w.Modules {
-		c.Until(func() bool { return c.closed || m.Audit(c.deadline) })
+		audited := false
+		c.agree(func() feed.Ballot {
+			audited = audited || m.Audit(c.deadline)
+			return says(audited, done)
+		}, func(all feed.Ballot) bool { return all&done != 0 })
 	}
-	c.Do(func() { w.close(c.ending) })
+	c.Do(func() { w.close(c.flushed) })
 	c.Start(end)
 }
 
-// wait adds a step that ends when done says so, or when only spare is left before the deadline.
-func (c *closing) wait(spare time.Duration, done func() bool) {
-	c.Until(func() bool { return c.closed || done() || c.Now() >= c.deadline-spare })
+func says(holds bool, statement feed.Ballot) feed.Ballot {
+	if holds {
+		return statement
+	}
+	return 0
+}
+
+// agree adds a step that polls the shards again and again, until decide says that it is over.
+func (c *closing) agree(vote func() feed.Ballot, decide func(all feed.Ballot) (over bool)) {
+	c.Until(func() bool {
+		if c.closed {
+			return true
+		}
+		all, decided := c.Feed.Poll(func() feed.Ballot { return vote() | says(c.Now() < c.until, feed.GoesOn) })
+		return decided && decide(all)
+	})
+}
+
+// sparing is the limit of a step that must leave that much time before the deadline.
+func (c *closing) sparing(spare time.Duration) func() time.Duration {
+	return func() time.Duration { return c.deadline - spare }
+}
+
+// wait adds a step that ends when holds is true on every shard, or at a limit that is worked out when the step begins.
+func (c *closing) wait(limit func() time.Duration, holds func() bool) {
+	c.Do(func() { c.until = limit() })
+	c.agree(func() feed.Ballot { return says(holds(), done) }, func(all feed.Ballot) bool { return all&done != 0 || all&feed.GoesOn == 0 })
 }
 
 func (c *closing) all(holds func(*device.Device) bool) bool {
@@ -76,31 +117,33 @@ func (c *closing) nothingMissing() bool {
 func (c *closing) flush() {
 	var r *device.RoundTrip
 	answered := 0
-	c.Do(func() { c.ending = observe.Ending{} })
-	c.wait(0, func() bool {
-		if r != nil {
-			if !r.Over() {
-				return false
-			}
-			answered++
-			if !r.Answered() {
-				answered = 0
-			}
-			r = nil
+	c.Do(func() { c.flushed, c.until = false, c.deadline })
+	c.agree(func() feed.Ballot {
+		if r != nil && !r.Over() {
+			return 0
 		}
-		switch {
-		case !c.all((*device.Device).CaughtUp):
+		return done | says(r != nil && r.Answered(), tripAnswered) | says(c.all((*device.Device).CaughtUp), caughtUp) | says(c.nothingMissing(), nothingMissing)
+	}, func(all feed.Ballot) bool {
+		if all&feed.GoesOn == 0 || all&done == 0 {
+			return all&feed.GoesOn == 0
+		}
+		if answered++; all&tripAnswered == 0 {
 			answered = 0
-		case answered == 2, answered == 0 && c.nothingMissing():
-			c.ending.Flushed = true
+		}
+		switch r = nil; {
+		case all&caughtUp == 0:
+			answered = 0
+		case answered == 2, answered == 0 && all&nothingMissing != 0:
+			c.flushed = true
 		default:
 			r = device.NewRoundTrip(c.Standing()...)
 		}
-		return c.ending.Flushed
+		return c.flushed
 	})
 }
 
-func (w *workspace) close(ending observe.Ending) {
+// close ends the record. flushed is as in observe.Ending.
+func (w *workspace) close(flushed bool) {
 	if w.closed {
 		return
 	}
@@ -109,10 +152,11 @@ func (w *workspace) close(ending observe.Ending) {
 		w.probe.Stop()
 		w.Tally.Doubt(fmt.Sprintf("The %s event at %s had not finished when the run ended.", w.probe.Event.Do, w.probe.Event.At))
 	}
-	observe.Emit(w.Stream, ending)
-	observe.Emit(w.Stream, observe.Ended(ending))
+	observe.Emit(w.Stream, observe.Ending{Flushed: flushed})
+	observe.Emit(w.Stream, observe.Ended{Flushed: flushed})
 	observe.Emit(w.Stream, observe.Report{})
 	w.Stream.Close()
+	w.Feed.Leave()
 	for i := range w.links {
 		w.links[i].Mute()
 	}

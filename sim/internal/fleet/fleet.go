@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/plan"
@@ -45,6 +46,9 @@ type Config struct {
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope.
 	Acked tally.AckHook
+	// Publish carries a shard's fact to every other shard's Take. Pull, if set, has the engine hand over the facts that wait for this fleet.
+	Publish func(feed.Fact)
+	Pull    func()
 }
 
 // Fleet is some workspaces of a run. It is not safe for concurrent use.
@@ -53,7 +57,8 @@ type Fleet struct {
 	tally      *tally.Tally
 	excuses    excuse.Run
 	workspaces []*workspace
-	choices    []plan.Choice // by event
+	shards     map[int][]*workspace // those that are not whole, by index
+	choices    []plan.Choice        // by event
 	joining    joining
 	room       traffic.Room
 	open       int // workspaces whose record is not closed
@@ -62,7 +67,7 @@ type Fleet struct {
 
 // New builds the devices and starts connecting them. It fails only if ctx ends first.
 func New(ctx context.Context, cfg Config) (*Fleet, error) {
-	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces)}
+	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces), shards: map[int][]*workspace{}}
 	f.tally.Acked = cfg.Acked
 	f.excuses = excuse.Run{
 		Tally: f.tally, PresenceOff: cfg.PresenceOff || !bool(cfg.Plan.Scenario.Relay.Presence),
@@ -78,7 +83,7 @@ func New(ctx context.Context, cfg Config) (*Fleet, error) {
 		f.workspaces = append(f.workspaces, f.build(w))
 	}
 	// Every worker is given the remarks, and one passes them on.
-	if placed := cfg.Placement; len(placed.Remarks) > 0 && cfg.Workspaces[0].Index == slices.Min(slices.Collect(maps.Keys(placed.Slots))) {
+	if placed := cfg.Placement; len(placed.Remarks) > 0 && cfg.Workspaces[0].Index == slices.Min(slices.Collect(maps.Keys(placed.Slots))) && cfg.Workspaces[0].Holds(0) {
 		for _, remark := range placed.Remarks {
 			f.tally.Odd(remark)
 		}
@@ -102,6 +107,9 @@ func (f *Fleet) Begin(start time.Duration) {
 // The engine must say so before it hands over anything that happened meanwhile.
 func (f *Fleet) Delayed(from, to time.Duration) {
 	f.excuses.Delayed(from, to)
+	for _, shards := range f.shards {
+		shards[0].tellDelay(delay{from - f.Clock.Now, to - f.Clock.Now})
+	}
 	// The relay may have given up on the handshakes that were under way, and have asked those devices to wait.
 	f.joining.progressAt = max(f.joining.progressAt, to+min(to-from, stuckIfFailing))
 }
@@ -113,7 +121,7 @@ func (f *Fleet) Halt() {
 	}
 	f.Clock.After(haltGrace, func() {
 		for _, w := range f.workspaces {
-			w.close(observe.Ending{})
+			w.close(false)
 		}
 	})
 }

@@ -35,8 +35,8 @@ func (f *Fleet) join() {
 	ceilings := make([]device.Ceiling, max(f.Relays, 1))
 	for _, w := range f.workspaces {
 		w.Ceiling = &ceilings[w.Layout.Index%len(ceilings)]
-		for i, d := range w.Standing() {
-			if late := f.rampsUp(w, i); late == 0 {
+		for _, d := range w.Standing() {
+			if late := f.rampsUp(w, d.Index); late == 0 {
 				j.queue = append(j.queue, d)
 			} else {
 				for range late - 1 {

@@ -13,7 +13,7 @@ func (f *Fleet) survey() results.Sample {
 		for _, m := range w.Modules {
 			held += m.Survey(&s)
 		}
-		for _, d := range w.Devices {
+		for _, d := range w.Local() {
 			if w.probe == nil && d.Online() {
 				online++
 				if !d.CaughtUp() {

@@ -21,6 +21,9 @@ type workspace struct {
 	links  []chaos.Link // by device
 	probe  *probe.Probe // nil for the population
 	closed bool
+	// These are for a shard.
+	lobby     lobby
+	tellDelay func(delay)
 }
 
 func (f *Fleet) build(layout plan.Workspace) *workspace {
@@ -45,16 +48,25 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	check.Watch(w.Workspace)
 
 	old := f.Plan.Choose(plan.Version1Stream, f.Plan.Scenario.Population.Version1)
-	for i := range layout.Size {
+	w.Devices = make([]*device.Device, layout.Size)
+	if w.lobby.workspace = w; !layout.Whole() {
+		w.share()
+	}
+	for i, end := layout.Held(); i < end; i++ {
 		version := uint16(wire.MaxVersion)
 		if _, chosen := old.Place(layout.First + i); chosen && population {
 			version = 1
 		}
 		d, link := device.New(&w.Home, i, version), &w.links[i]
-		*link = chaos.NewLink(d, f.Clock, w.Rand)
-		link.Transport = f.Transport(link, layout.Index, !population && i == plan.Subject)
-		d.Attach(link)
-		w.Devices = append(w.Devices, d)
+		if layout.Whole() {
+			*link = chaos.NewLink(d, f.Clock, d.Rand)
+			d.Attach(link)
+		} else {
+			between := &door{Link: link, device: d, lobby: &w.lobby}
+			*link = chaos.NewLink(between, f.Clock, d.Rand)
+			d.Attach(between)
+		}
+		link.Transport, w.Devices[i] = f.Transport(link, layout.Index, !population && i == plan.Subject), d
 	}
 	if !population {
 		cfg := probe.Config{Links: w.links, Foreign: w.foreignGroup()}
@@ -80,6 +92,9 @@ func (w *workspace) foreignGroup() wire.ID {
 
 // begin schedules the workspace's traffic, and the events that hit it.
 func (w *workspace) begin(start, end time.Duration) {
+	if !w.Layout.Whole() {
+		w.startFeed()
+	}
 	if w.probe != nil {
 		w.probe.Begin(start, end)
 	} else {
@@ -94,9 +109,9 @@ func (w *workspace) begin(start, end time.Duration) {
 			continue
 		}
 		hit := chaos.Hit{Event: e, Home: w.Workspace, Start: start + e.At.D(), Foreign: w.foreignGroup()}
-		for i, d := range w.Standing() {
-			if place, group, chosen := w.aim(n, i); chosen || everyone {
-				hit.Device, hit.Link, hit.Place, hit.Group = d, &w.links[i], place, group
+		for _, d := range w.Standing() {
+			if place, group, chosen := w.aim(n, d.Index); chosen || everyone {
+				hit.Device, hit.Link, hit.Place, hit.Group = d, &w.links[d.Index], place, group
 				hit.Schedule()
 			}
 		}

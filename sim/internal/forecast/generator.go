@@ -43,7 +43,13 @@ func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (demand.S
 // Loops is how many event loops one process should share those workspaces among.
 func Loops(p *plan.Plan, workspaces []plan.Workspace) int {
 	_, cores := peakCores(p, workspaces, false)
-	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0), len(workspaces)))
+	devices := 0
+	for _, w := range workspaces {
+		devices += w.Size
+	}
+	// The forecast is for whole workspaces, and these may be shards.
+	cores *= float64(plan.Connections(workspaces)) / float64(max(devices, 1))
+	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0)))
 }
 
 // frames weighs the parts of the work that the generator reads or makes a frame for.

@@ -37,6 +37,10 @@ type Terms struct {
 	// Unheard, if set, is called before the ledger gives up on a sheddable frame that reached nobody.
 	// It is the kind's last chance to set the entry's Refusal and Excuse.
 	Unheard func(*Entry)
+	// Reached, if set, is called when a frame has reached its first reader.
+	Reached func(*Entry)
+	// Confined says that a sheddable frame never passes between shards.
+	Confined bool
 }
 
 // Account is the debts of one kind in one workspace.
@@ -84,6 +88,7 @@ type Entry struct {
 	phase                 tally.Phase
 	holds                 presence.Content
 	reached               bool
+	afar                  bool // it was sent on another clock
 	forgotten, unlabelled bool
 }
 
@@ -124,8 +129,12 @@ func (l *Ledger) Account(t Terms) *Account {
 	return a
 }
 
-// Open has the relay owe a frame to some devices. The spare ones may get it too. The entry keeps both sets.
+// Open has the relay owe a frame to some devices. The spare ones may get it too. The entry keeps this shard's part of both sets.
 func (a *Account) Open(e *Entry, owed, spare members.Set) {
+	if layout := a.ledger.Layout; !layout.Whole() {
+		owed.Narrow(layout.Held())
+		spare.Narrow(layout.Held())
+	}
 	e.account, e.awaiting, e.spare, e.phase = a, owed, spare, a.ledger.tally.Phase(e.Due)
 	a.balance.Owed += int64(owed.Len())
 	a.open = append(a.open, e)
@@ -182,9 +191,8 @@ func (a *Account) pay(e *Entry, reader int, level time.Duration) Outcome {
 		return Unowed
 	}
 	if !e.reached {
-		e.reached, e.reachedAt = true, a.ledger.clock.Now
-		if a.Life == Sheddable {
-			a.newestHeard[e.Sender] = max(a.newestHeard[e.Sender], e.SentAt)
+		if a.Reach(e, a.ledger.clock.Now); a.Life == Sheddable && !a.Confined {
+			a.ledger.tellReached(presence.Label{Holds: e.holds, Member: e.Sender, Number: e.Number})
 		}
 	}
 	if a.Life == Sheddable {
@@ -223,7 +231,7 @@ func (a *Account) time(e *Entry, reader int, level time.Duration) Outcome {
 
 func (a *Account) record(e *Entry, reader int, took time.Duration) tally.Phase {
 	p, recorded := a.ledger.Phase(e.Sender, reader, e.Due, e.phase)
-	if recorded && a.latency != nil {
+	if recorded && a.latency != nil && !e.afar {
 		a.latency.Record(p, took)
 	}
 	return p

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"time"
+
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/members"
@@ -10,9 +12,19 @@ import (
 
 // This file knows who is listening in each group, and so to whom a frame is owed that is not stored.
 
+// disorder is how far the dates of frames may run against the order in which they are read.
+const disorder = time.Second
+
+// tuning is a subscription that took effect at that time.
+type tuning struct {
+	observe.Listening
+	at time.Duration
+}
+
 func (l *Ledger) followAudience() {
 	for g := range l.Groups.Len() {
 		l.deaf = append(l.deaf, l.Groups.Readers(g).Clone())
+		l.deaf[g].Narrow(l.Layout.Held())
 	}
 	observe.On(l.Stream, func(o observe.Connected) {
 		l.readers[o.Device].version, l.readers[o.Device].connectedAt = o.Version, l.clock.Now
@@ -20,7 +32,16 @@ func (l *Ledger) followAudience() {
 			l.older.Add(o.Device)
 		}
 	})
-	observe.On(l.Stream, func(o observe.Listening) { l.deaf[o.Group].Remove(o.Device) })
+	observe.On(l.Stream, func(o observe.Listening) {
+		if l.deaf[o.Group].Remove(o.Device) && !l.Layout.Whole() {
+			l.tunedIn = append(l.tunedIn, tuning{o, l.clock.Now})
+		}
+	})
+	observe.On(l.Stream, func(observe.Tick) {
+		for len(l.tunedIn) > 0 && l.tunedIn[0].at < min(l.Feed.Through(), l.clock.Now)-disorder {
+			l.tunedIn = l.tunedIn[1:]
+		}
+	})
 	observe.Last(l.Stream, func(o observe.Closed) {
 		l.readers[o.Device].connectedAt = clock.Never
 		for _, g := range l.Groups.Of(o.Device) {
@@ -39,10 +60,17 @@ func (l *Ledger) Colleagues(g, device int) members.Set {
 	return others
 }
 
-// Audience says to whom a frame is owed that a device sends to a group now, if it needs that protocol version, and who else may get it.
+// Audience says to whom a frame is owed that has been sent to a group, if it needs that protocol version, and who else may get it.
 // It is owed to a member that the relay has put out. It is not to one that is away by the run's doing, whose return is timed instead.
-func (l *Ledger) Audience(g, sender int, version uint16) (owed, spare members.Set) {
-	owed = l.Colleagues(g, sender)
+func (l *Ledger) Audience(e *Entry, version uint16) (owed, spare members.Set) {
+	g := e.Group
+	owed = l.Colleagues(g, e.Sender)
+	// The news of another shard's frame may come after a member has begun to listen.
+	for i := len(l.tunedIn) - 1; i >= 0 && l.tunedIn[i].at > e.SentAt-disorder && !l.Layout.Holds(e.Sender); i-- {
+		if t := l.tunedIn[i]; t.Group == g && t.at > e.SentAt && owed.Remove(t.Device) {
+			spare.Add(t.Device)
+		}
+	}
 	for member := range l.deaf[g].All {
 		away := l.Probing || l.readers[member].version == 0 || l.Excuses.Hindered(member, l.clock.Now, l.clock.Now) != excuse.None
 		if away && owed.Remove(member) {

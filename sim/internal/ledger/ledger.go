@@ -16,8 +16,10 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
 )
@@ -29,6 +31,9 @@ type Config struct {
 	Groups  *members.Groups
 	Keys    *presence.Keyring
 	Levels  scenarios.Service
+	// Layout says which devices' debts it keeps, and Feed leads to the ledgers of the others.
+	Layout plan.Workspace
+	Feed   *feed.Feed
 }
 
 // Ledger is the accounts of one workspace. Its memory follows the subscriptions, and the frames that are in flight.
@@ -49,6 +54,11 @@ type Ledger struct {
 	older members.Set
 	// labelled holds the sheddable entries that may still arrive: by what they hold, by sender, and then in the order of their numbers.
 	labelled [][][]*Entry
+	// tunedIn are the subscriptions that have lately taken effect, oldest first. Only a shard keeps them.
+	tunedIn []tuning
+
+	tellHungUp  func(hungUp)
+	tellReached func(presence.Label)
 }
 
 type reader struct {
@@ -62,6 +72,7 @@ type reader struct {
 func New(cfg Config) *Ledger {
 	t := cfg.Excuses.Tally
 	l := &Ledger{Config: cfg, Bystander: -1, clock: t.Clock, tally: t, readers: make([]reader, cfg.Groups.Devices())}
+	l.share()
 	l.followAudience()
 	l.followRequests()
 	l.followReturns()
@@ -100,7 +111,7 @@ func (l *Ledger) Identify(holds presence.Content, g int, ct []byte) (e *Entry, l
 	if !ok || label.Holds != holds || label.Member >= len(l.readers) || g < 0 {
 		return nil, label, false
 	}
-	if e = l.find(label); e != nil && e.Group == g && bytes.Equal(e.CT, ct) {
+	if e = l.Find(label); e != nil && e.Group == g && bytes.Equal(e.CT, ct) {
 		return e, label, true
 	}
 	if _, authentic = l.Keys.Open(g, ct); !authentic {
@@ -109,7 +120,8 @@ func (l *Ledger) Identify(holds presence.Content, g int, ct []byte) (e *Entry, l
 	return e, label, true
 }
 
-func (l *Ledger) find(label presence.Label) *Entry {
+// Find returns the sheddable entry with that label, or nil.
+func (l *Ledger) Find(label presence.Label) *Entry {
 	if int(label.Holds) >= len(l.labelled) || l.labelled[label.Holds] == nil {
 		return nil
 	}

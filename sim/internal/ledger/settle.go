@@ -97,17 +97,22 @@ func (a *Account) miss(e *Entry, reader int, why Cause, by time.Duration, last r
 
 // closed ends what was owed to a connection. Its end releases only the frames that could still have been on their way.
 func (l *Ledger) closed(o observe.Closed) {
-	now, reason := l.clock.Now, l.Excuses.Covers(o)
+	reason := l.Excuses.Covers(o)
+	l.cutOff(o.Device, reason, l.clock.Now)
+	l.tellHungUp(hungUp{o.Device, reason})
+}
+
+func (l *Ledger) cutOff(device int, reason results.Excuse, now time.Duration) {
 	for _, a := range l.accounts {
 		for i := 0; i < len(a.open) && a.Life != Durable; i++ {
 			switch e := a.open[i]; {
-			case e.awaiting.Has(o.Device) && (a.refused(e) || a.overtaken(e, o.Device, reordering)):
-				a.miss(e, o.Device, Lost, now, excuse.None)
-			case e.awaiting.Has(o.Device) && !l.Probing && now > a.deadline(e, o.Device):
-				a.miss(e, o.Device, Slow, now, excuse.None)
-			case e.awaiting.Has(o.Device):
-				a.miss(e, o.Device, Cut, now, reason)
-			case e.Sender == o.Device && !e.reached && !a.refused(e) && !a.superseded(e, reordering) && now <= a.deadline(e, o.Device):
+			case e.awaiting.Has(device) && (a.refused(e) || a.overtaken(e, device, reordering)):
+				a.miss(e, device, Lost, now, excuse.None)
+			case e.awaiting.Has(device) && !l.Probing && now > a.deadline(e, device):
+				a.miss(e, device, Slow, now, excuse.None)
+			case e.awaiting.Has(device):
+				a.miss(e, device, Cut, now, reason)
+			case e.Sender == device && !e.reached && !a.refused(e) && !a.superseded(e, reordering) && now <= a.deadline(e, device):
 				e.Excuse = cmp.Or(e.Excuse, reason)
 			}
 		}

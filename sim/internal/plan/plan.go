@@ -28,6 +28,9 @@ type Workspace struct {
 	First int
 	// Probe is set if the devices carry out a probe, and so are no part of the population.
 	Probe *Probe
+
+	// These are set in a shard of the workspace: see Held.
+	from, to int
 }
 
 // Name is how reports call the workspace.
@@ -87,23 +90,6 @@ func (p *Plan) layOutPopulation() {
 			placed += size
 		}
 	}
-}
-
-// Part returns the workspaces of one of n equal parts of the run.
-func Part(all []Workspace, part, n int) []Workspace {
-	var mine []Workspace
-	for i := part; i < len(all); i += n {
-		mine = append(mine, all[i])
-	}
-	return mine
-}
-
-// Connections is how many sockets those workspaces need.
-func Connections(workspaces []Workspace) (n int) {
-	for _, w := range workspaces {
-		n += w.Size
-	}
-	return n
 }
 
 // Rand is a stream of the seed. Streams below zero are for the run, the others for the workspace of that index.

@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/fleet"
 	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/placement"
@@ -40,6 +41,8 @@ type Config struct {
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope, from any goroutine.
 	Acked tally.AckHook
+	// Tell, if set, takes the facts for shards in other processes, from any goroutine. It must not block.
+	Tell func(feed.Fact)
 	// Epoch, if set, is when the clock was zero. Two engines with the same one keep the same schedule.
 	Epoch time.Time
 	// Portable reads sockets as every system but Linux does, with a goroutine for each.
@@ -64,7 +67,11 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	n := forecast.Loops(cfg.Plan, cfg.Workspaces)
 	for i := range n {
-		if err := e.newLoop().build(ctx, plan.Part(cfg.Workspaces, i, n)); err != nil {
+		part := plan.Deal(cfg.Workspaces, i, n)
+		if len(part) == 0 {
+			continue
+		}
+		if err := e.newLoop().build(ctx, part); err != nil {
 			e.Close()
 			return nil, err
 		}
@@ -85,7 +92,8 @@ func (l *loop) build(ctx context.Context, workspaces []plan.Workspace) (err erro
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
 		Placement: cfg.Placement, PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
 		Relays:     len(cfg.Dialer.URLs),
-		Handshakes: max(1, handshakes*len(workspaces)/len(cfg.Plan.Workspaces)),
+		Handshakes: max(1, handshakes*plan.Connections(workspaces)/plan.Connections(cfg.Plan.Workspaces)),
+		Publish:    l.publish, Pull: l.pull,
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {
 			return &transport{loop: l, peer: peer, workspace: int32(workspace), probing: cfg.Plan.Workspaces[workspace].Probe != nil, stalls: stalls}
 		},

@@ -29,6 +29,7 @@ type loop struct {
 	clock  clock.Clock
 	fleet  *fleet.Fleet
 	inbox  chan event
+	mail   mailbox
 	poller poller
 	conns  map[*conn]struct{}
 	// plain, framed and sealed serve each connection in turn: for what TLS has opened, a WebSocket frame, and what TLS has sealed.
@@ -123,6 +124,8 @@ func (l *loop) run() {
 }
 
 func (l *loop) fireTimers() {
+	l.pull()
+	l.fleet.Release()
 	began := l.engine.Now()
 	for now := began; l.clock.Next() <= began && now-began < timerTurn; now = l.engine.Now() {
 		l.setClock(now)

@@ -20,6 +20,8 @@ type Kind struct {
 	Rule relay.Kind
 	// Model is what forecasts, sizing, virtual time and explore know of it.
 	Model Model
+	// Sealed finds the ciphertext of a frame of this kind that may pass between shards. It is nil if none does.
+	Sealed func(frame []byte) (ct []byte, ok bool)
 }
 
 // Module is one kind of traffic in one workspace.
@@ -45,6 +47,9 @@ func (w *Workspace) Add(kinds ...Kind) {
 	for _, kind := range kinds {
 		if m := kind.Module(w); m != nil {
 			w.Modules, w.Traffic = append(w.Modules, m), append(w.Traffic, m)
+			if kind.Sealed != nil {
+				w.sealed = append(w.sealed, kind.Sealed)
+			}
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/ledger"
 	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
@@ -39,6 +40,8 @@ type Workspace struct {
 	Tally   *tally.Tally
 	Excuses *excuse.Workspace
 	Ledger  *ledger.Ledger
+	Feed    *feed.Feed
+	// Devices has a nil for each that another shard holds.
 	Devices []*device.Device
 	Modules []Module
 
@@ -57,6 +60,9 @@ type Workspace struct {
 	Absent []int16
 
 	cast []part // by device, in a probe's workspace
+	// sealed are the kinds' own, and told is the number of the newest frame that other shards have told of: by content, and by sender.
+	sealed []func(frame []byte) ([]byte, bool)
+	told   [presence.Sound][]uint64
 }
 
 type part struct {
@@ -70,13 +76,21 @@ func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, g
 	w.Home = device.Home{
 		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: groups, Rand: p.Rand(layout.Index), Heads: heads,
 	}
-	w.Excuses = run.Follow(w.Stream, layout.Size)
-	w.Ledger = ledger.New(ledger.Config{Stream: w.Stream, Excuses: w.Excuses, Groups: groups, Keys: keys, Levels: p.Scenario.Levels()})
+	w.Seed, w.Feed = w.Rand.Uint64(), feed.New(layout, w.Clock)
+	if w.Excuses = run.Follow(w.Stream, layout.Size); !layout.Whole() {
+		w.Excuses.Share(w.Stream, w.Feed)
+	}
+	w.Ledger = ledger.New(ledger.Config{
+		Stream: w.Stream, Excuses: w.Excuses, Groups: groups, Keys: keys, Levels: p.Scenario.Levels(), Layout: layout, Feed: w.Feed,
+	})
 	return w
 }
 
-// Standing returns the devices that are meant to be connected all through the run.
-func (w *Workspace) Standing() []*device.Device { return w.Devices[:w.Layout.Standing()] }
+// Standing returns this shard's devices that are meant to be connected all through the run.
+func (w *Workspace) Standing() []*device.Device {
+	from, to := w.Layout.Held()
+	return w.Devices[from:min(to, w.Layout.Standing())]
+}
 
 // Now is the time on the workspace's clock.
 func (w *Workspace) Now() time.Duration { return w.Clock.Now }

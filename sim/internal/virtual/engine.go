@@ -17,6 +17,7 @@ import (
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/fleet"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
@@ -35,6 +36,10 @@ type Config struct {
 	Freeze Freeze
 	// SocketBuffers, if set, replaces the bytes that a connection holds. With fewer, a test can fill a queue with a small flood.
 	SocketBuffers int
+	// Shards, if set, cuts each workspace into that many. With a FeedDelay they behave as if each were on a machine of its own.
+	// Both are for tests.
+	Shards    int
+	FeedDelay time.Duration
 	// Machine, if set, makes the relay take time.
 	Machine *Machine
 	// Began is told when the load starts on the clock, and Emit, if set, takes each sample.
@@ -74,8 +79,12 @@ func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 	if cfg.Emit == nil {
 		emit = nil
 	}
+	var shards []plan.Workspace
+	for _, w := range cfg.Plan.Workspaces {
+		shards = append(shards, w.Cut(cfg.Shards)...)
+	}
 	e.fleet, err = fleet.New(ctx, fleet.Config{
-		Plan: cfg.Plan, Workspaces: cfg.Plan.Workspaces, Clock: &e.clock,
+		Plan: cfg.Plan, Workspaces: shards, Clock: &e.clock, Publish: e.publish,
 		Signer: presence.Checksum{}, Secret: Secret(cfg.Plan.Scenario.Seed), PresenceOff: cfg.Hub.PresenceOff,
 		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: emit, Acked: cfg.Acked,
 		Transport: func(peer device.Peer, _ int, _ bool) chaos.Transport { return &transport{engine: e, peer: peer} },
@@ -88,6 +97,19 @@ func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 		})
 	}
 	return e, err
+}
+
+func (e *Engine) publish(fact feed.Fact) {
+	delay := e.cfg.FeedDelay
+	if delay == 0 {
+		e.fleet.Take(fact)
+		return
+	}
+	fact.When = feed.When{Earliest: fact.When.Earliest - delay, Latest: fact.When.Latest + delay, Afar: true}
+	e.clock.After(delay, func() {
+		e.fleet.Take(fact)
+		e.fleet.Release()
+	})
 }
 
 func (e *Engine) emit(s results.Sample) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
@@ -17,7 +18,7 @@ import (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model, Sealed: sealed}
 
 // Module is the beats of one workspace.
 type Module struct {
@@ -85,7 +86,7 @@ func (m *Module) Quirks(d *device.Device) *Quirks { return &m.clients[d.Index].Q
 // Schedule implements traffic.Module.
 func (m *Module) Schedule(start, end time.Duration) {
 	shift, rate := m.Plan.Shift(), 1/m.Plan.Scenario.Beats.Every.D().Seconds()
-	for _, d := range m.Devices {
+	for _, d := range m.Local() {
 		load := clock.Load{Start: start, End: end, Rate: rate, Offset: traffic.Spread(m.Layout.First+d.Index, shift)}
 		m.Clock.Pace(load, func(due time.Duration) bool {
 			m.announce(d, due)
@@ -113,7 +114,7 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 	c := &m.clients[d.Index]
 	body := c.lastBody
 	if !s.Replayed || body == nil {
-		body = m.claim(d.Index, s)
+		body = m.claim(d, s)
 	}
 	c.sent++
 	c.recent.Add(m.Now(), 1)
@@ -131,15 +132,16 @@ func (m *Module) Send(d *device.Device, s Style, due time.Duration) *Beat {
 var typingChannel = "general"
 
 // claim returns the signed body of a device's next beat.
-func (m *Module) claim(member int, s Style) []byte {
+func (m *Module) claim(d *device.Device, s Style) []byte {
 	const day = uint64(24 * time.Hour / time.Millisecond)
+	member := d.Index
 	c, keys, now := &m.clients[member], m.Keys, m.Clock.Millis()
 	at := now + uint64(c.Skew.Milliseconds())
 	if c.lastAt-at < 1000 {
 		at = c.lastAt + 1 // several beats in one millisecond must still be told apart
 	}
-	if c.status == 0 || m.Rand.IntN(10) == 0 {
-		c.status = presence.Active + presence.Status(m.Rand.IntN(3))
+	if c.status == 0 || d.Rand.IntN(10) == 0 {
+		c.status = presence.Active + presence.Status(d.Rand.IntN(3))
 	}
 	ttl := cmp.Or(c.TTL, m.Plan.Scenario.Beats.TTL.D())
 	claim := presence.Claim{Kind: presence.Presence, Member: keys.Members[member].Public(), State: c.status, At: at, TTL: uint32(ttl / time.Second)}
@@ -171,6 +173,9 @@ func (m *Module) claim(member int, s Style) []byte {
 func (m *Module) Up(d *device.Device) {
 	if !d.Roster.Kept() && m.keepsRoster(d.Index) {
 		d.Roster = presence.NewRoster(m.Layout.Size)
+		if m.Layout.Probe == nil {
+			m.Tally.Count(results.RostersKept, 1)
+		}
 	}
 	d.Roster.SetAvailable(d.Version() >= wire.PresenceVersion)
 	if m.Loading {

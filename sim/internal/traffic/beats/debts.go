@@ -29,7 +29,7 @@ type claims struct {
 func newDebts(w *traffic.Workspace) *debts {
 	d := &debts{Workspace: w, senders: make([]sender, w.Layout.Size), arrived: observe.TopicOf[Arrived](w.Stream)}
 	open := func(debt results.Debt, measure results.Measure, sent, delivered, refused, shed results.Counter) claims {
-		terms := ledger.Terms{Debt: debt, Life: ledger.Sheddable, Measure: measure, Limit: w.Ledger.Levels.Beat, Unheard: d.unheard}
+		terms := ledger.Terms{Debt: debt, Life: ledger.Sheddable, Measure: measure, Limit: w.Ledger.Levels.Beat, Unheard: d.unheard, Reached: d.passed}
 		return claims{w.Ledger.Account(terms), w.Tally.Counter(sent), w.Tally.Counter(delivered), w.Tally.Counter(refused), shed}
 	}
 	d.beats = open(results.OwedBeats, results.Beat, results.BeatsSent, results.BeatsDelivered, results.BeatsRefused, results.BeatsShed)
@@ -39,6 +39,7 @@ func newDebts(w *traffic.Workspace) *debts {
 	observe.On(w.Stream, d.refused)
 	observe.On(w.Stream, func(o observe.Closed) { d.disconnect(&d.senders[o.Device]) })
 	observe.On(w.Stream, d.countShed)
+	d.share()
 	return d
 }
 
@@ -51,18 +52,22 @@ func (d *debts) of(b *Beat) *claims {
 }
 
 func (d *debts) sent(o Sent) {
-	b := o.Beat
-	b.Frame, b.SentAt, b.Size = b, d.Now(), len(b.CT)
+	o.SentAt = d.Now()
+	d.open(o.Beat)
+	*d.of(o.Beat).sent++
+}
+
+func (d *debts) open(b *Beat) {
+	b.Frame, b.Size = b, len(b.CT)
 	var owed, spare members.Set
 	if !b.Stray && b.Size <= wire.MaxBeat {
-		owed, spare = d.Ledger.Audience(b.Group, b.Sender, wire.PresenceVersion)
+		owed, spare = d.Ledger.Audience(&b.Entry, wire.PresenceVersion)
 	}
 	if d.Excuses.PresenceOff {
 		b.Excuse = results.PresenceOff
 	}
 	d.of(b).Open(&b.Entry, owed, spare)
 	d.senders[b.Sender].add(b)
-	*d.of(b).sent++
 }
 
 func (d *debts) received(o Received) {
@@ -79,11 +84,7 @@ func (d *debts) received(o Received) {
 		observe.Emit(d.Stream, Strange(o))
 		return
 	}
-	first := e != nil && !e.Delivered()
 	outcome := claims.Receive(e, o.Reader, len(a.CT))
-	if first {
-		d.passed(a.Beat)
-	}
 	if e == nil {
 		a.Beat = &Beat{Entry: ledger.Entry{Sender: label.Member, Group: g, Number: label.Number, SentAt: -1}, Size: len(a.CT)}
 	}

@@ -85,6 +85,9 @@ type Arrived struct {
 	Again, Echo bool
 }
 
+// Passed says that a beat has reached its first reader, in whichever shard.
+type Passed struct{ *Beat }
+
 // Strange says that a LIVE frame has arrived which no member of the group sent in that form.
 type Strange Received
 

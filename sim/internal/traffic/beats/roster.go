@@ -19,8 +19,15 @@ const (
 	mappedDevices   = 100
 )
 
+// keepers are this shard's part of those that keep a roster.
+func (m *Module) keepers() []*device.Device {
+	local := m.Local()
+	return local[:min(len(local), (rosterKeepers*len(local)-1)/m.Layout.Size+1)]
+}
+
 func (m *Module) keepsRoster(index int) bool {
-	return index < rosterKeepers && len(m.Groups.Of(index)) > 0
+	keepers := m.keepers()
+	return index <= keepers[len(keepers)-1].Index && len(m.Groups.Of(index)) > 0
 }
 
 // hear puts a beat that has arrived on its reader's roster.
@@ -64,19 +71,19 @@ func (m *Module) readRosters(observe.Ending) {
 	if m.Layout.Probe != nil {
 		return
 	}
-	for _, d := range m.Devices {
+	for _, d := range m.Local() {
 		if d.Online() {
 			observe.Emit(m.Stream, RosterRead{d.Index, d.Roster.Status((d.Index+1)%m.Layout.Size, m.Now())})
 		}
 	}
 }
 
-// Survey implements traffic.Module. It compares what each device's colleagues show with the truth.
+// Survey implements traffic.Module. It compares what each device's colleagues in its own shard show with the truth.
 func (m *Module) Survey(s *results.Sample) (held int) {
 	if m.Layout.First >= surveyedDevices || !m.Loading {
 		return 0
 	}
-	now, keepers := m.Now(), m.Devices[:min(len(m.Devices), rosterKeepers)]
+	now, keepers := m.Now(), m.keepers()
 	// Rosters start empty, and every device has had its turn only after one interval.
 	filled := now > m.Tally.Start+m.Plan.Scenario.Beats.Every.D()+time.Second/2
 	var pairs, shown, available int
@@ -87,9 +94,9 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 			o.Roster.Count(shownBy, now)
 		}
 	}
-	for _, d := range m.Devices {
+	for _, d := range m.Local() {
 		observers, showing := available, int(shownBy[d.Index])
-		if d.Index < len(keepers) && d.Roster.Available() {
+		if d.Index <= keepers[len(keepers)-1].Index && d.Roster.Available() {
 			observers--
 		}
 		if place := m.Layout.First + d.Index; observers > 0 && place < mappedDevices {

@@ -84,8 +84,12 @@ func (s *sender) add(b *Beat) {
 }
 
 func (d *debts) refused(o Refused) {
-	s, e := &d.senders[o.Sender], refusal{&o, d.Now()}
-	*d.of(s.likeliest()).refused++
+	*d.of(d.senders[o.Sender].likeliest()).refused++
+	d.takeRefusal(o, d.Now())
+}
+
+func (d *debts) takeRefusal(o Refused, at time.Duration) {
+	s, e := &d.senders[o.Sender], refusal{&o, at}
 	s.refusals = append(s.refusals, e)
 	if o.Error.Class == wire.ClassQuota {
 		s.rationed = &e
@@ -102,16 +106,24 @@ func (s *sender) likeliest() *Beat {
 }
 
 // passed notes that a beat has reached its first reader.
-func (d *debts) passed(b *Beat) {
-	s := &d.senders[b.Sender]
+func (d *debts) passed(e *ledger.Entry) {
+	b, s := e.Frame.(*Beat), &d.senders[e.Sender]
+	observe.Emit(d.Stream, Passed{b})
 	s.blockedSince = 0
 	if b.refusal != nil && b.refusal.Sure {
-		observe.Emit(d.Stream, Contradicted(*b.refusal.Refused))
+		d.contradict(b.refusal.Refused)
 	}
 	b.refusal, b.Refusal = nil, wire.Error{}
 	if i := slices.Index(s.unanswered, b); i >= 0 {
 		s.unanswered = slices.Delete(s.unanswered, i, i+1)
 		d.pairOff(s)
+	}
+}
+
+// contradict leaves it to the sender's shard to say what every shard has worked out.
+func (d *debts) contradict(r *Refused) {
+	if d.Layout.Holds(r.Sender) {
+		observe.Emit(d.Stream, Contradicted(*r))
 	}
 }
 
@@ -122,7 +134,7 @@ func (d *debts) pairOff(s *sender) {
 			// Every beat that it could be for has been delivered.
 			s.refusals = s.refusals[1:]
 			if first.Sure && !s.muddled {
-				observe.Emit(d.Stream, Contradicted(*first.Refused))
+				d.contradict(first.Refused)
 			}
 		case len(s.refusals) < len(s.unanswered):
 			return

@@ -26,7 +26,7 @@ const (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model, Sealed: sealed}
 
 // Module is the calls of one workspace.
 type Module struct {
@@ -76,7 +76,7 @@ func (m *Module) phone(d *device.Device) *phone {
 func (m *Module) New(g int) *Call {
 	m.made++
 	c, salt := &Call{Group: g}, m.Keys.Root.Public() // which no other workspace or run has
-	binary.BigEndian.PutUint64(c.ID[copy(c.ID[:8], salt[:]):], m.made)
+	binary.BigEndian.PutUint64(c.ID[copy(c.ID[:8], salt[:]):], uint64(m.Local()[0].Index)<<48|m.made)
 	return c
 }
 

@@ -33,7 +33,7 @@ func (m *Module) Schedule(start, end time.Duration) {
 	calls := s.CallsAtOnce()
 	for i := range calls {
 		place := (float64(i) + 0.5) / float64(calls)
-		if at := int(place*float64(s.Population.Devices)) - m.Layout.First; at >= 0 && at < m.Layout.Size {
+		if at := int(place*float64(s.Population.Devices)) - m.Layout.First; at >= 0 && at < m.Layout.Size && m.Layout.Holds(at) {
 			// The first calls are of different lengths, so that they do not all end together.
 			first := time.Duration((1 - place/2) * float64(s.Calls.Length))
 			m.Clock.At(start+time.Duration(place*float64(pause)), func() { m.converse(first, end) })
@@ -52,7 +52,7 @@ func (m *Module) gather() (g int, people []*device.Device) {
 	if want == 0 {
 		want = 2 + m.Rand.IntN(wire.MaxParticipants-1)
 	}
-	g = m.AnyChannel(m.Rand.IntN(m.Layout.Size))
+	g = m.AnyChannel(m.Local()[m.Rand.IntN(len(m.Local()))])
 	people = m.Draw(g, want, m.free)
 	if len(people) < want && g != 0 {
 		return 0, m.Draw(0, want, m.free)

@@ -20,14 +20,17 @@ type debts struct {
 	media, signals *ledger.Account
 	calls          map[wire.CallID]*Call
 	order          []*Call // the same, oldest first
+	tellDenied     func(denial)
 }
 
 func newDebts(w *traffic.Workspace) *debts {
 	d, levels := &debts{Workspace: w, calls: map[wire.CallID]*Call{}}, w.Ledger.Levels
 	d.media = w.Ledger.Account(ledger.Terms{
-		Debt: results.OwedMedia, Life: ledger.Sheddable, Measure: results.Media, Level: levels.Sound, Limit: max(levels.Worst, levels.Sound), Unheard: d.unheard,
+		Debt: results.OwedMedia, Life: ledger.Sheddable, Measure: results.Media, Level: levels.Sound, Limit: max(levels.Worst, levels.Sound),
+		Unheard: d.unheard, Confined: true,
 	})
 	d.signals = w.Ledger.Account(ledger.Terms{Debt: results.OwedSignals, Life: ledger.Sheddable, Limit: levels.Worst})
+	d.share() // first, while a signal still has its body
 	observe.On(w.Stream, d.heard)
 	observe.On(w.Stream, d.spoke)
 	observe.On(w.Stream, d.asked)
@@ -159,10 +162,14 @@ func (d *debts) deliver(f *Frame, c *Call, listener, size int) {
 }
 
 func (d *debts) signalled(o Signalled) {
-	s := o.Signal
-	s.Frame, s.Group, s.Due, s.SentAt, s.CT = s, d.Keys.GroupIndex(s.Call.Group), d.Now(), d.Now(), s.Call.Body
+	o.Due, o.SentAt = d.Now(), d.Now()
+	d.openSignal(o.Signal)
+}
+
+func (d *debts) openSignal(s *Signal) {
+	s.Frame, s.Group, s.CT = s, d.Keys.GroupIndex(s.Call.Group), s.Call.Body
 	s.Call.Body = nil
-	owed, spare := d.Ledger.Audience(s.Group, s.Sender, wire.CallVersion)
+	owed, spare := d.Ledger.Audience(&s.Entry, wire.CallVersion)
 	if d.Ledger.Probing {
 		s.Excuse = results.OverBudget // a probe tries the limits on signals, and its own check counts those that passed
 	}
@@ -175,8 +182,13 @@ func (d *debts) refused(o Refused) {
 	if o.signal == nil {
 		return
 	}
-	if o.signal.Refusal = o.Refusal; Full(o.Refusal) {
-		o.signal.Excuse = results.OverBudget
+	deny(&o.signal.Entry, o.Refusal)
+	d.tellDenied(denial{presence.Label{Holds: presence.ASignal, Member: o.signal.Sender, Number: o.signal.Number}, o.Refusal})
+}
+
+func deny(signal *ledger.Entry, refusal wire.Error) {
+	if signal.Refusal = refusal; Full(refusal) {
+		signal.Excuse = results.OverBudget
 	}
 }
 

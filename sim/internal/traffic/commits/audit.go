@@ -64,7 +64,7 @@ func (r *debts) beginAudit() {
 	load := map[int]int{}
 	able := func(d *device.Device) bool { return d.Online() && load[d.Index] < mostEach }
 	for g, l := range r.logs {
-		if len(l.entries) == 0 {
+		if len(l.entries) == 0 || r.Auditor(g) == nil {
 			continue
 		}
 		for _, d := range r.Draw(g, 1, able) {

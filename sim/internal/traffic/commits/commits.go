@@ -3,6 +3,7 @@
 package commits
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model, Sealed: sealed}
 
 // Module is the commits of one workspace.
 type Module struct {
@@ -69,16 +70,28 @@ func Of(w *traffic.Workspace) *Module { return traffic.Find[*Module](w) }
 
 // Schedule implements traffic.Module. A group makes no commit while none of its members is there to make it.
 func (m *Module) Schedule(start, end time.Duration) {
-	settings := m.Plan.Scenario.Commits
+	settings, dice := m.Plan.Scenario.Commits, rand.New(rand.NewPCG(m.Rand.Uint64(), 0))
 	for g := 0; g < m.Groups.Len() && settings != nil; g++ {
 		offset := traffic.Spread(m.Layout.Index*m.Groups.Len()+g, m.Plan.Shift()/3)
 		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(settings.Rate), Offset: offset}, func(due time.Duration) bool {
-			for _, d := range m.Draw(g, 1, m.AtWork) {
+			if d := m.author(g, dice); d != nil {
 				m.Work(d, Style{Group: g}, due)
 			}
 			return !m.Halted
 		})
 	}
+}
+
+// author picks the member that makes a group's next commit. Every shard picks the same, and gets nil unless it holds that device.
+func (m *Module) author(g int, dice *rand.Rand) *device.Device {
+	readers := slices.Collect(m.Groups.Readers(g).All)
+	first := dice.IntN(len(readers))
+	for i := range readers {
+		if member := readers[(first+i)%len(readers)]; m.Excuses.Ready(member) {
+			return m.Devices[member]
+		}
+	}
+	return nil
 }
 
 // Work has a device of the population commit, unless too many of its commits have yet to come back.
@@ -224,7 +237,7 @@ func (m *Module) Idle(d *device.Device) bool {
 }
 
 func (m *Module) countUnanswered(observe.Ended) {
-	for _, d := range m.Devices {
+	for _, d := range m.Local() {
 		if !m.Idle(d) {
 			m.Tally.Doubt("Some commits had not come back to their authors when the run ended, so they may not have been stored.")
 		}

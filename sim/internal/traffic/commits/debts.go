@@ -1,7 +1,9 @@
 package commits
 
 import (
-	"hash/maphash"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
@@ -20,7 +22,6 @@ const maxLeap = 1 << 16
 type debts struct {
 	*traffic.Workspace
 	echoes, copies, replays *ledger.Account
-	seed                    maphash.Seed
 	// open holds the commits that have not come back to their authors, by the sums of their messages.
 	open          map[uint64]*Commit
 	logs          []log          // by group
@@ -29,6 +30,8 @@ type debts struct {
 
 	delivered, replayed *int64
 	arrived             *observe.Topic[Arrived]
+	tellSent            func(sending)
+	tellSeen            func(sighting)
 }
 
 // log is a group's commits by seq, as far as any device has seen them.
@@ -48,7 +51,7 @@ type entry struct {
 func newDebts(w *traffic.Workspace) *debts {
 	levels := w.Ledger.Levels
 	d := &debts{
-		Workspace: w, seed: maphash.MakeSeed(), open: map[uint64]*Commit{}, logs: make([]log, w.Groups.Len()),
+		Workspace: w, open: map[uint64]*Commit{}, logs: make([]log, w.Groups.Len()),
 		echoes:        w.Ledger.Account(ledger.Terms{Debt: results.OwedEchoes, Level: levels.Ack, Limit: levels.Worst}),
 		copies:        w.Ledger.Account(ledger.Terms{Debt: results.OwedCommits, Measure: results.Commit, Level: levels.Delivery, Limit: levels.Worst}),
 		replays:       w.Ledger.Account(ledger.Terms{Debt: results.OwedReplays, Life: ledger.Answer, Limit: levels.Worst}),
@@ -61,10 +64,11 @@ func newDebts(w *traffic.Workspace) *debts {
 	observe.On(w.Stream, d.received)
 	observe.On(w.Stream, d.sent)
 	d.followSubscriptions()
+	d.share()
 	return d
 }
 
-func (d *debts) sum(message []byte) uint64 { return maphash.Bytes(d.seed, message) | 1 }
+func (d *debts) sum(message []byte) uint64 { return xxhash.Sum64(message) | 1 }
 
 // history is how many commits each group was given before the run.
 func (d *debts) history() uint64 {
@@ -79,7 +83,10 @@ func (d *debts) sent(o Sent) {
 	if c.SentAt != clock.Never {
 		return
 	}
-	c.SentAt, d.open[d.sum(c.Message)] = d.Now(), c
+	sum := d.sum(c.Message)
+	c.SentAt, d.open[sum] = d.Now(), c
+	label, _ := presence.ReadLabel(c.Message)
+	d.tellSent(sending{label, c.Group, sum, c.SentAt - c.Due})
 	c.echo = ledger.Entry{Frame: echo{c}, Sender: c.Sender, Group: c.Group, Due: c.Due, SentAt: c.SentAt}
 	if c.Once {
 		c.echo.Excuse = results.OverBudget
@@ -105,15 +112,23 @@ func (d *debts) received(o Received) {
 		return
 	}
 	if c := d.open[sum]; c != nil && c.Sender == o.Reader {
-		delete(d.open, sum)
-		c.EchoAt, c.Message = d.Now(), nil
 		d.echoes.Receive(&c.echo, c.Sender, len(o.Frame.Message))
 		d.Tally.Count(results.CommitsStored, 1)
-		observe.Emit(d.Stream, Echoed{c})
+		d.echo(c, sum, d.Now())
+		d.tellSeen(sighting{o.Reader, g, sum, o.Frame.Seq})
+	} else if c := e.commit; c != nil && c.Sender != o.Reader && !c.Entry.Delivered() {
+		d.tellSeen(sighting{o.Reader, g, sum, o.Frame.Seq})
 	}
 	if s != nil {
 		d.deliver(o, g, s, e)
 	}
+}
+
+// echo notes that a commit came back to its author at that time.
+func (d *debts) echo(c *Commit, sum uint64, at time.Duration) {
+	delete(d.open, sum)
+	c.EchoAt, c.Message = at, nil
+	observe.Emit(d.Stream, Echoed{c})
 }
 
 func (d *debts) sealed(g int, message []byte) bool {

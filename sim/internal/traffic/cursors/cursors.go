@@ -48,12 +48,12 @@ func newModule(w *traffic.Workspace) traffic.Module {
 // Schedule implements traffic.Module. A pointer moves in one of its device's channels, or in the root group if it has none.
 func (m *module) Schedule(start, end time.Duration) {
 	w, sender := m.w, beats.Of(m.w)
-	for _, d := range w.Devices {
+	for _, d := range w.Local() {
 		place, points := m.pointing.Place(w.Layout.First + d.Index)
 		if !points {
 			continue
 		}
-		style := beats.Style{Cursor: true, Group: w.AnyChannel(d.Index)}
+		style := beats.Style{Cursor: true, Group: w.AnyChannel(d)}
 		load := clock.Load{Start: start, End: end, Rate: float64(w.Plan.Scenario.Cursors.Rate), Offset: place}
 		w.Clock.Pace(load, func(due time.Duration) bool {
 			if w.Absent[d.Index] == 0 {

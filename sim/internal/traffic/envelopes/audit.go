@@ -76,11 +76,11 @@ func (m *Module) Audit(deadline time.Duration) bool {
 // advance goes on until it has to wait. Answers call it too.
 func (a *audit) advance() {
 	for !a.asking && a.group < len(a.logs) && !a.Halted {
-		switch l := &a.logs[a.group]; {
-		case l.empty():
+		switch {
+		case a.skips():
 			a.group++
 		case a.auditor == nil:
-			a.auditor = auditorOf(a.Workspace, a.group)
+			a.auditor = a.Auditor(a.group)
 		case !a.auditor.CaughtUp():
 			return
 		case a.parts == nil:
@@ -97,10 +97,9 @@ func (a *audit) advance() {
 	}
 }
 
-// auditorOf takes a different member for each group, so that no one connection runs out of requests.
-func auditorOf(w *traffic.Workspace, g int) *device.Device {
-	readers := slices.Collect(w.Groups.Readers(g).All)
-	return w.Devices[readers[g%len(readers)]]
+// skips reports whether the present group has nothing to audit, or is another shard's to audit.
+func (a *audit) skips() bool {
+	return a.logs[a.group].empty() || (a.auditor == nil && a.Auditor(a.group) == nil)
 }
 
 func (a *audit) begin() {
@@ -115,7 +114,7 @@ func (a *audit) begin() {
 
 // finish reports on the group. f is the finding for whatever has none yet.
 func (a *audit) finish(f Finding) {
-	l, auditor := &a.logs[a.group], auditorOf(a.Workspace, a.group).Index
+	l, auditor := &a.logs[a.group], a.Auditor(a.group).Index
 	own, earlier := a.own, a.earlier
 	own.Auditor, own.Group, earlier.Auditor, earlier.Group = auditor, a.group, auditor, a.group
 	if own.Finding == Whole {
@@ -146,7 +145,7 @@ func (a *audit) finish(f Finding) {
 func (a *audit) abandon() {
 	overdue := a.fetching != nil && !a.asking && !a.subscribing
 	switch {
-	case a.logs[a.group].empty():
+	case a.skips():
 		a.group++
 	case a.queue != nil && !overdue && !slices.ContainsFunc(a.queue, func(f *fetch) bool { return f.needed }):
 		a.finish(Whole)

@@ -15,6 +15,9 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
+// fannedOutWithin is how long after its ack a ciphertext is kept, to compare arrivals with.
+const fannedOutWithin = time.Second
+
 // debts tells the ledger that an envelope is owed an ack once it is sent, and a copy for each member once the relay has taken it.
 // It also keeps a digest of each group's log, for the audit.
 type debts struct {
@@ -33,6 +36,8 @@ type debts struct {
 	delivered *int64
 	arrived   *observe.Topic[Arrived]
 	intact    *observe.Topic[Intact]
+	tellSent  func(sending)
+	tellSeen  func(sighting)
 }
 
 func newDebts(w *traffic.Workspace) *debts {
@@ -60,6 +65,7 @@ func newDebts(w *traffic.Workspace) *debts {
 	})
 	observe.On(w.Stream, func(observe.Tick) { d.sweep() })
 	d.followSubscriptions()
+	d.share()
 	return d
 }
 
@@ -73,6 +79,8 @@ func (d *debts) sent(o Sent) {
 	e.ack = ledger.Entry{Frame: ack{e}, Sender: e.Sender, Group: e.Group, Due: e.Due, SentAt: e.SentAt}
 	d.acks.OpenFor(&e.ack)
 	d.Tally.Count(results.EnvelopesSent, 1)
+	label, _ := presence.ReadLabel(e.ct)
+	d.tellSent(sending{label, e.Group, e.Hash, e.SentAt - e.Due})
 }
 
 func (d *debts) acknowledged(o Acknowledged) {
@@ -93,10 +101,16 @@ func (d *debts) acknowledged(o Acknowledged) {
 		d.acks.Receive(nil, o.Device, 0)
 		return
 	}
-	e.AckAt = d.Now()
 	d.acks.Receive(&e.ack, e.Sender, 0)
 	d.Tally.Count(results.EnvelopesAcked, 1)
 	d.Tally.Outcome(e.Due, true)
+	d.accept(e, d.Now())
+	d.tellSeen(sighting{o.Device, o.Item, true})
+}
+
+// accept takes an envelope's first ack, which its author had at that time.
+func (d *debts) accept(e *Envelope, at time.Duration) {
+	e.AckAt = at
 	if e.Debts() > 0 {
 		d.owed[e.Group].envelopes = append(d.owed[e.Group].envelopes, e)
 	}
@@ -168,11 +182,18 @@ func (d *debts) unchanged(g int, e *Envelope, f wire.Envelope, label presence.La
 		return e.Group == g && bytes.Equal(e.ct, f.CT)
 	}
 	_, sealed := d.Keys.Open(g, f.CT)
-	return sealed && label.Holds == presence.AnEnvelope && f.Address() == f.Hash
+	intact := sealed && label.Holds == presence.AnEnvelope && f.Address() == f.Hash
+	if intact && e != nil && e.AckAt >= d.Now()-fannedOutWithin {
+		e.ct = bytes.Clone(f.CT) // it is another shard's, and this is the first of its readers here
+	}
+	return intact
 }
 
 func (d *debts) deliver(e *Envelope, reader int, s *subscription, size int) {
 	*d.delivered++
+	if !e.Delivered() {
+		d.tellSeen(sighting{Device: reader, Item: wire.Item{Seq: e.Seq, Hash: e.Hash}})
+	}
 	if s.catchingUp {
 		d.fetched(e, reader, s)
 	}
@@ -205,9 +226,9 @@ func (d *debts) duplicate(reader, author int, s *subscription, size int) {
 
 // sweep lets go of the ciphertexts that only absent readers still lack, and seals the logs.
 func (d *debts) sweep() {
-	unnumbered := d.Now()
+	unnumbered := min(d.Now(), d.Feed.Through())
 	for _, e := range d.open {
-		if e.AckAt < d.Now()-time.Second {
+		if e.AckAt < d.Now()-fannedOutWithin {
 			e.ct = nil
 		}
 		if !e.taken {
@@ -225,7 +246,7 @@ func (d *debts) sweep() {
 // Waiting reports the age of each unacknowledged envelope of a healthy author, in no order.
 func (d *debts) Waiting(report func(time.Duration)) {
 	for _, e := range d.open {
-		if p, recorded := d.Ledger.Phase(e.Sender, e.Sender, e.Due, tally.Calm); recorded && p == tally.Calm && !e.Acked() {
+		if p, recorded := d.Ledger.Phase(e.Sender, e.Sender, e.Due, tally.Calm); recorded && p == tally.Calm && !e.Acked() && d.Layout.Holds(e.Sender) {
 			report(d.Now() - e.Due)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/feed"
+	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/traffic"
@@ -19,7 +21,7 @@ import (
 const Small = 140
 
 // Kind is this kind of traffic.
-var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
+var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model, Sealed: sealed}
 
 // Module is the envelopes of one workspace.
 type Module struct {
@@ -29,6 +31,9 @@ type Module struct {
 	popularity []float64
 	audit      *audit
 	received   *observe.Topic[Received]
+	// prompted holds the groups that have had their last envelopes, and tellPrompt asks the other shards for them.
+	prompted   members.Set
+	tellPrompt func(g int)
 }
 
 func newModule(w *traffic.Workspace) traffic.Module {
@@ -39,6 +44,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 		d.Hold(o.Group, o.Item)
 	})
 	m.followOverflow()
+	m.tellPrompt = feed.Open(w.Feed, func(g int, _ feed.When) { m.prompt(g) })
 	return m
 }
 
@@ -58,6 +64,9 @@ func (m *Module) Schedule(start, end time.Duration) {
 	writers, shift := m.Plan.Writers(m.Layout), m.Plan.Shift()
 	for n, i := range m.Rand.Perm(m.Layout.Size)[:writers] {
 		d, offset := m.Devices[i], traffic.Spread(m.Layout.Index*writers+n, shift/2)
+		if d == nil {
+			continue
+		}
 		o := m.outbox(d)
 		o.writer, o.turn = true, n
 		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(m.Plan.Scenario.Writers.Rate), Offset: offset}, func(due time.Duration) bool {
@@ -97,7 +106,7 @@ func (m *Module) pick(o *outbox, groups []uint16) int {
 	for _, g := range groups {
 		total += m.popularity[g]
 	}
-	left := m.Rand.Float64() * total
+	left := o.device.Rand.Float64() * total
 	for _, g := range groups {
 		left -= m.popularity[g]
 		if left < 0 {
@@ -112,9 +121,10 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	o := m.outbox(d)
 	c := o.chains[g]
 	c.written++
+	o.written++
 	link := append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+32+64), c.written), c.previous[:]...)
 	signature := m.Keys.Signer.Sign(&m.Keys.Members[d.Index], link)
-	label := presence.Label{Holds: presence.AnEnvelope, Member: d.Index, Number: c.written}
+	label := presence.Label{Holds: presence.AnEnvelope, Member: d.Index, Number: o.written}
 	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
 	o.chains[g] = chain{c.written, f.Hash}
 
@@ -195,13 +205,22 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 // overtakes the one that is missing. Fan-out passes over its sender, so two devices write one each.
 func (m *Module) Prompt() {
 	for g := range m.logs {
-		written := 0
-		for member := range m.Groups.Readers(g).All {
-			if written == 2 || !slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 }) {
-				break
-			}
-			m.Write(m.Devices[member], g, Small, m.Now())
-			written++
+		if !m.prompted.Has(g) && slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 }) {
+			m.prompt(g)
+			m.tellPrompt(g)
 		}
 	}
+}
+
+func (m *Module) prompt(g int) {
+	turns := 2
+	for member := range m.Groups.Readers(g).All {
+		if turns--; turns < 0 || m.prompted.Has(g) {
+			break
+		}
+		if d := m.Devices[member]; d != nil {
+			m.Write(d, g, Small, m.Now())
+		}
+	}
+	m.prompted.Add(g)
 }

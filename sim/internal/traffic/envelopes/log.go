@@ -74,13 +74,17 @@ func (g *log) holds(item wire.Item) bool {
 	return i < len(g.recent) && g.recent[i] == item
 }
 
+func (g *log) knows(hash wire.ID) bool {
+	return slices.ContainsFunc(g.recent, func(known wire.Item) bool { return known.Hash == hash })
+}
+
 // allows reports whether an envelope may have that seq in one of the logs. Within a sealed stretch only the audit can tell.
 func allows(logs []log, item wire.Item) (sealed bool) {
 	for i := range logs {
 		switch g := &logs[i]; {
 		case g.holds(item):
 			return true
-		case slices.ContainsFunc(g.recent, func(known wire.Item) bool { return known.Hash == item.Hash }):
+		case g.knows(item.Hash):
 			return false
 		case item.Seq > 0 && item.Seq < g.floor():
 			sealed = true

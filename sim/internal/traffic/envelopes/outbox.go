@@ -13,8 +13,9 @@ import (
 // outbox is one device's envelopes that have no ack yet.
 type outbox struct {
 	*traffic.Workspace
-	device *device.Device
-	chains map[int]chain // by group
+	device  *device.Device
+	chains  map[int]chain // by group
+	written uint64        // in all groups
 	// writer marks a device that writes by the schedule, and turn picks its next group.
 	writer bool
 	turn   int

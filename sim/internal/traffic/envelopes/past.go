@@ -48,7 +48,7 @@ func learnPast(w *traffic.Workspace, logs []log) {
 	var learn func(d *device.Device, groups []uint16, helped int)
 	learn = func(d *device.Device, groups []uint16, helped int) {
 		for i, g := range groups {
-			if !logs[g].pastUnknown || asked[g] || (helped >= helpsWith && auditorOf(w, int(g)) != d) {
+			if !logs[g].pastUnknown || asked[g] || (helped >= helpsWith && w.Auditor(int(g)) != d) || w.Auditor(int(g)) == nil {
 				continue
 			}
 			asked[g] = true

@@ -1,0 +1,54 @@
+package socket
+
+import (
+	"sync"
+
+	"wealdsim/sim/internal/feed"
+)
+
+// This file carries facts between the shards of a workspace: from loop to loop, and to and from other processes.
+
+// mailbox is the facts that wait for a loop. The shards stop the load if one of them falls silent, which bounds it.
+type mailbox struct {
+	mu             sync.Mutex
+	waiting, spare []feed.Fact
+}
+
+func (m *mailbox) put(facts ...feed.Fact) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.waiting = append(m.waiting, facts...)
+}
+
+// publish wakes nobody. A loop pulls its facts whenever it turns, and when it meets a frame that it has not been told of.
+func (l *loop) publish(fact feed.Fact) {
+	for _, other := range l.engine.loops {
+		if other != l {
+			other.mail.put(fact)
+		}
+	}
+	if tell := l.engine.cfg.Tell; tell != nil {
+		tell(fact)
+	}
+}
+
+func (l *loop) pull() {
+	m := &l.mail
+	m.mu.Lock()
+	facts := m.waiting
+	m.waiting, m.spare = m.spare, nil
+	m.mu.Unlock()
+	for _, fact := range facts {
+		l.fleet.Take(fact)
+	}
+	clear(facts)
+	m.spare = facts[:0]
+}
+
+// Take hands over facts from another process, with their times on this engine's clock. Any goroutine may call it until Close.
+func (e *Engine) Take(facts []feed.Fact) {
+	for _, l := range e.loops {
+		l.mail.put(facts...)
+		l.poller.wake()
+	}
+}

@@ -1,0 +1,45 @@
+package traffic
+
+import (
+	"slices"
+
+	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/presence"
+)
+
+// This file is what a kind of traffic needs to know of a workspace that has been cut into shards.
+
+// Local returns the devices that this shard holds.
+func (w *Workspace) Local() []*device.Device {
+	from, to := w.Layout.Held()
+	return w.Devices[from:to]
+}
+
+// Auditor is the member that audits a group, or nil if another shard holds it.
+// Each group has a different one, so that no one connection runs out of requests.
+func (w *Workspace) Auditor(g int) *device.Device {
+	readers := slices.Collect(w.Groups.Readers(g).All)
+	return w.Devices[readers[g%len(readers)]]
+}
+
+// Hear notes that another shard has told of the frame with that label. A device's frames of one kind are told in order.
+func (w *Workspace) Hear(l presence.Label) {
+	if w.told[l.Holds] == nil {
+		w.told[l.Holds] = make([]uint64, w.Layout.Size)
+	}
+	w.told[l.Holds][l.Member] = max(w.told[l.Holds][l.Member], l.Number)
+}
+
+// Told reports whether a frame is of a kind that passes between shards, and if so whether this one has no more to learn of its sending.
+func (w *Workspace) Told(frame []byte) (sealed, told bool) {
+	for _, find := range w.sealed {
+		if ct, ok := find(frame); ok {
+			l, ok := presence.ReadLabel(ct)
+			if !ok || l.Member >= w.Layout.Size || w.Layout.Holds(l.Member) || int(l.Holds) >= len(w.told) {
+				return true, true
+			}
+			return true, w.told[l.Holds] != nil && l.Number <= w.told[l.Holds][l.Member]
+		}
+	}
+	return false, false
+}
