@@ -30,6 +30,7 @@ func (s *Server) commitLoop() {
 			s.locked(func() {
 				s.Rules.Stored(c.write, err)
 				s.outbound.hurry(c.author)
+				c.author.answer()
 			})
 			close(c.done)
 		}

@@ -35,6 +35,8 @@ type conn struct {
 	heard, ended time.Time // heard is when it opened, until the handshake is done
 	pinged       bool
 	waiting      bool // for its turn to be written
+	pressing     bool // it has a place among those that are served during a rest
+	answered     bool // its queue holds the answer to a frame of its own
 	writing      bool
 }
 
@@ -112,10 +114,14 @@ func (c *conn) readFrame() error {
 	now := time.Now()
 	var write *relay.Write
 	s.mu.Lock()
+	queued := c.rules.Queued()
 	if kind == websocket.MessageBinary {
 		write = s.Rules.Receive(c.rules, frame, now)
 	} else {
 		c.rules.Expel(wire.Malformed)
+	}
+	if c.rules.Queued() > queued {
+		c.answer()
 	}
 	if c.rules.Admitted() {
 		c.heard, c.pinged = now, false

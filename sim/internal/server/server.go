@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -33,14 +34,17 @@ type Server struct {
 	strangers map[string]int // connections in the handshake, by address
 	stopped   bool
 	outbound  outbound
+	writers   writers
 
-	writes  chan *commit
-	running sync.WaitGroup
+	processors int
+	writes     chan *commit
+	running    sync.WaitGroup
 }
 
 // Serve runs until ctx is done, and returns once every connection is closed.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	s.conns, s.strangers, s.writes = map[*conn]struct{}{}, map[string]int{}, make(chan *commit, maxBatch)
+	s.processors = runtime.GOMAXPROCS(0)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /relay", s.upgrade)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })

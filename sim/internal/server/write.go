@@ -2,6 +2,7 @@ package server
 
 import (
 	"runtime"
+	"time"
 
 	"wealdsim/sim/internal/framing"
 )
@@ -9,69 +10,66 @@ import (
 const (
 	// oneWrite is about how much leaves a queue for a single write to the socket.
 	oneWrite = 32 << 10
-	// crowd is how many connections must be waiting before their order matters.
-	crowd = 256
+	// perWriter is how many connections must be ready for each writer before another starts.
+	perWriter = 64
 	// yieldEvery is how many writes a writer makes before it lets readers and the store have its processor.
 	yieldEvery = 64
 )
 
-// outbound is the connections that have something to send, in the order in
-// which they got it. A few goroutines work through it with writes that never block.
-type outbound struct {
-	waiting []*conn
-	head    int
-	// hurried are written next. They keep their places in waiting too.
-	hurried []*conn
-	writers int
-	spare   []byte // the last writer's buffer, for the next
-}
-
-// next returns the connection whose turn it is, or nil.
-func (o *outbound) next() (c *conn) {
-	if len(o.hurried) > 0 {
-		c, o.hurried = o.hurried[0], o.hurried[1:]
-	} else if o.head < len(o.waiting) {
-		c = o.waiting[o.head]
-		o.waiting[o.head], c.waiting = nil, false
-		o.head++
-	}
-	return c
-}
-
-// hurry spares an ack the wait for a whole round of other connections' beats.
-func (o *outbound) hurry(c *conn) {
-	if c.waiting && len(o.waiting)-o.head > crowd {
-		o.hurried = append(o.hurried, c)
-	}
+// writers are the few goroutines that work through outbound, with writes that never block.
+type writers struct {
+	running int
+	spare   []byte      // the last one's buffer, for the next
+	alarm   *time.Timer // set during a rest, to start one at its end
 }
 
 // wake is called by the rules, with the server's lock held.
 func (c *conn) wake() {
-	s, o := c.server, &c.server.outbound
-	if c.waiting || c.writing || s.stopped {
-		return
+	s := c.server
+	if !c.writing && !s.stopped && s.outbound.add(c) {
+		s.startWriter()
 	}
-	c.waiting = true
-	if o.head > 0 && len(o.waiting) == cap(o.waiting) {
-		n := copy(o.waiting, o.waiting[o.head:])
-		clear(o.waiting[n:])
-		o.waiting, o.head = o.waiting[:n], 0
+}
+
+// answer has what is queued for a connection written without a rest.
+func (c *conn) answer() {
+	c.answered = true
+	c.wake()
+}
+
+// startWriter starts one if there is work that those running will not soon get to.
+func (s *Server) startWriter() {
+	o, w := &s.outbound, &s.writers
+	ready := o.waiting.len()
+	if w.alarm != nil {
+		ready = o.hurried.len() + o.pressing.len()
 	}
-	o.waiting = append(o.waiting, c)
-	if o.writers == 0 || (len(o.waiting)-o.head > 64*o.writers && o.writers < runtime.GOMAXPROCS(0)) {
-		o.writers++
+	if ready > perWriter*w.running && (w.running == 0 || w.running < s.processors) && !s.stopped {
+		w.running++
 		s.running.Go(s.writeLoop)
 	}
 }
 
+// rest sets the alarm for the next round.
+func (s *Server) rest() {
+	s.writers.alarm = time.AfterFunc(time.Until(s.outbound.due), func() {
+		s.locked(func() {
+			s.writers.alarm = nil
+			for range s.processors {
+				s.startWriter()
+			}
+		})
+	})
+}
+
 func (s *Server) writeLoop() {
-	o := &s.outbound
+	o, w := &s.outbound, &s.writers
 	var frames [][]byte
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	batch := o.spare
-	o.spare = nil
-	for c, n := o.next(), 1; c != nil; c, n = o.next(), n+1 {
+	batch := w.spare
+	w.spare = nil
+	for c, n := o.next(time.Now), 1; c != nil; c, n = o.next(time.Now), n+1 {
 		if c.writing {
 			continue // it is woken again when that write ends
 		}
@@ -79,6 +77,7 @@ func (s *Server) writeLoop() {
 		for size := 0; size < oneWrite; {
 			frame := s.Rules.Next(c.rules)
 			if frame == nil {
+				c.answered = false
 				break
 			}
 			frames, size = append(frames, frame), size+len(frame)
@@ -88,7 +87,9 @@ func (s *Server) writeLoop() {
 		for _, frame := range frames {
 			batch = framing.Append(batch, frame)
 		}
-		_, _ = c.stream.Write(batch) // the reader finds a broken connection
+		if len(batch) > 0 {
+			_, _ = c.stream.Write(batch) // the reader finds a broken connection
+		}
 		draining := c.stream.Draining()
 		if n%yieldEvery == 0 {
 			runtime.Gosched()
@@ -104,8 +105,11 @@ func (s *Server) writeLoop() {
 			s.locked(c.wrote)
 		})
 	}
-	o.writers--
-	o.spare = batch
+	w.running--
+	w.spare = batch
+	if o.waiting.len() > 0 && w.alarm == nil {
+		s.rest()
+	}
 }
 
 func (c *conn) wrote() {
