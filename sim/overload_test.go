@@ -67,11 +67,14 @@ func TestALoadThatTheMachineCannotMakeIsForeseen(t *testing.T) {
 		says      string
 	}{
 		{two, 1, "population.devices=100000", ""},
-		{half, 1, "population.devices=100000", "needs 2 workers"},
-		{two, 1, "population.devices=1000000", "needs 5 workers"},
-		{two, 5, "population.devices=1000000", ""},
+		{half, 1, "population.devices=100000", "needs 3 workers"},
+		{two, 1, "population.devices=1000000", "needs 6 workers"},
+		{two, 6, "population.devices=1000000", ""},
 		{results.Machine{Cores: 64, Memory: 1 << 30}, 1, "population.devices=200000", "needs 4 workers"},
-		{two, 1, "population.devices=20 writers.size=1MiB writers.rate=100/s", "a workspace runs on one core"},
+		{two, 1, "population.devices=20 writers.size=1MiB writers.rate=100/s", "workers on machines like this one"},
+		{two, 1, "population.devices=3200 population.one_workspace=yes", ""},
+		{half, 1, "population.devices=4000 population.one_workspace=yes", "needs 2 workers"},
+		{half, 2, "population.devices=4000 population.one_workspace=yes", ""},
 	} {
 		p := must(plan.New(load(t, "steady", strings.Fields(c.overrides)...)))
 		got := forecast.Generator{Machine: c.machine, Machines: c.machines, Slowness: 1}.Shortfall(p, p.Workspaces)

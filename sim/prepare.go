@@ -24,6 +24,8 @@ func prepare(s scenarios.Scenario, opts Options) (p *plan.Plan, engine conduct.R
 	case err != nil:
 	case opts.Cores != 0 && opts.Calibration == "", opts.Calibration != "" && !opts.Virtual:
 		err = errors.New("--cores needs --calibration, and that needs --virtual")
+	case opts.Loops < 0 || opts.Loops > mostLoops:
+		err = fmt.Errorf("--loops takes from 1 to %d, or 0 for as many as the load needs", mostLoops)
 	case opts.Virtual:
 		engine, err = opts.inVirtualTime(s)
 	default:
@@ -43,7 +45,7 @@ func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
 	_, badSource := socket.ParseSources(o.SourceAddresses)
 	engine := &conduct.Sockets{
 		Target: o.Target, Sources: o.SourceAddresses, Shard: o.Shard, Report: o.Progress, Warn: o.Warn, Portable: o.portable, Partner: o.partner,
-		Workers: conduct.Workers{Local: o.Workers, Remote: o.RemoteWorkers, NATS: o.NATS},
+		Workers: conduct.Workers{Local: o.Workers, Remote: o.RemoteWorkers, NATS: o.NATS}, Loops: o.Loops,
 	}
 	return engine, cmp.Or(o.Target.Check(p.Scenario), badSource, o.checkSpread(p))
 }
@@ -52,6 +54,9 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 	t := o.Target
 	if o.Shard != nil {
 		return nil, errors.New("--shard splits a run on sockets among machines, and --virtual runs all of it in this process; leave one of them out")
+	}
+	if o.Loops != 0 {
+		return nil, errors.New("--loops shares sockets among event loops, and --virtual has no sockets; leave one of them out")
 	}
 	otherRelay := !t.Started() || t.RelayBin != "" || t.DatabaseURL != "" || t.KeyFile != "" || t.Hubs > 1
 	if otherRelay || t.CPUs != "" || len(o.SourceAddresses) > 0 || o.spread() {

@@ -29,6 +29,8 @@ type Options struct {
 	// Workers is how many worker processes to start on this machine, and RemoteWorkers how many
 	// more to wait for. They share the devices. With none, this process has them all.
 	Workers, RemoteWorkers int
+	// Loops is how many event loops each process shares its devices among. With 0, it is as many as the load needs and the machine allows.
+	Loops int
 	// NATS is how the workers are reached.
 	NATS NATS
 	// Shard, if set, runs only that part of the workspaces, for Merge.

@@ -75,6 +75,8 @@ func addEngine(cmd *cobra.Command, opts *sim.Options) {
 	cmd.Flags().StringVar(&opts.Calibration, "calibration", "",
 		"give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")
 	cmd.Flags().IntVar(&opts.Cores, "cores", 0, "give the calibrated relay `N` cores (default: as many as were measured)")
+	cmd.Flags().IntVar(&opts.Loops, "loops", 0,
+		"share each process's devices among `N` event loops (default: as many as the load needs and the machine allows)")
 	cmd.Flags().IntVar(&opts.Workers, "workers", 0, "spread the devices over `N` worker processes on this machine")
 	cmd.Flags().IntVar(&opts.RemoteWorkers, "remote-workers", 0,
 		"and over `N` that join with wealdsim worker; the token comes from "+sim.TokenVariable)

@@ -25,7 +25,7 @@ func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Take a share of runs from another machine",
-		Long: "Join the NATS server of a run with --remote-workers, and take whole workspaces from its queue. " +
+		Long: "Join the NATS server of a run with --remote-workers, and take a share of its devices from its queue. " +
 			"The token comes from " + sim.TokenVariable + ".",
 		Example: `  wealdsim worker --nats-url nats://10.0.0.5:4222
   wealdsim run steady --devices 60,000 --target ws://10.0.0.9:8443 --remote-workers 4 --nats-listen 10.0.0.5:4222`,

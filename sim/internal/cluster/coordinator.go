@@ -17,10 +17,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wealdsim/internal/version"
-	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/child"
-	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/target"
 )
 
@@ -59,17 +58,19 @@ type part struct {
 	report
 	heard    time.Time // zero until a worker has taken it
 	measured results.Measurements
+	// born is the second of the coordinator's clock nearest to the start of the worker's engine.
+	// It is worked out once, so that no second has two of the worker's samples, or none.
+	born int
 }
 
 // Coordinate queues the work and starts the local workers. The coordinator must be closed.
 func Coordinate(ctx context.Context, cfg Config) (*Coordinator, error) {
 	cfg.Job.Version, cfg.Job.Run, cfg.Job.Parts = version.String(), rand.Text(), cfg.Local+cfg.Remote
-	c := &Coordinator{cfg: cfg, parts: make([]part, cfg.Job.Parts)}
+	c := &Coordinator{cfg: cfg, epoch: time.Now(), parts: make([]part, cfg.Job.Parts)}
 	if err := c.open(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
-	c.epoch = time.Now()
 	return c, nil
 }
 
@@ -151,6 +152,7 @@ func (c *Coordinator) queue(ctx context.Context, work jetstream.Stream) error {
 
 func (c *Coordinator) hear(msg jetstream.Msg) {
 	var r report
+	now := c.Now()
 	if json.Unmarshal(msg.Data(), &r) != nil || r.Part < 0 || r.Part >= len(c.parts) {
 		return
 	}
@@ -164,17 +166,20 @@ func (c *Coordinator) hear(msg jetstream.Msg) {
 		if err != nil {
 			r.Stored = false
 			if r.Done {
-				r.Failure = "its measurements could not be read: " + err.Error()
+				r.Failure = cause.Pack(fmt.Errorf("its measurements could not be read: %w", err))
 			}
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	p := &c.parts[r.Part]
+	if p.heard.IsZero() {
+		p.born = int((now - r.Age).Round(time.Second) / time.Second)
+	}
 	for _, s := range r.Samples {
-		s.Second += int(c.start / time.Second)
+		s.Second += p.born
 		c.cfg.Emit(s)
 	}
-	p := &c.parts[r.Part]
 	p.report, p.heard = r, time.Now()
 	if r.Stored {
 		p.measured = measured
@@ -207,26 +212,18 @@ func (c *Coordinator) each(f func(i int, p *part)) {
 // lost says why a worker's part will never be whole, or returns nil.
 func (p *part) lost(i int) error {
 	switch {
-	case p.Failure != "":
-		failure := fmt.Errorf("worker %d: %s", i+1, words.Plain(p.Failure))
-		known := []error{device.ErrFull, device.ErrNotAdmitted, device.ErrOwnLimit}
-		if k := slices.IndexFunc(known, func(err error) bool { return err.Error() == p.Cause }); k >= 0 {
-			return caused{failure, known[k]}
+	case p.Failure != nil:
+		f := *p.Failure
+		// What keeps devices out concerns the whole run, unless it is a limit of one machine.
+		if !f.Stuck || f.Cause == cause.OwnLimit.Counter {
+			f.Text = fmt.Sprintf("worker %d: %s", i+1, f.Text)
 		}
-		return failure
+		return f.Unpack(p.Attempts)
 	case !p.Done && !p.heard.IsZero() && time.Since(p.heard) > lostAfter:
 		return fmt.Errorf("worker %d was lost, and its share is not run again", i+1)
 	}
 	return nil
 }
-
-// caused is an error that has crossed the network, with the known one that it wrapped.
-type caused struct {
-	error
-	cause error
-}
-
-func (c caused) Unwrap() error { return c.cause }
 
 // LocalWorkers lists the processes of the workers that it started.
 func (c *Coordinator) LocalWorkers() (pids []int) {
@@ -243,13 +240,18 @@ func (c *Coordinator) Now() time.Duration { return time.Since(c.epoch) }
 func (c *Coordinator) Joined() (online, of int, err error) {
 	c.say(false)
 	absent := 0
+	var attempts cause.History
 	c.each(func(i int, p *part) {
+		attempts.Add(p.Attempts)
 		online, err = online+p.Online, cmp.Or(err, p.lost(i))
 		if p.heard.IsZero() {
 			absent++
 		}
 		of += p.Of
 	})
+	if stuck, ok := errors.AsType[*cause.Stuck](err); ok {
+		stuck.History = attempts
+	}
 	for _, p := range c.children {
 		if p.Exited() && absent > 0 {
 			err = cmp.Or(err, p.Obituary())
@@ -309,7 +311,9 @@ func (c *Coordinator) Waiting() (sum results.Histogram) {
 func (c *Coordinator) Elsewhere() (sum results.Usage, lost error) {
 	c.each(func(i int, p *part) {
 		sum.Add(p.Usage)
-		lost = cmp.Or(lost, p.lost(i))
+		if p.Failure == nil || !p.Failure.Stuck { // one that gave up connecting has said what it cost
+			lost = cmp.Or(lost, p.lost(i))
+		}
 	})
 	return sum, lost
 }

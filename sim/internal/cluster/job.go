@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/placement"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/socket"
@@ -36,6 +37,8 @@ type Job struct {
 	Door        target.Door
 	Placement   placement.Placement
 	PresenceOff bool
+	// Loops is as in socket.Config, for each worker.
+	Loops int
 }
 
 // Dialer returns what connects to the job's relays from those addresses. connections is how many this machine may make.
@@ -72,9 +75,12 @@ type control struct {
 type report struct {
 	Part       int
 	Online, Of int
-	// Failure says why the worker cannot go on, and Cause is the text of a known error that it wraps.
-	Failure, Cause string
-	// Samples have their seconds counted from the start of the load.
+	// Attempts is how connecting has gone. It is sent until the load starts.
+	Attempts cause.History
+	// Failure, if set, says why the worker cannot go on.
+	Failure *cause.Failure
+	// Age is how long the worker's engine has run. Samples have their seconds counted from its start.
+	Age     time.Duration
 	Samples []results.Sample
 	Waiting results.Histogram
 	Usage   results.Usage

@@ -14,6 +14,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/socket"
@@ -21,7 +22,7 @@ import (
 	"wealdsim/sim/internal/watch"
 )
 
-// storeEvery is how often measurements are stored, and so the most that a lost worker takes with it.
+// storeEvery is how often measurements are stored under load, and so the most that a lost worker takes with it.
 const storeEvery = 2 * time.Second
 
 // share is one job being done.
@@ -56,18 +57,16 @@ func (s *share) publish(r report) error {
 	return err
 }
 
-// fail tells the coordinator why the job cannot be done, and returns that.
+// fail tells the coordinator why the job cannot be done, with all that has been measured, and returns that.
 func (s *share) fail(err error) error {
-	r := report{Failure: err.Error()}
-	for _, known := range []error{device.ErrFull, device.ErrNotAdmitted, device.ErrOwnLimit} {
-		if errors.Is(err, known) {
-			r.Cause = known.Error()
-		}
-	}
+	r := report{Failure: cause.Pack(err)}
+	var unstored error
 	if s.engine != nil {
 		r.Online, r.Of, _ = s.engine.Joined()
+		unstored = s.store(&r)
+		s.describe(&r)
 	}
-	return errors.Join(err, s.publish(r))
+	return errors.Join(err, unstored, s.publish(r))
 }
 
 func (s *share) open(ctx context.Context, sources []string) (err error) {
@@ -89,7 +88,7 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	}
 	cfg := socket.Config{
 		Plan: p, Workspaces: plan.Deal(p.Workspaces, s.job.Part, s.job.Parts),
-		Secret: s.job.Secret, Placement: s.job.Placement, PresenceOff: s.job.PresenceOff, Emit: s.emit,
+		Secret: s.job.Secret, Placement: s.job.Placement, PresenceOff: s.job.PresenceOff, Emit: s.emit, Loops: s.job.Loops,
 	}
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
 		return fmt.Errorf("%w: %w", device.ErrOwnLimit, err)
@@ -199,28 +198,41 @@ func (s *share) report() (err error) {
 	}
 	s.done = s.started && s.engine.Done()
 	s.sample()
-	r := report{Usage: s.usage, Done: s.done}
+	r := report{Done: s.done}
 	r.Online, r.Of, err = s.engine.Joined()
 	if err != nil && !s.started {
 		return err
 	}
-	if !s.started {
-		return s.publish(r)
-	}
-	if r.Done || s.engine.Now()-s.storedAt >= storeEvery {
-		ctx, cancel := brief()
-		defer cancel()
-		if _, err := s.objects.PutBytes(ctx, objectName(s.job.Part), encode(s.engine.Measurements())); err != nil {
+	// While devices connect, another worker may give up at any moment, and the diagnosis then needs the counts of all.
+	if !s.started || r.Done || s.engine.Now()-s.storedAt >= storeEvery {
+		if err := s.store(&r); err != nil {
 			return err
 		}
-		r.Stored, s.storedAt = true, s.engine.Now()
 	}
-	r.Waiting = s.engine.Waiting()
-	s.mu.Lock()
-	r.Samples, s.samples = s.samples, nil
-	s.mu.Unlock()
-	for i := range r.Samples {
-		r.Samples[i].Second -= int(s.load.From.Round(time.Second) / time.Second)
-	}
+	s.describe(&r)
 	return s.publish(r)
+}
+
+// store puts the measurements so far into the object store, and says so in the report.
+func (s *share) store(r *report) error {
+	ctx, cancel := brief()
+	defer cancel()
+	if _, err := s.objects.PutBytes(ctx, objectName(s.job.Part), encode(s.engine.Measurements())); err != nil {
+		return err
+	}
+	r.Stored, s.storedAt = true, s.engine.Now()
+	return nil
+}
+
+// describe fills in how the devices are doing, and hands over the samples since the last report.
+func (s *share) describe(r *report) {
+	if s.started {
+		r.Waiting = s.engine.Waiting()
+	} else {
+		r.Attempts = s.engine.Attempts()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r.Samples, s.samples = s.samples, nil
+	r.Usage, r.Age = s.usage, s.engine.Now()
 }

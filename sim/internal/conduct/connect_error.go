@@ -39,11 +39,7 @@ func joinFailure(online, of int, err error) error {
 	}
 	e.AtGate = errors.Is(err, cause.Gate) || errors.Is(err, cause.RateLimited)
 	remedy := ""
-	switch {
-	case !errors.Is(err, device.ErrNotAdmitted):
-	case online > 0: // on another worker than the one that was denied
-		remedy = "; " + cause.DeniedInError
-	default:
+	if errors.Is(err, device.ErrNotAdmitted) {
 		remedy = ". No device got in on any try: a real relay lets in only the keys in its database, " +
 			"so --database-url must name the one that it uses, or --key must be its founder's"
 	}

@@ -33,7 +33,8 @@ type Sockets struct {
 	// Warn, if set, is told at once what the user should know before waiting for the run.
 	Warn    func(string)
 	Partner *Partner
-	// Portable is as in socket.Config.
+	// Loops and Portable are as in socket.Config.
+	Loops    int
 	Portable bool
 	// Afterwards, if set, gets the target once the devices have gone and before it is stopped.
 	Afterwards func(*target.Target)
@@ -84,7 +85,9 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	defer restoreProcessors()
 	rec.Summary().Target = t.Name
 
-	job := cluster.Job{Scenario: rec.Plan.Scenario.YAML(), Secret: secret, PresenceOff: t.PresenceOff, Door: t.Door(), Placement: t.Placement()}
+	job := cluster.Job{
+		Scenario: rec.Plan.Scenario.YAML(), Secret: secret, PresenceOff: t.PresenceOff, Door: t.Door(), Placement: t.Placement(), Loops: s.Loops,
+	}
 	dialer, err := job.Dialer(s.Sources, plan.Connections(workspaces))
 	if err == nil {
 		err = dialer.Reach(ctx)
@@ -110,7 +113,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	} else {
 		e, err = socket.Start(ctx, socket.Config{
 			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
-			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable, Epoch: epoch,
+			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable, Epoch: epoch, Loops: s.Loops,
 		})
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -14,10 +13,13 @@ import (
 
 // What the generator's work costs at a Slowness of 1, in seconds of CPU.
 const (
-	frameCost, frameCostOverTLS = 2.5e-6, 3.2e-6
+	// readCost is for one read of a socket, however many frames it brings. Each of those adds frameCost, and over TLS recordCost too.
+	readCost, frameCost, recordCost = 4e-6, 0.15e-6, 0.7e-6
 	// These are for each byte that it reads, and for each that it seals, hashes and writes.
 	readByteCost, writeByteCost = 0.6e-9, 3e-9
 
+	// mostReads is how often a busy generator reads one socket in a second. Frames that come faster share a read.
+	mostReads = 20
 	// deviceMemory is for one device over TLS, in bytes.
 	deviceMemory = 20 << 10
 	// coresALoop is the work that is worth a loop of its own. Each further loop wakes for fewer frames at a time.
@@ -27,10 +29,13 @@ const (
 func generatorCores(secure bool) func(demand.Stretch) float64 {
 	each := frameCost
 	if secure {
-		each = frameCostOverTLS
+		each += recordCost
 	}
 	return func(s demand.Stretch) float64 {
-		return s.Weigh(func(p *results.Part) float64 { return each*p.Frames + p.Making }) + readByteCost*s.BytesOut + writeByteCost*s.BytesIn
+		received := s.Weigh(func(p *results.Part) float64 { return p.Frames })
+		making := s.Weigh(func(p *results.Part) float64 { return p.Making })
+		reads := min(received, mostReads*s.Connections)
+		return readCost*reads + each*received + making + readByteCost*s.BytesOut + writeByteCost*s.BytesIn
 	}
 }
 
@@ -72,21 +77,15 @@ type Generator struct {
 // Shortfall says why the generator cannot make that load, and what could. It is empty if it can.
 func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
 	peak, cores := peakCores(p, workspaces, g.Secure)
-	largest := slices.MaxFunc(workspaces, func(a, b plan.Workspace) int { return a.Size - b.Size })
-	_, inOne := peakCores(p, []plan.Workspace{largest}, g.Secure)
-	cores, inOne = cores*g.Slowness, inOne*g.Slowness
+	cores *= g.Slowness
 	memory, have := float64(plan.Connections(workspaces))*deviceMemory, g.Machine.Usable()
 	needed := int(math.Ceil(max(cores/have, memory/float64(max(g.Machine.Memory, 1)))))
-	if needed <= g.Machines && inOne <= min(have, 1) {
+	if needed <= g.Machines {
 		return ""
 	}
 	text := fmt.Sprintf("The generator will probably fall behind. At its peak this load is %s frames and %s a second, "+
 		"which take about %.1f cores and %s to make and check, and this machine allows %s cores and %s. ",
 		words.Count(int(peak.Weigh(frames))), words.Bytes(peak.BytesIn+peak.BytesOut),
 		cores, words.Bytes(memory), words.Number(have), words.Bytes(g.Machine.Memory))
-	if inOne > 1 {
-		return text + fmt.Sprintf("It would need %d workers, but a workspace runs on one core, and its largest needs %.1f. Lighten that one.",
-			max(needed, int(math.Ceil(inOne))), inOne)
-	}
-	return text + fmt.Sprintf("It needs %d workers on machines like this one; see --remote-workers.", max(needed, 2))
+	return text + fmt.Sprintf("It needs %d workers on machines like this one; see --remote-workers.", needed)
 }

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,13 +17,34 @@ type Live struct {
 
 	mu     sync.Mutex
 	total  results.Measurements
-	levels map[results.Gauge]level
+	levels map[results.Gauge]levels
 }
 
-// level is a gauge's newest second, to which each part of the run adds its share.
+// remembered is how many seconds of a gauge are kept. It is longer than a worker may be silent before it counts as lost.
+const remembered = 15
+
+// levels are a gauge's newest seconds. Each loop of each worker adds its share to each of them, in its own time.
+type levels map[int]level
+
 type level struct {
-	second int
+	shares int
 	value  float64
+}
+
+func (ls levels) add(second int, share float64) {
+	ls[second] = level{ls[second].shares + 1, ls[second].value + share}
+	maps.DeleteFunc(ls, func(old int, _ level) bool { return old <= second-remembered })
+}
+
+// whole is the value of the newest second that lacks no share.
+func (ls levels) whole() float64 {
+	var best level
+	for _, second := range slices.Sorted(maps.Keys(ls)) {
+		if ls[second].shares >= best.shares {
+			best = ls[second]
+		}
+	}
+	return best.value
 }
 
 var (
@@ -38,7 +61,7 @@ func ServeLive(address string) (l *Live, err error) {
 	if address == "" {
 		return nil, nil
 	}
-	l = &Live{levels: map[results.Gauge]level{}}
+	l = &Live{levels: map[results.Gauge]levels{}}
 	l.stop, err = Serve(address, prometheus.CollectorFunc(l.collect))
 	if err != nil {
 		return nil, err
@@ -62,10 +85,10 @@ func (l *Live) Add(s results.Sample) {
 	defer l.mu.Unlock()
 	l.total.Add(results.Measurements{Counters: s.Counts, Histograms: s.Latency})
 	for g, v := range s.Gauges {
-		if l.levels[g].second == s.Second {
-			v += l.levels[g].value
+		if l.levels[g] == nil {
+			l.levels[g] = levels{}
 		}
-		l.levels[g] = level{s.Second, v}
+		l.levels[g].add(s.Second, v)
 	}
 }
 
@@ -81,7 +104,7 @@ func (l *Live) collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(desc(name+"_total", c.Spec().Means), prometheus.CounterValue, float64(l.total.Counters[c]))
 	}
 	for g, help := range liveGauges {
-		out <- prometheus.MustNewConstMetric(desc(string(g), help), prometheus.GaugeValue, l.levels[g].value)
+		out <- prometheus.MustNewConstMetric(desc(string(g), help), prometheus.GaugeValue, l.levels[g].whole())
 	}
 	for _, spec := range results.Latencies() {
 		m, name := spec.Measure, spec.Metric

@@ -47,6 +47,8 @@ type Config struct {
 	Epoch time.Time
 	// Portable reads sockets as every system but Linux does, with a goroutine for each.
 	Portable bool
+	// Loops is how many event loops share the devices. With 0, it is as many as the load needs and the machine allows.
+	Loops int
 }
 
 // Engine is a run in progress. Its methods are for one goroutine.
