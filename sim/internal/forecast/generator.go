@@ -19,7 +19,9 @@ const (
 	readByteCost, writeByteCost = 0.6e-9, 3e-9
 
 	// mostReads is how often a busy generator reads one socket in a second. Frames that come faster share a read.
-	mostReads = 20
+	mostReads = 16
+	// idleCores is what a generator takes under any load, for its timers and for watching the relay.
+	idleCores = 0.025
 	// deviceMemory is for one device over TLS, in bytes.
 	deviceMemory = 20 << 10
 	// coresALoop is the work that is worth a loop of its own. Each further loop wakes for fewer frames at a time.
@@ -77,7 +79,7 @@ type Generator struct {
 // Shortfall says why the generator cannot make that load, and what could. It is empty if it can.
 func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
 	peak, cores := peakCores(p, workspaces, g.Secure)
-	cores *= g.Slowness
+	cores = (idleCores + cores) * g.Slowness
 	memory, have := float64(plan.Connections(workspaces))*deviceMemory, g.Machine.Usable()
 	needed := int(math.Ceil(max(cores/have, memory/float64(max(g.Machine.Memory, 1)))))
 	if needed <= g.Machines {
