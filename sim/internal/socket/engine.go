@@ -67,7 +67,7 @@ type Engine struct {
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{cfg: cfg, loosen: heap.Tighten(plan.Connections(cfg.Workspaces), heap.LargeOnSockets)}
 	e.ctx, e.stop = context.WithCancel(context.Background())
-	n := forecast.Loops(cfg.Plan, cfg.Workspaces)
+	n := cmp.Or(cfg.Loops, forecast.Loops(cfg.Plan, cfg.Workspaces))
 	for i := range n {
 		part := plan.Deal(cfg.Workspaces, i, n)
 		if len(part) == 0 {
