@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test race faults pools bench install dist
+.PHONY: build run test race faults shards pools bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -24,12 +24,16 @@ race:
 faults:
 	WEALDSIM_POOLS=1 go test -run LastingFaultsAreCaught -timeout 30m -v ./sim
 
+# Every broken and legal hub on 1, 2 and 4 shards, in virtual time.
+shards:
+	WEALDSIM_POOLS=1 go test -run 'EachBrokenHubIsCaught$$|EachLegalHubPassesEveryScenario$$' -timeout 30m ./sim
+
 # The pools of broken and legal hubs, on real sockets over TLS.
 pools:
 	WEALDSIM_POOLS=1 go test -run PoolsOverTLS -timeout 30m -v ./sim
 
 bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/server
 
 install: build
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin'

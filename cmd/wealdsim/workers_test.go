@@ -49,6 +49,21 @@ func TestWorkersAndShardsCountWhatOneProcessCounts(t *testing.T) {
 	wealdsim(t, with("merge", shards[0], shards[0])).exits(2, "given twice")
 }
 
+func TestOneWorkspaceIsSharedAmongLoopsAndWorkers(t *testing.T) {
+	t.Parallel()
+	run := with("run", "smoke", "--devices", "24", "--set", "population.one_workspace=yes", "--duration", "4s", "--out", "out")
+	alone, loops, workers := wealdsim(t, run, with("--loops", "1")), wealdsim(t, run, with("--loops", "4")), wealdsim(t, run, with("--workers", "2", "--loops", "2"))
+	one := alone.exits(0).result().Summary.Ledger
+	for name, other := range map[string]*program{"four loops": loops, "two workers": workers} {
+		ledger := other.exits(0).result().Summary.Ledger
+		for _, debt := range []results.Debt{results.OwedBeats, results.OwedAcks, results.OwedEnvelopes} {
+			if ledger[debt].Owed != one[debt].Owed || one[debt].Owed == 0 {
+				t.Errorf("on %s the %s are %+v, and on one loop %+v", name, debt, ledger[debt], one[debt])
+			}
+		}
+	}
+}
+
 func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
 	t.Parallel()
 	borrowed := httptest.NewTLSServer(nil)
@@ -124,6 +139,9 @@ func TestWorkersOnOtherHosts(t *testing.T) {
 			workers := []*program{n.on(t, 2, worker...), n.on(t, 3, worker...)}
 			run := func(duration string) *program {
 				remote := with("--duration", duration, "--target", "ws://10.77.0.2:8443", "--remote-workers", "2")
+				if embedded {
+					remote = append(remote, "--set", "population.one_workspace=yes")
+				}
 				return n.on(t, 0, slices.Concat(with("wealdsim"), tiny, remote, nats)...)
 			}
 			run("2s").exits(0, "20 connected", "PASS")
