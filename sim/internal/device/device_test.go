@@ -2,7 +2,6 @@ package device
 
 import (
 	"errors"
-	"math/rand/v2"
 	"os/exec"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func dialled(t *testing.T, seed uint64) *client {
 	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 2, 1)
 	home := &Home{
 		Clock: &clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, Stream: &observe.Stream{}, Keys: keys,
-		Groups: members.New(2, []members.Set{members.First(2)}), Rand: rand.New(rand.NewPCG(seed, 0)), Heads: []uint64{0},
+		Groups: members.New(2, []members.Set{members.First(2)}), Seed: seed, Heads: []uint64{0},
 	}
 	c := &client{Device: New(home, 0, wire.MaxVersion), t: t, clock: home.Clock, group: keys.Groups[0]}
 	observe.On(home.Stream, func(o observe.NotConnected) { c.failures = append(c.failures, o.Err) })
