@@ -10,10 +10,15 @@ import (
 // Most of what a frame costs is the kernel's work for one read, which sends a TCP ack. So a busy socket is read for several frames
 // at a time. Each arrival is still noticed at once, and asking how many bytes wait, which is cheap, gives every byte its time.
 const (
-	// batchFor is how long bytes may wait. A socket whose frames come further apart than that is read at once.
-	batchFor = 150 * time.Millisecond
+	// batchFor is how long bytes may wait for more, and overdueAfter how long if no more come.
+	batchFor, overdueAfter = 180 * time.Millisecond, 200 * time.Millisecond
+	// quietAfter is the longest gap between a socket's frames at which they still wait for each other.
+	quietAfter = 75 * time.Millisecond
 	// These keep what waits to a small part of the socket's buffer, so that the relay never finds its window closing.
-	batchBytes, batchArrivals = 16 << 10, 16
+	batchBytes, batchArrivals = 16 << 10, 36
+	// A workspace's sockets get the same frames, so with equal limits all would be read in one long pass.
+	// Each takes its own share of batchFor and batchArrivals instead, from leastShare to wholeShare.
+	leastShare, wholeShare = 24, 36
 	// promptFor is how long a device that has sent something is read at once, since it may have to act on the answer.
 	promptFor = 300 * time.Millisecond
 )
@@ -37,13 +42,19 @@ type waiting struct {
 	since time.Duration
 }
 
+// full reports whether a socket's batch has all the arrivals, or has had all the time, that it may.
+func (s *fdPort) full(now time.Duration) bool {
+	share := leastShare + s.fd%(wholeShare-leastShare+1)
+	return len(s.arrivals) >= batchArrivals*share/wholeShare ||
+		(len(s.arrivals) > 0 && now-s.arrivals[0].at >= batchFor*time.Duration(share)/wholeShare)
+}
+
 // postpone takes note of a socket's new bytes, and reports whether they can wait for more.
 func (s *fdPort) postpone() bool {
 	p := s.poller
 	now, before := p.loop.engine.Now(), s.readyAt
 	s.readyAt = now
-	full := len(s.arrivals) == batchArrivals || (len(s.arrivals) > 0 && now-s.arrivals[0].at >= batchFor)
-	if full || now-before > batchFor/2 || now-s.wroteAt < promptFor || s.conn.transport.probing {
+	if s.full(now) || now-before > quietAfter || now-s.wroteAt < promptFor || s.conn.transport.probing {
 		return false
 	}
 	var bytes int32
@@ -61,6 +72,7 @@ func (s *fdPort) postpone() bool {
 // hand gives the connection what one read has brought, each part with its own time. since is that of the last byte.
 func (s *fdPort) hand(data []byte, since time.Duration) {
 	l, done := s.poller.loop, 0
+	l.setClock(l.engine.Now())
 	for _, a := range s.arrivals {
 		if end := min(a.bytes, len(data)); end > done {
 			l.received(s.conn, data[done:end], min(a.at, since))
@@ -74,7 +86,7 @@ func (s *fdPort) hand(data []byte, since time.Duration) {
 
 // readOverdue reads the sockets whose bytes have waited long enough, and to which no more have come.
 func (p *epoller) readOverdue(now time.Duration) {
-	for ; len(p.postponed) > 0 && now-p.postponed[0].since > batchFor*4/3; p.postponed = p.postponed[1:] {
+	for ; len(p.postponed) > 0 && now-p.postponed[0].since > overdueAfter; p.postponed = p.postponed[1:] {
 		w := p.postponed[0]
 		if s := w.port; len(s.arrivals) > 0 && s.arrivals[0].at == w.since && !s.held {
 			s.read(false)

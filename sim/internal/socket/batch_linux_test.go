@@ -62,3 +62,23 @@ func TestFramesThatAreReadTogetherKeepTheirOwnTimes(t *testing.T) {
 		t.Errorf("frames that were noticed at %v are dated %v", noticed, d.dates)
 	}
 }
+
+func TestSocketsWithTheSameFramesAreNotAllReadInOnePass(t *testing.T) {
+	for _, gap := range []time.Duration{time.Millisecond, 7 * time.Millisecond} {
+		ports := make([]fdPort, 100)
+		for now := time.Duration(0); now < time.Second; now += gap {
+			read := 0
+			for fd := range ports {
+				s := &ports[fd]
+				if s.fd = fd; s.full(now) {
+					s.arrivals, read = nil, read+1
+				} else if s.arrivals = append(s.arrivals, arrival{at: now}); len(s.arrivals) > batchArrivals || now-s.arrivals[0].at > batchFor {
+					t.Fatalf("%d frames have waited %v", len(s.arrivals), now-s.arrivals[0].at)
+				}
+			}
+			if read > len(ports)/2 {
+				t.Fatalf("with a frame every %v, %d of %d sockets are read at %v", gap, read, len(ports), now)
+			}
+		}
+	}
+}

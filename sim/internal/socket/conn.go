@@ -68,10 +68,14 @@ func (c *conn) decrypt(data []byte) error {
 		if err := c.reader.Read(l.plain[:n], c); err != nil {
 			return err
 		}
-		if failed == errDry { //nolint:errorlint // Package tls returns it as it is, once for every read of a socket.
+		if failed == errDry { //nolint:errorlint // Package tls returns it as it is.
 			break
 		} else if failed != nil {
 			return hungUp(failed)
+		}
+		// l.plain has room for any record. With no data, TLS is giving up what it read ahead, which may be several.
+		if len(data) > 0 && len(c.under.in) == 0 {
+			break
 		}
 	}
 	c.flushSealed() // TLS answers a new key with its own

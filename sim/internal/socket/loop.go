@@ -134,10 +134,9 @@ func (l *loop) fireTimers() {
 }
 
 // received hands a connection bytes that the kernel has had since that time, which is when their frames count as having come.
+// The caller has set the clock since it read them.
 func (l *loop) received(c *conn, data []byte, since time.Duration) {
-	now := l.engine.Now()
-	l.setClock(now)
-	l.clock.Now = min(max(since, c.resumedAt, now-longestCredit), now)
+	l.clock.Now = min(max(since, c.resumedAt, l.awake-longestCredit), l.awake)
 	c.take(data)
 }
 

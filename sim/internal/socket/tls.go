@@ -2,6 +2,7 @@ package socket
 
 import (
 	"crypto/tls"
+	"encoding/binary"
 	"net"
 	"sync/atomic"
 )
@@ -12,6 +13,30 @@ type underlay struct {
 	net.Conn // nil once a loop has taken over
 	in       []byte
 	out      *[]byte
+	records
+}
+
+// records follows where the records of a TLS stream end. TLS is given one at a time, so once it has opened
+// the last that a loop has read it holds no other, and need not be asked. Asking costs nearly as much as opening one.
+type records struct {
+	header [5]byte
+	// filled is how much of the header has passed, and left how much of the body has yet to.
+	filled, left int
+}
+
+// follow passes over the next bytes of the stream as far as the end of a record, and returns how many that is.
+func (r *records) follow(b []byte) int {
+	n := 0
+	if r.left == 0 {
+		n = copy(r.header[r.filled:], b)
+		if r.filled += n; r.filled < len(r.header) {
+			return n
+		}
+		r.filled, r.left = 0, int(binary.BigEndian.Uint16(r.header[3:]))
+	}
+	body := min(r.left, len(b)-n)
+	r.left -= body
+	return n + body
 }
 
 // errDry says that all which the loop has read is used up. Package tls takes a temporary error as "try again later".
@@ -25,12 +50,16 @@ func (dry) Temporary() bool { return true }
 
 func (u *underlay) Read(b []byte) (int, error) {
 	if u.Conn != nil {
-		return u.Conn.Read(b)
+		n, err := u.Conn.Read(b)
+		for rest := b[:n]; len(rest) > 0; {
+			rest = rest[u.follow(rest):]
+		}
+		return n, err
 	}
 	if len(u.in) == 0 {
 		return 0, errDry
 	}
-	n := copy(b, u.in)
+	n := copy(b, u.in[:u.follow(u.in[:min(len(b), len(u.in))])])
 	u.in = u.in[n:]
 	return n, nil
 }

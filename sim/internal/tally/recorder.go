@@ -1,70 +1,64 @@
 package tally
 
 import (
-	"sync"
+	"math/bits"
 	"time"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"wealdsim/results"
 )
 
-const longest = 7 * 24 * time.Hour
+const (
+	longest = 7 * 24 * time.Hour
+	// A bucket holds the microseconds that share so many leading bits. These are HdrHistogram's buckets for three digits, and for two.
+	fineBits, coarseBits = 11, 8
+)
 
-// Recorder collects durations. The zero value is ready, and costs nothing until it is used.
+// Recorder collects durations. The zero value is ready, and its memory follows the longest sample.
 type Recorder struct {
 	// Coarse keeps two digits rather than three, for a recorder that is read every second.
 	Coarse bool
-	hdr    *hdrhistogram.Histogram
+	counts []int64 // by bucket
+}
+
+func (r *Recorder) leadingBits() int {
+	if r.Coarse {
+		return coarseBits
+	}
+	return fineBits
 }
 
 // Record adds a sample.
 func (r *Recorder) Record(d time.Duration) {
-	if r.hdr == nil {
-		digits := 3
-		if r.Coarse {
-			digits = 2
-		}
-		r.hdr = hdrhistogram.New(1, longest.Microseconds(), digits)
+	us, kept := uint64(min(max(d, 0), longest))/uint64(time.Microsecond), r.leadingBits()
+	dropped := max(bits.Len64(us)-kept, 0)
+	bucket := dropped<<(kept-1) + int(us>>dropped)
+	if bucket >= len(r.counts) {
+		r.counts = append(r.counts, make([]int64, bucket+1-len(r.counts))...)
 	}
-	us := min(max(d, 0), longest).Microseconds()
-	_ = r.hdr.RecordValue(us) // cannot fail within the bounds
+	r.counts[bucket]++
+}
+
+// highest is the most microseconds that a sample in a bucket can have.
+func (r *Recorder) highest(bucket int) int64 {
+	kept := r.leadingBits()
+	dropped := max(bucket>>(kept-1)-1, 0)
+	return int64(bucket-dropped<<(kept-1)+1)<<dropped - 1
 }
 
 // Histogram returns the samples so far.
 func (r *Recorder) Histogram() results.Histogram {
-	if r.hdr == nil || r.hdr.TotalCount() == 0 {
-		return nil
-	}
 	var h results.Histogram
-	bars := fineBars
-	if r.Coarse {
-		bars = coarseBars
-	}
-	for i, count := range r.hdr.Export().Counts {
+	for bucket, count := range r.counts {
 		if count > 0 {
-			h = append(h, [2]int64{bars()[i].To, count})
+			h = append(h, [2]int64{r.highest(bucket), count})
 		}
 	}
 	return h
 }
 
-// These give the bounds of every bucket. Listing them takes far longer than reading a histogram's counts, so it is done once.
-var fineBars, coarseBars = allBars(false), allBars(true)
-
-func allBars(coarse bool) func() []hdrhistogram.Bar {
-	return sync.OnceValue(func() []hdrhistogram.Bar {
-		r := Recorder{Coarse: coarse}
-		r.Record(longest)
-		return r.hdr.Distribution()
-	})
-}
-
 // Take returns the samples so far and forgets them.
 func (r *Recorder) Take() results.Histogram {
 	h := r.Histogram()
-	if h != nil {
-		r.hdr.Reset()
-	}
+	r.counts = r.counts[:0]
 	return h
 }

@@ -1,8 +1,11 @@
 package tally
 
 import (
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
@@ -33,6 +36,28 @@ func TestEachCountIsSampledOnceInItsOwnSecond(t *testing.T) {
 	}
 	if total := tally.Measurements().Counters; total[results.BeatsSent] != 3 || total[results.BeatsShed] != 1 {
 		t.Errorf("got %v", total)
+	}
+}
+
+func TestARecordersBucketsAreThoseOfHdrHistogram(t *testing.T) {
+	for digits, r := range map[int]*Recorder{2: {Coarse: true}, 3: {}} {
+		hdr := hdrhistogram.New(1, longest.Microseconds(), digits)
+		for us := int64(0); us <= longest.Microseconds(); us += 1 + us/5000 {
+			r.Record(time.Duration(us) * time.Microsecond)
+			_ = hdr.RecordValue(us)
+		}
+		var want results.Histogram
+		for _, bar := range hdr.Distribution() {
+			if bar.Count > 0 {
+				want = append(want, [2]int64{bar.To, bar.Count})
+			}
+		}
+		if !slices.Equal(r.Take(), want) {
+			t.Errorf("the buckets for %d digits differ", digits)
+		}
+		if r.Record(longest); r.Take().Count() != 1 {
+			t.Error("samples that were taken came back")
+		}
 	}
 }
 

@@ -1,5 +1,7 @@
 package wire
 
+import "encoding/binary"
+
 // LIVE and PUSH are nearly every frame that a device receives. The views here
 // read them in place, without allocating; BenchmarkDecodeLive shows what that
 // saves. They accept exactly what Decode accepts, and leave the rest to it.
@@ -88,20 +90,27 @@ func (c *Cursor) take(n uint64) []byte {
 
 // head reads an item's argument, which must be in its shortest form.
 func (c *Cursor) head(major byte) uint64 {
-	first := c.take(1)
-	if c.bad || first[0]>>5 != major || first[0]&31 > 27 {
+	b := c.rest
+	if c.bad || len(b) == 0 {
 		c.bad = true
 		return 0
 	}
-	info := first[0] & 31
-	if info < 24 {
-		return uint64(info)
+	var n, least uint64
+	switch info := b[0] ^ major<<5; {
+	case info < 24:
+		n, b = uint64(info), b[1:]
+	case info == 24 && len(b) > 1:
+		n, least, b = uint64(b[1]), 24, b[2:]
+	case info == 25 && len(b) > 2:
+		n, least, b = uint64(binary.BigEndian.Uint16(b[1:])), 1<<8, b[3:]
+	case info == 26 && len(b) > 4:
+		n, least, b = uint64(binary.BigEndian.Uint32(b[1:])), 1<<16, b[5:]
+	case info == 27 && len(b) > 8:
+		n, least, b = binary.BigEndian.Uint64(b[1:]), 1<<32, b[9:]
+	default:
+		least = 1
 	}
-	var n uint64
-	for _, b := range c.take(1 << (info - 24)) {
-		n = n<<8 | uint64(b)
-	}
-	c.bad = c.bad || n < [...]uint64{24, 1 << 8, 1 << 16, 1 << 32}[info-24]
+	c.rest, c.bad = b, n < least
 	return n
 }
 
@@ -121,9 +130,13 @@ func (c *Cursor) Null() bool {
 func (c *Cursor) Bytes() []byte { return c.take(c.head(majorBytes)) }
 
 // ID reads a byte string of 32 bytes.
-func (c *Cursor) ID() (id ID) {
-	b := c.Bytes()
-	c.bad = c.bad || len(b) != len(id)
-	copy(id[:], b)
-	return id
+func (c *Cursor) ID() ID {
+	const size = 2 + len(ID{})
+	b := c.rest
+	if c.bad || len(b) < size || [2]byte(b) != [2]byte{majorBytes<<5 | 24, byte(len(ID{}))} {
+		c.bad = true
+		return ID{}
+	}
+	c.rest = b[size:]
+	return ID(b[2:size])
 }
