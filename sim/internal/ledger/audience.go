@@ -72,7 +72,8 @@ func (l *Ledger) Audience(e *Entry, version uint16) (owed, spare members.Set) {
 		}
 	}
 	for member := range l.deaf[g].All {
-		away := l.Probing || l.readers[member].version == 0 || l.Excuses.Hindered(member, l.clock.Now, l.clock.Now) != excuse.None
+		// The clock may stand at the date of an older frame, and so before a fault that has begun.
+		away := l.Probing || l.readers[member].version == 0 || l.Excuses.Hindered(member, e.SentAt, clock.Never) != excuse.None
 		if away && owed.Remove(member) {
 			spare.Add(member)
 		}
