@@ -35,7 +35,8 @@ func sameLedger(a, b results.Ledger) bool {
 	if a[results.OwedSignals].Owed > 0 {
 		a, b = maps.Clone(a), maps.Clone(b)
 		for _, debt := range []results.Debt{results.OwedMedia, results.OwedSignals, results.OwedAnswers} {
-			a[debt] = b[debt]
+			delete(a, debt)
+			delete(b, debt)
 		}
 	}
 	return maps.Equal(a, b)

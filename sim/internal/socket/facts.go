@@ -12,6 +12,8 @@ import (
 type mailbox struct {
 	mu             sync.Mutex
 	waiting, spare []feed.Fact
+	// news says that the loop has taken facts since it last released the frames that waited for them.
+	news bool
 }
 
 func (m *mailbox) put(facts ...feed.Fact) {
@@ -42,7 +44,7 @@ func (l *loop) pull() {
 		l.fleet.Take(fact)
 	}
 	clear(facts)
-	m.spare = facts[:0]
+	m.spare, m.news = facts[:0], m.news || len(facts) > 0
 }
 
 // Take hands over facts from another process, with their times on this engine's clock. Any goroutine may call it until Close.

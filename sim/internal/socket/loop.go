@@ -124,8 +124,10 @@ func (l *loop) run() {
 }
 
 func (l *loop) fireTimers() {
-	l.pull()
-	l.fleet.Release()
+	if l.pull(); l.mail.news {
+		l.mail.news = false
+		l.fleet.Release()
+	}
 	began := l.engine.Now()
 	for now := began; l.clock.Next() <= began && now-began < timerTurn; now = l.engine.Now() {
 		l.setClock(now)
