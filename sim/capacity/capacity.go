@@ -232,6 +232,15 @@ func (x *search) notes(b bounds) (notes []string) {
 	if n := len(c.Trials) - len(settled); n > 0 {
 		notes = append(notes, fmt.Sprintf("Inconclusive trials that decided nothing, since such a load is tried again: %d.", n))
 	}
+	overturned := 0
+	for _, r := range records(c.Trials) {
+		if r.failures > 0 && r.passes > r.failures {
+			overturned++
+		}
+	}
+	if overturned > 0 {
+		notes = append(notes, fmt.Sprintf("Loads that failed once and held twice, and so count as holding: %d.", overturned))
+	}
 	longest := 0.0
 	for _, t := range c.Trials {
 		longest = max(longest, t.Seconds)

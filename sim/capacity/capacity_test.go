@@ -30,15 +30,32 @@ func holdsIf(holds bool) results.Trial {
 	return results.Trial{Verdict: results.Fail}
 }
 
-func TestAnyEdgeIsNarrowedAndConfirmedInTenTrials(t *testing.T) {
+func TestAnyEdgeIsNarrowedAndConfirmedInTwelveTrials(t *testing.T) {
 	for edge := 200.0; edge < 25_000; edge *= 1.013 {
 		trials := searchWith(250, 19_500, func(load float64) results.Trial { return holdsIf(load <= edge) })
 		b := bracket(trials)
 		if edge < 250 && b.held == 0 {
 			continue
 		}
-		if len(trials) > maxTrials || b.held > edge || b.held*precision < min(edge, 19_500) || b.times < 2 {
+		if len(trials) > 12 || (b.broke != nil && b.above.failures < 2) || b.held > edge || b.held*precision < min(edge, 19_500) || b.times < 2 {
 			t.Errorf("edge %.0f: %v held %d times, after %d trials", edge, b.held, b.times, len(trials))
+		}
+	}
+}
+
+func TestOneStallInAnyTrialDoesNotMoveTheAnswer(t *testing.T) {
+	for _, span := range [][2]float64{{50, 450}, {250, 19_500}} {
+		for edge := span[0]; edge < 1.2*span[1]; edge *= 1.07 {
+			for stalled := range 14 {
+				made := 0
+				trials := searchWith(span[0], span[1], func(load float64) results.Trial {
+					made++
+					return holdsIf(load <= edge && made-1 != stalled)
+				})
+				if b := bracket(trials); b.held > edge || b.held*precision < min(edge, span[1]) || b.times < 2 || len(trials) > 20 {
+					t.Errorf("edge %.0f, with a stall in trial %d: %v held %d times, after %d trials", edge, stalled+1, b.held, b.times, len(trials))
+				}
+			}
 		}
 	}
 }

@@ -1,14 +1,19 @@
 package capacity
 
 import (
+	"cmp"
+	"maps"
 	"math"
+	"slices"
 
 	"wealdsim/results"
 )
 
 const (
-	// maxTrials does not count the inconclusive trials that were tried again.
-	maxTrials = 10
+	// maxLoads is how many different loads are tried. It leaves room for those that a stall wastes.
+	maxLoads = 12
+	// trusted is how many trials in a row may pass below a single failure before that is put to the test.
+	trusted = 2
 	// precision is how close the greatest load that held and the least that did not must come.
 	precision = 1.05
 )
@@ -26,41 +31,78 @@ func settle(trials []results.Trial) (settled []results.Trial, retry float64) {
 	return settled, retry
 }
 
+// record is how the trials of one load have ended. The outcome that it has twice decides, so no one trial does.
+type record struct {
+	passes, failures int
+	// failed is its newest trial that did not pass, and since counts the trials that have passed in a row after that, at any load.
+	failed *results.Trial
+	since  int
+}
+
+func records(trials []results.Trial) map[float64]*record {
+	trials, _ = settle(trials)
+	all := map[float64]*record{}
+	for i, t := range trials {
+		r := cmp.Or(all[t.Load], &record{})
+		all[t.Load] = r
+		for _, other := range all {
+			if other.since++; t.Verdict != results.Pass {
+				other.since = 0
+			}
+		}
+		switch t.Verdict {
+		case results.Pass:
+			r.passes++
+		case results.Inconclusive: // which it has been twice
+			r.failures, r.failed = r.failures+2, &trials[i]
+		default:
+			r.failures, r.failed = r.failures+1, &trials[i]
+		}
+	}
+	return all
+}
+
 // bounds is what the trials so far say.
 type bounds struct {
-	held  float64 // the greatest load that held every time, below any that did not; 0 if none
+	held  float64 // the greatest load that has held more often than not, below any that has not; 0 if none
 	times int     // how often it held
-	// broke is the trial at the least load that failed, or that was inconclusive twice in a row.
+	// broke is a trial at the least load that has not, and above is that load's record.
 	broke *results.Trial
+	above record
 }
 
 func bracket(trials []results.Trial) (b bounds) {
-	trials, _ = settle(trials)
-	for i, t := range trials {
-		if t.Verdict != results.Pass && (b.broke == nil || t.Load < b.broke.Load) {
-			b.broke = &trials[i]
+	all := records(trials)
+	for _, load := range slices.Sorted(maps.Keys(all)) {
+		r := all[load]
+		if r.passes <= r.failures {
+			b.broke, b.above = r.failed, *r
+			break
 		}
-	}
-	for _, t := range trials {
-		switch {
-		case t.Verdict != results.Pass || (b.broke != nil && t.Load >= b.broke.Load) || t.Load < b.held:
-		case t.Load == b.held:
-			b.times++
-		default:
-			b.held, b.times = t.Load, 1
-		}
+		b.held, b.times = load, r.passes
 	}
 	return b
 }
 
-// next returns the load to try after those trials, or 0 if the search is over.
-// It halves the range on a log scale, and keeps the last trial for a repeat of the edge.
+// next returns the load to try after those trials, or 0 if the search is over. It halves the range on a log scale.
+// As in the IETF's MLRsearch, one trial is enough to steer by, and only the two loads that bound the answer must end alike twice.
 func next(trials []results.Trial, least, most float64, d dimension) float64 {
-	settled, retry := settle(trials)
-	if retry > 0 {
+	if _, retry := settle(trials); retry > 0 {
 		return retry
 	}
-	b, left := bracket(trials), maxTrials-len(settled)
+	b := bracket(trials)
+	load := unexplored(b, len(records(trials)), least, most, d)
+	switch doubted := b.broke != nil && b.above.failures < 2; {
+	case doubted && (load == 0 || b.above.passes > 0 || b.above.since >= trusted):
+		return b.broke.Load
+	case load == 0 && b.times < 2:
+		return b.held
+	}
+	return load
+}
+
+// unexplored returns the new load that would narrow the bounds most, or 0 if there is none. tried counts the loads so far.
+func unexplored(b bounds, tried int, least, most float64, d dimension) float64 {
 	low, high := max(b.held, least), most
 	if b.broke != nil {
 		high = b.broke.Load
@@ -68,9 +110,9 @@ func next(trials []results.Trial, least, most float64, d dimension) float64 {
 	middle := d.round(math.Sqrt(low * high))
 	narrow := high <= low*precision || middle <= low || middle >= high
 	switch {
-	case left <= 0 || (b.broke != nil && high <= least):
+	case b.broke != nil && high <= least:
 		return 0
-	case b.broke != nil && b.broke.Bottleneck == results.ByConnectionCap && d.isDevices():
+	case b.broke != nil && b.broke.Bottleneck == results.ByConnectionCap && d.isDevices() && tried < maxLoads:
 		// The relay has said how many it lets in, so there is nothing to halve.
 		admitted := b.broke.Work.Connections
 		if admitted >= least && admitted < high && admitted > b.held {
@@ -79,14 +121,12 @@ func next(trials []results.Trial, least, most float64, d dimension) float64 {
 		narrow = narrow || admitted == b.held
 	}
 	switch {
-	case b.held == 0 && (narrow || left <= 2 || len(settled) >= 3):
+	case b.held == 0 && (narrow || tried >= 3):
 		return least
-	case b.broke == nil && b.held < most && left > 1 && (narrow || len(settled) >= 3):
+	case b.broke == nil && b.held < most && (narrow || tried >= 3):
 		return most
-	case !narrow && left > 1:
+	case !narrow && tried < maxLoads:
 		return middle
-	case b.times < 2:
-		return b.held
 	}
 	return 0
 }
