@@ -11,7 +11,7 @@ import (
 // Channel is some groups of one size, each of which holds only some of a workspace's people.
 type Channel struct {
 	Name  string `yaml:"name,omitempty" doc:"What an event calls these channels."`
-	Count Count  `yaml:"count,omitempty" doc:"How many such channels each workspace has. The default is 1."`
+	Count Count  `yaml:"count,omitempty" doc:"How many such channels each workspace has. The default is 1, and 0 leaves the entry out."`
 	Size  Count  `yaml:"size" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
 }
 
@@ -27,17 +27,19 @@ const (
 // maxWorkspaceGroups is a relay's own ceiling, like maxWorkspaceSize and maxGroups.
 const maxWorkspaceGroups = 8192
 
+func (c *Channel) preset() { c.Count = 1 }
+
 // fillChannels completes the settings that describe a company.
 func (s *Scenario) fillChannels() {
 	pop := &s.Population
-	for i := range pop.Channels {
-		pop.Channels[i].Count = max(pop.Channels[i].Count, 1)
-	}
 	switch {
 	case bool(pop.OneWorkspace):
 		pop.WorkspaceSize, pop.Workspaces = 0, nil
 	case pop.WorkspaceSize == 0 && len(pop.Workspaces) == 0:
 		pop.OneWorkspace = len(pop.Channels) > 0
+	}
+	if pop.Channels = slices.DeleteFunc(pop.Channels, func(c Channel) bool { return c.Count == 0 }); len(pop.Channels) == 0 {
+		pop.Channels = nil
 	}
 	// Saying what was always so must not make a scenario differ from one that was stored without it.
 	if s.Beats.In != InAll {

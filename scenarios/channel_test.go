@@ -42,3 +42,25 @@ func TestDevicesGrowOneWorkspaceOnlyWhereTheScenarioSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestAChannelWithACountOfZeroIsLeftOut(t *testing.T) {
+	s, err := Parse("test", []byte("population: {devices: 10, channels: [{name: none, count: 0, size: 5}, {name: one, size: 5}]}"))
+	if got := s.Population.Channels; err != nil || len(got) != 1 || got[0].Name != "one" || got[0].Count != 1 {
+		t.Errorf("%+v, %v", got, err)
+	}
+}
+
+func TestADurationStretchesOnlyTheTimesThatWereNotTypedBesideIt(t *testing.T) {
+	const file = "{duration: 10s, events: [{at: 2s, for: 2s, do: drop}]}"
+	for override, want := range map[string]string{
+		"seed=2":                                "4s 4s",
+		"events.0.for=3s":                       "4s 3s",
+		"events=[{at: 15s, for: 1s, do: drop}]": "15s 1s",
+		"events={at: 1s, for: 1s, do: drop}":    "1s 1s",
+	} {
+		s, err := Parse("test", []byte(file), "duration=20s", override)
+		if err != nil || s.Events[0].At.String()+" "+s.Events[0].For.String() != want {
+			t.Errorf("with %s: %+v, %v", override, s.Events, err)
+		}
+	}
+}

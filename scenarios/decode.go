@@ -108,6 +108,9 @@ func decodeList(n *node, v reflect.Value) error {
 	var errs []error
 	for i, item := range items {
 		item.key = n.key
+		if entry, ok := v.Index(i).Addr().Interface().(preset); ok {
+			entry.preset()
+		}
 		if errs = gather(errs, decode(item, v.Index(i))); len(errs) > maxErrors {
 			break
 		}

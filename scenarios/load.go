@@ -44,7 +44,7 @@ func Source(name string) ([]byte, error) {
 
 // Load reads a built-in scenario or a file, and applies overrides of the form
 // key=value, where key is a dotted path such as writers.rate or events.0.for.
-// Overriding duration scales the events with it.
+// Overriding duration scales the events with it, apart from the times that other overrides give.
 func Load(nameOrPath string, overrides ...string) (Scenario, error) {
 	source, unknown := Source(nameOrPath)
 	if unknown == nil {
@@ -104,7 +104,7 @@ func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 	var stretched *node
 	for _, o := range overrides {
 		if key, text, _ := strings.Cut(o, "="); keyName(key) == "duration" {
-			stretched = &node{shape: scalar, key: "duration", text: text, where: fmt.Sprintf("setting %.80q", o)}
+			stretched = &node{shape: scalar, key: "duration", text: text, where: settingNamed(o)}
 		} else {
 			errs = gather(errs, root.set(o))
 		}
@@ -118,7 +118,16 @@ func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 	if err := decode(stretched, reflect.ValueOf(&d).Elem()); err != nil {
 		return append(errs, err)
 	}
+	unscaled := s.Events
 	*s = s.WithDuration(d.D())
+	for i := range s.Events {
+		if root.wasSet(i, "at") {
+			s.Events[i].At = unscaled[i].At
+		}
+		if root.wasSet(i, "for") {
+			s.Events[i].For = unscaled[i].For
+		}
+	}
 	root.items = append(slices.DeleteFunc(root.items, func(n *node) bool { return n.key == "duration" }), stretched)
 	return errs
 }

@@ -34,12 +34,13 @@ const (
 // node is a YAML value as it was typed, with where it came from. Scalars stay
 // text, so that YAML's own ideas of numbers and booleans do not come between a user and a unit.
 type node struct {
-	shape shape
-	key   string // its name in a mapping
-	text  string
-	items []*node
-	where string
-	bad   bool // it has drawn an error
+	shape      shape
+	key        string // its name in a mapping
+	text       string
+	items      []*node
+	where      string
+	bad        bool // it has drawn an error
+	overridden bool // it is from an override, and not from the file
 }
 
 // keyName folds the spellings of a key.
@@ -205,7 +206,7 @@ func (r *treeReader) readPairs(n *node, pairs []*ast.MappingValueNode, depth int
 
 // set applies one key=value override, where key is a dotted path.
 func (n *node) set(assignment string) error {
-	where := fmt.Sprintf("setting %.80q", assignment)
+	where := settingNamed(assignment)
 	path, text, found := strings.Cut(assignment, "=")
 	if !found {
 		return fmt.Errorf("%s: write it as key=value, like writers.rate=30/min", where)
@@ -230,5 +231,24 @@ func (n *node) set(assignment string) error {
 	}
 	value.key = n.key
 	*n = *value
+	n.markSet()
 	return nil
+}
+
+func settingNamed(assignment string) string { return fmt.Sprintf("setting %.80q", assignment) }
+
+func (n *node) markSet() {
+	n.overridden = true
+	for _, item := range n.items {
+		item.markSet()
+	}
+}
+
+// wasSet reports whether an override gave that key of one of the scenario's events.
+func (n *node) wasSet(event int, key string) bool {
+	e := n.child("events")
+	if e != nil && e.shape == list {
+		e = e.items[event]
+	}
+	return e != nil && e.child(key) != nil && e.child(key).overridden
 }

@@ -114,10 +114,10 @@ func capacityVerdict(c *results.Capacity) results.Verdict {
 }
 
 func presentCapacity(c *results.Capacity, dir string) error {
-	terminal.Capacity(os.Stdout, c)
+	terminal.Capacity(stdout, c)
 	err := plots.Capacity(dir, c)
 	if err == nil {
-		terminal.Lines(os.Stdout, "Report: "+filepath.Join(dir, "report.html"))
+		terminal.Lines(stdout, "Report: "+filepath.Join(dir, "report.html"))
 	}
 	return err
 }

@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 )
 
 func TestAClosedPipeLosesNoResult(t *testing.T) {
@@ -82,4 +84,31 @@ func TestAFaultGetsALineAndAThreshold(t *testing.T) {
 	t.Parallel()
 	wealdsim(t, with("run", "crash", "--virtual", "--set", "thresholds={figure: reconnected_after, max: 100ms}")).
 		exits(exitFailed, "FAULTS", "hit all ", "deliveries under it", "devices back ", "reconnected_after went past its threshold")
+}
+
+func TestNohupProtectsARun(t *testing.T) {
+	t.Parallel()
+	run := start(t, needs(t, "nohup"), append(with("wealdsim"), tiny...)...)
+	eventually(t, "the run begins", func() bool { return strings.Contains(run.said(), "starting the relay") })
+	_ = run.cmd.Process.Signal(syscall.SIGHUP)
+	run.exits(0, "PASS")
+}
+
+func TestAnAnswerThatCannotBeWrittenIsAnError(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip("this system has no /dev/full")
+	}
+	for _, command := range [][]string{{"size", "company"}, {"schema"}, {"scenarios"}} {
+		inShell(t, `"$@" > /dev/full`, command).exits(exitInconclusive, "no space left")
+	}
+}
+
+func TestMemoryMayBeSpelledAsContainersDo(t *testing.T) {
+	for text, want := range map[string]scenarios.Size{"8G": 8 << 30, "8g": 8 << 30, "8Gi": 8 << 30, "512 M": 512 << 20, "8GiB": 8 << 30, "8GB": 8e9} {
+		var got scenarios.Size
+		if err := (memoryFlag{&got}).Set(text); err != nil || got != want {
+			t.Errorf("%s is %s, %v", text, got, err)
+		}
+	}
 }

@@ -51,10 +51,10 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			if err != nil {
 				return outcome(results.Inconclusive, err)
 			}
-			terminal.Lines(os.Stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
+			terminal.Lines(stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
 				words.Count(found.Seeds), first, words.Count(found.Failed), words.Count(len(found.Inconclusive))))
 			if found.Idle > 0 {
-				terminal.Lines(os.Stdout, fmt.Sprintf("Seeds whose own faults left a check with nothing to judge: %s.", words.Count(found.Idle)))
+				terminal.Lines(stdout, fmt.Sprintf("Seeds whose own faults left a check with nothing to judge: %s.", words.Count(found.Idle)))
 			}
 			if err := saveDoubts(found, out, opts.Target.HubProfile); err != nil {
 				return outcome(results.Inconclusive, err)
@@ -84,7 +84,7 @@ func saveDoubts(found sim.Exploration, dir, profile string) error {
 		if err := os.WriteFile(path, d.Scenario.YAML(), 0o644); err != nil {
 			return err
 		}
-		terminal.Lines(os.Stdout, "", fmt.Sprintf("Seed %d was inconclusive: %s", d.Seed, d.Reason),
+		terminal.Lines(stdout, "", fmt.Sprintf("Seed %d was inconclusive: %s", d.Seed, d.Reason),
 			fmt.Sprintf("  wealdsim run %s --hub-profile %s --virtual", words.ShellWord(path), profile))
 	}
 	return nil
@@ -97,7 +97,7 @@ func saveFindings(found sim.Exploration, dir, profile string) error {
 			return err
 		}
 		run := "wealdsim run " + words.ShellWord(path)
-		terminal.Lines(os.Stdout, "",
+		terminal.Lines(stdout, "",
 			fmt.Sprintf("%s: %s", f.Check, f.Witness.What),
 			fmt.Sprintf("  seed %d, shrunk to %d devices, %s and events: %d",
 				f.Seed, f.Scenario.Population.Devices, f.Scenario.Duration, len(f.Scenario.Events)),

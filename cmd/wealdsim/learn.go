@@ -26,7 +26,7 @@ It reads only counts, sizes and times, in one read-only transaction of two minut
 			}
 			scenario, err := sim.Learn(cmd.Context(), databaseURL)
 			if err == nil {
-				_, err = os.Stdout.Write(scenario)
+				_, err = stdout.Write(scenario)
 			}
 			return outcome(results.Pass, err)
 		},

@@ -59,9 +59,13 @@ func main() {
 	heap.Manage()
 	// A reader of our output that has gone, such as head, must not end a run and lose its result.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ending = append(ending, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), ending...)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
-	err := root().ExecuteContext(ctx)
+	err := stdout.check(root().ExecuteContext(ctx))
 	if err == nil {
 		return
 	}
@@ -89,6 +93,7 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	cmd.SetOut(stdout)
 	cmd.AddCommand(
 		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), learnCommand(), compareCommand(), compareRelaysCommand(),
 		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -77,12 +76,12 @@ func runCommand() *cobra.Command {
 func runRepeats(ctx context.Context, s scenarios.Scenario, opts sim.Options, n int, bar *terminal.Progress) error {
 	verdict, err := sim.Repeat(ctx, s, n, func(dir string, r *results.Result) error {
 		bar.Clear()
-		terminal.Repeat(os.Stdout, dir, r.Summary)
+		terminal.Repeat(stdout, dir, r.Summary)
 		return plots.Report(dir, r)
 	}, opts)
 	bar.Clear()
 	if verdict != "" {
-		terminal.Lines(os.Stdout, strings.ToUpper(string(verdict)))
+		terminal.Lines(stdout, strings.ToUpper(string(verdict)))
 	}
 	return outcome(verdict, err)
 }
@@ -101,10 +100,10 @@ func present(r *results.Result, dir string, err error) error {
 }
 
 func draw(r *results.Result, dir string) error {
-	terminal.Summary(os.Stdout, r.Summary)
+	terminal.Summary(stdout, r.Summary)
 	err := plots.Report(dir, r)
 	if err == nil {
-		terminal.Lines(os.Stdout, "Report: "+filepath.Join(dir, "report.html"))
+		terminal.Lines(stdout, "Report: "+filepath.Join(dir, "report.html"))
 	}
 	return err
 }

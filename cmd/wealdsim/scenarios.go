@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/terminal"
@@ -20,7 +18,7 @@ func scenariosCommand() *cobra.Command {
 			if len(args) == 1 {
 				source, err := scenarios.Source(args[0])
 				if err == nil {
-					_, err = os.Stdout.Write(source)
+					_, err = stdout.Write(source)
 				}
 				return usage(err)
 			}
@@ -32,7 +30,7 @@ func scenariosCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{name, s.Description})
 			}
-			terminal.Table(os.Stdout, rows)
+			terminal.Table(stdout, rows)
 			return nil
 		},
 	}

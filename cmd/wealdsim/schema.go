@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"wealdsim/results"
@@ -16,7 +14,7 @@ func schemaCommand() *cobra.Command {
 		Example: "  wealdsim schema > scenario.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := os.Stdout.Write(scenarios.Schema())
+			_, err := stdout.Write(scenarios.Schema())
 			return outcome(results.Pass, err)
 		},
 	}

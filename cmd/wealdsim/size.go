@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -48,11 +47,11 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 			if err != nil {
 				return usage(err)
 			}
-			if answer.Write(os.Stdout); out == "" {
+			if answer.Write(stdout); out == "" {
 				return nil
 			}
 			if err = answer.Save(out); err == nil {
-				terminal.Lines(os.Stdout, "", "For a ticket: "+filepath.Join(out, "size.md"))
+				terminal.Lines(stdout, "", "For a ticket: "+filepath.Join(out, "size.md"))
 			}
 			return outcome(results.Pass, err)
 		},
@@ -70,7 +69,7 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 	flags.Var(unit(&question.Headroom), "headroom", "the `SHARE` of the machine to leave free")
 	flags.Float64Var(&question.Grow, "grow", 0, "also size a fleet `N` times as large, and name the first wall on the way")
 	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds")
-	flags.Var(unit(&question.Memory), "memory", "and one with this `SIZE` of memory")
+	flags.Var(memoryFlag{&question.Memory}, "memory", "and one with this `SIZE` of memory")
 	flags.StringVar(&out, "out", "", "write size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
 	return cmd
 }

@@ -4,6 +4,9 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"regexp"
+
+	"wealdsim/scenarios"
 
 	"github.com/spf13/pflag"
 )
@@ -29,3 +32,16 @@ func (f unitFlag) String() string {
 	}
 	return f.value.String()
 }
+
+// memoryFlag is a size that may also be spelled as Docker and Kubernetes do. Both 8g and 8Gi are 8 GiB.
+type memoryFlag struct{ *scenarios.Size }
+
+var containerUnit = regexp.MustCompile(`(?i)([0-9 ][kmg])i?\s*$`)
+
+func (f memoryFlag) Set(text string) error {
+	return unit(f.Size).Set(containerUnit.ReplaceAllString(text, "${1}iB"))
+}
+
+func (memoryFlag) Type() string { return "value" }
+
+func (f memoryFlag) String() string { return unit(f.Size).String() }

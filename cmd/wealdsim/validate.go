@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,10 +28,10 @@ func validateCommand() *cobra.Command {
 				return usage(fmt.Errorf("%s: %w", args[0], err))
 			}
 			if resolved {
-				_, err = os.Stdout.Write(s.YAML())
+				_, err = stdout.Write(s.YAML())
 				return usage(err)
 			}
-			terminal.Lines(os.Stdout, fmt.Sprintf("%s is valid: %s devices for %s, with %d events.",
+			terminal.Lines(stdout, fmt.Sprintf("%s is valid: %s devices for %s, with %d events.",
 				s.Name, words.Count(int(s.Population.Devices)), s.Duration, len(s.Events)))
 			return nil
 		},

@@ -16,13 +16,14 @@ import (
 
 // Process is a running child.
 type Process struct {
-	name   string
-	cmd    *exec.Cmd
-	quit   os.Signal
-	output tail
-	log    log
-	done   chan struct{}
-	paused []int
+	name         string
+	cmd          *exec.Cmd
+	quit         os.Signal
+	output       tail
+	log          log
+	done         chan struct{}
+	paused       []int
+	dismissGuard func()
 }
 
 // Scheduling is how the kernel is to run a child.

@@ -4,6 +4,8 @@ package child
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/user"
@@ -42,23 +44,50 @@ func (p *Process) Pause(pause bool) error {
 		for _, pid := range p.paused {
 			_ = syscall.Kill(pid, syscall.SIGCONT) // a frozen process keeps its id, unless it was killed
 		}
+		if p.paused != nil {
+			p.dismissGuard()
+		}
 		p.paused = nil
 		return nil
 	}
 	if p.paused != nil {
 		return nil
 	}
-	if err := p.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+	guarded, dismiss, err := startGuard()
+	if err != nil {
 		return err
 	}
-	p.paused = []int{p.PID()}
+	fmt.Fprintln(guarded, p.PID())
+	if err := p.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+		dismiss()
+		return err
+	}
+	p.paused, p.dismissGuard = []int{p.PID()}, dismiss
 	children, _ := (&process.Process{Pid: int32(p.PID())}).Children() // an error means none
 	for _, c := range children {
-		if syscall.Kill(int(c.Pid), syscall.SIGSTOP) == nil {
+		if fmt.Fprintln(guarded, c.Pid); syscall.Kill(int(c.Pid), syscall.SIGSTOP) == nil {
 			p.paused = append(p.paused, int(c.Pid))
 		}
 	}
 	return nil
+}
+
+// startGuard starts a shell that reads process ids, and thaws them when its input ends, as that does if we are killed.
+// A frozen process could not act on the signal that our death sends it.
+func startGuard() (ids io.Writer, dismiss func(), err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	guard := shell(ctx, `while read -r id; do ids="$ids $id"; done; kill -CONT $ids`)
+	if ids, err = guard.StdinPipe(); err == nil {
+		err = guard.Start()
+	}
+	if err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	return ids, func() {
+		cancel()
+		_ = guard.Wait() // it was killed
+	}, nil
 }
 
 // Unprivileged makes dir another user's if we are root, and returns what makes a command run as that user.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -19,6 +20,7 @@ import (
 
 	"wealdsim/sim/internal/metrics"
 	"wealdsim/sim/internal/scratch"
+	"wealdsim/sim/internal/target"
 )
 
 // TokenVariable holds the token of the NATS server. It is never a flag, which others on the machine could read.
@@ -54,8 +56,10 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 		JetStream: true, NoLog: true, NoSigs: true, MaxPayload: 8 << 20,
 	}
 	if n.CertFile != "" {
-		cert, err := tls.LoadX509KeyPair(n.CertFile, n.KeyFile)
-		if err != nil {
+		certPEM, noCert := target.ReadPEM(n.CertFile)
+		keyPEM, noKey := target.ReadPEM(n.KeyFile)
+		cert, err := tls.X509KeyPair(certPEM, keyPEM)
+		if err = cmp.Or(noCert, noKey, err); err != nil {
 			return nil, nil, fmt.Errorf("--nats-cert and --nats-key: %w", err)
 		}
 		opts.TLSConfig, opts.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{cert}}, callTimeout.Seconds()
@@ -82,12 +86,24 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 	return s, stop, nil
 }
 
+func (n NATS) authorities() (*x509.CertPool, error) {
+	pem, err := target.ReadPEM(n.CAFile)
+	pool := x509.NewCertPool()
+	if err == nil && !pool.AppendCertsFromPEM(pem) {
+		err = errors.New("it holds no certificate")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--nats-ca: %w", err)
+	}
+	return pool, nil
+}
+
 func (n NATS) connect(token string, more ...nats.Option) (jetstream.JetStream, error) {
 	opts := append([]nats.Option{
 		nats.Name("wealdsim"), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second / 2), nats.Token(token),
 	}, more...)
 	if n.CAFile != "" {
-		opts = append(opts, nats.RootCAs(n.CAFile))
+		opts = append(opts, nats.ClientTLSConfig(nil, n.authorities))
 	}
 	conn, err := nats.Connect(n.URL, opts...)
 	if errors.Is(err, nats.ErrAuthorization) {

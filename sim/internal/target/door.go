@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"wealdsim/sim/internal/socket"
 )
 
@@ -141,11 +144,21 @@ func (s Spec) CA() ([]byte, error) {
 	if s.CAFile == "" {
 		return nil, nil
 	}
-	pem, err := os.ReadFile(s.CAFile)
+	pem, err := ReadPEM(s.CAFile)
 	if err != nil {
 		return nil, fmt.Errorf("--ca-file: %w", err)
 	}
 	return append(pem, '\n'), nil // so that an empty file is not taken for none
+}
+
+// ReadPEM reads a file of certificates or keys. A byte order mark is heeded and dropped.
+func ReadPEM(path string) ([]byte, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text, err
 }
 
 // TLSConfig trusts those certificates, or the system's if there are none.
