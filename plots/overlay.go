@@ -5,12 +5,14 @@ import (
 	"math"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg/draw"
 
 	"wealdsim/results"
 )
 
 // Overlay writes plots/overlay.png and .svg into dir: the latencies of two sets of runs, each set's samples taken together.
-func Overlay(dir string, base, changed []*results.Result) error {
+// Above them, run by run, is whatever kept the comparison from passing. c is nil if the runs were not judged.
+func Overlay(dir string, base, changed []*results.Result, c *results.Comparison) error {
 	g, err := newGallery(dir, base[0].Summary.Modelled())
 	if err != nil {
 		return err
@@ -28,8 +30,70 @@ func Overlay(dir string, base, changed []*results.Result) error {
 		sides := []curve{pooled("base", bluePen, base, m), pooled("new", vermilionPen, changed, m)}
 		f.panels = append(f.panels, panel{title: string(m), y: latencyAxis, curves: sides})
 	}
-	_, err = g.save(f.picture())
+	_, err = g.save(above(runByRun(c), f.picture()))
 	return err
+}
+
+// runByRun draws the faults and gates that are worse. If none is, and the comparison did not pass, it draws those that are in doubt.
+func runByRun(c *results.Comparison) picture {
+	f := figure{absent: "nothing failed", x: axis{label: "run (a figure counts only the runs that gave it a value)", whole: true}}
+	if c == nil || c.Verdict == results.Pass {
+		return f.picture()
+	}
+	lead, runs := results.Undecided, 0
+	if c.Verdict == results.Fail {
+		lead = results.Worse
+	}
+	add := func(p panel, base, changed []float64) {
+		p.curves = []curve{eachRun("base", bluePen, base, -0.06), eachRun("new", vermilionPen, changed, 0.06)}
+		f.panels, runs = append(f.panels, p), max(runs, len(base), len(changed))
+	}
+	outcomes := axis{min: -0.4, max: 2.4, ticks: []plot.Tick{{Value: 0, Label: "no"}, {Value: 1, Label: "unknown"}, {Value: 2, Label: "yes"}}}
+	for _, fault := range c.Faults {
+		if fault.Verdict == lead {
+			add(panel{title: fmt.Sprintf("Failed: %s (%s)", fault.Name, lead), y: outcomes, height: 60}, levels(fault.Base), levels(fault.New))
+		}
+	}
+	for _, g := range c.Figures {
+		if g.Gates && (g.Verdict == lead || (g.Clouded && lead == results.Undecided)) {
+			title := fmt.Sprintf("%s is %s: %+.1f%% (%+.1f%% to %+.1f%%)", g.Name, lead, 100*g.Change, 100*g.Low, 100*max(g.High, g.CouldHide))
+			add(panel{title: title, y: axis{label: g.Unit}}, g.Base, g.New)
+		}
+	}
+	f.x.min, f.x.max = 0.5, float64(runs)+0.5
+	return f.picture()
+}
+
+func levels(runs []results.Verdict) (all []float64) {
+	for _, v := range runs {
+		all = append(all, map[results.Verdict]float64{results.Inconclusive: 1, results.Fail: 2}[v])
+	}
+	return all
+}
+
+// eachRun marks one value for each run, set aside by shift so that equal values of both sides can be seen.
+func eachRun(side string, p pen, values []float64, shift float64) curve {
+	cv := curve{label: side, pen: p, scatter: true}
+	for i, v := range values {
+		cv.points = append(cv.points, point{float64(i+1) + shift, v})
+	}
+	return cv
+}
+
+// above puts top over a picture, under that picture's name and title.
+func above(top, pic picture) picture {
+	if top.absent != "" {
+		return pic
+	}
+	rest := pic.draw
+	pic.absent, pic.height = "", pic.height+top.height+margin
+	pic.draw = func(c draw.Canvas) {
+		top.draw(c)
+		if rest != nil {
+			rest(draw.Crop(c, 0, 0, 0, -top.height-margin))
+		}
+	}
+	return pic
 }
 
 // pooled is the distribution of all the runs' samples. At each x it gives the latency that one sample in x exceeds,

@@ -29,6 +29,19 @@ type Comparison struct {
 	// Tolerance is the share by which a figure may change and still be the same.
 	Tolerance float64  `json:"tolerance"`
 	Figures   []Figure `json:"figures"`
+	// Faults are the checks, thresholds and breakdowns that failed in some run.
+	Faults []Recurrence `json:"faults,omitempty"`
+}
+
+// Recurrence is one fault on both sides.
+type Recurrence struct {
+	Name string `json:"name"`
+	// Detail is from the first run that had it, a new one if any did.
+	Detail string `json:"detail"`
+	// Base and New hold a verdict for each run: Fail, Pass, or Inconclusive if the run could not tell.
+	Base    []Verdict `json:"base"`
+	New     []Verdict `json:"new"`
+	Verdict Change    `json:"verdict"`
 }
 
 // Figure is one figure on both sides. For all of them, less is better.
@@ -46,6 +59,10 @@ type Figure struct {
 	Low        float64 `json:"change_low"`
 	High       float64 `json:"change_high"`
 	Detectable float64 `json:"detectable"`
+	// CouldHide is the largest worsening that the runs do not rule out, as a share. Unlike High, it counts the spoiled runs in.
+	CouldHide float64 `json:"could_hide,omitempty"`
+	// Clouded says that the spoiled runs may hide a worsening which the others do not show.
+	Clouded bool `json:"clouded,omitempty"`
 	// Tolerance is the share by which this figure may change, with any floor counted in.
 	Tolerance float64 `json:"tolerance,omitempty"`
 	// RunsNeeded is about how many runs a side would decide a figure that is undecided.

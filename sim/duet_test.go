@@ -21,3 +21,11 @@ func TestADuetsRunsArePairedAndOneGoesOnIfTheOtherCannot(t *testing.T) {
 		t.Errorf("%v, %v", both, err)
 	}
 }
+
+func TestAnAttemptThatNeverBeganIsAResult(t *testing.T) {
+	t.Parallel()
+	crashes := Options{Target: Target{Executable: "false"}, Out: t.TempDir()}
+	if r, err := Attempt(t.Context(), load(t, "smoke"), crashes); err != nil || !r.Summary.NotMade {
+		t.Errorf("%v, %v", r, err)
+	}
+}

@@ -40,7 +40,7 @@ func (f *gateFlags) judge(base, changed compare.Side, out string, claim bool) er
 	}
 	compare.Print(os.Stdout, c)
 	if out != "" {
-		err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed))
+		err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed, c))
 		if err == nil {
 			terminal.Lines(os.Stdout, "Markdown, JUnit, benchstat input and the overlay plot: "+out)
 		}
@@ -58,7 +58,7 @@ func overlayOnly(base, changed compare.Side, out string) error {
 	if err := results.Claim(out); err != nil {
 		return usage(err)
 	}
-	err := plots.Overlay(out, base, changed)
+	err := plots.Overlay(out, base, changed, nil)
 	if err == nil {
 		terminal.Lines(os.Stdout, fmt.Sprintf("No verdict: %s and %s are only drawn together, in %s/plots/overlay.png.",
 			base[0].Summary.Scenario, changed[0].Summary.Scenario, out))
@@ -74,7 +74,8 @@ func compareCommand() *cobra.Command {
 		Use:   "compare BASE NEW",
 		Short: "Say whether the new runs are worse than the base",
 		Long: `Compare two folders written by run --repeat. Six repeats a side are enough for a verdict.
-It exits 1 on a regression or a check that newly fails, and 3 if there are too few runs.`,
+It exits 1 if the new side is slower, or hangs, crashes or fails a check more often. It exits 3 if the runs are too few,
+or could hide a doubling. Runs with different settings, and copies of one run, are refused.`,
 		Example: "  wealdsim compare results/baselines/steady results/runs/new --out comparison",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,22 +40,24 @@ func (c *contest) keep(side int, dir string, r *results.Result) {
 	c.runs[side] = append(c.runs[side], r)
 }
 
-func (c *contest) inTurns(ctx context.Context) error {
-	_, err := sim.Repeat(ctx, c.scenario, cmp.Or(c.repeat, 6), func(dir string, r *results.Result) error {
-		if filepath.Dir(dir) == c.options[0].Out {
-			c.keep(0, dir, r)
-		} else {
-			c.keep(1, dir, r)
+func (c *contest) inTurns(ctx context.Context) (err error) {
+	oneByOne := func(ctx context.Context, s scenarios.Scenario, sides [2]sim.Options) (both [2]*results.Result, err error) {
+		for i := 0; i < len(sides) && ctx.Err() == nil; i++ {
+			r, failure := sim.Attempt(ctx, s, sides[i])
+			both[i], err = r, errors.Join(err, failure)
 		}
-		return nil
-	}, c.options[:]...)
+		return both, err
+	}
+	for n := 1; n <= cmp.Or(c.repeat, 6) && err == nil; n++ {
+		err = c.playPair(ctx, n, oneByOne)
+	}
 	return err
 }
 
 func (c *contest) together(ctx context.Context) error {
 	began := time.Now()
 	for pairs := 1; ; pairs++ {
-		if err := c.playPair(ctx, pairs); err != nil {
+		if err := c.playPair(ctx, pairs, atOnce); err != nil {
 			return err
 		}
 		ifOneMore := time.Since(began) * time.Duration(pairs+1) / time.Duration(pairs)
@@ -73,17 +77,27 @@ func (c *contest) together(ctx context.Context) error {
 	}
 }
 
+// player makes one run on each of two sides.
+type player func(context.Context, scenarios.Scenario, [2]sim.Options) ([2]*results.Result, error)
+
+func atOnce(ctx context.Context, s scenarios.Scenario, sides [2]sim.Options) ([2]*results.Result, error) {
+	sides[1].Progress = nil
+	return sim.Duet(ctx, s, sides)
+}
+
 // playPair runs both relays once. They swap places each time, so that whatever starting first does to a relay, it does to both.
-func (c *contest) playPair(ctx context.Context, n int) error {
+func (c *contest) playPair(ctx context.Context, n int, play player) error {
 	var options [2]sim.Options
 	for place := range options {
 		options[place] = c.options[(place+n)%2]
 		options[place].Out = filepath.Join(options[place].Out, fmt.Sprintf("repeat-%02d", n))
 	}
-	options[1].Progress = nil
-	both, err := sim.Duet(ctx, c.scenario, options)
-	if err == nil && ctx.Err() != nil {
+	both, err := play(ctx, c.scenario, options)
+	switch {
+	case ctx.Err() != nil:
 		err = errors.New("interrupted before every pair had run")
+	case err == nil && n == 1 && both[0].Summary.NotMade && both[1].Summary.NotMade:
+		err = fmt.Errorf("neither relay could be run: %s", strings.Join(slices.Compact(slices.Concat(both[1].Summary.Reasons, both[0].Summary.Reasons)), " "))
 	}
 	for side := 0; side < 2 && err == nil; side++ {
 		c.keep(side, options[(side+n)%2].Out, both[(side+n)%2])

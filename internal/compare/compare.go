@@ -6,7 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,9 +31,21 @@ type Options struct {
 // Side is the runs of one version.
 type Side []*results.Result
 
-// Open reads a result folder, or a folder of repeats.
+// Open reads a result folder, or a folder of repeats. A repeat whose load never began is a run too.
 func Open(dir string) (side Side, err error) {
-	dirs, err := results.Runs(dir)
+	dirs := []string{dir}
+	if !holdsRun(dir) {
+		entries, _ := os.ReadDir(dir)
+		var repeats []string
+		for _, e := range entries {
+			if run := filepath.Join(dir, e.Name()); holdsRun(run) {
+				repeats = append(repeats, run)
+			}
+		}
+		if dirs = repeats; len(dirs) == 0 {
+			dirs, err = results.Runs(dir) // which says what is wrong with it
+		}
+	}
 	for i := 0; i < len(dirs) && err == nil; i++ {
 		var r *results.Result
 		r, err = results.Open(dirs[i])
@@ -41,18 +54,15 @@ func Open(dir string) (side Side, err error) {
 	return side, err
 }
 
-// usable returns the runs whose figures can be trusted. A failed check does not spoil them.
-func (s Side) usable() Side {
-	return slices.DeleteFunc(slices.Clone(s), func(r *results.Result) bool { return !usable(r) })
-}
-
-func usable(r *results.Result) bool {
-	return !r.Summary.Partial && r.Summary.Verdict != results.Inconclusive
+func holdsRun(dir string) bool {
+	_, noSummary := os.Stat(filepath.Join(dir, "summary.json"))
+	_, noSeries := os.Stat(filepath.Join(dir, "series.jsonl"))
+	return noSummary == nil || noSeries == nil
 }
 
 // name says which relay a side's runs were of.
 func (s Side) name() string {
-	first := s[0].Summary
+	first := s[max(0, slices.IndexFunc(s, func(r *results.Result) bool { return !r.Summary.NotMade }))].Summary
 	if sum := first.Setup["relay_sha256"]; sum != "" {
 		return fmt.Sprintf("%s (sha256 %.12s)", first.Target, sum)
 	}
@@ -62,20 +72,8 @@ func (s Side) name() string {
 // ErrEngines refuses to set measured figures beside modelled ones.
 var ErrEngines = errors.New("one run is on real sockets and another in virtual time; measured and modelled figures are never compared")
 
-// mistakes warns of sides that can be compared, and probably were not meant to be.
-func mistakes(base, changed Side) (warnings []string) {
-	twice := func(a *results.Result) bool {
-		return slices.ContainsFunc(changed, func(b *results.Result) bool { return reflect.DeepEqual(a.Summary, b.Summary) })
-	}
-	if slices.ContainsFunc(base, twice) {
-		warnings = append(warnings, "The same runs are on both sides, as when one folder is named twice, so no change can show.")
-	}
-	parts := func(r *results.Result) int { return cmp.Or(r.Summary.Shard, &results.Shard{Of: 1}).Of }
-	if slices.ContainsFunc(slices.Concat(base, changed), func(r *results.Result) bool { return parts(r) != parts(base[0]) }) {
-		warnings = append(warnings, "A shard is compared with a whole run, or with a shard of another size, so the loads differ. Merge the shards first.")
-	}
-	return warnings
-}
+// doubling is the worsening, as a share, that no comparison may pass with unless it was ruled out or is tolerated.
+const doubling = 1
 
 // Compare holds the new runs to the base. An error means that they cannot be compared.
 func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
@@ -84,48 +82,73 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 	if err := errors.Join(CheckGates(opts.Gates), alike(slices.Concat(base, changed), c)); err != nil {
 		return nil, err
 	}
-	c.Base, c.New, c.Paired = base.name(), changed.name(), inPairs(base, changed)
-	c.Warnings = append(c.Warnings, mistakes(base, changed)...)
-	for i, side := range []Side{base, changed} {
-		if left := len(side) - len(side.usable()); left > 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%d of the %d %s runs were inconclusive or partial, "+
-				"and their figures are left out.",
-				left, len(side), [...]string{"base", "new"}[i]))
-		}
+	unchecked, err := sameSetups(base, changed)
+	if err = cmp.Or(err, noCopies(base, changed)); err != nil {
+		return nil, err
 	}
-	before, after, risk := base.usable(), changed.usable(), unpairedRisk
+	c.Base, c.New, c.Paired = base.name(), changed.name(), inPairs(base, changed)
+	risk := unpairedRisk
 	if c.Paired {
-		before, after = whole(base, changed, usable)
 		risk = pairedRisk / 2
 	}
 	opts.Risk = cmp.Or(opts.Risk, risk)
-	figures, gaps := compareFigures(before, after, c.Paired, opts)
-	c.Figures, c.Warnings = figures, append(c.Warnings, gaps...)
-	failed := newFailures(base, changed)
-	var few, undecided []string
-	for _, f := range c.Figures {
-		if f.Gates && f.Verdict == results.Worse {
-			failed = append(failed, fmt.Sprintf("%s is worse, by %s.", f.Name, changeText(f)))
-		} else if f.Gates && f.Verdict == results.TooFewRuns {
-			few = append(few, f.Name)
-		} else if f.Gates && f.Verdict == results.Undecided {
-			undecided = append(undecided, fmt.Sprintf("%s is undecided: it may be the same, or %.0f%% worse. About %d runs a side would tell.",
-				f.Name, 100*f.High, f.RunsNeeded))
+	figures, gaps := compareFigures(base, changed, c.Paired, opts)
+	doubts, excused := spoiled(base, changed)
+	c.Figures, c.Faults, c.Warnings = figures, compareFaults(base, changed), slices.Concat(c.Warnings, unchecked, excused, gaps)
+	decide(c, doubts, opts.RequireDecision)
+	return c, nil
+}
+
+// decide gives a comparison its verdict. Anything worse fails it, and any doubt keeps it from passing.
+func decide(c *results.Comparison, doubts []string, requireDecision bool) {
+	var failed, few []string
+	for _, f := range c.Faults {
+		switch f.Verdict {
+		case results.Worse:
+			failed = append(failed, faultText(f))
+		case results.Undecided:
+			doubts = append(doubts, faultText(f)+" More runs would tell whether that is chance.")
+		default:
+			c.Warnings = append(c.Warnings, faultText(f))
 		}
 	}
-	c.Verdict, c.Reasons = results.Pass, failed
+	for _, f := range c.Figures {
+		switch {
+		case !f.Gates:
+		case f.Verdict == results.Worse:
+			failed = append(failed, fmt.Sprintf("%s is worse, by %s.", f.Name, changeText(f)))
+		case f.Verdict == results.TooFewRuns:
+			few = append(few, f.Name)
+		case f.Clouded:
+			doubts = append(doubts, fmt.Sprintf("%s may be up to %.0f%% worse once the spoiled runs are counted. Run them again on a quiet machine.",
+				f.Name, 100*f.CouldHide))
+		case f.Verdict == results.Undecided:
+			text := fmt.Sprintf("%s is undecided: it may be the same, or %.0f%% worse. About %d runs a side would tell.",
+				f.Name, 100*f.CouldHide, f.RunsNeeded)
+			if requireDecision || blind(f) {
+				doubts = append(doubts, text)
+			} else {
+				c.Warnings = append(c.Warnings, text)
+			}
+		}
+	}
+	if len(few) > 0 {
+		doubts = append(doubts, fmt.Sprintf("Too few runs: %s must each be measured in %d conclusive runs a side, and a percentile "+
+			"from enough samples in each. Use --repeat %[2]d, and runs that are long enough.", strings.Join(few, ", "), minRuns))
+	}
 	switch {
 	case len(failed) > 0:
-		c.Verdict = results.Fail
-	case len(few) > 0:
-		c.Verdict = results.Inconclusive
-		c.Reasons = []string{fmt.Sprintf("Too few runs: %s must each be measured in %d conclusive runs a side, and a percentile "+
-			"from enough samples in each. Use --repeat %[2]d, and runs that are long enough.", strings.Join(few, ", "), minRuns)}
-	case len(undecided) > 0 && opts.RequireDecision:
-		c.Verdict, c.Reasons, undecided = results.Inconclusive, undecided, nil
+		c.Verdict, c.Reasons, c.Warnings = results.Fail, failed, append(c.Warnings, doubts...)
+	case len(doubts) > 0:
+		c.Verdict, c.Reasons = results.Inconclusive, doubts
+	default:
+		c.Verdict = results.Pass
 	}
-	c.Warnings = append(c.Warnings, undecided...)
-	return c, nil
+}
+
+// blind reports whether a figure that was not found worse says too little to pass on.
+func blind(f results.Figure) bool {
+	return f.Clouded || (f.Verdict == results.Undecided && f.CouldHide >= doubling)
 }
 
 // alike refuses runs that did different things, and warns of those that did them in different places.
@@ -170,28 +193,4 @@ func firstDifference(a, b []byte) string {
 		i++
 	}
 	return fmt.Sprintf("one has %q where another has %q", strings.TrimSpace(one[i]), strings.TrimSpace(other[i]))
-}
-
-// newFailures lists the checks and thresholds that fail in some new run and in no base run.
-func newFailures(base, changed Side) (reasons []string) {
-	known := map[string]bool{}
-	for i, r := range slices.Concat(base, changed) {
-		note := func(name, detail string) {
-			if !known[name] && i >= len(base) {
-				reasons = append(reasons, fmt.Sprintf("%s newly fails: %s.", name, detail))
-			}
-			known[name] = true
-		}
-		for _, c := range r.Summary.Checks {
-			if c.Verdict == results.Fail && (!c.Allowed || i < len(base)) {
-				note(string(c.Name), c.Detail)
-			}
-		}
-		for _, t := range r.Summary.Thresholds {
-			if t.Verdict == results.Fail {
-				note(t.Figure, "it must be "+t.Limit+", and was "+t.Value)
-			}
-		}
-	}
-	return reasons
 }

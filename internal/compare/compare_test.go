@@ -4,10 +4,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"wealdsim/results"
 )
+
+// invented makes each run unlike every other, so that none is taken for a copy.
+var invented atomic.Int64
 
 // runs invents six whose figures vary by that share from run to run, and whose p99s by three times as much.
 func runs(rng *rand.Rand, slower, noise float64) (side Side) {
@@ -18,9 +22,10 @@ func runs(rng *rand.Rand, slower, noise float64) (side Side) {
 	for range 6 {
 		side = append(side, &results.Result{Scenario: []byte("duration: 10s"), Summary: results.Summary{
 			Scenario: "steady", Engine: results.SocketEngine, Verdict: results.Pass,
-			Latency:  map[results.Measure]results.Latency{results.Ack: latency(), results.Delivery: latency()},
-			Counters: map[results.Counter]int64{results.BeatsDelivered: 1000},
-			Relay:    &results.Usage{CPUSeconds: *around(1, noise), PeakRSS: int64(*around(1e8, noise) / slower)},
+			Latency:   map[results.Measure]results.Latency{results.Ack: latency(), results.Delivery: latency()},
+			Counters:  map[results.Counter]int64{results.BeatsDelivered: 1000},
+			Generator: results.Usage{PeakRSS: invented.Add(1)},
+			Relay:     &results.Usage{CPUSeconds: *around(1, noise), PeakRSS: int64(*around(1e8, noise) / slower)},
 		}})
 	}
 	return side
@@ -39,7 +44,7 @@ func TestSixRunsASideTellAQuarterSlowerFromTheSame(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	alarms, caught := 0, 0
 	for range 200 {
-		if judge(t, runs(rng, 1, 0.08), runs(rng, 1, 0.08)).Verdict != results.Pass {
+		if judge(t, runs(rng, 1, 0.08), runs(rng, 1, 0.08)).Verdict == results.Fail {
 			alarms++
 		}
 		if judge(t, runs(rng, 1, 0.08), runs(rng, 1.25, 0.08)).Verdict == results.Fail {
@@ -95,7 +100,7 @@ func TestVerdicts(t *testing.T) {
 		"worse where nothing gates":   {six(1), six(2), []string{"relay_peak_memory"}, results.Pass},
 		"a gate that is not measured": {six(1), six(1), []string{"beat.p99"}, results.Inconclusive},
 		"five runs":                   {six(1), six(2)[:5], nil, results.Inconclusive},
-		"one run is partial":          {six(1), with(six(1), func(s *results.Summary) { s.Partial = true }), nil, results.Inconclusive},
+		"one run is partial":          {six(1), with(six(1), func(s *results.Summary) { s.Partial = true }), nil, results.Fail},
 		"a check newly fails":         {six(1)[:1], with(six(1), failing)[:1], nil, results.Fail},
 		"a check failed before too":   {with(six(1), failing), with(six(1), failing), nil, results.Pass},
 	} {

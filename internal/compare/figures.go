@@ -138,10 +138,14 @@ func (f figure) gaps(r readings, side string) (warnings []string) {
 }
 
 // compareFigures estimates the change in each figure that was measured or that gates, and warns of the values that are lacking.
-func compareFigures(base, changed Side, paired bool, opts Options) (all []results.Figure, warnings []string) {
+func compareFigures(allBase, allNew Side, paired bool, opts Options) (all []results.Figure, warnings []string) {
+	base, changed := allBase.only(sound), allNew.only(sound)
+	if paired {
+		base, changed = whole(allBase, allNew, isSound)
+	}
 	gates := 0
 	var ungated []string
-	var allowances []Allowance
+	var shown []figure
 	for i, f := range figures {
 		before, after := f.readAll(base), f.readAll(changed)
 		out := results.Figure{Name: f.name, Unit: f.unit, Base: before.values, New: after.values}
@@ -162,15 +166,25 @@ func compareFigures(base, changed Side, paired bool, opts Options) (all []result
 		if out.Gates {
 			gates++
 		}
-		allowances = append(allowances, opts.allowance(f))
+		shown = append(shown, f)
 		all, warnings = append(all, out), slices.Concat(warnings, f.gaps(before, "base"), f.gaps(after, "new"))
 	}
 	if len(ungated) > 0 {
 		warnings = append(warnings, "No run measured these default gates, so they were not checked: "+strings.Join(ungated, ", ")+".")
 	}
-	for i := range all {
-		// Each gate gets an equal part of the risk of a false alarm, which is Bonferroni's correction.
-		estimate(&all[i], paired, opts.Risk/float64(gates), allowances[i])
+	// Each gate gets an equal part of the risk of a false alarm, which is Bonferroni's correction.
+	risk := opts.Risk / float64(gates)
+	for i, f := range shown {
+		out := &all[i]
+		estimate(out, paired, risk, opts.allowance(f))
+		out.CouldHide = max(out.High, 0)
+		if out.Verdict == results.TooFewRuns || out.Verdict == results.Worse || len(base)+len(changed) == len(allBase)+len(allNew) {
+			continue
+		}
+		worst := f.atWorst(allBase, allNew, paired, *out)
+		estimate(&worst, paired, risk, opts.allowance(f))
+		out.CouldHide = max(out.CouldHide, worst.High)
+		out.Clouded = worst.Verdict == results.Worse || (worst.Verdict == results.Undecided && out.Verdict != results.Undecided)
 	}
 	return all, warnings
 }

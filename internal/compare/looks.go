@@ -28,18 +28,18 @@ func Look(pairs int) (risk float64, due bool) {
 // Enough reports whether so many pairs can give a verdict at all.
 func Enough(pairs int) bool { return pairs >= minRuns }
 
-// Answered reports whether more runs would be wasted: something is worse, or every gate is decided.
+// Answered reports whether more runs would be wasted: something is worse, or it passes with every gate decided.
 func Answered(c *results.Comparison) bool {
-	open := func(f results.Figure) bool {
-		return f.Gates && (f.Verdict == results.Undecided || f.Verdict == results.TooFewRuns)
-	}
-	return c.Verdict == results.Fail || !slices.ContainsFunc(c.Figures, open)
+	open := func(f results.Figure) bool { return f.Gates && f.Verdict == results.Undecided }
+	return c.Verdict == results.Fail || (c.Verdict == results.Pass && !slices.ContainsFunc(c.Figures, open))
 }
 
 // inPairs reports whether each new run was made at the same time as the base run in its place.
+// A run whose relay never started has not met its partner, and names no pair.
 func inPairs(base, changed Side) bool {
-	return slices.EqualFunc(base, changed, func(a, b *results.Result) bool {
-		return a.Summary.Pair != "" && a.Summary.Pair == b.Summary.Pair
+	named := func(r *results.Result) bool { return r.Summary.Pair != "" }
+	return slices.ContainsFunc(slices.Concat(base, changed), named) && slices.EqualFunc(base, changed, func(a, b *results.Result) bool {
+		return a.Summary.NotMade || b.Summary.NotMade || (named(a) && a.Summary.Pair == b.Summary.Pair)
 	})
 }
 

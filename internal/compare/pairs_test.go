@@ -76,7 +76,7 @@ func TestTheRisksOfAllLooksAddUpToWhatIsPromised(t *testing.T) {
 	}
 }
 
-func TestAPairWithOneSpoiledRunIsLeftOutWhole(t *testing.T) {
+func TestOnlyWholePairsCanMakeAFigureWorse(t *testing.T) {
 	base, changed := pairs(rand.New(rand.NewPCG(7, 7)), 10, 1.2)
 	base[0].Summary.Partial, changed[4].Summary.Relay = true, nil
 	c := compared(t, base, changed, Options{Tolerance: 0.05})
@@ -87,11 +87,11 @@ func TestAPairWithOneSpoiledRunIsLeftOutWhole(t *testing.T) {
 
 func TestAFigureThatCouldHideALargeWorseningIsUndecided(t *testing.T) {
 	rng := rand.New(rand.NewPCG(8, 8))
-	base, changed := runs(rng, 1, 0.2), runs(rng, 1, 0.2)
+	base, changed := runs(rng, 1, 0.08), runs(rng, 1, 0.08)
 	for required, want := range map[bool]results.Verdict{false: results.Pass, true: results.Inconclusive} {
 		c := compared(t, base, changed, Options{Gates: []string{"ack.p99"}, Tolerance: 0.1, RequireDecision: required})
 		f := figureOf(c, "ack.p99")
-		if c.Verdict != want || f.Verdict != results.Undecided || f.RunsNeeded < 50 || !strings.Contains(string(forPullRequest(c)), "runs a side would tell") {
+		if c.Verdict != want || f.Verdict != results.Undecided || f.RunsNeeded < 10 || !strings.Contains(string(forPullRequest(c)), "runs a side would tell") {
 			t.Errorf("%s, with %+v", c.Verdict, f)
 		}
 	}
@@ -127,15 +127,13 @@ func TestEachFigureHasItsOwnToleranceAndFloor(t *testing.T) {
 	}
 }
 
-func TestLikelyMistakesAreWarnedOfAndBothBuildsAreNamed(t *testing.T) {
+func TestBothBuildsAreNamed(t *testing.T) {
 	rng := rand.New(rand.NewPCG(10, 10))
-	whole, shards := runs(rng, 1, 0.01), runs(rng, 1, 0.01)
-	for _, r := range shards {
-		r.Summary.Shard, r.Summary.Target, r.Summary.Setup = &results.Shard{Part: 1, Of: 2}, "new one", map[string]string{"relay_sha256": "abc"}
+	base, changed := runs(rng, 1, 0.01), runs(rng, 1, 0.01)
+	for _, r := range changed {
+		r.Summary.Target, r.Summary.Setup = "new one", map[string]string{"relay_sha256": "abc"}
 	}
-	for says, changed := range map[string]Side{"named twice": whole, "A shard is compared": shards, "new is new one (sha256 abc)": shards} {
-		if text := string(forPullRequest(compared(t, whole, changed, Options{}))); !strings.Contains(text, says) {
-			t.Errorf("it does not say %q:\n%s", says, text)
-		}
+	if text := string(forPullRequest(compared(t, base, changed, Options{}))); !strings.Contains(text, "new is new one (sha256 abc)") {
+		t.Error(text)
 	}
 }

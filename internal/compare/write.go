@@ -56,6 +56,41 @@ func title(c *results.Comparison) string {
 	return c.Scenario
 }
 
+// headline is the verdict with what failed, or else with the largest worsening that the runs could hide.
+func headline(c *results.Comparison) string {
+	var worse, open []string
+	var widest results.Figure
+	for _, f := range c.Faults {
+		if f.Verdict == results.Worse {
+			worse = append(worse, f.Name)
+		} else if f.Verdict == results.Undecided {
+			open = append(open, f.Name)
+		}
+	}
+	unbounded := false
+	for _, f := range c.Figures {
+		switch {
+		case !f.Gates:
+		case f.Verdict == results.Worse:
+			worse = append(worse, fmt.Sprintf("%s %+.0f%%", f.Name, 100*f.Change))
+		case f.Verdict == results.TooFewRuns:
+			unbounded = true
+		case widest.Name == "" || f.CouldHide > widest.CouldHide:
+			widest = f
+		}
+	}
+	text := fmt.Sprintf("%s; a worsening of up to %.0f%% could hide in %s", c.Verdict, math.Ceil(100*widest.CouldHide), widest.Name)
+	switch {
+	case len(worse) > 0:
+		return fmt.Sprintf("%s; worse: %s", c.Verdict, strings.Join(worse, "; "))
+	case unbounded || widest.Name == "":
+		return fmt.Sprintf("%s; a worsening of any size could hide in so few conclusive runs", c.Verdict)
+	case len(open) > 0:
+		return text + "; undecided: " + strings.Join(open, "; ")
+	}
+	return text
+}
+
 func builds(c *results.Comparison) string {
 	text := fmt.Sprintf("Base is %s, and new is %s.", c.Base, c.New)
 	if c.Paired {
@@ -70,7 +105,7 @@ const legend = "A figure is worse if its interval lies above zero and its change
 
 // Print writes the comparison for a terminal.
 func Print(w io.Writer, c *results.Comparison) {
-	terminal.Lines(w, title(c)+": new against base", builds(c), "")
+	terminal.Lines(w, title(c)+", new against base: "+headline(c), builds(c), "")
 	terminal.Table(w, rows(c))
 	terminal.Lines(w, legend)
 	terminal.Lines(w, c.Warnings...)
@@ -80,7 +115,7 @@ func Print(w io.Writer, c *results.Comparison) {
 
 func forPullRequest(c *results.Comparison) []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n%s\n\n", markdown.Escape(title(c)), c.Verdict, markdown.Escape(builds(c)))
+	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n%s\n\n", markdown.Escape(title(c)), markdown.Escape(headline(c)), markdown.Escape(builds(c)))
 	markdown.List(&b, slices.Concat(c.Reasons, c.Warnings))
 	markdown.Table(&b, rows(c))
 	fmt.Fprintln(&b, legend)
@@ -98,9 +133,20 @@ var (
 func junitXML(c *results.Comparison) []byte {
 	suite := junit.Suite{Name: "wealdsim compare " + title(c)}
 	for _, f := range c.Figures {
-		if f.Gates {
-			suite.Add(f.Name, changeOutcomes[f.Verdict], string(f.Verdict)+" "+changeText(f), "")
+		outcome := changeOutcomes[f.Verdict]
+		if blind(f) {
+			outcome = junit.Errored
 		}
+		if f.Gates {
+			suite.Add(f.Name, outcome, string(f.Verdict)+" "+changeText(f), "")
+		}
+	}
+	for _, f := range c.Faults {
+		outcome := changeOutcomes[f.Verdict]
+		if f.Verdict == results.Undecided {
+			outcome = junit.Errored
+		}
+		suite.Add(f.Name, outcome, faultText(f), "")
 	}
 	suite.Add("verdict", verdictOutcomes[c.Verdict], strings.Join(c.Reasons, " "), strings.Join(c.Warnings, "\n"))
 	var b bytes.Buffer

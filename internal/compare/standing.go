@@ -1,0 +1,96 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"wealdsim/results"
+)
+
+// standing is what a run can be held to say about its relay.
+type standing int
+
+const (
+	// sound runs give figures. A failed check does not spoil them.
+	sound standing = iota
+	// broken runs hung, crashed or were inconclusive, and nothing on the generator's side explains it.
+	broken
+	// disturbed runs were spoiled by the generator, its host or its user. They never fail a relay, but they can hide a fault.
+	disturbed
+)
+
+// behindAt is the generator's lag, at p99, past which a run's own verdict stops trusting any of its timing.
+const behindAt = 250 * time.Millisecond
+
+// A stored result says only in its reasons that it was stopped by something other than the relay, or that the generator's side slowed it.
+var (
+	stoppedWords = []string{
+		"was interrupted", "interrupted before", "generator last saved", "part of the generator had fallen silent", "from another worker",
+		"Not the relay's doing", "not the relay's doing", "could not be made: initdb", "could not be made: PostgreSQL",
+	}
+	slowedWords = []string{"generator's own lag", "generator was behind", "crowding this machine"}
+)
+
+func standingOf(r *results.Result) standing {
+	s := r.Summary
+	ourCause := slices.Contains([]results.Bottleneck{results.ByGenerator, "busy-host"}, causeOf(s))
+	switch {
+	case !s.Partial && s.Verdict != results.Inconclusive:
+		return sound
+	case causeOf(s) == results.ByProcessEnded:
+		return broken
+	case says(s, stoppedWords), swamped(r):
+		return disturbed
+	case s.NotMade && (ourCause || causeOf(s) == results.ByDisk):
+		return disturbed
+	case !unfinished(s) && (ourCause || says(s, slowedWords)):
+		return disturbed
+	}
+	return broken
+}
+
+// swamped reports whether the generator's side was so slow that it could explain load which was never served.
+// The other run of a pair met the same host, so a crowded one excuses only a run that was alone.
+func swamped(r *results.Result) bool {
+	s, m := r.Summary, r.Measurements
+	crowded := s.Pair == "" && len(m.BusyHost) > 0 && 2*float64(len(m.BusyHost)) >= s.Duration
+	return crowded || m.Histograms[results.Lag].Percentile(99) > behindAt
+}
+
+func causeOf(s results.Summary) results.Bottleneck {
+	if s.Diagnosis == nil {
+		return ""
+	}
+	return s.Diagnosis.Cause
+}
+
+func says(s results.Summary, phrases []string) bool {
+	reasons := strings.Join(s.Reasons, "\n")
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(reasons, p) })
+}
+
+// unfinished reports whether part of a run's load was never served, so that its figures describe only the rest.
+func unfinished(s results.Summary) bool {
+	n := s.Counters
+	return s.Partial || causeOf(s) == results.ByProcessEnded || n[results.DevicesConnected] < int64(s.Devices) ||
+		n[results.EnvelopesUnacked]+n[results.EnvelopesWithheld]+n[results.FramesWithheld]+n[results.NeverCaughtUp] > 0
+}
+
+func isSound(r *results.Result) bool { return standingOf(r) == sound }
+
+// only returns the runs that have that standing.
+func (s Side) only(want standing) Side {
+	return slices.DeleteFunc(slices.Clone(s), func(r *results.Result) bool { return standingOf(r) != want })
+}
+
+// why is the first reason that a run gives for not passing.
+func why(s results.Summary) string {
+	switch {
+	case causeOf(s) == results.ByProcessEnded:
+		return s.Diagnosis.Evidence
+	case len(s.Reasons) > 0:
+		return s.Reasons[0]
+	}
+	return "it did not reach its end"
+}
