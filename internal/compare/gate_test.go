@@ -68,11 +68,12 @@ func TestNoRunIsLeftOut(t *testing.T) {
 		"a check fails rather more often":   {1, 4, []alteration{losing}, results.Inconclusive, "4 of 9"},
 		"a check fails as often":            {4, 4, []alteration{losing}, results.Pass, "4 of 9"},
 		"crowded, and still as fast":        {0, 2, []alteration{crowded}, results.Pass, "not held against the relay"},
+		"crowded, and odd besides":          {0, 1, []alteration{crowded, inconclusive("A frame could not be read.")}, results.Inconclusive, "undecided"},
 		"crowded, and slow":                 {0, 2, []alteration{crowded, slowTail}, results.Inconclusive, "once the spoiled runs are counted"},
 		"crowded throughout":                {0, 9, []alteration{crowded, slowTail}, results.Inconclusive, "any size"},
 		"behind, with load unserved":        {0, 1, []alteration{behind, frozen}, results.Inconclusive, "so may a relay that hung"},
 		"our own database did not start":    {0, 1, []alteration{neverStarted, inconclusive("The run could not be made: initdb ended.")}, results.Inconclusive, "initdb"},
-		"interrupted":                       {0, 1, []alteration{inconclusive("The run was interrupted."), cutShort}, results.Inconclusive, "whole load"},
+		"interrupted":                       {0, 1, []alteration{inconclusive("The run was interrupted."), cutShort}, results.Inconclusive, "load unserved"},
 	} {
 		for _, paired := range []bool{true, false} {
 			rng := rand.New(rand.NewPCG(11, 11))
@@ -88,6 +89,18 @@ func TestNoRunIsLeftOut(t *testing.T) {
 			if got.Verdict != c.want || got.Paired != paired || !strings.Contains(text.String(), c.says) || Answered(got) == (c.want == results.Inconclusive) {
 				t.Errorf("%s, paired %v: want %s and %q:\n%s", name, paired, c.want, c.says, &text)
 			}
+		}
+	}
+}
+
+func TestACrowdedHostExcusesAStarvedRelayAndNotAnIdleOne(t *testing.T) {
+	for cores, want := range map[float64]standing{0.2: disturbed, 0: broken} {
+		r := runs(rand.New(rand.NewPCG(15, 15)), 1, 0)[0]
+		frozen(r)
+		r.Measurements.BusyHost = map[int]float64{0: 2}
+		r.Series.Points = slices.Repeat([]results.Sample{{Gauges: map[results.Gauge]float64{results.RelayCPU: cores}}}, 9)
+		if got := standingOf(r); got != want {
+			t.Errorf("with %g cores in use: %d, want %d", cores, got, want)
 		}
 	}
 }

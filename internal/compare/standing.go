@@ -29,7 +29,7 @@ var (
 		"was interrupted", "interrupted before", "generator last saved", "part of the generator had fallen silent", "from another worker",
 		"Not the relay's doing", "not the relay's doing", "could not be made: initdb", "could not be made: PostgreSQL",
 	}
-	slowedWords = []string{"generator's own lag", "generator was behind", "crowding this machine"}
+	slowedWords = []string{"generator's own lag", "generator was behind", "generator fell behind", "crowding this machine"}
 )
 
 func standingOf(r *results.Result) standing {
@@ -51,11 +51,23 @@ func standingOf(r *results.Result) standing {
 }
 
 // swamped reports whether the generator's side was so slow that it could explain load which was never served.
-// The other run of a pair met the same host, so a crowded one excuses only a run that was alone.
 func swamped(r *results.Result) bool {
 	s, m := r.Summary, r.Measurements
-	crowded := s.Pair == "" && len(m.BusyHost) > 0 && 2*float64(len(m.BusyHost)) >= s.Duration
-	return crowded || m.Histograms[results.Lag].Percentile(99) > behindAt
+	crowded := len(m.BusyHost) > 0 && 2*float64(len(m.BusyHost)) >= s.Duration
+	return (crowded && !endedIdle(r.Series)) || m.Histograms[results.Lag].Percentile(99) > behindAt
+}
+
+// endedIdle reports whether the relay and its database were seen to do nothing in a run's last seconds.
+// A relay that is only short of CPU uses what it gets for as long as it owes anything.
+func endedIdle(series results.Series) bool {
+	const seconds, idleCores = 5, 0.005
+	seen, used := 0, 0.0
+	for _, p := range slices.Backward(series.Points) {
+		if relay, watched := p.Gauges[results.RelayCPU]; watched && seen < seconds {
+			seen, used = seen+1, used+relay+p.Gauges[results.DatabaseCPU]
+		}
+	}
+	return seen == seconds && used < idleCores*seconds
 }
 
 func causeOf(s results.Summary) results.Bottleneck {
@@ -66,8 +78,16 @@ func causeOf(s results.Summary) results.Bottleneck {
 }
 
 func says(s results.Summary, phrases []string) bool {
-	reasons := strings.Join(s.Reasons, "\n")
-	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(reasons, p) })
+	return hasAny(strings.Join(s.Reasons, "\n"), phrases)
+}
+
+func hasAny(text string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
+}
+
+// onlySlowed reports whether nothing was in doubt about a run but its speed, which its figures bound.
+func onlySlowed(r *results.Result) bool {
+	return !unfinished(r.Summary) && !slices.ContainsFunc(r.Summary.Reasons, func(reason string) bool { return !hasAny(reason, slowedWords) })
 }
 
 // unfinished reports whether part of a run's load was never served, so that its figures describe only the rest.

@@ -41,7 +41,7 @@ func (f figure) atWorst(base, changed Side, paired bool, of results.Figure) resu
 	return results.Figure{Base: slices.DeleteFunc(before, unmeasured), New: slices.DeleteFunc(after, unmeasured)}
 }
 
-// spoiled accounts for the runs that gave no figures. doubts are set if those of the new side may have hung unseen.
+// spoiled accounts for the runs that gave no figures. doubts are set if those of the new side may hide more than slowness.
 func spoiled(base, changed Side) (doubts, warnings []string) {
 	var cut [2]int
 	for i, side := range []Side{base, changed} {
@@ -51,10 +51,10 @@ func spoiled(base, changed Side) (doubts, warnings []string) {
 		}
 		warnings = append(warnings, fmt.Sprintf("%d of the %d %s runs were spoiled on the generator's side, which is not held against the relay: %s",
 			len(runs), len(side), [...]string{"base", "new"}[i], why(runs[0].Summary)))
-		cut[i] = len(slices.DeleteFunc(runs, func(r *results.Result) bool { return !unfinished(r.Summary) }))
+		cut[i] = len(slices.DeleteFunc(runs, onlySlowed))
 	}
 	if cut[1]*len(base) > cut[0]*len(changed) {
-		doubts = append(doubts, fmt.Sprintf("%d of the %d new runs did not serve their whole load, and %d of the %d base runs. "+
+		doubts = append(doubts, fmt.Sprintf("%d of the %d new runs left load unserved or a check undecided, and %d of the %d base runs. "+
 			"The generator's side may be the cause, but so may a relay that hung. Run them again on a quiet machine.",
 			cut[1], len(changed), cut[0], len(base)))
 	}
