@@ -61,10 +61,12 @@ func headline(c *results.Comparison) string {
 	var worse, open []string
 	var widest results.Figure
 	for _, f := range c.Faults {
-		if f.Verdict == results.Worse {
+		switch f.Verdict {
+		case results.Worse:
 			worse = append(worse, f.Name)
-		} else if f.Verdict == results.Undecided {
+		case results.Undecided:
 			open = append(open, f.Name)
+		default:
 		}
 	}
 	unbounded := false
