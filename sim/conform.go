@@ -2,10 +2,12 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/check"
 	"wealdsim/sim/internal/conform"
 )
 
@@ -53,4 +55,9 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 func prepareSide(s scenarios.Scenario, opts Options) (*conform.Side, error) {
 	p, engine, err := prepare(s, opts)
 	return &conform.Side{Plan: p, Engine: engine}, err
+}
+
+// ProvokedOnly names the checks that a run failed only on devices whose queues it had filled on purpose.
+func ProvokedOnly(r *results.Result) []results.CheckName {
+	return slices.DeleteFunc(results.CheckNames(), func(name results.CheckName) bool { return !check.Provoked(name, r.Measurements) })
 }

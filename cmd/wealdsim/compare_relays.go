@@ -96,6 +96,7 @@ func compareRelaysCommand() *cobra.Command {
 	var target targetFlags
 	var out string
 	var inTurns bool
+	var conform promiseGate
 	c := contest{timeLimit: scenarios.Duration(5 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
@@ -125,6 +126,10 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 			if err := results.Claim(out); err != nil {
 				return usage(err)
 			}
+			if conform.on {
+				conform.run(cmd, c.options, out, inTurns, &c.timeLimit)
+				defer func() { err = conform.report(out, err) }()
+			}
 			play := c.together
 			if inTurns || c.options[0].Target.DatabaseURL != "" { // two relays at once would share that database
 				play = c.inTurns
@@ -139,6 +144,7 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 	scenario.add(cmd)
 	target.addStarted(cmd)
 	c.add(cmd)
+	conform.add(cmd, &scenario)
 	addOut(cmd, &out)
 	cmd.Flags().IntVar(&c.repeat, "repeat", 0, "run each binary exactly `N` times (default: until the question is answered; 6 in turns)")
 	cmd.Flags().Var(unit(&c.timeLimit), "time-limit", "after six pairs, start none that would end later than this `time`")

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wealdsim/internal/compare"
+	"wealdsim/internal/terminal"
+	"wealdsim/plots"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim"
+)
+
+// conformBudget is for the promises and the pairs together. It leaves a minute of ten for a slow pair and the reports.
+const conformBudget = 9 * time.Minute
+
+// promiseGate is what --conform adds to compare-relays.
+type promiseGate struct {
+	on       bool
+	promises *compare.Promises
+}
+
+func (g *promiseGate) add(cmd *cobra.Command, scenario *scenarioFlags) {
+	cmd.Flags().BoolVar(&g.on, "conform", false,
+		"also run the promises on both binaries, and fail if one is lost; with no scenario named, the load is 500 devices for 10s")
+	cmd.Example += "\n  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --conform --out comparison"
+	cmd.PreRun = func(_ *cobra.Command, args []string) {
+		if g.on && len(args) == 2 { // six pairs of steady as it stands would not fit the budget
+			scenario.set = append([]string{"population.devices=500", "duration=10s"}, scenario.set...)
+		}
+	}
+}
+
+// run probes both builds, into base and new under out/conform. Unless the user has set limit, it cuts that to the time that is left.
+func (g *promiseGate) run(cmd *cobra.Command, sides [2]sim.Options, out string, inTurns bool, limit *scenarios.Duration) {
+	began := time.Now()
+	var runs [2]compare.Conformance
+	var bar terminal.Progress
+	var running sync.WaitGroup
+	inTurns = inTurns || sides[0].Target.DatabaseURL != ""
+	for i, name := range []string{"base", "new"} {
+		opts := sim.Options{Target: sides[i].Target, Out: filepath.Join(out, "conform", name)}
+		if show := showProgress(&bar); inTurns || name == "new" {
+			opts.Progress = func(p sim.Progress) {
+				p.Health.Failed = "" // a failure may be one that both builds share
+				show(p)
+			}
+		}
+		running.Go(func() { runs[i] = probePromises(cmd.Context(), opts) })
+		if inTurns {
+			running.Wait()
+		}
+	}
+	running.Wait()
+	bar.Clear()
+	g.promises = compare.ComparePromises(runs[0], runs[1])
+	if !cmd.Flags().Changed("time-limit") {
+		*limit = min(*limit, scenarios.Duration(max(conformBudget-time.Since(began), time.Second)))
+	}
+}
+
+func probePromises(ctx context.Context, opts sim.Options) compare.Conformance {
+	r, err := sim.Conform(ctx, opts)
+	if r == nil {
+		return compare.Conformance{Err: err}
+	}
+	if err := plots.Report(opts.Out, r); err != nil {
+		terminal.Lines(os.Stderr, "no report of the promises: "+err.Error())
+	}
+	return compare.Conformance{Result: r, Err: err, Provoked: sim.ProvokedOnly(r)}
+}
+
+// report takes how the comparison of speed ended, adds the promises to its output, and returns how the command ends.
+func (g *promiseGate) report(out string, speed error) error {
+	both := compare.Combined{Promises: g.promises, Speed: results.Pass}
+	ended, coded := errors.AsType[exit](speed)
+	switch {
+	case coded && ended.code == exitFailed:
+		both.Speed, both.SpeedErr = results.Fail, ended.cause
+	case coded:
+		both.Speed, both.SpeedErr = results.Inconclusive, ended.cause
+	case speed != nil:
+		both.Speed, both.SpeedErr = results.Inconclusive, speed
+	}
+	both.Print(os.Stdout)
+	err := both.Save(out)
+	if err == nil {
+		terminal.Lines(os.Stdout, "One comment for both: "+filepath.Join(out, "comparison.md"))
+	}
+	if ended.code == exitUsage && both.Verdict() != results.Fail {
+		return usage(errors.Join(ended.cause, err))
+	}
+	return outcome(both.Verdict(), err)
+}
