@@ -1,5 +1,5 @@
 # A GitLab job for a relay's repository. It builds the base and the head of a merge request,
-# runs them side by side, and keeps one note on the merge request up to date. It needs these variables:
+# compares their promises and their speed, and keeps one note on the merge request up to date. It needs these variables:
 #   RELAY_BUILD_IMAGE    a Debian image in which the relay builds, with Go 1.26 and make
 #   BUILD_RELAY          your own command, which leaves the relay at ./wealdrelay
 #   WEALDSIM_REPOSITORY  the URL to clone wealdsim from
@@ -13,12 +13,18 @@ relay-performance:
   variables:
     GIT_DEPTH: "0"
   script:
-    - apt-get update && apt-get install -y --no-install-recommends postgresql curl jq
-    - git clone --depth 1 "$WEALDSIM_REPOSITORY" /tmp/wealdsim && make -C /tmp/wealdsim build
-    - git worktree add --force --detach /tmp/base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-    - (cd /tmp/base && bash -c "$BUILD_RELAY")
+    - apt-get update
+    - apt-get install -y --no-install-recommends postgresql curl jq
+    - work=$(mktemp -d)
+    - git clone --depth 1 "$WEALDSIM_REPOSITORY" "$work/wealdsim"
+    - make -C "$work/wealdsim" build
+    # Only a merged results pipeline sets the first of these. Its head is a merge into that commit.
+    - git worktree add --force --detach "$work/base" "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - (cd "$work/base" && bash -c "$BUILD_RELAY")
     - bash -c "$BUILD_RELAY"
-    - /tmp/wealdsim/bin/wealdsim compare-relays /tmp/base/wealdrelay ./wealdrelay --devices 500 --duration 10s --tolerance 5% --out comparison
+    - >-
+      "$work/wealdsim/bin/wealdsim" compare-relays "$work/base/wealdrelay" ./wealdrelay
+      --conform --tolerance 5% --tolerance ack.p99=50% --tolerance delivery.p99=50% --out comparison
   after_script:
     - |
       if [ -n "$NOTE_TOKEN" ] && [ -f comparison/comparison.md ]; then

@@ -1,5 +1,5 @@
-# A GitHub Actions workflow for a relay's repository. It builds the base and the head of a
-# pull request, runs them side by side, and keeps one comment on the pull request up to date.
+# A GitHub Actions workflow for a relay's repository. It builds a pull request's merge commit and that commit's
+# first parent, compares their promises and their speed, and keeps one comment on the pull request up to date.
 name: relay performance
 on: pull_request
 permissions:
@@ -8,6 +8,11 @@ permissions:
 concurrency:
   group: relay-performance-${{ github.event.pull_request.number }}
   cancel-in-progress: true
+# Edit these two here. A pull request from a fork is given none of the repository's variables.
+env:
+  WEALDSIM_REPOSITORY: your-org/wealdsim
+  # Your own command, which leaves the relay at ./wealdrelay.
+  BUILD_RELAY: make wealdrelay
 jobs:
   compare:
     runs-on: ubuntu-latest
@@ -15,17 +20,16 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-          persist-credentials: false
-      - uses: actions/checkout@v4
-        with:
           path: new
+          fetch-depth: 2
           persist-credentials: false
+      - name: Check out the base
+        # The merge commit differs from its first parent by this pull request alone. The event's base may be older.
+        run: git -C new worktree add --detach ../base HEAD^1
       - name: Fetch wealdsim
         uses: actions/checkout@v4
         with:
-          repository: ${{ vars.WEALDSIM_REPOSITORY }}
+          repository: ${{ env.WEALDSIM_REPOSITORY }}
           path: wealdsim
           persist-credentials: false
       - uses: actions/setup-go@v5
@@ -33,9 +37,6 @@ jobs:
           go-version-file: wealdsim/go.mod
           cache-dependency-path: wealdsim/go.sum
       - name: Build
-        env:
-          # Your own command, which leaves the relay at ./wealdrelay.
-          BUILD_RELAY: ${{ vars.BUILD_RELAY }}
         run: |
           make -C wealdsim build
           (cd base && bash -c "$BUILD_RELAY")
@@ -43,7 +44,7 @@ jobs:
       - name: Compare
         run: >-
           wealdsim/bin/wealdsim compare-relays base/wealdrelay new/wealdrelay
-          --devices 500 --duration 10s --tolerance 5% --out comparison
+          --conform --tolerance 5% --tolerance ack.p99=50% --tolerance delivery.p99=50% --out comparison
       - name: Summarise
         if: ${{ !cancelled() && hashFiles('comparison/comparison.md') != '' }}
         run: cat comparison/comparison.md >> "$GITHUB_STEP_SUMMARY"
