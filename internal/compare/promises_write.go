@@ -62,7 +62,7 @@ func (c PromiseChange) text() string {
 // counts says how many promises and cells shifted each way.
 func (p *Promises) counts() string {
 	var promises, cells []string
-	for _, s := range []Shift{Lost, Unproven, Gained, Shared, Kept} {
+	for _, s := range []Shift{Lost, Unproven, Gained, Shared, Untested, Kept} {
 		all := p.with(s)
 		n := len(all)
 		whole := len(slices.DeleteFunc(all, func(c PromiseChange) bool { return c.Cell != "" }))

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"wealdsim/internal/compare"
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim"
+)
+
+func TestTheWorseOfPromisesAndSpeedIsTheExitCode(t *testing.T) {
+	speeds := []error{nil, exit{code: exitFailed}, usage(errors.New("unlike runs")), exit{code: exitInconclusive}}
+	for verdict, codes := range map[results.Verdict][]int{
+		results.Pass: {0, 1, 2, 3}, results.Fail: {1, 1, 1, 1}, results.Inconclusive: {3, 1, 2, 3},
+	} {
+		for i, want := range codes {
+			g := promiseGate{promises: &compare.Promises{Verdict: verdict}}
+			if got, _ := errors.AsType[exit](g.report(t.TempDir(), speeds[i])); got.code != want {
+				t.Errorf("promises %s and speed %#v: exit %d, want %d", verdict, speeds[i], got.code, want)
+			}
+		}
+	}
+}
+
+func TestPromisesBetweenTwoHubsInVirtualTime(t *testing.T) {
+	t.Parallel()
+	s, err := scenarios.Load("smoke", "population.devices=2", "events=[{at: 0s, for: 6s, do: stall-probe, meanwhile: send-oversize-beat}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	probe := func(profile string) compare.Conformance {
+		r, err := sim.Run(t.Context(), s, sim.Options{Virtual: true, Target: sim.Target{HubProfile: profile}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return compare.Conformance{Result: r, Provoked: sim.ProvokedOnly(r)}
+	}
+	sound, faulty := probe("reference"), probe("wealdrelay")
+	for name, c := range map[string]struct {
+		base, changed compare.Conformance
+		want          results.Verdict
+	}{"shared": {faulty, faulty, results.Pass}, "mended": {faulty, sound, results.Pass}, "broken": {sound, faulty, results.Fail}} {
+		if p := compare.ComparePromises(c.base, c.changed); p.Verdict != c.want {
+			t.Errorf("%s: %+v", name, p)
+		}
+	}
+	if len(faulty.Provoked) == 0 || len(sound.Provoked) > 0 {
+		t.Errorf("provoked failures: %v and %v", faulty.Provoked, sound.Provoked)
+	}
+}
+
+func TestBuildsThatCannotRunStillLeaveAComment(t *testing.T) {
+	t.Parallel()
+	broken, err := exec.LookPath("false")
+	if err != nil {
+		t.Skip(err)
+	}
+	p := wealdsim(t, with("compare-relays", broken, broken, "--conform", "--out", "out")).exits(3, "INCONCLUSIVE (promises: inconclusive")
+	comment, err := os.ReadFile(filepath.Join(p.cmd.Dir, "out", "comparison.md"))
+	if err != nil || !strings.Contains(string(comment), "could not be run to their end on the new build") {
+		t.Errorf("%v: %s", err, comment)
+	}
+}
