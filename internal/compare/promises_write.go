@@ -104,7 +104,7 @@ func (c Combined) Print(w io.Writer) {
 	terminal.Lines(w, strings.ToUpper(verdict)+" "+parts)
 }
 
-func (c Combined) comment(speed []byte) []byte {
+func (c Combined) comment(speed []byte) ([]byte, error) {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "## wealdsim: %s\n\n%s\n\n", c.headline(), c.Promises.counts())
 	if notes := slices.Concat(c.doubts(), c.Promises.Warnings); len(notes) > 0 {
@@ -122,7 +122,8 @@ func (c Combined) comment(speed []byte) []byte {
 			markdown.Table(&b, changeRows(changes))
 		}
 	}
-	return append(b.Bytes(), speed...)
+	_, err := b.Write(speed)
+	return b.Bytes(), err
 }
 
 // A shift that is not listed here is an error in JUnit.
@@ -173,7 +174,7 @@ func (c Combined) document(speed []byte) ([]byte, error) {
 func (c Combined) Save(dir string) (err error) {
 	for name, extend := range map[string]func([]byte) ([]byte, error){
 		"comparison.json": c.document,
-		"comparison.md":   func(speed []byte) ([]byte, error) { return c.comment(speed), nil },
+		"comparison.md":   c.comment,
 		"junit.xml":       c.testCases,
 	} {
 		err = errors.Join(err, extendFile(filepath.Join(dir, name), extend))
