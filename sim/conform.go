@@ -47,7 +47,10 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if suite.OneWorkspace {
 		noteOneWorkspace(rec)
 	}
-	return rec.Close(suite.Run(ctx, rec, engine))
+	if err = suite.Run(ctx, rec, engine); err == nil {
+		rec.AwaitScrape(ctx)
+	}
+	return rec.Close(err)
 }
 
 func prepareSide(s scenarios.Scenario, opts Options) (*conform.Side, error) {

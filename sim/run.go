@@ -123,7 +123,10 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	if s.Name == "upgrade" && opts.Target.UpgradeTo == "" && opts.Target.Started() {
 		rec.Note("No upgrade was rehearsed: the relay was restarted as the same release. To rehearse one, give --relay-bin OLD --upgrade-to NEW.")
 	}
-	return rec.Close(engine.Run(ctx, rec))
+	if err = engine.Run(ctx, rec); err == nil {
+		rec.AwaitScrape(ctx)
+	}
+	return rec.Close(err)
 }
 
 // Cleanup removes the workspaces that killed runs left in a relay's database, and counts them.

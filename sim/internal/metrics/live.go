@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ import (
 
 // Live serves a run's figures to Prometheus while it goes on. Its methods do nothing on nil.
 type Live struct {
-	stop func()
+	stop     func()
+	scrapers scrapers
 
 	mu     sync.Mutex
 	total  results.Measurements
@@ -61,12 +63,17 @@ func ServeLive(address string) (l *Live, err error) {
 	if address == "" {
 		return nil, nil
 	}
-	l = &Live{levels: map[results.Gauge]levels{}}
-	l.stop, err = Serve(address, prometheus.CollectorFunc(l.collect))
+	l = &Live{levels: map[results.Gauge]levels{}, scrapers: scrapers{seen: map[string]scraper{}}}
+	l.stop, err = serve(address, prometheus.CollectorFunc(l.collect), &l.scrapers)
 	if err != nil {
 		return nil, err
 	}
 	return l, nil
+}
+
+// AwaitScrape keeps the final figures up until they have been scraped. It reports whether they were missed.
+func (l *Live) AwaitScrape(ctx context.Context) (missed bool) {
+	return l != nil && !l.scrapers.await(ctx)
 }
 
 // Close stops serving.

@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -28,6 +29,10 @@ func (unchecked) Describe(chan<- *prometheus.Desc) {}
 
 // Serve serves /metrics, with the process's own figures, until stop is called.
 func Serve(address string, c prometheus.Collector) (stop func(), err error) {
+	return serve(address, c, &scrapers{seen: map[string]scraper{}})
+}
+
+func serve(address string, c prometheus.Collector, scrapers *scrapers) (stop func(), err error) {
 	l, err := net.Listen("tcp", OnLoopback(address))
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve metrics: %w", err)
@@ -35,8 +40,13 @@ func Serve(address string, c prometheus.Collector) (stop func(), err error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(unchecked{c}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", scrapers.counting(promhttp.HandlerFor(registry, promhttp.HandlerOpts{})))
 	web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = web.Serve(l) }() // returns when it is closed
-	return func() { _ = web.Close() }, nil
+	return func() {
+		// An answer that is on its way may be the last scrape.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = web.Shutdown(ctx), web.Close()
+	}, nil
 }

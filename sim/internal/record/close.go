@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,6 +12,13 @@ import (
 	"wealdsim/sim/internal/diagnose"
 	"wealdsim/sim/internal/verdict"
 )
+
+// AwaitScrape gives Prometheus time to read the run's final figures, if they are served.
+func (r *Record) AwaitScrape(ctx context.Context) {
+	if r.live.AwaitScrape(ctx) {
+		r.Note("Nothing scraped --metrics-listen after the run had ended, so Prometheus lacks its final figures.")
+	}
+}
 
 // Close diagnoses the run, finishes the outputs and joins their errors to the run's own.
 // The result is nil if the load never began. The folder then says why.
