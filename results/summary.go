@@ -183,7 +183,28 @@ type Usage struct {
 	IdleRSS           int64   `json:"idle_rss_bytes"`
 	// Cores is how many a modelled relay had.
 	Cores int `json:"cores,omitempty"`
+	Scope
 }
+
+// Scope says what a Usage covers, and what that was allowed. It is zero for a process that the run started.
+type Scope struct {
+	// Covers names the processes, the cgroup or the queries that the figures are of.
+	Covers string `json:"covers,omitempty"`
+	// Remote says that the figures came from Prometheus, so that the generator's machine says nothing of their limits.
+	Remote bool `json:"remote,omitempty"`
+	// CPULimit, in cores, and MemoryLimit are the limits that it does not share with the generator. Each is 0 if none is known.
+	CPULimit    float64 `json:"cpu_limit,omitempty"`
+	MemoryLimit int64   `json:"memory_limit_bytes,omitempty"`
+	// ThrottledSeconds is how much of the load fell in periods in which its cgroup used up its quota of CPU.
+	ThrottledSeconds float64 `json:"throttled_seconds,omitempty"`
+}
+
+// The gauges that give a Scope its limits, if they are asked of Prometheus.
+const (
+	RelayCPULimit    Gauge = "relay_cpu_limit"
+	RelayMemoryLimit Gauge = "relay_memory_limit"
+	DatabaseCPULimit Gauge = "database_cpu_limit"
+)
 
 // MarshalJSON writes null for each figure that was not measured.
 func (u Usage) MarshalJSON() ([]byte, error) {
@@ -193,7 +214,8 @@ func (u Usage) MarshalJSON() ([]byte, error) {
 		ConnectCPUSeconds *float64 `json:"connect_cpu_seconds"`
 		IdleRSS           *int64   `json:"idle_rss_bytes"`
 		Cores             int      `json:"cores,omitempty"`
-	}{nullIfZero(u.CPUSeconds), nullIfZero(u.PeakRSS), nullIfZero(u.ConnectCPUSeconds), nullIfZero(u.IdleRSS), u.Cores})
+		Scope
+	}{nullIfZero(u.CPUSeconds), nullIfZero(u.PeakRSS), nullIfZero(u.ConnectCPUSeconds), nullIfZero(u.IdleRSS), u.Cores, u.Scope})
 }
 
 func nullIfZero[N int64 | float64](n N) *N {

@@ -28,15 +28,15 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.HubProfile, "hub-profile", "", "the embedded hub's rules, by `NAME`: reference (the default) or wealdrelay")
 	_ = cmd.RegisterFlagCompletionFunc("hub-profile", cobra.FixedCompletions(hubProfiles(), cobra.ShellCompDirectiveNoFileComp))
 	flags.IntVar(&f.Hubs, "hubs", 1, "split the workspaces among `N` embedded hubs")
-	flags.StringVar(&f.Watch.Relay, "watch-relay", "", "read a running relay's CPU and memory from this `PID` or cgroup folder")
+	flags.StringVar(&f.Watch.Relay, "watch-relay", "", "read a running relay's CPU and memory from this `PID`, with its descendants, or cgroup folder")
 	flags.StringVar(&f.Watch.Database, "watch-database", "",
-		"read its database's from this `PID`, with its children, or cgroup folder")
+		"read its database's from this `PID`, with its descendants, or cgroup folder")
 	flags.StringVar(&f.Watch.Prometheus, "prometheus", "", "read them from the Prometheus at this `URL`, with --query")
 	flags.StringArrayVar(&f.queries, "query", nil,
-		"a `GAUGE=PROMQL` for relay_cpu or relay_memory, or the same of database_ (repeatable)")
+		"a `GAUGE=PROMQL` for relay_cpu, relay_memory, the same of database_, or a limit such as relay_cpu_limit (repeatable)")
 	flags.StringVar(&f.Watch.ReadyURL, "readyz", "",
 		"poll a running relay's /readyz at this `URL`, with the token in WEALD_RELAY_OPERATOR_TOKEN")
-	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID` or cgroup folder")
+	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID`, with its descendants, or cgroup folder")
 	flags.StringVar(&f.KeyFile, "key", "", "admit the devices with the founder's key in this `FILE`, which found wrote, and use no database")
 	flags.StringVar(&f.RestartCommand, "restart-command", "", "restart a --target with this shell `CMD`, for restart-relay and kill-relay")
 	flags.StringVar(&f.UpgradeTo, "upgrade-to", "", "the wealdrelay at this `PATH` takes the place of --relay-bin in an upgrade")

@@ -227,6 +227,15 @@ func usageText(u results.Usage) string {
 	if u.PeakRSS > 0 {
 		memory = words.Bytes(u.PeakRSS) + " at peak"
 	}
+	if u.CPULimit > 0 {
+		cpu += fmt.Sprintf(" under a limit of %.3g cores", u.CPULimit)
+	}
+	if u.ThrottledSeconds > 0 {
+		cpu += fmt.Sprintf(", throttled for %.1f s", u.ThrottledSeconds)
+	}
+	if u.Covers != "" {
+		memory += " (" + words.Plain(u.Covers) + ")"
+	}
 	return cpu + ", " + memory
 }
 

@@ -5,10 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/shirou/gopsutil/v4/cpu"
@@ -29,30 +26,14 @@ var Machine = sync.OnceValue(func() results.Machine {
 	return limited(m, os.DirFS("/"))
 })
 
-// limited lowers a machine to the tightest limits of this process's cgroups and their parents, in version 1 or 2.
+// limited lowers a machine to the tightest limits of this process's cgroups and their parents.
 func limited(m results.Machine, root fs.FS) results.Machine {
-	// field is one number of a file. It is 0 if there is none, as for "max".
-	field := func(dir, name string, i int) float64 {
-		text, _ := fs.ReadFile(root, path.Join(dir, name))
-		n, _ := strconv.ParseFloat(append(strings.Fields(string(text)), "", "")[i], 64)
-		return n
+	l := limitsIn(root, cgroupsOf(root, "self"))
+	if l.Cores > 0 && l.Cores < m.Usable() {
+		m.Cores, m.CPULimit = int(math.Ceil(l.Cores)), l.Cores
 	}
-	own, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(own)) {
-		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		controllers, group, _ := strings.Cut(rest, ":")
-		mount := path.Join("sys/fs/cgroup", controllers)
-		for dir := path.Join(mount, group); strings.HasPrefix(dir, mount); dir = path.Dir(dir) {
-			quota := max(field(dir, "cpu.max", 0), field(dir, "cpu.cfs_quota_us", 0))
-			cores := quota / max(field(dir, "cpu.max", 1), field(dir, "cpu.cfs_period_us", 0), 1)
-			if cores > 0 && cores < m.Usable() {
-				m.Cores, m.CPULimit = int(math.Ceil(cores)), cores
-			}
-			memory := max(field(dir, "memory.max", 0), field(dir, "memory.limit_in_bytes", 0))
-			if memory > 0 && memory < float64(m.Memory) {
-				m.Memory = int64(memory)
-			}
-		}
+	if l.Memory > 0 && l.Memory < m.Memory {
+		m.Memory = l.Memory
 	}
 	return m
 }

@@ -117,7 +117,7 @@ func (m *sum) total(p process) *results.Usage {
 			total.ConnectCPUSeconds += u.ConnectCPUSeconds
 			total.PeakRSS = max(total.PeakRSS, u.PeakRSS)
 		}
-		total.IdleRSS = usages[0].IdleRSS
+		total.IdleRSS, total.Scope = usages[0].IdleRSS, usages[0].Scope
 		m.keepOnly(0, p.levels...)
 		return &total
 	default:

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,16 +12,23 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"wealdsim/sim/internal/child"
+	"wealdsim/sim/internal/host"
 )
 
 // Reading is what some processes have cost so far.
 type Reading struct {
 	CPU    time.Duration
 	Memory int64
-	// Descriptors is 0 if they were not counted this time.
+	// Descriptors is 0 if they were not counted this time. Each process has a limit to itself, so it is the count of the one that has most.
 	Descriptors int
-	// DescriptorLimit is how many they may have open, or 0 if that is not known.
+	// DescriptorLimit is how many that one may have open, or 0 if that is not known.
 	DescriptorLimit int
+
+	// Covers, Limits and Unreached are set only for what a user named. Unreached says that it has opened no socket since the first reading.
+	Covers    string
+	Limits    host.Limits
+	Unreached bool
+	busiest   int32
 }
 
 // Meter reads a process, a family of processes or a cgroup. Its CPU time only grows, through restarts too.
@@ -32,35 +39,41 @@ var (
 	errMadeAnew = errors.New("the cgroup has been made anew")
 )
 
-// ProcessMeter reads the processes that pids names at each reading, and with family set, their children.
-func ProcessMeter(pids func() []int32, family bool) Meter {
+// ProcessMeter reads the processes that pids names at each reading. With shared set, memory that they share is counted once.
+func ProcessMeter(pids func() []int32, shared bool) Meter {
 	var total time.Duration
 	var last map[int32]time.Duration
 	readings, descriptors := 0, 0
 	return func() (Reading, error) {
-		var all []*process.Process
-		for _, pid := range pids() {
+		all, counting := pids(), readings%10 == 0 || descriptors < fewDescriptors
+		r, now, largest := Reading{}, map[int32]time.Duration{}, int64(0)
+		for _, pid := range all {
 			p := &process.Process{Pid: pid}
-			all = append(all, p)
-			if family {
-				children, _ := p.Children() // an error means none
-				all = append(all, children...)
-			}
-		}
-		r, now := Reading{}, map[int32]time.Duration{}
-		for _, p := range all {
 			cpu, err := child.CPUTime(p)
 			if err != nil {
 				continue // it has ended
 			}
-			now[p.Pid], total = cpu, total+max(cpu-last[p.Pid], 0)
-			r.Memory += memory(p, len(all) > 1 && family)
-			if (readings%10 == 0 || descriptors < fewDescriptors) && !family {
-				n, _ := p.NumFDs()
-				r.Descriptors, r.DescriptorLimit = r.Descriptors+int(n), r.DescriptorLimit+descriptorLimit(p)
-				descriptors = r.Descriptors
+			now[pid], total = cpu, total+max(cpu-last[pid], 0)
+			if cpu >= now[r.busiest] {
+				r.busiest = pid
+			}
+			resident := memory(p)
+			largest = max(largest, resident)
+			if shared && len(all) > 1 {
+				if own, err := child.OwnMemory(p); err == nil {
+					resident = int64(own)
+				}
+			}
+			r.Memory += resident
+			if !counting {
+				continue
+			}
+			if n, _ := p.NumFDs(); int(n) > r.Descriptors {
+				r.Descriptors, r.DescriptorLimit, descriptors = int(n), descriptorLimit(p), int(n)
 			}
 		}
+		// The shares leave out what strangers map too, but a family holds no less than its largest member.
+		r.Memory = max(r.Memory, largest)
 		last, r.CPU = now, total
 		readings++
 		// A process that has ended keeps its CPU clock until its parent collects it, but has no memory.
@@ -88,6 +101,7 @@ func descriptorLimit(p *process.Process) int {
 // has ended counts with all the CPU time that it used, so that a restart loses none.
 func serviceMeter(services []*service, family bool) Meter {
 	var running []int32
+	parents := lineage{}
 	read := ProcessMeter(func() []int32 { return running }, family)
 	var total time.Duration
 	return func() (Reading, error) {
@@ -104,6 +118,9 @@ func serviceMeter(services []*service, family bool) Meter {
 				used += cpu
 			}
 		}
+		if family {
+			running = parents.family(running)
+		}
 		r, err := read()
 		if !family {
 			total = max(total, used)
@@ -113,34 +130,30 @@ func serviceMeter(services []*service, family bool) Meter {
 	}
 }
 
-func memory(p *process.Process, shared bool) int64 {
-	if shared {
-		if own, err := child.OwnMemory(p); err == nil {
-			return int64(own)
-		}
-	}
+func memory(p *process.Process) int64 {
 	if m, err := p.MemoryInfo(); err == nil {
 		return int64(m.RSS)
 	}
 	return 0
 }
 
-var cgroupUsage = regexp.MustCompile(`usage_usec (\d+)`)
-
-// cgroupMeter reads a version 2 cgroup. Its memory includes socket buffers and the page cache.
+// cgroupMeter reads a version 2 cgroup. Its memory includes socket buffers, and the page cache less what the kernel would drop first.
 func cgroupMeter(dir string) Meter {
 	var last int64
 	return func() (Reading, error) {
 		stat, errCPU := os.ReadFile(filepath.Join(dir, "cpu.stat"))
 		current, errMemory := os.ReadFile(filepath.Join(dir, "memory.current"))
-		usage := cgroupUsage.FindSubmatch(stat)
-		if usage == nil || errMemory != nil {
+		us, found := host.Stat(string(stat), "usage_usec")
+		if !found || errMemory != nil {
 			return Reading{}, errors.Join(errors.New("neither a process id nor the folder of a version 2 cgroup"), errCPU)
 		}
-		us, errCPU := strconv.ParseInt(string(usage[1]), 10, 64)
-		bytes, errMemory := strconv.ParseInt(strings.TrimSpace(string(current)), 10, 64)
-		if err := errors.Join(errCPU, errMemory); err != nil {
+		bytes, err := strconv.ParseInt(strings.TrimSpace(string(current)), 10, 64)
+		if err != nil {
 			return Reading{}, err
+		}
+		kinds, _ := os.ReadFile(filepath.Join(dir, "memory.stat")) // Without it, the whole cache counts.
+		if idle, _ := host.Stat(string(kinds), "inactive_file"); idle < bytes {
+			bytes -= idle
 		}
 		if events, _ := os.ReadFile(filepath.Join(dir, "cgroup.events")); strings.Contains(string(events), "populated 0") {
 			return Reading{}, errors.New("the cgroup holds no process")
@@ -149,16 +162,28 @@ func cgroupMeter(dir string) Meter {
 			return Reading{}, errMadeAnew
 		}
 		last = us
-		return Reading{CPU: time.Duration(us) * time.Microsecond, Memory: bytes}, nil
+		return Reading{CPU: time.Duration(us) * time.Microsecond, Memory: bytes, Covers: "the cgroup " + dir, Limits: host.LimitsOfCgroup(dir)}, nil
 	}
 }
 
-// namedMeter reads what a user named: a process id or a cgroup.
-func namedMeter(name string, family bool) Meter {
-	if pid, err := strconv.ParseInt(name, 10, 32); err == nil && pid > 0 {
-		return ProcessMeter(func() []int32 { return []int32{int32(pid)} }, family)
+// namedMeter reads what a user named: a process id or a cgroup. apart are processes that have meters of their own.
+func namedMeter(name string, apart ...int32) Meter {
+	if pid := processID(name); pid != 0 {
+		return familyMeter(pid, apart)
 	}
 	return cgroupMeter(name)
+}
+
+// processID is 0 for a name that is none.
+func processID(name string) int32 {
+	if pid, err := strconv.ParseInt(name, 10, 32); err == nil && pid > 0 {
+		return int32(pid)
+	}
+	return 0
+}
+
+func (w Watch) processes() []int32 {
+	return slices.DeleteFunc([]int32{processID(w.Relay), processID(w.Database), processID(w.Proxy)}, func(pid int32) bool { return pid == 0 })
 }
 
 // Metered is a process, or several, whose cost may be read on this machine.
@@ -190,7 +215,7 @@ func (t *Target) metered(services []*service, name, flag string, family bool) Me
 	case len(services) > 0 && services[0] != nil:
 		return Metered{Read: serviceMeter(services, family)}
 	case name != "":
-		return followedMeter(name, flag, family)
+		return followedMeter(name, flag, t.spec.Watch.processes()...)
 	}
 	return Metered{}
 }

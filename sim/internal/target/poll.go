@@ -9,25 +9,33 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
+	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-var queryable = []results.Gauge{results.RelayCPU, results.RelayMemory, results.DatabaseCPU, results.DatabaseMemory}
+var queryable = []results.Gauge{
+	results.RelayCPU, results.RelayMemory, results.DatabaseCPU, results.DatabaseMemory,
+	results.RelayCPULimit, results.RelayMemoryLimit, results.DatabaseCPULimit,
+}
 
 func (w Watch) check() error {
 	for flag, name := range map[string]string{"--watch-relay": w.Relay, "--watch-database": w.Database} {
 		if name == "" {
 			continue
 		}
-		if _, err := namedMeter(name, false)(); err != nil {
+		if _, err := namedMeter(name)(); err != nil {
 			return fmt.Errorf("%s %.80q: %w", flag, name, err)
 		}
 	}
-	for gauge := range w.Queries {
+	for gauge, query := range w.Queries {
 		if !slices.Contains(queryable, results.Gauge(gauge)) {
 			return words.Unknown("gauge for --query", gauge, queryable)
+		}
+		if why := promQL(query).notCores(); why != "" && strings.HasSuffix(gauge, "_cpu") {
+			return fmt.Errorf("--query %s: %s; write it like rate(process_cpu_seconds_total[1m])", gauge, why)
 		}
 	}
 	if (w.Prometheus == "") != (len(w.Queries) == 0) {
@@ -67,12 +75,20 @@ func fetchJSON[T any](ctx context.Context, t *Target, address, token string) (v 
 type Poll struct {
 	// Flag is how the user asked for it. It is empty for the /readyz of a relay that the run started, which is polled unasked.
 	Flag string
-	// Gauge is the CPU or memory that a query stands for. It is empty for /readyz.
+	// Gauge is the CPU, memory or limit that a query stands for. It is empty for /readyz.
 	Gauge results.Gauge
 	// Optional marks a request whose failure is no gap.
 	Optional bool
 	// Read may be called from several goroutines at once. Its errors hold no secret.
 	Read func(context.Context) (map[results.Gauge]float64, error)
+
+	// Rate is the window of a query's rates, if it has any. Over asks it with another window.
+	Rate time.Duration
+	Over func(ctx context.Context, window time.Duration) (float64, error)
+	// Lag is how far back a query looks in ways that Over does not change.
+	Lag time.Duration
+	// Age, if set, is how long ago a query's series were scraped, or 0 if that is not known.
+	Age func(context.Context) time.Duration
 }
 
 // Polls lists the requests to make each second. A query is left out if the process that it is about has a meter.
@@ -91,17 +107,13 @@ func (t *Target) Polls() (polls []Poll) {
 	for _, gauge := range queryable {
 		query, asked := t.spec.Watch.Queries[string(gauge)]
 		source := database
-		if gauge == results.RelayCPU || gauge == results.RelayMemory {
+		if strings.HasPrefix(string(gauge), "relay_") {
 			source = relay
 		}
 		if !asked || source.Read != nil {
 			continue
 		}
-		read := func(ctx context.Context) (map[results.Gauge]float64, error) {
-			value, err := t.query(ctx, query)
-			return map[results.Gauge]float64{gauge: value}, t.redact(err)
-		}
-		polls = append(polls, Poll{Flag: "--query " + string(gauge), Gauge: gauge, Read: read})
+		polls = append(polls, t.queryPoll(gauge, promQL(query)))
 	}
 	return append(polls, t.cluePolls()...)
 }

@@ -25,7 +25,7 @@ func (s Spec) checkProxy() error {
 	case s.Watch.Proxy != "" && s.Started():
 		return errors.New("--watch-proxy is for the proxy of a running --target; one that --proxy starts is always sampled")
 	case s.Watch.Proxy != "":
-		if _, err := namedMeter(s.Watch.Proxy, false)(); err != nil {
+		if _, err := namedMeter(s.Watch.Proxy)(); err != nil {
 			return fmt.Errorf("--watch-proxy %.80q: %w", s.Watch.Proxy, err)
 		}
 	}

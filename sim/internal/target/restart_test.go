@@ -35,7 +35,7 @@ func TestACommandThatHangsIsKilledWithItsChildren(t *testing.T) {
 	}
 	pid, _ := os.ReadFile(file)
 	eventually(t, "its child ends", func() bool {
-		_, err := namedMeter(strings.TrimSpace(string(pid)), false)()
+		_, err := namedMeter(strings.TrimSpace(string(pid)))()
 		return err != nil
 	})
 }
@@ -89,7 +89,7 @@ func TestOnlyTheOneNewProcessWithTheSameCommandLineIsFollowed(t *testing.T) {
 	}
 	start() // Another instance, which was there all along.
 	watched := start()
-	meter := followedMeter(strconv.Itoa(watched.Process.Pid), "--watch-relay", false)
+	meter := followedMeter(strconv.Itoa(watched.Process.Pid), "--watch-relay")
 	before, _ := meter.Read()
 	_, _ = watched.Process.Kill(), watched.Wait()
 	withNone := meter.Follow()
@@ -114,7 +114,7 @@ func TestACgroupThatIsMadeAnewIsFollowedWhateverItsCount(t *testing.T) {
 			}
 		}
 		create(100)
-		meter := followedMeter(dir, "--watch-relay", false)
+		meter := followedMeter(dir, "--watch-relay")
 		_, _ = meter.Read()
 		_ = os.Rename(dir, dir+".old")
 		create(count)

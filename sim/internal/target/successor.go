@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -20,10 +19,10 @@ type followed struct {
 }
 
 // followedMeter is namedMeter with a Follow.
-func followedMeter(name, flag string, family bool) Metered {
-	f := &followed{read: namedMeter(name, family)}
-	if pid, err := strconv.ParseInt(name, 10, 32); err == nil && pid > 0 {
-		f.successor = nextProcess(int32(pid), family)
+func followedMeter(name, flag string, apart ...int32) Metered {
+	f := &followed{read: namedMeter(name, apart...)}
+	if pid := processID(name); pid != 0 {
+		f.successor = nextProcess(pid, apart)
 	} else {
 		f.read, f.successor = cgroupLine(name)
 	}
@@ -48,7 +47,7 @@ func (f *followed) follow() bool {
 }
 
 // nextProcess returns what finds the one process that has the same command line as that one, and was not running beside it.
-func nextProcess(pid int32, family bool) func() Meter {
+func nextProcess(pid int32, apart []int32) func() Meter {
 	line, _ := (&process.Process{Pid: pid}).Cmdline() // With none, nothing is found.
 	known := runningAs(line)
 	return func() Meter {
@@ -57,7 +56,7 @@ func nextProcess(pid int32, family bool) func() Meter {
 			return nil
 		}
 		known = append(known, fresh[0])
-		return ProcessMeter(func() []int32 { return fresh }, family)
+		return familyMeter(fresh[0], apart)
 	}
 }
 

@@ -57,7 +57,7 @@ func TestAProcessThatHasEndedIsGoneBeforeItIsCollected(t *testing.T) {
 		t.Skip(err)
 	}
 	defer func() { _ = cmd.Wait() }()
-	meter := namedMeter(strconv.Itoa(cmd.Process.Pid), false)
+	meter := namedMeter(strconv.Itoa(cmd.Process.Pid))
 	_ = cmd.Process.Kill()
 	for limit := time.Now().Add(30 * time.Second); time.Now().Before(limit); time.Sleep(10 * time.Millisecond) {
 		if _, err := meter(); errors.Is(err, errGone) {

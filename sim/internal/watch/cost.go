@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/target"
 )
@@ -13,7 +14,10 @@ type cost struct {
 	// whose begins a sentence about it.
 	whose                                     string
 	cpu, memory, descriptors, descriptorLimit results.Gauge
+	cpuLimit, memoryLimit                     results.Gauge
 	meter                                     target.Metered
+	// serves says that every device has a connection to it, and reached that it has been seen to take one, or cannot be seen.
+	serves, reached bool
 
 	last   target.Reading
 	lastAt time.Duration
@@ -34,9 +38,39 @@ func (c *cost) add(gauges map[results.Gauge]float64, load Load, from, to time.Du
 	}
 }
 
+// cover counts in what a reading says of its own scope.
+func (c *cost) cover(r target.Reading, load Load, from, to time.Duration) {
+	c.reached = c.reached || !r.Unreached
+	c.usage.Covers, c.usage.CPULimit, c.usage.MemoryLimit = r.Covers, r.Limits.Cores, r.Limits.Memory
+	if r.Limits.Cores == c.last.Limits.Cores { // Otherwise the counts may be of two cgroups.
+		share := max(r.Limits.Throttled-c.last.Limits.Throttled, 0).Seconds() / (to - from).Seconds()
+		c.usage.ThrottledSeconds += min(share, 1) * load.within(from, to).Seconds()
+	}
+}
+
+// overLimit allows for the bursts of a quota and for the guesswork in a rate.
+const overLimit = 1.25
+
+// flaw is the first gap, or else a way in which the figures contradict what else is known.
+func (c *cost) flaw(load Load) gap {
+	u, g := c.usage, c.gap.or(c.down)
+	if g.cause != nil || load == (Load{}) {
+		return g
+	}
+	switch cores := u.CPUSeconds / max((load.Until-load.From).Seconds(), 1); {
+	case c.serves && !c.reached && c.meter.Flag != "" && c.lastAt > load.From:
+		return unfit(c.meter.Flag, fmt.Errorf("it covers %s, which took none of the devices' connections", u.Covers))
+	case u.Remote && u.CPULimit > 0 && cores > overLimit*u.CPULimit:
+		return unfit("--query "+string(c.cpu), fmt.Errorf("it gives %.3g cores, and the limit is %.3g", cores, u.CPULimit))
+	case u.Remote && u.MemoryLimit > 0 && float64(u.PeakRSS) > overLimit*float64(u.MemoryLimit):
+		return unfit("--query "+string(c.memory), fmt.Errorf("it gives %s, and the limit is %s", words.Bytes(u.PeakRSS), words.Bytes(u.MemoryLimit)))
+	}
+	return gap{}
+}
+
 // total is nil if nothing was measured, or if some of the run is missing from it.
-func (c *cost) total() *results.Usage {
-	if c.gap.or(c.down).cause != nil || c.usage == (results.Usage{}) {
+func (c *cost) total(load Load) *results.Usage {
+	if c.flaw(load).cause != nil || c.usage == (results.Usage{Scope: c.usage.Scope}) {
 		return nil
 	}
 	return new(c.usage)
@@ -64,6 +98,7 @@ func (w *Watcher) readMeters(now time.Duration) map[results.Gauge]float64 {
 				gauges[c.descriptorLimit] = float64(r.DescriptorLimit)
 			}
 			c.add(gauges, w.load, c.lastAt, now)
+			c.cover(r, w.load, c.lastAt, now)
 			c.last, c.down = r, gap{}
 		} else if c.meter.Flag != "" && restarting {
 			c.down.open(c.meter.Flag, c.lastAt, fmt.Errorf("nothing was found in its place after the restart: %w", err))

@@ -23,7 +23,7 @@ func (w *Watcher) Findings() Findings {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	h := &w.health
-	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(), Database: w.database.total(), Proxy: w.proxy.total()}
+	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(w.load), Database: w.database.total(w.load), Proxy: w.proxy.total(w.load)}
 	m := &f.Measurements
 	m.BusyHost = maps.Clone(w.neighbours.crowded)
 	m.Histograms = map[results.Measure]results.Histogram{results.Health: h.latency.Histogram()}
@@ -31,7 +31,7 @@ func (w *Watcher) Findings() Findings {
 		m.Counters = map[results.Counter]int64{results.HealthProbes: h.probes, results.HealthProbesFailed: h.failed}
 	}
 	for _, c := range w.costs() {
-		if g := c.gap.or(c.down); g.cause != nil {
+		if g := c.flaw(w.load); g.cause != nil {
 			m.Doubts = append(m.Doubts, g.explain(w.load, c.whose+" CPU and memory are therefore not reported."))
 		} else if c.followed {
 			f.Notes = append(f.Notes, c.whose+" CPU and memory were followed across a restart. "+

@@ -12,11 +12,15 @@ type gap struct {
 	flag  string
 	at    time.Duration
 	cause error // nil while there is no gap
+	// whole says that there were figures, but that none of them can be taken for the run's.
+	whole bool
 }
+
+func unfit(flag string, cause error) gap { return gap{flag: flag, cause: cause, whole: true} }
 
 func (g *gap) open(flag string, at time.Duration, cause error) {
 	if g.cause == nil || at < g.at {
-		*g = gap{flag, at, cause}
+		*g = gap{flag: flag, at: at, cause: cause}
 	}
 }
 
@@ -30,6 +34,9 @@ func (g gap) or(other gap) gap {
 
 // explain says where the gap is and why, followed by what that means for the result.
 func (g gap) explain(load Load, consequence string) string {
+	if g.whole {
+		return words.Plain(fmt.Sprintf("What %s measured is not this run's: %v. %s", g.flag, g.cause, consequence))
+	}
 	when := "before the load"
 	if load != (Load{}) && g.at >= load.From {
 		when = fmt.Sprintf("%d s after the load began", (g.at-load.From)/time.Second)

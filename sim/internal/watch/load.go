@@ -16,7 +16,12 @@ func (l Load) Charge(u *results.Usage, cores float64, from, to time.Duration) {
 		l = Load{to, to}
 	}
 	u.ConnectCPUSeconds += cores * max(min(to, l.From)-from, 0).Seconds()
-	u.CPUSeconds += cores * max(min(to, l.Until)-max(from, l.From), 0).Seconds()
+	u.CPUSeconds += cores * l.within(from, to).Seconds()
+}
+
+// within is how much of a stretch of time the load was on for.
+func (l Load) within(from, to time.Duration) time.Duration {
+	return max(min(to, l.Until)-max(from, l.From), 0)
 }
 
 // endedBy reports whether the load was over at that moment.

@@ -56,10 +56,14 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 	w.relay = cost{
 		whose: "The relay's", meter: relay,
 		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles, descriptorLimit: results.RelayFileLimit,
+		cpuLimit: results.RelayCPULimit, memoryLimit: results.RelayMemoryLimit, serves: true,
 	}
-	w.database = cost{whose: "The database's", meter: database, cpu: results.DatabaseCPU, memory: results.DatabaseMemory}
+	w.database = cost{
+		whose: "The database's", meter: database,
+		cpu: results.DatabaseCPU, memory: results.DatabaseMemory, cpuLimit: results.DatabaseCPULimit,
+	}
 	w.proxy = cost{
-		whose: "The proxy's", meter: t.ProxyMeter(),
+		whose: "The proxy's", meter: t.ProxyMeter(), serves: true,
 		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles, descriptorLimit: results.ProxyFileLimit,
 	}
 	for _, c := range w.costs() {
@@ -107,12 +111,12 @@ func (w *Watcher) everySecond(ctx context.Context, now func() time.Duration) {
 		select {
 		case <-ctx.Done():
 			// This last part of a second belongs in the totals, but would pass for a whole one in the series.
-			w.sample(last, now(), func(map[results.Gauge]float64) {})
+			w.sample(last, now(), true, func(map[results.Gauge]float64) {})
 			return
 		case <-time.After(time.Second - now()%time.Second):
 		}
 		at := now()
-		w.sample(last, at, func(gauges map[results.Gauge]float64) {
+		w.sample(last, at, false, func(gauges map[results.Gauge]float64) {
 			if len(gauges) > 0 {
 				w.emit(results.Sample{Second: int(at/time.Second) - 1, Gauges: gauges})
 			}
@@ -122,9 +126,16 @@ func (w *Watcher) everySecond(ctx context.Context, now func() time.Duration) {
 }
 
 // sample measures one stretch of time. Every request has a goroutine to itself, so that a slow one holds up no other.
-func (w *Watcher) sample(from, to time.Duration, found func(map[results.Gauge]float64)) {
+func (w *Watcher) sample(from, to time.Duration, final bool, found func(map[results.Gauge]float64)) {
+	w.mu.Lock()
+	load := w.load
+	w.mu.Unlock()
+	loadEnds := load != Load{} && to > load.From && !load.endedBy(from) && (final || load.endedBy(to))
 	for _, p := range w.polls {
-		w.running.Go(func() { found(w.poll(p, from, to)) })
+		w.running.Go(func() { found(w.poll(p, load, from, to)) })
+		if loadEnds && p.Gauge != "" {
+			w.running.Go(func() { w.settle(p, to-load.From) })
+		}
 	}
 	found(w.readMachine(to))
 }
