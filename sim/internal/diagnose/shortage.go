@@ -45,47 +45,6 @@ func (q inquiry) shortage() *results.Diagnosis {
 	return d
 }
 
-// cores is the CPU that each side used, and the CPU that it could have used.
-type cores struct {
-	relay, database, proxy, generator float64
-	forRelay, forGenerator            float64
-	relayFull, generatorFull          bool
-}
-
-func (q inquiry) cores(in Stretch) cores {
-	s, machine := q.Summary, q.Summary.Machine.Usable()
-	c := cores{
-		relay: in.Mean(results.RelayCPU), database: in.Mean(results.DatabaseCPU),
-		proxy: in.Mean(results.ProxyCPU), generator: in.Mean(results.GeneratorCPU),
-	}
-	stack := c.relay + c.database + c.proxy
-	c.forRelay, c.forGenerator = machine-c.generator, machine-stack
-	switch {
-	case s.Modelled() && s.Relay != nil:
-		c.forRelay = float64(s.Relay.Cores)
-	case q.Pinned > 0 && q.Pinned < s.Machine.Cores:
-		c.forRelay, c.forGenerator = float64(q.Pinned), max(machine-float64(q.Pinned), 0.1)
-	}
-	c.relayFull = s.Relay != nil && stack > 0 && stack >= Full*c.forRelay
-	// On shared cores both are full together, and the larger user is the one that gave out.
-	c.generatorFull = !s.Modelled() && c.generator > 0 && c.generator >= Full*c.forGenerator &&
-		(!c.relayFull || (q.Pinned == 0 && c.generator > stack))
-	return c
-}
-
-func (c cores) describeRelay(s results.Summary) string {
-	switch {
-	case s.Relay == nil:
-		return "the relay's CPU and memory were not watched throughout"
-	case s.Database == nil && s.Proxy == nil:
-		return fmt.Sprintf("the relay used %.2f cores, of the %.2f that it had", c.relay, c.forRelay)
-	case s.Proxy == nil:
-		return fmt.Sprintf("the relay used %.2f cores and its database %.2f, of the %.2f that they had", c.relay, c.database, c.forRelay)
-	}
-	return fmt.Sprintf("the relay used %.2f cores, its database %.2f and its proxy %.2f, of the %.2f that they had",
-		c.relay, c.database, c.proxy, c.forRelay)
-}
-
 func (q inquiry) paused() bool {
 	return q.Measurements.Histograms[results.Lag].Percentile(100) > pausedAt && !q.cores(q.whole()).relayFull && !q.provenSlow()
 }
@@ -128,7 +87,10 @@ func (q inquiry) fullIn(in Stretch) *results.Diagnosis {
 		Cause: results.ByRelayCPU, What: "The relay ran out of CPU.", Evidence: c.describeRelay(q.Summary) + "; " + q.reason(),
 		Try: "Give the relay and its database more cores. This says how many the load needs.", Command: q.size(),
 	}
-	if q.Pinned > 0 && q.Pinned < q.Summary.Machine.Cores {
+	if c.atLimit != "" {
+		d.What = "The " + c.atLimit + " ran out of CPU."
+		d.Try, d.Command = "Raise the "+c.atLimit+"'s own limit on CPU. This says how many cores the load needs.", q.size()
+	} else if q.Pinned > 0 && q.Pinned < q.Summary.Machine.Cores {
 		d.Try, d.Command = "Give the relay one more core.", q.again("--relay-cpus 0-"+strconv.Itoa(q.Pinned))
 	} else if q.Summary.Modelled() {
 		d.Try, d.Command = "Give the relay twice the cores.", q.again(fmt.Sprintf("--cores %.0f", 2*c.forRelay))
@@ -200,13 +162,14 @@ func (q inquiry) workspaceSize(stated int) int {
 
 func (q inquiry) memory() *results.Diagnosis {
 	s := q.Summary
-	if s.Relay == nil || s.Modelled() || s.Machine.Memory == 0 || float64(s.Relay.PeakRSS) < Full*float64(s.Machine.Memory) {
+	limit := relayMemory(s)
+	if limit == 0 || float64(s.Relay.PeakRSS) < Full*float64(limit) {
 		return nil
 	}
 	return &results.Diagnosis{
 		Cause: results.ByMemory, What: "The relay ran out of memory.",
-		At:       q.first(func(p results.Sample) bool { return p.Gauges[results.RelayMemory] >= Full*float64(s.Machine.Memory) }),
-		Evidence: fmt.Sprintf("the relay held %s of the machine's %s; %s", words.Bytes(s.Relay.PeakRSS), words.Bytes(s.Machine.Memory), q.reason()),
+		At:       q.first(func(p results.Sample) bool { return p.Gauges[results.RelayMemory] >= Full*float64(limit) }),
+		Evidence: fmt.Sprintf("the relay held %s of the %s that it had; %s", words.Bytes(s.Relay.PeakRSS), words.Bytes(limit), q.reason()),
 		Try:      "Give the relay more memory. This says how much the load needs.", Command: q.size(),
 	}
 }
