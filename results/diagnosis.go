@@ -20,6 +20,18 @@ const (
 	ByProcessEnded Bottleneck = "process-ended"
 	// ByBrokenPromise means that the relay broke a rule, and that no shortage explains it.
 	ByBrokenPromise Bottleneck = "broken-promise"
+	// ByBusyHost means that other work on the machine took the processors that the run needed.
+	ByBusyHost Bottleneck = "busy-host"
+	// ByAddressLimit means that one address had more connections waiting for AUTH than the relay allows, which is a quarter of its cap.
+	ByAddressLimit Bottleneck = "address-limit"
+	// ByFrozenRelay, ByFrozenProxy and ByFrozenDatabase each mean that the process answered nothing for a time.
+	ByFrozenRelay    Bottleneck = "frozen-relay"
+	ByFrozenProxy    Bottleneck = "frozen-proxy"
+	ByFrozenDatabase Bottleneck = "frozen-database"
+	// ByEvent means that devices were slow only during one event of the scenario, and that nothing was seen to run out.
+	ByEvent Bottleneck = "event"
+	// ByNetwork is the path between the generator and the relay. Nothing measures it, so it is only ever a candidate.
+	ByNetwork Bottleneck = "network"
 )
 
 // The gauges that only a diagnosis needs.
@@ -35,6 +47,10 @@ const (
 // Diagnosis says why a run did not pass, and what to try.
 type Diagnosis struct {
 	Cause Bottleneck `json:"cause"`
+	// Candidates are the causes that the evidence does not tell apart. Cause is then ByUnknown, and Try is the measurement that would decide.
+	Candidates []Bottleneck `json:"candidates,omitempty"`
+	// Event is the label of the one event of the scenario during which devices were slow, if there is one.
+	Event string `json:"event,omitempty"`
 	// What is the cause as a sentence.
 	What string `json:"what"`
 	// At is when it first showed, in seconds from the start of the load. It is negative while devices connect, and nil if it is not known.

@@ -45,6 +45,8 @@ func commandLine(cmd *cobra.Command, args []string) string {
 				line = append(line, "--"+f.Name, flagValue(f.Name, value))
 			case value == f.NoOptDefVal:
 				line = append(line, "--"+f.Name)
+			default:
+				line = append(line, "--"+f.Name+"="+flagValue(f.Name, value))
 			}
 		}
 	})

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 )
 
 // diagnosed waits for a run that does not pass, and holds it to a cause and to things that its diagnosis must say.
@@ -23,6 +24,12 @@ func (p *program) diagnosed(want results.Bottleneck, says ...string) *results.Di
 	p.t.Helper()
 	code := exitCode(p.cmd.Wait())
 	d := p.result().Summary.Diagnosis
+	if d != nil {
+		suggestionParses(p.t, d.Command)
+	}
+	if d != nil && slices.Contains(d.Candidates, results.ByBusyHost) && slices.Contains(d.Candidates, want) {
+		p.t.Skipf("this machine is too busy to tell %s from other work", want)
+	}
 	if (code != exitFailed && code != exitInconclusive) || d == nil || d.Cause != want || !strings.Contains(p.said(), "DIAGNOSIS ("+string(want)) {
 		p.t.Fatalf("exit code %d; want the cause %s:\n%s", code, want, p.said())
 	}
@@ -33,6 +40,35 @@ func (p *program) diagnosed(want results.Bottleneck, says ...string) *results.Di
 	}
 	p.t.Logf("%s %s\n%s\n%s", d.What, d.When(), d.Evidence, d.Command)
 	return d
+}
+
+// suggestionParses holds the call of wealdsim in a suggested line of shell to the flags that exist.
+func suggestionParses(t *testing.T, line string) {
+	t.Helper()
+	if at := regexp.MustCompile(`(^| )wealdsim `).FindStringIndex(line); at != nil {
+		parses(t, line[at[0]:])
+	}
+}
+
+// The tests of package diagnose keep this file equal to what every cause suggests for every kind of target.
+func TestEverySuggestedCommandParses(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("../../sim/internal/diagnose/testdata/commands.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		suggestionParses(t, line)
+		if _, run, found := strings.Cut(line, "wealdsim run steady "); found {
+			var changes []string
+			for _, m := range regexp.MustCompile(`--set (?:'([^']*)'|(\S+))`).FindAllStringSubmatch(run, -1) {
+				changes = append(changes, m[1]+m[2])
+			}
+			if _, err := scenarios.Load("steady", changes...); err != nil {
+				t.Errorf("%s: %v", line, err)
+			}
+		}
+	}
 }
 
 func (p *program) file(name string) string {

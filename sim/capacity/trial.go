@@ -130,6 +130,9 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	if t.Verdict == results.Fail && t.Bottleneck == results.ByGenerator {
 		t.Verdict, t.Reason = results.Inconclusive, "The generator gave out, so this is not held against the relay: "+t.Reason
 	}
+	if t.Verdict == results.Fail && t.Bottleneck == results.ByBusyHost {
+		t.Verdict, t.Reason = results.Inconclusive, "Other work crowded the machine, so this is not held against the relay: "+t.Reason
+	}
 	if t.Verdict == results.Fail && (t.Bottleneck == results.ByGate || t.Bottleneck == results.ByProxy) {
 		t.Verdict, t.Reason = results.Inconclusive, "A gate turned connections away, so this is not held against the relay: "+t.Reason
 	}

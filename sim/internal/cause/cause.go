@@ -36,7 +36,7 @@ func define(counter results.Counter, label, says, remedy string) *Cause {
 
 // These causes are answers to the request for a WebSocket.
 var (
-	AtCap = define(results.ConnectsAtCap, "met the relay's connection cap (HTTP 503)",
+	AtCap = define(results.ConnectsAtCap, "met the relay's connection cap (HTTP 503) or its limit for one address",
 		"the relay answered HTTP 503, which means that it is at its connection cap",
 		"raise WEALD_RELAY_MAX_CONNECTIONS on the relay (its default is 256)")
 	Unavailable = define(results.ConnectsUnavailable, "found a proxy with no healthy relay (its own HTTP 503)",
@@ -89,6 +89,12 @@ var (
 	OwnLimit    = define(results.ConnectsOwnLimit, "failed at a limit of the generator", "the generator ran out of a resource", "")
 	Other       = define(results.ConnectsOther, "failed for another reason", "the connection failed", "")
 )
+
+// NoIntermediate is added to the error of a server that is Untrusted and sent only its own certificate.
+const NoIntermediate = "the server sent no intermediate certificate"
+
+// ErrWorkerLost follows the name of a worker that has fallen silent.
+var ErrWorkerLost = errors.New("was lost, and its share is not run again")
 
 // Of is the cause that an error wraps, or Other.
 func Of(err error) *Cause {

@@ -220,7 +220,7 @@ func (p *part) lost(i int) error {
 		}
 		return f.Unpack(p.Attempts)
 	case !p.Done && !p.heard.IsZero() && time.Since(p.heard) > lostAfter:
-		return fmt.Errorf("worker %d was lost, and its share is not run again", i+1)
+		return fmt.Errorf("worker %d %w", i+1, cause.ErrWorkerLost)
 	}
 	return nil
 }

@@ -156,6 +156,7 @@ func (c *conductor) gather() results.Measurements {
 	summary.Generator, summary.Relay, summary.Database, summary.Proxy = seen.Generator, seen.Relay, seen.Database, seen.Proxy
 	summary.Upgrade = c.target.Upgrade()
 	workers, lost := c.engine.Elsewhere()
+	c.record.Clues.WorkerFailure = lost
 	summary.Generator.Add(workers)
 	if lost != nil {
 		summary.Generator = results.Usage{} // a sum that lacks a worker is no total

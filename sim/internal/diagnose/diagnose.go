@@ -3,6 +3,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"wealdsim/internal/words"
@@ -26,6 +27,8 @@ type Clues struct {
 	Logs map[string]string
 	// Ended is how one of those processes ended by itself.
 	Ended error
+	// WorkerFailure is why a worker did not finish its share.
+	WorkerFailure error
 	// Failure is why the run could not be made.
 	Failure error
 	// Interrupted says that the user stopped the run.
@@ -44,8 +47,8 @@ func Of(r *results.Result, clues Clues) results.Diagnosis {
 	q := inquiry{clues, r, r.Summary.Counters}
 	// Causes that leave a direct trace come before those that are inferred from levels, and causes before their effects.
 	for _, suspect := range []func() *results.Diagnosis{
-		q.fullDisk, q.descriptors, q.memory, q.processEnded, q.brokenRule, q.stopped, q.ownLimit, q.connectionCap, q.quota,
-		q.tooLittleTested, q.shortage, q.gate, q.proxy, q.brokenUnderLoad, q.noWayIn, q.overLimit,
+		q.fullDisk, q.descriptors, q.memory, q.processEnded, q.lostWorker, q.brokenRule, q.stopped, q.ownLimit, q.connectionCap, q.quota,
+		q.tooLittleTested, q.slowness, q.gate, q.proxy, q.addressLimit, q.brokenUnderLoad, q.noWayIn, q.overLimit, q.duringEvent,
 	} {
 		if d := suspect(); d != nil {
 			return q.complete(*d)
@@ -76,28 +79,25 @@ func (q inquiry) reason() string {
 	return words.Clause(first)
 }
 
-// unknown names the flags that would have told more.
+// unknown leads with what failed, and names the causes that the run could not see and the flags that would show them.
 func (q inquiry) unknown() results.Diagnosis {
 	s, all := q.Summary, q.whole()
-	d := results.Diagnosis{Cause: results.ByUnknown, What: "The cause is unknown: nothing that was measured ran out.", At: q.worstSecond()}
-	d.Evidence = q.reason() + "; " + q.cores(all).describeRelay(s)
-	var unseen, flags []string
-	for _, blind := range []struct {
-		is         bool
-		what, flag string
-	}{
-		{s.Relay == nil, "the relay's CPU", "--watch-relay RELAY_PID"},
-		{s.Database == nil, "the database's CPU", "--watch-database POSTGRES_PID"},
-		{!all.has(results.PoolSize), "the database pool", "--readyz READYZ_URL"},
-	} {
-		if blind.is && q.Running {
-			unseen, flags = append(unseen, blind.what), append(flags, blind.flag)
-		}
+	lead := "The run did not pass"
+	if t := q.failedThreshold(func(scenarios.Figure) bool { return true }); t != nil {
+		lead = "The threshold on " + t.Figure + " failed"
+	} else if q.provenSlow() {
+		lead = "Devices waited too long"
 	}
+	d := results.Diagnosis{Cause: results.ByUnknown, What: lead + ", and nothing that was measured ran out.", At: q.worstSecond()}
+	d.Evidence = q.reason() + "; " + q.cores(all).describeRelay(s)
+	unseen, flags, hidden := q.blindSpots(all)
 	switch {
 	case len(flags) > 0:
-		d.What = "The cause is unknown: this run could not see " + strings.Join(unseen, " or ") + "."
+		d.What, d.Candidates = lead+", and this run could not see "+strings.Join(unseen, " or ")+".", hidden
 		d.Try = "Run it on the relay's host with the flags below, or read the figures from afar with --prometheus and --query."
+		if !all.has(results.PoolSize) {
+			d.Try += readyzNeeds
+		}
 		d.Command = q.again(flags...)
 	case s.NotMade:
 		d.What, d.Evidence, d.Try = "The run could not be made.", q.reason(), "Remove that cause, and run it again."+q.pointToLog()
@@ -107,4 +107,25 @@ func (q inquiry) unknown() results.Diagnosis {
 		d.Command = q.halved()
 	}
 	return d
+}
+
+// blindSpots lists what was not watched of a running relay, the flags that would watch it, and the causes that could hide there.
+func (q inquiry) blindSpots(all Stretch) (unseen, flags []string, hidden []results.Bottleneck) {
+	for _, blind := range []struct {
+		is         bool
+		what, flag string
+		hides      []results.Bottleneck
+	}{
+		{q.Summary.Relay == nil, "the relay's CPU", "--watch-relay RELAY_PID", []results.Bottleneck{results.ByRelayCPU}},
+		{q.Summary.Database == nil, "the database's CPU", "--watch-database POSTGRES_PID", []results.Bottleneck{results.ByRelayCPU}},
+		{
+			!all.has(results.PoolSize), "the database pool", "--readyz READYZ_URL",
+			[]results.Bottleneck{results.BySlowDatabase, results.ByDatabasePool, results.ByWorkspaceRow},
+		},
+	} {
+		if blind.is && q.Running {
+			unseen, flags, hidden = append(unseen, blind.what), append(flags, blind.flag), append(hidden, blind.hides...)
+		}
+	}
+	return unseen, flags, append(slices.Compact(hidden), results.ByNetwork)
 }

@@ -10,6 +10,11 @@ import (
 
 type levels = map[results.Gauge]float64
 
+var (
+	started = Clues{Command: "wealdsim run steady --devices 100 --proxy caddy --relay-bin ./relay"}
+	running = Clues{Command: "wealdsim run steady --header \"$HEADER\" --set 'description=a --devices 3' --target wss://staging", Running: true}
+)
+
 // slow is a run of 30 s that failed ack.p99, with 1,000 acks a second, and with those levels from second 12 to the one given.
 func slow(until int, strained levels) *results.Result {
 	r := &results.Result{Series: results.NewSeries(30), Summary: results.Summary{
@@ -36,7 +41,7 @@ func TestAShortageIsNamedWithItsOnset(t *testing.T) {
 		results.ByDescriptors:  {results.RelayFiles: 1024, results.RelayFileLimit: 1024},
 		results.ByDisk:         {results.DiskFree: 0},
 	} {
-		if d := Of(slow(18, strained), Clues{}); d.Cause != want || d.At == nil || *d.At != 12 || d.Command == "" {
+		if d := Of(slow(18, strained), started); d.Cause != want || d.At == nil || *d.At != 12 || d.Command == "" {
 			t.Errorf("want %s from second 12: %+v, %s", want, d, d.When())
 		}
 	}

@@ -46,7 +46,7 @@ func (q inquiry) fullDisk() *results.Diagnosis {
 		Cause: results.ByDisk, What: "The disk under the relay's store filled up.", At: cmp.Or(at, q.firstCounted(results.Refusals)),
 		Evidence: cmp.Or(evidence, "less than "+words.Bytes(int64(nearlyFull))+" was free") + "; " + q.reason(),
 		Try:      "Make room, or keep the store on a larger disk. A relay that wealdsim starts has its store under TMPDIR.",
-		Command:  "TMPDIR=FOLDER_WITH_ROOM " + q.again(),
+		Command:  q.after("TMPDIR=FOLDER_WITH_ROOM"),
 	}
 }
 
@@ -72,15 +72,17 @@ func (q inquiry) descriptors() *results.Diagnosis {
 		return nil
 	}
 	d.What, d.Evidence = "The "+who+" ran out of file descriptors, of which each connection takes one.", evidence
-	d.Try, d.Command = "Raise its limit on open files.", fmt.Sprintf("ulimit -n %d && %s", q.filesNeeded(), q.again())
+	d.Try, d.Command = "Raise its limit on open files.", q.withMoreFiles()
 	if q.Running {
 		d.Try, d.Command = "Raise its limit on open files. This writes a docker-compose.override.yml that does.", q.size()+" --out sized"
 	}
 	return &d
 }
 
-// filesNeeded leaves room for a proxy's two sockets a device.
-func (q inquiry) filesNeeded() int { return max(4*q.Summary.Devices, 65536) }
+// withMoreFiles leaves room for a proxy's two sockets a device.
+func (q inquiry) withMoreFiles() string {
+	return q.after(fmt.Sprintf("ulimit -n %d &&", max(4*q.Summary.Devices, 65536)))
+}
 
 // ownLimit finds a generator that ran out of descriptors or ports.
 func (q inquiry) ownLimit() *results.Diagnosis {
@@ -94,32 +96,84 @@ func (q inquiry) ownLimit() *results.Diagnosis {
 	}
 	if strings.Contains(strings.Join(q.Summary.Reasons, " "), "ulimit") {
 		d.Cause, d.What = results.ByDescriptors, "This machine allows too few open files for the run, which says nothing about the relay."
-		d.Try, d.Command = "Raise the limit on open files.", fmt.Sprintf("ulimit -n %d && %s", q.filesNeeded(), q.again())
+		d.Try, d.Command = "Raise the limit on open files.", q.withMoreFiles()
 	}
 	return d
 }
 
-func (q inquiry) connectionCap() *results.Diagnosis {
-	const setting = "WEALD_RELAY_MAX_CONNECTIONS"
-	refused := q.counters[results.ConnectsAtCap]
-	// The probe of slots meets the cap on purpose.
+const capSetting = "WEALD_RELAY_MAX_CONNECTIONS"
+
+// slots is the most connections that the relay was seen to hold, and its cap, which is 0 if it is not known.
+func (q inquiry) slots() (peak, limit int64) {
+	peak = q.counters[results.DevicesConnected] + q.counters[results.ProbeDevicesConnected]
+	for _, p := range q.Series.Points {
+		peak = max(peak, int64(p.Gauges[results.RelayConnections]))
+	}
+	limit, _ = strconv.ParseInt(q.Summary.Setup[capSetting], 10, 64)
+	return peak, limit
+}
+
+// keptOut reports whether some devices never got in.
+func (q inquiry) keptOut() bool {
+	return q.Summary.NotMade || q.counters[results.DevicesConnected] < int64(max(q.Summary.Devices, 1))
+}
+
+// met503 reports whether the relay turned away connections that the run did not mean it to.
+func (q inquiry) met503() bool {
 	probed := plan.Has(q.Clues.Scenario, scenarios.ProbeSlots)
-	if !errors.Is(q.Failure, device.ErrFull) && (refused == 0 || probed || q.paused()) {
+	return errors.Is(q.Failure, device.ErrFull) || (q.counters[results.ConnectsAtCap] > 0 && !probed && !q.paused())
+}
+
+// connectionCap finds a relay that was full. Its limit for one address gives the same answer, so only the number connected tells them apart.
+func (q inquiry) connectionCap() *results.Diagnosis {
+	peak, limit := q.slots()
+	// Connections that wait for AUTH take a quarter of the cap at most, and are not counted as connected.
+	roomLeft := peak > 0 && peak < limit-limit/4
+	if !q.met503() || roomLeft || (!q.keptOut() && (limit == 0 || peak < limit)) {
 		return nil
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByConnectionCap, What: "The relay reached its cap on connections.", At: q.firstCounted(results.ConnectsAtCap),
-		Evidence: "the cap is " + setting,
+		Evidence: "the cap is " + capSetting,
 	}
-	if refused == 0 {
+	if q.counters[results.ConnectsAtCap] == 0 {
 		d.Evidence = q.reason() // workers count nothing before the load
 	}
-	// A device that reconnects may hold two slots for a moment, and one address may use only a quarter of the cap to connect.
-	enough := strconv.Itoa(max(2*q.Summary.Devices, 1000))
-	d.Try, d.Command = q.withSetting(setting, enough)
+	d.Try, d.Command = q.raiseCap(2)
+	return d
+}
+
+// raiseCap gives each device so many slots. One that reconnects may hold two for a moment.
+func (q inquiry) raiseCap(each int) (try, command string) {
+	enough := strconv.Itoa(max(each*q.Summary.Devices, 1000))
+	try, command = q.withSetting(capSetting, enough)
 	if q.Clues.Scenario.Relay.MaxConnections > 0 && !q.Running {
-		d.Command = q.again("--set relay.max_connections=" + enough)
+		return "Raise " + capSetting + ".", q.again("--set relay.max_connections=" + enough)
 	}
+	return try, command
+}
+
+// addressLimit finds 503s below the cap. A device retries them, so they explain only a run that failed over connecting.
+func (q inquiry) addressLimit() *results.Diagnosis {
+	overConnecting := q.failedThreshold(func(f scenarios.Figure) bool {
+		return f.Measure == results.Connect || strings.Contains(string(f.Counter)+string(f.Name), "connect")
+	})
+	if !q.met503() || (!q.keptOut() && overConnecting == nil) {
+		return nil
+	}
+	peak, limit := q.slots()
+	d := &results.Diagnosis{
+		Cause: results.ByAddressLimit, At: q.firstCounted(results.ConnectsAtCap),
+		What: "Too many devices connected at once from one address, as those of an office behind NAT do.",
+		Evidence: fmt.Sprintf("the relay answered HTTP 503 although it had room for %s connections; "+
+			"one address may hold a quarter of %s before AUTH; %s", words.Count(max(peak, limit)), capSetting, q.reason()),
+	}
+	// A relay that later let everyone in was not full at first. Once the load is on, connections that have died may fill it.
+	if limit == 0 && d.At != nil && *d.At >= 0 {
+		d.Cause, d.Candidates = results.ByUnknown, []results.Bottleneck{results.ByAddressLimit, results.ByConnectionCap}
+		d.What = "The relay turned connections away, at its cap or at its limit for one address. The same setting lifts both."
+	}
+	d.Try, d.Command = q.raiseCap(5)
 	return d
 }
 
@@ -187,23 +241,39 @@ func (q inquiry) gate() *results.Diagnosis {
 	return nil
 }
 
-// proxy finds a proxy that answered for the relay while the relay was quick to serve those who had got through.
+// proxy finds a proxy that turned connections away while the relay was quick to serve those who had got through.
+// One that has no connection left for the relay answers with an error, and one that has none left for the device hangs up.
 func (q inquiry) proxy() *results.Diagnosis {
-	turnedAway := q.counters[results.ConnectsUnavailable]
+	n := q.counters
+	answered, hungUp := n[results.ConnectsUnavailable], int64(0)
+	if q.keptOut() {
+		answered, hungUp = answered+n[results.ConnectsServerError], n[results.ConnectsReset]
+	}
 	served := q.Measurements.Histograms[results.CatchUp]
 	restarted := slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do.Family() == scenarios.RelayFault })
-	if turnedAway == 0 || served.Count() == 0 || served.Percentile(90) > time.Second || q.provenSlow() ||
-		q.counters[results.UnexpectedDisconnects]+q.counters[results.ConnectsRelayDown] > 0 || (restarted && !q.Summary.NotMade) {
+	if answered+hungUp == 0 || served.Count() == 0 || served.Percentile(90) > time.Second || q.provenSlow() ||
+		n[results.UnexpectedDisconnects]+n[results.ConnectsRelayDown] > 0 || (restarted && !q.Summary.NotMade) || !q.mayHaveProxy() {
 		return nil
 	}
-	in := q.counters[results.DevicesConnected] + q.counters[results.ProbeDevicesConnected]
-	return &results.Diagnosis{
-		Cause: results.ByProxy, What: "The proxy in front of the relay reached a limit of its own.", At: q.firstCounted(results.ConnectsUnavailable),
-		Evidence: fmt.Sprintf("%s devices got in, were served within %s and stayed connected, while the proxy itself answered the rest with HTTP 503",
-			words.Count(in), words.Duration(served.Percentile(90))),
-		Try:     "Raise the proxy's limit on connections (unhealthy_request_count in Caddy, limit_conn in nginx), reload it, and run again.",
+	d := &results.Diagnosis{
+		Cause: results.ByProxy, What: "The proxy in front of the relay reached a limit of its own.",
+		At: q.firstCounted(results.ConnectsUnavailable, results.ConnectsServerError, results.ConnectsReset),
+		Evidence: fmt.Sprintf("%s devices got in, were served within %s and stayed connected, while the rest were turned away",
+			words.Count(n[results.DevicesConnected]+n[results.ProbeDevicesConnected]), words.Duration(served.Percentile(90))),
+		Try: "Raise the proxy's limit on connections, reload it, and run again. In Caddy that is unhealthy_request_count. " +
+			"In nginx it is limit_conn, or worker_connections, of which each device takes two.",
 		Command: q.again(),
 	}
+	if answered == 0 && q.Summary.Proxy == nil {
+		d.Cause, d.Candidates = results.ByUnknown, []results.Bottleneck{results.ByProxy, results.ByNetwork}
+		d.What = "A proxy that is out of connections, or a firewall on the way, hung up on new devices."
+		d.Try = "The proxy's error log decides: nginx says there that worker_connections are not enough. " + d.Try
+	}
+	return d
+}
+
+func (q inquiry) mayHaveProxy() bool {
+	return q.Running || q.Summary.Proxy != nil || q.Summary.Setup["proxy"] != ""
 }
 
 // noWayIn explains a run whose devices could not connect for a reason that is no shortage.
@@ -216,12 +286,37 @@ func (q inquiry) noWayIn() *results.Diagnosis {
 		return nil
 	}
 	d := &results.Diagnosis{Cause: results.ByNoWayIn, What: "The devices could not get in: " + c.Error() + ".", Evidence: q.reason()}
-	flags := map[*cause.Cause]string{
-		cause.Untrusted: "--ca-file CA_FILE", cause.ClientCert: "--client-cert CERT_FILE --client-key KEY_FILE",
-		cause.DNS: "--resolve HOST:PORT:ADDRESS", cause.Denied: "--key FOUNDER_KEY_FILE",
+	d.Try, d.Command = sentence(cmp.Or(c.Remedy, "see that the relay is running at that address, and that this run has a way in")), q.again()
+	switch {
+	case !q.Running: // the flags below are for a --target
+	case c == cause.Untrusted && strings.Contains(q.Failure.Error(), cause.NoIntermediate):
+		d.What = "The devices could not get in: the server's certificate came without one for its issuer, which is not trusted."
+		d.Try = "If that issuer is an intermediate, have the proxy serve the full chain (fullchain.pem, not cert.pem). " +
+			"If it is a root of your own, name it with --ca-file."
+		if !q.given("--ca-file") {
+			d.Command = q.again("--ca-file ISSUER_FILE")
+		}
+	case c == cause.Untrusted:
+		d.Command = q.again("--ca-file CA_FILE")
+	case c == cause.ClientCert:
+		d.Command = q.again("--client-cert CERT_FILE", "--client-key KEY_FILE")
+	case c == cause.DNS:
+		d.Command = q.again("--resolve HOST:PORT:ADDRESS")
+	case c == cause.Denied:
+		d.Command = q.without("--database-url").again("--key FOUNDER_KEY_FILE")
 	}
-	d.Try, d.Command = sentence(cmp.Or(c.Remedy, "see that the relay is running at that address, and that this run has a way in")), q.again(flags[c])
 	return d
+}
+
+func (q inquiry) lostWorker() *results.Diagnosis {
+	if !errors.Is(q.Failure, cause.ErrWorkerLost) && !errors.Is(q.WorkerFailure, cause.ErrWorkerLost) {
+		return nil
+	}
+	return &results.Diagnosis{
+		Cause: results.ByGenerator, What: "A worker of the generator fell silent, so this run says little about the relay.", Evidence: q.reason(),
+		Try:     "See on that worker's machine whether it was killed, for instance for memory (dmesg), or cut off. Then run again.",
+		Command: q.again(),
+	}
 }
 
 func (q inquiry) processEnded() *results.Diagnosis {

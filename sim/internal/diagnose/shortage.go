@@ -24,11 +24,8 @@ const (
 
 // shortage looks for a resource that was full: over the whole load, or else in the seconds before devices waited longest.
 func (q inquiry) shortage() *results.Diagnosis {
-	all := q.whole()
-	d := q.generatorBehind(all)
-	if d == nil {
-		d = q.fullIn(all)
-	}
+	all := q.whole().where(func(p results.Sample) bool { return !q.relayFaulted(p.Second) })
+	d := q.fullIn(all)
 	if worst := all.worst(); d == nil && worst >= 0 && q.strained() {
 		d = q.fullIn(all.window(worst - window + 1))
 	}
@@ -73,6 +70,8 @@ func (q inquiry) cores(in Stretch) cores {
 	return c
 }
 
+func (c cores) generatorIdle() bool { return c.generator < c.forGenerator/2 && c.generator < Full }
+
 func (c cores) describeRelay(s results.Summary) string {
 	switch {
 	case s.Relay == nil:
@@ -110,7 +109,7 @@ func (q inquiry) generator(c cores) *results.Diagnosis {
 			c.generator, c.forGenerator, words.Duration(lag.Percentile(99)), words.Duration(lag.Percentile(100)), c.describeRelay(q.Summary)),
 		Try: "Give the generator a machine of its own, or more with --remote-workers. On this one, halve the load.", Command: q.halved(),
 	}
-	if c.generator < c.forGenerator/2 && c.generator < Full {
+	if c.generatorIdle() {
 		d.Try, d.Command = "The generator had CPU to spare, so something else held it up. Run it again on a quiet machine.", q.again()
 	}
 	return d
@@ -155,28 +154,41 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 	}
 	// Not every request is counted, but none holds a connection for longer than a write takes.
 	if acks := in.latency(results.Ack); acks.Count() > 0 {
-		held = min(held, acks.Percentile(50))
+		held = min(held, in.usual(results.Ack))
+	}
+	// /healthz asks nothing of the database, so a delay that it shares lies elsewhere.
+	if health := in.usual(results.Health); health >= slowRequest && 4*health >= in.usual(results.Ack) {
+		return nil
 	}
 	spare := c.describeRelay(q.Summary) + "; " + q.reason()
 	switch {
 	case held >= slowRequest && requests > 0 && busy >= 0.5 && (full || queued || q.strained()) && (in.has(results.DatabaseLocked) || !full || held >= 10*slowRequest):
-		return &results.Diagnosis{
+		d := &results.Diagnosis{
 			Cause: results.BySlowDatabase, What: "The database was slow.",
 			Evidence: fmt.Sprintf("each request held a database connection for about %s, where a millisecond or two is usual, while %s",
 				words.Duration(held), spare),
-			Try:     "Move the database next to the relay, onto a faster disk. To see what that would give, run against a local one.",
-			Command: "wealdsim run " + q.scenarioFile() + " --relay-bin PATH_TO_WEALDRELAY",
+			Try: "Move the database next to the relay, onto a faster disk, and run again.", Command: q.again(),
 		}
+		if !q.Running && q.given("--database-url") {
+			d.Try = "Move the database next to the relay, onto a faster disk. To see what that would give, run against a local one."
+			d.Command = q.without("--database-url").again()
+		} else if !q.Running {
+			d.Try, d.Command = "Put the database on a faster disk. This one is under TMPDIR.", q.after("TMPDIR=FOLDER_ON_A_FASTER_DISK")
+		}
+		return d
 	case queued:
-		pop := q.Clues.Scenario.Population
-		return &results.Diagnosis{
+		d := &results.Diagnosis{
 			Cause: results.ByWorkspaceRow, What: "Writes queued on the one database row that every write of a workspace locks.",
 			Evidence: fmt.Sprintf("%.1f of the %.1f busy database connections were waiting for a lock on average, at %.0f writes a second, while %s",
 				locked, busy, in.rate(results.EnvelopesAcked), spare),
-			Try: "More cores or a larger pool will not help. Write less, or split the people over two workspaces.",
-			Command: q.again("--set population.one_workspace=no",
-				fmt.Sprintf("--set population.workspace_size=%d", max(q.workspaceSize(int(pop.WorkspaceSize))/2, 2))),
+			Try: "More cores or a larger pool will not help. Write less, or split the people over two workspaces, " +
+				"which takes a second relay if it is self-hosted.",
+			Command: q.halved(),
 		}
+		if rate := q.Clues.Scenario.Writers.Rate; rate > 0 {
+			d.Command = q.again("--set writers.rate=" + (rate / 2).String())
+		}
+		return d
 	case full:
 		d := &results.Diagnosis{
 			Cause: results.ByDatabasePool, What: "The relay's pool of database connections was used up.",
@@ -189,13 +201,6 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 		return d
 	}
 	return nil
-}
-
-func (q inquiry) workspaceSize(stated int) int {
-	if stated == 0 {
-		return q.Summary.Devices
-	}
-	return min(stated, q.Summary.Devices)
 }
 
 func (q inquiry) memory() *results.Diagnosis {

@@ -56,6 +56,44 @@ func (s Stretch) latency(m results.Measure) (all results.Histogram) {
 	return all
 }
 
+// usual is the median over the points of each one's median. The backlog of one stall does not move it, however many samples it holds.
+func (s Stretch) usual(m results.Measure) time.Duration {
+	var medians []time.Duration
+	for _, p := range s.Points {
+		if h := p.Latency[m]; h.Count() > 0 {
+			medians = append(medians, h.Percentile(50))
+		}
+	}
+	if len(medians) == 0 {
+		return 0
+	}
+	slices.Sort(medians)
+	return medians[(len(medians)-1)/2]
+}
+
+func (s Stretch) where(is func(results.Sample) bool) Stretch {
+	return Stretch{slices.DeleteFunc(slices.Clone(s.Points), func(p results.Sample) bool { return !is(p) }), s.step}
+}
+
+// mostly reports whether something is true of more than half of the points.
+func (s Stretch) mostly(is func(results.Sample) bool) bool {
+	return 2*len(s.where(is).Points) > len(s.Points)
+}
+
+// wait is how long healthy devices waited at a point, at p99.
+func wait(p results.Sample) (longest time.Duration) {
+	for _, l := range results.MainLatencies() {
+		longest = max(longest, p.Latency[l.Measure].Percentile(99))
+	}
+	return longest
+}
+
+// slow is the points at which devices waited at least a fifth as long as at the worst.
+func (s Stretch) slow() Stretch {
+	worst := s.worst()
+	return s.where(func(p results.Sample) bool { return worst >= 0 && 5*wait(p) >= wait(s.Points[worst]) })
+}
+
 // window is the stretch of that length which begins at point i, or as near to it as fits.
 func (s Stretch) window(i int) Stretch {
 	from := max(min(i, len(s.Points)-window), 0)
@@ -74,10 +112,8 @@ func (q inquiry) whole() Stretch {
 func (s Stretch) worst() int {
 	worst, longest := -1, time.Duration(0)
 	for i, p := range s.Points {
-		for _, l := range results.MainLatencies() {
-			if wait := p.Latency[l.Measure].Percentile(99); wait > longest {
-				worst, longest = i, wait
-			}
+		if w := wait(p); w > longest {
+			worst, longest = i, w
 		}
 	}
 	return worst

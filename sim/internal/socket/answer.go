@@ -144,7 +144,7 @@ func classify(err error) (c *cause.Cause, detail string) {
 	case lookup != nil:
 		return cause.DNS, lookup.Err
 	case certificate != nil:
-		return classifyCertificate(certificate.Err)
+		return classifyCertificate(certificate.Err, certificate.UnverifiedCertificates)
 	case notTLS || is(http.ErrSchemeMismatch):
 		return cause.TLS, "the server does not speak TLS; if it is a bare relay, write ws://"
 	case isAlert(err):
@@ -165,12 +165,15 @@ func classify(err error) (c *cause.Cause, detail string) {
 	return cause.NotARelay, "what it sent is not well-formed HTTP or WebSocket"
 }
 
-func classifyCertificate(err error) (*cause.Cause, string) {
+func classifyCertificate(err error, sent []*x509.Certificate) (*cause.Cause, string) {
 	if _, wrongName := errors.AsType[x509.HostnameError](err); wrongName {
 		return cause.WrongName, err.Error()
 	}
 	if _, invalid := errors.AsType[x509.CertificateInvalidError](err); invalid {
 		return cause.TLS, err.Error()
+	}
+	if len(sent) == 1 && !slices.Equal(sent[0].RawIssuer, sent[0].RawSubject) {
+		return cause.Untrusted, fmt.Sprintf("%s, and its issuer is %.80q", cause.NoIntermediate, sent[0].Issuer.CommonName)
 	}
 	return cause.Untrusted, err.Error()
 }
