@@ -22,12 +22,15 @@ const (
 	poolSetting = "WEALD_RELAY_DB_POOL_SIZE"
 )
 
-// shortage looks for a resource that was full: over the whole load, or else in the seconds before devices waited longest.
+// shortage looks for a resource that was full: over the whole load, in the seconds before devices waited longest, or in the slow seconds.
 func (q inquiry) shortage() *results.Diagnosis {
 	all := q.whole().where(func(p results.Sample) bool { return !q.relayFaulted(p.Second) })
 	d := q.fullIn(all)
 	if worst := all.worst(); d == nil && worst >= 0 && q.strained() {
 		d = q.fullIn(all.window(worst - window + 1))
+	}
+	if slow := all.slow(); d == nil && len(slow.Points) >= window && q.strained() {
+		d = q.fullIn(slow)
 	}
 	if d == nil || d.At != nil {
 		return d
@@ -160,9 +163,11 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 	if health := in.usual(results.Health); health >= slowRequest && 4*health >= in.usual(results.Ack) {
 		return nil
 	}
+	// With no queue for a connection, time in the database must be a real part of the wait.
+	explains := full || queued || (q.strained() && 4*held >= in.usual(results.Ack))
 	spare := c.describeRelay(q.Summary) + "; " + q.reason()
 	switch {
-	case held >= slowRequest && requests > 0 && busy >= 0.5 && (full || queued || q.strained()) && (in.has(results.DatabaseLocked) || !full || held >= 10*slowRequest):
+	case held >= slowRequest && requests > 0 && busy >= 0.5 && explains && (in.has(results.DatabaseLocked) || !full || held >= 10*slowRequest):
 		d := &results.Diagnosis{
 			Cause: results.BySlowDatabase, What: "The database was slow.",
 			Evidence: fmt.Sprintf("each request held a database connection for about %s, where a millisecond or two is usual, while %s",
