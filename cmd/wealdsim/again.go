@@ -13,6 +13,8 @@ import (
 var (
 	// onceOnly are the flags that name something which this run has used up.
 	onceOnly = []string{"out", "export-acks", "repeat"}
+	// ofScenario are the flags whose effect a result's scenario.yaml holds.
+	ofScenario = []string{"devices", "duration", "seed", "set"}
 	// secretFlags are those whose values may hold a secret, with the shell variable that stands for each.
 	secretFlags = map[string]string{
 		"header": "HEADER", "database-url": databaseVariable, "nats-url": "NATS_URL", "restart-command": "RESTART_COMMAND",
@@ -31,6 +33,17 @@ func commandLine(cmd *cobra.Command, args []string) string {
 	for _, arg := range args {
 		line = append(line, quoted(arg))
 	}
+	return strings.Join(append(line, typedFlags(cmd, func(string) bool { return true })...), " ")
+}
+
+// trialCommand is the command that would make one of a search's runs by itself. That run's own scenario file takes the place of the flags that change one.
+func trialCommand(cmd *cobra.Command) string {
+	run := runCommand().Flags()
+	flags := typedFlags(cmd, func(name string) bool { return run.Lookup(name) != nil && !slices.Contains(ofScenario, name) })
+	return strings.Join(append([]string{"wealdsim run SCENARIO"}, flags...), " ")
+}
+
+func typedFlags(cmd *cobra.Command, keep func(name string) bool) (line []string) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		values := []string{f.Value.String()}
 		if several, ok := f.Value.(pflag.SliceValue); ok {
@@ -38,7 +51,7 @@ func commandLine(cmd *cobra.Command, args []string) string {
 		}
 		for _, value := range values {
 			switch {
-			case slices.Contains(onceOnly, f.Name):
+			case slices.Contains(onceOnly, f.Name) || !keep(f.Name):
 			case f.Name == "database-url" && !cmd.Flags().Changed("target"):
 				line = append(line, "--"+f.Name, `"$`+scratchVariable+`"`)
 			case f.NoOptDefVal == "":
@@ -50,7 +63,7 @@ func commandLine(cmd *cobra.Command, args []string) string {
 			}
 		}
 	})
-	return strings.Join(line, " ")
+	return line
 }
 
 func flagValue(name, value string) string {

@@ -65,7 +65,7 @@ A search that was stopped resumes when the same command is run again with the sa
 				return err
 			}
 			defer done()
-			opts.Run.Out = outDir(opts.Run.Out, "capacity-"+s.Name)
+			opts.Run.Out, opts.Run.Command = outDir(opts.Run.Out, "capacity-"+s.Name), trialCommand(cmd)
 			opts.Report = func(name string, t results.Trial) {
 				bar.Clear()
 				terminal.Lines(os.Stderr, trialLine(name, t))

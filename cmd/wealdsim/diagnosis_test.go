@@ -71,6 +71,17 @@ func TestEverySuggestedCommandParses(t *testing.T) {
 	}
 }
 
+func TestATrialOfASearchIsRunAgainOnTheSameRelay(t *testing.T) {
+	t.Parallel()
+	cmd := capacityCommand()
+	if err := cmd.ParseFlags(with("--virtual", "--vary", "write-rate", "--duration", "5s", "--out", "there")); err != nil {
+		t.Fatal(err)
+	}
+	if line := trialCommand(cmd); line != "wealdsim run SCENARIO --virtual" {
+		t.Error(line)
+	}
+}
+
 func (p *program) file(name string) string {
 	p.t.Helper()
 	text, err := os.ReadFile(filepath.Join(p.cmd.Dir, "out", name))

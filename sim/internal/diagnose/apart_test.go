@@ -76,6 +76,16 @@ func crowd(from, until int) plant {
 	}
 }
 
+func lags(ms int64) plant {
+	return func(r *results.Result, _ *Clues) {
+		r.Summary.Verdict, r.Summary.Thresholds = results.Inconclusive, nil
+		r.Measurements.Histograms = map[results.Measure]results.Histogram{results.Lag: millis(ms)}
+		for _, p := range r.Series.Points[10:20] {
+			p.Latency[results.Lag] = millis(ms)
+		}
+	}
+}
+
 func remote(r *results.Result, c *Clues) {
 	*c, r.Summary.Relay, r.Summary.Database, r.Summary.Proxy = running, nil, nil, nil
 	for _, p := range r.Series.Points {
@@ -144,6 +154,9 @@ var planted = map[string]struct {
 	"noise that may be the relay": {
 		[]plant{during(0, 30, 300, nil), crowd(0, 30), remote}, causes{results.ByBusyHost, results.ByRelayCPU}, "--watch-relay",
 	},
+	"a late generator among noise": {[]plant{lags(200), crowd(0, 30)}, causes{results.ByBusyHost}, ""},
+	"a held generator among noise": {[]plant{lags(2900), crowd(0, 30)}, causes{results.ByBusyHost, results.ByGenerator}, ""},
+	"a held generator":             {[]plant{lags(2900)}, causes{results.ByGenerator}, ""},
 	"a queue on the row": {
 		[]plant{during(0, 30, 8, levels{results.DatabaseBusy: 8, results.DatabaseLocked: 7})}, causes{results.ByWorkspaceRow}, "writers.rate",
 	},

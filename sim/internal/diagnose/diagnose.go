@@ -16,6 +16,7 @@ import (
 type Clues struct {
 	Scenario scenarios.Scenario
 	// Command is the command line that made the run, without its secrets and its --out, and Folder is where the result is.
+	// A Command that runs SCENARIO runs the scenario file in that folder.
 	Command, Folder string
 	// Running says that the relay was not started by the run, so that its settings cannot be changed from here.
 	Running bool
@@ -45,6 +46,9 @@ type inquiry struct {
 // Of diagnoses a run that did not pass.
 func Of(r *results.Result, clues Clues) results.Diagnosis {
 	q := inquiry{clues, r, r.Summary.Counters}
+	if flags, ofFile := strings.CutPrefix(q.Command, "wealdsim run SCENARIO"); ofFile {
+		q.Command = "wealdsim run " + q.scenarioFile() + flags
+	}
 	// Causes that leave a direct trace come before those that are inferred from levels, and causes before their effects.
 	for _, suspect := range []func() *results.Diagnosis{
 		q.fullDisk, q.descriptors, q.memory, q.processEnded, q.lostWorker, q.brokenRule, q.stopped, q.ownLimit, q.connectionCap, q.quota,

@@ -15,7 +15,7 @@ import (
 const (
 	// aftermath is for how many seconds a queue may outlast what caused it.
 	aftermath = 3
-	// heldAt is a lag that the generator's turn at a crowded processor does not reach.
+	// heldAt is a lag that the generator's turn at a crowded processor seldom reaches.
 	heldAt = 750 * time.Millisecond
 )
 
@@ -25,10 +25,13 @@ func (q inquiry) slowness() *results.Diagnosis {
 	all := q.whole()
 	if d := q.generatorBehind(all); d != nil {
 		late := all.where(func(p results.Sample) bool { return p.Latency[results.Lag].Percentile(99) > lateAt })
-		if q.cores(all).generatorIdle() && q.Measurements.Histograms[results.Lag].Percentile(100) < heldAt && late.mostly(q.crowded) {
-			return q.busyHost(late, nil)
+		switch {
+		case !q.cores(all).generatorIdle() || !late.mostly(q.crowded):
+			return d
+		case q.Measurements.Histograms[results.Lag].Percentile(100) >= heldAt:
+			return q.busyHost(late, d)
 		}
-		return d
+		return q.busyHost(late, q.shortage())
 	}
 	if d := q.frozen(all); d != nil {
 		return d
@@ -71,12 +74,16 @@ func (q inquiry) busyHost(slow Stretch, rival *results.Diagnosis) *results.Diagn
 		Try: "Stop the other work, or use a quiet machine, and run again. Buy nothing on this run's account.", Command: q.again(),
 	}
 	// Quiet seconds that were quick clear a rival, since the load was the same in them.
-	cleared := len(quiet.Points) >= aftermath && 4*quiet.usual(results.Ack) < slow.usual(results.Ack) && q.fullIn(quiet) == nil
+	cleared := rival != nil && rival.Cause != results.ByGenerator && len(quiet.Points) >= aftermath &&
+		4*quiet.usual(results.Ack) < slow.usual(results.Ack) && q.fullIn(quiet) == nil
 	var others []results.Bottleneck
 	e := q.slowEvent()
 	switch {
 	case q.Running && (q.Summary.Relay == nil || q.Summary.Database == nil):
 		others, d.Evidence = []results.Bottleneck{results.ByRelayCPU}, d.Evidence+"; a relay or database that is not watched passes for other work"
+		if rival != nil {
+			others = append(others, rival.Cause)
+		}
 		d.Try = "Watch the relay and its database, which tells their work from the rest."
 		d.Command = q.again("--watch-relay RELAY_PID", "--watch-database POSTGRES_PID")
 	case rival != nil && (!cleared || e != nil):
