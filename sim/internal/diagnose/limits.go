@@ -156,7 +156,7 @@ func (q inquiry) raiseCap(each int) (try, command string) {
 // addressLimit finds 503s below the cap. A device retries them, so they explain only a run that failed over connecting.
 func (q inquiry) addressLimit() *results.Diagnosis {
 	overConnecting := q.failedThreshold(func(f scenarios.Figure) bool {
-		return f.Measure == results.Connect || strings.Contains(string(f.Counter)+string(f.Name), "connect")
+		return f.Measure == results.Connect || strings.Contains(string(f.Counter)+f.Name, "connect")
 	})
 	if !q.met503() || (!q.keptOut() && overConnecting == nil) {
 		return nil
