@@ -90,6 +90,7 @@ type hubBooks struct {
 	keys                map[wire.ID]*hubDevice
 	devices             []*hubDevice
 	admitted            []*hubLine
+	abandoned           []time.Duration       // when a device ended a handshake
 	lastHeard           map[int]time.Duration // by workspace
 
 	debts   []*hubDebt
@@ -363,6 +364,9 @@ func (b *hubBooks) allowed(l *hubLine, f seenFrame) bool {
 func (b *hubBooks) closed(l *hubLine, byRelay bool) {
 	if b.live(l) && l.in && byRelay && !l.left {
 		b.deeds = append(b.deeds, deed{l, b.clock, hungUp})
+	}
+	if !l.in && !byRelay {
+		b.abandoned = append(b.abandoned, b.clock)
 	}
 	l.over = min(l.over, b.clock)
 }

@@ -231,7 +231,8 @@ func (b *hubBooks) deadline(d *hubDebt, level time.Duration) (deadline time.Dura
 	troubles := slices.Concat(d.from.device.troubles, d.to.device.troubles)
 	slices.SortFunc(troubles, func(x, y trouble) int { return cmp.Compare(x.from, y.from) })
 	for _, t := range troubles {
-		if t.Do != scenarios.RampUp && t.from <= min(d.paid, deadline) && d.since <= t.to+recovery {
+		catchingUp := t.Do != "" && d.since <= t.to+b.plan.Scenario.Levels().Return.D() && d.to.opened >= t.from && d.to.caughtUp > t.to+recovery && d.to.asking(d.since)
+		if t.Do != scenarios.RampUp && t.from <= min(d.paid, deadline) && (d.since <= t.to+recovery || catchingUp) {
 			deadline, touched = max(deadline, t.to+b.plan.Scenario.Levels().Return.D()), true
 		}
 	}
@@ -274,6 +275,13 @@ func (d *hubDebt) overtaken(by time.Duration, sender *hubLine) bool {
 	})
 }
 
+// asking reports whether a request of the connection had no answer at that time.
+func (l *hubLine) asking(at time.Duration) bool {
+	return slices.ContainsFunc(l.debts, func(o *hubDebt) bool {
+		return (o.kind == "SUB_ACK" || o.kind == "RECON") && o.since <= at && o.paid >= at
+	})
+}
+
 func (b *hubBooks) weighDeed(d deed) {
 	l, read := d.line, d.at
 	for _, t := range l.device.troubles {
@@ -284,7 +292,7 @@ func (b *hubBooks) weighDeed(d deed) {
 			}
 		}
 	}
-	asking := slices.ContainsFunc(l.debts, func(o *hubDebt) bool { return o.paid == forever && (o.kind == "SUB_ACK" || o.kind == "RECON") })
+	asking := l.caughtUp == forever || l.asking(forever) // a device subscribes as soon as it is let in
 	switch {
 	case d.at > max(b.start+b.plan.Scenario.Duration.D(), b.lastHeard[l.workspace]):
 		b.tolerate(afterTheEnd)
@@ -295,6 +303,11 @@ func (b *hubBooks) weighDeed(d deed) {
 	default:
 		b.blame(l.device, d.at, d.what)
 	}
+}
+
+// churnedUnseen reports whether churn took some device away in the middle of a handshake, when it says no goodbye and has no name yet.
+func (b *hubBooks) churnedUnseen(from, to time.Duration) bool {
+	return b.plan.Has(scenarios.Churn) && slices.ContainsFunc(b.abandoned, func(at time.Duration) bool { return at >= from && at <= to })
 }
 
 // weighReturns times each stretch of the load in which a device had no connection that had caught up.
@@ -309,6 +322,8 @@ func (b *hubBooks) weighReturns(d *hubDevice, level time.Duration) {
 			}
 		}
 		switch took := min(back, b.ended) - due; {
+		case took > level && back < forever && b.churnedUnseen(due, back):
+			b.tolerate(touchedByFault)
 		case took > level:
 			b.blame(d, due, fmt.Sprintf("it was not back after %s", took))
 		case back == forever:

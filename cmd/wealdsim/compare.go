@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,11 +37,11 @@ func (f *gateFlags) judge(base, changed compare.Side, out string, claim bool) er
 	if err != nil {
 		return usage(err)
 	}
-	compare.Print(os.Stdout, c)
+	compare.Print(stdout, c)
 	if out != "" {
 		err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed, c))
 		if err == nil {
-			terminal.Lines(os.Stdout, "Markdown, JUnit, benchstat input and the overlay plot: "+out)
+			terminal.Lines(stdout, "Markdown, JUnit, benchstat input and the overlay plot: "+out)
 		}
 	}
 	return outcome(c.Verdict, err)
@@ -60,7 +59,7 @@ func overlayOnly(base, changed compare.Side, out string) error {
 	}
 	err := plots.Overlay(out, base, changed, nil)
 	if err == nil {
-		terminal.Lines(os.Stdout, fmt.Sprintf("No verdict: %s and %s are only drawn together, in %s/plots/overlay.png.",
+		terminal.Lines(stdout, fmt.Sprintf("No verdict: %s and %s are only drawn together, in %s/plots/overlay.png.",
 			base[0].Summary.Scenario, changed[0].Summary.Scenario, out))
 	}
 	return outcome(results.Pass, err)

@@ -89,10 +89,10 @@ func (g *promiseGate) report(out string, speed error) error {
 	case speed != nil:
 		both.Speed, both.SpeedErr = results.Inconclusive, speed
 	}
-	both.Print(os.Stdout)
+	both.Print(stdout)
 	err := both.Save(out)
 	if err == nil {
-		terminal.Lines(os.Stdout, "One comment for both: "+filepath.Join(out, "comparison.md"))
+		terminal.Lines(stdout, "One comment for both: "+filepath.Join(out, "comparison.md"))
 	}
 	if ended.code == exitUsage && both.Verdict() != results.Fail {
 		return usage(errors.Join(ended.cause, err))

@@ -112,7 +112,7 @@ func (p *Promises) with(s Shift) []PromiseChange {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c PromiseChange) bool { return c.Shift != s })
 }
 
-func shift(base, changed finding) Shift {
+func shift(base, changed promiseResult) Shift {
 	switch b, n := base.standing, changed.standing; {
 	case n == Keeps && b == Keeps:
 		return Kept
@@ -136,10 +136,10 @@ func shift(base, changed finding) Shift {
 	return Lost
 }
 
-// subject is what a finding is about. partOf is the check of a line of the conformance table.
+// subject is what a promiseResult is about. partOf is the check of a line of the conformance table.
 type subject struct{ promise, cell, partOf string }
 
-type finding struct {
+type promiseResult struct {
 	subject
 	standing Standing
 	detail   string
@@ -149,7 +149,7 @@ type finding struct {
 }
 
 // plain is the standing as the conformance table has it, which does not tell a provoked failure from another.
-func (f finding) plain() Standing {
+func (f promiseResult) plain() Standing {
 	if f.standing.broken() {
 		return Breaks
 	}
@@ -172,36 +172,36 @@ func (c Conformance) standing(v results.Verdict) Standing {
 	return InDoubt
 }
 
-func (c Conformance) find(all []finding, s subject) finding {
-	if i := slices.IndexFunc(all, func(f finding) bool { return f.subject == s }); i >= 0 {
+func (c Conformance) find(all []promiseResult, s subject) promiseResult {
+	if i := slices.IndexFunc(all, func(f promiseResult) bool { return f.subject == s }); i >= 0 {
 		return all[i]
 	}
-	return finding{subject: s, standing: c.standing(results.NotExercised), detail: "it was not probed"}
+	return promiseResult{subject: s, standing: c.standing(results.NotExercised), detail: "it was not probed"}
 }
 
 // findings lists each check with its cells below it, and then the lines of the conformance table.
-func (c Conformance) findings() (all []finding) {
+func (c Conformance) findings() (all []promiseResult) {
 	if c.Result == nil {
 		return nil
 	}
 	s := c.Result.Summary
 	for _, check := range s.Checks {
-		f := finding{subject: subject{promise: string(check.Name)}, standing: c.standing(check.Verdict), detail: check.Detail}
+		f := promiseResult{subject: subject{promise: string(check.Name)}, standing: c.standing(check.Verdict), detail: check.Detail}
 		if f.standing == Breaks && slices.Contains(c.Provoked, check.Name) {
 			f.standing, f.doubts = BreaksProvoked, c.Result.Measurements.Evidence[check.Name].Doubts
 		}
 		cells := c.cells(check.Name)
-		f.spoiled = slices.ContainsFunc(cells, func(cell finding) bool { return cell.spoiled })
+		f.spoiled = slices.ContainsFunc(cells, func(cell promiseResult) bool { return cell.spoiled })
 		all = append(append(all, f), cells...)
 	}
 	for _, p := range s.Promises {
 		line := subject{promise: p.Name + ": " + p.Says, partOf: string(p.Check)}
-		all = append(all, finding{subject: line, standing: c.standing(p.Verdict), detail: p.Evidence})
+		all = append(all, promiseResult{subject: line, standing: c.standing(p.Verdict), detail: p.Evidence})
 	}
 	return all
 }
 
-func (c Conformance) cells(check results.CheckName) (all []finding) {
+func (c Conformance) cells(check results.CheckName) (all []promiseResult) {
 	times := map[string]int{}
 	for _, cell := range c.Result.Summary.Cells {
 		if cell.Check != check {
@@ -211,7 +211,7 @@ func (c Conformance) cells(check results.CheckName) (all []finding) {
 		if times[name]++; times[name] > 1 {
 			name += fmt.Sprintf(" (probe %d)", times[name])
 		}
-		all = append(all, finding{
+		all = append(all, promiseResult{
 			subject: subject{promise: string(check), cell: name}, standing: c.standing(cell.Verdict), detail: cell.Detail,
 			spoiled: cell.Verdict == results.NotExercised,
 		})

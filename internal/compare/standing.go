@@ -34,7 +34,7 @@ var (
 
 func standingOf(r *results.Result) standing {
 	s := r.Summary
-	ourCause := slices.Contains([]results.Bottleneck{results.ByGenerator, "busy-host"}, causeOf(s))
+	ourCause := slices.Contains([]results.Bottleneck{results.ByGenerator, results.ByBusyHost}, causeOf(s))
 	switch {
 	case !s.Partial && s.Verdict != results.Inconclusive:
 		return sound

@@ -112,3 +112,5 @@ func relayMemory(s results.Summary) int64 {
 	}
 	return s.Machine.Memory
 }
+
+func (c cores) generatorIdle() bool { return c.generator < c.forGenerator/2 && c.generator < Full }
