@@ -152,7 +152,7 @@ func TestAPermanentFailureEndsTheWaitAtOnce(t *testing.T) {
 		"cannot be read":    {URL: "nats://user:hunter2/x@127.0.0.1"},
 		"write it like":     {URL: "http://" + plain},
 		"invalid port":      {URL: "nats://127.0.0.1:99999"},
-		"rootCA":            {URL: "tls://" + plain, CAFile: t.TempDir() + "/absent.pem"},
+		"--nats-ca":         {URL: "tls://" + plain, CAFile: t.TempDir() + "/absent.pem"},
 		"secure connection": {URL: "tls://" + plain},
 		TokenVariable:       {URL: startServer(t, server.Options{Authorization: "right"}).ClientURL()},
 		"certificate":       {URL: startServer(t, server.Options{TLSConfig: certified, TLSTimeout: 60}).ClientURL()},
