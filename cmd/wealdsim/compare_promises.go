@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,26 +38,18 @@ func (g *promiseGate) add(cmd *cobra.Command, scenario *scenarioFlags) {
 }
 
 // run probes both builds, into base and new under out/conform. Unless the user has set limit, it cuts that to the time that is left.
-func (g *promiseGate) run(cmd *cobra.Command, sides [2]sim.Options, out string, inTurns bool, limit *scenarios.Duration) {
+func (g *promiseGate) run(cmd *cobra.Command, sides [2]sim.Options, out string, limit *scenarios.Duration) {
 	began := time.Now()
 	var runs [2]compare.Conformance
 	var bar terminal.Progress
-	var running sync.WaitGroup
-	inTurns = inTurns || sides[0].Target.DatabaseURL != ""
+	show := showProgress(&bar)
 	for i, name := range []string{"base", "new"} {
-		opts := sim.Options{Target: sides[i].Target, Out: filepath.Join(out, "conform", name)}
-		if show := showProgress(&bar); inTurns || name == "new" {
-			opts.Progress = func(p sim.Progress) {
-				p.Health.Failed = "" // a failure may be one that both builds share
-				show(p)
-			}
-		}
-		running.Go(func() { runs[i] = probePromises(cmd.Context(), opts) })
-		if inTurns {
-			running.Wait()
-		}
+		opts := sim.Options{Target: sides[i].Target, Out: filepath.Join(out, "conform", name), Progress: func(p sim.Progress) {
+			p.Health.Failed = "" // a failure may be one that both builds share
+			show(p)
+		}}
+		runs[i] = probePromises(cmd.Context(), opts)
 	}
-	running.Wait()
 	bar.Clear()
 	g.promises = compare.ComparePromises(runs[0], runs[1])
 	if !cmd.Flags().Changed("time-limit") {

@@ -141,7 +141,7 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 				return usage(err)
 			}
 			if conform.on {
-				conform.run(cmd, c.options, out, inTurns, &c.timeLimit)
+				conform.run(cmd, c.options, out, &c.timeLimit)
 				defer func() { err = conform.report(out, err) }()
 			}
 			play := c.together
