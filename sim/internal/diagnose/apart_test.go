@@ -160,6 +160,10 @@ var planted = map[string]struct {
 	"a queue on the row": {
 		[]plant{during(0, 30, 8, levels{results.DatabaseBusy: 8, results.DatabaseLocked: 7})}, causes{results.ByWorkspaceRow}, "writers.rate",
 	},
+	"a queue on the row of a busy relay": {
+		[]plant{during(0, 30, 8, levels{results.RelayCPU: 1.5, results.DatabaseBusy: 8, results.DatabaseLocked: 7})},
+		causes{results.ByRelayCPU, results.ByWorkspaceRow}, "more cores",
+	},
 	"a full pool":  {[]plant{during(0, 30, 8, levels{results.PoolInUse: 8})}, causes{results.ByDatabasePool}, poolSetting},
 	"a full disk":  {[]plant{during(0, 30, 8, levels{results.DiskFree: 0})}, causes{results.ByDisk}, ""},
 	"few files":    {[]plant{during(0, 30, 8, levels{results.RelayFiles: 64, results.RelayFileLimit: 64})}, causes{results.ByDescriptors}, ""},

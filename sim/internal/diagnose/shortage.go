@@ -13,6 +13,8 @@ import (
 const (
 	// Full is the share of a resource at which queues begin to grow.
 	Full = 0.8
+	// exhausted is the share of its cores at which a relay is short of CPU whatever else it waits for.
+	exhausted = 0.95
 	// lateAt is the generator's own lag, at p99, that makes it a suspect.
 	lateAt = 80 * time.Millisecond
 	// pausedAt is the lag that makes it a suspect even if it happened only once.
@@ -94,6 +96,12 @@ func (q inquiry) fullIn(in Stretch) *results.Diagnosis {
 		d.Try, d.Command = "Give the relay one more core.", q.again("--relay-cpus 0-"+strconv.Itoa(q.Pinned))
 	} else if q.Summary.Modelled() {
 		d.Try, d.Command = "Give the relay twice the cores.", q.again(fmt.Sprintf("--cores %.0f", 2*c.forRelay))
+	}
+	// Each can cause the other: a relay that is short of CPU holds its lock for longer, and a lock keeps the last of the CPU idle.
+	if row := q.database(in, c); row != nil && row.Cause == results.ByWorkspaceRow && c.atLimit == "" && c.relay+c.database+c.proxy < exhausted*c.forRelay {
+		d.Cause, d.Candidates, d.Evidence = results.ByUnknown, []results.Bottleneck{results.ByRelayCPU, results.ByWorkspaceRow}, row.Evidence
+		d.What = "The relay's cores were nearly full and writes queued on one row, so the evidence fits " + either(d.Candidates) + "."
+		d.Try = "Run it again with more cores. If it then acknowledges no more envelopes a second, the row is the limit."
 	}
 	return d
 }
