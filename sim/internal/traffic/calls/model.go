@@ -14,9 +14,6 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// A voice is so many frames a second, of about so many bytes.
-const typicalVoiceRate, typicalVoiceSize = 50, 60
-
 // MostByDefault is how many calls a relay carries at once unless it is set to carry more.
 const MostByDefault = 8
 
@@ -68,10 +65,10 @@ func forecast(w demand.Shape) (s demand.Stretch) {
 		return s
 	}
 	least, most := cmp.Or(int(c.People), 2), cmp.Or(int(c.People), wire.MaxParticipants)
-	rate := typicalVoiceRate * float64(c.AtOnce) * w.Devices / float64(w.Scenario.Population.Devices) / float64(most-least+1)
+	rate := VoiceRate * float64(c.AtOnce) * w.Devices / float64(w.Scenario.Population.Devices) / float64(most-least+1)
 	for people := least; people <= most; people++ {
 		n := float64(people)
-		s.Add(demand.Carried(results.Work{Media: n * (n - 1)}, n, n*(n-1), typicalVoiceSize), rate)
+		s.Add(demand.Carried(results.Work{Media: n * (n - 1)}, n, n*(n-1), voiceSize), rate)
 	}
 	return s
 }
@@ -80,7 +77,7 @@ func costRun(b traffic.Bench) scenarios.Scenario {
 	const deliveries = 2 // roughly what a frame of media costs
 	s := b.Quiet("cost-calls", b.Devices, 1)
 	if people := min(math.Floor(b.Devices/2), wire.MaxParticipants); people >= 2 && !s.Relay.CallsOff() {
-		atOnce := max(min(b.Deliveries/(deliveries*typicalVoiceRate*people*(people-1)), MostByDefault, b.Devices/people/2), 1)
+		atOnce := max(min(b.Deliveries/(deliveries*VoiceRate*people*(people-1)), MostByDefault, b.Devices/people/2), 1)
 		s.Calls = &scenarios.Calls{
 			AtOnce: scenarios.Count(atOnce), People: scenarios.Count(people), Length: 4 * s.Duration, JitterBuffer: scenarios.Duration(time.Second),
 		}
