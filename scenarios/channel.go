@@ -12,7 +12,9 @@ import (
 type Channel struct {
 	Name  string `yaml:"name,omitempty" doc:"What an event calls these channels."`
 	Count Count  `yaml:"count,omitempty" doc:"How many such channels each workspace has. The default is 1, and 0 leaves the entry out."`
-	Size  Count  `yaml:"size" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
+	Size  Count  `yaml:"size,omitempty" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
+	Open  Switch `yaml:"open,omitempty" doc:"Everyone is in it, in place of a size."`
+	Rate  Rate   `yaml:"rate,omitempty" doc:"Envelopes written to each such channel, by all of its members together."`
 }
 
 // Scope says which of a device's groups carry its beats.

@@ -9,11 +9,14 @@ import (
 
 // Event is one entry on the timeline. Which settings it takes depends on Do.
 type Event struct {
-	At  Duration `yaml:"at" doc:"When it starts, from the start of the load."`
-	For Duration `yaml:"for,omitempty" doc:"How long it lasts."`
-	Do  Kind     `yaml:"do" doc:"What happens."`
+	At   Duration `yaml:"at" doc:"When it starts, from the start of the load."`
+	For  Duration `yaml:"for,omitempty" doc:"How long it lasts."`
+	Do   Kind     `yaml:"do" doc:"What happens."`
+	Name string   `yaml:"name,omitempty" doc:"What plots, the report and thresholds call it."`
 
 	Devices     Share     `yaml:"devices,omitempty" doc:"Share of devices that it hits (of writers, for an envelope burst), chosen by the seed."`
+	Count       Count     `yaml:"count,omitempty" doc:"How many devices it hits, in place of a share. For join and leave, how many people."`
+	Readers     Share     `yaml:"readers,omitempty" doc:"Share of a group's other devices that download each file."`
 	Channel     string    `yaml:"channel,omitempty" doc:"It hits only members of the channels with this name, and what they send goes there."`
 	Rate        Rate      `yaml:"rate,omitempty" doc:"Sends from each device, or departures of each in churn."`
 	RampTo      Rate      `yaml:"ramp_to,omitempty" doc:"The rate at the end, if it climbs or falls."`
@@ -165,7 +168,7 @@ func (k Kind) EndsConnections() bool { return k.Restarts() || k == Outage }
 
 // settings returns the keys that the kind takes, and those of them that must be given.
 func (k Kind) settings() (all, needed []string) {
-	all = []string{"at", "do"}
+	all = []string{"at", "do", "name"}
 	for _, key := range strings.Fields(kinds[k].keys) {
 		key, must := strings.CutSuffix(key, "!")
 		all = append(all, key)
@@ -174,7 +177,7 @@ func (k Kind) settings() (all, needed []string) {
 		}
 	}
 	if slices.Contains(all, "devices") {
-		all = append(all, "channel")
+		all = append(all, "count", "channel")
 	}
 	return all, needed
 }

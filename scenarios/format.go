@@ -26,7 +26,15 @@ func decimal(n float64) string {
 	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
-func (d Duration) String() string { return d.D().String() }
+func (d Duration) String() string {
+	switch {
+	case d > 0 && d%Month == 0:
+		return strconv.Itoa(int(d/Month)) + "mo"
+	case d > 7*Day && d%Day == 0:
+		return strconv.Itoa(int(d/Day)) + "d"
+	}
+	return d.D().String()
+}
 
 func (c Count) String() string { return strconv.Itoa(int(c)) }
 

@@ -13,29 +13,34 @@ const newestFormat = 1
 
 // Scenario says who is there, what they do, what happens to them and what must hold.
 type Scenario struct {
-	Format      int                 `yaml:"format" doc:"Version of the file format."`
-	Name        string              `yaml:"name" doc:"Shown in reports. The default is the file's name."`
-	Description string              `yaml:"description,omitempty" doc:"One or two sentences for reports."`
-	Seed        uint64              `yaml:"seed" doc:"Fixes who writes, when beats fall and whom faults hit."`
-	Duration    Duration            `yaml:"duration" doc:"Measured time, after all devices have connected."`
-	Drain       Duration            `yaml:"drain" doc:"Longest wait, after the load stops, for what is still in flight."`
-	Population  Population          `yaml:"population" doc:"The devices and their workspaces."`
-	Beats       Beats               `yaml:"beats" doc:"Presence, sent by every device."`
-	Writers     Writers             `yaml:"writers" doc:"The devices that also send envelopes."`
-	Commits     *Commits            `yaml:"commits,omitempty" doc:"MLS handshake messages, which may never be lost. There are none by default."`
-	Calls       *Calls              `yaml:"calls,omitempty" doc:"Voice calls. There are none by default."`
-	Cursors     *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
-	Relay       Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
-	Service     Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
-	Events      []Event             `yaml:"events,omitempty" doc:"The timeline."`
-	Require     []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
-	AllowFail   []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
-	Thresholds  []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
+	Format       int                 `yaml:"format" doc:"Version of the file format."`
+	Name         string              `yaml:"name" doc:"Shown in reports. The default is the file's name."`
+	Description  string              `yaml:"description,omitempty" doc:"One or two sentences for reports."`
+	Seed         uint64              `yaml:"seed" doc:"Fixes who writes, when beats fall and whom faults hit."`
+	Duration     Duration            `yaml:"duration" doc:"Measured time, after all devices have connected."`
+	Drain        Duration            `yaml:"drain" doc:"Longest wait, after the load stops, for what is still in flight."`
+	Age          *Duration           `yaml:"age,omitempty" doc:"How long the relay has carried this load. It is filled with what that would have left."`
+	Retention    Duration            `yaml:"retention,omitempty" doc:"How long envelopes are kept. The default is for ever."`
+	Population   Population          `yaml:"population" doc:"The devices and their workspaces."`
+	Beats        Beats               `yaml:"beats" doc:"Presence, sent by every device."`
+	Writers      Writers             `yaml:"writers" doc:"The devices that also send envelopes."`
+	Attestations *Attestations       `yaml:"attestations,omitempty" doc:"The envelope that every device writes on connecting, and then at intervals. There are none by default."`
+	Files        *Files              `yaml:"files,omitempty" doc:"Attachments, which travel by HTTP. There are none by default."`
+	Commits      *Commits            `yaml:"commits,omitempty" doc:"MLS handshake messages, which may never be lost. There are none by default."`
+	Calls        *Calls              `yaml:"calls,omitempty" doc:"Voice calls. There are none by default."`
+	Cursors      *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
+	Relay        Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
+	Service      Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
+	Events       []Event             `yaml:"events,omitempty" doc:"The timeline."`
+	Require      []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
+	AllowFail    []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
+	Thresholds   []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
 }
 
 // Population is the fleet.
 type Population struct {
 	Devices          Count        `yaml:"devices" doc:"How many devices. Probes come on top."`
+	People           Count        `yaml:"people,omitempty" doc:"How many people, in place of devices."`
 	WorkspaceSize    Count        `yaml:"workspace_size,omitempty" doc:"Devices in each workspace."`
 	Workspaces       []Workspaces `yaml:"workspaces,omitempty" doc:"A mix of sizes, in place of workspace_size."`
 	OneWorkspace     Switch       `yaml:"one_workspace,omitempty" doc:"All devices share one workspace, whatever the two settings above say."`

@@ -12,6 +12,12 @@ import (
 // Duration is written 20s, 1m30s, 250 ms or 2 hours.
 type Duration time.Duration
 
+// The long units. A month is a twelfth of 365 days.
+const (
+	Day   = Duration(24 * time.Hour)
+	Month = 365 * Day / 12
+)
+
 // Count is a whole number, written 1000, 1,000 or 1_000.
 type Count int
 
@@ -41,6 +47,7 @@ var (
 	timeUnits = unitTable(map[string]float64{
 		"ns": 1, "us µs": 1e3, "ms msec millisecond milliseconds": 1e6, "s sec secs second seconds": 1e9,
 		"m min mins minute minutes": 60e9, "h hr hrs hour hours": 3600e9, "d day days": 86400e9,
+		"w wk week weeks": float64(7 * Day), "mo month months": float64(Month), "y yr year years": float64(12 * Month),
 	})
 	sizeUnits = unitTable(map[string]float64{
 		"b byte bytes": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "kb": 1e3, "mb": 1e6, "gb": 1e9,
@@ -111,7 +118,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 			return fmt.Errorf("%.40q has no unit; write it like 20s, 250ms or 5min", s)
 		}
 		if unit != "" && !ok {
-			return fmt.Errorf("%.40q is not a unit of time; use ms, s, min, h or d", unit)
+			return fmt.Errorf("%.40q is not a unit of time; use ms, s, min, h, d, w, mo or y", unit)
 		}
 		sum, rest = sum+n*factor, more
 	}
