@@ -20,8 +20,10 @@ type opening struct {
 	Reasons, MoreReasons []string
 	// Carried are the failed checks that were allowed to fail, and Broken the other failed ones.
 	Carried, Broken []results.CheckName
-	Faults          []results.Event
-	Daggered        bool // a reason bears the mark of a strict rule
+	// Events have a line each, under EventsTitle.
+	Events      []results.Event
+	EventsTitle string
+	Daggered    bool // a reason bears the mark of a strict rule
 }
 
 func newOpening(s results.Summary, t timeline) opening {
@@ -32,7 +34,11 @@ func newOpening(s results.Summary, t timeline) opening {
 		Reasons:     s.Reasons[:lead],
 		MoreReasons: s.Reasons[lead:],
 		Daggered:    slices.ContainsFunc(s.Reasons, func(r string) bool { return strings.Contains(r, "†") }),
-		Faults:      slices.DeleteFunc(slices.Clone(s.Events), func(e results.Event) bool { return e.Toll == nil }),
+		EventsTitle: "Faults",
+		Events:      slices.DeleteFunc(slices.Clone(s.Events), func(e results.Event) bool { return e.Toll == nil && e.Window == nil }),
+	}
+	if slices.ContainsFunc(o.Events, func(e results.Event) bool { return e.Window != nil }) {
+		o.EventsTitle = "Events"
 	}
 	for _, c := range s.Checks {
 		switch {

@@ -15,7 +15,7 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-var wording = template.FuncMap{"aftermath": display.Aftermath, "ledgerColumns": func() string { return display.LedgerColumns }}
+var wording = template.FuncMap{"account": display.Account, "ledgerColumns": func() string { return display.LedgerColumns }}
 
 // table is figures as a page shows them. The first cell of a row names it.
 type table struct {

@@ -44,7 +44,7 @@ func eventBand(e results.Event) band {
 	return b
 }
 
-// bands numbers the chosen events from 0, as witnesses and --set do. Among many, those with the same times share a band.
+// bands numbers the chosen events from 0, as witnesses and --set do. Among many, unnamed ones with the same times share a band.
 func (t timeline) bands(choose func(results.Event) (band, bool)) (bands []band) {
 	const many = 6
 	if from, _ := t.span(); from < 0 {
@@ -57,7 +57,7 @@ func (t timeline) bands(choose func(results.Event) (band, bool)) (bands []band) 
 			continue
 		}
 		twin := slices.IndexFunc(bands, func(o band) bool { return o.from == b.from && o.to == b.to && o.ink == b.ink })
-		if twin < 0 || len(t.events) <= many || len(b.marks) > 0 {
+		if twin < 0 || len(t.events) <= many || len(b.marks) > 0 || e.Name != "" {
 			bands, numbers = append(bands, b), append(numbers, fmt.Sprintf("#%d ", i))
 			continue
 		}

@@ -1,6 +1,10 @@
 package results
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // Measure names a distribution of durations. Latency runs from the moment that a send was due.
 type Measure string
@@ -77,3 +81,16 @@ const (
 
 // In narrows a measure to one phase.
 func (m Measure) In(p Phase) Measure { return m + "/" + Measure(p) }
+
+// During narrows a measure to the window of the nth event.
+func (m Measure) During(n int) Measure { return m + "@" + Measure(strconv.Itoa(n)) }
+
+// Event undoes During. n is -1 if the measure is of the whole run.
+func (m Measure) Event() (whole Measure, n int) {
+	name, number, _ := strings.Cut(string(m), "@")
+	n, err := strconv.Atoi(number)
+	if err != nil {
+		return m, -1
+	}
+	return Measure(name), n
+}

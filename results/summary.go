@@ -151,7 +151,9 @@ type Threshold struct {
 
 // Event is one entry of the timeline as it ran, in seconds from the start of the load.
 type Event struct {
-	Kind  string  `json:"kind"`
+	Kind string `json:"kind"`
+	// Name is what the scenario calls it, if anything. Label is that name, or else says what it does.
+	Name  string  `json:"name,omitempty"`
 	Label string  `json:"label"`
 	Start float64 `json:"start_s"`
 	End   float64 `json:"end_s"`
@@ -163,6 +165,8 @@ type Event struct {
 	RosterFull  *float64 `json:"roster_full_after_s,omitempty"`
 	// Toll is set for a fault, once the run has ended.
 	Toll *Toll `json:"toll,omitempty"`
+	// Window is set for an event that has a name, or whose kind has figures of its own.
+	Window *Window `json:"window,omitempty"`
 }
 
 // Roster is what people would have seen.

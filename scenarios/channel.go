@@ -31,6 +31,36 @@ const maxWorkspaceGroups = 8192
 
 func (c *Channel) preset() { c.Count = 1 }
 
+// holds is how many people each such channel has, in a workspace of so many.
+func (c Channel) holds(people Count) Count {
+	if c.Open {
+		return people
+	}
+	return min(c.Size, people)
+}
+
+// SharedGroups is how many groups hold everyone in a workspace: the root group, those beside it, and the open channels.
+func (pop Population) SharedGroups() Count {
+	n := pop.Groups
+	for _, c := range pop.Channels {
+		if c.Open {
+			n += max(c.Count, 1)
+		}
+	}
+	return n
+}
+
+// Writes reports whether envelopes are written all through the load, by writers or at a channel's rate.
+func (s Scenario) Writes() bool {
+	return (s.Writers.Share > 0 && s.Writers.Rate > 0) || slices.ContainsFunc(s.Population.Channels, func(c Channel) bool { return c.Rate > 0 })
+}
+
+// peopleWith is how many people have that many devices between them.
+func (pop Population) peopleWith(devices Count) Count {
+	each := max(pop.DevicesPerPerson, 1)
+	return (devices + each - 1) / each
+}
+
 // fillChannels completes the settings that describe a company.
 func (s *Scenario) fillChannels() {
 	pop := &s.Population
@@ -74,17 +104,21 @@ func ceiling(n, least, most Count, of string) error {
 
 func (pop Population) validateChannels(p *problems) {
 	p.note("population.devices_per_person", optional(pop.DevicesPerPerson, 1, 16))
-	each := max(pop.DevicesPerPerson, 1)
-	people := max((pop.largestWorkspace()+each-1)/each, 1)
+	people := max(pop.peopleWith(pop.largestWorkspace()), 1)
 	groups, seats, named := pop.Groups, Count(0), map[string]bool{}
 	before := len(*p)
 	for i, c := range pop.Channels {
 		at, name := fmt.Sprintf("population.channels.%d.", i), strings.ToLower(c.Name)
-		p.when(c.Size == 0, at+"size", "a channel needs a size, in people")
-		p.note(at+"size", ceiling(c.Size, 2, maxWorkspaceSize, "devices in a workspace"))
+		if c.Open {
+			p.when(c.Size != 0, at+"size", "an open channel holds everyone, so give either open or size")
+		} else {
+			p.when(c.Size == 0, at+"size", "a channel needs a size, in people, or `open: yes` for everyone")
+			p.note(at+"size", ceiling(c.Size, 2, maxWorkspaceSize, "devices in a workspace"))
+		}
+		p.note(at+"rate", optional(c.Rate, minRate, maxRate))
 		p.note(at+"count", ceiling(max(c.Count, 1), 1, maxWorkspaceGroups, "groups in a workspace"))
 		p.when(name != "" && named[name], at+"name", "another channel has this name; give one entry a count instead")
-		groups, seats, named[name] = groups+max(c.Count, 1), seats+max(c.Count, 1)*min(c.Size, people), true
+		groups, seats, named[name] = groups+max(c.Count, 1), seats+max(c.Count, 1)*c.holds(people), true
 	}
 	if len(*p) > before {
 		return

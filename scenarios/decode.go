@@ -56,7 +56,9 @@ func decode(n *node, v reflect.Value) error {
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		if section, ok := v.Interface().(preset); ok {
-			section.preset()
+			if section.preset(); n.shape == scalar {
+				return switchSection(n, v)
+			}
 		}
 		v = v.Elem()
 	}
@@ -73,6 +75,18 @@ func decode(n *node, v reflect.Value) error {
 	}
 	if err := decodeScalar(n.text, v, parser); err != nil {
 		return n.errorf("%s: %w", n.key, err)
+	}
+	return nil
+}
+
+// switchSection reads `yes` as a section with its defaults, which v holds already, and `no` as none.
+func switchSection(n *node, v reflect.Value) error {
+	var on Switch
+	if on.UnmarshalText([]byte(n.text)) != nil {
+		return n.errorf("%s takes yes, no, or keys and values, like `key: value`", n.key)
+	}
+	if !on {
+		v.SetZero()
 	}
 	return nil
 }
@@ -156,6 +170,9 @@ func (e *Event) begin(n *node, keys []string) (takes []string, err error) {
 		return nil, err
 	}
 	*e = NewEvent(e.Do)
+	if n.preferOverride("count", "devices"); n.child("count") != nil {
+		e.Devices = 0
+	}
 	all, needed := e.Do.settings()
 	var errs []error
 	misspelt := false

@@ -55,7 +55,7 @@ func restsOn(path string) string {
 		return "duration"
 	case strings.HasPrefix(path, "events.") && strings.HasSuffix(path, ".channel"):
 		return "population.channels"
-	case strings.HasPrefix(path, "population.channels"):
+	case strings.HasPrefix(path, "population.channels"), strings.HasPrefix(path, "events.") && strings.HasSuffix(path, ".count"):
 		return "population.devices"
 	}
 	return ""

@@ -106,7 +106,7 @@ func (s *Scenario) fill() {
 		s.Population.WorkspaceSize = 25
 	}
 	if s.Require == nil {
-		if s.Writers.Share > 0 && s.Writers.Rate > 0 {
+		if s.Writes() {
 			s.Require = append(s.Require, results.NoSilentLoss)
 		}
 		if s.Relay.Presence {

@@ -31,7 +31,11 @@ func Schema() []byte {
 
 func schemaOf(t reflect.Type) *schema {
 	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+		s := schemaOf(t.Elem())
+		if t.Implements(reflect.TypeFor[preset]()) {
+			s.Type = append(s.Type, "string", "boolean") // a section with defaults may be switched on or off
+		}
+		return s
 	}
 	switch {
 	case t.Kind() == reflect.Bool:

@@ -11,6 +11,7 @@ import (
 // Threshold bounds one figure.
 type Threshold struct {
 	Figure Figure `yaml:"figure" doc:"A figure of the report, such as beats_shed, ack.p99, delivery/calm.p99, relay_cpu or reconnected_after."`
+	During string `yaml:"during,omitempty" doc:"The name of an event. A latency or a recovery is then that event's alone."`
 	Max    *Limit `yaml:"max,omitempty" doc:"The run fails above this count, time, size or share."`
 	Min    *Limit `yaml:"min,omitempty" doc:"The run fails below this."`
 	Abort  Switch `yaml:"abort,omitempty" doc:"Stop the load as soon as max is passed, to spare a relay that is in use."`

@@ -220,7 +220,7 @@ func (n *node) set(assignment string) error {
 	}
 	for key := range strings.SplitSeq(keyName(strings.NewReplacer("[", ".", "]", "").Replace(path)), ".") {
 		next := n.child(key)
-		if next == nil && (n.shape == list || n.shape == scalar) {
+		if next == nil && (n.shape == list || (n.shape == scalar && new(Switch).UnmarshalText([]byte(n.text)) != nil)) {
 			return fmt.Errorf("%s: there is no %q in %q; list entries count from 0", where, key, n.key)
 		}
 		if next == nil {
@@ -251,4 +251,11 @@ func (n *node) wasSet(event int, key string) bool {
 		e = e.items[event]
 	}
 	return e != nil && e.child(key) != nil && e.child(key).overridden
+}
+
+// preferOverride settles two keys that say one thing in different ways: if an override gave only one, the file's other is dropped.
+func (n *node) preferOverride(a, b string) {
+	if x, y := n.child(a), n.child(b); x != nil && y != nil && x.overridden != y.overridden {
+		n.items = slices.DeleteFunc(n.items, func(c *node) bool { return (c == x || c == y) && !c.overridden })
+	}
 }

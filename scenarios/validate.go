@@ -74,6 +74,7 @@ func (s Scenario) problems() problems {
 	for i, e := range s.Events {
 		e.validate(&p, fmt.Sprintf("events.%d.", i), s)
 	}
+	s.validateNames(&p)
 	for i, t := range s.Thresholds {
 		p.note(fmt.Sprintf("thresholds.%d", i), t.validate())
 	}
@@ -124,7 +125,11 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 	}{{"for", e.For == 0}, {"delay", e.Delay == 0}} {
 		p.when(setting.zero && slices.Contains(needed, setting.key), at+setting.key, "must be more than zero")
 	}
-	p.when(e.Devices <= 0 && slices.Contains(all, "devices"), at+"devices", "must be more than 0%")
+	if slices.Contains(all, "devices") {
+		p.when(e.Devices <= 0 && e.Count == 0, at+"devices", "must be more than 0%, unless a count of 1 or more is given")
+		p.when(e.Devices > 0 && e.Count != 0, at+"count", "give either count or devices, not both")
+		p.note(at+"count", optional(e.Count, 1, s.Population.Devices))
+	}
 	if slices.Contains(all, "rate") {
 		p.note(at+"rate", within(e.Rate, minRate, maxRate))
 	}

@@ -28,11 +28,15 @@ func advice(w io.Writer, d *results.Diagnosis) {
 	}
 }
 
-func faultRows(s results.Summary) [][]string {
+// eventRows has a line for each fault, and for each other event that has a window.
+func eventRows(s results.Summary) [][]string {
 	rows := [][]string{{heading(s, "FAULTS"), ""}}
 	for _, e := range s.Events {
-		if e.Fault {
-			rows = append(rows, []string{fmt.Sprintf("%s at %.4g s", e.Label, e.Start), display.Aftermath(e)})
+		if account := display.Account(e); account != "" {
+			rows = append(rows, []string{fmt.Sprintf("%s at %.4g s", e.Label, e.Start), account})
+		}
+		if e.Window != nil {
+			rows[0][0] = heading(s, "EVENTS")
 		}
 	}
 	return rows

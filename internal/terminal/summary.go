@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -50,7 +51,7 @@ func Summary(w io.Writer, s results.Summary) {
 		Table(w, latencyRows(s))
 		Table(w, figureRows(s))
 	}
-	if rows := faultRows(s); len(rows) > 1 && len(s.Promises) == 0 {
+	if rows := eventRows(s); len(rows) > 1 && len(s.Promises) == 0 {
 		Table(w, rows)
 	}
 	if rows := gridRows(s); len(rows) > 1 {
@@ -205,7 +206,7 @@ func figureRows(s results.Summary) [][]string {
 	}
 	for _, r := range s.Restarts {
 		if r.Event >= 0 && r.Event < len(s.Events) && (s.Upgrade == nil || s.Upgrade.Event != r.Event) {
-			rows = append(rows, []string{fmt.Sprintf("%s at %g s", s.Events[r.Event].Kind, s.Events[r.Event].Start), r.String()})
+			rows = append(rows, []string{fmt.Sprintf("%s at %g s", cmp.Or(s.Events[r.Event].Name, s.Events[r.Event].Kind), s.Events[r.Event].Start), r.String()})
 		}
 	}
 	if s.Counters[results.HealthProbesFailed] > 0 {

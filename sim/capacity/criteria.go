@@ -43,5 +43,5 @@ func withCriteria(s scenarios.Scenario) scenarios.Scenario {
 
 // writes reports whether a scenario sends envelopes, from its writers or in a burst.
 func writes(s scenarios.Scenario) bool {
-	return plan.Has(s, scenarios.EnvelopeBurst) || (s.Writers.Share > 0 && s.Writers.Rate > 0)
+	return plan.Has(s, scenarios.EnvelopeBurst) || s.Writes()
 }

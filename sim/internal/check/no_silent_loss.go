@@ -21,9 +21,9 @@ var noSilentLoss = rule{
 	says: "No valid envelope is rejected. Every acknowledged one reaches every subscriber, intact and under one seq, and is still stored at the end.",
 	needs: func(p *plan.Plan) string {
 		s := p.Scenario
-		return unless((s.Writers.Share > 0 && s.Writers.Rate > 0) || len(s.Events) > 0, "writers")
+		return unless(s.Writes() || len(s.Events) > 0, "writers")
 	},
-	required: func(p *plan.Plan) bool { return p.Scenario.Writers.Share > 0 && p.Scenario.Writers.Rate > 0 },
+	required: func(p *plan.Plan) bool { return p.Scenario.Writes() },
 	watch: func(e *evidence) {
 		c := silentLoss{e}
 		deliveries := e.counter(seenDeliveries)

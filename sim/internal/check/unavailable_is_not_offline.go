@@ -23,7 +23,7 @@ var unavailableIsNotOffline = rule{
 	},
 	required: func(p *plan.Plan) bool {
 		s := p.Scenario
-		return (!bool(s.Relay.Presence) || s.Population.Version1 > 0) && s.Writers.Share > 0 && s.Writers.Rate > 0
+		return (!bool(s.Relay.Presence) || s.Population.Version1 > 0) && s.Writes()
 	},
 	watch: watchUnavailable,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {

@@ -5,7 +5,7 @@ import "slices"
 // aim reports whether the nth event hits a device, and where the device stands among those that it hits.
 // group is the device's channel of those that the event names, or 0 if it names none.
 func (w *workspace) aim(n, device int) (place float64, group int, hit bool) {
-	place, hit = w.fleet.choices[n].Place(w.Layout.First + device)
+	place, hit = w.Plan.Chosen(n).Place(w.Layout.First + device)
 	name := w.Plan.Scenario.Events[n].Channel
 	if name == "" || !hit {
 		return place, 0, hit

@@ -58,7 +58,6 @@ type Fleet struct {
 	excuses    excuse.Run
 	workspaces []*workspace
 	shards     map[int][]*workspace // those that are not whole, by index
-	choices    []plan.Choice        // by event
 	joining    joining
 	room       traffic.Room
 	open       int // workspaces whose record is not closed
@@ -68,13 +67,10 @@ type Fleet struct {
 // New builds the devices and starts connecting them. It fails only if ctx ends first.
 func New(ctx context.Context, cfg Config) (*Fleet, error) {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces), shards: map[int][]*workspace{}}
-	f.tally.Acked = cfg.Acked
+	f.tally.Acked, f.tally.Windows = cfg.Acked, cfg.Plan.Windows()
 	f.excuses = excuse.Run{
 		Tally: f.tally, PresenceOff: cfg.PresenceOff || !bool(cfg.Plan.Scenario.Relay.Presence),
 		WayBack: cfg.Plan.Scenario.Levels().Return.D(),
-	}
-	for i, e := range cfg.Plan.Scenario.Events {
-		f.choices = append(f.choices, cfg.Plan.Choose(i, e.Devices))
 	}
 	for _, w := range cfg.Workspaces {
 		if ctx.Err() != nil {

@@ -45,6 +45,7 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 		return members.New(w.Size, readers)
 	}
 	each, random := max(int(pop.DevicesPerPerson), 1), p.Rand(-membersStream-w.Index)
+	shared := int(pop.SharedGroups())
 	// free are the people who have room for another group on their connections.
 	free := make([]int, (w.Size+each-1)/each)
 	joined := make([]int, len(free))
@@ -53,6 +54,10 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 	}
 	for _, c := range pop.Channels {
 		for range max(c.Count, 1) {
+			if c.Open {
+				readers = append(readers, everyone)
+				continue
+			}
 			var channel members.Set
 			// Those who have been drawn for this channel are swapped behind left.
 			for left, seats := len(free), int(c.Size); left > 0 && seats > 0; left, seats = left-1, seats-1 {
@@ -63,7 +68,7 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 					channel.Add(device)
 				}
 				joined[person]++
-				if int(pop.Groups)+joined[person] >= wire.MaxGroups {
+				if shared+joined[person] >= wire.MaxGroups {
 					free[left-1], free = free[len(free)-1], free[:len(free)-1]
 				}
 			}
@@ -71,20 +76,6 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 		}
 	}
 	return members.New(w.Size, readers)
-}
-
-// Popularity says how likely a writer is to pick each of a workspace's groups, among its own. By Zipf's law the nth busiest
-// is 1/n as likely as the busiest, and the seed ranks them. The root group is for those who have no other.
-// It is nil if there are no channels, and a writer then takes its groups in turn.
-func (p *Plan) Popularity(w Workspace) []float64 {
-	if len(p.Scenario.Population.Channels) == 0 || w.Probe != nil {
-		return nil
-	}
-	weights := make([]float64, w.Groups)
-	for i, rank := range p.Rand(-popularityStream - w.Index).Perm(w.Groups - 1) {
-		weights[i+1] = 1 / float64(rank+1)
-	}
-	return weights
 }
 
 // Assumption says where a fleet with channels was taken to beat, since the relay's specifications leave that open.

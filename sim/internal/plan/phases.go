@@ -8,6 +8,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/tally"
 )
 
 // settling is how long after an event the run is not yet calm.
@@ -81,8 +82,10 @@ func (p *Plan) TimeIn(phase results.Phase) (total time.Duration) {
 func (p *Plan) Timeline() []results.Event {
 	var timeline []results.Event
 	for _, e := range p.Scenario.Events {
-		label, family := strings.ReplaceAll(string(e.Do), "-", " "), e.Do.Family()
+		label := strings.ReplaceAll(string(e.Do), "-", " ")
 		switch {
+		case e.Name != "":
+			label = e.Name
 		case e.Do == scenarios.StallProbe && e.Bandwidth > 0:
 			label = "slow probe among " + string(e.Among)
 		case e.Do == scenarios.StallProbe:
@@ -91,11 +94,31 @@ func (p *Plan) Timeline() []results.Event {
 			label = "table of probes"
 		case e.Devices > 0 && e.Devices < 1:
 			label += fmt.Sprintf(" (%s)", e.Devices)
+		case e.Count > 0:
+			label += fmt.Sprintf(" (%s)", e.Count)
 		}
 		timeline = append(timeline, results.Event{
-			Kind: string(e.Do), Label: label, Start: e.At.D().Seconds(), End: e.End().Seconds(),
-			Fault: !background(e) && (family == scenarios.LinkFault || family == scenarios.FleetFault || family == scenarios.RelayFault),
+			Kind: string(e.Do), Name: e.Name, Label: label, Start: e.At.D().Seconds(), End: e.End().Seconds(), Fault: e.Recovers(),
 		})
 	}
 	return timeline
+}
+
+// Windows are those of the events that have a name.
+func (p *Plan) Windows() (windows []tally.Window) {
+	for n, e := range p.Scenario.Events {
+		if e.Name != "" {
+			windows = append(windows, tally.Window{Event: n, From: e.At.D(), To: p.WindowEnd(e)})
+		}
+	}
+	return windows
+}
+
+// WindowEnd is when an event's window closes. That of an instant, or of a fault, stays open for a while, since the relay's work comes after it.
+func (p *Plan) WindowEnd(e scenarios.Event) time.Duration {
+	const aftermath = 5 * time.Second
+	if e.For == 0 || e.Recovers() {
+		return min(e.End()+aftermath, p.Scenario.Duration.D())
+	}
+	return e.End()
 }

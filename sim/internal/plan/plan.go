@@ -16,7 +16,8 @@ type Plan struct {
 	// Workspaces holds the population first, then the probes.
 	Workspaces []Workspace
 
-	spans []span
+	spans   []span
+	choices []Choice // by event
 }
 
 // Workspace is a set of devices that share groups. Nothing passes between workspaces.
@@ -57,6 +58,9 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	p := &Plan{Scenario: s}
 	p.layOutPopulation()
 	p.layOutPhases()
+	if err := p.chooseForEvents(); err != nil {
+		return nil, err
+	}
 	if err := p.layOutProbes(); err != nil {
 		return nil, err
 	}
@@ -106,44 +110,9 @@ const (
 	// These two have a stream for each workspace.
 	membersStream    = 1 << 24
 	popularityStream = 2 << 24
+	// This has one for each group of each workspace.
+	turnsStream = 1 << 30
 )
 
 // Shift, from 0 to 1, is how far the seed moves every device's schedule.
 func (p *Plan) Shift() float64 { return p.Rand(-shiftStream).Float64() }
-
-// Writers is how many devices of a workspace write.
-func (p *Plan) Writers(w Workspace) int {
-	if p.Scenario.Writers.Share == 0 {
-		return 0
-	}
-	return max(1, int(math.Round(float64(p.Scenario.Writers.Share)*float64(w.Size))))
-}
-
-// Choice is a share of the population, picked by the seed.
-type Choice struct{ stride, shift, devices, chosen uint64 }
-
-// Choose picks exactly that share of the devices, rounded up. Each stream picks its own.
-func (p *Plan) Choose(stream int, share scenarios.Share) Choice {
-	rng, n := p.Rand(-1-stream), uint64(p.Scenario.Population.Devices)
-	c := Choice{shift: rng.Uint64N(n), devices: n, chosen: uint64(math.Ceil(float64(share)*float64(n) - 1e-9))}
-	// A stride with no factor in common with n shuffles the population. One near
-	// its golden section also scatters neighbours, so that a choice spans workspaces.
-	c.stride = uint64(float64(n) * (0.55 + 0.15*rng.Float64()))
-	for gcd(c.stride, n) != 1 {
-		c.stride++
-	}
-	return c
-}
-
-// Place returns a device's position among the chosen, from 0 to 1, if it is one of them.
-func (c Choice) Place(device int) (place float64, chosen bool) {
-	rank := (uint64(device)*c.stride + c.shift) % c.devices
-	return (float64(rank) + 0.5) / float64(max(c.chosen, 1)), rank < c.chosen
-}
-
-func gcd(a, b uint64) uint64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}

@@ -26,7 +26,7 @@ func CheckDescriptors(p *plan.Plan, workspaces []plan.Workspace) error {
 	halfOpen := 0.0
 	for _, e := range p.Scenario.Events {
 		if e.Do == scenarios.Blackhole || e.Do == scenarios.Sleep {
-			halfOpen += float64(e.Devices)
+			halfOpen += float64(e.Devices) + float64(e.Count)/float64(p.Scenario.Population.Devices)
 		}
 	}
 	need := int(math.Ceil(float64(plan.Connections(workspaces))*(1+min(halfOpen, 2)))) + spareDescriptors

@@ -41,12 +41,15 @@ type Tally struct {
 	Start, End time.Duration
 	// Acked, if set, is told the outcome of every envelope.
 	Acked AckHook
+	// Windows must be set before anything is recorded.
+	Windows []Window
 
 	phaseAt   func(time.Duration) results.Phase
 	total     results.Measurements
 	latencies map[results.Measure]*Latency
 	balances  map[results.Debt]*results.Balance
 	timings   map[results.Measure]*timing
+	ofEvents  map[results.Measure]*Recorder
 
 	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
@@ -59,7 +62,7 @@ func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
 	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
 	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
-	t.total.Refusals = map[string]int64{}
+	t.total.Refusals, t.ofEvents = map[string]int64{}, map[results.Measure]*Recorder{}
 	t.latencies, t.balances = map[results.Measure]*Latency{}, map[results.Debt]*results.Balance{}
 	return t
 }
@@ -133,31 +136,38 @@ func (t *Tally) CountAt(c results.Counter, at time.Duration) {
 
 // Latency is a measure that is recorded for every frame, by phase.
 type Latency struct {
-	whole             [len(phases)]Recorder
-	healthy, impaired Recorder // since the last sample
+	whole                 [len(phases)]Recorder
+	healthy, impaired     Recorder // since the last sample
+	healthyIn, impairedIn windowed
+	tally                 *Tally
 }
 
 // Latency returns where such a measure is recorded.
 func (t *Tally) Latency(m results.Measure) *Latency {
 	if t.latencies[m] == nil {
-		t.latencies[m] = &Latency{healthy: Recorder{Coarse: true}, impaired: Recorder{Coarse: true}}
+		t.latencies[m] = &Latency{tally: t, healthy: Recorder{Coarse: true}, impaired: Recorder{Coarse: true}}
 	}
 	return t.latencies[m]
 }
 
-// Record adds a sample.
+// Record adds a sample that has just ended.
 func (l *Latency) Record(p Phase, d time.Duration) {
 	l.whole[p].Record(d)
 	switch {
 	case p < Impaired:
 		l.healthy.Record(d)
+		l.tally.file(&l.healthyIn, d)
 	case p == Impaired:
 		l.impaired.Record(d)
+		l.tally.file(&l.impairedIn, d)
 	}
 }
 
 // timing is a measure that is not divided into phases.
-type timing struct{ whole, recent Recorder }
+type timing struct {
+	whole, recent Recorder
+	in            windowed
+}
 
 // Time adds a duration to such a measure.
 func (t *Tally) Time(m results.Measure, d time.Duration) {
@@ -166,6 +176,7 @@ func (t *Tally) Time(m results.Measure, d time.Duration) {
 	}
 	t.timings[m].whole.Record(d)
 	t.timings[m].recent.Record(d)
+	t.file(&t.timings[m].in, d)
 }
 
 // Add adds evidence for a check.
@@ -233,6 +244,7 @@ func (t *Tally) Measurements() results.Measurements {
 	for name, timing := range t.timings {
 		sum.Histograms[name] = timing.whole.Histogram()
 	}
+	t.addWindows(sum.Histograms)
 	for debt, b := range t.balances {
 		if *b != (results.Balance{}) {
 			sum.Ledger.Add(results.Ledger{debt: *b})

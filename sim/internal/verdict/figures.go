@@ -25,7 +25,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 		s.Latency[l.Measure] = results.Latency{}
 	}
 	for name, h := range m.Histograms {
-		if len(h) > 0 && name != results.Linger {
+		if _, event := name.Event(); len(h) > 0 && name != results.Linger && event < 0 {
 			s.Latency[name] = h.Latency()
 		}
 	}
@@ -44,6 +44,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 		if e := &s.Events[i]; e.Fault {
 			timeRecovery(e, r)
 		}
+		describeWindow(r, p, i)
 	}
 }
 

@@ -22,9 +22,9 @@ type reading struct {
 }
 
 // judgeReading holds a share, a cost or a recovery to its limits.
-func judgeReading(t scenarios.Threshold, r *results.Result, partial bool) (results.Verdict, string) {
+func judgeReading(t scenarios.Threshold, in narrowed, r *results.Result, partial bool) (results.Verdict, string) {
 	unit := cmp.Or(t.Max, t.Min)
-	got := read(t.Figure, *unit, r)
+	got := read(t.Figure, *unit, in, r)
 	if got.missing != "" {
 		return results.Inconclusive, notMeasured + ", as " + got.missing
 	}
@@ -57,7 +57,7 @@ func (got reading) text(f scenarios.Figure, unit scenarios.Limit) string {
 	return fmt.Sprintf("%.4g%%", 100*got.value/scenarios.WholeShare)
 }
 
-func read(f scenarios.Figure, unit scenarios.Limit, r *results.Result) reading {
+func read(f scenarios.Figure, unit scenarios.Limit, in narrowed, r *results.Result) reading {
 	s := r.Summary
 	switch f.Name {
 	case "":
@@ -72,12 +72,12 @@ func read(f scenarios.Figure, unit scenarios.Limit, r *results.Result) reading {
 		}
 		return scaled(s.Upgrade.Migration, float64(time.Second), "the new release never served")
 	case "reconnected_after":
-		return slowestRecovery(r, func(e results.Event) *float64 { return e.Reconnected })
+		return slowestRecovery(r, in, func(e results.Event) *float64 { return e.Reconnected })
 	case "roster_full_after":
 		if s.Roster.ShownGone == nil {
 			return reading{missing: "no roster was sampled"}
 		}
-		return slowestRecovery(r, func(e results.Event) *float64 { return e.RosterFull })
+		return slowestRecovery(r, in, func(e results.Event) *float64 { return e.RosterFull })
 	case "outage":
 		return slowestRestart(r, func(x results.Restart) *float64 { return x.Outage })
 	case "all_back":
@@ -143,11 +143,11 @@ func watchedUntil(r *results.Result) (until float64) {
 	return until
 }
 
-func slowestRecovery(r *results.Result, after func(results.Event) *float64) reading {
+func slowestRecovery(r *results.Result, in narrowed, after func(results.Event) *float64) reading {
 	// Beats stop with the load, so a recovery is not expected after that.
 	got, until := reading{missing: "no fault was injected"}, min(watchedUntil(r), r.Summary.Duration)
-	for _, e := range r.Summary.Events {
-		if e.Fault {
+	for n, e := range r.Summary.Events {
+		if e.Fault && (in == wholeRun || in.event == n) {
 			got.worsen(after(e), max(min(until, aloneUntil(e, r.Summary.Events))-e.End, 0))
 		}
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // judgeThreshold holds one figure to its limits. partial says that the measurements are of only part of the run.
-func judgeThreshold(t scenarios.Threshold, r *results.Result, partial bool) results.Threshold {
+func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, partial bool) results.Threshold {
 	m := r.Measurements
 	var limits []string
 	if t.Min != nil {
@@ -28,13 +28,16 @@ func judgeThreshold(t scenarios.Threshold, r *results.Result, partial bool) resu
 		limits = append(limits, "at most "+t.Max.String())
 	}
 	out := results.Threshold{Figure: t.Figure.String(), Limit: strings.Join(limits, " and ")}
+	if t.During != "" {
+		out.Figure += " during " + t.During
+	}
 	switch {
 	case t.Figure.Name != "" || cmp.Or(t.Max, t.Min).IsShare:
-		out.Verdict, out.Value = judgeReading(t, r, partial)
+		out.Verdict, out.Value = judgeReading(t, in, r, partial)
 	case t.Figure.Counter != "":
 		out.Verdict, out.Value = judgeCounter(t, m, partial)
 	default:
-		out.Verdict, out.Value = judgeLatency(t, m, partial)
+		out.Verdict, out.Value = judgeLatency(t, in, m, partial)
 	}
 	if m.Aborted == out.Figure && bool(t.Abort) && out.Verdict != results.Fail {
 		// The breach was proven when it stopped the load, partly by envelopes that are in no histogram as they have no ack.
@@ -69,8 +72,8 @@ func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (
 	return results.Pass, value
 }
 
-func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (results.Verdict, string) {
-	h, p := m.Histograms[t.Figure.Measure], t.Figure.Percentile
+func judgeLatency(t scenarios.Threshold, in narrowed, m results.Measurements, partial bool) (results.Verdict, string) {
+	h, p := m.Histograms[in.measure(t.Figure.Measure)], t.Figure.Percentile
 	have, need := h.Count(), samplesNeeded(p)
 	if have == 0 {
 		return results.Inconclusive, fmt.Sprintf("%s: it has no samples, and needs %s", notMeasured, words.Count(need))
@@ -80,9 +83,9 @@ func judgeLatency(t scenarios.Threshold, m results.Measurements, partial bool) (
 	over := t.Max != nil && least > time.Duration(t.Max.Value)
 	under := t.Min != nil && most < time.Duration(t.Min.Value)
 	switch {
-	case over && t.Figure.Measure != results.Lag && least-excuse.OwnDelay(m.Histograms[results.Lag], p) <= time.Duration(t.Max.Value):
+	case over && t.Figure.Measure != results.Lag && least-excuse.OwnDelay(m.Histograms[results.Lag], in.lagPercentile(p)) <= time.Duration(t.Max.Value):
 		return results.Inconclusive, value + ownLag
-	case over && m.Aborted == t.Figure.String():
+	case over && m.Aborted == t.Figure.String() && in == wholeRun:
 		return results.Fail, value
 	case partial:
 		return results.Inconclusive, value

@@ -7,6 +7,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
 )
 
 // DescribeTolls gives each fault the latencies of the devices that it hit. It needs the whole series, with its histograms.
@@ -35,11 +36,15 @@ func DescribeTolls(r *results.Result, s scenarios.Scenario) {
 
 func whom(e scenarios.Event, devices int) string {
 	switch {
-	case e.Channel != "":
-		return fmt.Sprintf("%s of the devices in %s", e.Devices, e.Channel)
+	case e.Do.Family() == scenarios.Probe:
+		return "a probe's own devices"
+	case e.Count > 0 && (e.Channel != "" || e.Do == scenarios.EnvelopeBurst):
+		return fmt.Sprintf("%s of the %s", words.Count(int(e.Count)), plan.Reach(e))
+	case e.Channel != "" || e.Do == scenarios.EnvelopeBurst:
+		return fmt.Sprintf("%s of the %s", e.Devices, plan.Reach(e))
 	case e.Do.Family() == scenarios.RelayFault || e.Devices == 1:
 		return "all " + words.Count(devices) + " devices"
 	}
-	hit := int(math.Ceil(float64(e.Devices)*float64(devices) - 1e-9))
+	hit := max(int(e.Count), int(math.Ceil(float64(e.Devices)*float64(devices)-1e-9)))
 	return words.Count(hit) + " of " + words.Count(devices) + " devices"
 }

@@ -45,7 +45,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 		s.Checks = append(s.Checks, c)
 	}
 	for _, t := range p.Scenario.Thresholds {
-		verdict := judgeThreshold(t, r, !whole)
+		verdict := judgeThreshold(t, narrow(t, p), r, !whole)
 		text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value)
 		if verdict.Verdict == results.Fail {
 			failed, s.Failure = append(failed, text), cmp.Or(s.Failure, results.OverThreshold)

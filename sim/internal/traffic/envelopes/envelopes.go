@@ -62,7 +62,7 @@ func (m *Module) outbox(d *device.Device) *outbox {
 func (m *Module) Schedule(start, end time.Duration) {
 	m.popularity = m.Plan.Popularity(m.Layout)
 	writers, shift := m.Plan.Writers(m.Layout), m.Plan.Shift()
-	for n, i := range m.Rand.Perm(m.Layout.Size)[:writers] {
+	for n, i := range m.Plan.WhoWrites(m.Layout) {
 		d, offset := m.Devices[i], traffic.Spread(m.Layout.Index*writers+n, shift/2)
 		if d == nil {
 			continue
@@ -74,6 +74,27 @@ func (m *Module) Schedule(start, end time.Duration) {
 			return !m.Halted
 		})
 	}
+	for g, rate := range m.Plan.ChannelRates(m.Layout) {
+		if rate > 0 {
+			m.scheduleChannel(g, clock.Load{Start: start, End: end, Rate: rate, Offset: traffic.Spread(m.Layout.Index*m.Layout.Groups+g, 0.5)})
+		}
+	}
+}
+
+// scheduleChannel has a channel's members take turns to write at its rate. Every shard counts all the turns, and takes those of its own devices.
+func (m *Module) scheduleChannel(g int, load clock.Load) {
+	authors, turn := slices.Collect(m.Groups.Readers(g).All), 0
+	if len(authors) == 0 {
+		return
+	}
+	m.Plan.Shuffle(m.Layout, g, authors)
+	m.Clock.Pace(load, func(due time.Duration) bool {
+		if d := m.Devices[authors[turn%len(authors)]]; d != nil {
+			m.Work(d, g, 0, due)
+		}
+		turn++
+		return !m.Halted
+	})
 }
 
 // IsWriter reports whether the schedule has made the device a writer.
