@@ -117,6 +117,9 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	if assumption := p.Assumption(); assumption != "" {
 		rec.Note(assumption)
 	}
+	if assumption := p.AgeAssumption(); assumption != "" {
+		rec.Note(assumption)
+	}
 	if opts.Target.KeyFile != "" {
 		noteOneWorkspace(rec)
 	}

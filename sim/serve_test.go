@@ -72,6 +72,9 @@ func under[T any](g *guarded, f func() T) T {
 func (g *guarded) Append(w []*relay.Write) error {
 	return under(g, func() error { return g.store.Append(w) })
 }
+func (g *guarded) Removed(id wire.ID) uint64 {
+	return under(g, func() uint64 { return g.store.Removed(id) })
+}
 func (g *guarded) Head(id wire.ID) uint64 { return under(g, func() uint64 { return g.store.Head(id) }) }
 func (g *guarded) Seq(id, hash wire.ID) uint64 {
 	return under(g, func() uint64 { return g.store.Seq(id, hash) })

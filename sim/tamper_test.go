@@ -280,3 +280,5 @@ func (g gapped) Frame(group wire.ID, seq uint64) []byte {
 	}
 	return g.frames[wire.Item{Seq: seq, Hash: group}]
 }
+
+func (gapped) Removed(wire.ID) uint64 { return 0 }

@@ -46,7 +46,8 @@ var historyIsKept = rule{
 }
 
 func hasHistory(p *plan.Plan) bool {
-	return p.Scenario.Population.History > 0 || p.Scenario.CommitHistory() > 0 || writesBeforeRestart(p)
+	envelopes, commits, _ := p.Stored(p.Workspaces)
+	return envelopes+commits > 0 || writesBeforeRestart(p)
 }
 
 // writesBeforeRestart reports whether any timely relay will have stored an envelope by the time of a restart.
@@ -122,10 +123,7 @@ func (c keptHistory) followCommits() {
 	if commits.Of(c.Workspace) == nil {
 		return
 	}
-	var seeded uint64
-	if c.Layout.Probe == nil {
-		seeded = uint64(c.Plan.Scenario.CommitHistory())
-	}
+	seeded := func(g int) uint64 { return uint64(c.Pasts[g].Commits) }
 	beforeRestart := map[int]uint64{} // by group
 	if at, restarts := c.Plan.LastRestart(); restarts {
 		observe.On(c.Stream, func(o commits.Echoed) {
@@ -136,7 +134,7 @@ func (c keptHistory) followCommits() {
 	}
 	// Commits are numbered without gaps, so the loss of one gives its seq to another.
 	displaced := func(o commits.Strange) {
-		if c.Groups.Subscription(o.Reader, o.Group) >= 0 && o.Frame.Seq < max(seeded, beforeRestart[o.Group]) {
+		if c.Groups.Subscription(o.Reader, o.Group) >= 0 && o.Frame.Seq < max(seeded(o.Group), beforeRestart[o.Group]) {
 			c.violated(o.Reader, o.Group, fmt.Sprintf("commit %d is not the one that was stored before the run or a restart", o.Frame.Seq),
 				c.now(o.Reader, fmt.Sprintf("HANDSHAKE with seq %d", o.Frame.Seq)))
 		}
@@ -144,7 +142,7 @@ func (c keptHistory) followCommits() {
 	observe.On(c.Stream, displaced)
 	observe.On(c.Stream, func(o commits.Misnumbered) { displaced(commits.Strange(o)) })
 	observe.On(c.Stream, func(o commits.Audited) {
-		switch earlier := max(seeded, beforeRestart[o.Group]); {
+		switch earlier := max(seeded(o.Group), beforeRestart[o.Group]); {
 		case o.Found >= earlier:
 			c.seen(seenReplayed, int(earlier))
 		case !o.Finished:

@@ -19,11 +19,8 @@ func describeUpgrade(r *results.Result, p *plan.Plan, u *results.Upgrade) {
 		}
 	}
 	u.Restart = r.Measurements.Downtimes[first].Restart(first)
-	for _, w := range p.Workspaces {
-		if w.Probe == nil {
-			u.History += int64(w.Groups) * int64(p.Scenario.Population.History)
-		}
-	}
+	envelopes, _, _ := p.Stored(p.Workspaces)
+	u.History = int64(envelopes)
 	u.Lost = lost(r.Summary)
 }
 

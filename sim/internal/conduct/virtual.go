@@ -8,13 +8,9 @@ import (
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
-	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/record"
-	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/scratch"
 	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/traffic/commits"
-	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/verdict"
 	"wealdsim/sim/internal/virtual"
 )
@@ -32,31 +28,20 @@ type Virtual struct {
 	Tamper func(*virtual.Config)
 }
 
-// virtualStore returns where the hub keeps envelopes, with the scenario's history in it, and what discards that.
-func virtualStore(ctx context.Context, p *plan.Plan) (relay.Store, func(), error) {
-	s := p.Scenario
-	if s.Duration.D() > longRun && s.Population.History == 0 && s.CommitHistory() == 0 {
-		dir, err := scratch.New()
-		if err != nil {
-			return nil, nil, err
-		}
-		disk, err := store.OpenDisk(filepath.Join(dir.Path, store.FileName), false)
-		if err != nil {
-			return nil, nil, errors.Join(err, dir.Remove())
-		}
-		return disk, func() { _, _ = disk.Close(), dir.Remove() }, nil
+// virtualStore returns where the hub of a run that long keeps envelopes, and what discards that.
+func virtualStore(duration time.Duration) (store.Ageable, func(), error) {
+	if duration <= longRun {
+		return store.NewMemory(), func() {}, nil
 	}
-	memory := store.NewMemory()
-	for _, w := range p.Workspaces {
-		for g := 0; g < w.Groups && w.Probe == nil && int(s.Population.History)+s.CommitHistory() > 0; g++ {
-			id := virtual.Secret(s.Seed).Group(w.Index, g)
-			memory.Age(id, int(s.Population.History), envelopes.NewSeeded(id, int(s.Writers.Size)).Envelope)
-			if err := errors.Join(commits.Age(memory, id, s.CommitHistory(), s.CommitSize()), ctx.Err()); err != nil {
-				return nil, nil, err
-			}
-		}
+	dir, err := scratch.New()
+	if err != nil {
+		return nil, nil, err
 	}
-	return memory, func() {}, nil
+	disk, err := store.OpenDisk(filepath.Join(dir.Path, store.FileName), false)
+	if err != nil {
+		return nil, nil, errors.Join(err, dir.Remove())
+	}
+	return disk, func() { _, _ = disk.Close(), dir.Remove() }, nil
 }
 
 // Run runs the devices and the hub in one event loop.
@@ -64,11 +49,16 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	devices, summary := int(rec.Plan.Scenario.Population.Devices), rec.Summary()
 	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
 	defer func(asked context.Context) { rec.Clues.Interrupted = asked.Err() != nil }(ctx)
-	stored, discard, err := virtualStore(ctx, rec.Plan)
+	p := rec.Plan
+	stored, discard, err := virtualStore(p.Scenario.Duration.D())
 	if err != nil {
 		return err
 	}
 	defer discard()
+	err = store.Fill(ctx, stored, p, p.Workspaces, virtual.Secret(p.Scenario.Seed), virtual.Epoch, func(done, of int) { v.Report.Stage(Seeding, done, of) })
+	if err != nil {
+		return err
+	}
 	loosen := heap.Tighten(devices, heap.LargeInVirtual)
 	defer loosen()
 	v.Relay.explain(rec)

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"slices"
 	"time"
 
 	"wealdsim/scenarios"
@@ -27,20 +26,20 @@ type workspace struct {
 }
 
 func (f *Fleet) build(layout plan.Workspace) *workspace {
-	population, history := layout.Probe == nil, uint64(0)
-	if population {
-		history = uint64(f.Plan.Scenario.Population.History)
-	}
+	population, pasts := layout.Probe == nil, f.Plan.Pasts(layout)
 	keys := f.Secret.Keyring(f.Signer, layout.Index, layout.Size, layout.Groups)
-	heads := slices.Repeat([]uint64{history}, layout.Groups)
+	heads := make([]uint64, layout.Groups)
+	for g, past := range pasts {
+		heads[g] = past.Last
+	}
 	if f.Placement.OneWorkspace() {
 		var ids []wire.ID
-		ids, heads = f.Placement.Groups(layout.Index)
+		ids, heads, pasts = f.Placement.Groups(layout.Index)
 		keys.UseGroups(ids)
 	}
 	w := &workspace{fleet: f, links: make([]chaos.Link, layout.Size)}
 	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, f.Plan.Members(layout), heads, &f.excuses)
-	w.StartedWithoutPresence, w.Reused = f.PresenceOff, f.Placement.OneWorkspace()
+	w.Pasts, w.StartedWithoutPresence, w.Reused = pasts, f.PresenceOff, f.Placement.OneWorkspace()
 	w.Room, w.Congested = &f.room, func(device int) bool { return w.links[device].Transport.Congested() }
 	w.Add(kinds.All()...)
 	w.countConnections()

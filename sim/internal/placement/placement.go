@@ -2,6 +2,7 @@
 package placement
 
 import (
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/wire"
 )
@@ -22,6 +23,8 @@ type Slot struct {
 	Index int
 	// Head is its newest seq before the run. What lies up to there belongs to earlier runs.
 	Head uint64
+	// Past is the seeded history with which the group is known to begin. It ends at Head or before.
+	Past plan.Past `json:",omitzero"`
 }
 
 // OneWorkspace reports whether the whole run is in one workspace of the relay.
@@ -30,10 +33,10 @@ func (p Placement) OneWorkspace() bool { return p.Slots != nil }
 // ID is the id of the pool's group with that index.
 func (p Placement) ID(index int) wire.ID { return p.Pool.Group(0, index) }
 
-// Groups returns the id and the head of each group of one of the plan's workspaces.
-func (p Placement) Groups(workspace int) (ids []wire.ID, heads []uint64) {
+// Groups returns the id, the head and the past of each group of one of the plan's workspaces.
+func (p Placement) Groups(workspace int) (ids []wire.ID, heads []uint64, pasts []plan.Past) {
 	for _, s := range p.Slots[workspace] {
-		ids, heads = append(ids, p.ID(s.Index)), append(heads, s.Head)
+		ids, heads, pasts = append(ids, p.ID(s.Index)), append(heads, s.Head), append(pasts, s.Past)
 	}
-	return ids, heads
+	return ids, heads, pasts
 }

@@ -57,6 +57,9 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	}
 	p := &Plan{Scenario: s}
 	p.layOutPopulation()
+	if err := p.checkAge(); err != nil {
+		return nil, err
+	}
 	p.layOutPhases()
 	if err := p.chooseForEvents(); err != nil {
 		return nil, err

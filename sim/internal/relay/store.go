@@ -9,6 +9,8 @@ type Store interface {
 	// Append numbers the writes and returns once they would survive a crash. It stores all of them or none.
 	Append([]*Write) error
 	Head(group wire.ID) uint64
+	// Removed is the seq up to which retention has removed a group's envelopes, or 0.
+	Removed(group wire.ID) uint64
 	// Seq finds an envelope by its hash, or returns 0.
 	Seq(group, hash wire.ID) uint64
 	// Items lists the envelopes from lower up to upper, exclusive.

@@ -92,7 +92,7 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 			r.Replay(c, g)
 		}
 	}
-	for seq := max(f.From, 1); seq <= head; seq++ {
+	for seq := max(f.From, h.cfg.Store.Removed(g.id)+1); seq <= head; seq++ {
 		if !h.backfill(c, h.cfg.Store.Frame(g.id, seq)) {
 			break
 		}

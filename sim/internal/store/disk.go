@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ const FileName = "envelopes.db"
 // Disk is a store in one bbolt file.
 type Disk struct {
 	db *bbolt.DB
+	// pasts are by group. The map does not change once the store is in use.
+	pasts map[wire.ID]*derived
 	// grown is the bytes appended since the file's pages were last let go. Only the one open write transaction touches it.
 	grown int
 }
@@ -33,6 +36,7 @@ var (
 	bodies = []byte("bodies") // arrival number → PUSH frame
 	bySeq  = []byte("seq")    // group, seq → hash, arrival number
 	byHash = []byte("hash")   // group, hash → seq
+	byPast = []byte("past")   // group → Past
 )
 
 // OpenDisk opens or makes a store. With durable off, it does not wait for the disk.
@@ -45,16 +49,44 @@ func OpenDisk(path string, durable bool) (*Disk, error) {
 		return nil, fmt.Errorf("cannot open the store %s: %w", path, err)
 	}
 	err = db.Update(func(tx *bbolt.Tx) (err error) {
-		for _, name := range [][]byte{bodies, bySeq, byHash} {
+		for _, name := range [][]byte{bodies, bySeq, byHash, byPast} {
 			_, failed := tx.CreateBucketIfNotExists(name)
 			err = errors.Join(err, failed)
 		}
 		return err
 	})
+	d := &Disk{db: db, pasts: map[wire.ID]*derived{}}
+	if err == nil {
+		err = db.View(d.readPasts)
+	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Disk{db: db}, nil
+	return d, nil
+}
+
+func (d *Disk) readPasts(tx *bbolt.Tx) error {
+	return tx.Bucket(byPast).ForEach(func(_, stored []byte) error {
+		var p Past
+		err := wire.Unmarshal(stored, &p)
+		d.pasts[p.Group] = derive(p)
+		return err
+	})
+}
+
+// Age gives empty groups their pasts, before the store is in use.
+func (d *Disk) Age(pasts []Past) error {
+	// Keys that come in order make one large transaction cheap.
+	pasts = slices.SortedFunc(slices.Values(pasts), func(a, b Past) int { return bytes.Compare(a.Group[:], b.Group[:]) })
+	return d.db.Update(func(tx *bbolt.Tx) error {
+		for _, p := range pasts {
+			if err := tx.Bucket(byPast).Put(p.Group[:], wire.Marshal(p)); err != nil {
+				return err
+			}
+			d.pasts[p.Group] = derive(p)
+		}
+		return nil
+	})
 }
 
 // Close releases the file.
@@ -64,7 +96,7 @@ func be(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
 func key(group wire.ID, rest []byte) []byte { return slices.Concat(group[:], rest) }
 
-func head(tx *bbolt.Tx, group wire.ID) uint64 {
+func (d *Disk) head(tx *bbolt.Tx, group wire.ID) uint64 {
 	c := tx.Bucket(bySeq).Cursor()
 	k, _ := c.Seek(key(group, be(wire.EndOfLog)))
 	if k == nil {
@@ -73,7 +105,7 @@ func head(tx *bbolt.Tx, group wire.ID) uint64 {
 		k, _ = c.Prev()
 	}
 	if !bytes.HasPrefix(k, group[:]) {
-		return 0
+		return d.pasts[group].head()
 	}
 	return binary.BigEndian.Uint64(k[len(group):])
 }
@@ -89,7 +121,7 @@ func (d *Disk) Append(writes []*relay.Write) error {
 				e.Seq = binary.BigEndian.Uint64(first)
 				continue
 			}
-			w.Number(head(tx, e.Group) + 1)
+			w.Number(d.head(tx, e.Group) + 1)
 			arrival, err := frames.NextSequence()
 			if err := errors.Join(err,
 				frames.Put(be(arrival), w.Frame),
@@ -115,9 +147,12 @@ func (d *Disk) view(read func(*bbolt.Tx)) {
 
 // Head implements relay.Store.
 func (d *Disk) Head(group wire.ID) (seq uint64) {
-	d.view(func(tx *bbolt.Tx) { seq = head(tx, group) })
+	d.view(func(tx *bbolt.Tx) { seq = d.head(tx, group) })
 	return seq
 }
+
+// Removed implements relay.Store.
+func (d *Disk) Removed(group wire.ID) uint64 { return d.pasts[group].held().Removed }
 
 // Seq implements relay.Store.
 func (d *Disk) Seq(group, hash wire.ID) (seq uint64) {
@@ -126,7 +161,7 @@ func (d *Disk) Seq(group, hash wire.ID) (seq uint64) {
 			seq = binary.BigEndian.Uint64(v)
 		}
 	})
-	return seq
+	return cmp.Or(seq, d.pasts[group].seq(hash))
 }
 
 // Items implements relay.Store.
@@ -137,11 +172,14 @@ func (d *Disk) Items(group wire.ID, lower, upper uint64) (items wire.Items) {
 			items = append(items, wire.Item{Seq: binary.BigEndian.Uint64(k[len(group):]), Hash: wire.ID(v)})
 		}
 	})
-	return items
+	return d.pasts[group].before(items, lower, upper)
 }
 
 // Frame implements relay.Store.
 func (d *Disk) Frame(group wire.ID, seq uint64) (frame []byte) {
+	if past := d.pasts[group]; seq <= past.head() {
+		return past.frame(seq)
+	}
 	d.view(func(tx *bbolt.Tx) {
 		if v := tx.Bucket(bySeq).Get(key(group, be(seq))); v != nil {
 			frame = bytes.Clone(tx.Bucket(bodies).Get(v[len(wire.ID{}):]))

@@ -2,7 +2,7 @@
 package store
 
 import (
-	"slices"
+	"cmp"
 
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/wire"
@@ -10,16 +10,10 @@ import (
 
 // Memory is a store for virtual time, where it outlives a crash of the hub as a disk would.
 // It is not safe for concurrent use.
-type Memory struct {
-	groups map[wire.ID]*memoryLog
-	// listed is the history that Items last made up. Reconciliation looks for those hashes next.
-	listed wire.Items
-}
+type Memory struct{ groups map[wire.ID]*memoryLog }
 
 type memoryLog struct {
-	// The first base envelopes are history, which takes no memory since old makes it when it is asked for.
-	base   uint64
-	old    func(seq uint64) wire.Envelope
+	past   *derived
 	items  wire.Items
 	frames [][]byte
 	seqs   map[wire.ID]uint64
@@ -37,10 +31,12 @@ func (m *Memory) log(group wire.ID) *memoryLog {
 	return l
 }
 
-// Age gives an empty group that many envelopes, from seq 1 on. old must always return the same one for a seq.
-func (m *Memory) Age(group wire.ID, envelopes int, old func(seq uint64) wire.Envelope) {
-	l := m.log(group)
-	l.base, l.old = uint64(envelopes), old
+// Age gives empty groups their pasts.
+func (m *Memory) Age(pasts []Past) error {
+	for _, p := range pasts {
+		m.log(p.Group).past = derive(p)
+	}
+	return nil
 }
 
 // Append implements relay.Store.
@@ -59,50 +55,32 @@ func (m *Memory) Append(writes []*relay.Write) error {
 // Head implements relay.Store.
 func (m *Memory) Head(group wire.ID) uint64 {
 	l := m.log(group)
-	return l.base + uint64(len(l.items))
+	return l.past.head() + uint64(len(l.items))
 }
+
+// Removed implements relay.Store.
+func (m *Memory) Removed(group wire.ID) uint64 { return m.log(group).past.held().Removed }
 
 // Seq implements relay.Store.
 func (m *Memory) Seq(group, hash wire.ID) uint64 {
 	l := m.log(group)
-	if seq := l.seqs[hash]; seq != 0 {
-		return seq
-	}
-	for _, item := range m.listed {
-		if item.Hash == hash && item.Seq <= l.base && l.old(item.Seq).Hash == hash {
-			return item.Seq
-		}
-	}
-	for seq := l.base; seq > 0; seq-- {
-		if l.old(seq).Hash == hash {
-			return seq
-		}
-	}
-	return 0
+	return cmp.Or(l.seqs[hash], l.past.seq(hash))
 }
 
 // Items implements relay.Store.
 func (m *Memory) Items(group wire.ID, lower, upper uint64) wire.Items {
 	l := m.log(group)
-	written := l.items.Between(lower, max(lower, upper))
-	if max(lower, 1) > l.base {
-		return written
-	}
-	m.listed = nil
-	for seq := max(lower, 1); seq < upper && seq <= l.base; seq++ {
-		m.listed = append(m.listed, wire.Item{Seq: seq, Hash: l.old(seq).Hash})
-	}
-	return slices.Concat(m.listed, written)
+	return l.past.before(l.items.Between(lower, max(lower, upper)), lower, upper)
 }
 
 // Frame implements relay.Store.
 func (m *Memory) Frame(group wire.ID, seq uint64) []byte {
 	switch l := m.log(group); {
-	case seq == 0 || seq > m.Head(group):
+	case seq > m.Head(group):
 		return nil
-	case seq <= l.base:
-		return l.old(seq).PushFrame()
+	case seq <= l.past.head():
+		return l.past.frame(seq)
 	default:
-		return l.frames[seq-l.base-1]
+		return l.frames[seq-l.past.head()-1]
 	}
 }

@@ -2,11 +2,15 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -91,23 +95,36 @@ func TestDiskReopened(t *testing.T) {
 	}
 }
 
-func TestAgedMemoryServesItsHistoryAndNumbersAfterIt(t *testing.T) {
-	old := func(seq uint64) wire.Envelope {
-		e := wire.NewEnvelope(middle, be(seq))
-		e.Seq = seq
-		return e
+func TestAnAgedStoreServesItsPastAndNumbersAfterIt(t *testing.T) {
+	held := plan.Past{Mix: plan.Mix{Attesting: 1 << 19, Size: 140, AttestationSize: 300}, Removed: 200, Last: 1000, Span: 800 * time.Second}
+	pasts, old := []Past{{Group: middle, Held: held, End: 1e9}}, envelopes.NewSeeded(middle, held.Mix)
+	path, memory := filepath.Join(t.TempDir(), FileName), NewMemory()
+	disk, err := OpenDisk(path, false)
+	if err != nil {
+		t.Fatal(err)
 	}
-	m := NewMemory()
-	m.Age(middle, 100, old)
-	w := write(t, m, middle, "a")[0]
-	if w.Envelope.Seq != 101 || !bytes.Equal(m.Frame(middle, 100), old(100).PushFrame()) || !bytes.Equal(m.Frame(middle, 101), w.Frame) {
-		t.Errorf("got %+v", w)
+	if err := errors.Join(memory.Age(pasts), disk.Age(pasts), disk.Close()); err != nil {
+		t.Fatal(err)
 	}
-	want := wire.Items{{Seq: 100, Hash: old(100).Hash}, {Seq: 101, Hash: w.Envelope.Hash}}
-	if got := m.Items(middle, 100, wire.EndOfLog); got.Fingerprint() != want.Fingerprint() {
-		t.Errorf("it lists %v", got)
+	disk, err = OpenDisk(path, false)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if listed, other := m.Seq(middle, old(100).Hash), m.Seq(middle, old(7).Hash); listed != 100 || other != 7 || m.Seq(wire.ID{9}, old(100).Hash) != 0 {
-		t.Errorf("it finds them at %d and %d", listed, other)
+	defer disk.Close()
+	for _, s := range []relay.Store{memory, disk} {
+		w := write(t, s, middle, "a")[0]
+		if w.Envelope.Seq != 1001 || !bytes.Equal(s.Frame(middle, 1001), w.Frame) || s.Frame(middle, 200) != nil {
+			t.Errorf("%T: got %+v", s, w)
+		}
+		if e, _ := wire.ViewPush(s.Frame(middle, 990)); e.Hash != old.Hash(990) || e.Seq != 990 || e.TS != 1e9-10_000 || len(e.CT) != 300 {
+			t.Errorf("%T: it serves %+v", s, e)
+		}
+		want := append(old.Items(201, 1001), wire.Item{Seq: 1001, Hash: w.Envelope.Hash})
+		if !slices.Equal(s.Items(middle, 0, wire.EndOfLog), want) || !slices.Equal(s.Items(middle, 250, 513), want.Between(250, 513)) {
+			t.Errorf("%T lists something else", s)
+		}
+		if s.Seq(middle, old.Hash(207)) != 207 || s.Seq(middle, old.Hash(7)) != 0 || s.Seq(wire.ID{9}, old.Hash(207)) != 0 {
+			t.Errorf("%T does not find by hash just what it holds", s)
+		}
 	}
 }

@@ -42,32 +42,13 @@ func (g guests) keys(w plan.Workspace) *presence.Keyring {
 	return g.secret.Keyring(presence.Ed25519{}, w.Index, w.Size, w.Groups)
 }
 
-// history is how many envelopes each group of a workspace holds before the run. A probe's groups start empty.
-func (g guests) history(w plan.Workspace) int {
-	if w.Probe != nil {
-		return 0
-	}
-	return int(g.plan.Scenario.Population.History)
-}
-
-// commits is the same for commits.
-func (g guests) commits(w plan.Workspace) int {
-	if w.Probe != nil {
-		return 0
-	}
-	return g.plan.Scenario.CommitHistory()
-}
-
-// aged reports whether groups hold anything before the run.
-func aged(sc scenarios.Scenario) bool { return sc.Population.History > 0 || sc.CommitHistory() > 0 }
-
 // checkAdmission says why that scenario's devices, or its history, cannot get into the relay.
 func (s Spec) checkAdmission(sc scenarios.Scenario) error {
 	if s.KeyFile != "" {
 		return s.checkKey(sc)
 	}
-	if !s.Started() && s.DatabaseURL == "" && aged(sc) {
-		return errors.New("history is written to the relay's database, so it needs --database-url")
+	if !s.Started() && s.DatabaseURL == "" && plan.HasPast(sc) {
+		return errors.New("a history can be written to a running relay only with --database-url or --key")
 	}
 	return nil
 }

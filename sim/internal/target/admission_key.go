@@ -30,7 +30,7 @@ func (s Spec) checkKey(sc scenarios.Scenario) error {
 		return errors.New("--key needs exactly one --target: the running relay that the key founded")
 	case s.DatabaseURL != "":
 		return errors.New("give either --key or --database-url, not both: each is a way to let the devices in")
-	case aged(sc):
+	case plan.HasPast(sc):
 		return errors.New("history is written to the relay's database, so it needs --database-url in place of --key")
 	}
 	p, err := plan.New(sc)

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/blake3"
 
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/wire"
 )
@@ -141,7 +142,7 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	}
 	var batch pgx.Batch
 	for _, w := range run.workspaces {
-		queueWorkspace(&batch, d.name(w.Index), run.keys(w), run.history(w))
+		queueWorkspace(&batch, d.name(w.Index), run.keys(w), run.plan.Pasts(w))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -165,7 +166,7 @@ func byteSlices(ids []wire.ID) [][]byte {
 	return out
 }
 
-func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, history int) {
+func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, pasts []plan.Past) {
 	spare := keys.Signer.Key(randomID())
 	salt, signer, recovery := randomID(), keys.Root.Public(), spare.Public()
 	entries := []wire.ID{wire.EntryHash(signer, salt), wire.EntryHash(recovery, salt)}
@@ -185,8 +186,12 @@ func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, histo
 		select $1, 0, unnest($2::bytea[])`, name, byteSlices(entries))
 	batch.Queue(`insert into relay_access_principal (workspace_id, version, role, pubkey)
 		values ($1, 0, 'authorizer', $2), ($1, 0, 'recovery', $3)`, name, signer[:], recovery[:])
+	next := make([]int64, len(pasts))
+	for g, past := range pasts {
+		next[g] = int64(past.Last + 1)
+	}
 	batch.Queue(`insert into relay_group (group_id, workspace_id, next_seq)
-		select unnest($2::bytea[]), $1, $3`, name, byteSlices(keys.Groups), history+1)
+		select unnest($2::bytea[]), $1, unnest($3::bigint[])`, name, byteSlices(keys.Groups), next)
 }
 
 func (d *database) rows() RowDigest { return d.digest }

@@ -49,6 +49,9 @@ type Workspace struct {
 	StartedWithoutPresence bool
 	// Reused says that the groups may hold what earlier runs left in them.
 	Reused bool
+	// Pasts are what wealdsim has seeded in each group, which envelopes.Seeded and commits.Old can make again.
+	// A reused group may hold more, up to its head, whose hashes are not known.
+	Pasts []plan.Past
 	// Expects, if set, names a refusal that the scenario is bound to draw, or returns "".
 	Expects func(observe.Refused) string
 	// Room may be shared with other workspaces. Congested, if set, reports whether a device's socket has too much waiting for it.
@@ -73,6 +76,7 @@ type part struct {
 // NewWorkspace returns a workspace that has no traffic and no devices yet. groups and heads are as in device.Home.
 func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, groups *members.Groups, heads []uint64, run *excuse.Run) *Workspace {
 	w := &Workspace{Plan: p, Layout: layout, Tally: run.Tally, Room: &Room{}, Absent: make([]int16, layout.Size)}
+	w.Pasts = make([]plan.Past, layout.Groups)
 	w.Home = device.Home{
 		Clock: run.Tally.Clock, Stream: &observe.Stream{}, Keys: keys, Groups: groups, Rand: p.Rand(layout.Index), Heads: heads,
 	}

@@ -72,7 +72,7 @@ func Secret(seed uint64) presence.Secret {
 func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 	cfg.SocketBuffers = cmp.Or(cfg.SocketBuffers, socketBuffers)
 	e = &Engine{cfg: cfg, history: history{sum: blake3.New()}}
-	e.clock.Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	e.clock.Epoch = Epoch
 	e.server.engine = e
 	e.server.start()
 	emit := e.emit
@@ -190,3 +190,6 @@ func (h *history) flush() {
 	_, _ = h.sum.Write(h.pending) // a hash takes everything
 	h.pending = h.pending[:0]
 }
+
+// Epoch is the wall-clock time at which every virtual run begins.
+var Epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -59,7 +59,7 @@ func newDebts(w *traffic.Workspace) *debts {
 		delivered: w.Tally.Counter(results.CommitsDelivered), replayed: w.Tally.Counter(results.CommitsReplayed),
 	}
 	for g := range d.logs {
-		d.logs[g].entries = make([]entry, d.history())
+		d.logs[g].entries = make([]entry, w.Pasts[g].Commits)
 	}
 	observe.On(w.Stream, d.received)
 	observe.On(w.Stream, d.sent)
@@ -69,14 +69,6 @@ func newDebts(w *traffic.Workspace) *debts {
 }
 
 func (d *debts) sum(message []byte) uint64 { return xxhash.Sum64(message) | 1 }
-
-// history is how many commits each group was given before the run.
-func (d *debts) history() uint64 {
-	if d.Layout.Probe != nil {
-		return 0
-	}
-	return uint64(d.Plan.Scenario.CommitHistory())
-}
 
 func (d *debts) sent(o Sent) {
 	c := o.Commit
@@ -151,8 +143,8 @@ func (d *debts) place(o Received, g int, sum uint64) *entry {
 	switch {
 	case seq > uint64(len(l.entries))+maxLeap:
 		return nil
-	case seq < d.history():
-		if sum != d.sum(Old(o.Frame.Group, int(seq), d.Plan.Scenario.CommitSize())) {
+	case seq < uint64(d.Pasts[g].Commits):
+		if sum != d.sum(Old(o.Frame.Group, int(seq), d.Pasts[g].CommitSize)) {
 			return nil
 		}
 	case c != nil && c.Group == g && !c.Numbered:

@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -28,14 +29,14 @@ var model = traffic.Model{
 		return forecast(w, hit*demand.Rate(e), fanOut, e.Size)
 	},
 	Connecting: func(w demand.Shape) demand.Stretch {
-		n := w.Subscriptions * float64(w.Scenario.CommitHistory())
+		n := w.Subscriptions * float64(plan.OldCommits(*w.Scenario))
 		return demand.Carried(results.Work{Replays: n}, 0, n, float64(w.Scenario.CommitSize()))
 	},
 	Describe: func(s scenarios.Scenario) string {
 		if s.Commits == nil {
 			return ""
 		}
-		return fmt.Sprintf("Each group makes %s commits, and holds %s.", s.Commits.Rate, words.Count(s.CommitHistory()))
+		return fmt.Sprintf("Each group makes %s commits, and holds %s.", s.Commits.Rate, words.Count(plan.OldCommits(s)))
 	},
 	// What replays cost shows while the devices connect.
 	CostRun: func(b traffic.Bench) scenarios.Scenario {

@@ -123,12 +123,13 @@ func (a *audit) finish(f Finding) {
 	if earlier.Finding == Whole {
 		earlier.Finding = f
 	}
+	earlier.Held = l.seeded.Envelopes()
 	for _, p := range a.parts {
-		if a.counts(p) {
+		if p.own && p.earlier {
 			earlier.Held += p.size
 		}
+		earlier.Inherited = earlier.Inherited || p.inherited
 	}
-	earlier.Inherited = a.Reused && len(l.past) > 0
 	if l.pastUnknown && earlier.Finding == Whole {
 		earlier.Finding = Unanswered
 	}
@@ -155,7 +156,7 @@ func (a *audit) abandon() {
 }
 
 // counts reports whether a part belongs in the figures of Recalled.
-func (a *audit) counts(p *part) bool { return p.earlier && (p.own || !a.Reused) }
+func (a *audit) counts(p *part) bool { return p.earlier && !p.inherited }
 
 func (a *audit) credit(p *part, compared, fetched int) {
 	if p.own {

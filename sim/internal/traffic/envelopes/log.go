@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -18,6 +19,8 @@ type log struct {
 	// past is what the group held before the run, and from the first seq after that.
 	past []stretch
 	from uint64
+	// seeded is the history with which the group begins. Past may have only samples of its oldest part.
+	seeded plan.Past
 	// pastUnknown says that earlier runs left something in the group, which the relay has yet to describe.
 	pastUnknown bool
 
@@ -42,10 +45,9 @@ func newLogs(w *traffic.Workspace) []log {
 	for g := range logs {
 		logs[g].from = w.Heads[g] + 1
 	}
+	knowSeededPast(w, logs)
 	if w.Reused {
 		learnPast(w, logs)
-	} else {
-		knowSeededPast(w, logs)
 	}
 	markRestarts(w, logs)
 	return logs

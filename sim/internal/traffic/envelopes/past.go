@@ -15,26 +15,28 @@ const (
 	learnedWidth = 8 * chunkSize
 	// helpsWith is how many groups a device learns about for auditors that have not connected yet.
 	helpsWith = 16
+	// mostRemote is about how many stretches stand for all that is too old to be reconciled.
+	mostRemote = 2 * mostFetches
 )
 
-// knowSeededPast fingerprints population.history. It does so before any device connects, since the hashing would delay them.
+// knowSeededPast fingerprints what was seeded. It does so before any device connects, since the hashing would delay them.
+// Of what is too old for a relay to reconcile it takes evenly spaced stretches, so that its cost has a bound for each group.
 func knowSeededPast(w *traffic.Workspace, logs []log) {
-	var items wire.Items
-	for g := range logs {
-		l, seeded := &logs[g], NewSeeded(w.Keys.Groups[g], int(w.Plan.Scenario.Writers.Size))
-		for lower := uint64(1); lower < l.from; {
-			upper := l.from
-			if lower == 1 {
-				upper = min(upper, 1+endSize)
+	for g, past := range w.Pasts {
+		l, seeded, end := &logs[g], NewSeeded(w.Keys.Groups[g], past.Mix), past.Last+1
+		l.seeded = past
+		window := max(past.First(), min(l.from-min(l.from, wire.ReconWindow), end-min(end, endSize)))
+		gap := (window - past.First()) / (mostRemote * chunkSize) * chunkSize
+		for lower := past.First(); lower < end; {
+			upper := end
+			if lower == past.First() {
+				upper = min(upper, lower+endSize)
 			} else if upper-lower > endSize {
 				upper = min(upper-endSize, lower+chunkSize)
 			}
-			items = items[:0]
-			for seq := lower; seq < upper; seq++ {
-				items = append(items, wire.Item{Seq: seq, Hash: seeded.Hash(seq)})
-			}
+			items := seeded.Items(lower, upper)
 			l.past = append(l.past, stretch{lower: lower, upper: upper, size: len(items), fingerprint: items.Fingerprint(), earlier: true})
-			lower = upper
+			lower = max(upper, min(upper+gap, window))
 		}
 	}
 }
@@ -43,7 +45,7 @@ func knowSeededPast(w *traffic.Workspace, logs []log) {
 func learnPast(w *traffic.Workspace, logs []log) {
 	asked := make([]bool, len(logs))
 	for g := range logs {
-		logs[g].pastUnknown = logs[g].from > 1
+		logs[g].pastUnknown = logs[g].from > logs[g].seeded.Last+1
 	}
 	var learn func(d *device.Device, groups []uint16, helped int)
 	learn = func(d *device.Device, groups []uint16, helped int) {
@@ -65,8 +67,10 @@ func learnPast(w *traffic.Workspace, logs []log) {
 	observe.On(w.Stream, func(o observe.Ready) { learn(w.Devices[o.Device], w.Groups.Of(o.Device), 0) })
 }
 
-// pastFrom is the oldest seq that a relay is sure to describe, even if the run has begun to write.
-func (g *log) pastFrom() uint64 { return g.from - min(g.from-1, wire.ReconWindow-windowMargin) }
+// pastFrom is the oldest seq that was not seeded and that a relay is sure to describe, even if the run has begun to write.
+func (g *log) pastFrom() uint64 {
+	return g.from - min(g.from-1-g.seeded.Last, wire.ReconWindow-windowMargin)
+}
 
 // pastQuestion has fingerprints that are wrong on purpose, which a relay answers with its own and no envelope.
 func (g *log) pastQuestion() []wire.Range {
@@ -82,7 +86,8 @@ func (g *log) notePast(answer []wire.Range) {
 	for _, r := range answer {
 		holds := len(r.Hashes) > 0 || (r.Mode == wire.Fingerprinted && r.Fingerprint != nothing)
 		if holds && lower < r.Upper && r.Upper <= g.from {
-			g.past = append(g.past, stretch{lower: lower, upper: r.Upper, size: len(r.Hashes), fingerprint: r.Fingerprint, hashes: r.Hashes, earlier: true})
+			g.past = append(g.past, stretch{lower: lower, upper: r.Upper, size: len(r.Hashes), fingerprint: r.Fingerprint, hashes: r.Hashes,
+				earlier: true, inherited: true})
 		}
 		lower = max(lower, r.Upper)
 	}

@@ -17,6 +17,8 @@ type stretch struct {
 	hashes []wire.ID
 	// own says that this run wrote it, and earlier that it was stored before the run or before its last restart.
 	own, earlier bool
+	// inherited says that an earlier run left it, so that all that is known of it is what the relay said.
+	inherited bool
 }
 
 // claim is the stretch as a question describes it.
