@@ -8,13 +8,13 @@ import (
 	"wealdsim/internal/words"
 )
 
-// Channel is some groups of one size, each of which holds only some of a workspace's people.
+// Channel is some groups of one size, each of which holds some or all of a workspace's people.
 type Channel struct {
 	Name  string `yaml:"name,omitempty" doc:"What an event calls these channels."`
 	Count Count  `yaml:"count,omitempty" doc:"How many such channels each workspace has. The default is 1, and 0 leaves the entry out."`
 	Size  Count  `yaml:"size,omitempty" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
 	Open  Switch `yaml:"open,omitempty" doc:"Everyone is in it, in place of a size."`
-	Rate  Rate   `yaml:"rate,omitempty" doc:"Envelopes written to each such channel, by all of its members together."`
+	Rate  Rate   `yaml:"rate,omitempty" doc:"Envelopes written to each such channel, by all of its members together. Writers then add none of their own."`
 }
 
 // Scope says which of a device's groups carry its beats.
@@ -55,21 +55,19 @@ func (s Scenario) Writes() bool {
 	return (s.Writers.Share > 0 && s.Writers.Rate > 0) || slices.ContainsFunc(s.Population.Channels, func(c Channel) bool { return c.Rate > 0 })
 }
 
-// peopleWith is how many people have that many devices between them.
-func (pop Population) peopleWith(devices Count) Count {
-	each := max(pop.DevicesPerPerson, 1)
-	return (devices + each - 1) / each
-}
-
-// fillChannels completes the settings that describe a company.
-func (s *Scenario) fillChannels() {
-	pop := &s.Population
+// fillWorkspaces settles whether everyone is in one workspace.
+func (pop *Population) fillWorkspaces() {
 	switch {
 	case bool(pop.OneWorkspace):
 		pop.WorkspaceSize, pop.Workspaces = 0, nil
 	case pop.WorkspaceSize == 0 && len(pop.Workspaces) == 0:
 		pop.OneWorkspace = len(pop.Channels) > 0
 	}
+}
+
+// fillChannels completes the settings that describe a company.
+func (s *Scenario) fillChannels() {
+	pop := &s.Population
 	if pop.Channels = slices.DeleteFunc(pop.Channels, func(c Channel) bool { return c.Count == 0 }); len(pop.Channels) == 0 {
 		pop.Channels = nil
 	}
@@ -103,8 +101,7 @@ func ceiling(n, least, most Count, of string) error {
 }
 
 func (pop Population) validateChannels(p *problems) {
-	p.note("population.devices_per_person", optional(pop.DevicesPerPerson, 1, 16))
-	people := max(pop.peopleWith(pop.largestWorkspace()), 1)
+	people := pop.workspacePeople()
 	groups, seats, named := pop.Groups, Count(0), map[string]bool{}
 	before := len(*p)
 	for i, c := range pop.Channels {

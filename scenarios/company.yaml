@@ -1,27 +1,33 @@
 name: company
-description: One workspace with channels. People arrive on a Monday, type through an all-hands, and a third of the office drops off.
+description: One workspace with channels. People arrive on a Monday, talk through an all-hands, and a third of the office drops off.
 duration: 90s
 
-# With channels and no workspace_size, everyone is in one workspace, which --devices grows.
+# With channels and no workspace_size, everyone is in one workspace. --devices grows it, and the channels with it.
 population:
-  devices: 300
+  people: 150
   devices_per_person: 2
   channels:
-    - {name: all-hands, size: 4094}  # everyone, however many that is
-    - {name: department, count: 4, size: 40}
-    - {name: team, count: 20, size: 8}
-    - {name: direct, count: 15, size: 2}
+    - {name: general, open: yes, rate: 20/min}
+    - {name: activity, open: yes, rate: 90/min}  # agents write the most
+    - {name: team, count: 20, size: 8, rate: 2/min}
+    - {name: direct, count: 30, size: 2, rate: 1/min}
 beats:
   every: 20s
   in: root
+# Every channel has a rate of its own, so these are the tickets and documents in the root group.
 writers:
   share: 20%
-  rate: 6/min
+  rate: 1/min
+  size: 2KiB
+attestations: yes
+commits: {rate: 12/h}
+files: {rate: 1/h, size: 256KiB, readers: 10%}
 
 events:
-  - {at: 0s, for: 20s, do: ramp-up}
-  - {at: 45s, for: 10s, do: typing-burst, channel: all-hands}
-  - {at: 62s, for: 5s, do: drop, devices: 33%}
+  - {name: Monday morning, at: 0s, for: 20s, do: ramp-up}
+  - {name: all-hands, at: 45s, for: 10s, do: typing-burst, channel: general}
+  - {name: questions, at: 50s, for: 5s, do: envelope-burst, channel: general, rate: 6/min}
+  - {name: office Wi-Fi, at: 62s, for: 5s, do: drop, devices: 33%}
 
 require: [no-silent-loss, presence-is-authentic, beats-reach-healthy-readers]
 thresholds:

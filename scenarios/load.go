@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -45,7 +46,19 @@ func Source(name string) ([]byte, error) {
 // Load reads a built-in scenario or a file, and applies overrides of the form
 // key=value, where key is a dotted path such as writers.rate or events.0.for.
 // Overriding duration scales the events with it, apart from the times that other overrides give.
+// Overriding population.devices or population.people scales the channels, apart from what other overrides say of them.
 func Load(nameOrPath string, overrides ...string) (Scenario, error) {
+	s, err := load(nameOrPath, overrides)
+	if err != nil {
+		return s, err
+	}
+	if err := s.checkAccessSet(); err != nil {
+		return Scenario{}, fmt.Errorf("%s: %w", nameOrPath, err)
+	}
+	return s, nil
+}
+
+func load(nameOrPath string, overrides []string) (Scenario, error) {
 	source, unknown := Source(nameOrPath)
 	if unknown == nil {
 		return Parse(nameOrPath, source, overrides...)
@@ -64,6 +77,7 @@ func Load(nameOrPath string, overrides ...string) (Scenario, error) {
 }
 
 // Parse is Load for a file's content. Errors name the file and the line.
+// It accepts a company too large for its recovery keys, as the scenario of a stored result may be.
 func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	if len(source) > maxFileSize {
 		return Scenario{}, fmt.Errorf("%s: a scenario is %s at most", file, Size(maxFileSize))
@@ -91,6 +105,9 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	errs := s.read(root, overrides)
 	if len(errs) <= maxErrors && !root.bad {
 		for _, p := range s.problems().original(root.spoiled) {
+			if p.path == "population.devices" && root.nearest(p.path).child("people") != nil {
+				p.path, p.err = "population.people", fmt.Errorf("counted in devices, %w", p.err)
+			}
 			errs = append(errs, root.nearest(p.path).errorf("%s: %w", p.path, p.err))
 		}
 	}
@@ -102,6 +119,7 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 
 func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 	var stretched *node
+	stated := statedSize(root)
 	for _, o := range overrides {
 		if key, text, _ := strings.Cut(o, "="); keyName(key) == "duration" {
 			stretched = &node{shape: scalar, key: "duration", text: text, where: settingNamed(o)}
@@ -109,7 +127,11 @@ func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 			errs = gather(errs, root.set(o))
 		}
 	}
+	population := cmp.Or(root.child("population"), &node{})
+	inPeople := population.child("people") != nil
+	settleOverrides(population)
 	errs = gather(errs, decode(root, reflect.ValueOf(s).Elem()))
+	s.Population.settle(population, stated, inPeople)
 	s.fill()
 	if stretched == nil || s.Duration <= 0 {
 		return errs
@@ -121,10 +143,10 @@ func (s *Scenario) read(root *node, overrides []string) (errs []error) {
 	unscaled := s.Events
 	*s = s.WithDuration(d.D())
 	for i := range s.Events {
-		if root.wasSet(i, "at") {
+		if root.entries("events")[i].overrode("at") {
 			s.Events[i].At = unscaled[i].At
 		}
-		if root.wasSet(i, "for") {
+		if root.entries("events")[i].overrode("for") {
 			s.Events[i].For = unscaled[i].For
 		}
 	}

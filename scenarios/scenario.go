@@ -40,12 +40,12 @@ type Scenario struct {
 // Population is the fleet.
 type Population struct {
 	Devices          Count        `yaml:"devices" doc:"How many devices. Probes come on top."`
-	People           Count        `yaml:"people,omitempty" doc:"How many people, in place of devices."`
+	People           Count        `yaml:"people,omitempty" doc:"How many people, in place of devices. Loading turns it into devices."`
 	WorkspaceSize    Count        `yaml:"workspace_size,omitempty" doc:"Devices in each workspace."`
 	Workspaces       []Workspaces `yaml:"workspaces,omitempty" doc:"A mix of sizes, in place of workspace_size."`
 	OneWorkspace     Switch       `yaml:"one_workspace,omitempty" doc:"All devices share one workspace, whatever the two settings above say."`
 	DevicesPerPerson Count        `yaml:"devices_per_person,omitempty" doc:"Devices that each person has, all in the same channels. The default is 1."`
-	Channels         []Channel    `yaml:"channels,omitempty" doc:"Groups that hold only some people. With no size of workspace given, they imply one_workspace."`
+	Channels         []Channel    `yaml:"channels,omitempty" doc:"Groups beside the root, open or private. With no size of workspace given, they imply one_workspace."`
 	Groups           Count        `yaml:"groups" doc:"Groups that hold every device of a workspace. The first is its root group."`
 	Version1         Share        `yaml:"version_1,omitempty" doc:"Devices that speak protocol version 1, which has no presence."`
 	Delegated        Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`

@@ -244,18 +244,26 @@ func (n *node) markSet() {
 	}
 }
 
-// wasSet reports whether an override gave that key of one of the scenario's events.
-func (n *node) wasSet(event int, key string) bool {
-	e := n.child("events")
-	if e != nil && e.shape == list {
-		e = e.items[event]
-	}
-	return e != nil && e.child(key) != nil && e.child(key).overridden
-}
-
 // preferOverride settles two keys that say one thing in different ways: if an override gave only one, the file's other is dropped.
 func (n *node) preferOverride(a, b string) {
 	if x, y := n.child(a), n.child(b); x != nil && y != nil && x.overridden != y.overridden {
 		n.items = slices.DeleteFunc(n.items, func(c *node) bool { return (c == x || c == y) && !c.overridden })
+	}
+}
+
+// overrode reports whether an override gave any of those keys.
+func (n *node) overrode(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return n.child(key) != nil && n.child(key).overridden })
+}
+
+// entries are those of the list under a key. A list of one needs no brackets.
+func (n *node) entries(key string) []*node {
+	switch c := n.child(key); {
+	case c == nil || c.shape == empty:
+		return nil
+	case c.shape == list:
+		return c.items
+	default:
+		return []*node{c}
 	}
 }

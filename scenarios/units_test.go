@@ -47,7 +47,7 @@ func TestAmbiguousUnitsAreRefusedWithTheCause(t *testing.T) {
 		{new(Duration), "20", "no unit"},
 		{new(Duration), "1m30", "no unit"},
 		{new(Duration), "1,5s", "comma"},
-		{new(Duration), "2 weeks", "not a unit of time"},
+		{new(Duration), "2 fortnights", "not a unit of time"},
 		{new(Duration), "99999999d", "too long"},
 		{new(Count), "1,5", "comma"},
 		{new(Count), "1.000", "between thousands"},

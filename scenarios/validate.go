@@ -11,19 +11,20 @@ import (
 
 // The limits of a scenario. docs/scenarios.md states them for users.
 const (
-	maxDevices       = 2_000_000
-	maxWorkspaceSize = 4094 // an access set has 4,096 entries, two of which are not devices
-	maxGroups        = 256
-	maxHistory       = 100_000
-	maxEvents        = 200
-	maxDuration      = Duration(7 * 24 * time.Hour)
-	maxRate          = Rate(1000)
-	minRate          = Rate(1.0 / (7 * 24 * 3600))
-	minEnvelope      = Size(140) // a sealed, signed link of an author's chain
-	maxEnvelope      = Size(1 << 20)
-	maxBeat          = Size(4096)
-	maxFlood         = Size(1 << 30)
-	second           = Duration(time.Second)
+	maxDevices          = 2_000_000
+	maxWorkspaceSize    = 4094 // an access set has 4,096 entries, two of which are not devices
+	maxDevicesPerPerson = 16
+	maxGroups           = 256
+	maxHistory          = 100_000
+	maxEvents           = 200
+	maxDuration         = Duration(7 * 24 * time.Hour)
+	maxRate             = Rate(1000)
+	minRate             = Rate(1.0 / (7 * 24 * 3600))
+	minEnvelope         = Size(140) // a sealed, signed link of an author's chain
+	maxEnvelope         = Size(1 << 20)
+	maxBeat             = Size(4096)
+	maxFlood            = Size(1 << 30)
+	second              = Duration(time.Second)
 )
 
 // Validate says what is wrong with a scenario, if anything. Load and Parse have done so already.
@@ -87,6 +88,7 @@ func (s Scenario) problems() problems {
 }
 
 func (pop Population) validate(p *problems) {
+	pop.validatePeople(p)
 	p.note("population.devices", within(pop.Devices, 2, maxDevices))
 	p.note("population.groups", ceiling(pop.Groups, 1, maxGroups, "groups on a connection"))
 	p.note("population.connect_rate", within(pop.ConnectRate, 1, 1_000_000))

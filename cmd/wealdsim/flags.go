@@ -20,7 +20,7 @@ type scenarioFlags struct {
 
 func (f *scenarioFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.devices, "devices", "", "how many devices, as `N`")
+	flags.StringVar(&f.devices, "devices", "", "how many devices, as `N`; channels scale with it")
 	flags.StringVar(&f.duration, "duration", "", "measured `time` after all devices have connected; events scale with it")
 	flags.StringVar(&f.seed, "seed", "", "the `N` that picks writers, the moments of beats and whom faults hit")
 	flags.StringArrayVar(&f.set, "set", nil, "change a setting, as `key=value`, such as writers.rate=30/min (repeatable)")
@@ -44,9 +44,16 @@ func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenari
 		terminal.Lines(os.Stderr, "--devices changes the number of workspaces here, and not their size. "+
 			"To grow one workspace, add --set population.one_workspace=yes.")
 	}
+	warnOfSize(s)
 	allowed, err := parseChecks(f.allowFail)
 	s.AllowFail = append(s.AllowFail, allowed...)
 	return s, err
+}
+
+func warnOfSize(s scenarios.Scenario) {
+	if warning := s.Warning(); warning != "" {
+		terminal.Lines(os.Stderr, warning)
+	}
 }
 
 func addAllowFail(cmd *cobra.Command, names *[]string) {

@@ -95,6 +95,7 @@ func sizedScenario(cmd *cobra.Command, args []string, fleet capacity.Fleet, set 
 		}
 	}
 	s, err := scenarios.Load(args[0], set...)
+	warnOfSize(s)
 	if err == nil && flags.Changed("group-size") {
 		fleet.Devices = int(s.Population.Devices)
 		_, err = fleet.Scenario()

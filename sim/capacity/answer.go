@@ -67,7 +67,7 @@ func SizeScenario(from *results.Capacity, s scenarios.Scenario, q Question) (*An
 	z := sizer{from, costs, q.Stalled, q.Headroom}
 	a := &Answer{now: z.sheet(s), question: q, lacks: lacks, sizer: z}
 	devices := a.now.devices
-	if a.now.workspaces > (devices+fullWorkspace-1)/fullWorkspace {
+	if a.now.workspaces > fewestWorkspaces(s) {
 		a.inOne = z.sheet(inWorkspaces(s, 1))
 	}
 	if q.Grow > 0 {
@@ -99,8 +99,8 @@ func (q Question) check(s scenarios.Scenario) error {
 func (z sizer) firstWall(s scenarios.Scenario, upTo int, cores, memory float64) *wall {
 	room := z.costs.WorkspaceWrites * (1 - float64(z.headroom))
 	limit := func(devices int) *wall {
-		if s.Population.OneWorkspace && devices > fullWorkspace {
-			return &wall{Name: byWorkspaceSize, Says: "the relay's limit of 4,094 devices in a workspace"}
+		if s.Population.OneWorkspace && devices > s.FullWorkspace() {
+			return &wall{Name: byWorkspaceSize, Says: "the relay's limit of " + workspaceLimit(s) + " in a workspace"}
 		}
 		switch sheet := z.sheet(withDevices(s, devices)); {
 		case cores > 0 && sheet.need > cores:

@@ -106,7 +106,7 @@ func (x *search) prepare() (err error) {
 		most = min(devicesInOneProcess(), 25_000)
 	}
 	if x.growsOneWorkspace() {
-		most = min(most, fullWorkspace)
+		most = min(most, float64(x.scenario.FullWorkspace()))
 	}
 	if x.vary.isDevices() && x.Run.Target.KeyFile != "" {
 		most = min(most, x.roomWithKey())
@@ -199,9 +199,9 @@ func (x *search) conclude() {
 		// Only a trial that failed shows where the relay's limit is.
 		c.AtLeast, c.Bottleneck = b.broke.Verdict != results.Fail, b.broke.Bottleneck
 		c.Evidence = fmt.Sprintf("at %s, %s", x.vary.describe(b.broke.Load), b.broke.Evidence)
-	case x.growsOneWorkspace() && b.held == fullWorkspace:
+	case x.growsOneWorkspace() && b.held == float64(x.scenario.FullWorkspace()):
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
-		c.Evidence = "a full workspace held, and 4,094 devices are the relay's own limit for one"
+		c.Evidence = "a full workspace held, and " + workspaceLimit(x.scenario) + " are the relay's own limit for one"
 	case x.vary.isDevices() && x.Run.Target.KeyFile != "" && b.held == x.roomWithKey():
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
 		c.Evidence = "with --key all devices and probes are in one workspace; a full one held, " +

@@ -62,7 +62,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	wide, few := min(devices, 500), min(devices, 100)
 
 	light := costRun("cost-light", x.vary.at(x.scenario, x.found.MaxLoad))
-	light.Population.Devices = max(light.Population.Devices/3, 2)
+	light = resized(light, max(int(light.Population.Devices)/3, 2))
 
 	drop := x.lean(disconnectsRun, min(edge.Connections, maxDropDevices), 25, 1, 5)
 	drop.Drain = scenarios.Duration(time.Second) // only the devices' leaving is measured, so what is in flight does not matter

@@ -18,11 +18,13 @@ type dimension struct {
 
 var dimensions = []dimension{{
 	name: "devices", unit: "devices", least: 250, whole: true,
-	apply: func(s *scenarios.Scenario, load float64) { s.Population.Devices = scenarios.Count(load) },
+	apply: func(s *scenarios.Scenario, load float64) { *s = resized(*s, int(load)) },
 }, {
 	name: "group-size", unit: "devices in a group", least: 5, most: 1000, whole: true,
 	apply: func(s *scenarios.Scenario, load float64) {
-		s.Population.WorkspaceSize, s.Population.Workspaces, s.Population.OneWorkspace = scenarios.Count(load), nil, false
+		pop := s.Population
+		pop.WorkspaceSize, pop.Workspaces, pop.OneWorkspace = scenarios.Count(load), nil, false
+		*s = s.WithPopulation(pop)
 	},
 }, {
 	name: "write-rate", unit: "envelopes a minute from each writer", least: 3, most: 600,

@@ -11,7 +11,6 @@ import (
 	"wealdsim/sim/internal/forecast"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/kinds"
-	"wealdsim/sim/internal/wire"
 )
 
 const (
@@ -86,49 +85,48 @@ func withoutPresence(s scenarios.Scenario) scenarios.Scenario {
 // inWorkspaces divides the devices evenly among n workspaces, or among as many more as a relay's limit asks for.
 // The channels that the workspaces had between them are shared out too.
 func inWorkspaces(s scenarios.Scenario, n int) scenarios.Scenario {
-	pop := &s.Population
-	before, devices := len(plan.Population(laidOutSmall(s)).Workspaces), int(pop.Devices)
-	n = max(n, (devices+fullWorkspace-1)/fullWorkspace)
-	s = withChannelsTimes(s, float64(before)*max(float64(devices)/mostLaidOut, 1)/float64(n))
+	pop, devices := s.Population, int(s.Population.Devices)
+	n = max(n, fewestWorkspaces(s))
 	if pop.OneWorkspace, pop.WorkspaceSize, pop.Workspaces = n == 1, 0, nil; n > 1 {
 		pop.WorkspaceSize = scenarios.Count((devices + n - 1) / n)
 	}
-	return s
+	return s.WithPopulation(pop)
 }
 
-func laidOutSmall(s scenarios.Scenario) scenarios.Scenario {
-	s.Population.Devices = min(s.Population.Devices, mostLaidOut)
-	return s
+// fewestWorkspaces is how many it takes to hold a scenario's devices.
+func fewestWorkspaces(s scenarios.Scenario) int {
+	return (int(s.Population.Devices) + s.FullWorkspace() - 1) / s.FullWorkspace()
 }
 
-// withChannelsTimes has each workspace hold that many times its channels. One of a kind, such as an all-hands, stays one.
-func withChannelsTimes(s scenarios.Scenario, times float64) scenarios.Scenario {
-	channels := slices.Clone(s.Population.Channels)
-	for i, c := range channels {
-		if c.Count > 1 {
-			channels[i].Count = scenarios.Count(min(max(math.Round(float64(c.Count)*times), 1), float64(wire.MaxWorkspaceGroups/len(channels))))
-		}
-	}
-	s.Population.Channels = channels
-	return s
+// resized has that many devices, and channels to suit them.
+func resized(s scenarios.Scenario, devices int) scenarios.Scenario {
+	pop := s.Population
+	pop.Devices = scenarios.Count(devices)
+	return s.WithPopulation(pop)
 }
 
 // withDevices is the same company at another size: each person is in as many channels, and as many of them are in calls.
 // One workspace stays one for as long as a relay allows it.
 func withDevices(s scenarios.Scenario, devices int) scenarios.Scenario {
 	times := float64(devices) / float64(s.Population.Devices)
-	s.Population.Devices = scenarios.Count(devices)
 	for _, m := range kinds.Models {
 		if m.Grow != nil {
 			m.Grow(&s, times)
 		}
 	}
-	if !s.Population.OneWorkspace {
-		return s
+	pop := s.Population
+	pop.Devices = scenarios.Count(devices)
+	if n := (devices + s.FullWorkspace() - 1) / s.FullWorkspace(); n > 1 && pop.OneWorkspace {
+		pop.OneWorkspace, pop.WorkspaceSize = false, scenarios.Count((devices+n-1)/n)
 	}
-	n := (devices + fullWorkspace - 1) / fullWorkspace
-	if s = withChannelsTimes(s, times/float64(n)); n > 1 {
-		s.Population.OneWorkspace, s.Population.WorkspaceSize = false, scenarios.Count((devices+n-1)/n)
+	return s.WithPopulation(pop)
+}
+
+// workspaceLimit words the most devices that one of a scenario's workspaces holds.
+func workspaceLimit(s scenarios.Scenario) string {
+	limit := words.Count(s.FullWorkspace()) + " devices"
+	if s.FullWorkspace() < fullWorkspace {
+		limit += " and their people's recovery keys"
 	}
-	return s
+	return limit
 }

@@ -41,6 +41,9 @@ func sampleRate(s scenarios.Scenario, m results.Measure) float64 {
 		size = devices
 	}
 	envelopes := devices * float64(s.Writers.Share) * float64(s.Writers.Rate)
+	for _, c := range s.Population.Channels {
+		envelopes += float64(c.Count) * float64(c.Rate) // those of one workspace, which errs the same way
+	}
 	switch {
 	case m == results.Ack:
 		return envelopes

@@ -35,7 +35,8 @@ func (a *Answer) headline() (lines []string) {
 	if one := a.inOne; one != nil && one.workspaces == 1 {
 		lines[0] += " In one workspace the same devices need " + needs(one) + "."
 	} else if one != nil {
-		lines[0] += fmt.Sprintf(" One holds 4,094 devices at most; as %s full ones they need %s in all.", words.Count(one.workspaces), needs(one))
+		lines[0] += fmt.Sprintf(" One holds %s at most; as %s full ones they need %s in all.",
+			workspaceLimit(*one.scenario), words.Count(one.workspaces), needs(one))
 	}
 	lines = append(lines, fmt.Sprintf("%s devices need %s.", words.Count(now.devices), needs(now)))
 	if most := now.costs.WorkspaceWrites; most > 0 && now.writes > most*(1-float64(now.headroom)) {

@@ -127,7 +127,7 @@ func (a *Answer) curve() plots.Sizes {
 		most = max(most, a.grown.devices)
 	}
 	if s.Population.OneWorkspace {
-		most = min(most, fullWorkspace)
+		most = min(most, s.FullWorkspace())
 	}
 	at := func(s *sheet) plots.Size {
 		return plots.Size{Devices: float64(s.devices), Provide: s.need, Low: s.CoresAtPeak.Low, High: s.CoresAtPeak.High}

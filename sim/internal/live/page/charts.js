@@ -40,11 +40,26 @@ function shade(chart) {
     ctx.fillStyle = e.fault ? "#e69f0038" : "#56b4e920";
     ctx.fillRect(x(e.start_s), bbox.top, Math.max(x(e.end_s) - x(e.start_s), 3), bbox.height);
   }
+  nameEvents(chart, x);
   ctx.fillStyle = "#b3261e";
   for (const check of shown.checks) {
     if (check.witnesses) ctx.fillRect(x(check.witnesses[0].at_s) - 1, bbox.top, 2 * devicePixelRatio, bbox.height);
   }
   ctx.restore();
+}
+
+// nameEvents writes each event's name where it starts, on the first line that has room for it.
+function nameEvents({ ctx, bbox }, x) {
+  const height = 11 * devicePixelRatio, right = bbox.left + bbox.width, taken = [];
+  Object.assign(ctx, { font: `${height}px sans-serif`, textAlign: "left", textBaseline: "top", fillStyle: getComputedStyle(document.body).color });
+  const inView = (shown.events ?? []).filter(e => e.name && x(e.end_s) >= bbox.left && x(e.start_s) <= right);
+  for (const e of inView.sort((a, b) => a.start_s - b.start_s)) {
+    const width = ctx.measureText(e.name).width + height / 2, left = Math.max(Math.min(x(e.start_s), right - width), bbox.left);
+    let line = 0;
+    while (taken[line] > left) line++;
+    taken[line] = left + width;
+    ctx.fillText(e.name, left + 2, bbox.top + 2 + line * 1.2 * height);
+  }
 }
 
 function zoomTo(stretch) {

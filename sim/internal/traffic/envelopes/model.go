@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
@@ -14,7 +15,11 @@ import (
 var model = traffic.Model{
 	Name: "envelopes",
 	Steady: func(w demand.Shape) demand.Stretch {
-		return forecast(w, w.Writers*float64(w.Scenario.Writers.Rate), w.WriteFanOut, 0)
+		s := forecast(w, w.Writers*float64(w.Scenario.Writers.Rate), w.WriteFanOut, 0)
+		if w.ChannelWrites > 0 {
+			s.Add(forecast(w, w.ChannelWrites, w.ChannelDeliveries/w.ChannelWrites, 0), 1)
+		}
+		return s
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
 		if e.Do != scenarios.EnvelopeBurst {
@@ -24,10 +29,18 @@ var model = traffic.Model{
 		if e.Channel == "" {
 			fanOut = w.WriteFanOut
 		}
-		return forecast(w, hit*w.Writers/w.Devices*demand.Rate(e), fanOut, e.Size)
+		return forecast(w, hit*demand.Rate(e), fanOut, e.Size)
 	},
 	Describe: func(s scenarios.Scenario) string {
-		return fmt.Sprintf("%s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
+		text := fmt.Sprintf("%s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
+		var rated float64
+		for _, c := range s.Population.Channels {
+			rated += float64(c.Count) * float64(c.Rate)
+		}
+		if rated > 0 {
+			text += fmt.Sprintf(" The channels' own rates add %s a minute in each workspace.", words.Number(60*rated))
+		}
+		return text
 	},
 	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
 		e, ok := wire.ViewSend(frame)
