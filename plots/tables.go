@@ -141,9 +141,9 @@ func usageTable(s results.Summary) table {
 		Title: "CPU and memory", Modelled: s.Modelled(), Note: "A process that is not listed could not be sampled.",
 		Head: []string{"Process", "CPU under load", "CPU to connect", "Memory when idle", "Peak memory"},
 	}
-	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, &s.Generator} {
+	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, s.Storage, &s.Generator} {
 		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
-			name := [...]string{"Relay", "Database", "Proxy", "Generator"}[i]
+			name := [...]string{"Relay", "Database", "Proxy", "Storage", "Generator"}[i]
 			t.Rows = append(t.Rows, []string{
 				name, measured(u.CPUSeconds, seconds), measured(u.ConnectCPUSeconds, seconds),
 				measured(u.IdleRSS, words.Bytes), measured(u.PeakRSS, words.Bytes),

@@ -47,7 +47,7 @@ func Claim(dir string) error {
 func notMade(dir string) bool {
 	ours := []string{
 		summaryFile, measurementsFile, scenarioFile, journalFile, "junit.xml", "series.csv", "report.html",
-		"relay.log", "database.log", "proxy.log",
+		"relay.log", "database.log", "proxy.log", "storage.log",
 	}
 	var s Summary
 	entries, err := os.ReadDir(dir)

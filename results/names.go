@@ -23,6 +23,7 @@ const (
 	MediaStaysInCall    CheckName = "media-stays-in-the-call"
 	SlotsComeBack       CheckName = "slots-come-back"
 	HistoryIsKept       CheckName = "history-is-kept"
+	FilesArriveWhole    CheckName = "files-arrive-whole"
 	ServiceIsTimely     CheckName = "service-is-timely"
 )
 
@@ -32,6 +33,7 @@ func CheckNames() []CheckName {
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
+		FilesArriveWhole,
 	}
 }
 

@@ -95,6 +95,8 @@ type Summary struct {
 	Relay    *Usage `json:"relay"`
 	Database *Usage `json:"database"`
 	Proxy    *Usage `json:"proxy"`
+	// Storage is nil unless the run started an S3 store.
+	Storage *Usage `json:"storage,omitempty"`
 
 	// Pair is set if the run was made at the same time as another, which has the same one.
 	Pair string `json:"pair,omitempty"`

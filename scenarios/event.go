@@ -48,6 +48,7 @@ const (
 	BeatBurst     Kind = "beat-burst"
 	EnvelopeBurst Kind = "envelope-burst"
 	CommitBurst   Kind = "commit-burst"
+	FileBurst     Kind = "file-burst"
 	TypingBurst   Kind = "typing-burst"
 	BeatsAtOnce   Kind = "beats-at-once"
 
@@ -113,6 +114,7 @@ var kinds = map[Kind]kindRules{
 	BeatBurst:     {Traffic, "for! devices rate! ramp_to size", Event{Devices: 1}},
 	EnvelopeBurst: {Traffic, "for! devices rate! ramp_to size", Event{Devices: 1}},
 	CommitBurst:   {Traffic, "for! devices rate! ramp_to size", Event{Devices: 0.1}},
+	FileBurst:     {Traffic, "for devices rate ramp_to size readers", Event{Devices: 0.1, Readers: defaultReaders}},
 	TypingBurst:   {Traffic, "for! devices rate", Event{Devices: 0.1, Rate: 1.0 / 3}},
 	BeatsAtOnce:   {Traffic, "devices", Event{Devices: 1}},
 

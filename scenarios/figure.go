@@ -50,7 +50,7 @@ var namedFigures = func() map[string]dimension {
 		"reconnected_after": times, "roster_full_after": times, "outage": times, "all_back": times, "migration": times,
 		"shown_gone": shares, "offered": shares,
 	}
-	for _, process := range []string{"relay", "database", "proxy", "generator"} {
+	for _, process := range []string{"relay", "database", "proxy", "storage", "generator"} {
 		all[process+"_cpu"], all[process+"_connect_cpu"] = times|shares, times
 		all[process+"_peak_memory"], all[process+"_idle_memory"] = sizes, sizes
 	}

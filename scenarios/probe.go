@@ -37,13 +37,14 @@ const (
 	SendMedia        Trial = "send-media"
 	Subscribe        Trial = "subscribe"
 	Reconcile        Trial = "reconcile"
+	RequestFile      Trial = "request-file"
 )
 
 // Trials lists them as the columns of the table of probes. The first tries nothing.
 func Trials() []Trial {
 	return []Trial{
 		"", ReceiveBeat, ReceiveEnvelope, ReceiveCommit, ReceiveSignal, ReceiveMedia,
-		SendBeat, SendOversizeBeat, SendEnvelope, SendCommit, SendSignal, SendMedia, Subscribe, Reconcile,
+		SendBeat, SendOversizeBeat, SendEnvelope, SendCommit, SendSignal, SendMedia, Subscribe, Reconcile, RequestFile,
 	}
 }
 
@@ -62,6 +63,9 @@ const (
 func (e Event) UsesCommits() bool {
 	return e.Do == CommitBurst || e.Do == ProbeQueue || e.Of == OfCommits || e.Meanwhile == ReceiveCommit || e.Meanwhile == SendCommit
 }
+
+// UsesFiles reports whether a probe asks for one.
+func (e Event) UsesFiles() bool { return e.Do == ProbeQueue || e.Meanwhile == RequestFile }
 
 // UsesCalls reports whether the event makes any.
 func (e Event) UsesCalls() bool {
@@ -92,7 +96,7 @@ func (e Event) Stalls(r Relay) (stalls []Event) {
 	return stalls
 }
 
-// shortestTable leaves each cell two seconds of stalling, and two more.
+// shortestTable leaves each cell nearly two seconds of stalling, and as long again.
 const shortestTable = 56 * second
 
 func (e Event) validateProbe(p *problems, at string, s Scenario) {

@@ -132,7 +132,7 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(e.Devices > 0 && e.Count != 0, at+"count", "give either count or devices, not both")
 		p.note(at+"count", optional(e.Count, 1, s.Population.Devices))
 	}
-	if slices.Contains(all, "rate") {
+	if slices.Contains(all, "rate") && e.Do != FileBurst {
 		p.note(at+"rate", within(e.Rate, minRate, maxRate))
 	}
 	p.note(at+"ramp_to", optional(e.RampTo, minRate, maxRate))
@@ -148,6 +148,8 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(s.Writers.Share == 0, at+"do", "an envelope burst comes from writers, and writers.share is 0%")
 	case CommitBurst:
 		p.note(at+"size", optional(e.Size, minCommit, maxCommit))
+	case FileBurst:
+		e.validateFileBurst(p, at)
 	case Throttle:
 		p.when(e.Bandwidth == 0, at+"bandwidth", "must be more than zero; `do: stall` lets nothing through")
 	case SkewClock:

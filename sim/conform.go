@@ -18,6 +18,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	t := opts.Target
 	runs, err := conform.Scenarios(conform.Relay{
 		Started: t.Started(), Database: t.DatabaseURL != "", Capped: t.KeyFile != "" || t.Stock,
+		Storage:  len(t.StorageHosts) > 0 || t.StorageViaTarget,
 		CallsOff: strings.EqualFold(t.Setting(scenarios.Scenario{}, "WEALD_RELAY_CALLS"), "off"),
 	}, allowFail)
 	if err != nil {

@@ -66,6 +66,9 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 	if t.Proxy != "" || t.RestartCommand != "" || t.UpgradeTo != "" {
 		return nil, errors.New("--virtual starts no process, so it takes no --proxy, --restart-command or --upgrade-to")
 	}
+	if t.StorageBin != "" || len(t.StorageHosts) > 0 || t.StorageViaTarget {
+		return nil, errors.New("--virtual keeps files in its own hub, so it takes no --storage-bin, --storage-host or --storage-via-target")
+	}
 	if w := t.Watch; w.Relay != "" || w.Database != "" || w.Proxy != "" || w.Prometheus != "" || w.ReadyURL != "" || len(w.Queries) > 0 {
 		return nil, errors.New("--virtual has no processes to watch, " +
 			"so it takes no --watch-relay, --watch-database, --watch-proxy, --prometheus or --readyz")

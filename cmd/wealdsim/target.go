@@ -40,6 +40,9 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.KeyFile, "key", "", "admit the devices with the founder's key in this `FILE`, which found wrote, and use no database")
 	flags.StringVar(&f.RestartCommand, "restart-command", "", "restart a --target with this shell `CMD`, for restart-relay and kill-relay")
 	flags.StringVar(&f.UpgradeTo, "upgrade-to", "", "the wealdrelay at this `PATH` takes the place of --relay-bin in an upgrade")
+	flags.StringArrayVar(&f.StorageHosts, "storage-host", nil, "let files go to this `HOST[:PORT]` as well as to the target's own (repeatable)")
+	flags.BoolVar(&f.StorageViaTarget, "storage-via-target", false,
+		"send files to the target's own address, whatever host the relay's signed URLs name, as file:// storage behind a proxy needs")
 	f.addDoor(cmd)
 	f.addStarted(cmd)
 }
@@ -64,6 +67,7 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 			"a relay that is started migrates it, and gets a throwaway one without this flag")
 	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
 	flags.StringVar(&f.Proxy, "proxy", "", "put the installed proxy of this `NAME`, caddy, with TLS in front of a relay that is started")
+	flags.StringVar(&f.StorageBin, "storage-bin", "", "start the MinIO at this `PATH` on loopback, and have --relay-bin keep its files there and not in a folder")
 	flags.BoolVar(&f.Stock, "stock", false,
 		"give a relay that is started the settings of the vendor's compose file: a cap of 256 connections, and no image digest")
 	flags.StringVar(&f.CPUs, "relay-cpus", "",

@@ -212,9 +212,9 @@ func figureRows(s results.Summary) [][]string {
 	if s.Counters[results.HealthProbesFailed] > 0 {
 		rows = append(rows, []string{"/healthz", n(results.HealthProbesFailed) + " of " + n(results.HealthProbes) + " probes failed"})
 	}
-	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, &s.Generator} {
+	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, s.Storage, &s.Generator} {
 		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
-			rows = append(rows, []string{[...]string{"relay", "database", "proxy", "generator"}[i], usageText(*u)})
+			rows = append(rows, []string{[...]string{"relay", "database", "proxy", "storage", "generator"}[i], usageText(*u)})
 		}
 	}
 	return rows

@@ -83,7 +83,7 @@ func (x *search) identify() (identity, error) {
 	}
 	programs := map[string]string{
 		"wealdsim executable": self, "relay executable": t.RelayBin, "hub executable": t.Executable,
-		"proxy executable": t.Proxy, "upgraded relay executable": t.UpgradeTo,
+		"proxy executable": t.Proxy, "upgraded relay executable": t.UpgradeTo, "storage executable": t.StorageBin,
 	}
 	for name, program := range programs {
 		if program == "" {

@@ -64,6 +64,7 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 	defer func() { err = errors.Join(err, disk.Close()) }()
 
 	settings.Store, settings.Signer = disk, presence.Ed25519{}
+	settings.Files = store.Files(filepath.Join(cfg.DataDir, "files"))
 	settings.Challenge = func() []byte {
 		challenge := make([]byte, 32)
 		rand.Read(challenge)

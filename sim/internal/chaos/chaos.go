@@ -34,6 +34,7 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.BeatBurst:     beatBurst,
 	scenarios.EnvelopeBurst: envelopeBurst,
 	scenarios.CommitBurst:   commitBurst,
+	scenarios.FileBurst:     fileBurst,
 	scenarios.TypingBurst:   typingBurst,
 	scenarios.BeatsAtOnce:   beatsAtOnce,
 

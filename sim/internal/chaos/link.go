@@ -9,6 +9,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/transfer"
 )
 
 // Transport is an engine's connection to the relay.
@@ -21,6 +22,8 @@ type Transport interface {
 	Knock()
 	// Congested reports whether so much waits to be written that the device should hold back.
 	Congested() bool
+	// Transfer begins to move a file by HTTP, apart from the connection.
+	Transfer(r transfer.Request, report func(transfer.Progress)) transfer.Transfer
 }
 
 // Link lies between a device and its transport, and shapes what passes while a fault is on.

@@ -10,6 +10,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/transfer"
 )
 
 const s = time.Second
@@ -162,3 +163,5 @@ func TestEveryKindOfEventIsCarriedOut(t *testing.T) {
 		}
 	}
 }
+
+func (*end) Transfer(transfer.Request, func(transfer.Progress)) transfer.Transfer { return nil }

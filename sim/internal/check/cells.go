@@ -87,7 +87,7 @@ func state(o probe.Cell) results.CellState {
 // onlyShed judges a stall among frames that a relay may shed, in which nothing came that it may not. who begins each sentence.
 func onlyShed(o probe.Cell, who string) finding {
 	// No promise is broken by a relay that hangs up because its answer to one of these does not fit.
-	asked := o.Meanwhile == scenarios.Subscribe || o.Meanwhile == scenarios.Reconcile
+	asked := o.Meanwhile == scenarios.Subscribe || o.Meanwhile == scenarios.Reconcile || o.Meanwhile == scenarios.RequestFile
 	switch {
 	case o.Notices > 0:
 		return broken(who + " was downgraded")

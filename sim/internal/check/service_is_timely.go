@@ -61,7 +61,7 @@ func watchService(e *evidence) {
 	})
 	e.onMissed(func(o ledger.Missed) {
 		// Each kind's own check answers for its copies. What is owed to the sender alone is answered for here.
-		own := o.Sender == o.Reader && o.Debt() != results.OwedReplays
+		own := o.Sender == o.Reader && !slices.Contains([]results.Debt{results.OwedReplays, results.OwedUploads, results.OwedFiles}, o.Debt())
 		switch {
 		case o.Cause == ledger.Undecided:
 			e.doubt(undecided + "; raise drain")

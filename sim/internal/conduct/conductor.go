@@ -154,6 +154,7 @@ func (c *conductor) save(cutShort string) { c.record.Save(c.gather(), cutShort) 
 func (c *conductor) gather() results.Measurements {
 	seen, summary := c.watch.Findings(), c.record.Summary()
 	summary.Generator, summary.Relay, summary.Database, summary.Proxy = seen.Generator, seen.Relay, seen.Database, seen.Proxy
+	summary.Storage = seen.Storage
 	summary.Upgrade = c.target.Upgrade()
 	workers, lost := c.engine.Elsewhere()
 	c.record.Clues.WorkerFailure = lost

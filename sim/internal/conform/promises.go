@@ -46,6 +46,7 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
 		checked("All", "What was stored is still served, after a restart too.", results.HistoryIsKept),
+		checked("All", "A file arrives as it was uploaded.", results.FilesArriveWhole),
 	}
 }
 

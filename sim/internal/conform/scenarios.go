@@ -25,6 +25,8 @@ type Relay struct {
 	Capped bool
 	// CallsOff says that the user has declared it to carry no calls.
 	CallsOff bool
+	// Storage says that the user has said where its files go. A running relay's storage is otherwise left alone.
+	Storage bool
 }
 
 // Runs are the scenarios of a suite.
@@ -54,6 +56,10 @@ func Scenarios(relay Relay, allowFail []results.CheckName) (r Runs, err error) {
 	if !relay.Started {
 		// A running relay need not have a cap that the probe can reach.
 		r.Slots.Require = []results.CheckName{results.ConnectionsStayUp}
+	}
+	if !relay.Started && !relay.Storage {
+		r.Main.Require = without(r.Main.Require, results.FilesArriveWhole)
+		r.Main.Events = slices.DeleteFunc(r.Main.Events, func(e scenarios.Event) bool { return e.Do == scenarios.FileBurst })
 	}
 	if relay.CallsOff {
 		r.Main.Relay.Calls, r.Slots.Relay.Calls = new(scenarios.Switch(false)), new(scenarios.Switch(false))

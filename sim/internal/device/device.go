@@ -149,7 +149,7 @@ func (d *Device) handle(f wire.Frame) {
 	case wire.Error:
 		d.refused(f)
 	case wire.Bye: // the close follows
-	case wire.Other, wire.Handshake, wire.Call, wire.Media:
+	case wire.Other, wire.Blob, wire.Handshake, wire.Call, wire.Media:
 		d.odd("Frames of a kind that no device had asked for, which were skipped")
 	case wire.Push:
 		d.Malformed("a PUSH that holds no envelope")

@@ -73,6 +73,9 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 	}
 	set("devices", func() { e.Devices = traffic.Pick[scenarios.Share](r, 0.1, 0.3, 0.5, 1) })
 	set("rate", func() { e.Rate = traffic.Pick[scenarios.Rate](r, 0.1, 0.5, 2, 10) })
+	set("readers", func() {
+		e.Readers, e.Size = traffic.Pick[scenarios.Share](r, 0.3, 1), traffic.Pick[scenarios.Size](r, 1, 16<<10)
+	})
 	set("direction", func() { e.Direction = traffic.Pick(r, scenarios.Up, scenarios.Down, scenarios.Both) })
 	set("delay", func() { e.Delay, e.Jitter = r.Seconds(0.1, 2), r.Seconds(0, 1) })
 	set("mid_frame", func() { e.MidFrame = r.IntN(2) == 0 })

@@ -11,6 +11,7 @@ import (
 	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/transfer"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -41,6 +42,9 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, f.Plan.Members(layout), heads, &f.excuses)
 	w.Pasts, w.StartedWithoutPresence, w.Reused = pasts, f.PresenceOff, f.Placement.OneWorkspace()
 	w.Room, w.Congested = &f.room, func(device int) bool { return w.links[device].Transport.Congested() }
+	w.Transfer = func(device int, r transfer.Request, report func(transfer.Progress)) func() {
+		return w.links[device].Transfer(r, report)
+	}
 	w.Add(kinds.All()...)
 	w.countConnections()
 	w.timeArrivals()

@@ -183,6 +183,7 @@ const (
 	Undecided               // the run ended while it still had time
 	Overtaken               // a frame came first that is promised to follow it
 	ToldLate                // so did one, and a downgrade notice came only afterwards
+	Abandoned               // its kind has given up on it, and has said why
 	Downgraded              // the reader had to fetch it, although its queue cannot have been full
 )
 

@@ -31,7 +31,7 @@ func busyHost(shards []*results.Result, duration time.Duration) map[int]float64 
 func peakCores(series results.Series) (peak float64) {
 	for _, p := range series.Points {
 		g := p.Gauges
-		peak = max(peak, g[results.GeneratorCPU]+g[results.RelayCPU]+g[results.DatabaseCPU]+g[results.ProxyCPU])
+		peak = max(peak, g[results.GeneratorCPU]+g[results.RelayCPU]+g[results.DatabaseCPU]+g[results.ProxyCPU]+g[results.StorageCPU])
 	}
 	return peak
 }

@@ -48,6 +48,10 @@ func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Ga
 		name: "proxy", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Proxy },
 		cpu: results.ProxyCPU, levels: []results.Gauge{results.ProxyMemory, results.ProxyFiles},
 	})
+	whole.Storage = m.total(process{
+		name: "storage", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Storage },
+		cpu: results.StorageCPU, levels: []results.Gauge{results.StorageMemory},
+	})
 	if sharedRelay {
 		// Every shard that polled /readyz was told about the same relay.
 		polled := slices.IndexFunc(shards, func(r *results.Result) bool {

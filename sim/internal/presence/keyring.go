@@ -98,6 +98,7 @@ const (
 	ACommit
 	ASignal
 	Sound
+	AFile
 )
 
 const (

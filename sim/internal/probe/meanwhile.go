@@ -10,6 +10,7 @@ import (
 	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/traffic/calls"
 	"wealdsim/sim/internal/traffic/commits"
+	"wealdsim/sim/internal/traffic/files"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -34,6 +35,7 @@ var trials = map[scenarios.Trial]trial{
 	scenarios.SendMedia:        {plan.Subject, "sends a frame of media", (*stalled).tryMedia},
 	scenarios.Subscribe:        {plan.Subject, "sends a SUB", (*stalled).trySubscribe},
 	scenarios.Reconcile:        {plan.Subject, "sends a RECON", (*stalled).tryReconcile},
+	scenarios.RequestFile:      {plan.Subject, "sends a BLOB", (*stalled).tryRequestFile},
 }
 
 // try adds the steps that make the trial. The flood goes on once the relay has dealt with it, as far as anyone but the subject can see.
@@ -89,5 +91,12 @@ func (s *stalled) trySubscribe(d *device.Device) frame {
 func (s *stalled) tryReconcile(d *device.Device) frame {
 	s.Ignored = true
 	d.Confirm(func(answered bool) { s.Ignored = !answered })
+	return nil
+}
+
+func (s *stalled) tryRequestFile(d *device.Device) frame {
+	if s.Ignored = true; d.Online() {
+		files.Of(s.Workspace).Ask(d, func() { s.Ignored = false })
+	}
 	return nil
 }

@@ -39,7 +39,7 @@ type Cell struct {
 	Commit   *commits.Commit
 	// CommitFate is what became of that commit on the subject's connection.
 	CommitFate Fate
-	// Ignored says that a SUB or a RECON which the subject made meanwhile had no answer.
+	// Ignored says that a SUB, a RECON or a BLOB which the subject made meanwhile had no answer.
 	Ignored bool
 
 	// FreshBeat and FreshEnvelope were sent to it once it had drained. There is no beat after a flood of envelopes, or with presence off.

@@ -33,6 +33,8 @@ type Config struct {
 	Challenge   func() []byte
 	PresenceOff bool
 	CallsOff    bool
+	// Files keeps the bodies of files. With none, they last as long as the hub.
+	Files FileStore
 	// MaxCalls is how many calls may go on at once. Zero is the default.
 	MaxCalls int
 	// SendFrames and SendBytes are a device's allowance for each minute of the clock. Zero is the default.
@@ -186,7 +188,7 @@ func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) {
 		h.subscribe(c, f, now)
 	case wire.Recon:
 		h.reconcile(c, f, now)
-	case wire.Other, wire.Handshake, wire.Call, wire.Media:
+	case wire.Other, wire.Blob, wire.Handshake, wire.Call, wire.Media:
 		c.complain(wire.Malformed)
 	default:
 		c.Expel(wire.Malformed)

@@ -19,7 +19,7 @@ const (
 	lingerLimit = 5 * time.Second
 )
 
-// Server serves /relay and /healthz.
+// Server serves /relay, /healthz and the files under /blob.
 type Server struct {
 	Hub *relay.Hub
 	// Rules is Hub, or a test's wrapper around it.
@@ -48,6 +48,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /relay", s.upgrade)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	mux.HandleFunc("/blob/", s.serveFile)
 	web := &http.Server{Handler: mux, ReadHeaderTimeout: relay.HandshakeLimit}
 
 	ctx, cancel := context.WithCancel(ctx)

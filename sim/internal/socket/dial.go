@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
@@ -35,6 +36,10 @@ type Dialer struct {
 	Resolve Resolve
 	// Sources, if set, are the local addresses to connect from, in turn.
 	Sources []net.IP
+	// Storage is where files may go.
+	Storage Storage
+	// OtherRoots are trusted at any address but the relay's own. If they are nil, the system's are.
+	OtherRoots *x509.CertPool
 
 	turn atomic.Uint32
 	rota rota

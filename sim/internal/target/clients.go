@@ -2,9 +2,7 @@ package target
 
 import (
 	"context"
-	"crypto/x509"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -48,25 +46,14 @@ func newRoutes(d Door, s Spec) *routes {
 	r := &routes{dialer: dialer}
 	r.front = &http.Transport{TLSClientConfig: dialer.TLS, DialContext: dialer.DialContext, DisableKeepAlives: true}
 	r.side = &http.Transport{TLSClientConfig: dialer.TLS.Clone(), DialContext: dialer.DialContext, DisableKeepAlives: true}
-	if len(d.CA) > 0 && (s.Watch.Prometheus != "" || s.Watch.ReadyURL != "") {
-		roots, err := x509.SystemCertPool()
-		if err == nil {
-			roots.AppendCertsFromPEM(d.CA)
-			r.side.TLSClientConfig.RootCAs = roots
-		}
-	}
+	r.side.TLSClientConfig.RootCAs = dialer.OtherRoots
 	r.outside = &http.Transport{TLSClientConfig: r.side.TLSClientConfig.Clone(), DisableKeepAlives: true}
 	r.outside.TLSClientConfig.GetClientCertificate = nil
 	named, _ := s.urls()
 	for _, u := range slices.Concat(named, dialer.URLs) {
-		r.origins = append(r.origins, origin(u))
+		r.origins = append(r.origins, socket.Origin(u))
 	}
 	return r
-}
-
-// origin is a URL's scheme, host and port, the same for a WebSocket as for HTTP.
-func origin(u *url.URL) string {
-	return strings.Replace(u.Scheme, "ws", "http", 1) + "://" + socket.ResolveKey(u.Hostname(), socket.Port(u))
 }
 
 type outsideKey struct{}
@@ -83,7 +70,7 @@ func (r *routes) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, r.broken
 	case req.Context().Value(outsideKey{}) != nil:
 		return r.outside.RoundTrip(req)
-	case !slices.Contains(r.origins, origin(req.URL)):
+	case !slices.Contains(r.origins, socket.Origin(req.URL)):
 		return r.side.RoundTrip(req)
 	}
 	own := req.Header.Get("Authorization")

@@ -29,6 +29,7 @@ type Door struct {
 	// ClientCert and ClientKey are in PEM.
 	ClientCert, ClientKey []byte
 	Resolve               socket.Resolve
+	Storage               socket.Storage
 
 	// unreadable is set if a file that had passed the spec's check could not be read again.
 	unreadable error
@@ -44,6 +45,8 @@ func DoorOf(s Spec) (d Door, err error) {
 		d.URLs = append(d.URLs, u.String())
 	}
 	d.Insecure = s.Insecure
+	// A relay that serves files itself signs URLs for the address on which it listens, which would leave out a proxy that the run starts.
+	d.Storage = socket.Storage{Hosts: s.StorageHosts, ViaTarget: s.StorageViaTarget || (s.Proxy != "" && s.StorageBin == "")}
 	var problems [5]error
 	d.CA, problems[0] = s.CA()
 	d.Header, problems[1] = s.header()
@@ -72,7 +75,10 @@ func (d Door) Dialer() (dialer *socket.Dialer, err error) {
 	if d.unreadable != nil {
 		return nil, d.unreadable
 	}
-	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve}
+	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve, Storage: d.Storage}
+	if len(d.CA) > 0 {
+		dialer.OtherRoots = systemRootsWith(d.CA)
+	}
 	for _, text := range d.URLs {
 		u, err := url.Parse(text)
 		if err != nil {
@@ -171,4 +177,14 @@ func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// systemRootsWith trusts those certificates beside the system's, for a server other than the relay.
+func systemRootsWith(pem []byte) *x509.CertPool {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	roots.AppendCertsFromPEM(pem)
+	return roots
 }

@@ -35,7 +35,7 @@ func (t *Target) Footprint() Footprint {
 }
 
 func (t *Target) started() (pids []int) {
-	for _, s := range append([]*service{t.postgres, t.proxy}, t.relays...) {
+	for _, s := range append([]*service{t.postgres, t.proxy, t.storage}, t.relays...) {
 		if s == nil {
 			continue
 		}

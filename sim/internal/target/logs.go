@@ -13,8 +13,8 @@ const mostRestarts = 4
 
 var (
 	colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	// invites matches what founds a relay, and rowValues the content of a row that PostgreSQL quotes in an error.
-	invites   = regexp.MustCompile(`(?i)(/join/|invite code[ :=]+)[\w-]+`)
+	// invites matches what founds a relay or signs a URL, and rowValues the content of a row that PostgreSQL quotes in an error.
+	invites   = regexp.MustCompile(`(?i)(/join/|[?&]sig=|X-Amz-Signature=|invite code[ :=]+)[\w-]+`)
 	rowValues = regexp.MustCompile(`\\x[0-9a-f]{16,}`)
 )
 
@@ -31,7 +31,7 @@ func (t *Target) withoutSecrets(text string) string {
 // Logs are what the processes that the run started have printed, bounded and without secrets, by the name of a file for each.
 func (t *Target) Logs() map[string]string {
 	logs := map[string]string{}
-	for file, services := range map[string][]*service{"relay.log": t.relays, "database.log": {t.postgres}, "proxy.log": {t.proxy}} {
+	for file, services := range map[string][]*service{"relay.log": t.relays, "database.log": {t.postgres}, "proxy.log": {t.proxy}, "storage.log": {t.storage}} {
 		var text strings.Builder
 		for _, s := range services {
 			for line := range strings.Lines(t.withoutSecrets(colours.ReplaceAllString(s.log(), ""))) {

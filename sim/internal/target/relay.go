@@ -40,6 +40,11 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	} {
 		settings[settingPrefix+name] = value
 	}
+	if t.spec.StorageBin != "" {
+		if err := t.startStorage(ctx, settings); err != nil {
+			return err
+		}
+	}
 	for _, entry := range os.Environ() {
 		// The database's password may be in PostgreSQL's own variables, which no other child gets.
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "PG") && t.postgres == nil {

@@ -46,6 +46,9 @@ func (s Spec) Setup(sc scenarios.Scenario) (map[string]string, error) {
 	if cores := s.Cores(); cores > 0 {
 		setup["relay_cores"] = strconv.Itoa(cores)
 	}
+	if s.StorageBin != "" {
+		setup["storage"] = "s3"
+	}
 	if s.Proxy != "" {
 		setup["proxy"] = proxyVersion()
 	}

@@ -2,6 +2,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,6 +48,12 @@ type Spec struct {
 
 	// Proxy, if it is "caddy", puts the installed Caddy in front of a relay or hub that is started.
 	Proxy string
+	// StorageBin is a MinIO executable, in which a relay that is started keeps its files. Without it, they are in a folder.
+	StorageBin string
+	// StorageHosts are where a running relay's signed URLs may lead, beside its own host. Each is a host, or a host and a port.
+	// StorageViaTarget sends them to the relay's own address instead, whatever host they name.
+	StorageHosts     []string
+	StorageViaTarget bool
 	// RestartCommand is a shell command that restarts a running relay, for the events that need that.
 	RestartCommand string
 	// UpgradeTo is a second wealdrelay executable, which takes the place of RelayBin in an upgrade.
@@ -133,7 +140,7 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 			return err
 		}
 	}
-	return s.checkProxy()
+	return cmp.Or(s.checkProxy(), s.checkStorage())
 }
 
 func parseDatabaseURL(text string) (*pgx.ConnConfig, error) {
@@ -168,7 +175,8 @@ func (s Spec) urls() ([]*url.URL, error) {
 // Environ is a child's environment: ours without any relay setting or secret, and then those given.
 func Environ(settings map[string]string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, settingPrefix) || strings.HasPrefix(entry, "WEALDSIM_") || strings.HasPrefix(entry, "PG")
+		return strings.HasPrefix(entry, settingPrefix) || strings.HasPrefix(entry, "WEALDSIM_") || strings.HasPrefix(entry, "PG") ||
+			strings.HasPrefix(entry, "AWS_")
 	})
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		env = append(env, name+"="+settings[name])

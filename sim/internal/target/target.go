@@ -32,6 +32,7 @@ type Target struct {
 	relays   []*service
 	postgres *service
 	proxy    *service
+	storage  *service
 	wayIn    admission // nil until the relay serves
 	activity *activity // nil unless the run knows the database
 	readyURL string
@@ -132,7 +133,7 @@ func (t *Target) Died() error {
 		return nil // a fault is being injected
 	}
 	defer t.mu.Unlock()
-	for _, s := range append([]*service{t.postgres, t.proxy}, t.relays...) {
+	for _, s := range append([]*service{t.postgres, t.proxy, t.storage}, t.relays...) {
 		if s != nil && s.stops == 0 && s.process != nil && s.process.Exited() {
 			return t.redact(s.process.Obituary())
 		}
@@ -157,6 +158,9 @@ func (t *Target) Close() error {
 	}
 	if t.wayIn != nil && !t.wayIn.needsRelay() {
 		err = t.wayIn.remove()
+	}
+	if t.storage != nil {
+		t.storage.stop()
 	}
 	if t.postgres != nil {
 		t.postgres.stop()

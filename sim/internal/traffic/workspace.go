@@ -20,6 +20,7 @@ import (
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/transfer"
 )
 
 // Role says what a device's figures are good for.
@@ -57,6 +58,8 @@ type Workspace struct {
 	// Room may be shared with other workspaces. Congested, if set, reports whether a device's socket has too much waiting for it.
 	Room      *Room
 	Congested func(device int) bool
+	// Transfer moves a file over a device's link, and reports its progress until it is over or cancelled.
+	Transfer func(device int, r transfer.Request, report func(transfer.Progress)) (cancel func())
 	// Loading is set while the load is on, and Halted once no device may send anything new.
 	Loading, Halted bool
 	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.

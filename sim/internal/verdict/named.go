@@ -107,7 +107,7 @@ func shareOf(c results.Counter, n map[results.Counter]int64) reading {
 func cost(name string, unit scenarios.Limit, s results.Summary) reading {
 	process, what, _ := strings.Cut(name, "_")
 	var u results.Usage
-	if watched := map[string]*results.Usage{"relay": s.Relay, "database": s.Database, "proxy": s.Proxy, "generator": &s.Generator}[process]; watched != nil {
+	if watched := map[string]*results.Usage{"relay": s.Relay, "database": s.Database, "proxy": s.Proxy, "storage": s.Storage, "generator": &s.Generator}[process]; watched != nil {
 		u = *watched
 	}
 	value := map[string]float64{

@@ -23,6 +23,7 @@ import (
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/tally"
+	"wealdsim/sim/internal/traffic/files"
 )
 
 // Config is one virtual run.
@@ -71,6 +72,9 @@ func Secret(seed uint64) presence.Secret {
 // New builds the devices and the relay.
 func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 	cfg.SocketBuffers = cmp.Or(cfg.SocketBuffers, socketBuffers)
+	if cfg.Hub.Files == nil {
+		cfg.Hub.Files = files.NewMemory() // so that they outlast a restart
+	}
 	e = &Engine{cfg: cfg, history: history{sum: blake3.New()}}
 	e.clock.Epoch = Epoch
 	e.server.engine = e

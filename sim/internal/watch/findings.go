@@ -11,8 +11,8 @@ import (
 // Findings are what a watcher has measured.
 type Findings struct {
 	Generator results.Usage
-	// Relay, Database and Proxy are nil if they were not watched, or not for all of the run.
-	Relay, Database, Proxy *results.Usage
+	// Relay, Database, Proxy and Storage are nil if they were not watched, or not for all of the run.
+	Relay, Database, Proxy, Storage *results.Usage
 	// Measurements hold the probes of /healthz, the seconds of a busy host, and a doubt for each gap in something that the user asked to watch.
 	Measurements results.Measurements
 	Notes        []string
@@ -24,6 +24,7 @@ func (w *Watcher) Findings() Findings {
 	defer w.mu.Unlock()
 	h := &w.health
 	f := Findings{Generator: w.generator.usage, Relay: w.relay.total(w.load), Database: w.database.total(w.load), Proxy: w.proxy.total(w.load)}
+	f.Storage = w.storage.total(w.load)
 	m := &f.Measurements
 	m.BusyHost = maps.Clone(w.neighbours.crowded)
 	m.Histograms = map[results.Measure]results.Histogram{results.Health: h.latency.Histogram()}

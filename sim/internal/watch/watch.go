@@ -16,6 +16,7 @@ import (
 type Target interface {
 	Meters() (relay, database target.Metered)
 	ProxyMeter() target.Metered
+	StorageMeter() target.Metered
 	Footprint() target.Footprint
 	Polls() []target.Poll
 	ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int))
@@ -29,14 +30,14 @@ type Watcher struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu                                sync.Mutex
-	load                              Load
-	generator, relay, database, proxy cost
-	restarts                          []Load // the stretches in which one is expected
-	health                            health
-	readyGap, readyDown               gap // as in cost
-	readyAnswered                     bool
-	neighbours                        neighbours
+	mu                                         sync.Mutex
+	load                                       Load
+	generator, relay, database, proxy, storage cost
+	restarts                                   []Load // the stretches in which one is expected
+	health                                     health
+	readyGap, readyDown                        gap // as in cost
+	readyAnswered                              bool
+	neighbours                                 neighbours
 }
 
 // OwnMeter reads this process.
@@ -66,6 +67,7 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 		whose: "The proxy's", meter: t.ProxyMeter(), serves: true,
 		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles, descriptorLimit: results.ProxyFileLimit,
 	}
+	w.storage = cost{whose: "The storage's", meter: t.StorageMeter(), cpu: results.StorageCPU, memory: results.StorageMemory}
 	for _, c := range w.costs() {
 		if c.meter.Read == nil {
 			continue
@@ -79,7 +81,9 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 	return w
 }
 
-func (w *Watcher) costs() []*cost { return []*cost{&w.generator, &w.relay, &w.database, &w.proxy} }
+func (w *Watcher) costs() []*cost {
+	return []*cost{&w.generator, &w.relay, &w.database, &w.proxy, &w.storage}
+}
 
 // Start begins to sample. now is the engine's clock, which started after New.
 func (w *Watcher) Start(now func() time.Duration) {

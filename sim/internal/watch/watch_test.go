@@ -20,6 +20,7 @@ type fake struct {
 
 func (f fake) Meters() (relay, database target.Metered)                       { return f.relay, f.database }
 func (f fake) ProxyMeter() target.Metered                                     { return f.proxy }
+func (fake) StorageMeter() target.Metered                                     { return target.Metered{} }
 func (f fake) Polls() []target.Poll                                           { return f.polls }
 func (fake) ProbeHealth(context.Context, func(time.Time, time.Duration, int)) {}
 

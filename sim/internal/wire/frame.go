@@ -160,7 +160,7 @@ var decoders = [lastTag + 1]func([]byte) (Frame, error){
 	1: fields[Connect], 2: fields[ConnectAck], 3: fields[AuthChallenge], 4: fields[Auth], 5: fields[AuthAck],
 	7: fields[Sub], 8: fields[SubAck], 9: fields[Recon], tagPush: fields[Push], tagSend: fields[Send],
 	tagSendAck: fields[SendAck], 14: fields[Bye], 15: fields[Error], tagLive: fields[Live],
-	tagHandshake: fields[Handshake], tagCall: fields[Call], tagMedia: fields[Media],
+	tagBlob: fields[Blob], tagHandshake: fields[Handshake], tagCall: fields[Call], tagMedia: fields[Media],
 }
 
 func fields[F Frame](b []byte) (Frame, error) {

@@ -9,6 +9,7 @@ import (
 	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/traffic/cursors"
 	"wealdsim/sim/internal/traffic/envelopes"
+	"wealdsim/sim/internal/traffic/files"
 )
 
 // All returns every kind.
@@ -19,6 +20,7 @@ func All() []traffic.Kind {
 		calls.Kind,
 		commits.Kind,
 		cursors.Kind,
+		files.Kind,
 	}
 }
 

@@ -1,0 +1,57 @@
+package results
+
+// The debts, the counters and the measures of files.
+const (
+	OwedURLs    Debt = "urls"
+	OwedUploads Debt = "uploads"
+	OwedFiles   Debt = "files"
+
+	FilesShared         Counter = "files_shared"
+	FilesUploaded       Counter = "files_uploaded"
+	FilesDownloaded     Counter = "files_downloaded"
+	FilesSkipped        Counter = "files_skipped"
+	FileRequests        Counter = "file_requests"
+	FileRetries         Counter = "file_retries"
+	FileBytesUploaded   Counter = "file_bytes_uploaded"
+	FileBytesDownloaded Counter = "file_bytes_downloaded"
+
+	Upload   Measure = "upload"   // a file, until the storage has taken all of it
+	Download Measure = "download" // a file, from when a reader has the envelope that names it until it has all of it
+)
+
+var fileShared = Occasion{[]Counter{FilesShared}, "no file was shared"}
+
+// What a file costs a relay's CPU is not measured apart, so the kind has no part of Work.
+var files = Kind{
+	Name: "files", Stored: true,
+	Debts: []DebtSpec{
+		{OwedURLs, "Each BLOB request is answered."},
+		{OwedUploads, "The storage takes all of a file."},
+		{OwedFiles, "Each reader who asks for a file gets it whole."},
+	},
+	Counters: []CounterSpec{
+		{Counter: FilesShared, Means: "Files that devices set out to share."},
+		{Counter: FilesUploaded, Means: "Files that the storage took.", Whole: fileShared.Counters, Occasion: fileShared},
+		{Counter: FilesDownloaded, Means: "Downloads that had the right hash.", Occasion: fileShared},
+		{Counter: FilesSkipped, Means: "Uploads and downloads that were left out, since a device had spent a relay's budget for them."},
+		{Counter: FileRequests, Means: "BLOB requests that devices sent.", Role: Queries},
+		{Counter: FileRetries, Means: "Uploads and downloads that failed and were begun again.", Occasion: fileShared},
+		{Counter: FileBytesUploaded, Means: "Bytes of files that devices sent."},
+		{Counter: FileBytesDownloaded, Means: "Bytes of files that devices received."},
+	},
+	Latencies: []LatencySpec{
+		{Measure: Upload, Label: "Upload", Metric: "upload_latency", Phased: true},
+		{Measure: Download, Label: "Download", Metric: "download_latency", Phased: true},
+	},
+
+	Line:     "%s shared, %s uploaded, %s downloads, %s retries",
+	Readings: []Reading{{Counter: FilesShared}, {Counter: FilesUploaded}, {Counter: FilesDownloaded}, {Counter: FileRetries}},
+	Chart: Chart{
+		Title:   "Files",
+		Caption: "Files travel by HTTP, beside the connections. If they starve chat, the delays of envelopes rise at the same time.",
+		Panels: []Panel{
+			{Title: "Transferred", Unit: "bytes", Rates: []Curve{{"uploaded", blue, FileBytesUploaded}, {"downloaded", green, FileBytesDownloaded}}},
+			{Title: "Time to download", Latency: Download},
+		},
+	},
+}
