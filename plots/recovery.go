@@ -35,7 +35,7 @@ func recoveryPlot(t timeline, devices int) picture {
 		}
 		note(e.Reconnected, &back, ready)
 		note(e.RosterFull, &full, shown)
-		return b, e.Fault
+		return b, e.Fault || e.Name != ""
 	})
 	f.absent = "the run ended before anything was sampled"
 	f.panels = []panel{

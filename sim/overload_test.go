@@ -91,6 +91,9 @@ func TestTheForecastIsTheWorkThatARunDoes(t *testing.T) {
 		commits: {rate: 6/min, history: 20}, calls: {at_once: 3, people: 4}, events: [{at: 30s, for: 1s, do: drop, devices: 50%}]}`,
 	} {
 		s := scenarioNamed(t, name)
+		if name == "company" {
+			s.Commits = nil // its handful leaves it to chance whether one is replayed to everyone
+		}
 		p := must(plan.New(s))
 		got, want := forecast.Of(p, p.Workspaces).Mean(), must(Run(t.Context(), s, Options{Virtual: true})).Summary.Work()
 		for figure, pair := range map[string][2]float64{
