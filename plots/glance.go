@@ -1,10 +1,12 @@
 package plots
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -16,6 +18,8 @@ type glance struct {
 	Strips []strip
 	Bands  []glanceBand
 	Ticks  []glanceTick
+	// Names are rows of the named events, whose widths are the room that each name has.
+	Names [][]glanceBand
 	// Onset is where the diagnosed trouble began.
 	Onset *glanceTick
 }
@@ -71,6 +75,7 @@ func newGlance(t timeline, s results.Summary) (g glance) {
 			g.Bands = append(g.Bands, glanceBand{e.Label, place(e.Start), max(place(e.End)-place(e.Start), 0.4), e.Fault})
 		}
 	}
+	g.Names = nameRows(t.events, to, place)
 	step := math.Pow(10, math.Floor(math.Log10(max((to-from)/6, 1))))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if (to-from)/step > 6 {
@@ -115,4 +120,25 @@ func (s *strip) add(cv curve, class string, place, height func(float64) float64)
 		drawing = true
 	}
 	s.Lines = append(s.Lines, stripLine{cv.label, class, path.String()})
+}
+
+// nameRows puts each name where its event starts, in the first row that has room. On a narrow page a name is cut off where the next begins.
+func nameRows(events []results.Event, to float64, place func(float64) float64) (rows [][]glanceBand) {
+	const perLetter = 0.9 // of the width of a page on a desktop
+	width := func(name string) float64 { return perLetter * float64(utf8.RuneCountInString(name)+2) }
+	for _, e := range slices.SortedStableFunc(slices.Values(events), func(a, b results.Event) int { return cmp.Compare(a.Start, b.Start) }) {
+		if e.Name == "" || e.Start >= to {
+			continue
+		}
+		left := max(min(place(e.Start), 100-width(e.Name)), 0)
+		i := slices.IndexFunc(rows, func(row []glanceBand) bool { return row[len(row)-1].Left+width(row[len(row)-1].Label) <= left })
+		if i < 0 {
+			i, rows = len(rows), append(rows, nil)
+		} else {
+			last := &rows[i][len(rows[i])-1]
+			last.Width = left - last.Left
+		}
+		rows[i] = append(rows[i], glanceBand{Label: e.Name, Left: left, Width: 100 - left})
+	}
+	return rows[:min(len(rows), maxLanes)]
 }
