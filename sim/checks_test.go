@@ -179,7 +179,7 @@ func TestTheTableOfProbesInBothProfiles(t *testing.T) {
 	}
 	for profile, want := range map[string][]string{"reference": nil, "wealdrelay": release} {
 		r := runNamed(t, "shared-queue", Options{Virtual: true, Target: Target{HubProfile: profile}, tamper: narrowed(nil)})
-		if got := cellsOf(r); len(r.Summary.Cells) != 42 || !slices.Equal(got, want) {
+		if got := cellsOf(r); len(r.Summary.Cells) != 45 || !slices.Equal(got, want) {
 			t.Errorf("of its %d cells, the %s profile has these:\n%s", len(r.Summary.Cells), profile, strings.Join(got, "\n"))
 		}
 		for _, c := range r.Summary.Cells {
