@@ -17,12 +17,12 @@ import (
 const withFiles = "{duration: 6s, population: {devices: 8}, files: {rate: 12/min, size: 3000, readers: 50%}}"
 
 var brokenForFiles = []brokenHub{
-	{"a file is cut short", results.FilesArriveWhole, withFiles, serving(truncated)},
-	{"a byte of a file is flipped", results.FilesArriveWhole, withFiles, serving(flipped)},
-	{"a file has a byte too many", results.FilesArriveWhole, withFiles, serving(padded)},
-	{"another file is served", results.FilesArriveWhole, withFiles, serving(swapped)},
-	{"a file is lost", results.FilesArriveWhole, withFiles, serving(lost)},
-	{"a file that nobody reads is altered", results.FilesArriveWhole, "{duration: 6s, files: {size: 3000, readers: 0%}}", serving(flipped)},
+	{"a file is cut short", results.FilesArriveWhole, withFiles, serving(truncatedFile)},
+	{"a byte of a file is flipped", results.FilesArriveWhole, withFiles, serving(flippedFile)},
+	{"a file has a byte too many", results.FilesArriveWhole, withFiles, serving(paddedFile)},
+	{"another file is served", results.FilesArriveWhole, withFiles, serving(swappedFile)},
+	{"a file is lost", results.FilesArriveWhole, withFiles, serving(lostFile)},
+	{"a file that nobody reads is altered", results.FilesArriveWhole, "{duration: 6s, files: {size: 3000, readers: 0%}}", serving(flippedFile)},
 	{"no upload is taken", results.FilesArriveWhole, withFiles, func(cfg *virtual.Config) {
 		cfg.Hub.Files = &changedFiles{FileStore: files.NewMemory(), refuses: func() bool { return true }}
 	}},
@@ -43,12 +43,12 @@ var brokenForFiles = []brokenHub{
 // A spoiler returns what is served in place of a file, or nil if nothing is. other is the first file that was stored.
 type spoiler func(file, other []byte) []byte
 
-func truncated(file, _ []byte) []byte { return file[:len(file)-1] }
-func padded(file, _ []byte) []byte    { return append(file, 0) }
-func swapped(_, other []byte) []byte  { return other }
-func lost(_, _ []byte) []byte         { return nil }
+func truncatedFile(file, _ []byte) []byte { return file[:len(file)-1] }
+func paddedFile(file, _ []byte) []byte    { return append(file, 0) }
+func swappedFile(_, other []byte) []byte  { return other }
+func lostFile(_, _ []byte) []byte         { return nil }
 
-func flipped(file, _ []byte) []byte {
+func flippedFile(file, _ []byte) []byte {
 	file[len(file)/2] ^= 1
 	return file
 }

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -118,6 +119,21 @@ func TestFilesGoOnlyWhereTheUserAllows(t *testing.T) {
 			}
 			if len(failures(r)) > 0 || requests.Load() != c.requests || !strings.Contains(summary, c.refusal) || strings.Contains(summary, "sig=") {
 				t.Errorf("the storage got %d requests, and the run is %s: %q", requests.Load(), r.Summary.Verdict, r.Summary.Reasons)
+			}
+		})
+	}
+}
+
+func TestRealRelayKeepsFilesWhole(t *testing.T) {
+	for name, storage := range map[string]string{"in a folder": "", "in MinIO": os.Getenv("MINIO_BIN")} {
+		t.Run(name, func(t *testing.T) {
+			if storage == "" && name == "in MinIO" {
+				t.Skip("MINIO_BIN does not name a MinIO server")
+			}
+			r := runText(t, Options{Target: Target{RelayBin: realRelay(t), StorageBin: storage}},
+				"{duration: 3s, population: {devices: 4}, files: {size: 1000}, events: [{at: 0s, do: file-burst, count: 1, size: 65MiB}]}")
+			if c := checkNamed(r, results.FilesArriveWhole); c.Verdict != results.Pass || (r.Summary.Storage != nil) != (storage != "") {
+				t.Errorf("the check is %s (%s), and the storage used %+v", c.Verdict, c.Detail, r.Summary.Storage)
 			}
 		})
 	}

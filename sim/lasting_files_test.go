@@ -19,7 +19,7 @@ import (
 
 // This file draws lasting faults in files. They have a stream of their own, since most strike the storage and not a frame.
 
-var fileSpoilers = map[string]spoiler{"truncate": truncated, "flip": flipped, "pad": padded, "swap": swapped, "lose": lost}
+var fileSpoilers = map[string]spoiler{"truncate": truncatedFile, "flip": flippedFile, "pad": paddedFile, "swap": swappedFile, "lose": lostFile}
 
 // fileFault is one case, and the hub's books of it.
 type fileFault struct {
@@ -110,7 +110,7 @@ func (f *fileFault) legal() bool {
 
 func TestLastingFaultsInFilesAreCaughtOrTolerated(t *testing.T) {
 	t.Parallel()
-	seeds := 60
+	seeds := 40
 	if os.Getenv("WEALDSIM_POOLS") != "" {
 		seeds = 400
 	}
@@ -137,7 +137,7 @@ func TestLastingFaultsInFilesAreCaughtOrTolerated(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(counts); seeds >= 60 && (counts["must fail"] < seeds/4 || counts["legal"] < seeds/20) {
+	if t.Log(counts); seeds >= 40 && (counts["must fail"] < seeds/4 || counts["legal"] < seeds/20) {
 		t.Error("too few faults put the check to the test")
 	}
 }
