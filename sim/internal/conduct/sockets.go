@@ -72,7 +72,8 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 		stage = Starting
 	}
 	s.Report.Stage(stage, 0, 0)
-	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret, func(done, of int) { s.Report.Stage(Seeding, done, of) })
+	progress := &target.Progress{Seeded: func(done, of int) { s.Report.Stage(Seeding, done, of) }, Warn: s.Warn}
+	t, err := target.Open(ctx, s.Target, rec.Plan, workspaces, secret, progress)
 	if err != nil {
 		rec.Clues.Logs = target.LogsOf(err)
 		return err

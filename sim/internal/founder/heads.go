@@ -7,10 +7,10 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// One connection asks about headsAtOnce groups for mostRounds at most, which stays within its 600 RECON a minute.
+// One connection asks about headsAtOnce groups for mostRounds at most, and once more about each, within its 600 RECON a minute.
 const (
 	headsAtOnce = 48
-	mostRounds  = 12
+	mostRounds  = 11
 	// cuts is into how many ranges a round divides what is left. A relay may answer each with 8, of the 1,024 in a message.
 	cuts = 64
 )

@@ -26,7 +26,23 @@ type page struct {
 	Digest  wire.ID
 	Tenants []tenant
 	// Heads are those of the pool's groups, by index, when each was last read.
-	Heads []uint64
+	Heads     []uint64
+	Histories []history
+}
+
+// readPage also takes a page of the first format, which ends before Histories.
+func readPage(stored []byte) (p page, ok bool) {
+	if wire.Unmarshal(stored, &p) == nil {
+		return p, true
+	}
+	var first struct {
+		_       struct{} `cbor:",toarray"`
+		Digest  wire.ID
+		Tenants []tenant
+		Heads   []uint64
+	}
+	err := wire.Unmarshal(stored, &first)
+	return page{Digest: first.Digest, Tenants: first.Tenants, Heads: first.Heads}, err == nil
 }
 
 // ledger is the workspace as one connection found it.
@@ -90,8 +106,7 @@ func (l *ledger) read(ctx context.Context) (err error) {
 			return err
 		}
 		for _, e := range l.pushed {
-			var p page
-			if wire.Unmarshal(e.CT, &p) == nil && p.Digest == l.state.Head.Digest {
+			if p, ok := readPage(e.CT); ok && p.Digest == l.state.Head.Digest {
 				l.page = p
 				return nil
 			}

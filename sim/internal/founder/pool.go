@@ -26,13 +26,16 @@ const (
 // Pool is the secret from which the ids of the pool's groups are derived.
 func (k Key) Pool() presence.Secret { return presence.Secret(k.derive("pool")) }
 
-// pickGroups chooses n groups that no tenant has, makes those that are new, and reads their heads. It takes those of the runs
+// pickGroups chooses n groups that have neither a tenant nor a history, makes those that are new, and reads their heads. It takes those of the runs
 // that are being dropped last, since the relay may still be storing what they sent.
 func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []tenant) ([]placement.Slot, error) {
 	taken, unsettled := groupsOf(l.page.Tenants), groupsOf(dropped)
+	for _, h := range l.page.Histories {
+		taken[h.Group] = true
+	}
 	size := max(poolSize, len(l.page.Heads), n+len(taken))
 	if size > MaxGroups {
-		return nil, final{fmt.Errorf("this run needs %s groups and runs that are still going have %s, and the relay's ceiling is %s",
+		return nil, final{fmt.Errorf("this run needs %s groups and histories and runs that are still going have %s, and the relay's ceiling is %s",
 			words.Count(n), words.Count(len(taken)), words.Count(wire.MaxWorkspaceGroups))}
 	}
 	heads := append(l.page.Heads, make([]uint64, size-len(l.page.Heads))...)

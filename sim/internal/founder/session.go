@@ -45,12 +45,19 @@ type session struct {
 	Conn
 	// now is the relay's clock at the handshake, in ms.
 	now uint64
+	// guarded says that the relay lets in only the keys of an access set.
+	guarded bool
 	// pushed are the envelopes that came ahead of an answer.
 	pushed []wire.Envelope
 }
 
 // signIn connects as the founder. The relay makes those of the named groups that it does not know yet.
 func signIn(ctx context.Context, dial Dial, key Key, groups ...wire.ID) (*session, error) {
+	// The ledger's group picks the workspace.
+	return signInAs(ctx, dial, key.root(), append([]wire.ID{key.ledgerGroup()}, groups...))
+}
+
+func signInAs(ctx context.Context, dial Dial, key *presence.Key, groups []wire.ID) (*session, error) {
 	conn, err := dial(ctx)
 	if err != nil {
 		return nil, err
@@ -63,9 +70,9 @@ func signIn(ctx context.Context, dial Dial, key Key, groups ...wire.ID) (*sessio
 	return s, nil
 }
 
-func (s *session) shakeHands(ctx context.Context, key Key, groups []wire.ID) error {
-	// Every release speaks version 1, which has all that a founder needs. The ledger's group picks the workspace.
-	connect := wire.Connect{Version: 1, Groups: append([]wire.ID{key.ledgerGroup()}, groups...), Clock: uint64(time.Now().UnixMilli())}
+func (s *session) shakeHands(ctx context.Context, key *presence.Key, groups []wire.ID) error {
+	// Every release speaks version 1, which has all that a founder needs.
+	connect := wire.Connect{Version: 1, Groups: groups, Clock: uint64(time.Now().UnixMilli())}
 	ack, err := ask[wire.ConnectAck](ctx, s, connect)
 	if err != nil {
 		return err
@@ -75,8 +82,8 @@ func (s *session) shakeHands(ctx context.Context, key Key, groups []wire.ID) err
 	if err != nil {
 		return err
 	}
-	root := key.root()
-	_, err = ask[wire.AuthAck](ctx, s, wire.Auth{Key: root.Public(), Signature: presence.Ed25519{}.Sign(root, challenge.Challenge)})
+	admitted, err := ask[wire.AuthAck](ctx, s, wire.Auth{Key: key.Public(), Signature: presence.Ed25519{}.Sign(key, challenge.Challenge)})
+	s.guarded = admitted.Enforced != 0
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/placement"
+	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -41,6 +42,8 @@ type Stay struct {
 	id [16]byte
 	// asked says that a set with the run's devices has been sent, and in that the relay accepted it.
 	asked, in bool
+	// aged are those of its groups that hold a past.
+	aged []*agedGroup
 }
 
 // Party is what a run brings.
@@ -50,27 +53,38 @@ type Party struct {
 	Groups  int
 	// Longest is how long it can take. A run on another machine takes it for killed after that.
 	Longest time.Duration
+	// Pasts are what its groups are to hold beforehand, in their order. If any is not empty, Writing is told
+	// what the relay lacks of them: before any of that is sent, and again as it shrinks.
+	Pasts   []plan.Past
+	Writing func(Missing)
 }
 
-// Enter lets the devices in, and drops those of runs that have ended without leaving. It returns the run's groups, and remarks for its result.
+// Enter writes what is missing of the history, lets the devices in, and drops those of runs that have ended without leaving.
+// It returns the run's groups, and remarks for its result.
 func (s *Stay) Enter(ctx context.Context, p Party) (slots []placement.Slot, remarks []string, err error) {
 	rand.Read(s.id[:])
 	staying.Store(s.id, true)
+	droppedFirst, err := s.age(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
 	err = s.amend(ctx, func(l *ledger) error {
-		_, dropped := s.makeRoom(l)
+		there, dropped := s.makeRoom(l)
+		if !there && len(s.aged) > 0 {
+			return final{errPutOut}
+		}
+		dropped = append(dropped, droppedFirst...)
 		others := l.page.Tenants
 		remarks = slices.Concat(slices.Repeat([]string{keptRemark}, len(others)), slices.Repeat([]string{droppedRemark}, len(dropped)))
 		if err := checkRoom(len(p.Devices), others, l.now); err != nil {
 			return final{err}
 		}
-		slots, err = l.pickGroups(ctx, s.Dial, p.Groups, dropped)
+		slots, err = l.pickGroups(ctx, s.Dial, p.Groups-len(s.aged), dropped)
 		if err != nil {
 			return err
 		}
-		mine := tenant{ID: s.id, Machine: s.Key.machine(), Process: int32(os.Getpid()), Until: l.now + uint64(p.Longest.Milliseconds())}
-		for _, key := range p.Devices {
-			mine.Entries = append(mine.Entries, wire.EntryHash(key, l.state.Salt))
-		}
+		slots = s.slots(slots)
+		mine := s.tenant(l, p.Devices, p.Longest)
 		for _, slot := range slots {
 			mine.Groups = append(mine.Groups, slot.Index)
 		}
@@ -79,6 +93,15 @@ func (s *Stay) Enter(ctx context.Context, p Party) (slots []placement.Slot, rema
 	})
 	s.in = err == nil
 	return slots, remarks, err
+}
+
+// tenant is the run with those devices, due to end within that time. It has no groups yet.
+func (s *Stay) tenant(l *ledger, devices []wire.ID, longest time.Duration) tenant {
+	t := tenant{ID: s.id, Machine: s.Key.machine(), Process: int32(os.Getpid()), Until: l.now + uint64(longest.Milliseconds())}
+	for _, key := range devices {
+		t.Entries = append(t.Entries, wire.EntryHash(key, l.state.Salt))
+	}
+	return t
 }
 
 // Leave takes the run's devices out. Call it even if Enter failed, since the relay may have accepted a set without being heard to.
@@ -104,7 +127,7 @@ func (s *Stay) Leave(ctx context.Context) error {
 	return err
 }
 
-// makeRoom takes this run off the page, if it is there, and every run that is over.
+// makeRoom takes this run off the page, if it is there, and every run that is over. It notes how far the run's histories have come.
 func (s *Stay) makeRoom(l *ledger) (there bool, dropped []tenant) {
 	var kept []tenant
 	here := s.Key.machine()
@@ -112,6 +135,7 @@ func (s *Stay) makeRoom(l *ledger) (there bool, dropped []tenant) {
 		switch {
 		case t.ID == s.id:
 			there = true
+			l.note(s.aged)
 		case t.over(here, l.now):
 			dropped = append(dropped, t)
 		default:

@@ -50,7 +50,9 @@ type Past struct {
 	Mix
 	// Retention has removed the envelopes with seqs up to Removed. The group holds every one from there to Last, inclusive.
 	Removed, Last uint64
-	// Span is the time over which those were written, evenly. It ends with the start of the run.
+	// Unknown is how many more follow Last whose hashes cannot be derived. Only a history that was written over the protocol has any.
+	Unknown uint64
+	// Span is the time over which all those were written, evenly. It ends with the start of the run.
 	Span time.Duration
 	// Commits have the seqs from 0 on.
 	Commits int
@@ -78,7 +80,7 @@ func (p Past) Bytes() int64 {
 
 // Ago is how long before the run the envelope with that seq was written.
 func (p Past) Ago(seq uint64) time.Duration {
-	return time.Duration(float64(p.Span) * float64(p.Last-seq) / float64(max(p.Envelopes(), 1)))
+	return time.Duration(float64(p.Span) * float64(p.Last+p.Unknown-seq) / float64(max(p.Last+p.Unknown-p.Removed, 1)))
 }
 
 // Since is the seq of the oldest envelope that was written less than that long before the run.
@@ -86,7 +88,8 @@ func (p Past) Since(ago time.Duration) uint64 {
 	if ago >= p.Span {
 		return p.First()
 	}
-	return p.Last + 1 - uint64(math.Ceil(float64(p.Envelopes())*float64(ago)/float64(p.Span)))
+	end := p.Last + p.Unknown
+	return end + 1 - uint64(math.Ceil(float64(end-p.Removed)*float64(ago)/float64(p.Span)))
 }
 
 // Holdings are the totals of what a relay stores. They are not rounded to whole rows.
@@ -106,7 +109,7 @@ type pace struct{ groups, envelopes, attestations, files float64 }
 // paces has one for each group of a workspace of the population. Files go where envelopes go, or to the root if nobody writes.
 func (p *Plan) paces(w Workspace) []pace {
 	s, paces, written := p.Scenario, slices.Repeat([]pace{{groups: 1}}, w.Groups), 0.0
-	for g, rate := range p.writeRates(w) {
+	for g, rate := range p.WriteRates(w) {
 		paces[g].envelopes, written = rate, written+rate
 	}
 	if a := s.Attestations; a != nil {

@@ -34,7 +34,7 @@ type guests struct {
 	plan       *plan.Plan
 	workspaces []plan.Workspace
 	secret     presence.Secret
-	seeded     Seeded
+	progress   *Progress
 }
 
 // keys are those of a workspace's devices and groups.

@@ -17,6 +17,10 @@ import (
 // overrun is how much longer than planned a run may take, before a run on another machine takes it for killed.
 const overrun = 15 * time.Minute
 
+// StaysWithKey says what no run and no cleanup can take off a relay that was founded by key.
+const StaysWithKey = "on a relay that was founded by key, every group, envelope, commit, file and old access set stays, and so does any history. " +
+	"Only the devices are taken out again, and only a new database and storage remove the rest."
+
 // keyHolder is the way in by the founder's key. All of the plan's workspaces become groups of the relay's one workspace.
 type keyHolder struct {
 	stay   founder.Stay
@@ -30,8 +34,6 @@ func (s Spec) checkKey(sc scenarios.Scenario) error {
 		return errors.New("--key needs exactly one --target: the running relay that the key founded")
 	case s.DatabaseURL != "":
 		return errors.New("give either --key or --database-url, not both: each is a way to let the devices in")
-	case plan.HasPast(sc):
-		return errors.New("history is written to the relay's database, so it needs --database-url in place of --key")
 	}
 	p, err := plan.New(sc)
 	if err != nil {
@@ -91,6 +93,11 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 			party.Devices = append(party.Devices, members[i].Public())
 		}
 	}
+	for _, w := range run.workspaces {
+		party.Pasts = append(party.Pasts, run.plan.Pasts(w)...)
+	}
+	party.Writing = run.followWriting()
+	run.progress.warn("What this run writes is there for good: " + StaysWithKey)
 	slots, remarks, err := k.stay.Enter(ctx, party)
 	if err != nil {
 		return fmt.Errorf("cannot admit the devices with --key: %w", err)

@@ -132,7 +132,28 @@ func (d *database) admit(ctx context.Context, run guests) error {
 	}
 	d.pulse = pulse{config: d.config, run: d.run, workspace: d.name(run.workspaces[0].Index)}
 	d.pulse.start(conn, d.tick)
+	if !plan.HasPast(run.plan.Scenario) {
+		return nil
+	}
+	if err := d.settle(ctx); err != nil {
+		return fmt.Errorf("cannot vacuum the history: %w", err)
+	}
 	return nil
+}
+
+// settle does now what PostgreSQL would have done long ago for a real history. Left to itself it would do so during the load,
+// and until then the relay's reads of the index would each go to the table too.
+func (d *database) settle(ctx context.Context) error {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	_, err = conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
+	if err == nil && d.throwaway {
+		_, err = conn.Exec(ctx, `checkpoint`)
+	}
+	return err
 }
 
 // insert writes only to tables and columns that every release has.

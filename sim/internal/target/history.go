@@ -3,13 +3,17 @@ package target
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/zeebo/blake3"
 
+	"wealdsim/internal/words"
+	"wealdsim/sim/internal/founder"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/store"
 	"wealdsim/sim/internal/traffic/commits"
@@ -17,14 +21,66 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// Seeded is told how many of the envelopes and commits that stand for a relay's past have been written. It may be nil.
-type Seeded func(done, of int)
+// Progress is told how the opening of a target goes. It may be nil.
+type Progress struct {
+	// Seeded is told how many of the envelopes and commits that stand for a relay's past have been written.
+	Seeded func(done, of int)
+	// Warn, if set, is told what the user should know before anything is written.
+	Warn func(string)
+}
 
-// report tells the progress of the history, if anybody listens.
-func (g guests) report(done, of int) {
-	if g.seeded != nil {
-		g.seeded(done, of)
+func (p *Progress) seeded(done, of int) {
+	if p != nil {
+		p.Seeded(done, of)
 	}
+}
+
+func (p *Progress) warn(text string) {
+	if p != nil && p.Warn != nil {
+		p.Warn(text)
+	}
+}
+
+// followWriting returns what says how long a history takes to write over the protocol, and then shows its progress.
+func (g guests) followWriting() func(founder.Missing) {
+	of := -1
+	return func(m founder.Missing) {
+		switch {
+		case of >= 0:
+			g.progress.seeded(of-m.Rows(), of)
+			return
+		case m.Rows() == 0:
+			g.progress.warn("The relay holds this history already, from an earlier run.")
+		default:
+			g.progress.warn(fmt.Sprintf("The relay lacks %s envelopes and %s commits (%s) of the history. Writing them takes about %s, "+
+				"if it stores %d a second, and they stay there for good. Later runs use them again, and go on from where Ctrl-C stops this one.",
+				words.Count(m.Envelopes), words.Count(m.Commits), words.Bytes(m.Bytes), max(m.Takes().Round(time.Second), time.Second), founder.AssumedRate))
+		}
+		of = m.Rows()
+	}
+}
+
+// A seeded row takes its ciphertext and about rowOverhead more, in PostgreSQL's tables and indexes. Its log takes up to logRoom.
+const rowOverhead, logRoom = 600, 2 << 30
+
+// checkRoom refuses a history that would not fit into a database with that many bytes free.
+func (g guests) checkRoom(free uint64) error {
+	envelopes, commits, bytes := g.plan.Stored(g.workspaces)
+	tables := bytes + bytes/8 + int64(envelopes+commits)*rowOverhead
+	if need := tables + min(tables, logRoom); need > int64(free) {
+		return fmt.Errorf("the history needs about %s for PostgreSQL, and the temporary folder has %s free; "+
+			"lower age, set retention, or point TMPDIR at a larger disk", words.Bytes(need), words.Bytes(int64(free)))
+	}
+	return nil
+}
+
+// checkDisk does so for the database that the run is about to start.
+func (t *Target) checkDisk(ctx context.Context, g guests) error {
+	usage, err := disk.UsageWithContext(ctx, t.dir)
+	if err != nil {
+		return err
+	}
+	return g.checkRoom(usage.Free)
 }
 
 // ageStore makes a hub's folder, and puts the scenario's history into its store before the hub opens it.
@@ -33,11 +89,11 @@ func ageStore(ctx context.Context, dir string, g guests) error {
 	if err != nil || !plan.HasPast(g.plan.Scenario) {
 		return err
 	}
-	disk, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
+	stored, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
 	if err != nil {
 		return err
 	}
-	return errors.Join(store.Fill(ctx, disk, g.plan, g.workspaces, g.secret, time.Now(), g.report), disk.Close())
+	return errors.Join(store.Fill(ctx, stored, g.plan, g.workspaces, g.secret, time.Now(), g.progress.seeded), stored.Close())
 }
 
 // ageDatabase writes the scenario's history into a relay's tables, in pieces that are quick to write, so that progress shows.
@@ -53,7 +109,7 @@ func ageDatabase(ctx context.Context, tx pgx.Tx, g guests) error {
 				return err
 			}
 			done += count
-			g.report(done, allEnvelopes+allCommits)
+			g.progress.seeded(done, allEnvelopes+allCommits)
 		}
 		return nil
 	}

@@ -33,7 +33,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 	}
 	for i := range hubs {
 		dir := filepath.Join(t.dir, "hub"+strconv.Itoa(i))
-		mine := guests{plan: all.plan, secret: all.secret, seeded: all.seeded}
+		mine := guests{plan: all.plan, secret: all.secret, progress: all.progress}
 		for _, w := range all.workspaces {
 			if w.Index%hubs == i {
 				mine.workspaces = append(mine.workspaces, w)

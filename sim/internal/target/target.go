@@ -47,9 +47,9 @@ type Target struct {
 }
 
 // Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.
-func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret, seeded Seeded) (t *Target, err error) {
+func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret, progress *Progress) (t *Target, err error) {
 	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
-	if err := t.open(ctx, guests{p, workspaces, secret, seeded}); err != nil {
+	if err := t.open(ctx, guests{p, workspaces, secret, progress}); err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted before the load began")
 		}
@@ -77,6 +77,11 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
 		// This comes before a relay is started there, since that would migrate the database.
 		if err := refuseStrangers(ctx, cfg, spec.ShareDatabase); err != nil {
+			return err
+		}
+	}
+	if spec.RelayBin != "" && databaseURL == "" {
+		if err := t.checkDisk(ctx, g); err != nil {
 			return err
 		}
 	}
