@@ -18,6 +18,9 @@ const (
 	// outgrown writes 600 envelopes, which push as many old ones out of the window of reconciliation.
 	outgrown = "{duration: 12s, population: {devices: 4, history: 100000}, writers: {share: 50%, rate: 25/s, size: 200}, " +
 		"events: [{at: 8s, do: restart-relay}]}"
+	// longLived holds the seqs from 300,001 to 600,000, which is three times what reconciliation sees.
+	longLived = "{duration: 12s, age: 14d, retention: 7d, population: {devices: 4}, writers: {share: 100%, rate: 25/min, size: 140}, " +
+		"commits: {rate: 0.1/h}, events: [{at: 8s, do: restart-relay}]}"
 	resending            = "{duration: 40s, population: {devices: 4}, events: [{at: 0s, do: probe-trace}]}"
 	restartedWithCommits = "{duration: 12s, population: {devices: 4}, writers: {share: 0%}, commits: {rate: 1/s, history: 5}, " +
 		"events: [{at: 8s, do: restart-relay}]}"
@@ -40,6 +43,10 @@ var brokenInStorage = []brokenHub{
 	{"a restart loses the bodies of the run's latest envelopes", results.HistoryIsKept, restartedYoung, damages(emptied, 390, 395)},
 	{"a restart deletes the oldest envelope, which reconciliation no longer sees", results.HistoryIsKept, outgrown, damages(deleted, 1, 1)},
 	{"a restart deletes another that reconciliation no longer sees", results.HistoryIsKept, outgrown, damages(deleted, 300, 300)},
+	{"a restart deletes the oldest envelope that retention kept", results.HistoryIsKept, longLived, damages(deleted, 300_001, 300_001)},
+	{"a restart deletes a fiftieth of a long history, far back", results.HistoryIsKept, longLived, damages(deleted, 400_000, 406_000)},
+	{"a restart deletes all that reconciliation no longer sees", results.HistoryIsKept, longLived, damages(deleted, 300_001, 500_000)},
+	{"a restart deletes one recent row of a long history", results.HistoryIsKept, longLived, damages(deleted, 555_555, 555_555)},
 	{"a restart loses the oldest commit", results.HistoryIsKept, restartedWithCommits, damages(deleted, 1, 1)},
 	{"a restart loses a commit of the run", results.HistoryIsKept, restartedWithCommits, damages(deleted, 7, 7)},
 

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +78,12 @@ func parseChecks(texts []string) (names []results.CheckName, err error) {
 }
 
 func addEngine(cmd *cobra.Command, opts *sim.Options) {
-	opts.Warn = func(text string) { terminal.Lines(os.Stderr, text) }
+	var said sync.Map // so that a command which makes many runs says each thing once
+	opts.Warn = func(text string) {
+		if _, again := said.LoadOrStore(text, true); !again {
+			terminal.Lines(os.Stderr, text)
+		}
+	}
 	cmd.Flags().BoolVar(&opts.Virtual, "virtual", false, "run in virtual time, with no sockets; every figure is then modelled")
 	cmd.Flags().StringVar(&opts.Calibration, "calibration", "",
 		"give the virtual relay the costs from a capacity search's `DIR`, or wealdrelay-0.1.27 (default: it takes no time)")

@@ -56,6 +56,8 @@ func TestFoundAndThenRunKnowingOnlyTheAddressAndTheLog(t *testing.T) {
 	_ = interrupted.cmd.Process.Signal(os.Interrupt)
 	said += interrupted.exits(3, "Earlier runs that had left their devices").said()
 
+	said += wealdsim(t, with("cleanup"), way).exits(0, "taken out: 0", "Groups that stay: ", "only a new database").said()
+
 	_ = hub.cmd.Process.Signal(os.Interrupt)
 	hub.exits(0)
 	if again := startHub().said(); strings.Contains(again, "invite") {

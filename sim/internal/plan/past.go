@@ -22,6 +22,7 @@ const (
 	mostPastRows    = 20_000_000
 	mostPastCommits = 100_000
 	mostReplayBytes = 256 << 20
+	mostCommitBytes = 1 << 30 // in all groups, since a hub holds them in memory
 )
 
 // mixParts is the whole of which Mix.Attesting is a part.
@@ -222,7 +223,12 @@ func (p *Plan) checkAge() error {
 		return fmt.Errorf("age: %s leaves %s commits (%s) in each group, and the limit is %s commits or %s; lower age or commits.rate",
 			s.Aged(), words.Count(n), words.Bytes(int64(n*s.CommitSize())), words.Count(mostPastCommits), words.Bytes(int64(mostReplayBytes)))
 	}
-	if h := p.Growth()(s.Aged().D()); h.Rows() > mostPastRows {
+	h := p.Growth()(s.Aged().D())
+	if bytes := h.Commits * float64(s.CommitSize()); bytes > mostCommitBytes {
+		return fmt.Errorf("age: %s leaves %s of commits, and the limit is %s; lower age or commits.rate",
+			s.Aged(), words.Bytes(bytes), words.Bytes(int64(mostCommitBytes)))
+	}
+	if h.Rows() > mostPastRows {
 		return fmt.Errorf("age: %s leaves %s envelopes, %s attestations and %s commits, and the limit is %s in all; "+
 			"lower age or the rates, or set retention", s.Aged(), words.Count(int64(h.Envelopes)), words.Count(int64(h.Attestations)),
 			words.Count(int64(h.Commits)), words.Count(mostPastRows))
