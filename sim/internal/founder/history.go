@@ -73,7 +73,8 @@ func (l *ledger) pickHistories(pasts []plan.Past) ([]*agedGroup, error) {
 		mix, envelopes := mixOf(g.want), uint64(g.want.Envelopes())
 		i := slices.IndexFunc(free, func(h history) bool { return h.Mix == mix && h.Envelopes <= envelopes && h.Commits <= g.want.Commits })
 		if i >= 0 {
-			g.history, free = free[i], slices.Delete(free, i, i+1)
+			g.history = free[i]
+			free = slices.Delete(free, i, i+1)
 		} else {
 			g.history, l.page.Heads = history{Group: len(l.page.Heads), Mix: mix}, append(l.page.Heads, 0)
 		}

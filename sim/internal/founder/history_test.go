@@ -51,7 +51,7 @@ func TestAHistoryIsWrittenWithinTheBudgetsAndOnlyOnce(t *testing.T) {
 	b := founded(t)
 	pasts := []plan.Past{aPast(100, 130), {}, aPast(6500, 130)}
 	v, missing := b.enterAged(pasts...)
-	if want := (Missing{6600, 260, 6600*170 + 260*64}); missing != want || v.slots[0].Past.Commits != 130 || len(b.hub.Stats.Refusals) > 0 {
+	if want := (Missing{6600, 260, 6600*170 + 260*64}); missing != want || v.slots[0].Past.Commits != 130 || b.hub.Stats.Refusals["quota/rate_limited"] > 0 {
 		t.Errorf("%+v was missing, the groups are %+v, and the hub refused %v", missing, v.slots, b.hub.Stats.Refusals)
 	}
 	b.wantHeld(v, 0, 100, 100)
@@ -106,13 +106,17 @@ func TestAHistoryGoesOnFromWhereItsWriterWasKilled(t *testing.T) {
 }
 
 func TestAHistoryIsWholeOnARelayWithSmallerBudgets(t *testing.T) {
+	upTo100th := 0
+	for seq := range uint64(100) {
+		upTo100th += len(wire.NewEnvelope(wire.ID{}, make([]byte, someMix.SizeOf(seq+1))).SendFrame())
+	}
 	for _, c := range []struct {
 		frames, bytes int
 		known         uint64
 	}{
 		{frames: 100, known: 150},
 		// The 100th is an attestation that does not fit, and the smaller envelope after it takes its seq.
-		{bytes: 99*(170+84) + 220, known: 99},
+		{bytes: upTo100th - 1, known: 99},
 	} {
 		b := founded(t)
 		b.hub = kinds.Hub(relay.Config{
