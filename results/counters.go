@@ -18,6 +18,9 @@ const (
 	HandshakesUnderLoad    Counter = "handshakes_under_load"
 	SubscriptionsUnderLoad Counter = "subscriptions_under_load"
 	ReplaysUnderLoad       Counter = "replays_under_load"
+	ReconRounds            Counter = "recon_rounds"
+	ReconRows              Counter = "recon_rows"
+	ReconRowsUnderLoad     Counter = "recon_rows_under_load"
 	EnvelopesWithheld      Counter = "envelopes_withheld"
 	FramesWithheld         Counter = "frames_withheld"
 	Refusals               Counter = "refusals"
@@ -107,7 +110,11 @@ var counterSpecs = func() []CounterSpec {
 		{Counter: SubscriptionsUnderLoad, Means: "Subscriptions made during the load.", Role: Queries, makes: subscriptionWork},
 		{Counter: ReplaysUnderLoad, Means: "Stored frames that subscriptions brought during the load.", makes: replayWork},
 		{Counter: Refusals, Means: "Errors with which the relay answered the population's requests."},
-	}, connectSpecs())
+	}, connectSpecs(), []CounterSpec{
+		{Counter: ReconRounds, Means: "RECON requests that the relay answered."},
+		{Counter: ReconRows, Means: "Stored envelopes that those requests covered: for each, its group's newest 100,000 at most."},
+		{Counter: ReconRowsUnderLoad, Means: "The part of recon_rows that fell during the load."},
+	})
 }()
 
 // CounterNames lists every counter.

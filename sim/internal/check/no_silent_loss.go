@@ -89,24 +89,25 @@ func (e *evidence) pushed(o envelopes.Strange) step {
 // A head that is too low tells a reader that it is up to date when it is not.
 func (c silentLoss) followHeads() {
 	highest := make([]*envelopes.Envelope, c.Groups.Len())
-	asked := map[int]*envelopes.Envelope{} // by device, which has one SUB out at a time
+	asked := map[observe.Subscribing]*envelopes.Envelope{}
 	observe.On(c.Stream, func(o envelopes.Accepted) {
 		if e := highest[o.Group]; e == nil || o.Seq > e.Seq {
 			highest[o.Group] = o.Envelope
 		}
 	})
 	observe.On(c.Stream, func(o observe.Subscribing) {
-		delete(asked, o.Device)
+		delete(asked, o)
 		if e := highest[o.Group]; e != nil {
-			asked[o.Device] = e
+			asked[o] = e
 		}
 	})
 	observe.On(c.Stream, func(o observe.Subscribed) {
-		if e := asked[o.Device]; e != nil && o.Head < e.Seq {
+		sub := observe.Subscribing{Device: o.Device, Group: o.Group}
+		if e := asked[sub]; e != nil && o.Head < e.Seq {
 			what := fmt.Sprintf("a SUB_ACK put the group's head at %d, after %s had been acknowledged", o.Head, e)
 			c.violated(o.Device, o.Group, what, append(e.Story(), c.now(o.Device, fmt.Sprintf("SUB_ACK with head %d", o.Head)))...)
 		}
-		delete(asked, o.Device)
+		delete(asked, sub)
 	})
 }
 

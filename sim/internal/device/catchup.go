@@ -9,19 +9,23 @@ import (
 )
 
 const (
-	// Against a log longer than the relay's window, reconciliation never settles.
+	// maxIdleRounds ends an exchange in which the relay keeps disputing a range and sends nothing new.
 	maxIdleRounds = 24
 	// maxLoose is how many envelopes beyond a gap a device holds before it asks whether the gap is real.
 	maxLoose = 1024
 )
 
-// group is what a device holds of one group.
+// group is what a device holds of one group, and how far it is in catching up there.
 type group struct {
 	// The device has everything below next. loose is what it has beyond a gap.
 	next  uint64
 	loose wire.Items
 	head  uint64 // from the last SUB_ACK
-	needs need
+	// needs is what must follow the work in hand, if busy says that there is any.
+	needs             need
+	busy, awaitingSub bool
+	// pinned says that the relay may list anything from next on, so that none of it is let go.
+	pinned, progressed bool
 }
 
 type need uint8
@@ -32,36 +36,45 @@ const (
 	subscribing // and then reconciling
 )
 
-// catchUp works on one group at a time, so that backfill cannot crowd the relay's replies out of the queue.
-type catchUp struct {
-	joined      []uint16 // the device's groups, as the workspace numbers them
-	groups      []group  // for each of joined
-	asks        []request
-	current     int // the group that is being worked on
-	requests    int // on this connection
-	busy        bool
-	wasReady    bool // this connection has caught up once
-	awaitingSub bool
-	progressed  bool
-	pinned      bool // the relay may list anything in the range under discussion, so none of it is let go
+// holdings outlast a device's connections.
+type holdings struct {
+	joined []uint16 // the device's groups, as the workspace numbers them
+	groups []group  // for each of joined
+	oldest []uint64 // for each of joined, if the device started bare
 }
+
+// catchUp is one connection's work on all of the device's groups at once, with one request outstanding for each.
+type catchUp struct {
+	asks         []request
+	subs, recons budget
+	requests     int32 // on this connection
+	working      int32 // groups that are busy
+	// backlog is the places in a queue that were taken by the stored frames which the device needed and has had, since it last
+	// waited for no answer. piled says that it has meanwhile had requests out for several groups at once.
+	backlog   int32
+	piled     bool
+	wasReady  bool  // this connection has caught up once
+	lastAsked int32 // the group of the newest request
+}
+
+func (d *Device) place(g int) int { return members.Place(d.joined, g) }
 
 // group returns nil if the device does not subscribe to it.
 func (d *Device) group(g int) *group {
-	if place := members.Place(d.joined, g); place >= 0 {
+	if place := d.place(g); place >= 0 {
 		return &d.groups[place]
 	}
 	return nil
 }
 
 // CaughtUp reports whether the device is connected and has nothing to fetch.
-func (d *Device) CaughtUp() bool { return d.state == online && !d.busy }
+func (d *Device) CaughtUp() bool { return d.state == online && d.working == 0 }
 
 // Settled reports whether the device is connected, and has caught up at least once on this connection.
 func (d *Device) Settled() bool { return d.state == online && d.wasReady }
 
 // Resubscribe sends another SUB for one of its groups, from where the device stands.
-func (d *Device) Resubscribe(g int) { d.want(d.group(g), subscribing) }
+func (d *Device) Resubscribe(g int) { d.want(g, subscribing) }
 
 // Head is the head of one of its groups in the newest answer to a SUB.
 func (d *Device) Head(g int) uint64 { return d.group(g).head }
@@ -70,52 +83,66 @@ func (d *Device) Head(g int) uint64 { return d.group(g).head }
 func (d *Device) Refetch(g int) {
 	state := d.group(g)
 	state.next, state.loose, state.head = d.home.Heads[g]+1, nil, 0
-	d.want(state, subscribing)
+	d.want(g, subscribing)
 }
 
 func (d *Device) subscribeAll() {
-	for i := range d.groups {
-		d.groups[i].needs = subscribing
+	for i, g := range d.joined {
+		d.groups[i].needs = nothing
+		d.Backfill(int(g), d.groups[i].next)
 	}
-	d.nextGroup()
-}
-
-func (d *Device) want(state *group, n need) {
-	state.needs = max(state.needs, n)
-	if d.CaughtUp() {
-		d.nextGroup()
-	}
-}
-
-func (d *Device) nextGroup() {
-	place := slices.IndexFunc(d.groups, func(g group) bool { return g.needs != nothing })
-	d.busy = place >= 0
-	if !d.busy {
+	if len(d.joined) == 0 {
 		d.ready()
-		return
 	}
-	g, state := int(d.joined[place]), &d.groups[place]
+}
+
+func (d *Device) want(g int, n need) {
+	state := d.group(g)
+	state.needs = max(state.needs, n)
+	if d.state == online && !state.busy {
+		d.work(g)
+	}
+}
+
+// work starts on what a group needs next, or else ends the work on it.
+func (d *Device) work(g int) {
+	state := d.group(g)
 	needs := state.needs
-	d.current, state.needs = g, nothing
-	if needs == reconciling {
-		d.reconcile(g)
-		return
+	state.needs = nothing
+	d.occupy(state, needs != nothing)
+	switch needs {
+	case subscribing:
+		d.Backfill(g, state.next)
+	case reconciling:
+		d.reconcile(g, false)
+	case nothing:
+		observe.Emit(d.home.Stream, observe.CaughtUp{Device: d.Index, Group: g})
+		if d.CaughtUp() {
+			d.ready()
+		}
 	}
-	d.subscribe(g, state.next)
 }
 
-// Backfill has a device that is caught up subscribe to one of its groups from an old seq, which brings some envelopes
-// from there on. It is caught up again once the relay has answered.
+func (d *Device) occupy(state *group, busy bool) {
+	if busy && !state.busy {
+		d.working++
+	} else if state.busy && !busy {
+		d.working--
+	}
+	state.busy = busy
+}
+
+// Backfill has a device subscribe from that seq to one of its groups, which brings some envelopes from there on.
+// The device must have caught up in that group, and has done so again once the relay has answered.
 func (d *Device) Backfill(g int, from uint64) {
-	d.busy, d.current = true, g
-	d.subscribe(g, from)
-}
-
-func (d *Device) subscribe(g int, from uint64) {
-	d.awaitingSub = true
-	d.requests++
-	observe.Emit(d.home.Stream, observe.Subscribing{Device: d.Index, Group: g})
-	d.send(wire.Sub{Group: d.home.Keys.Groups[g], From: from})
+	state := d.group(g)
+	d.occupy(state, true)
+	d.within(&d.subs, wire.SubBudget, func() {
+		d.count(&d.subs, g)
+		state.awaitingSub = true
+		observe.Emit(d.home.Stream, observe.Subscribing{Device: d.Index, Group: g})
+		d.send(wire.Sub{Group: d.home.Keys.Groups[g], From: from})
+	})
 }
 
 func (d *Device) subscribed(f wire.SubAck) {
@@ -124,37 +151,42 @@ func (d *Device) subscribed(f wire.SubAck) {
 	if g >= 0 && f.Head == 0 {
 		observe.Emit(d.home.Stream, observe.Notice{Device: d.Index, Group: g})
 		if state != nil {
-			d.want(state, subscribing)
+			d.want(g, subscribing)
 		}
 		return
 	}
-	if g != d.current || !d.awaitingSub {
+	if state == nil || !state.awaitingSub {
 		d.unasked("a SUB_ACK that no SUB asked for")
 		return
 	}
-	d.awaitingSub, state.head = false, f.Head
+	state.awaitingSub, state.head = false, f.Head
 	observe.Emit(d.home.Stream, observe.Subscribed{Device: d.Index, Group: g, Head: f.Head})
-	if f.Head <= state.next {
-		d.reconcile(g)
-		return
-	}
-	// Backfill follows. Describing the group before it is in would fetch it all twice.
-	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
-	d.Confirm(func(answered bool) {
-		if answered {
-			observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
-			d.reconcile(g)
-		}
-	})
+	d.reconcile(g, f.Head > state.next)
+	d.subs.answered(d.home.Clock.Now)
 }
 
-func (d *Device) reconcile(g int) {
+// opening describes all that the device holds of a group. A list has the relay push whatever it leaves out,
+// so while backfill is on its way there are only fingerprints, or the backlog would come twice.
+func (d *Device) opening(g int, backfilling bool) []wire.Range {
+	state, oldest := d.group(g), uint64(0)
+	if d.oldest != nil {
+		oldest = d.Oldest(g)
+	}
+	past := d.home.history(g)
+	below := past.describe(oldest, state.next, max(state.head, past.end-1))
+	if backfilling {
+		return append(below, wire.Range{Upper: wire.EndOfLog, Mode: wire.Fingerprinted, Fingerprint: state.loose.Fingerprint()})
+	}
+	return append(below, wire.Opening(1, state.loose)...)
+}
+
+func (d *Device) reconcile(g int, backfilling bool) {
 	state := d.group(g)
 	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
-	// A relay numbers envelopes as it commits them, so once this exchange settles, any gap below the newest held now is real.
-	from, upTo, idle := state.next, state.next, 0
+	// A relay numbers envelopes as it commits them, so once this exchange settles, any gap below one that it had by now is real.
+	from, stored, idle := state.next, state.head, 0
 	if n := len(state.loose); n > 0 {
-		upTo = state.loose[n-1].Seq + 1
+		stored = max(stored, state.loose[n-1].Seq)
 	}
 	var round func([]wire.Range)
 	round = func(incoming []wire.Range) {
@@ -163,62 +195,59 @@ func (d *Device) reconcile(g int) {
 		}
 		observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
 		idle++
-		if d.progressed {
-			idle, d.progressed = 0, false
+		if state.progressed {
+			idle, state.progressed = 0, false
 		}
-		reply, _, _ := wire.ClientAnswer(state.loose, incoming)
+		// What the relay disputes below the cursor it has lost, or no longer reconciles. The audit tells which.
+		reply, _, _ := wire.ClientAnswer(state.loose, wire.Beyond(from, incoming))
 		switch {
 		case wire.Settled(reply):
 		case idle < maxIdleRounds:
-			d.Ask(g, reply, round)
+			d.Page(g, reply, round)
 			return
 		default:
 			d.odd("Reconciliations that never settled, and were given up")
 		}
-		d.pinned = false
-		state.advance(upTo)
-		if state.needs == nothing {
-			observe.Emit(d.home.Stream, observe.CaughtUp{Device: d.Index, Group: g})
-		}
-		d.nextGroup()
+		state.pinned = false
+		d.advance(g, state, stored)
+		d.work(g)
 	}
-	d.pinned = true
-	d.Ask(g, wire.Opening(from, state.loose), round)
+	state.pinned = true
+	d.Page(g, d.opening(g, backfilling), round)
 }
 
 // Hold notes that the device has an envelope, so that catching up does not ask for it.
 func (d *Device) Hold(g int, item wire.Item) {
-	state, pinned := d.group(g), d.pinned && d.current == g
+	state := d.group(g)
 	if state == nil || item.Seq < state.next {
 		return
 	}
-	if item.Seq == state.next && len(state.loose) == 0 && !pinned {
+	if item.Seq == state.next && len(state.loose) == 0 && !state.pinned {
 		state.next++
+		d.home.history(g).passed(item)
 		return
 	}
 	i := state.loose.Index(item.Seq)
 	if i < len(state.loose) && state.loose[i].Seq == item.Seq {
 		return
 	}
-	state.loose, d.progressed = slices.Insert(state.loose, i, item), true
-	if pinned {
+	state.loose, state.progressed = slices.Insert(state.loose, i, item), true
+	if state.pinned {
 		return
 	}
-	state.advance(0)
-	if len(state.loose) > maxLoose && !d.busy {
-		d.want(state, reconciling)
+	d.advance(g, state, 0)
+	if len(state.loose) > maxLoose && !state.busy {
+		d.want(g, reconciling)
 	}
 }
 
-// advance moves next past upTo and past every envelope that then follows without a gap.
-func (g *group) advance(upTo uint64) {
-	g.next = max(g.next, upTo)
-	i := g.loose.Index(g.next)
-	for ; i < len(g.loose) && g.loose[i].Seq == g.next; i++ {
-		g.next++
+// advance moves the cursor past what the device holds up to that seq, and past every envelope that then follows without a gap.
+func (d *Device) advance(g int, state *group, through uint64) {
+	for len(state.loose) > 0 && state.loose[0].Seq <= max(through, state.next) {
+		d.home.history(g).passed(state.loose[0])
+		state.next, state.loose = state.loose[0].Seq+1, state.loose[1:]
 	}
-	g.loose = g.loose[i:]
-	if len(g.loose) == 0 {
-		g.loose = nil
+	if len(state.loose) == 0 {
+		state.loose = nil
 	}
 }

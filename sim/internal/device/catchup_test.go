@@ -23,7 +23,7 @@ func TestANoticeStartsCatchUpFromTheFirstGap(t *testing.T) {
 	}
 	c.gets(wire.SubAck{Group: c.group, Head: 3})
 	c.holds(2, 3)
-	c.gets(c.settled(), c.settled())
+	c.gets(c.settled())
 	if !c.CaughtUp() || c.groups[0].next != 4 {
 		t.Errorf("next is %d, and caught up is %v", c.groups[0].next, c.CaughtUp())
 	}

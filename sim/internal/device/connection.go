@@ -150,7 +150,7 @@ func (d *Device) down(by observe.Closer) {
 		return
 	}
 	d.since, d.wantedAt = d.home.Clock.Now, d.home.Clock.Now
-	observe.Emit(d.home.Stream, observe.Closed{Device: d.Index, By: by})
+	observe.Emit(d.home.Stream, observe.Closed{Device: d.Index, By: by, Swamped: by == observe.ByRelay && d.swamped()})
 	d.abandonRequests()
 	for _, kind := range d.home.Traffic {
 		kind.Down(d)

@@ -70,7 +70,8 @@ type Home struct {
 	// Ceiling may be shared with other workspaces that are on the same relay and clock. New makes one if there is none.
 	Ceiling *Ceiling
 
-	bytes *observe.Topic[observe.Bytes]
+	bytes     *observe.Topic[observe.Bytes]
+	histories []history // by group
 }
 
 // Device is one client.
@@ -87,6 +88,7 @@ type Device struct {
 	highest uint16 // protocol version
 
 	connection
+	holdings
 	catchUp
 	lastFrame time.Duration
 }

@@ -60,7 +60,7 @@ func (d *Device) refused(e wire.Error) {
 	for i, kind := range d.home.Traffic {
 		kind.Refused(d, Refusal{Error: e, Mine: i == owner, Alone: awaiting == 0 && !asking})
 	}
-	overAsked := e.Class == wire.ClassQuota && best < Recognised && d.requests > e.Limit()
+	overAsked := e.Class == wire.ClassQuota && best < Recognised && int(d.requests) > e.Limit()
 	if asking && (owner < 0 || overAsked || e.Class == wire.ClassRetry) {
 		// Answers are matched to requests by their order, which one lost request would upset.
 		d.drop(Hangup, observe.ByDevice)

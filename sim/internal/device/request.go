@@ -19,13 +19,31 @@ func (d *Device) Ask(g int, ranges []wire.Range, done func([]wire.Range)) {
 		done(nil)
 		return
 	}
+	d.count(&d.recons, g)
 	d.asks = append(d.asks, request{g, done})
-	d.requests++
 	observe.Emit(d.home.Stream, observe.Asking{Device: d.Index, Group: g})
 	d.send(wire.Recon{Group: d.home.Keys.Groups[g], Payload: wire.EncodeRanges(ranges)})
 }
 
-func (d *Device) asking() bool { return d.awaitingSub || len(d.asks) > 0 }
+func (d *Device) asking() bool { return d.subs.unanswered+d.recons.unanswered > 0 }
+
+// count notes a request for a group.
+func (d *Device) count(b *budget, g int) {
+	if !d.asking() {
+		d.backlog, d.piled = 0, false
+	} else if int32(g) != d.lastAsked {
+		d.piled = true
+	}
+	b.unanswered++
+	d.requests, d.lastAsked = d.requests+1, int32(g)
+}
+
+// Fetched notes that a stored frame of that size has come, which the device asked for and which the relay had to send.
+func (d *Device) Fetched(size int) { d.backlog += 1 + int32(size/wire.LargeFrame) }
+
+// swamped reports whether the device has asked for so much at once that an answer may rightly have found its queue full.
+// Half a queue is enough, since live frames take places too.
+func (d *Device) swamped() bool { return d.asking() && d.piled && d.backlog >= wire.QueueFrames/2 }
 
 func (d *Device) answered(f wire.Recon) {
 	ranges, err := wire.DecodeRanges(f.Payload)
@@ -38,10 +56,11 @@ func (d *Device) answered(f wire.Recon) {
 	case f.Group != d.home.Keys.Groups[d.asks[0].group]:
 		d.unasked("a RECON that answers for another group")
 	default:
-		done := d.asks[0].done
+		asked := d.asks[0]
 		d.asks = slices.Delete(d.asks, 0, 1)
-		observe.Emit(d.home.Stream, observe.Answered{Device: d.Index})
-		done(ranges)
+		d.recons.answered(d.home.Clock.Now)
+		observe.Emit(d.home.Stream, observe.Answered{Device: d.Index, Rows: d.home.history(asked.group).window()})
+		asked.done(ranges)
 		return
 	}
 	d.drop(Hangup, observe.ByDevice)
@@ -50,7 +69,11 @@ func (d *Device) answered(f wire.Recon) {
 
 func (d *Device) abandonRequests() {
 	asks := d.asks
-	d.catchUp = catchUp{groups: d.groups, joined: d.joined}
+	d.catchUp = catchUp{}
+	for i := range d.groups {
+		g := &d.groups[i]
+		*g = group{next: g.next, loose: g.loose, head: g.head}
+	}
 	for _, r := range asks {
 		r.done(nil)
 	}

@@ -128,7 +128,7 @@ func (w *Workspace) closed(o observe.Closed) {
 	switch {
 	case w.delays.during(now, now) != None:
 		w.setBack(d)
-	case now < d.healthyFrom && d.faults == 0 && w.Covers(o) != None:
+	case now < d.healthyFrom && d.faults == 0 && w.faultCovers(o) != None:
 		d.undoneAt = now // the fault has only now cost it its connection
 		w.prolong(d)
 	case now < d.healthyFrom:

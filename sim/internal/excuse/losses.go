@@ -50,7 +50,15 @@ func (w *Workspace) RelayBroken(from, to time.Duration) results.Excuse {
 
 // Covers says what excuses the end of a connection. It counts nothing. A fault excuses only a connection that it touched,
 // so that the next one is held to every rule from its first frame. Load excuses none, and nor does a slow link.
+// A backlog that the device asked for all at once does, and its return is still owed.
 func (w *Workspace) Covers(o observe.Closed) results.Excuse {
+	if reason := w.faultCovers(o); reason != None || !o.Swamped {
+		return reason
+	}
+	return results.FullQueue
+}
+
+func (w *Workspace) faultCovers(o observe.Closed) results.Excuse {
 	d, now := &w.devices[o.Device], w.clock.Now
 	if o.By == observe.ByRun || (d.touched && now < d.healthyFrom && (d.severe > 0 || now <= d.severeUntil)) {
 		return results.InjectedFault

@@ -24,6 +24,13 @@ func (w *workspace) countConnections() {
 	observe.On(w.Stream, w.connected)
 	observe.On(w.Stream, func(observe.Connected) { w.CountUnderLoad(results.HandshakesUnderLoad) })
 	observe.On(w.Stream, func(observe.Subscribed) { w.CountUnderLoad(results.SubscriptionsUnderLoad) })
+	observe.On(w.Stream, func(o observe.Answered) {
+		t.Count(results.ReconRounds, 1)
+		t.Count(results.ReconRows, o.Rows)
+		if w.Loading {
+			t.Count(results.ReconRowsUnderLoad, o.Rows)
+		}
+	})
 	observe.On(w.Stream, func(o observe.Ready) {
 		if o.First {
 			w.fleet.joined()

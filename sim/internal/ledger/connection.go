@@ -29,7 +29,8 @@ func (a *Account) Occasion(device, g int, name, began string) *Entry {
 }
 
 // followRequests has the relay owe an answer to each SUB and RECON. Those of connecting before the load, and of the audit after it,
-// may fetch much, and are allowed as long as a device that returns.
+// may fetch much, and are allowed as long as a device that returns. A relay takes a connection's requests in turn, so each answer
+// restarts the wait for the others. The device's return is timed as a whole.
 func (l *Ledger) followRequests() {
 	answers := l.Account(Terms{Debt: results.OwedAnswers, Life: Answer, Limit: l.Levels.Worst})
 	subs, recons := map[int][]*Entry{}, map[int][]*Entry{} // by device, oldest first
@@ -45,6 +46,12 @@ func (l *Ledger) followRequests() {
 			answers.Receive(asked[0], device, 0)
 			if waiting[device] = slices.Delete(asked, 0, 1); len(asked) == 1 {
 				delete(waiting, device)
+			}
+			for _, others := range [][]*Entry{subs[device], recons[device]} {
+				for _, e := range others {
+					e.Due = l.clock.Now
+					e.Progressed(l.clock.Now)
+				}
 			}
 		}
 	}

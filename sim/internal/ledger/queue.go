@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/excuse"
+	"wealdsim/sim/internal/wire"
 )
 
 // This file works out when a reader's queue at the relay could have been full. The evidence is the frames that did reach the
@@ -15,8 +16,6 @@ const (
 	// Crowd is how many frames must have been on their way at once. The published queue holds 256, and a relay may keep half
 	// of that for frames which it cannot shed. Of any 128 frames that waited together, the count below finds at least 48.
 	Crowd = 48
-	// largeFrame is the size at which a queue of 256 frames and 8 MiB is as short of bytes as of places.
-	largeFrame = 32 << 10
 )
 
 // queue is what is known of one reader's queue.
@@ -46,7 +45,7 @@ func (c *count) add(sentAt, now time.Duration, frames int32) bool {
 
 // carried notes that a frame, which was sent or asked for at that time, has reached a reader.
 func (l *Ledger) carried(reader int, sentAt time.Duration, size int, sheddable bool) {
-	q, now, frames := &l.readers[reader].queue, l.clock.Now, 1+int32(size/largeFrame)
+	q, now, frames := &l.readers[reader].queue, l.clock.Now, 1+int32(size/wire.LargeFrame)
 	l.Excuses.Arrived(reader, sentAt)
 	if q.all.add(sentAt, now, frames) {
 		q.note(stretch{q.all.newestSent, q.all.since})

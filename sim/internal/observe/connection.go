@@ -58,6 +58,9 @@ const (
 type Closed struct {
 	Device int
 	By     Closer
+	// Swamped says that the relay ended it while the device waited for answers in several groups, behind a backlog that could
+	// fill a queue. The protocol lets a relay end a connection whose answer does not fit.
+	Swamped bool
 }
 
 // Refused says that an ERROR frame has arrived on an authenticated connection.

@@ -25,5 +25,5 @@ type Notice struct{ Device, Group int }
 // Asking says that a device has sent a RECON.
 type Asking struct{ Device, Group int }
 
-// Answered says that the oldest of its RECONs has been answered.
-type Answered struct{ Device int }
+// Answered says that the oldest of its RECONs has been answered. Rows is how much of the group's log a relay reconciles.
+type Answered struct{ Device, Rows int }

@@ -9,7 +9,7 @@ import (
 
 // The bounds of a connection's one send queue.
 const (
-	queueFrames   = 256
+	queueFrames   = wire.QueueFrames
 	queueBytes    = 8 << 20
 	frameOverhead = 256
 )

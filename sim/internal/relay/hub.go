@@ -66,9 +66,10 @@ type Hub struct {
 
 // Group is one group as the hub knows it.
 type Group struct {
-	id          wire.ID
-	workspace   int
-	subscribers []*Subscriber
+	id           wire.ID
+	workspace    int
+	subscribers  []*Subscriber
+	fingerprints map[span]wire.ID
 }
 
 // ID is the group's.

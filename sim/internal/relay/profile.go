@@ -11,6 +11,8 @@ type Profile interface {
 	BeatBudget() int
 	// BackfillFrames is how far stored envelopes may fill a queue.
 	BackfillFrames() int
+	// Answer queues the answer to a SUB or a RECON.
+	Answer(c *Conn, frame []byte)
 	// OfferBeat is for a call's signals too.
 	OfferBeat(s *Subscriber, frame []byte)
 	OfferEnvelope(s *Subscriber, frame []byte)
@@ -47,6 +49,9 @@ func (Reference) BeatBudget() int { return wire.PublishedBeatBudget }
 
 // BackfillFrames implements Profile. It leaves room for the group's live envelopes.
 func (Reference) BackfillFrames() int { return envelopeFrames - 32 }
+
+// Answer implements Profile. A device asks in all of its groups at once, so its answers wait their turn behind the backlog.
+func (Reference) Answer(c *Conn, frame []byte) { c.replyInTurn(frame) }
 
 // OfferBeat implements Profile.
 func (Reference) OfferBeat(s *Subscriber, frame []byte) {
@@ -89,6 +94,9 @@ func (Wealdrelay) BeatBudget() int { return 900 }
 
 // BackfillFrames implements Profile.
 func (Wealdrelay) BackfillFrames() int { return queueFrames - 1 }
+
+// Answer implements Profile. One that finds the queue full of another group's backlog ends the connection.
+func (Wealdrelay) Answer(c *Conn, frame []byte) { c.ReplyWith(frame) }
 
 // OfferBeat implements Profile.
 func (Wealdrelay) OfferBeat(s *Subscriber, frame []byte) {

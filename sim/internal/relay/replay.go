@@ -1,5 +1,7 @@
 package relay
 
+import "wealdsim/sim/internal/wire"
+
 // replay is the frames in a queue that a SUB has asked for, and that wait their turn rather than take up room.
 // A real relay reads them from its database as room is made. The hub has them in memory already.
 type replay struct {
@@ -19,6 +21,16 @@ func (c *Conn) Replay(log [][]byte) {
 	c.queue = append(c.queue, log...)
 	c.hub.Stats.QueuedFrames += len(log)
 	c.wake()
+}
+
+// replyInTurn queues an answer that takes no room, if it is small and no more are waiting than a device's groups can need.
+func (c *Conn) replyInTurn(frame []byte) {
+	const smallAnswer = 16 << 10
+	if c.Queued() == 0 || len(frame) > smallAnswer || (c.replay != nil && len(c.replay.logs) >= 3*wire.MaxGroups) {
+		c.ReplyWith(frame)
+		return
+	}
+	c.Replay([][]byte{frame})
 }
 
 // Filled is how many of the queue's places are taken.

@@ -6,12 +6,6 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// A connection's budgets for each minute.
-const (
-	subBudget   = 300
-	reconBudget = 600
-)
-
 // Subscriber is one connection in one group.
 type Subscriber struct {
 	Conn  *Conn
@@ -62,8 +56,8 @@ func (c *Conn) Unsubscribe() {
 }
 
 func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
-	if !c.Spend(wire.Sub{}, subBudget, now) {
-		c.Refuse(OverBudget(subBudget))
+	if !c.Spend(wire.Sub{}, wire.SubBudget, now) {
+		c.Refuse(OverBudget(wire.SubBudget))
 		return
 	}
 	g := h.Authorize(c, f.Group)
@@ -79,7 +73,7 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 		return
 	}
 	head := h.cfg.Store.Head(g.id)
-	c.Reply(wire.SubAck{Group: g.id, Head: max(head, f.From)})
+	h.cfg.Profile.Answer(c, wire.Encode(wire.SubAck{Group: g.id, Head: max(head, f.From)}))
 	if c.ending {
 		return
 	}
@@ -102,27 +96,4 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 // backfill queues a stored envelope, if that leaves room for the answer that follows.
 func (h *Hub) backfill(c *Conn, frame []byte) bool {
 	return frame == nil || c.Offer(frame, h.cfg.Profile.BackfillFrames(), queueBytes-wire.MaxFrame)
-}
-
-func (h *Hub) reconcile(c *Conn, f wire.Recon, now time.Time) {
-	if !c.Spend(wire.Recon{}, reconBudget, now) {
-		c.Refuse(OverBudget(reconBudget))
-		return
-	}
-	g := h.Authorize(c, f.Group)
-	if g == nil {
-		return
-	}
-	incoming, err := wire.DecodeRanges(f.Payload)
-	if err != nil {
-		c.Refuse(wire.Noncanonical)
-		return
-	}
-	store := h.cfg.Store
-	head := store.Head(g.id)
-	oldest := head + 1 - min(head, wire.ReconWindow)
-	reply := wire.RelayAnswer(incoming,
-		func(lower, upper uint64) wire.Items { return store.Items(g.id, max(lower, oldest), min(upper, head+1)) },
-		func(hash wire.ID) bool { return h.backfill(c, store.Frame(g.id, store.Seq(g.id, hash))) })
-	c.Reply(wire.Recon{Group: g.id, Payload: wire.EncodeRanges(reply)})
 }

@@ -13,6 +13,17 @@ const (
 	ReconWindow = 100_000
 	maxRanges   = 1024
 	maxListed   = 4096
+	// WideRange is the size from which a range's fingerprint is worth keeping.
+	WideRange = 512
+)
+
+// Limits of one connection: its requests in a minute, and its send queue.
+const (
+	SubBudget   = 300
+	ReconBudget = 600
+	QueueFrames = 256
+	// LargeFrame is the size at which a queue is as short of bytes as of places.
+	LargeFrame = 32 << 10
 )
 
 // Mode says how a range is described.
@@ -115,4 +126,15 @@ func Settled(ranges []Range) bool {
 		}
 	}
 	return true
+}
+
+// Beyond returns a message with one skip in place of all its ranges below from.
+func Beyond(from uint64, ranges []Range) []Range {
+	if from <= 1 {
+		return ranges
+	}
+	for len(ranges) > 0 && ranges[0].Upper <= from {
+		ranges = ranges[1:]
+	}
+	return append([]Range{{Upper: from}}, ranges...)
 }

@@ -72,6 +72,7 @@ func (d *debts) deliver(o Received, g int, s *subscription, e *entry) {
 	replayed := e.author < 0 || seq < s.stored
 	if s.replay != nil && seq == s.replayed {
 		s.replay.Progressed(d.Now())
+		d.Devices[reader].Fetched(size)
 		if s.replayed++; s.replayed == s.replayEnd {
 			d.replays.Fetch(s.replay, reader, 0, s.askedAt)
 			s.replay = nil

@@ -196,6 +196,7 @@ func (d *debts) deliver(e *Envelope, reader int, s *subscription, size int) {
 	}
 	if s.catchingUp {
 		d.fetched(e, reader, s)
+		d.Devices[reader].Fetched(size)
 	}
 	if s.catchingUp && e.SentAt <= s.boundFrom {
 		d.copies.Fetch(&e.Entry, reader, size, s.fetchingFrom)

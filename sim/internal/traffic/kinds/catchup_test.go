@@ -32,7 +32,7 @@ func TestCatchingUpDeliversWhatANoticeWasFor(t *testing.T) {
 	if len(subs) != 1 || subs[0].From != 2 {
 		t.Fatalf("sent %+v", subs)
 	}
-	c.gets(wire.SubAck{Group: c.group, Head: 3}, second, third, c.settled(), c.settled())
+	c.gets(wire.SubAck{Group: c.group, Head: 3}, second, third, c.settled())
 	c.home.Tally.Samples(0)
 	m := c.home.Tally.Measurements()
 	missing, _ := c.home.Ledger.Missing()
