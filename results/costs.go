@@ -33,6 +33,21 @@ type Costs struct {
 	Cores    int  `json:"cores"`
 }
 
+// The CPU seconds that wealdrelay 0.1.27 and its database spend on each stored envelope that a RECON covers, from one short run.
+const (
+	ProvisionalReconRelay    = 0.6e-6
+	ProvisionalReconDatabase = 0.6e-6
+)
+
+// ReconRow is the CPU seconds for each stored envelope that a RECON covers. A search that did not measure them gets the
+// provisional figures if its relay had a database.
+func (c *Costs) ReconRow() (relay, database float64) {
+	if c.Relay.ReconRow+c.Database.ReconRow == 0 && c.Database != (ProcessCosts{}) {
+		return ProvisionalReconRelay, ProvisionalReconDatabase
+	}
+	return c.Relay.ReconRow, c.Database.ReconRow
+}
+
 // Busy is the CPU that the relay, its database and its proxy need for that work when they have none to spare.
 func (c *Costs) Busy(w Work) float64 {
 	return c.Relay.Cores(w) + c.Database.Cores(w) + c.Proxy.Cores(w)
@@ -51,7 +66,7 @@ func (c *Costs) Check() error {
 		for _, part := range parts {
 			figures = append(figures, *part.Cost(&p))
 		}
-		figures = append(figures, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))
+		figures = append(figures, p.ReconRow, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))
 	}
 	work := Work{Connections: 1, Beats: 1, Deliveries: 1, Envelopes: 1}
 	switch {

@@ -12,6 +12,8 @@ const (
 	ByQuota Bottleneck = "quota"
 	// BySlowDatabase means that each request to the database took long, however few there were.
 	BySlowDatabase Bottleneck = "slow-database"
+	// ByLongHistory means that devices caught up on long logs, whose newest rows the relay reads for every RECON.
+	ByLongHistory Bottleneck = "long-history"
 	// ByProxy means that the proxy turned connections away while the relay behind it was serving.
 	ByProxy Bottleneck = "proxy"
 	// ByNoWayIn means that devices could not reach the relay, or were not let in.

@@ -30,6 +30,8 @@ type ProcessCosts struct {
 	Replay       float64 `json:"replay_seconds,omitempty"`
 	Commit       float64 `json:"commit_seconds,omitempty"`
 	Media        float64 `json:"media_seconds,omitempty"`
+	// ReconRow is for each stored envelope that a RECON covers. Costs.ReconRow has a figure for a search that did not measure it.
+	ReconRow float64 `json:"recon_row_seconds,omitempty"`
 
 	BaseMemory       float64 `json:"base_bytes"`
 	ConnectionMemory float64 `json:"connection_bytes"`

@@ -2,6 +2,8 @@ package device
 
 import (
 	"time"
+
+	"wealdsim/sim/internal/wire"
 )
 
 const (
@@ -47,6 +49,11 @@ func (d *Device) within(b *budget, limit int, send func()) {
 	if b.waiting = append(b.waiting, send); len(b.waiting) == 1 {
 		d.release(b, limit)
 	}
+}
+
+// askWithin is Ask within the budget. If the connection ends while it waits for room, done is not called.
+func (d *Device) askWithin(g int, ranges []wire.Range, done func([]wire.Range)) {
+	d.within(&d.recons, wire.ReconBudget, func() { d.Ask(g, ranges, done) })
 }
 
 // release sends what waits and now has room, and comes back for the rest.

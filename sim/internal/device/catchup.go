@@ -203,7 +203,7 @@ func (d *Device) reconcile(g int, backfilling bool) {
 		switch {
 		case wire.Settled(reply):
 		case idle < maxIdleRounds:
-			d.Page(g, reply, round)
+			d.askWithin(g, reply, round)
 			return
 		default:
 			d.odd("Reconciliations that never settled, and were given up")
@@ -213,7 +213,7 @@ func (d *Device) reconcile(g int, backfilling bool) {
 		d.work(g)
 	}
 	state.pinned = true
-	d.Page(g, d.opening(g, backfilling), round)
+	d.askWithin(g, d.opening(g, backfilling), round)
 }
 
 // Hold notes that the device has an envelope, so that catching up does not ask for it.

@@ -43,18 +43,14 @@ func (h *Home) history(g int) *history {
 	return &h.histories[g]
 }
 
-// KnowPast gives the hashes of what a group held before the run, from the seq first up to its head, so that devices describe
-// that too. Call it before any device connects, since the hashing would delay them.
-func (h *Home) KnowPast(g int, first uint64, hash func(seq uint64) wire.ID) {
-	past, items := h.history(g), wire.Items(nil)
+// KnowPast gives what a group was seeded with, from the seq first to last, so that devices describe that too.
+// Call it before any device connects, since the hashing would delay them.
+func (h *Home) KnowPast(g int, first, last uint64, items func(lower, upper uint64) wire.Items) {
+	past := h.history(g)
 	past.first = first
-	for lower := max(first, past.end-min(past.end, described)); lower < past.end; lower += pastStretchSize {
-		upper := min(lower+pastStretchSize, past.end)
-		items = items[:0]
-		for seq := lower; seq < upper; seq++ {
-			items = append(items, wire.Item{Seq: seq, Hash: hash(seq)})
-		}
-		past.sealed = append(past.sealed, stretch{lower, upper, items.Fingerprint()})
+	for lower := max(first, past.end-min(past.end, described)); lower <= last; lower += pastStretchSize {
+		upper := min(lower+pastStretchSize, last+1)
+		past.sealed = append(past.sealed, stretch{lower, upper, items(lower, upper).Fingerprint()})
 	}
 }
 

@@ -14,7 +14,7 @@ const stillCPU = 0.002
 // silence is the longest run of points at which devices were owed answers and got none, though the run had injected no fault.
 func (q inquiry) silence(all Stretch) (longest Stretch) {
 	silent := func(p results.Sample) bool {
-		return p.Gauges[results.Online] > 0 && p.Latency[results.Ack].Count() == 0 && wait(p) == 0 &&
+		return p.Gauges[results.Online] > 0 && p.Latency[results.Ack].Count() == 0 && wait(p) == 0 && p.Counts[results.ReconRounds] == 0 &&
 			!slices.ContainsFunc(q.Summary.Events, func(e results.Event) bool { return e.Fault && covers(e, p.Second) })
 	}
 	for from := 0; from < len(all.Points); from++ {

@@ -36,6 +36,9 @@ func (q inquiry) slowness() *results.Diagnosis {
 	if d := q.frozen(all); d != nil {
 		return d
 	}
+	if d := q.longHistory(); d != nil {
+		return d
+	}
 	d, slow := q.shortage(), all.slow()
 	// CPU that the run used itself is no effect of other work.
 	measured := d != nil && (d.Cause == results.ByRelayCPU || d.Cause == results.ByGenerator)

@@ -61,5 +61,5 @@ func (h *Hub) skipKnown(g *Group, incoming []wire.Range, window span) {
 
 // Reconciled is how many of a group's rows wealdrelay reads for each RECON, whatever it asks.
 func (h *Hub) Reconciled(group wire.ID) int {
-	return int(min(h.cfg.Store.Head(group), wire.ReconWindow))
+	return int(min(h.cfg.Store.Head(group)-h.cfg.Store.Removed(group), wire.ReconWindow))
 }

@@ -18,6 +18,8 @@ const (
 	// measured on one core, so it is a guess: queueing a frame, against writing it to a socket.
 	lockedShare = 0.1
 	defaultPool = 8
+	// timeSlice is the seconds for which a scheduler lets one task keep a core.
+	timeSlice = 0.004
 )
 
 // Omissions is what the model leaves out, for reports.
@@ -28,9 +30,9 @@ var Omissions = func() string {
 			guesses = append(guesses, m.Assumes)
 		}
 	}
-	return "The model has cores, a database pool, one hub lock, one row for each workspace's writes, and a disconnect that walks every connection. " +
+	return "The model has cores, a database pool, one hub lock, one row for each workspace's writes, a read of the group's newest rows for each RECON, and a disconnect that walks every connection. " +
 		"It assumes that " + strings.Join(guesses, ", and that ") + ". " +
-		"It leaves out disk waits, the network, TLS and the proxy, replays, pool timeouts, the size of frames and logs, and the scheduling noise that makes a real p99."
+		"It leaves out disk waits, the network, TLS and the proxy, replays, pool timeouts, the size of frames, the memory of those reads, and the scheduling noise that makes a real p99."
 }()
 
 // Machine is a relay and its database on shared cores.
@@ -129,7 +131,34 @@ func (w *work) on(c *relay.Conn, frame []byte, done func()) {
 	}
 	f, _ := wire.Decode(frame)
 	relayed, queried := greeting(w.Costs.Relay, f), greeting(w.Costs.Database, f)
+	if recon, ok := f.(wire.Recon); ok {
+		w.reconcile(float64(w.hub.Reconciled(recon.Group)), relayed, queried, done)
+		return
+	}
 	w.holding(&w.pool, queried, &w.queried, func() { w.spend(relayed, &w.relayed, done) })
+}
+
+// reconcile adds the reading of that many rows to the cost of a RECON. The relay takes them in as the database sends them,
+// so both hold the place in the pool.
+func (w *work) reconcile(rows, relayed, queried float64, done func()) {
+	own, db := w.Costs.ReconRow()
+	w.pool.enter(func() {
+		w.share(queried+rows*db, &w.queried, func() {
+			w.share(rows*own, &w.relayed, func() {
+				w.pool.leave()
+				w.spend(relayed, &w.relayed, done)
+			})
+		})
+	})
+}
+
+// share is spend for long work, which takes turns at the cores with the rest.
+func (w *work) share(seconds float64, account *float64, then func()) {
+	if seconds <= timeSlice {
+		w.spend(seconds, account, then)
+		return
+	}
+	w.spend(timeSlice, account, func() { w.share(seconds-timeSlice, account, then) })
 }
 
 // carry takes a frame of some kind of traffic along its route.

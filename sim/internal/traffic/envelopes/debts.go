@@ -32,6 +32,8 @@ type debts struct {
 	// auditing stops the logs from being sealed any further, and fetching is the audit's present question, if it has one.
 	auditing bool
 	fetching *fetch
+	// newcomers are by device.
+	newcomers map[int]*newcomer
 
 	delivered *int64
 	arrived   *observe.Topic[Arrived]
@@ -64,6 +66,11 @@ func newDebts(w *traffic.Workspace) *debts {
 		}
 	})
 	observe.On(w.Stream, func(observe.Tick) { d.sweep() })
+	for g, past := range w.Pasts {
+		if past.Envelopes() > 0 {
+			w.KnowPast(g, past.First(), past.Last, NewSeeded(w.Keys.Groups[g], past.Mix).Items)
+		}
+	}
 	d.followSubscriptions()
 	d.share()
 	return d
@@ -147,6 +154,12 @@ func (d *debts) received(o Received) {
 	}
 	f, e := o.Frame, d.open[o.Frame.Hash]
 	g, item := d.Keys.GroupIndex(f.Group), wire.Item{Seq: f.Seq, Hash: f.Hash}
+	newcomer := d.newcomers[o.Reader]
+	paged := newcomer.wants(g, f.Seq)
+	if paged && f.Seq <= d.Heads[g] {
+		newcomer.take(g, f, nil) // no member sealed an envelope from before the run
+		return
+	}
 	label, _ := presence.ReadLabel(f.CT)
 	s := d.subscription(o.Reader, g)
 	if s == nil || !d.unchanged(g, e, f, label) {
@@ -166,6 +179,8 @@ func (d *debts) received(o Received) {
 	}
 	switch {
 	case audited: // what the audit fetches pays no debt
+	case paged:
+		newcomer.take(g, f, e)
 	case e != nil && e.Lacks(o.Reader):
 		d.deliver(e, o.Reader, s, len(f.CT))
 	default:
