@@ -4,6 +4,7 @@ import (
 	"io"
 	"testing"
 
+	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -67,6 +68,87 @@ func TestARoundTripSucceedsOnlyOnAnAnswer(t *testing.T) {
 		end(c)
 		if early || !trip.Over() || trip.Answered() != (name == "answered") {
 			t.Errorf("%s: over is %v and answered is %v", name, trip.Over(), trip.Answered())
+		}
+	}
+}
+
+// admitted has just been authenticated, in a group for each of heads.
+func admitted(t *testing.T, heads ...uint64) *client {
+	c := dialledTo(t, 1, heads)
+	c.Opened()
+	c.gets(wire.ConnectAck{Version: wire.MaxVersion}, wire.AuthChallenge{Challenge: []byte("c")}, wire.AuthAck{})
+	return c
+}
+
+func numbered(lower, upper uint64) (items wire.Items) {
+	for seq := lower; seq < upper; seq++ {
+		items = append(items, wire.Item{Seq: seq, Hash: wire.ID{byte(seq), byte(seq >> 8), byte(seq >> 16)}})
+	}
+	return items
+}
+
+func TestAllGroupsAreWorkedOnAtOnceWithinTheBudget(t *testing.T) {
+	c := admitted(t, make([]uint64, wire.MaxGroups)...)
+	subs := take[wire.Sub](c)
+	for _, sub := range subs {
+		c.gets(wire.SubAck{Group: sub.Group, Head: 1})
+	}
+	asked := take[wire.Recon](c)
+	if len(subs) != wire.MaxGroups || len(asked) != wire.MaxGroups {
+		t.Fatalf("%d SUBs and %d RECONs were out at once", len(subs), len(asked))
+	}
+	disputed, sent := wire.EncodeRanges([]wire.Range{{Upper: wire.EndOfLog, Mode: wire.Fingerprinted}}), 0
+	for ; len(asked) > 0; asked = take[wire.Recon](c) {
+		for _, f := range asked {
+			sent++
+			c.gets(wire.Recon{Group: f.Group, Payload: disputed})
+		}
+	}
+	c.wait(60 * s)
+	early := len(take[wire.Recon](c))
+	c.wait(2 * s)
+	if later := len(take[wire.Recon](c)); sent > wire.ReconBudget || early > 0 || later != wire.MaxGroups {
+		t.Errorf("%d RECONs at once, %d more within the minute and %d after it", sent, early, later)
+	}
+}
+
+func TestALongLogIsDescribedAndSettlesInOneRound(t *testing.T) {
+	const seeded, head = 1_000_000, 1_150_100
+	c := admitted(t, seeded)
+	c.home.KnowPast(0, 1, seeded, numbered)
+	for _, item := range numbered(seeded+1, head+1) {
+		c.Hold(0, item)
+	}
+	c.gets(wire.SubAck{Group: c.group, Head: head + 1})
+	opening, _ := wire.DecodeRanges(take[wire.Recon](c)[0].Payload)
+	compared := 0
+	answer := wire.RelayAnswer(opening, func(lower, upper uint64) wire.Items {
+		items := numbered(max(lower, head+1-wire.ReconWindow), min(upper, head+1))
+		compared += len(items)
+		return items
+	}, nil)
+	if kept := len(c.home.history(0).sealed); !wire.Settled(answer) || compared < described-stretchSize || kept > 200 {
+		t.Errorf("%d envelopes were compared, from %d fingerprints; settled is %v", compared, kept, wire.Settled(answer))
+	}
+	// A relay with a shorter window disputes what it no longer sees.
+	c.gets(wire.Recon{Group: c.group, Payload: wire.EncodeRanges([]wire.Range{{Upper: head - 5000, Mode: wire.Listed}, {Upper: wire.EndOfLog}})})
+	if !c.CaughtUp() || c.odd > 0 {
+		t.Error("it did not settle")
+	}
+}
+
+func TestOnlyABacklogBehindRequestsInSeveralGroupsSwampsADevice(t *testing.T) {
+	for name, c := range map[string]struct {
+		groups, fetched int
+		want            bool
+	}{"both": {2, 255, true}, "one group": {1, 255, false}, "a small backlog": {2, 100, false}} {
+		d, got := admitted(t, make([]uint64, c.groups)...), false
+		observe.On(d.home.Stream, func(o observe.Closed) { got = o.Swamped })
+		for range c.fetched {
+			d.Fetched(200)
+		}
+		if d.Closed(io.EOF); got != c.want {
+			t.Errorf("%s: swamped is %v", name, got)
 		}
 	}
 }

@@ -42,11 +42,14 @@ func (c *client) Send(frame []byte) {
 	c.sent = append(c.sent, f)
 }
 
-func dialled(t *testing.T, seed uint64) *client {
-	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 2, 1)
+func dialled(t *testing.T, seed uint64) *client { return dialledTo(t, seed, []uint64{0}) }
+
+// dialledTo has a group for each of heads.
+func dialledTo(t *testing.T, seed uint64, heads []uint64) *client {
+	keys := presence.Secret{1}.Keyring(presence.Checksum{}, 0, 2, len(heads))
 	home := &Home{
 		Clock: &clock.Clock{Epoch: time.Unix(1_800_000_000, 0)}, Stream: &observe.Stream{}, Keys: keys,
-		Groups: members.New(2, []members.Set{members.First(2)}), Seed: seed, Heads: []uint64{0},
+		Groups: members.New(2, slices.Repeat([]members.Set{members.First(2)}, len(heads))), Seed: seed, Heads: heads,
 	}
 	c := &client{Device: New(home, 0, wire.MaxVersion), t: t, clock: home.Clock, group: keys.Groups[0]}
 	observe.On(home.Stream, func(o observe.NotConnected) { c.failures = append(c.failures, o.Err) })

@@ -118,7 +118,18 @@ func burst(r *results.Result, _ *Clues) {
 	}
 }
 
+// reconciling has the relay answer so many RECONs on logs of that length in each of some seconds.
+func reconciling(from, until int, rounds, rows int64) plant {
+	return func(r *results.Result, c *Clues) {
+		c.Scenario.Population.History = 100_000
+		for _, p := range r.Series.Points[from:until] {
+			p.Counts[results.ReconRounds], p.Counts[results.ReconRows] = rounds, rounds*rows
+		}
+	}
+}
+
 var (
+	fullCores    = levels{results.RelayCPU: 0.9, results.DatabaseCPU: 0.9}
 	slowDatabase = levels{results.PoolInUse: 7, results.DatabaseBusy: 6}
 	frozenRelay  = freeze(results.RelayCPU, results.RelayConnections, results.PoolSize, results.PoolInUse)
 	frozenStore  = freeze(results.DatabaseCPU, results.RelayConnections, results.PoolSize, results.PoolInUse, results.DatabaseBusy)
@@ -130,6 +141,19 @@ var planted = map[string]struct {
 	want   causes
 	says   string
 }{
+	"a drop on a long history": {
+		[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 12, 100_000)}, causes{results.ByLongHistory}, "population.history=10000",
+	},
+	"a drop on short logs": {[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1200, 1000)}, causes{results.ByRelayCPU}, ""},
+	"a trickle of returns on a long history": {
+		[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1, 100_000)}, causes{results.ByRelayCPU}, "",
+	},
+	"a slow database after a drop on a long history": {
+		[]plant{during(15, 30, 900, slowDatabase), reconciling(2, 5, 12, 100_000)}, causes{results.BySlowDatabase}, "",
+	},
+	"full cores before a drop on a long history": {
+		[]plant{during(0, 30, 500, fullCores), during(10, 20, 9000, nil), reconciling(10, 20, 12, 100_000)}, causes{results.ByRelayCPU}, "",
+	},
 	"a frozen relay":       {[]plant{frozenRelay}, causes{results.ByFrozenRelay}, "for 4 s"},
 	"a frozen proxy":       {[]plant{freeze(results.ProxyCPU)}, causes{results.ByFrozenProxy}, "answered on /readyz"},
 	"a frozen database":    {[]plant{frozenStore}, causes{results.ByFrozenDatabase}, "/healthz was still answered"},

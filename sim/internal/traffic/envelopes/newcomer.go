@@ -228,7 +228,9 @@ func (n *newcomer) withheld(w Withheld) {
 }
 
 // seeded reports whether wealdsim put an envelope with that seq in the group before the run.
-func (d *debts) seeded(g int, seq uint64) bool { return seq >= d.Pasts[g].First() && seq <= d.Pasts[g].Last }
+func (d *debts) seeded(g int, seq uint64) bool {
+	return seq >= d.Pasts[g].First() && seq <= d.Pasts[g].Last
+}
 
 // stored reports whether the group is known to have an envelope with that seq.
 func (d *debts) stored(g int, seq uint64) bool {

@@ -1,0 +1,42 @@
+package sim
+
+import (
+	"testing"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/relay"
+	"wealdsim/sim/internal/virtual"
+)
+
+// backlogs leaves two devices some 400 envelopes to fetch in each of eight groups.
+const backlogs = `{duration: 40s, population: {devices: 20, groups: 8}, writers: {share: 100%, rate: 8/s, size: 2KiB},
+events: [{at: 2s, for: 22s, do: drop, share: 10%}]}`
+
+func TestBacklogsInManyGroupsAreHeldAgainstNoRelay(t *testing.T) {
+	t.Parallel()
+	for profile, hangsUp := range map[relay.Profile]bool{relay.Reference{}: false, relay.Wealdrelay{}: true} {
+		r := runText(t, Options{Virtual: true, tamper: func(cfg *virtual.Config) { cfg.Hub.Profile, cfg.SocketBuffers = profile, 64<<10 }}, backlogs)
+		if n := r.Summary.Counters[results.Reconnects]; r.Summary.Verdict != results.Pass || (n > 2) != hangsUp {
+			t.Errorf("%T: %s after %d reconnections: %v", profile, r.Summary.Verdict, n, r.Summary.Reasons)
+		}
+	}
+}
+
+func TestADropOnALongHistoryIsSlowOnTheModelledRelay(t *testing.T) {
+	t.Parallel()
+	run := func(history, writers string) results.Summary {
+		return runText(t, Options{Virtual: true, Calibration: "wealdrelay-0.1.27", Cores: 2},
+			"{duration: 45s, population: {devices: 200, workspace_size: 200, history: "+history+"}, "+writers+"}").Summary
+	}
+	const drop = "writers: {share: 20%, rate: 0.5/s}, events: [{at: 5s, for: 2s, do: drop}]"
+	young, old, flooded := run("0", drop), run("100000", drop), run("100000", "writers: {share: 100%, rate: 10/s}")
+	if young.Verdict != results.Pass || old.Diagnosis == nil || old.Diagnosis.Cause != results.ByLongHistory {
+		t.Errorf("with no history: %s; with a long one: %s, %+v", young.Verdict, old.Verdict, old.Diagnosis)
+	}
+	if rows := old.Counters[results.ReconRowsUnderLoad]; rows != 200*100_000 {
+		t.Errorf("the 200 devices had %d rows read", rows)
+	}
+	if flooded.Diagnosis == nil || flooded.Diagnosis.Cause == results.ByLongHistory {
+		t.Errorf("too many writes on the same history: %+v", flooded.Diagnosis)
+	}
+}
