@@ -10,7 +10,7 @@ import (
 
 // backlogs leaves two devices some 400 envelopes to fetch in each of eight groups.
 const backlogs = `{duration: 40s, population: {devices: 20, groups: 8}, writers: {share: 100%, rate: 8/s, size: 2KiB},
-events: [{at: 2s, for: 22s, do: drop, share: 10%}]}`
+events: [{at: 2s, for: 22s, do: drop, devices: 10%}]}`
 
 func TestBacklogsInManyGroupsAreHeldAgainstNoRelay(t *testing.T) {
 	t.Parallel()
