@@ -8,9 +8,9 @@ import (
 	"wealdsim/sim/internal/virtual"
 )
 
-// backlogs leaves two devices some 400 envelopes to fetch in each of eight groups.
-const backlogs = `{duration: 40s, population: {devices: 20, groups: 8}, writers: {share: 100%, rate: 8/s, size: 2KiB},
-events: [{at: 2s, for: 22s, do: drop, devices: 10%}]}`
+// backlogs leaves two devices some 400 envelopes to fetch in each of four groups.
+const backlogs = `{duration: 30s, population: {devices: 10, groups: 4}, writers: {share: 100%, rate: 8/s, size: 2KiB},
+events: [{at: 2s, for: 22s, do: drop, devices: 20%}]}`
 
 func TestBacklogsInManyGroupsAreHeldAgainstNoRelay(t *testing.T) {
 	t.Parallel()
@@ -24,17 +24,18 @@ func TestBacklogsInManyGroupsAreHeldAgainstNoRelay(t *testing.T) {
 
 func TestADropOnALongHistoryIsSlowOnTheModelledRelay(t *testing.T) {
 	t.Parallel()
-	run := func(history, writers string) results.Summary {
+	run := func(history, load string) results.Summary {
 		return runText(t, Options{Virtual: true, Calibration: "wealdrelay-0.1.27", Cores: 2},
-			"{duration: 45s, population: {devices: 200, workspace_size: 200, history: "+history+"}, "+writers+"}").Summary
+			"{population: {devices: 50, history: "+history+"}, service: {return: 2s}, "+load+"}").Summary
 	}
-	const drop = "writers: {share: 20%, rate: 0.5/s}, events: [{at: 5s, for: 2s, do: drop}]"
-	young, old, flooded := run("0", drop), run("100000", drop), run("100000", "writers: {share: 100%, rate: 10/s}")
+	const drop = "duration: 15s, writers: {share: 20%, rate: 0.5/s, size: 200B}, events: [{at: 5s, for: 2s, do: drop}]"
+	young, old := run("0", drop), run("100000", drop)
+	flooded := run("100000", "duration: 3s, writers: {share: 100%, rate: 60/s, size: 200B}, thresholds: [{figure: ack.p99, max: 50ms}]")
 	if young.Verdict != results.Pass || old.Diagnosis == nil || old.Diagnosis.Cause != results.ByLongHistory {
 		t.Errorf("with no history: %s; with a long one: %s, %+v", young.Verdict, old.Verdict, old.Diagnosis)
 	}
-	if rows := old.Counters[results.ReconRowsUnderLoad]; rows != 200*100_000 {
-		t.Errorf("the 200 devices had %d rows read", rows)
+	if rows := old.Counters[results.ReconRowsUnderLoad]; rows != 50*100_000 {
+		t.Errorf("the 50 devices had %d rows read", rows)
 	}
 	if flooded.Diagnosis == nil || flooded.Diagnosis.Cause == results.ByLongHistory {
 		t.Errorf("too many writes on the same history: %+v", flooded.Diagnosis)

@@ -184,6 +184,9 @@ func (d *Device) Closed(err error) {
 	default:
 		err = fmt.Errorf("%w: %w", ErrNotARelay, err)
 	}
+	if d.swamped() {
+		d.failures = 0 // it was getting somewhere
+	}
 	d.down(by)
 	if wasOnline {
 		d.retry(0)

@@ -70,9 +70,10 @@ func (d *Device) answered(f wire.Recon) {
 func (d *Device) abandonRequests() {
 	asks := d.asks
 	d.catchUp = catchUp{}
-	for i := range d.groups {
-		g := &d.groups[i]
-		*g = group{next: g.next, loose: g.loose, head: g.head}
+	for i, g := range d.joined {
+		state := &d.groups[i]
+		*state = group{next: state.next, loose: state.loose, head: state.head}
+		d.advance(int(g), state, 0) // so that the next connection does not fetch the same again
 	}
 	for _, r := range asks {
 		r.done(nil)
