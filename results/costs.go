@@ -35,8 +35,8 @@ type Costs struct {
 
 // The CPU seconds that wealdrelay 0.1.27 and its database spend on each stored envelope that a RECON covers, from one short run.
 const (
-	ProvisionalReconRelay    = 0.6e-6
-	ProvisionalReconDatabase = 0.6e-6
+	ProvisionalReconRelay    = 0.7e-6
+	ProvisionalReconDatabase = 0.4e-6
 )
 
 // ReconRow is the CPU seconds for each stored envelope that a RECON covers. A search that did not measure them gets the

@@ -144,6 +144,10 @@ var planted = map[string]struct {
 	"a drop on a long history": {
 		[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 12, 100_000)}, causes{results.ByLongHistory}, "population.history=10000",
 	},
+	"a drop on a long history, on a busy host": {
+		[]plant{during(10, 20, 9000, levels{results.PoolInUse: 8}), reconciling(10, 20, 2, 100_000), crowd(0, 30)},
+		causes{results.ByBusyHost, results.ByLongHistory}, "quiet machine",
+	},
 	"a drop on short logs": {[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1200, 1000)}, causes{results.ByRelayCPU}, ""},
 	"a trickle of returns on a long history": {
 		[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1, 100_000)}, causes{results.ByRelayCPU}, "",

@@ -11,9 +11,8 @@ import (
 const (
 	// longLog is the rows from which one RECON costs a relay many times what a write does.
 	longLog = 10_000
-	// reconShare is how much of the stack's CPU, or of one core if that is not known, the rows must account for.
+	// reconShare is how much of the stack's CPU the rows must account for, and of one core unless they filled the pool.
 	reconShare = 0.5
-	// reconCost is low for a real relay, so that the rows are not credited with other work.
 	reconCost = results.ProvisionalReconRelay + results.ProvisionalReconDatabase
 )
 
@@ -23,7 +22,7 @@ func (q inquiry) longHistory() *results.Diagnosis {
 	reading := all.where(func(p results.Sample) bool {
 		return p.Counts[results.ReconRounds] > 0 && p.Counts[results.ReconRows] >= longLog*p.Counts[results.ReconRounds]
 	})
-	if len(reading.Points) == 0 || !(q.waited() || q.Summary.NotMade) || q.Summary.Modelled() && q.Summary.Database == nil {
+	if len(reading.Points) == 0 || (!q.strained() && !q.waited()) || (q.Summary.Modelled() && q.Summary.Database == nil) {
 		return nil
 	}
 	near := func(p results.Sample) bool {
@@ -31,10 +30,12 @@ func (q inquiry) longHistory() *results.Diagnosis {
 	}
 	slow, rest, c := all.slow(), all.where(func(p results.Sample) bool { return !near(p) }), q.cores(reading)
 	rows, rounds := reading.rate(results.ReconRows), reading.rate(results.ReconRounds)
+	cpu := rows * reconCost
+	poolFull := reading.has(results.PoolSize) && reading.Mean(results.PoolInUse) >= Full*reading.Mean(results.PoolSize)
 	switch {
 	case len(slow.Points) > 0 && !slow.mostly(near), len(rest.Points) >= aftermath && q.fullIn(rest) != nil:
 		return nil
-	case rows*reconCost < reconShare*max(c.relay+c.database, 1):
+	case cpu < reconShare*(c.relay+c.database), cpu < reconShare && (!poolFull || q.Summary.Relay == nil):
 		return nil
 	}
 	seconds := time.Duration(len(reading.Points)*all.step) * time.Second
@@ -58,6 +59,11 @@ func (q inquiry) longHistory() *results.Diagnosis {
 			kept = min(kept, s.Retention)
 		}
 		d.Command = q.again(fmt.Sprintf("--set retention=%dd", max(kept.D()/(10*24*time.Hour), 1)))
+	}
+	if cpu < reconShare && reading.mostly(q.crowded) {
+		d.Cause, d.Candidates = results.ByUnknown, []results.Bottleneck{results.ByBusyHost, results.ByLongHistory}
+		d.What = "Devices caught up on a long history while other work took the CPU, so the evidence fits " + either(d.Candidates) + "."
+		d.Try, d.Command = "Run it again on a quiet machine. If it passes there, the other work was the cause.", q.again()
 	}
 	if e := q.slowEvent(); e != nil {
 		d.Event, d.What = e.Label, d.What+" "+onlyDuring(e)

@@ -33,10 +33,11 @@ func (q inquiry) slowness() *results.Diagnosis {
 		}
 		return q.busyHost(late, q.shortage())
 	}
-	if d := q.frozen(all); d != nil {
+	// A pool that long reads have filled answers nobody for a moment, which is no freeze.
+	if d := q.longHistory(); d != nil && len(q.silence(all).Points) < aftermath {
 		return d
 	}
-	if d := q.longHistory(); d != nil {
+	if d := q.frozen(all); d != nil {
 		return d
 	}
 	d, slow := q.shortage(), all.slow()
