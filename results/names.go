@@ -24,6 +24,7 @@ const (
 	SlotsComeBack       CheckName = "slots-come-back"
 	HistoryIsKept       CheckName = "history-is-kept"
 	FilesArriveWhole    CheckName = "files-arrive-whole"
+	RemovedStayOut      CheckName = "removed-devices-stay-out"
 	ServiceIsTimely     CheckName = "service-is-timely"
 )
 
@@ -33,7 +34,7 @@ func CheckNames() []CheckName {
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
-		FilesArriveWhole,
+		FilesArriveWhole, RemovedStayOut,
 	}
 }
 

@@ -61,6 +61,7 @@ const (
 	ProbeCalls    Kind = "probe-calls"
 	ProbeCatchUp  Kind = "probe-catch-up"
 	ProbeSlots    Kind = "probe-slots"
+	ProbeRemoval  Kind = "probe-removal"
 
 	Latency   Kind = "latency"
 	Throttle  Kind = "throttle"
@@ -73,6 +74,9 @@ const (
 	Churn  Kind = "churn"
 	Drop   Kind = "drop"
 	Sleep  Kind = "sleep"
+
+	Join  Kind = "join"
+	Leave Kind = "leave"
 
 	OverBudget      Kind = "over-budget"
 	OversizeBeats   Kind = "oversize-beats"
@@ -101,6 +105,7 @@ const (
 	FleetFault                 // devices come and go
 	Misbehaviour               // devices send what they should not
 	RelayFault                 // the relay or its database
+	Membership                 // people are let into the workspace, or removed from it
 )
 
 type kindRules struct {
@@ -127,6 +132,7 @@ var kinds = map[Kind]kindRules{
 	ProbeCalls:    {Probe, "", Event{}},
 	ProbeCatchUp:  {Probe, "", Event{}},
 	ProbeSlots:    {Probe, "connections", Event{Connections: 300}},
+	ProbeRemoval:  {Probe, "volume", Event{Volume: 16 << 20}},
 
 	Latency:   {LinkFault, "for! devices direction delay! jitter", Event{Devices: 0.1, Direction: Both}},
 	Throttle:  {LinkFault, "for! devices direction bandwidth!", Event{Devices: 0.1, Direction: Both}},
@@ -139,6 +145,9 @@ var kinds = map[Kind]kindRules{
 	Churn:  {FleetFault, "for! devices rate! away", Event{Devices: 1, Away: Duration(30 * time.Second)}},
 	Drop:   {FleetFault, "for devices", Event{Devices: 1}},
 	Sleep:  {FleetFault, "for! devices", Event{Devices: 0.1}},
+
+	Join:  {Membership, "count", Event{Count: 1}},
+	Leave: {Membership, "count", Event{Count: 1}},
 
 	OverBudget:    {Misbehaviour, "for! devices rate", Event{Devices: 0.01, Rate: 100}},
 	OversizeBeats: {Misbehaviour, "for! devices rate", misbehaving},

@@ -61,7 +61,7 @@ const (
 
 // UsesCommits reports whether the event sends any.
 func (e Event) UsesCommits() bool {
-	return e.Do == CommitBurst || e.Do == ProbeQueue || e.Of == OfCommits || e.Meanwhile == ReceiveCommit || e.Meanwhile == SendCommit
+	return e.Do == CommitBurst || e.Do.Family() == Membership || e.Do == ProbeQueue || e.Of == OfCommits || e.Meanwhile == ReceiveCommit || e.Meanwhile == SendCommit
 }
 
 // UsesFiles reports whether a probe asks for one.
@@ -111,6 +111,8 @@ func (e Event) validateProbe(p *problems, at string, s Scenario) {
 	case ProbeQueue:
 		p.note(at+"volume", within(e.Volume, 64<<10, 64<<20))
 		p.when(e.For < shortestTable, at+"for", fmt.Sprintf("the table of probes takes %s or more", shortestTable))
+	case ProbeRemoval:
+		p.note(at+"volume", within(e.Volume, 64<<10, 64<<20))
 	case ProbeTrace:
 		p.when(e.Of == OfCommits, at+"of", "a relay is meant to store commits; look for traces of beats, signals or media")
 	case ProbeSlots:

@@ -156,6 +156,8 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(e.Skew == 0, at+"skew", "must not be zero")
 	case RampUp:
 		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
+	case Join, Leave:
+		p.note(at+"count", ceiling(e.Count, 1, maxWorkspaceSize, "devices in a workspace"))
 	case Churn:
 		p.note(at+"away", within(e.Away, second/10, maxDuration))
 	}

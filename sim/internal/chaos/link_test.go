@@ -158,8 +158,8 @@ func TestAPartitionLetsNoConnectionThrough(t *testing.T) {
 
 func TestEveryKindOfEventIsCarriedOut(t *testing.T) {
 	for _, kind := range scenarios.Kinds() {
-		if (faults[kind] == nil) != (kind.Family() == scenarios.Probe) {
-			t.Errorf("%s must be either a fault or a probe", kind)
+		if (faults[kind] == nil) != (kind.Family() == scenarios.Probe || kind.Family() == scenarios.Membership) {
+			t.Errorf("%s must be a fault, a probe or a change of membership", kind)
 		}
 	}
 }

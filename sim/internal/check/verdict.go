@@ -43,7 +43,7 @@ var rules = []rule{
 	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
-	serviceIsTimely, filesArriveWhole,
+	serviceIsTimely, filesArriveWhole, removedDevicesStayOut,
 }
 
 func named(name results.CheckName) rule {

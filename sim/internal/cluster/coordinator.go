@@ -18,6 +18,7 @@ import (
 
 	"wealdsim/internal/version"
 	"wealdsim/results"
+	"wealdsim/sim/internal/access"
 	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/child"
 	"wealdsim/sim/internal/target"
@@ -33,6 +34,8 @@ type Config struct {
 	Sources       []string
 	// Connections is how many the workers hold together.
 	Connections int
+	// ChangeAccess publishes a new access set for a worker.
+	ChangeAccess func(context.Context, access.Change) access.Outcome
 	// Emit takes each sample, with its second on the coordinator's clock, from any goroutine.
 	Emit func(results.Sample)
 }
@@ -97,7 +100,7 @@ func (c *Coordinator) open(ctx context.Context) error {
 		return err
 	}
 	c.js, c.undo = l.js, append(c.undo, l.js.Conn().Close)
-	if err := c.queue(ctx, l.work); err != nil {
+	if err := cmp.Or(c.serveAccess(ctx), c.queue(ctx, l.work)); err != nil {
 		return err
 	}
 	for range c.cfg.Local {

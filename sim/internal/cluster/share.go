@@ -89,6 +89,7 @@ func (s *share) open(ctx context.Context, sources []string) (err error) {
 	cfg := socket.Config{
 		Plan: p, Workspaces: plan.Deal(p.Workspaces, s.job.Part, s.job.Parts),
 		Secret: s.job.Secret, Placement: s.job.Placement, PresenceOff: s.job.PresenceOff, Emit: s.emit, Loops: s.job.Loops,
+		ChangeAccess: s.changeAccess,
 	}
 	if err := socket.CheckDescriptors(p, cfg.Workspaces); err != nil {
 		return fmt.Errorf("%w: %w", device.ErrOwnLimit, err)

@@ -110,11 +110,11 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	watcher := watch.New(t, rec.Emit)
 	var e engine
 	if s.Workers.count() > 0 {
-		e, err = s.startWorkers(ctx, job, rec, watcher)
+		e, err = s.startWorkers(ctx, t, job, rec, watcher)
 	} else {
 		e, err = socket.Start(ctx, socket.Config{
 			Plan: rec.Plan, Workspaces: workspaces, Secret: secret, Placement: job.Placement, Dialer: dialer, PresenceOff: t.PresenceOff,
-			Rows: t.Rows(), Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable, Epoch: epoch, Loops: s.Loops,
+			Rows: t.Rows(), ChangeAccess: t.ChangeAccess, Emit: rec.Emit, Acked: rec.AckHook(), Portable: s.Portable, Epoch: epoch, Loops: s.Loops,
 		})
 	}
 	if err != nil {
@@ -160,14 +160,14 @@ func (s *Sockets) foresee(rec *record.Record, workspaces []plan.Workspace) {
 	}
 }
 
-func (s *Sockets) startWorkers(ctx context.Context, job cluster.Job, rec *record.Record, watcher *watch.Watcher) (engine, error) {
+func (s *Sockets) startWorkers(ctx context.Context, t *target.Target, job cluster.Job, rec *record.Record, watcher *watch.Watcher) (engine, error) {
 	program, err := s.Target.Program()
 	if err != nil {
 		return nil, err
 	}
 	coordinator, err := cluster.Coordinate(ctx, cluster.Config{
 		NATS: s.Workers.NATS, Job: job, Local: s.Workers.Local, Remote: s.Workers.Remote, Program: program,
-		Sources: s.Sources, Connections: plan.Connections(rec.Plan.Workspaces), Emit: rec.Emit,
+		Sources: s.Sources, Connections: plan.Connections(rec.Plan.Workspaces), Emit: rec.Emit, ChangeAccess: t.ChangeAccess,
 	})
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ events:
   - {at: 10s, for: 12s, do: stall-probe, among: envelopes, quiet: yes}
   - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
   - {at: 26s, do: probe-calls}
+  - {at: 42s, do: probe-removal}
   - {at: 38s, do: probe-catch-up}
   - {at: 50s, for: 15s, do: beat-burst, rate: 45/min}
   # This waits for the start of a minute of the clock, and then spends a whole envelope allowance.

@@ -43,6 +43,7 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P12", "Every commit arrives in order, or the connection ends.", results.HandshakesInOrder),
 		checked("P13", "A call cannot starve chat, † nor take its place.", results.CallsNeverStarve),
 		checked("P14", "Media reaches the call, and nobody else.", results.MediaStaysInCall),
+		checked("P15", "A removed device is put out, and stays out.", results.RemovedStayOut),
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
 		checked("All", "What was stored is still served, after a restart too.", results.HistoryIsKept),

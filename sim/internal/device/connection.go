@@ -174,6 +174,10 @@ func (d *Device) failed(err error, wait time.Duration) {
 
 // Closed takes the end of a connection that the device did not ask for.
 func (d *Device) Closed(err error) {
+	if d.heir != nil {
+		d.heir.Closed(err)
+		return
+	}
 	wasOnline, by := d.state == online, observe.ByRelay
 	switch {
 	case !errors.Is(err, ErrOversize):

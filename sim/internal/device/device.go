@@ -85,6 +85,7 @@ type Device struct {
 
 	home    *Home
 	link    Link
+	heir    Peer   // nil unless the device has surrendered its link
 	highest uint16 // protocol version
 
 	connection
@@ -130,6 +131,10 @@ func (d *Device) Receive(frame []byte) {
 				return
 			}
 		}
+	}
+	if d.heir != nil {
+		d.heir.Receive(frame)
+		return
 	}
 	f, err := wire.Decode(frame)
 	switch {

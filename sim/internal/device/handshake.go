@@ -10,6 +10,10 @@ import (
 
 // Opened starts the handshake. The first group picks the workspace, so a device that subscribes to nothing names it too.
 func (d *Device) Opened() {
+	if d.heir != nil {
+		d.heir.Opened()
+		return
+	}
 	named := []wire.ID{d.home.Keys.Groups[0]}
 	for _, g := range d.joined {
 		if g > 0 {

@@ -82,6 +82,9 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 	set("away", func() { e.Away = r.Seconds(0.1, 10) })
 	set("skew", func() { e.Skew = r.Seconds(-300, 300) })
 	set("bandwidth", func() { e.Bandwidth = traffic.Pick[scenarios.Bandwidth](r, 256, 4096, 65536) })
+	if kind == scenarios.ProbeRemoval {
+		e.Volume = floodVolume
+	}
 	set("among", func() {
 		e.Volume, e.Among = floodVolume, traffic.Pick(r, append(scenarios.Floods(), scenarios.AmongBeats)...)
 		if r.IntN(4) > 0 {

@@ -1,12 +1,20 @@
 package fleet
 
-import "slices"
+import (
+	"slices"
+
+	"wealdsim/scenarios"
+)
 
 // aim reports whether the nth event hits a device, and where the device stands among those that it hits.
 // group is the device's channel of those that the event names, or 0 if it names none.
 func (w *workspace) aim(n, device int) (place float64, group int, hit bool) {
 	place, hit = w.Plan.Chosen(n).Place(w.Layout.First + device)
-	name := w.Plan.Scenario.Events[n].Channel
+	e := w.Plan.Scenario.Events[n]
+	if device >= w.Layout.Founding() && (e.Count > 0 || e.Do == scenarios.RampUp) {
+		return place, 0, false // a count is of the population, and one who joins arrives by its own event
+	}
+	name := e.Channel
 	if name == "" || !hit {
 		return place, 0, hit
 	}

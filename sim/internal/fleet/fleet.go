@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/access"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/clock"
 	"wealdsim/sim/internal/device"
@@ -36,6 +37,8 @@ type Config struct {
 	Transport func(peer device.Peer, workspace int, stalls bool) chaos.Transport
 	// Rows, if there is a database, fetches a digest of a workspace's rows.
 	Rows func(workspace int, done func(digest string))
+	// ChangeAccess has a new access set published, and later calls done with the outcome.
+	ChangeAccess func(c access.Change, done func(access.Outcome))
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
 	// Relays is how many relays the workspaces are dealt out among, by their index. Zero means one.

@@ -36,6 +36,9 @@ func (f *Fleet) join() {
 	for _, w := range f.workspaces {
 		w.Ceiling = &ceilings[w.Layout.Index%len(ceilings)]
 		for _, d := range w.Standing() {
+			if d.Index >= w.Layout.Founding() {
+				continue
+			}
 			if late := f.rampsUp(w, d.Index); late == 0 {
 				j.queue = append(j.queue, d)
 			} else {

@@ -45,6 +45,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	w.Transfer = func(device int, r transfer.Request, report func(transfer.Progress)) func() {
 		return w.links[device].Transfer(r, report)
 	}
+	w.ChangeAccess = f.ChangeAccess
 	w.Add(kinds.All()...)
 	w.countConnections()
 	w.timeArrivals()
@@ -108,7 +109,7 @@ func (w *workspace) begin(start, end time.Duration) {
 	}
 	for n, e := range w.Plan.Scenario.Events {
 		everyone := e.Do.Family() == scenarios.RelayFault
-		if e.Do.Family() == scenarios.Probe || (w.probe != nil && !everyone) {
+		if e.Do.Family() == scenarios.Probe || e.Do.Family() == scenarios.Membership || (w.probe != nil && !everyone) {
 			continue
 		}
 		hit := chaos.Hit{Event: e, Home: w.Workspace, Start: start + e.At.D(), Foreign: w.foreignGroup()}

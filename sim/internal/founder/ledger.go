@@ -81,8 +81,8 @@ func whyUnknown(key Key) string {
 func (l *ledger) read(ctx context.Context) (err error) {
 	l.state, err = l.accessState(ctx)
 	switch {
-	case refusedAs(err, wire.Malformed), denied(err):
-		return final{fmt.Errorf("this relay keeps no access set for the key (%w); one that lets in any device needs no --key", err)}
+	case !l.guarded, refusedAs(err, wire.Malformed), denied(err):
+		return final{errors.New("this relay keeps no access set for the key; one that lets in any device needs no --key")}
 	case err != nil:
 		return err
 	case l.state.Head == nil:

@@ -135,6 +135,10 @@ func (a *Account) Open(e *Entry, owed, spare members.Set) {
 		owed.Narrow(layout.Held())
 		spare.Narrow(layout.Held())
 	}
+	for device := range a.ledger.departed.All {
+		owed.Remove(device)
+		spare.Remove(device)
+	}
 	e.account, e.awaiting, e.spare, e.phase = a, owed, spare, a.ledger.tally.Phase(e.Due)
 	a.balance.Owed += int64(owed.Len())
 	a.open = append(a.open, e)

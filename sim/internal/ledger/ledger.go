@@ -50,6 +50,8 @@ type Ledger struct {
 	readers  []reader
 	// deaf holds, for each group, the members whose subscription is not known to be in effect.
 	deaf []members.Set
+	// departed holds the devices that have been removed from the workspace.
+	departed members.Set
 	// older holds the devices that have had a connection of less than the newest protocol version.
 	older members.Set
 	// labelled holds the sheddable entries that may still arrive: by what they hold, by sender, and then in the order of their numbers.
@@ -77,6 +79,7 @@ func New(cfg Config) *Ledger {
 	l.followRequests()
 	l.followReturns()
 	observe.On(l.Stream, l.closed)
+	observe.On(l.Stream, l.depart)
 	observe.On(l.Stream, l.faultBegan)
 	observe.On(l.Stream, func(observe.Tick) { l.sweep() })
 	// These come last, so that a kind can first say what it knows of the frames that are missing.

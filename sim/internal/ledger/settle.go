@@ -120,6 +120,20 @@ func (l *Ledger) cutOff(device int, reason results.Excuse, now time.Duration) {
 	}
 }
 
+// depart releases all that is owed to a device which is being removed, but for what was overdue already.
+func (l *Ledger) depart(o observe.Departed) {
+	l.departed.Add(o.Device)
+	for _, a := range l.accounts {
+		for _, e := range a.open {
+			if e.awaiting.Has(o.Device) && !l.Probing && l.clock.Now > a.deadline(e, o.Device) {
+				a.miss(e, o.Device, Slow, l.clock.Now, excuse.None)
+			}
+			a.end(Missed{Entry: e, Reader: o.Device, Cause: Cut, Excuse: results.Removed})
+			e.spare.Remove(o.Device)
+		}
+	}
+}
+
 // trim lets go of the answers at the head of the list that have come, so that a wave of connections walks only those that have not.
 func (a *Account) trim() {
 	for a.Life == Answer && len(a.open) > 0 && a.open[0].awaiting.Len() == 0 {

@@ -85,3 +85,6 @@ type Odd struct {
 
 // Bytes says that a frame of that size has left a device, or has reached it.
 type Bytes struct{ Sent, Received int }
+
+// Departed says that a device is being removed from the workspace, and so is owed nothing from now on.
+type Departed struct{ Device int }

@@ -74,7 +74,9 @@ func (p *Plan) narrow(c *Choice, e scenarios.Event) error {
 	var able []int
 	for _, w := range p.Workspaces {
 		for device := range p.within(e, w).All {
-			able = append(able, w.First+device)
+			if device < w.Founding() {
+				able = append(able, w.First+device)
+			}
 		}
 	}
 	if len(able) < int(e.Count) {

@@ -28,7 +28,7 @@ func (p *Plan) HasCommits(w Workspace) bool {
 	if w.Probe != nil {
 		return w.Probe.Event.UsesCommits()
 	}
-	return p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst)
+	return p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst) || len(p.Changes(w)) > 0
 }
 
 // HasCalls reports whether a workspace makes calls.

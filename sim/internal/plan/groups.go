@@ -47,7 +47,7 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 	each, random := max(int(pop.DevicesPerPerson), 1), p.Rand(-membersStream-w.Index)
 	shared := int(pop.SharedGroups())
 	// free are the people who have room for another group on their connections.
-	free := make([]int, (w.Size+each-1)/each)
+	free := make([]int, (w.Founding()+each-1)/each)
 	joined := make([]int, len(free))
 	for person := range free {
 		free[person] = person
@@ -64,7 +64,7 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 				i := random.IntN(left)
 				person := free[i]
 				free[i], free[left-1] = free[left-1], person
-				for device := person * each; device < min((person+1)*each, w.Size); device++ {
+				for device := person * each; device < min((person+1)*each, w.Founding()); device++ {
 					channel.Add(device)
 				}
 				joined[person]++

@@ -18,6 +18,7 @@ type Plan struct {
 
 	spans   []span
 	choices []Choice // by event
+	changes []Change
 }
 
 // Workspace is a set of devices that share groups. Nothing passes between workspaces.
@@ -30,6 +31,8 @@ type Workspace struct {
 	// Probe is set if the devices carry out a probe, and so are no part of the population.
 	Probe *Probe
 
+	// joiners and leavers count the devices that events let in and remove. Size includes both.
+	joiners, leavers int
 	// These are set in a shard of the workspace: see Held.
 	from, to int
 }
@@ -60,7 +63,11 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	if err := p.checkAge(); err != nil {
 		return nil, err
 	}
+	p.layOutChanges()
 	p.layOutPhases()
+	if err := p.checkChanges(); err != nil {
+		return nil, err
+	}
 	if err := p.chooseForEvents(); err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ const (
 	// A relay stores one connection's envelopes one at a time. Few for each keeps the flood from queueing behind itself.
 	writesAFlooder = 128
 	shortestStall  = 2 * time.Second
+	removalFlood   = 4 * time.Second
 	fastestSteady  = 80.0 // envelopes a second, within a device's 6,000 a minute
 )
 
@@ -44,6 +45,8 @@ type Probe struct {
 	Event scenarios.Event
 	// Stalls are what a stall-probe, or one row of the table of probes, goes through, one after another.
 	Stalls []Stall
+	// Flood fills the queue of a subject that is then removed.
+	Flood Stall
 	// Untimed leaves the latencies beside this probe out. The table of probes floods three queues at once, which may fill
 	// the machine, so its latencies are used only if no probe floods a queue with envelopes by itself.
 	Untimed bool
@@ -90,6 +93,8 @@ func (p *Plan) layOutProbes() error {
 			others := probe.Spares
 			if len(probe.Stalls) > 0 {
 				others = probe.Stalls[0].Flooders
+			} else if e.Do == scenarios.ProbeRemoval {
+				others += probe.Flood.Flooders
 			} else if e.Do == scenarios.ProbeCalls {
 				others = wire.MaxParticipants - 1 // with the subject and the writer, that is one too many for a call
 			}
@@ -105,6 +110,10 @@ func (p *Plan) layOutProbes() error {
 // probesOf returns an event's probe, or one for each row of the table.
 func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 	stalls := e.Stalls(p.Scenario.Relay)
+	if e.Do == scenarios.ProbeRemoval {
+		flood := scenarios.Event{For: scenarios.Duration(removalFlood), Among: scenarios.AmongEnvelopes, Volume: e.Volume}
+		return []Probe{{Name: name, Event: e, Flood: newStall(flood), Spares: 4, Untimed: true}}
+	}
 	if len(stalls) == 0 {
 		return []Probe{{Name: name, Event: e, Spares: int(e.Connections)}}
 	}
@@ -137,6 +146,8 @@ func (p *Plan) checkTime(e scenarios.Event) error {
 			e.At, e.For, shortestStall)
 	case e.Do == scenarios.ProbeLimits && e.Of != scenarios.OfMedia:
 		needs = BudgetWindow
+	case e.Do == scenarios.ProbeRemoval:
+		needs = removalFlood + 16*time.Second
 	case bool(e.Quiet):
 		needs = QuietFor
 	}

@@ -10,14 +10,14 @@ func (p *Plan) Writers(w Workspace) int {
 	if p.Scenario.Writers.Share == 0 {
 		return 0
 	}
-	return max(1, int(math.Round(float64(p.Scenario.Writers.Share)*float64(w.Size))))
+	return max(1, int(math.Round(float64(p.Scenario.Writers.Share)*float64(w.Founding()))))
 }
 
 // WhoWrites lists those devices.
 func (p *Plan) WhoWrites(w Workspace) []int {
 	random := p.Rand(w.Index)
 	random.Uint64() // a workspace's first draw seeds its devices
-	return random.Perm(w.Size)[:p.Writers(w)]
+	return random.Perm(w.Founding())[:p.Writers(w)]
 }
 
 // ChannelRates is, for each of a workspace's groups, the envelopes a second that its own rate asks for. It is 0 where there is none.

@@ -72,7 +72,7 @@ func shed(sent []sheddable) (n int) {
 
 // pour adds the steps that send part of the flood, and wait until the bystander shows that the relay has fanned it out.
 func (s *stalled) pour(from, to int) {
-	flooders := s.Devices[plan.FirstFlooder:]
+	flooders := s.Devices[plan.FirstFlooder:s.Layout.Standing()]
 	switch s.Among {
 	case scenarios.AmongBeats:
 		s.paced(from, to, func(nth int, due time.Duration) {

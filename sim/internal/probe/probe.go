@@ -79,6 +79,8 @@ func (p *Probe) Begin(start, end time.Duration) {
 		p.catchUp()
 	case scenarios.ProbeSlots:
 		p.slots()
+	case scenarios.ProbeRemoval:
+		p.removal()
 	case scenarios.SpendBudget:
 		p.spendBudget()
 	case scenarios.ProbeRefusals:

@@ -48,7 +48,7 @@ func (h *Hub) challenge(c *Conn, f wire.Connect, now time.Time) {
 	}
 }
 
-// admit lets in any key that signs the challenge, unless there is a gate. The first known group that
+// admit lets in any key that signs the challenge, unless there is a gate or an access set. The first known group that
 // the device named picks its workspace, and if it named none that is known, it founds one.
 func (h *Hub) admit(c *Conn, f wire.Auth) {
 	named := c.handshake.groups
@@ -70,14 +70,17 @@ func (h *Hub) admit(c *Conn, f wire.Auth) {
 		}
 	}
 	if c.workspace == 0 {
-		h.workspaces++
-		c.workspace = h.workspaces
+		c.workspace = h.foundOpenly(named[0])
 	}
 	for _, id := range named {
 		if h.groups[id] == nil {
 			h.groups[id] = &Group{id: id, workspace: c.workspace}
 		}
 	}
-	c.stage, c.key, c.handshake = admitted, f.Key, nil
-	c.Reply(wire.AuthAck{Build: hubBuild})
+	if gate := h.guard(c); gate.Set != nil && !gate.lists(f.Key) {
+		c.Expel(wire.NotAdmitted)
+		return
+	}
+	c.handshake = nil
+	h.letIn(c, f.Key, 0)
 }

@@ -60,8 +60,8 @@ type Hub struct {
 	cfg        Config
 	rules      []Rule
 	groups     map[wire.ID]*Group
-	workspaces int
-	inside     []*Conn // those that the gate has let in
+	workspaces []openWorkspace // of a hub that has no gate
+	inside     []*Conn         // those that have been let in
 }
 
 // Group is one group as the hub knows it.
@@ -134,7 +134,7 @@ func (h *Hub) Close(c *Conn) {
 	}
 	c.End()
 	c.closed = true
-	h.leaveGate(c)
+	h.forget(c)
 	h.Stats.Connections--
 	h.Stats.QueuedFrames -= c.Queued()
 	c.queue, c.head, c.bytes, c.replay = nil, 0, 0, nil
@@ -159,8 +159,12 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 			return w
 		}
 	}
-	if h.cfg.Gate != nil && h.atGate(c, frame, now) {
+	if f, ok := wire.As[wire.Join](frame); ok && h.cfg.Gate != nil {
+		h.reserve(c, f, now)
 		return nil
+	}
+	if f, ok := wire.As[wire.Access](frame); ok && c.stage == admitted {
+		return h.access(c, f, now)
 	}
 	f, err := wire.Decode(frame)
 	switch {

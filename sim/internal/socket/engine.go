@@ -10,6 +10,7 @@ import (
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
+	"wealdsim/sim/internal/access"
 	"wealdsim/sim/internal/cause"
 	"wealdsim/sim/internal/chaos"
 	"wealdsim/sim/internal/device"
@@ -37,6 +38,8 @@ type Config struct {
 	PresenceOff bool
 	// Rows, if there is a database, returns a digest of a workspace's rows, or "" if it cannot.
 	Rows func(ctx context.Context, workspace int) string
+	// ChangeAccess publishes a new access set.
+	ChangeAccess func(context.Context, access.Change) access.Outcome
 	// Emit takes each sample, from any goroutine. It must not block.
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope, from any goroutine.
@@ -107,6 +110,12 @@ func (l *loop) build(ctx context.Context, workspaces []plan.Workspace) (err erro
 				l.post(event{do: func() { done(digest) }})
 			})
 		}
+	}
+	fc.ChangeAccess = func(c access.Change, done func(access.Outcome)) {
+		e.running.Go(func() {
+			outcome := cfg.ChangeAccess(e.ctx, c)
+			l.post(event{do: func() { done(outcome) }})
+		})
 	}
 	l.fleet, err = fleet.New(ctx, fc)
 	return err

@@ -87,12 +87,7 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 	sc := run.plan.Scenario
 	connecting := time.Duration(float64(time.Second) * float64(plan.Connections(run.plan.Workspaces)) / float64(sc.Population.ConnectRate))
 	party := founder.Party{Groups: groupsOf(run.workspaces), Longest: connecting + sc.Duration.D() + sc.Drain.D() + overrun}
-	for _, w := range run.workspaces {
-		members := run.keys(w).Members
-		for i := range members {
-			party.Devices = append(party.Devices, members[i].Public())
-		}
-	}
+	party.Devices = run.inside(nil)
 	for _, w := range run.workspaces {
 		party.Pasts = append(party.Pasts, run.plan.Pasts(w)...)
 	}

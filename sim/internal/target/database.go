@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/zeebo/blake3"
 
+	"wealdsim/sim/internal/access"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/wire"
@@ -163,7 +163,7 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	}
 	var batch pgx.Batch
 	for _, w := range run.workspaces {
-		queueWorkspace(&batch, d.name(w.Index), run.keys(w), run.plan.Pasts(w))
+		queueWorkspace(&batch, d.name(w.Index), run.keys(w), w.Joiners(), run.plan.Pasts(w))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -187,24 +187,16 @@ func byteSlices(ids []wire.ID) [][]byte {
 	return out
 }
 
-func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, pasts []plan.Past) {
-	spare := keys.Signer.Key(randomID())
-	salt, signer, recovery := randomID(), keys.Root.Public(), spare.Public()
-	entries := []wire.ID{wire.EntryHash(signer, salt), wire.EntryHash(recovery, salt)}
-	for i := range keys.Members {
-		entries = append(entries, wire.EntryHash(keys.Members[i].Public(), salt))
-	}
-	set := wire.AccessSet{
-		Workspace: blake3.Sum256([]byte(name)), IssuedAt: uint64(time.Now().UnixMilli()), Entries: wire.SortedIDs(entries),
-		Authorizers: []wire.ID{signer}, Recovery: []wire.ID{recovery}, Signer: signer,
-	}
-	set.Signature = keys.Signer.Sign(&keys.Root, set.Signed())
+func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, joiners []int, pasts []plan.Past) {
+	salt := randomID()
+	set := access.Set(keys, joiners, wire.AccessState{Salt: salt}, uint64(time.Now().UnixMilli()))
+	signer, recovery := set.Signer, set.Recovery[0]
 	digest := set.Digest()
 	batch.Queue(`insert into relay_workspace (workspace_id, salt) values ($1, $2)`, name, salt[:])
 	batch.Queue(`insert into relay_access_set (workspace_id, version, digest, prev_hash, issued_at, signer, signed_as, body)
 		values ($1, 0, $2, $3, $4, $5, 'authorizer', $6)`, name, digest[:], set.Previous[:], set.IssuedAt, signer[:], wire.Marshal(set))
 	batch.Queue(`insert into relay_access_entry (workspace_id, version, entry_hash)
-		select $1, 0, unnest($2::bytea[])`, name, byteSlices(entries))
+		select $1, 0, unnest($2::bytea[])`, name, byteSlices(set.Entries))
 	batch.Queue(`insert into relay_access_principal (workspace_id, version, role, pubkey)
 		values ($1, 0, 'authorizer', $2), ($1, 0, 'recovery', $3)`, name, signer[:], recovery[:])
 	next := make([]int64, len(pasts))

@@ -34,6 +34,7 @@ type Target struct {
 	proxy    *service
 	storage  *service
 	wayIn    admission // nil until the relay serves
+	roll     roll
 	activity *activity // nil unless the run knows the database
 	readyURL string
 	token    string
@@ -61,6 +62,7 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 
 func (t *Target) open(ctx context.Context, g guests) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
+	t.roll.guests, t.roll.outside = g, map[int][]int{}
 	t.cpus, _ = parseCPUs(spec.CPUs)
 	t.makeClients()
 	settings := spec.Limits(g.plan.Scenario)

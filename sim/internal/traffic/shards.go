@@ -15,11 +15,25 @@ func (w *Workspace) Local() []*device.Device {
 	return w.Devices[from:to]
 }
 
-// Auditor is the member that audits a group, or nil if another shard holds it.
+// Auditor is the member that audits a group, or nil if another shard holds it or no member stays to the end.
 // Each group has a different one, so that no one connection runs out of requests.
 func (w *Workspace) Auditor(g int) *device.Device {
-	readers := slices.Collect(w.Groups.Readers(g).All)
-	return w.Devices[readers[g%len(readers)]]
+	for next := len(w.auditors); next <= g; next++ {
+		auditor := -1
+		if staying := w.Staying(next); len(staying) > 0 {
+			auditor = staying[next%len(staying)]
+		}
+		w.auditors = append(w.auditors, auditor)
+	}
+	if w.auditors[g] < 0 {
+		return nil
+	}
+	return w.Devices[w.auditors[g]]
+}
+
+// Staying lists the members of a group, in whichever shard, that are in the workspace all through the run.
+func (w *Workspace) Staying(g int) []int {
+	return slices.DeleteFunc(slices.Collect(w.Groups.Readers(g).All), func(member int) bool { return !w.Layout.Stays(member) })
 }
 
 // Hear notes that another shard has told of the frame with that label. A device's frames of one kind are told in order.

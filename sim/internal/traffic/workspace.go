@@ -8,9 +8,11 @@ package traffic
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/access"
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/feed"
@@ -60,12 +62,15 @@ type Workspace struct {
 	Congested func(device int) bool
 	// Transfer moves a file over a device's link, and reports its progress until it is over or cancelled.
 	Transfer func(device int, r transfer.Request, report func(transfer.Progress)) (cancel func())
+	// ChangeAccess has a new access set published, and calls done with the outcome.
+	ChangeAccess func(c access.Change, done func(access.Outcome))
 	// Loading is set while the load is on, and Halted once no device may send anything new.
 	Loading, Halted bool
 	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.
 	Absent []int16
 
-	cast []part // by device, in a probe's workspace
+	auditors []int  // by group, or -1
+	cast     []part // by device, in a probe's workspace
 	// sealed are the kinds' own, and told is the number of the newest frame that other shards have told of: by content, and by sender.
 	sealed []func(frame []byte) ([]byte, bool)
 	told   [presence.Sound][]uint64
@@ -93,10 +98,10 @@ func NewWorkspace(p *plan.Plan, layout plan.Workspace, keys *presence.Keyring, g
 	return w
 }
 
-// Standing returns this shard's devices that are meant to be connected all through the run.
+// Standing returns this shard's devices that are meant to be connected until the run ends.
 func (w *Workspace) Standing() []*device.Device {
 	from, to := w.Layout.Held()
-	return w.Devices[from:min(to, w.Layout.Standing())]
+	return slices.DeleteFunc(slices.Clone(w.Devices[from:min(to, w.Layout.Standing())]), (*device.Device).Departed)
 }
 
 // Now is the time on the workspace's clock.

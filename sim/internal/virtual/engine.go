@@ -88,7 +88,7 @@ func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 		shards = append(shards, w.Cut(cfg.Shards)...)
 	}
 	e.fleet, err = fleet.New(ctx, fleet.Config{
-		Plan: cfg.Plan, Workspaces: shards, Clock: &e.clock, Publish: e.publish,
+		Plan: cfg.Plan, Workspaces: shards, Clock: &e.clock, Publish: e.publish, ChangeAccess: e.changeAccess,
 		Signer: presence.Checksum{}, Secret: Secret(cfg.Plan.Scenario.Seed), PresenceOff: cfg.Hub.PresenceOff,
 		Handshakes: max(48, int(cfg.Plan.Scenario.Population.ConnectRate/100)), Emit: emit, Acked: cfg.Acked,
 		Transport: func(peer device.Peer, _ int, _ bool) chaos.Transport { return &transport{engine: e, peer: peer} },

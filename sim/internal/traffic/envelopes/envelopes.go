@@ -83,7 +83,7 @@ func (m *Module) Schedule(start, end time.Duration) {
 
 // scheduleChannel has a channel's members take turns to write at its rate. Every shard counts all the turns, and takes those of its own devices.
 func (m *Module) scheduleChannel(g int, load clock.Load) {
-	authors, turn := slices.Collect(m.Groups.Readers(g).All), 0
+	authors, turn := m.Staying(g), 0
 	if len(authors) == 0 {
 		return
 	}
@@ -114,7 +114,7 @@ func (m *Module) Work(d *device.Device, channel, size int, due time.Duration) {
 	if channel == 0 {
 		channel = m.pick(m.outbox(d), m.Groups.Of(d.Index))
 	}
-	m.queue(m.outbox(d), unwritten{due, int32(channel), int32(size)})
+	m.Queue(d, channel, size, due)
 }
 
 // pick chooses among a writer's groups: by their popularity if there are channels, and otherwise in turn.
@@ -235,7 +235,7 @@ func (m *Module) Prompt() {
 
 func (m *Module) prompt(g int) {
 	turns := 2
-	for member := range m.Groups.Readers(g).All {
+	for _, member := range m.Staying(g) {
 		if turns--; turns < 0 || m.prompted.Has(g) {
 			break
 		}

@@ -15,9 +15,9 @@ import (
 var model = traffic.Model{
 	Name: "envelopes",
 	Steady: func(w demand.Shape) demand.Stretch {
-		s := forecast(w, w.Writers*float64(w.Scenario.Writers.Rate), w.WriteFanOut, 0)
+		s := Forecast(w, w.Writers*float64(w.Scenario.Writers.Rate), w.WriteFanOut, 0)
 		if w.ChannelWrites > 0 {
-			s.Add(forecast(w, w.ChannelWrites, w.ChannelDeliveries/w.ChannelWrites, 0), 1)
+			s.Add(Forecast(w, w.ChannelWrites, w.ChannelDeliveries/w.ChannelWrites, 0), 1)
 		}
 		return s
 	},
@@ -29,7 +29,7 @@ var model = traffic.Model{
 		if e.Channel == "" {
 			fanOut = w.WriteFanOut
 		}
-		return forecast(w, hit*demand.Rate(e), fanOut, e.Size)
+		return Forecast(w, hit*demand.Rate(e), fanOut, e.Size)
 	},
 	Describe: func(s scenarios.Scenario) string {
 		text := fmt.Sprintf("%s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
@@ -49,8 +49,8 @@ var model = traffic.Model{
 	Stakes: []scenarios.Trial{scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat},
 }
 
-// forecast is the work of n envelopes that each have so many readers. A size of 0 is the scenario's.
-func forecast(w demand.Shape, n, fanOut float64, size scenarios.Size) demand.Stretch {
+// Forecast is the work of n envelopes that each have so many readers. A size of 0 is the scenario's.
+func Forecast(w demand.Shape, n, fanOut float64, size scenarios.Size) demand.Stretch {
 	const fields = 55 // bytes
 	bytes := float64(cmp.Or(size, w.Scenario.Writers.Size))
 	s := demand.Carried(results.Work{Envelopes: n, Deliveries: n * fanOut}, n, n*fanOut, bytes+fields)

@@ -5,6 +5,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/clock"
+	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/traffic"
 )
@@ -29,8 +30,9 @@ func (o *outbox) hasRoom(size int) bool {
 	return o.bytes+size <= traffic.DeviceRoom && o.Room.Held+size <= traffic.SharedRoom
 }
 
-// queue writes an envelope as soon as there is room for it.
-func (m *Module) queue(o *outbox, u unwritten) {
+// Queue has a device write an envelope in a group, as soon as there is room for it.
+func (m *Module) Queue(d *device.Device, g, size int, due time.Duration) {
+	o, u := m.outbox(d), unwritten{due, int32(g), int32(size)}
 	if len(o.overflow) == 0 && o.hasRoom(int(u.size)) {
 		m.Write(o.device, int(u.group), int(u.size), u.due)
 		return

@@ -4,23 +4,27 @@ package kinds
 import (
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/attestations"
 	"wealdsim/sim/internal/traffic/beats"
 	"wealdsim/sim/internal/traffic/calls"
 	"wealdsim/sim/internal/traffic/commits"
 	"wealdsim/sim/internal/traffic/cursors"
 	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/traffic/files"
+	"wealdsim/sim/internal/traffic/membership"
 )
 
 // All returns every kind.
 func All() []traffic.Kind {
 	return []traffic.Kind{
+		membership.Kind, // which few workspaces have, and which must see a removed device's beat before the others do
 		beats.Kind,
 		envelopes.Kind,
 		calls.Kind,
 		commits.Kind,
 		cursors.Kind,
 		files.Kind,
+		attestations.Kind,
 	}
 }
 
