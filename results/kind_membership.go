@@ -1,5 +1,7 @@
 package results
 
+import "time"
+
 // The debts, the counters and the measures of people who join and leave.
 const (
 	OwedAccess Debt = "access"
@@ -11,11 +13,23 @@ const (
 	WrapsStored    Counter = "wraps_stored"
 	WrapsUnsent    Counter = "wraps_unsent"
 
-	JoinScreen Measure = "join-screen" // a new device's admission, until it has the newest page of each of its groups
-	JoinMonth  Measure = "join-month"  // the same, until it has the last 30 days
-	JoinAll    Measure = "join-all"    // the same, until it has 40,000 envelopes, or all if there are fewer
+	JoinScreen Measure = "join_screen" // a new device's admission, until it has the newest page of each of its groups
+	JoinMonth  Measure = "join_month"  // the same, until it has the last 30 days
+	JoinAll    Measure = "join_all"    // the same, until it has 40,000 envelopes, or all if there are fewer
 	Removal    Measure = "removal"     // asking for a set without a device, until its connection has ended
 )
+
+// JoinTarget is one of the vendor's three targets for a new device.
+type JoinTarget struct {
+	Measure Measure
+	What    string
+	Within  time.Duration
+}
+
+// JoinTargets lists them in the order in which a device reaches them.
+func JoinTargets() []JoinTarget {
+	return []JoinTarget{{JoinScreen, "a usable screen", 5 * time.Second}, {JoinMonth, "the last 30 days", time.Minute}, {JoinAll, "up to 40,000 envelopes", 20 * time.Minute}}
+}
 
 var membership = Kind{
 	Name: "membership", Stored: true,

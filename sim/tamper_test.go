@@ -39,6 +39,9 @@ func refused(c *relay.Conn, e wire.Error) bool {
 func narrowed(tamper func(*virtual.Config)) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
 		for _, w := range cfg.Plan.Workspaces {
+			if w.Probe != nil && w.Probe.Flood.Sends > 0 {
+				w.Probe.Flood.Sends, w.Probe.Flood.SendSize, cfg.SocketBuffers = 500, 2<<10, 64<<10
+			}
 			for i := 0; w.Probe != nil && i < len(w.Probe.Stalls); i++ {
 				if stall := &w.Probe.Stalls[i]; stall.Bandwidth == 0 {
 					stall.Sends, stall.SendSize = min(stall.Sends, 500), min(stall.SendSize, 2<<10)

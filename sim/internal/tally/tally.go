@@ -170,13 +170,15 @@ type timing struct {
 }
 
 // Time adds a duration to such a measure.
-func (t *Tally) Time(m results.Measure, d time.Duration) {
+func (t *Tally) Time(m results.Measure, d time.Duration) { t.file(&t.time(m, d).in, d) }
+
+func (t *Tally) time(m results.Measure, d time.Duration) *timing {
 	if t.timings[m] == nil {
 		t.timings[m] = &timing{recent: Recorder{Coarse: true}}
 	}
 	t.timings[m].whole.Record(d)
 	t.timings[m].recent.Record(d)
-	t.file(&t.timings[m].in, d)
+	return t.timings[m]
 }
 
 // Add adds evidence for a check.

@@ -29,12 +29,13 @@ func (t *Tally) file(w *windowed, d time.Duration) {
 	}
 }
 
-// TimeEvent adds a duration to a measure that belongs to the nth event alone, whenever it began. The measure must not be one that Time is given.
+// TimeEvent adds a duration to a measure of the run, and to that of the nth event alone, whenever it began.
 func (t *Tally) TimeEvent(n int, m results.Measure, d time.Duration) {
 	if t.ofEvents[m.During(n)] == nil {
 		t.ofEvents[m.During(n)] = &Recorder{}
 	}
 	t.ofEvents[m.During(n)].Record(d)
+	t.time(m, d)
 }
 
 // addWindows adds the histograms of every event's window.

@@ -55,6 +55,7 @@ func timeRecovery(e *results.Event, r *results.Result) {
 	for _, point := range r.Series.Points {
 		online, read := point.Gauges[results.Online]
 		at := float64(point.Second + 1) // gauges are read as their second ends
+		before += float64(point.Counts[results.DevicesJoined] - point.Counts[results.DevicesRemoved])
 		switch {
 		case !read:
 		case at > alone:

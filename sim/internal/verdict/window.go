@@ -8,7 +8,10 @@ import (
 
 // accounts lets a kind of event finish its own line in the report, whether or not it has a name. The window comes filled
 // with whatever was timed by Tally.TimeEvent, added up over all shards. An account may reword Hit, and add Notes.
-var accounts = map[scenarios.Kind]func(w *results.Window, e scenarios.Event, r *results.Result){}
+var accounts = map[scenarios.Kind]func(w *results.Window, e scenarios.Event, r *results.Result){
+	scenarios.Join:  accountForJoin,
+	scenarios.Leave: accountForLeave,
+}
 
 // describeWindow gives the nth event its own figures.
 func describeWindow(r *results.Result, p *plan.Plan, n int) {

@@ -242,7 +242,12 @@ func (o *Outcast) Closed(error) {
 		}
 		o.tell("the relay closes the connection")
 		if o.event >= 0 && w.Excuses.Healthy(o.Device, o.since) {
-			w.Tally.Time(results.Removal, w.Now()-o.since)
+			w.Tally.TimeEvent(o.event, results.Removal, w.Now()-o.since)
 		}
+		w.Clock.After(0, func() {
+			if o.stage == away && o.RemovedAt != clock.Never {
+				o.dial()
+			}
+		})
 	}
 }
