@@ -262,7 +262,8 @@ func (d *debts) sweep() {
 // Waiting reports the age of each unacknowledged envelope of a healthy author, in no order.
 func (d *debts) Waiting(report func(time.Duration)) {
 	for _, e := range d.open {
-		if p, recorded := d.Ledger.Phase(e.Sender, e.Sender, e.Due, tally.Calm); recorded && p == tally.Calm && !e.Acked() && d.Layout.Holds(e.Sender) {
+		if p, recorded := d.Ledger.Phase(e.Sender, e.Sender, e.Due, tally.Calm); recorded && p == tally.Calm && !e.Acked() && d.Layout.Holds(e.Sender) &&
+			!d.Devices[e.Sender].Departed() {
 			report(d.Now() - e.Due)
 		}
 	}

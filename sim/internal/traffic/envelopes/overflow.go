@@ -82,6 +82,13 @@ func (m *Module) abandon(o *outbox) {
 }
 
 func (m *Module) followOverflow() {
+	// What a device had yet to send when it was removed goes with it.
+	observe.On(m.Stream, func(d observe.Departed) {
+		if o := m.outboxes[d.Device]; o != nil {
+			o.hold(-o.bytes)
+			o.pending, o.overflow = nil, nil
+		}
+	})
 	each := func(f func(*outbox)) {
 		for _, o := range m.outboxes {
 			if o != nil {
