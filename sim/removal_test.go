@@ -215,6 +215,12 @@ func TestARemovalIsTriedInEveryState(t *testing.T) {
 	}
 }
 
+func TestARemovalUnderAFloodThatFillsNoQueueProvesNothing(t *testing.T) {
+	t.Parallel()
+	r := runNamed(t, strings.Replace(probedRemoval, "probe-removal", "probe-removal, volume: 64KiB", 1), Options{Virtual: true})
+	wantVerdict(t, r, results.Inconclusive)
+}
+
 func TestJoiningAndLeavingMakeTheirCommitsWrapsAndAttestations(t *testing.T) {
 	t.Parallel()
 	const day = "{duration: 60s, attestations: {every: 20s}, writers: {share: 0%}, " +

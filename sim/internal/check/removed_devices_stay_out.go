@@ -11,6 +11,7 @@ import (
 	"wealdsim/sim/internal/excuse"
 	"wealdsim/sim/internal/observe"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/probe"
 	"wealdsim/sim/internal/traffic/membership"
 )
 
@@ -50,6 +51,11 @@ func watchRemovals(e *evidence) {
 		if i >= 0 && e.Excuses.RelayBroken(watched[i].RemovedAt, e.Now()) == excuse.None {
 			watched[i].Story = append(watched[i].Story, e.now(o.Reader, "has that beat"))
 			fail(watched[i], fmt.Sprintf("could still reach its colleagues %s later", words.Duration(e.Now()-watched[i].RemovedAt)))
+		}
+	})
+	observe.On(e.Stream, func(o probe.Removal) {
+		if o.Unfilled {
+			e.unproven(notFilled)
 		}
 	})
 	observe.On(e.Stream, func(observe.Tick) {

@@ -10,6 +10,9 @@ import (
 	"wealdsim/sim/internal/traffic/membership"
 )
 
+// Removal is the outcome of a probe-removal. Unfilled says that the whole flood reached the subject, so that its queue was never full.
+type Removal struct{ Unfilled bool }
+
 // removal leaves four keys out of the access set, each in another state: one has two connections, one is in the middle of a
 // handshake, one is away, and the subject has stopped reading under a flood. It stays so until the relay's time to close is well over.
 func (p *Probe) removal() {
@@ -46,4 +49,5 @@ func (p *Probe) removal() {
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject})
 	})
 	p.Within(2*patience, m.Settled)
+	p.Do(func() { observe.Emit(p.Stream, Removal{Unfilled: subject.Pushes >= s.stall.Sends}) })
 }

@@ -43,6 +43,8 @@ type Outcast struct {
 	Story []ledger.Step
 	// TurnedAway says that the relay has refused it a new connection.
 	TurnedAway bool
+	// Pushes counts the envelopes that it has been sent.
+	Pushes int
 
 	m     *Module
 	link  device.Link
@@ -209,6 +211,9 @@ func (o *Outcast) prove(challenge []byte) {
 // Receive implements device.Peer.
 func (o *Outcast) Receive(frame []byte) {
 	if o.stage == inside {
+		if _, ok := wire.ViewPush(frame); ok {
+			o.Pushes++
+		}
 		return
 	}
 	switch f, _ := wire.Decode(frame); f := f.(type) {
