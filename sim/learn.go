@@ -16,7 +16,7 @@ func Learn(ctx context.Context, databaseURL string) ([]byte, error) {
 	}
 	var facts learn.Facts
 	err := target.WithDatabase(ctx, databaseURL, func(conn *pgx.Conn) (err error) {
-		facts, err = learn.Read(ctx, conn)
+		facts, err = learn.Read(ctx, conn, target.OurWorkspaces)
 		return err
 	})
 	if err != nil {

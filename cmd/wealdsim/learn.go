@@ -16,7 +16,8 @@ func learnCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "learn",
 		Short: "Describe a relay that is in use as a scenario",
-		Long: `Print a scenario with the devices, groups, sizes and busiest hour of a relay that is in use.
+		Long: `Print a scenario with the people, channels, history, traffic and busiest hour of a relay that is in use.
+Each figure is marked as measured or guessed. Workspaces that wealdsim made are left out.
 It reads only counts, sizes and times, in one read-only transaction of two minutes at most, and prints no identifier.`,
 		Example: "  wealdsim learn --database-url postgres://reader@db/relay > ours.yaml",
 		Args:    cobra.NoArgs,

@@ -13,35 +13,50 @@ import (
 const (
 	// TimeLimit is how long all of the reading may take.
 	TimeLimit = 2 * time.Minute
-	// lookBack is how far before the newest write the busiest hour is looked for.
-	lookBack = 30 * 24 * time.Hour
+	// mostBytes is how much is read of a table that has no index by which to sample it.
+	mostBytes = 64 << 20
+	// few is the least number of rows from which anything is concluded. Fewer are strays.
+	few = 3
 )
 
 // Facts are what a blind relay knows of its use.
 type Facts struct {
-	// Workspaces, Devices and Groups are those of the whole relay. Groups counts the ones that hold anything.
-	Workspaces, Devices, Groups int
-	Envelopes, Commits          Writes
+	workspaces []workspace
+	// ours counts the workspaces that were left out because wealdsim made them.
+	ours   int
+	groups []*group
+	files  sample
+	// hasSizes is false if the role may not ask how long a ciphertext is. storedBytes is then the relay's own sum of them, or 0.
+	hasSizes    bool
+	storedBytes float64
 }
 
-// Writes are the envelopes or the commits.
-type Writes struct {
-	Stored int64
-	// Bytes is the size of them all, or 0 if the release does not keep it.
-	Bytes int64
-	// Minutes are the recent ones in which there were any, oldest first.
-	Minutes []Minute
+type workspace struct {
+	name string
+	// devices and recoveryKeys together are the entries of the newest access set.
+	devices, recoveryKeys int
 }
 
-// Minute is the writes of one minute of the clock, with the times of the first and the last in milliseconds.
-type Minute struct{ Count, First, Last int64 }
+type group struct {
+	id        []byte
+	workspace string
+	// people is how many recovery wraps one epoch has. There is one for each member, and none in the root group.
+	people             int
+	envelopes, commits log
+}
 
-// Read gathers the facts in one read-only transaction.
-func Read(ctx context.Context, conn *pgx.Conn) (f Facts, err error) {
+// Read gathers the facts in one read-only transaction. It leaves out the workspaces whose names match the pattern ours.
+func Read(ctx context.Context, conn *pgx.Conn, ours string) (f Facts, err error) {
 	ctx, cancel := context.WithTimeout(ctx, TimeLimit)
 	defer cancel()
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly, IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
-		return f.read(ctx, tx)
+		r := reader{Facts: &f, tx: tx, pattern: ours}
+		for _, step := range []func(context.Context) error{r.begin, r.readWorkspaces, r.readGroups, r.readLogs, r.readWraps, r.readFiles, r.readBudget} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if ctx.Err() != nil {
 		err = fmt.Errorf("reading was stopped, or took over %s; try a replica of the database: %w", TimeLimit, err)
@@ -49,58 +64,138 @@ func Read(ctx context.Context, conn *pgx.Conn) (f Facts, err error) {
 	return f, err
 }
 
-func (f *Facts) read(ctx context.Context, tx pgx.Tx) (err error) {
-	var migrated, hasBudget bool
-	// The server has the limit too, so that it does not go on with a query which nobody waits for.
-	err = tx.QueryRow(ctx, `select to_regclass('relay_envelope') is not null, to_regclass('relay_log_budget') is not null
-		from set_config('statement_timeout', $1, true)`, fmt.Sprint(TimeLimit.Milliseconds())).Scan(&migrated, &hasBudget)
+type reader struct {
+	*Facts
+	tx      pgx.Tx
+	pattern string
+	// now is the server's clock, in milliseconds.
+	now int64
+	// readable holds each "table.column" that this release has and this role may read.
+	readable map[string]bool
+	// names are those of the workspaces that count.
+	names []string
+}
+
+func (r *reader) begin(ctx context.Context) error {
+	var migrated bool
+	var columns []string
+	// The server has the time limit too, so that it does not go on with a query which nobody waits for.
+	err := r.tx.QueryRow(ctx, `select to_regclass('relay_envelope') is not null, (extract(epoch from now()) * 1000)::bigint,
+			array(select relname || '.' || attname from pg_class c join pg_attribute on attrelid = c.oid
+				where relname like 'relay%' and pg_table_is_visible(c.oid) and has_column_privilege(c.oid, attnum, 'select'))
+		from set_config('statement_timeout', $1, true) t, set_config('jit', 'off', true) j`,
+		fmt.Sprint(TimeLimit.Milliseconds())).Scan(&migrated, &r.now, &columns)
 	if err == nil && !migrated {
-		err = errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
+		return errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
 	}
-	if err == nil {
-		err = f.Envelopes.read(ctx, tx, `select ts from relay_envelope`)
+	r.readable = map[string]bool{}
+	for _, c := range columns {
+		r.readable[c] = true
 	}
-	if err == nil {
-		err = f.Commits.read(ctx, tx, `select (extract(epoch from created_at) * 1000)::bigint ts from relay_handshake`)
-	}
-	if err != nil {
-		return err
-	}
-	// A workspace's devices are those of the largest access set that was in force during the busiest hour.
-	// Two entries of a set are the founder's keys, and no devices.
-	hour := f.Envelopes.Busiest()
-	err = tx.QueryRow(ctx, `
-		with sets as (
-			select workspace_id, version, issued_at, lead(issued_at) over (partition by workspace_id order by version) replaced_at
-			from relay_access_set
-		), sizes as (
-			select max((select count(*) - 2 from relay_access_entry e where (e.workspace_id, e.version) = (s.workspace_id, s.version))) devices
-			from sets s where replaced_at is null or (issued_at <= $2 and replaced_at >= $1) group by workspace_id
-		)
-		select count(*), coalesce(sum(devices), 0),
-			(select count(*) from relay_group g where exists (select from relay_envelope where group_id = g.group_id)
-				or exists (select from relay_handshake where group_id = g.group_id)),
-			(select coalesce(sum(octet_length(message)), 0) from relay_handshake)
-		from sizes where devices > 0`, hour.First, hour.Last).Scan(&f.Workspaces, &f.Devices, &f.Groups, &f.Commits.Bytes)
-	if err == nil && hasBudget {
-		// The relay keeps the sum of its ciphertexts' sizes, so the column that holds them is never touched.
-		err = tx.QueryRow(ctx, `select coalesce(sum(used_bytes), 0) from relay_log_budget`).Scan(&f.Envelopes.Bytes)
-		f.Envelopes.Bytes = max(f.Envelopes.Bytes-f.Commits.Bytes, 0)
-	}
+	r.hasSizes = r.readable["relay_envelope.ct"]
 	return err
 }
 
-// read takes a query for the time of each write. The older ones come back as one row, which only counts them.
-func (w *Writes) read(ctx context.Context, tx pgx.Tx, times string) error {
-	rows, _ := tx.Query(ctx, `
-		with minutes as (select count(*) n, min(ts) earliest, max(ts) latest from (`+times+`) writes group by ts / 60000)
-		select sum(n)::bigint, min(earliest), max(latest) from minutes
-		group by case when latest >= (select max(latest) from minutes) - $1::bigint then latest end order by 2`, lookBack.Milliseconds())
-	minutes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Minute])
-	for _, m := range minutes {
-		w.Stored += m.Count
-		if m.Last >= minutes[len(minutes)-1].Last-lookBack.Milliseconds() {
-			w.Minutes = append(w.Minutes, m)
+// readWorkspaces knows one that `wealdsim found` made by its first access set, which has no date and only the founder's two keys.
+func (r *reader) readWorkspaces(ctx context.Context) error {
+	var w workspace
+	var ours bool
+	rows, _ := r.tx.Query(ctx, `
+		select workspace_id,
+			(select count(*) from relay_access_entry e where (e.workspace_id, e.version) = (s.workspace_id, s.version)),
+			(select count(*) from relay_access_principal p where (p.workspace_id, p.version, role) = (s.workspace_id, s.version, 'recovery')),
+			workspace_id ~ $1 or (undated and (select count(*) from relay_access_entry e where (e.workspace_id, e.version) = (s.workspace_id, 0)) = 2)
+		from (select workspace_id, max(version) as version, bool_or(version = 0 and issued_at = 0) undated from relay_access_set group by 1) s
+		order by 1`, r.pattern)
+	_, err := pgx.ForEachRow(rows, []any{&w.name, &w.devices, &w.recoveryKeys, &ours}, func() error {
+		if w.devices -= w.recoveryKeys; ours {
+			r.ours++
+		} else if w.devices > 0 {
+			r.workspaces, r.names = append(r.workspaces, w), append(r.names, w.name)
+		}
+		return nil
+	})
+	return err
+}
+
+func (r *reader) readGroups(ctx context.Context) (err error) {
+	rows, _ := r.tx.Query(ctx, `select group_id, workspace_id from relay_group where workspace_id = any ($1) order by 2, 1`, r.names)
+	r.groups, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*group, error) {
+		g := &group{}
+		return g, row.Scan(&g.id, &g.workspace)
+	})
+	return err
+}
+
+func (r *reader) groupIDs() [][]byte {
+	ids := make([][]byte, len(r.groups))
+	for i, g := range r.groups {
+		ids[i] = g.id
+	}
+	return ids
+}
+
+// readLogs asks for the lengths of ciphertexts, which PostgreSQL knows without fetching them.
+func (r *reader) readLogs(ctx context.Context) error {
+	envelopes := logTable{name: "relay_envelope", first: 1, time: "ts", size: "0", of: func(g *group) *log { return &g.envelopes }}
+	if r.hasSizes {
+		envelopes.size = "octet_length(ct)"
+	}
+	if err := errors.Join(r.readLog(ctx, envelopes), r.readRecent(ctx, envelopes)); err != nil || !r.readable["relay_handshake.message"] {
+		return err
+	}
+	return r.readLog(ctx, logTable{name: "relay_handshake", time: createdAt, size: "octet_length(message)", of: func(g *group) *log { return &g.commits }})
+}
+
+// createdAt is a row's time in milliseconds. It is 0 for one that no number can hold, such as 'infinity'.
+const createdAt = `case when isfinite(created_at) then (extract(epoch from created_at) * 1000)::bigint else 0 end`
+
+// readWraps reads nothing of a large table, since a part of it would give too few members.
+func (r *reader) readWraps(ctx context.Context) error {
+	if !r.readable["relay_recovery_wrap.epoch"] {
+		return nil
+	}
+	var g, people int
+	rows, _ := r.tx.Query(ctx, `select n - 1, max(wraps) from unnest($1::bytea[]) with ordinality g (group_id, n)
+		join (select group_id, count(*) wraps from relay_recovery_wrap where pg_relation_size('relay_recovery_wrap') <= $2 group by group_id, epoch) w
+		using (group_id) where wraps > 1 group by n`, r.groupIDs(), 8*mostBytes)
+	_, err := pgx.ForEachRow(rows, []any{&g, &people}, func() error {
+		r.groups[g].people = people
+		return nil
+	})
+	return err
+}
+
+// readFiles takes the uploads that were finished, from a share of the table's pages if it is large.
+func (r *reader) readFiles(ctx context.Context) error {
+	if !r.readable["relay_blob_reservation.bytes"] {
+		return nil
+	}
+	var file row
+	err := r.tx.QueryRow(ctx, `select greatest(pg_relation_size('relay_blob_reservation')::float8 / $1, 1)`, mostBytes).Scan(&file.weight)
+	if err != nil {
+		return err
+	}
+	rows, _ := r.tx.Query(ctx, `select `+createdAt+`, bytes from relay_blob_reservation tablesample system ($2) repeatable (1)
+		where workspace_id = any ($1) and finalized_at is not null`, r.names, 100/file.weight)
+	_, err = pgx.ForEachRow(rows, []any{&file.at, &file.size}, func() error {
+		r.files = append(r.files, file.dated(r.now))
+		return nil
+	})
+	return err
+}
+
+// readBudget takes the relay's own sum of sizes, for a role that may not measure a ciphertext. Later releases add commits to that sum.
+func (r *reader) readBudget(ctx context.Context) error {
+	if r.hasSizes || !r.readable["relay_log_budget.used_bytes"] {
+		return nil
+	}
+	var hasCommits bool
+	err := r.tx.QueryRow(ctx, `select coalesce(sum(used_bytes), 0)::float8, to_regproc('relay_handshake_budget_charge') is not null
+		from relay_log_budget where workspace_id = any ($1)`, r.names).Scan(&r.storedBytes, &hasCommits)
+	if hasCommits {
+		for _, g := range r.groups {
+			r.storedBytes -= g.commits.kept.count() * g.commits.kept.size()
 		}
 	}
 	return err

@@ -4,102 +4,203 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
+	"wealdsim/internal/words"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/plan"
 )
 
+// The guesses.
+const writerShare, channelPeople, envelopeSize = 0.2, 12, 512
+
+// The limits of a scenario, to which the figures are held.
 const (
-	hour = int64(time.Hour / time.Millisecond)
-	// These are the guesses.
-	writerShare, channelPeople, envelopeSize = 0.2, 12, 512
+	mostDevicesEach, mostGroupsEach = 16, 250
+	leastRate, mostRate             = 1.0 / (7 * 24 * 3600), 1000
+	mostAge                         = 3650 * day
 )
 
-// Busiest is the sixty minutes with the most writes.
-func (w Writes) Busiest() (best Minute) {
-	var count int64
-	first := 0
-	for _, m := range w.Minutes {
-		for count += m.Count; m.Last/60000-w.Minutes[first].First/60000 >= 60; first++ {
-			count -= w.Minutes[first].Count
-		}
-		if count > best.Count {
-			best = Minute{count, w.Minutes[first].First, m.Last}
-		}
-	}
-	return best
-}
+const header = `# Each figure is marked as measured or as a GUESS. Check the guesses.
+# Rates are means over the time that devices were online. GUESS: that is ten hours on five days a week, or all of a life of under a day.
+name: learned
+description: A relay that is in use.
+duration: 60s
+`
 
-// rate is the writes a second of the busiest hour. A relay that has been written to for less than an hour is measured over that time.
-func (w Writes) rate() float64 {
-	busiest := w.Busiest()
-	if busiest.Count < 2 {
-		return float64(busiest.Count) / 3600
-	}
-	span := w.Minutes[len(w.Minutes)-1].Last - w.Minutes[0].First
-	if span >= hour || span < 1000 {
-		return float64(busiest.Count) / 3600
-	}
-	return float64(busiest.Count-1) * 1000 / float64(span)
-}
-
-func (w Writes) meanSize(least, most int64) scenarios.Size {
-	return scenarios.Size(min(max(w.Bytes/max(w.Stored, 1), least), most))
-}
-
-// perHour rounds a rate to what a person would write, within a scenario's limits.
-func perHour(perSecond float64) string {
-	if perSecond == 0 {
-		return "0/h"
-	}
-	n := min(max(perSecond*3600, 0.01), 3600_000)
-	scale := math.Pow(10, max(2-math.Floor(math.Log10(n)), 0))
-	return fmt.Sprintf("%.10g/h", math.Round(n*scale)/scale)
-}
-
-// Scenario writes the facts as a scenario file, in which each guess is marked.
+// Scenario writes the facts as a scenario file, in which each figure is marked as measured or guessed.
 func (f Facts) Scenario() ([]byte, error) {
-	if f.Devices < 2 {
+	u := f.usage()
+	if u.devices < 2 && f.ours > 0 {
+		return nil, errors.New("the relay holds only workspaces that wealdsim made, so there is nothing to learn")
+	} else if u.devices < 2 {
 		return nil, errors.New("the relay has admitted fewer than two devices, so there is nothing to learn yet")
 	}
-	var b []byte
-	line := func(setting, comment string) { b = fmt.Appendf(b, "%-44s # %s\n", setting, comment) }
-	b = append(b, "# A relay sees counts, sizes and times, and not who is in which channel. Check each line that is marked GUESS.\n"+
-		"name: learned\ndescription: The busiest hour of a relay that is in use.\nduration: 60s\n\npopulation:\n"...)
-	line(fmt.Sprintf("  devices: %d", f.Devices), "all that are admitted; GUESS: that all are connected at once")
-	size := (f.Devices + f.Workspaces - 1) / f.Workspaces
-	if f.Workspaces == 1 {
-		b = append(b, "  one_workspace: yes\n"...)
-	} else {
-		line(fmt.Sprintf("  workspace_size: %d", max(size, 2)), fmt.Sprintf("GUESS: that the %d workspaces are of one size", f.Workspaces))
+	// What a scenario's age may leave has limits, so a history past them is shortened until it fits.
+	for part := 1.0; ; part *= 0.8 {
+		d := draft{usage: u, facts: f, text: []byte(header)}
+		d.writeAge(part)
+		d.writePopulation()
+		d.writeWriters()
+		d.writeAttestations()
+		d.writeCommits()
+		d.writeFiles()
+		d.writeBusiestHour()
+		d.say("# Calls and cursors leave no trace. Add them if your people use them.")
+		s, err := scenarios.Parse("the learned scenario", d.text)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := plan.New(s); err == nil || part*u.age < 1 {
+			return d.text, err
+		}
 	}
-	line("  devices_per_person: 1", "GUESS")
-	groups := max((f.Groups+f.Workspaces/2)/f.Workspaces, 1)
-	if channels := min(groups-1, 255*size/2); channels > 0 {
-		// A writer who is in no channel writes to everyone, so the channels are made large enough to seat each person three times.
-		people := max(min(max(channelPeople, 3*size/channels), size, 255*size/channels), 2)
-		b = append(b, "  channels:\n"...)
-		line(fmt.Sprintf("    - {count: %d, size: %d}", channels, people), "the groups in use, less the root group; GUESS: their size")
-	}
-	line("beats: {every: 20s, in: root}", "GUESS: beats leave no trace")
+}
 
-	writers := float64(f.Workspaces) * max(math.Round(writerShare*float64(size)), 1)
-	b = append(b, "writers:\n"...)
-	line("  share: 20%", "GUESS: an envelope does not name its author")
-	line("  rate: "+perHour(f.Envelopes.rate()/writers), fmt.Sprintf("%.3g envelopes a second in all, in the busiest hour", f.Envelopes.rate()))
-	if f.Envelopes.Bytes > 0 && f.Envelopes.Stored > 0 {
-		line("  size: "+f.Envelopes.meanSize(140, 1<<20).String(), "the mean of all that are stored")
+// draft is a scenario file while it is being written.
+type draft struct {
+	usage
+	facts Facts
+	text  []byte
+	// copies is how many workspaces the scenario has, writers how many writers, and groups how many groups.
+	copies, writers, groups float64
+}
+
+func (d *draft) say(line string) { d.text = append(append(d.text, line...), '\n') }
+
+func (d *draft) set(setting, comment string) { d.say(fmt.Sprintf("%-52s # %s", setting, comment)) }
+
+// rough keeps three digits.
+func rough(n float64) float64 {
+	n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64)
+	return n
+}
+
+func about(n float64) string { return words.Count(int(math.Round(rough(n)))) }
+
+// perHour writes a rate as a person would, within a scenario's limits.
+func perHour(perSecond float64) string {
+	if perSecond < leastRate/2 {
+		return "0/h"
+	}
+	return strconv.FormatFloat(rough(min(max(perSecond*3600, 0.006), mostRate*3600)), 'f', -1, 64) + "/h"
+}
+
+// atLeastWeekly is perHour for a rate that must not be 0. The note says so if it had to be raised.
+func atLeastWeekly(perSecond float64) (rate, note string) {
+	if perSecond < leastRate {
+		return perHour(leastRate), "; raised to the lowest rate that a scenario can have"
+	}
+	return perHour(perSecond), ""
+}
+
+// duration writes milliseconds in the largest unit that keeps them to within a fiftieth.
+func duration(ms float64) string {
+	for _, unit := range []struct {
+		name string
+		ms   float64
+	}{{"mo", float64(scenarios.Month.D().Milliseconds())}, {"d", day}, {"h", hour}, {"min", float64(time.Minute.Milliseconds())}} {
+		if n := math.Round(ms / unit.ms); math.Abs(n*unit.ms-ms) <= ms/50 {
+			return fmt.Sprintf("%.0f%s", n, unit.name)
+		}
+	}
+	return fmt.Sprintf("%.0fs", max(ms/1000, 1))
+}
+
+func size(bytes, least, most float64) string {
+	return scenarios.Size(math.Round(min(max(bytes, least), most))).String()
+}
+
+func (d *draft) writeAge(part float64) {
+	if len(d.writes)+len(d.attestations)+len(d.commits) == 0 {
+		return
+	}
+	age, comment := d.age, "measured: the time that the rows span"
+	switch {
+	case age < day:
+		age, comment = age/onlineShare, "measured: the rows span "+duration(age)+", and a scenario leaves as many in this time"
+	case d.removed && age > d.commits.span():
+		comment = "GUESS: that the envelopes which are gone came as fast as the rest"
+	}
+	if part < 1 || age > mostAge {
+		comment = "measured as " + duration(age) + ", which is more history than a scenario can have"
+	}
+	d.set("age: "+duration(min(age, mostAge)*part), comment)
+	if d.removed {
+		d.set("retention: "+duration(min(d.kept, mostAge)), "measured: older envelopes are gone")
+	}
+}
+
+func (d *draft) writeWriters() {
+	d.set("beats: {every: 20s, in: root}", "GUESS: beats leave no trace")
+	d.say("writers:")
+	d.set("  share: 20%", "GUESS: an envelope does not name its author")
+	among := func(devices int) float64 {
+		return max(math.Round(writerShare*float64(devices)), float64(min(devices, 1)))
+	}
+	d.writers = float64(d.devices/d.size)*among(d.size) + among(d.devices%d.size)
+	d.set("  rate: "+perHour(d.writeRate(d.rootWrites.count())/d.writers),
+		"measured: "+about(d.rootWrites.count())+" envelopes in the root group, beside those of the channels")
+	switch mean := d.writes.size(); {
+	case mean > 0:
+		d.set("  size: "+size(mean, 140, 1<<20), "measured: the mean, without the largest and the smallest")
+	case d.facts.storedBytes > 0 && len(d.writes) > 0:
+		d.set("  size: "+size(d.facts.storedBytes/d.writes.count(), 140, 1<<20), "GUESS: the relay's sum of all sizes, shared evenly")
+	default:
+		d.set("  size: "+size(envelopeSize, 140, 1<<20), "GUESS")
+	}
+}
+
+func (d *draft) writeAttestations() {
+	switch {
+	case !d.facts.hasSizes:
+		d.say("# This role may not read the length of relay_envelope.ct, so any attestations are counted as writes.")
+	case len(d.attestations) == 0:
+		d.say("# No envelopes stand out as attestations, so any that there are count as writes.")
+	default:
+		// A device also attests on connecting, which it is taken to do once a day.
+		n := d.attestations.count()
+		every := 1000 / max(n/float64(d.devices)/online(d.kept)-1/workday, 1000.0/day)
+		d.say("attestations:")
+		d.set("  every: "+duration(every), "measured: "+about(n)+" envelopes, shared among all devices")
+		d.set("  size: "+size(d.attestations.size(), 140, 1<<20), "measured; GUESS: that envelopes of this size, which stands out, are attestations")
+	}
+}
+
+func (d *draft) writeCommits() {
+	if len(d.commits) < few {
+		return
+	}
+	each, mean := d.commits.count()/d.groups, min(max(d.commits.size(), 64), 512<<10)
+	rate := each / online(d.age)
+	d.say("commits:")
+	if rate >= leastRate {
+		d.set("  rate: "+perHour(rate), "measured: "+about(each)+" in each group")
 	} else {
-		line("  size: "+scenarios.Size(envelopeSize).String(), "GUESS")
+		d.set("  rate: 0/h", "measured: under one a week in each group")
+		d.set(fmt.Sprintf("  history: %.0f", min(each, math.Floor(255<<20/mean))), "measured: the mean for each group")
 	}
-	if c, all := f.Commits, int64(groups*f.Workspaces); c.Stored > 0 {
-		mean := c.meanSize(64, 512<<10)
-		b = append(b, "commits:\n"...)
-		line("  rate: "+perHour(c.rate()/float64(all)), "for each group, in their busiest hour")
-		line("  size: "+mean.String(), "the mean of all that are stored")
-		line(fmt.Sprintf("  history: %d", min(c.Stored/all, 100_000, 256<<20/int64(mean))), "the mean for each group; set it to 0 to run with --key")
+	d.set("  size: "+size(mean, 64, 512<<10), "measured")
+}
+
+func (d *draft) writeFiles() {
+	if d.fileRate == 0 {
+		return
 	}
-	b = append(b, "# Calls and cursors leave no trace either. Add them if your people use them.\n"...)
-	_, err := scenarios.Parse("the learned scenario", b)
-	return b, err
+	d.say("files:")
+	rate, note := atLeastWeekly(d.fileRate / float64(d.devices))
+	d.set("  rate: "+rate, "measured: "+about(d.files.count())+" files"+note)
+	d.set("  size: "+size(d.files.size(), 1, 1<<30), "measured: the mean, without the largest and the smallest")
+	d.set("  readers: 30%", "GUESS: downloads leave no trace")
+}
+
+// writeBusiestHour adds it as an event, since higher rates would also make a longer history than the relay has.
+func (d *draft) writeBusiestHour() {
+	mean, busiest := d.writes.count()/online(d.kept), d.busiestHour/3600
+	if extra := (busiest - mean) / d.writers; busiest > 1.25*mean && d.busiestHour >= 5*evidence && extra >= leastRate {
+		d.say("events:")
+		d.say("  # measured: " + about(d.busiestHour) + " writes in the busiest hour of the last month; GUESS: the groups that the extra ones go to")
+		d.say("  - {name: busiest-hour, at: 0s, for: 60s, do: envelope-burst, rate: " + perHour(extra) + "}")
+	}
 }

@@ -18,6 +18,9 @@ import (
 // Every workspace that wealdsim makes is named wealdsim-<run>-<index>, and it touches no other.
 const ours = `^wealdsim-[0-9a-f]{16}-[0-9]+$`
 
+// OurWorkspaces is a pattern for PostgreSQL that matches those names.
+const OurWorkspaces = ours
+
 // database admits a run by writing to the relay's PostgreSQL. Each workspace of the plan becomes one of the relay's.
 type database struct {
 	config *pgx.ConnConfig
