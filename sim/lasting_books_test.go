@@ -320,7 +320,7 @@ func (b *hubBooks) sent(l *hubLine, f seenFrame, pays *hubDebt) {
 // allowed pays what a frame pays on an authenticated connection, and reports whether the protocol allows it there.
 func (b *hubBooks) allowed(l *hubLine, f seenFrame) bool {
 	switch g := f.group.index; f.name {
-	case "BYE":
+	case "BYE", "BLOB": // only a probe asks for a file here, and files have faults of their own
 		return true
 	case "ERROR":
 		l.denied = b.clock

@@ -189,7 +189,7 @@ func (r *faultyRun) finish() {
 
 var frameNames = map[byte]string{
 	1: "CONNECT", 2: "CONNECT_ACK", 3: "AUTH_CHALLENGE", 4: "AUTH", 5: "AUTH_ACK", 7: "SUB", 8: "SUB_ACK", 9: "RECON", 10: "PUSH",
-	11: "SEND", 12: "SEND_ACK", 14: "BYE", 15: "ERROR", 17: "HANDSHAKE", 21: "LIVE", 23: "CALL", 24: "MEDIA",
+	11: "SEND", 12: "SEND_ACK", 13: "BLOB", 14: "BYE", 15: "ERROR", 17: "HANDSHAKE", 21: "LIVE", 23: "CALL", 24: "MEDIA",
 }
 
 // seenFrame is a frame as far as the hub's side needs to read it.

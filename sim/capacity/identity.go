@@ -191,7 +191,7 @@ func thisMachine() string {
 // database runs elsewhere, or if the executable is a script, which may start any other program.
 func (x *search) identityCoversRelay() bool {
 	t := x.Run.Target
-	return t.Started() && t.DatabaseURL == "" && !slices.ContainsFunc([]string{t.RelayBin, t.UpgradeTo, t.Proxy}, mayBeScript)
+	return t.Started() && t.DatabaseURL == "" && !slices.ContainsFunc([]string{t.RelayBin, t.UpgradeTo, t.Proxy, t.StorageBin}, mayBeScript)
 }
 
 func mayBeScript(program string) bool {

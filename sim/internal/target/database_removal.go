@@ -96,10 +96,17 @@ func (r *removal) sweep(ctx context.Context, workspaces []string) error {
 		if err != nil {
 			return err
 		}
+		loose, err := looseRows(ctx, r.conn, tables)
+		if err != nil {
+			return err
+		}
 		// The relay locks a group before it writes to it. Taking those locks first lets the writes in flight finish and
 		// keeps new ones out. Otherwise one could land between two deletes, or deadlock with them over the workspace's budget.
 		var batch pgx.Batch
 		batch.Queue(`select from relay_group where workspace_id = any ($1) order by group_id for update`, workspaces)
+		for _, statement := range loose {
+			batch.Queue(statement, workspaces)
+		}
 		for _, t := range tables {
 			batch.Queue(`delete from `+t.Name+` where `+t.owned(), workspaces)
 		}

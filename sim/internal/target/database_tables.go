@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/blake3"
@@ -33,6 +34,25 @@ func relayTables(ctx context.Context, conn *pgx.Conn) ([]table, error) {
 		group by rel
 		order by rel = 'relay_workspace'::regclass, rel = 'relay_group'::regclass, max(cardinality(parents)) desc, 1`)
 	return pgx.CollectRows(found, pgx.RowToStructByPos[table])
+}
+
+// looseRows returns the statements that delete the rows of the workspaces in $1 which name neither a workspace nor a group, and which
+// would outlive the row that they refer to, as an upload in parts does. They must run first, while that reference still shows whose they are.
+func looseRows(ctx context.Context, conn *pgx.Conn, tables []table) (deletes []string, err error) {
+	found, _ := conn.Query(ctx, `
+		select conrelid::regclass::text, quote_ident(own.attname), confrelid::regclass::text, quote_ident(other.attname) from pg_constraint
+		join pg_attribute own on own.attrelid = conrelid and array[own.attnum] = conkey
+		join pg_attribute other on other.attrelid = confrelid and array[other.attnum] = confkey
+		where confdeltype = 'n' and conrelid in (select oid from pg_class where relname like 'relay\_%')`)
+	find := func(name string) int { return slices.IndexFunc(tables, func(t table) bool { return t.Name == name }) }
+	var child, column, parent, key string
+	_, err = pgx.ForEachRow(found, []any{&child, &column, &parent, &key}, func() error {
+		if i := find(parent); i >= 0 && find(child) < 0 {
+			deletes = append(deletes, fmt.Sprintf(`delete from %s where %s in (select %s from %s where %s)`, child, column, key, parent, tables[i].owned()))
+		}
+		return nil
+	})
+	return deletes, err
 }
 
 // owned is the condition for the table's rows that belong to the workspaces whose names are in the array $1.

@@ -80,9 +80,13 @@ func everyTableIsDigestedAndEmptied(db testDatabase) {
 		}
 		last = now
 	}
-	db.exec(`insert into billing values ('` + d.name(0) + `')`)
+	db.exec(`insert into billing values ('` + d.name(0) + `');
+		create table relay_file (id int primary key, workspace_id text);
+		create table relay_in_parts (file int references relay_file on delete set null);
+		insert into relay_file values (1, '` + d.name(0) + `'), (2, 'wealdsim-team');
+		insert into relay_in_parts values (1), (2)`)
 	must(db.T, d.remove())
-	db.holds("billing:1 " + theirRows)
+	db.holds("billing:1 relay_envelope:1 relay_file:1 relay_group:1 relay_in_parts:1 relay_workspace:1")
 }
 
 func longHistoryIsRemoved(db testDatabase) {
