@@ -118,9 +118,9 @@ func TestLearningGivesBackTheScenarioThatAgedTheDatabase(t *testing.T) {
 	if strings.Contains(text, "acme") {
 		t.Error("it names the workspace")
 	}
-	// Snapshots outlive retention.
+	// Snapshots outlive retention. Only some hundreds of the sampled rows of the root are writes, so their rate is less exact.
 	alike(t, "retention", db.learnAfter(`delete from relay_envelope where seq % 400 > 0 and to_timestamp(ts / 1000) < now() - interval '730 hours'`),
-		planOf(t, knownCompany+"retention: 1mo"), 0.05)
+		planOf(t, knownCompany+"retention: 1mo"), 0.1)
 }
 
 func TestNoOddRowMovesWhatIsLearned(t *testing.T) {
