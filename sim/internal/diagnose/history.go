@@ -13,7 +13,7 @@ const (
 	longLog = 10_000
 	// reconShare is how much of the stack's CPU the rows must account for, and of one core unless they filled the pool.
 	reconShare = 0.5
-	reconCost = results.ProvisionalReconRelay + results.ProvisionalReconDatabase
+	reconCost  = results.ProvisionalReconRelay + results.ProvisionalReconDatabase
 )
 
 // longHistory finds waits that came with the rounds of RECON on long logs, and only with them.

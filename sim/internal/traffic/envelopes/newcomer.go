@@ -212,6 +212,10 @@ func (n *newcomer) shelve(p *page) bool {
 			}
 		}
 	}
+	if lost.Envelopes > 0 && p.remote && !p.abandoned() {
+		p.confirmed = false // what lay past its end may have been the late backfill of another page
+		return false
+	}
 	if lost.Envelopes == 0 && !p.whole() {
 		lost.From, lost.To, lost.Envelopes = p.lower, p.upper-1, 1 // by its own account the relay has more
 	}
