@@ -138,25 +138,10 @@ func (d *database) admit(ctx context.Context, run guests) error {
 	if !plan.HasPast(run.plan.Scenario) {
 		return nil
 	}
-	if err := d.settle(ctx); err != nil {
-		return fmt.Errorf("cannot vacuum the history: %w", err)
+	if err := d.age(ctx, run); err != nil {
+		return fmt.Errorf("cannot write the history: %w", err)
 	}
 	return nil
-}
-
-// settle does now what PostgreSQL would have done long ago for a real history. Left to itself it would do so during the load,
-// and until then the relay's reads of the index would each go to the table too.
-func (d *database) settle(ctx context.Context) error {
-	conn, err := connect(ctx, d.config)
-	if err != nil {
-		return err
-	}
-	defer hangUp(conn)
-	_, err = conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
-	if err == nil && d.throwaway {
-		_, err = conn.Exec(ctx, `checkpoint`)
-	}
-	return err
 }
 
 // insert writes only to tables and columns that every release has.
@@ -174,12 +159,7 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	// A database in use has statistics. Without them the planner would scan these tables for every beat.
 	batch.Queue(`analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
 	// The commit is sent apart. If it went with the batch, an interrupted admission could commit after the removal had found nothing.
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
-		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return err
-		}
-		return ageDatabase(ctx, tx, run)
-	})
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 
 func byteSlices(ids []wire.ID) [][]byte {

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/zeebo/blake3"
+	"golang.org/x/sync/errgroup"
 
 	"wealdsim/internal/words"
 	"wealdsim/sim/internal/founder"
@@ -61,7 +64,7 @@ func (g guests) followWriting() func(founder.Missing) {
 }
 
 // A seeded row takes its ciphertext and about rowOverhead more, in PostgreSQL's tables and indexes. Its log takes up to logRoom.
-const rowOverhead, logRoom = 600, 2 << 30
+const rowOverhead, logRoom = 1000, 2 << 30
 
 // checkRoom refuses a history that would not fit into a database with that many bytes free.
 func (g guests) checkRoom(free uint64) error {
@@ -96,68 +99,123 @@ func ageStore(ctx context.Context, dir string, g guests) error {
 	return errors.Join(store.Fill(ctx, stored, g.plan, g.workspaces, g.secret, time.Now(), g.progress.seeded), stored.Close())
 }
 
-// ageDatabase writes the scenario's history into a relay's tables, in pieces that are quick to write, so that progress shows.
-// The relay's own triggers charge each piece to its workspace's log budget.
-func ageDatabase(ctx context.Context, tx pgx.Tx, g guests) error {
+// piece is a part of a history that is quick to write, so that progress shows and an interrupt is soon obeyed.
+type piece struct {
+	rows   int
+	insert func(context.Context, *pgx.Conn) error
+}
+
+// pieces cuts up the history of all the guests' groups, and counts its rows.
+func (g guests) pieces(now time.Time) (all []piece, rows int) {
 	const mostRows, mostBytes = 8192, 16 << 20
-	allEnvelopes, allCommits, _ := g.plan.Stored(g.workspaces)
-	done, now := 0, time.Now()
-	inPieces := func(rows, size int, insert func(first, count int) error) error {
-		for first, count := 0, 0; first < rows; first += count {
-			count = min(rows-first, mostRows, mostBytes/size)
-			if err := insert(first, count); err != nil {
-				return err
-			}
-			done += count
-			g.progress.seeded(done, allEnvelopes+allCommits)
+	cut := func(n, size int, insert func(ctx context.Context, conn *pgx.Conn, first, count int) error) {
+		for first := 0; first < n; first += all[len(all)-1].rows {
+			count := min(n-first, mostRows, mostBytes/size)
+			all = append(all, piece{count, func(ctx context.Context, conn *pgx.Conn) error { return insert(ctx, conn, first, count) }})
 		}
-		return nil
+		rows += n
 	}
 	for _, w := range g.workspaces {
 		for i, past := range g.plan.Pasts(w) {
-			old := oldGroup{tx, g.secret.Group(w.Index, i), past, now}
-			err := inPieces(past.Commits, past.CommitSize, func(first, n int) error { return old.insertCommits(ctx, first, n) })
-			if err != nil {
-				return err
-			}
-			err = inPieces(past.Envelopes(), max(past.Size, past.AttestationSize), func(first, n int) error { return old.insertEnvelopes(ctx, first, n) })
-			if err != nil {
-				return err
-			}
+			old := oldGroup{g.secret.Group(w.Index, i), past, now}
+			cut(past.Commits, past.CommitSize, old.insertCommits)
+			cut(past.Envelopes(), max(past.Size, past.AttestationSize), old.insertEnvelopes)
 		}
 	}
-	return nil
+	return all, rows
+}
+
+// age writes the scenario's history into the relay's tables, whose own triggers charge it to each workspace's log budget.
+// A database that the run started is written on several processors at once, and anybody else's on one.
+func (d *database) age(ctx context.Context, g guests) error {
+	const mostConnections = 8
+	pieces, of := g.pieces(time.Now())
+	connections := 1
+	if d.throwaway {
+		connections = min(runtime.GOMAXPROCS(0), mostConnections)
+	}
+	var mu sync.Mutex
+	done := 0
+	// next notes that the last piece is written, and hands out another, or an empty one at the end.
+	next := func(last piece) (p piece) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done += last.rows; last.rows > 0 {
+			g.progress.seeded(done, of)
+		}
+		if len(pieces) > 0 {
+			p, pieces = pieces[0], pieces[1:]
+		}
+		return p
+	}
+	writers, writing := errgroup.WithContext(ctx)
+	for range connections {
+		writers.Go(func() error {
+			conn, err := connect(writing, d.config)
+			if err != nil {
+				return err
+			}
+			defer hangUp(conn)
+			for p := next(piece{}); p.rows > 0; p = next(p) {
+				if err := p.insert(writing, conn); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return err
+	}
+	return d.settle(ctx)
+}
+
+// settle does now what PostgreSQL would have done long ago for a real history. Left to itself it would do so during the load,
+// and until then the relay's reads of the index would each go to the table too.
+func (d *database) settle(ctx context.Context) error {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	_, err = conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
+	if err == nil && d.throwaway {
+		_, err = conn.Exec(ctx, `checkpoint`)
+	}
+	return err
 }
 
 // oldGroup writes one group's past, which ends now. Its methods count from 0.
 type oldGroup struct {
-	tx   pgx.Tx
 	id   wire.ID
 	past plan.Past
 	now  time.Time
 }
 
-func (o oldGroup) insertCommits(ctx context.Context, first, count int) error {
+func (o oldGroup) insertCommits(ctx context.Context, conn *pgx.Conn, first, count int) error {
 	rows := pgx.CopyFromSlice(count, func(i int) ([]any, error) {
 		message := commits.Old(o.id, first+i, o.past.CommitSize)
 		hash := blake3.Sum256(message)
 		return []any{o.id[:], first + i, message, hash[:]}, nil
 	})
-	_, err := o.tx.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
+	_, err := conn.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
 	return err
 }
 
 // insertEnvelopes sends no ciphertext. The server puts each together, from its seq and the filling that they share.
-func (o oldGroup) insertEnvelopes(ctx context.Context, first, count int) error {
+func (o oldGroup) insertEnvelopes(ctx context.Context, conn *pgx.Conn, first, count int) error {
 	old, before := envelopes.NewSeeded(o.id, o.past.Mix), o.past.Removed+uint64(first)
 	hashes, sizes, stamps := make([]wire.ID, count), make([]int32, count), make([]int64, count)
 	for i := range hashes {
 		seq := before + uint64(i) + 1
 		hashes[i], sizes[i], stamps[i] = old.Hash(seq), int32(o.past.SizeOf(seq)), o.now.Add(-o.past.Ago(seq)).UnixMilli()
 	}
-	_, err := o.tx.Exec(ctx, `insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
+	var batch pgx.Batch
+	// Thousands of small groups would otherwise each wait for the disk.
+	batch.Queue(`select set_config('synchronous_commit', 'off', true)`)
+	batch.Queue(`insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
 		select $1, hash, 1, 1, 0, $2 + n, ts, int8send($2 + n) || substr($3::bytea, 1, size - 8)
 		from unnest($4::bytea[], $5::int[], $6::bigint[]) with ordinality as old (hash, size, ts, n)`,
 		o.id[:], int64(before), old.Filling(), byteSlices(hashes), sizes, stamps)
-	return err
+	return conn.SendBatch(ctx, &batch).Close()
 }
