@@ -46,3 +46,13 @@ func TestAHistoryThatWasWrittenByKeyIsUsedAgainAndAudited(t *testing.T) {
 		t.Errorf("a relay that lost a row between two runs ends as %s: %v", r.Summary.Verdict, r.Summary.Reasons)
 	}
 }
+
+func TestTheRealRelayServesAnAgeAndWritesAfterIt(t *testing.T) {
+	r := runText(t, Options{Target: Target{RelayBin: realRelay(t)}},
+		"{duration: 5s, age: 2d, retention: 1d, population: {devices: 2}, writers: {share: 50%, rate: 0.5/s}, attestations: {}, commits: {rate: 1/h}}")
+	for _, name := range []results.CheckName{results.HistoryIsKept, results.NoSilentLoss} {
+		if c := checkNamed(r, name); c.Verdict != results.Pass {
+			t.Errorf("%s is %s: %s", name, c.Verdict, c.Detail)
+		}
+	}
+}
