@@ -53,8 +53,9 @@ func (s setting) scenario(seed uint64) scenarios.Scenario {
 		pop.WorkspaceSize = smallFleet / 2
 	}
 	for i := range pop.Channels {
-		c := &pop.Channels[i]
-		c.Count, c.Size = min(c.Count, 1), max(2, min(c.Size/10, smallFleet/2))
+		if c := &pop.Channels[i]; !c.Open {
+			c.Count, c.Size = min(c.Count, 1), max(2, min(c.Size/10, smallFleet/2))
+		}
 	}
 	// So few devices must write more each, or a short fault would meet no envelope.
 	sc.Writers.Share, sc.Writers.Rate = 0.5, max(sc.Writers.Rate, 0.25)
