@@ -40,7 +40,7 @@ type lineRecord struct {
 	version                        uint16
 	newcomer, returned, in, left   bool
 	opened, caughtUp, over, denied time.Duration
-	subscribed                     int
+	subscribed                     map[int]bool
 	listening                      map[int]time.Duration // since when, by group
 	nextCommit                     map[int]uint64
 	call                           wire.CallID
@@ -146,7 +146,7 @@ func (b *hubBooks) newLine() lineRecord {
 		return e.Do == scenarios.RampUp && b.clock <= b.start+e.End()
 	})
 	return lineRecord{
-		workspace: -1, opened: b.clock, caughtUp: forever, over: forever, denied: -forever, subscribed: -1,
+		workspace: -1, opened: b.clock, caughtUp: forever, over: forever, denied: -forever, subscribed: map[int]bool{},
 		newcomer: b.clock >= b.start && ramping, returned: b.clock >= b.start && !ramping,
 		listening: map[int]time.Duration{}, nextCommit: map[int]uint64{},
 	}
@@ -328,11 +328,11 @@ func (b *hubBooks) allowed(l *hubLine, f seenFrame) bool {
 	case "notice":
 		return l.mayGet(f) && l.crowded(b.clock)
 	case "SUB_ACK":
-		l.subscribed = g
+		l.subscribed[g] = true
 		return b.pay(l, f.name, f)
 	case "RECON":
-		if _, listens := l.listening[l.subscribed]; l.subscribed >= 0 && !listens {
-			l.listening[l.subscribed] = b.clock
+		if _, listens := l.listening[g]; l.subscribed[g] && !listens {
+			l.listening[g] = b.clock
 		}
 		if len(l.listening) == len(l.device.groups) {
 			l.caughtUp, l.device.hasCaughtUp = min(l.caughtUp, b.clock), true
