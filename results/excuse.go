@@ -20,6 +20,7 @@ const (
 	PresenceOff    Excuse = "presence-off"    // the scenario or the relay's settings declare that presence is off
 	LeftTheCall    Excuse = "left-the-call"   // the listener hung up while the frame was on its way
 	Removed        Excuse = "removed"         // the reader was being removed from the workspace
+	LoadEnded      Excuse = "load-ended"      // a new device stopped fetching its history, with time left for that
 	GeneratorDelay Excuse = "generator-delay" // the generator measured that it was itself paused or behind
 	OutOfReach     Excuse = "out-of-reach"    // the generator might not or could not reach the storage of files, which keeps the run from passing
 	RunEnded       Excuse = "run-ended"       // the frame still had time when the run ended, which keeps the run from passing

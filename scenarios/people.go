@@ -46,7 +46,7 @@ func (pop Population) validatePeople(p *problems) {
 // joiners is how many people the timeline adds.
 func (s Scenario) joiners() (n Count) {
 	for _, e := range s.Events {
-		if e.Do == "join" {
+		if e.Do == Join {
 			n += max(e.Count, 1)
 		}
 	}

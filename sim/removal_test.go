@@ -39,6 +39,25 @@ var brokenAtTheDoor = []brokenHub{
 		return wire.Tag(f) != wire.Tag(wire.Access{}) || refused(c, wire.NotAdmitted)
 	})},
 	{"a new device is not let in", results.ServiceIsTimely, joining, door{refuses: "all who join"}.install},
+	{"a new device is given an altered envelope", results.HistoryIsKept, joining, onOutput(func() output {
+		altered := false // only once, so that the audit finds it whole
+		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
+			if e, ok := wire.ViewPush(wire.Encode(f)); ok && e.Seq == 300 && !altered {
+				altered, e.CT[20] = true, e.CT[20]^1
+				f, _ = wire.Decode(e.PushFrame())
+			}
+			return f
+		}
+	})},
+	{"a new device waits over a minute for the last 30 days", results.ServiceIsTimely,
+		"{duration: 80s, age: 1mo, population: {devices: 4}, writers: {share: 50%, rate: 20/h}, events: [{at: 1s, do: join}]}",
+		onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
+			if _, asks := f.(wire.Recon); asks && t.elapsed() > 2*time.Second && t.elapsed() < 75*time.Second {
+				t.after(2*time.Second, func() { t.Hub.Receive(c, wire.Encode(f), t.now) })
+				return false
+			}
+			return true
+		})},
 	{"a wrap is refused", results.ServiceIsTimely, leaving, onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
 		return wire.Tag(f) != wire.Tag(wire.Wrap{}) || refused(c, wire.Malformed)
 	})},

@@ -40,8 +40,8 @@ func watchRemovals(e *evidence) {
 	var watched []*membership.Outcast
 	fail := func(o *membership.Outcast, what string) {
 		watched = slices.DeleteFunc(watched, func(other *membership.Outcast) bool { return other == o })
-		// No full queue makes it acceptable, so it is never marked as provoked.
-		e.add(e.witness(o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story)[0], false)
+		e.add(e.witness(o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story)[0],
+			e.Layout.Probe != nil && o.Device == plan.Subject)
 	}
 	observe.On(e.Stream, func(o membership.Removed) { watched = append(watched, o.Outcast) })
 	observe.On(e.Stream, func(o membership.Readmitted) { fail(o.Outcast, "was given a new connection") })

@@ -97,11 +97,9 @@ func (s *Stay) Enter(ctx context.Context, p Party) (slots []placement.Slot, rema
 
 // tenant is the run with those devices, due to end within that time. It has no groups yet.
 func (s *Stay) tenant(l *ledger, devices []wire.ID, longest time.Duration) tenant {
-	t := tenant{ID: s.id, Machine: s.Key.machine(), Process: int32(os.Getpid()), Until: l.now + uint64(longest.Milliseconds())}
-	for _, key := range devices {
-		t.Entries = append(t.Entries, wire.EntryHash(key, l.state.Salt))
+	return tenant{
+		ID: s.id, Entries: l.entries(devices), Machine: s.Key.machine(), Process: int32(os.Getpid()), Until: l.now + uint64(longest.Milliseconds()),
 	}
-	return t
 }
 
 // Leave takes the run's devices out. Call it even if Enter failed, since the relay may have accepted a set without being heard to.

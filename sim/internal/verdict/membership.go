@@ -23,6 +23,9 @@ func accountForJoin(w *results.Window, e scenarios.Event, _ *results.Result) {
 		took := "not within the run"
 		if l := w.Latency[target.Measure]; l.Count > 0 {
 			took = "after " + words.Millis(l.Max)
+			if *l.Max > float64(target.Within.Milliseconds()) {
+				took += ", too late"
+			}
 		}
 		w.Notes = append(w.Notes, fmt.Sprintf("%s %s (target %s)", target.What, took, words.Duration(target.Within)))
 	}

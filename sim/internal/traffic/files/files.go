@@ -171,9 +171,14 @@ func (m *Module) written(o envelopes.Written) {
 	}
 }
 
+// others are those who may download a file: its group's members, but for its sender and those who join or leave.
+func (m *Module) others(f *File) []int {
+	return slices.DeleteFunc(m.Staying(f.Group), func(d int) bool { return d == f.Sender })
+}
+
 // readersOf is how many download a file. A share above zero means at least one.
 func (m *Module) readersOf(f *File) int {
-	others := m.Groups.Readers(f.Group).Len() - 1
+	others := len(m.others(f))
 	if f.Readers == 0 || others < 1 {
 		return 0
 	}
@@ -182,7 +187,7 @@ func (m *Module) readersOf(f *File) int {
 
 // expect picks a file's readers. Every shard picks the same, and keeps its own.
 func (m *Module) expect(envelope wire.ID, f *File) {
-	others := slices.DeleteFunc(slices.Collect(m.Groups.Readers(f.Group).All), func(d int) bool { return d == f.Sender })
+	others := m.others(f)
 	for _, i := range rand.New(rand.NewChaCha8(f.Hash)).Perm(len(others))[:min(m.readersOf(f), len(others))] {
 		if m.Layout.Holds(others[i]) {
 			f.readers.Add(others[i])

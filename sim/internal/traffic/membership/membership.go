@@ -65,8 +65,9 @@ func newModule(w *traffic.Workspace) traffic.Module {
 func Of(w *traffic.Workspace) *Module { return traffic.Find[*Module](w) }
 
 // Schedule implements traffic.Module.
-func (m *Module) Schedule(start, _ time.Duration) {
+func (m *Module) Schedule(start, end time.Duration) {
 	w := m.w
+	w.Clock.At(end, m.past.stop)
 	for n, c := range w.Plan.Changes(w.Layout) {
 		script := w.Clock.Script().Do(func() { m.unfinished++ })
 		if c.Joins {

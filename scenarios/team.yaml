@@ -1,0 +1,28 @@
+name: team
+description: The size that the relay is made for, after a year. Thirty people at work, with a new hire, a shared file and someone who leaves.
+duration: 120s
+age: 12mo
+
+population:
+  people: 30
+  devices_per_person: 2
+  connect_rate: 4/s  # every device that connects has the relay read a year's groups
+  channels:
+    - {name: general, open: yes, rate: 20/h}
+    - {name: activity, open: yes, rate: 60/h}  # agents write the most
+    - {name: team, count: 4, size: 6, rate: 6/h}
+    - {name: direct, count: 8, size: 2, rate: 2/h}
+# These are the tickets and documents in the root group.
+writers:
+  share: 50%
+  rate: 1/h
+  size: 2KiB
+attestations: yes
+commits: {rate: 1/day}
+files: {rate: 2/day, size: 1MiB, readers: 20%}
+
+events:
+  - {name: new hire, at: 5s, do: join}
+  - {name: stand-up, at: 10s, for: 100s, do: envelope-burst, channel: general, rate: 2/min}
+  - {name: shared file, at: 85s, do: file-burst, channel: general, count: 1, size: 8MiB, readers: 50%}
+  - {name: leaver, at: 100s, do: leave}
