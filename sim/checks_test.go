@@ -87,7 +87,7 @@ func wantVerdict(t testing.TB, r *results.Result, want results.Verdict) {
 // shortened keeps the tests quick.
 func shortened(name string) []string {
 	return map[string][]string{
-		"soak": {"duration=10min"}, "beat-storm": {"population.devices=400"},
+		"soak": {"duration=10min"}, "team": {"age=2d", "events.2.size=256KiB"}, "beat-storm": {"population.devices=400"},
 		"shared-queue": {"events.0.volume=10MiB"},
 	}[name]
 }

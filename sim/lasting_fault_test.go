@@ -29,6 +29,9 @@ var (
 	lastingRefusals = []wire.Error{wire.Backpressure, wire.RateLimited.After(1), wire.NotAdmitted, wire.Malformed}
 )
 
+// lastingScenarios are the built-in ones, but for the one in which people join and leave. Those have lasting faults of their own.
+var lastingScenarios = slices.DeleteFunc(scenarios.Names(), func(name string) bool { return name == "team" })
+
 // smallFleet is how many devices a scenario is shrunk to.
 const smallFleet = 12
 
@@ -146,7 +149,7 @@ func drawFault(seed uint64) lastingFault {
 	f.wait, f.refusal = oneOf(r, lastingWaits...), oneOf(r, lastingRefusals...)
 	f.with = map[string]string{"HANDSHAKE": "commits", "CALL": "calls", "MEDIA": "calls", "LIVE": oneOf(r, "", "cursors")}[f.frame]
 	for {
-		f.name = oneOf(r, scenarios.Names()...)
+		f.name = oneOf(r, lastingScenarios...)
 		if f.name == "shared-queue" && r.IntN(4) > 0 {
 			continue // its table of probes takes ten times as long as any other run
 		}

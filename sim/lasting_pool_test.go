@@ -150,7 +150,7 @@ func reportLasting(t *testing.T, cases []lastingCase) {
 // The pool proves nothing if the hub's books blame a hub that has no fault, or if a shrunken scenario cannot pass.
 func TestLastingFaultsHaveACleanBaseline(t *testing.T) {
 	t.Parallel()
-	for i, name := range scenarios.Names() {
+	for i, name := range lastingScenarios {
 		for _, with := range []string{"", "commits", "calls", "cursors"} {
 			f := lastingFault{setting: setting{name, with}, seed: uint64(i + numberFrom(t, "WEALDSIM_FIRST_SEED", 1))}
 			if c := runLasting(t, f, f.scenario(f.seed)); c.offence != "" || c.verdict != results.Pass {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/virtual"
 )
 
@@ -44,7 +43,7 @@ func sameLedger(a, b results.Ledger) bool {
 
 func TestShardsKeepTheLedgerOfTheWhole(t *testing.T) {
 	t.Parallel()
-	for _, name := range scenarios.Names() {
+	for _, name := range lastingScenarios {
 		f := lastingFault{setting: setting{name, "commits"}, seed: 1}
 		whole := runLasting(t, f, f.scenario(f.seed))
 		for _, shards := range []int{2, 4} {
@@ -76,7 +75,7 @@ func TestLastingFaultsGetOneVerdictOnAnyNumberOfShards(t *testing.T) {
 func TestASlowFeedBlamesNoMoreAndStillCatches(t *testing.T) {
 	t.Parallel()
 	first := numberFrom(t, "WEALDSIM_FIRST_SEED", 1)
-	for i, name := range scenarios.Names() {
+	for i, name := range lastingScenarios {
 		with := []string{"commits", "calls", "cursors"}[(first+i)%3]
 		f, delay := lastingFault{setting: setting{name, with}, seed: uint64(first + i)}, []time.Duration{3, 60}[(first+i)%2]*time.Millisecond
 		if c := runLastingAs(t, &faultyRun{fault: f, shards: 3, feedDelay: delay}, f.scenario(f.seed)); c.verdict != results.Pass {

@@ -40,6 +40,7 @@ var historyIsKept = rule{
 			c.violated(o.Auditor, o.Group, fmt.Sprintf("the envelope with seq %d, which was stored before the run, came back altered", o.Item.Seq),
 				c.now(o.Auditor, fmt.Sprintf("PUSH of %s, whose content does not have that hash", o.Item.Hash.Short())))
 		})
+		observe.On(e.Stream, c.withheld)
 		c.followCommits()
 	},
 	weigh: weighHistory,
@@ -86,6 +87,14 @@ func weighHistory(e results.Evidence, _ results.Measurements) (results.Verdict, 
 }
 
 type keptHistory struct{ *evidence }
+
+func (c keptHistory) withheld(o envelopes.Withheld) {
+	what := fmt.Sprintf("a new device was not given %s of the envelopes with seq %d to %d", words.Count(o.Envelopes), o.From, o.To)
+	if o.Altered {
+		what = fmt.Sprintf("a new device was given the envelope with seq %d, but not as it was stored", o.From)
+	}
+	c.violated(o.Device, o.Group, what, c.now(o.Device, "has fetched that part of the history"))
+}
 
 func (c keptHistory) recalled(o envelopes.Recalled) {
 	when := "a restart"

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
+
+	"wealdsim/sim/internal/plan"
 )
 
 const (
-	// A scenario's devices are taken to have been online for a workday, in seconds, on five days a week. Package plan has the same rule.
-	workday     = 10 * 3600.0
-	onlineShare = 5 * workday / (7 * 24 * 3600)
+	// workday is in seconds.
+	workday     = float64(plan.Workday / time.Second)
+	onlineShare = plan.OnlineShare
 	// firstGroups is how many groups that hold everyone a workspace starts with: the root, general and activity.
 	firstGroups = 3
 )

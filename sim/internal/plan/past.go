@@ -11,10 +11,10 @@ import (
 	"wealdsim/scenarios"
 )
 
-// Devices are taken to have been online for one stretch of workday, on five days of each week.
+// Devices are taken to have been online for one Workday, on five days of each week. OnlineShare is what that makes of all time.
 const (
-	workday     = 10 * time.Hour
-	onlineShare = float64(5*workday) / float64(7*24*time.Hour)
+	Workday     = 10 * time.Hour
+	OnlineShare = float64(5*Workday) / float64(7*24*time.Hour)
 )
 
 // The most that `age` may leave on a relay. Every SUB replays all of a group's commits, so those have a limit for each group too.
@@ -114,7 +114,7 @@ func (p *Plan) paces(w Workspace) []pace {
 		paces[g].envelopes, written = rate, written+rate
 	}
 	if a := s.Attestations; a != nil {
-		paces[0].attestations = float64(w.Size) * (1/a.Every.D().Seconds() + 1/workday.Seconds())
+		paces[0].attestations = float64(w.Size) * (1/a.Every.D().Seconds() + 1/Workday.Seconds())
 	}
 	if s.Files == nil {
 		return paces
@@ -137,13 +137,13 @@ func kept(s scenarios.Scenario, age time.Duration) time.Duration {
 
 // holdings is what that pace has left after that time, on top of population.history and commits.history.
 func (at pace) holdings(s scenarios.Scenario, age time.Duration) Holdings {
-	online := kept(s, age).Seconds() * onlineShare
+	online := kept(s, age).Seconds() * OnlineShare
 	h := Holdings{
 		Envelopes:    at.groups*float64(s.Population.History) + (at.envelopes+at.files)*online,
 		Attestations: at.attestations * online,
 	}
 	if c := s.Commits; c != nil {
-		h.Commits = at.groups * (float64(c.History) + float64(c.Rate)*age.Seconds()*onlineShare)
+		h.Commits = at.groups * (float64(c.History) + float64(c.Rate)*age.Seconds()*OnlineShare)
 	}
 	h.Bytes = h.Envelopes*float64(s.Writers.Size) + h.Commits*float64(s.CommitSize())
 	if s.Attestations != nil {
@@ -191,7 +191,7 @@ func (p *Plan) Pasts(w Workspace) []Past {
 		}
 		if held := uint64(math.Round(h.Envelopes + h.Attestations)); held > 0 {
 			past.Span = kept(s, age)
-			past.Removed = uint64(math.Round((at.envelopes + at.files + at.attestations) * (age - past.Span).Seconds() * onlineShare))
+			past.Removed = uint64(math.Round((at.envelopes + at.files + at.attestations) * (age - past.Span).Seconds() * OnlineShare))
 			past.Last = past.Removed + held
 		}
 	}

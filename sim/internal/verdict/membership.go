@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"strings"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -27,7 +28,7 @@ func accountForJoin(w *results.Window, e scenarios.Event, _ *results.Result) {
 				took += ", too late"
 			}
 		}
-		w.Notes = append(w.Notes, fmt.Sprintf("%s %s (target %s)", target.What, took, words.Duration(target.Within)))
+		w.Notes = append(w.Notes, fmt.Sprintf("%s %s (target %s)", target.What, took, strings.NewReplacer("m0s", " min", "s", " s").Replace(target.Within.String())))
 	}
 }
 
