@@ -3,25 +3,26 @@ description: One workspace with channels. People arrive on a Monday, talk throug
 duration: 90s
 
 # With channels and no workspace_size, everyone is in one workspace. --devices grows it, and the channels with it.
+# The rates are means over a working day, since an age multiplies them. The events are its busy moments.
 population:
   people: 150
   devices_per_person: 2
   channels:
-    - {name: general, open: yes, rate: 20/min}
-    - {name: activity, open: yes, rate: 90/min}  # agents write the most
-    - {name: team, count: 20, size: 8, rate: 2/min}
-    - {name: direct, count: 30, size: 2, rate: 1/min}
+    - {name: general, open: yes, rate: 2/min}
+    - {name: activity, open: yes, rate: 10/min}  # agents write the most
+    - {name: team, count: 20, size: 8, rate: 10/h}
+    - {name: direct, count: 30, size: 2, rate: 2/h}
 beats:
   every: 20s
   in: root
 # Every channel has a rate of its own, so these are the tickets and documents in the root group.
 writers:
   share: 20%
-  rate: 1/min
+  rate: 10/h
   size: 2KiB
 attestations: yes
-commits: {rate: 12/h}
-files: {rate: 1/h, size: 256KiB, readers: 10%}
+commits: {rate: 1/day}
+files: {rate: 2/day, size: 1MiB, readers: 10%}
 
 events:
   - {name: Monday morning, at: 0s, for: 20s, do: ramp-up}
