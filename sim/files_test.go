@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
 	"wealdsim/sim/internal/wire"
 )
@@ -62,6 +63,19 @@ func TestADeviceKeepsToTheBudgetForFiles(t *testing.T) {
 	wantVerdict(t, r, results.Pass)
 	if c := r.Summary.Counters; c[results.FilesSkipped] == 0 || c[results.Refusals] > 0 || len(r.Summary.Remarks) != 1 {
 		t.Errorf("%d were skipped and %d refused, with the remarks %q", c[results.FilesSkipped], c[results.Refusals], r.Summary.Remarks)
+	}
+}
+
+func TestARefusalOfAnotherFrameDoesNotUpsetAFile(t *testing.T) {
+	t.Parallel()
+	r := runText(t, Options{Virtual: true, tamper: onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
+		if _, isBlob := f.(wire.Blob); isBlob {
+			c.Refuse(wire.Backpressure)
+		}
+		return true
+	})}, oneFile("1000"))
+	if wantVerdict(t, r, results.Pass); r.Summary.Counters[results.FileRequests] != 3 {
+		t.Errorf("one upload and two downloads took %d requests", r.Summary.Counters[results.FileRequests])
 	}
 }
 

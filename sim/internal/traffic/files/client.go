@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type client struct {
 type request struct {
 	ledger.Entry
 	then func(wire.BlobMessage)
+	// doubted says that a refusal has come since it was sent.
+	doubted bool
 }
 
 func (*request) String() string { return "the answer to a BLOB" }
@@ -101,11 +104,10 @@ func (c *client) ask(m wire.BlobMessage, g int, allowed time.Duration, then func
 	c.device.Send(wire.Encode(wire.BlobOf(m)))
 }
 
-// settle ends the debt of a request that has been answered or refused.
-func (c *client) settle(r *request) {
-	if r.Owed(r.Sender) {
-		c.urls.Receive(&r.Entry, r.Sender, 0)
-	}
+// settle ends the present request, which has been answered or refused.
+func (c *client) settle() {
+	c.urls.Receive(&c.asking.Entry, c.device.Index, 0)
+	c.asking = nil
 }
 
 func (c *client) answered(f wire.Blob) {
@@ -116,33 +118,33 @@ func (c *client) answered(f wire.Blob) {
 	case r == nil:
 		observe.Emit(c.Stream, observe.Malformed{Device: c.device.Index, Why: "a BLOB that answers nothing", Unasked: true})
 	default:
-		c.asking = nil
-		c.settle(r)
+		c.settle()
 		r.then(answer)
 	}
 }
 
-// refused gives up on the present request. If the refusal may concern another frame, the request first has all its time to be answered.
+// refused finds out whether a refusal was for the present request, since an answer that came after all could be taken for the next one's.
+// It was if the request has had all its time to be answered, and a later one is then answered first.
 func (c *client) refused(refusal device.Refusal) {
 	r := c.asking
-	if r == nil || r.Refusal.Class != "" {
+	if r == nil || r.doubted {
 		return
 	}
-	r.Refusal = refusal.Error
-	c.settle(r)
-	giveUp := func() {
-		if c.asking != r {
+	wait := cmp.Or(r.Allowed, c.Ledger.Levels.Worst.D())
+	r.doubted, r.Allowed = true, c.Now()-r.SentAt+2*wait
+	giveUp := func(answered bool) {
+		if !answered || c.asking != r {
 			return
 		}
-		if c.asking = nil; len(c.queue) > 0 && c.queue[0].attempt != nil {
+		if c.settle(); len(c.queue) > 0 && c.queue[0].attempt != nil {
 			c.queue[0].attempt.refused(refusal)
 		}
 	}
-	if refusal.Mine && refusal.Alone {
-		giveUp()
-	} else {
-		c.Clock.After(c.Ledger.Levels.Worst.D(), giveUp)
-	}
+	c.Clock.After(wait, func() {
+		if c.asking == r {
+			c.device.Confirm(giveUp)
+		}
+	})
 }
 
 // down drops what was under way. The ledger has ended its debts, and the job begins afresh on the next connection.

@@ -71,9 +71,9 @@ type attempt struct {
 
 func (a *attempt) String() string {
 	if a.job.upload {
-		return "the upload of " + a.job.File.String()
+		return "the upload of " + a.job.String()
 	}
-	return "the download of " + a.job.File.String()
+	return "the download of " + a.job.String()
 }
 
 // Story implements ledger.Frame.
@@ -252,6 +252,9 @@ func (a *attempt) lose(how string) {
 }
 
 func (a *attempt) refused(r device.Refusal) {
+	if a.failures == 0 {
+		a.debt.Progressed(a.Now()) // the device has spent this time on making sure that the refusal was its own
+	}
 	wait := min(r.Wait(), traffic.Patience+time.Second)
 	if r.Class == wire.ClassQuota && a.recent() > wire.BlobBudget {
 		// Its own retries have taken the device past the budget, so the wait is not the relay's doing.
