@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -116,6 +117,7 @@ func TestFilesGoOnlyWhereTheUserAllows(t *testing.T) {
 					t.Error("the storage got a header that is meant for the relay")
 				}
 				if c.redirect {
+					_, _ = io.Copy(io.Discard, r.Body) // an answer that came sooner could be lost in a reset, and the upload tried again
 					http.Redirect(w, r, r.URL.RequestURI(), http.StatusTemporaryRedirect)
 				} else {
 					httputil.NewSingleHostReverseProxy(hub.Load()).ServeHTTP(w, r)
