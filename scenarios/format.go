@@ -30,7 +30,7 @@ func (d Duration) String() string {
 	switch {
 	case d > 0 && d%Month == 0:
 		return strconv.Itoa(int(d/Month)) + "mo"
-	case d > 7*Day && d%Day == 0:
+	case d >= 7*Day && d%Day == 0:
 		return strconv.Itoa(int(d/Day)) + "d"
 	}
 	return d.D().String()

@@ -152,7 +152,7 @@ func TestLimits(t *testing.T) {
 		edited("size: 1000", "size: 4095"):                      "limit of 4,094",
 		edited("6/min", "1001/s"):                               "to 1000/s",
 		edited("6/min", "0/s"):                                  "outside the limits",
-		edited("20s", "8d"):                                     "to 168h",
+		edited("20s", "8d"):                                     "to 7d",
 		edited("4KiB", "1025KiB"):                               "to 1MiB",
 		"novelty: 1\nformat: 2\n":                               "mine.yaml:2: format 2 is newer",
 	} {

@@ -24,7 +24,7 @@ func (q inquiry) silence(all Stretch) (longest Stretch) {
 		}
 		// Devices that had sent nothing hear nothing either. What came afterwards, or never came, shows that they were waiting.
 		length := time.Duration((until-from)*all.step) * time.Second
-		owed := until == len(all.Points) && from > 0 && until-from >= aftermath
+		owed := until == len(all.Points) && from > 0 && until-from >= aftermath && !q.Summary.NotMade
 		for _, p := range all.Points[until:min(until+2, len(all.Points))] {
 			owed = owed || wait(p) >= length/2
 		}

@@ -103,7 +103,7 @@ func (f *Founding) found(ctx context.Context, dial Dial, resumes bool) error {
 	}
 	defer s.Close()
 	state, err := s.accessState(ctx)
-	if refusedAs(err, wire.GroupUnknown) || refusedAs(err, wire.Malformed) {
+	if !s.guarded || refusedAs(err, wire.GroupUnknown) || refusedAs(err, wire.Malformed) {
 		return errOpenToAll
 	} else if err != nil || state.Head != nil {
 		return err

@@ -44,7 +44,7 @@ func (f Facts) Scenario() ([]byte, error) {
 		d.writePopulation()
 		d.writeWriters()
 		d.writeAttestations()
-		d.writeCommits()
+		d.writeCommits(part)
 		d.writeFiles()
 		d.writeBusiestHour()
 		d.say("# Calls and cursors leave no trace. Add them if your people use them.")
@@ -52,7 +52,7 @@ func (f Facts) Scenario() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := plan.New(s); err == nil || part*u.age < 1 {
+		if _, err := plan.New(s); err == nil || part < 1e-12 {
 			return d.text, err
 		}
 	}
@@ -168,7 +168,7 @@ func (d *draft) writeAttestations() {
 	}
 }
 
-func (d *draft) writeCommits() {
+func (d *draft) writeCommits(part float64) {
 	if len(d.commits) < few {
 		return
 	}
@@ -179,7 +179,7 @@ func (d *draft) writeCommits() {
 		d.set("  rate: "+perHour(rate), "measured: "+about(each)+" in each group")
 	} else {
 		d.set("  rate: 0/h", "measured: under one a week in each group")
-		d.set(fmt.Sprintf("  history: %.0f", min(each, math.Floor(255<<20/mean))), "measured: the mean for each group")
+		d.set(fmt.Sprintf("  history: %.0f", math.Floor(part*min(each, 255<<20/mean))), "measured: "+about(each)+" in each group")
 	}
 	d.set("  size: "+size(mean, 64, 512<<10), "measured")
 }

@@ -69,10 +69,14 @@ func newModule(w *traffic.Workspace) traffic.Module {
 func Of(w *traffic.Workspace) *Module { return traffic.Find[*Module](w) }
 
 // Schedule implements traffic.Module. A group makes no commit while none of its members is there to make it.
+// However low the rate, the first group makes one, so that the run tests commits.
 func (m *Module) Schedule(start, end time.Duration) {
 	settings, dice := m.Plan.Scenario.Commits, rand.New(rand.NewPCG(m.Rand.Uint64(), 0))
 	for g := 0; g < m.Groups.Len() && settings != nil; g++ {
 		offset := traffic.Spread(m.Layout.Index*m.Groups.Len()+g, m.Plan.Shift()/3)
+		if settings.Rate > 0 && g == 0 && m.Layout.Index == 0 && float64(settings.Rate)*(end-start).Seconds() < 1 {
+			offset = float64(settings.Rate) * (end - start).Seconds() / 3
+		}
 		m.Clock.Pace(clock.Load{Start: start, End: end, Rate: float64(settings.Rate), Offset: offset}, func(due time.Duration) bool {
 			if d := m.author(g, dice); d != nil {
 				m.Work(d, Style{Group: g}, due)
