@@ -172,7 +172,7 @@ func TestTheTableOfProbesInBothProfiles(t *testing.T) {
 		}
 		for _, cell := range []string{
 			"receive-commit: FAIL: untold", "send-oversize-beat: FAIL: disconnected", "send-envelope: " + cut,
-			"send-commit: disconnected", "subscribe: disconnected", "reconcile: disconnected",
+			"send-commit: disconnected", "subscribe: disconnected", "reconcile: disconnected", "request-file: disconnected",
 		} {
 			release = append(release, among+", "+cell)
 		}

@@ -67,8 +67,8 @@ func TestConnectingAndCatchingUpAreCountedAndTimedApart(t *testing.T) {
 		"thresholds: [{figure: connect.max, max: 10ms}, {figure: catch_up.max, max: 10ms}]}"
 	s := runText(t, Options{Virtual: true}, ramp).Summary
 	connect, catchUp := s.Latency[results.Connect], s.Latency[results.CatchUp]
-	// A handshake is the upgrade and two round trips, and each group takes two more.
-	if s.Verdict != results.Pass || connect.Count != 10 || catchUp.Count != 10 || int(*connect.Max) != 2 || int(*catchUp.Max) != 4 {
+	// A handshake is the upgrade and two round trips, and all the groups together take two more.
+	if s.Verdict != results.Pass || connect.Count != 10 || catchUp.Count != 10 || int(*connect.Max) != 2 || int(*catchUp.Max) != 1 {
 		t.Errorf("%s: %d connected in %v ms, and %d caught up in %v ms", s.Verdict, connect.Count, *connect.Max, catchUp.Count, *catchUp.Max)
 	}
 	deaf := onInput(func(t *tampered, _ *relay.Conn, f wire.Frame) bool {

@@ -130,8 +130,8 @@ func (r repeating) Append(writes []*relay.Write) error {
 func TestConformRestartsAnAgedRelay(t *testing.T) {
 	t.Parallel()
 	r := runNamed(t, "", Options{Virtual: true, tamper: narrowed(damages(deleted, 300, 300))})
-	line := r.Summary.Promises[len(r.Summary.Promises)-1]
+	line := r.Summary.Promises[slices.IndexFunc(r.Summary.Promises, func(p results.Promise) bool { return p.Check == results.HistoryIsKept })]
 	if got := failures(r); !slices.Equal(got, []results.CheckName{results.HistoryIsKept}) || line.Verdict != results.Fail {
-		t.Errorf("%v fail, and the table ends with %+v", got, line)
+		t.Errorf("%v fail, and the table has %+v", got, line)
 	}
 }

@@ -31,8 +31,13 @@ func shardCounts(name string) []int {
 
 // sameLedger leaves out what calls add, since their participants are drawn from one shard.
 func sameLedger(a, b results.Ledger) bool {
+	a, b = maps.Clone(a), maps.Clone(b)
+	// A repeat of the audit's last answer comes after the end, unless a shard is still waiting for the others.
+	if answers := a[results.OwedAnswers]; answers.Unowed > 0 && b[results.OwedAnswers].Unowed > 0 {
+		answers.Unowed = b[results.OwedAnswers].Unowed
+		a[results.OwedAnswers] = answers
+	}
 	if a[results.OwedSignals].Owed > 0 {
-		a, b = maps.Clone(a), maps.Clone(b)
 		for _, debt := range []results.Debt{results.OwedMedia, results.OwedSignals, results.OwedAnswers} {
 			delete(a, debt)
 			delete(b, debt)
