@@ -24,8 +24,8 @@ const (
 	fanOut = time.Second
 )
 
-// waited is how long a frame has had to reach a reader, with nothing of the run's own in its way.
-func (a *Account) waited(e *Entry, reader int) time.Duration {
+// Waited is how long a frame has had to reach a reader, with nothing of the run's own in its way.
+func (a *Account) Waited(e *Entry, reader int) time.Duration {
 	x := a.ledger.Excuses
 	since := max(e.SentAt, e.reachedAt, x.Drained(reader))
 	if !e.reached {
@@ -36,7 +36,7 @@ func (a *Account) waited(e *Entry, reader int) time.Duration {
 
 // Overdue reports whether a frame has had all the time to reach a reader that any relay may take.
 func (a *Account) Overdue(e *Entry, reader int) bool {
-	return a.waited(e, reader) >= max(Patience, a.Limit.D())
+	return a.Waited(e, reader) >= max(Patience, a.Limit.D())
 }
 
 // Expired is Overdue for a frame that the relay is known to have taken. It stays true once a fault has begun.
@@ -187,7 +187,7 @@ func (a *Account) rests(e *Entry) bool {
 		case (a.refused(e) || (!e.reached && e.Excuse != excuse.None)) && age > Patience,
 			overtaken && (a.Overdue(e, reader) || (e.reached && a.cause(e, reader, now) != excuse.None)):
 			a.miss(e, reader, Lost, now, excuse.None)
-		case a.waited(e, reader) > a.Limit.D()+horizon:
+		case a.Waited(e, reader) > a.Limit.D()+horizon:
 			a.miss(e, reader, Lost, now, excuse.None)
 		}
 	}
@@ -209,7 +209,7 @@ func (a *Account) mayArrive(e *Entry) bool {
 	for reader := range e.spare.All {
 		// Once it has been fanned out, it can be waiting only in a connection that was there at the time.
 		queued := !e.reached || a.ledger.readers[reader].connectedAt <= e.reachedAt+fanOut
-		if queued && a.waited(e, reader) < horizon && a.ledger.clock.Now-e.SentAt < excuse.Remembered {
+		if queued && a.Waited(e, reader) < horizon && a.ledger.clock.Now-e.SentAt < excuse.Remembered {
 			return true
 		}
 	}

@@ -98,9 +98,10 @@ func (d *debts) unheard(e *ledger.Entry) {
 }
 
 // left releases the media that is on its way to a listener who hangs up while others are still talking.
+// A frame that the listener has already waited a whole second for is still owed.
 func (d *debts) left(leg *Leg) {
 	d.media.Release(leg.Device, results.LeftTheCall, func(e *ledger.Entry) bool {
-		return e.Frame.(*Frame).From.Call == leg.Call && !e.Delivered() && !d.media.Overdue(e, leg.Device)
+		return e.Frame.(*Frame).From.Call == leg.Call && !e.Delivered() && d.media.Waited(e, leg.Device) < max(time.Second, d.media.Level.D())
 	})
 }
 
