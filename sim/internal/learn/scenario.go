@@ -176,7 +176,8 @@ func (d *draft) writeCommits(part float64) {
 	rate := each / online(d.age)
 	d.say("commits:")
 	if rate >= leastRate {
-		d.set("  rate: "+perHour(rate), "measured: "+about(each)+" in each group")
+		// An age is a second at least, so where that still leaves too much, the rate gives way.
+		d.set("  rate: "+perHour(min(rate, mostRate)*min(part*d.age/1000, 1)), "measured: "+about(each)+" in each group")
 	} else {
 		d.set("  rate: 0/h", "measured: under one a week in each group")
 		d.set(fmt.Sprintf("  history: %.0f", math.Floor(part*min(each, 255<<20/mean))), "measured: "+about(each)+" in each group")

@@ -100,7 +100,7 @@ func (m *Module) devices(c plan.Change) []*device.Device {
 }
 
 func (m *Module) waitsForAnswer(d *device.Device) bool {
-	return d.Online() && !(envelopes.Of(m.w).Idle(d) && commits.Of(m.w).Idle(d))
+	return d.Online() && (!envelopes.Of(m.w).Idle(d) || !commits.Of(m.w).Idle(d))
 }
 
 // revoke is what comes before a removal: the admin announces it, and a member who stays commits in each of the person's groups.

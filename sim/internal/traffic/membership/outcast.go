@@ -237,10 +237,10 @@ func (o *Outcast) Receive(frame []byte) {
 func (o *Outcast) Closed(error) {
 	w, was := o.m.w, o.stage
 	o.stage, o.challenge = away, nil
-	switch {
-	case was == proving:
+	switch was {
+	case proving:
 		o.TurnedAway = o.TurnedAway || (o.provedLate && w.Excuses.Hindered(o.Device, o.dialledAt, w.Now()) == "")
-	case was == inside:
+	case inside:
 		// The close may come ahead of the answer to the set.
 		if o.Was == "" {
 			o.Was = "connected"
