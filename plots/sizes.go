@@ -1,6 +1,11 @@
 package plots
 
-import "wealdsim/internal/words"
+import (
+	"maps"
+	"slices"
+
+	"wealdsim/internal/words"
+)
 
 // Size is what a fleet of so many devices needs: the cores to provide, and the range of those in use at its peak.
 type Size struct{ Devices, Provide, Low, High float64 }
@@ -9,6 +14,8 @@ type Size struct{ Devices, Provide, Low, High float64 }
 type Sizes struct {
 	Now   Size
 	Curve []Size
+	// Walls has the devices at which each comes, by its name.
+	Walls map[string]float64
 }
 
 // Draw writes plots/cores.png and .svg into dir.
@@ -28,8 +35,14 @@ func (s Sizes) Draw(dir string) error {
 			curves[i].points = append(curves[i].points, point{size.Devices, cores})
 		}
 	}
+	var walls []band
+	for _, name := range slices.Sorted(maps.Keys(s.Walls)) {
+		if at := s.Walls[name]; at <= s.Curve[len(s.Curve)-1].Devices {
+			walls = append(walls, band{from: at, to: at, label: "wall: " + name, ink: vermilion})
+		}
+	}
 	_, err = g.save(figure{
-		name: "cores", title: "Cores against devices", x: axis{label: "devices"},
+		name: "cores", title: "Cores against devices", x: axis{label: "devices"}, bands: walls,
 		panels: []panel{{title: "Cores", y: axis{label: "cores"}, height: 2 * panelHeight, curves: curves}},
 	}.picture())
 	return err

@@ -92,14 +92,18 @@ type Trial struct {
 	Relay    *Usage   `json:"relay,omitempty"`
 	Database *Usage   `json:"database,omitempty"`
 	Proxy    *Usage   `json:"proxy,omitempty"`
+	Storage  *Usage   `json:"storage,omitempty"`
 	Own      Usage    `json:"generator"`
 	PoolSize int      `json:"db_pool_size,omitempty"`
 	DropCPU  *float64 `json:"mass_disconnect_cpu_seconds,omitempty"`
 	// MostWrites is set for the run in which one workspace is offered more envelopes than it can store: so many a second were.
 	MostWrites *float64 `json:"most_writes_per_s,omitempty"`
-	// Subscribed and Replayed count the subscriptions, and the stored frames that those brought, while the devices first connected.
+	// These count the subscriptions, the stored frames that those brought, and the rows that RECONs read, while the devices first connected.
 	Subscribed float64 `json:"subscribed,omitempty"`
 	Replayed   float64 `json:"replayed,omitempty"`
+	Reconciled float64 `json:"reconciled,omitempty"`
+	// Footprint is what the run was forecast to keep in memory.
+	Footprint Footprint `json:"footprint,omitzero"`
 	// Slowness is how long the machine took for a fixed piece of work during the run, in a unit that only serves to compare trials.
 	Slowness float64 `json:"slowness,omitempty"`
 }
@@ -113,9 +117,14 @@ func OpenCapacity(dir string) (*Capacity, error) {
 	return &c, nil
 }
 
-// Cores is the CPU that the relay, its database and its proxy used, or 0 if they were not watched.
+// Usages has one for each process of the Stack, which is nil if that was not watched.
+func (t Trial) Usages() [Processes]*Usage {
+	return [...]*Usage{t.Relay, t.Database, t.Proxy, t.Storage}
+}
+
+// Cores is the CPU that the stack used, or 0 if it was not watched.
 func (t Trial) Cores() (cores float64) {
-	for _, u := range []*Usage{t.Relay, t.Database, t.Proxy} {
+	for _, u := range t.Usages() {
 		if u != nil && t.Seconds > 0 {
 			cores += u.CPUSeconds / t.Seconds
 		}

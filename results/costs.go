@@ -10,8 +10,9 @@ import (
 type Costs struct {
 	Relay    ProcessCosts `json:"relay"`
 	Database ProcessCosts `json:"database"`
-	// Proxy is all zero if the search had none.
-	Proxy ProcessCosts `json:"proxy,omitzero"`
+	// Proxy and Storage are all zero if the search had none.
+	Proxy   ProcessCosts `json:"proxy,omitzero"`
+	Storage ProcessCosts `json:"storage,omitzero"`
 	// Curve says how much dearer work is for a relay with time to spare, which wakes for each frame rather than for many.
 	// Work that would fill a share x of its cores at the costs above really fills x to this power.
 	Curve float64 `json:"curve"`
@@ -33,46 +34,65 @@ type Costs struct {
 	Cores    int  `json:"cores"`
 }
 
-// The CPU seconds that wealdrelay 0.1.27 and its database spend on each stored envelope that a RECON covers, from one short run.
-const (
-	ProvisionalReconRelay    = 0.7e-6
-	ProvisionalReconDatabase = 0.4e-6
-)
+// Processes is how many make up the stack: the relay, its database, its proxy and its storage.
+const Processes = 4
 
-// ReconRow is the CPU seconds for each stored envelope that a RECON covers. A search that did not measure them gets the
-// provisional figures if its relay had a database.
-func (c *Costs) ReconRow() (relay, database float64) {
-	if c.Relay.ReconRow+c.Database.ReconRow == 0 && c.Database != (ProcessCosts{}) {
-		return ProvisionalReconRelay, ProvisionalReconDatabase
-	}
-	return c.Relay.ReconRow, c.Database.ReconRow
+// Process names one of them, and its gauges.
+type Process struct {
+	Name        string
+	CPU, Memory Gauge
 }
 
-// Busy is the CPU that the relay, its database and its proxy need for that work when they have none to spare.
+// Stack lists them. Whatever has something for each gives it in this order.
+func Stack() [Processes]Process {
+	return [...]Process{{"relay", RelayCPU, RelayMemory}, {"database", DatabaseCPU, DatabaseMemory}, {"proxy", ProxyCPU, ProxyMemory}, {"storage", StorageCPU, StorageMemory}}
+}
+
+// Processes are the costs of each.
+func (c *Costs) Processes() []*ProcessCosts {
+	return []*ProcessCosts{&c.Relay, &c.Database, &c.Proxy, &c.Storage}
+}
+
+// Busy is the CPU that the stack needs for that work when it has none to spare.
 func (c *Costs) Busy(w Work) float64 {
-	return c.Relay.Cores(w) + c.Database.Cores(w) + c.Proxy.Cores(w)
+	return c.Relay.Cores(w) + c.Database.Cores(w) + c.Proxy.Cores(w) + c.Storage.Cores(w)
 }
 
-// CoresUsed is the CPU that they are seen to use for it.
+// CoresUsed is the CPU that it is seen to use for it. Devices that connect keep it busy, so the curve does not apply to them.
 func (c *Costs) CoresUsed(w Work) float64 {
-	busy, cores := c.Busy(w), float64(max(c.Cores, 1))
+	connecting := c.Busy(w.Connecting())
+	return connecting + c.Seen(max(c.Busy(w)-connecting, 0))
+}
+
+// Seen is the CPU that is used for steady work which would take that much of a busy stack.
+func (c *Costs) Seen(busy float64) float64 {
+	cores := float64(max(c.Cores, 1))
 	return max(busy, cores*math.Pow(busy/cores, c.Curve))
+}
+
+// IfBusy undoes Seen.
+func (c *Costs) IfBusy(seen float64) float64 {
+	cores := float64(max(c.Cores, 1))
+	return min(seen, cores*math.Pow(seen/cores, 1/c.Curve))
 }
 
 // Check refuses costs that no search can have fitted.
 func (c *Costs) Check() error {
 	figures := []float64{c.Spread, c.MemorySpread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
-	for _, p := range []ProcessCosts{c.Relay, c.Database, c.Proxy} {
+	for _, p := range c.Processes() {
 		for _, part := range parts {
-			figures = append(figures, *part.Cost(&p))
+			figures = append(figures, *part.Cost(p))
 		}
-		figures = append(figures, p.ReconRow, p.BaseMemory/(1<<20), p.ConnectionMemory/(1<<10))
+		for _, h := range Holdings() {
+			figures = append(figures, *h.Cost(p)/(1<<10))
+		}
+		figures = append(figures, p.BaseMemory/(1<<20))
 	}
 	work := Work{Connections: 1, Beats: 1, Deliveries: 1, Envelopes: 1}
 	switch {
 	case slices.ContainsFunc(figures, func(v float64) bool { return !(v >= 0 && v < 1e7) }):
 		return errors.New("that search's costs are damaged: one of them is negative, or far too large")
-	case c.Relay.Cores(work) == 0 || c.Relay.Memory(work) == 0:
+	case c.Relay.Cores(work) == 0 || c.Relay.Memory(Footprint{Connections: 1}) == 0:
 		return errors.New("that search's costs are damaged: the relay's CPU or memory is missing from them")
 	case !(c.Curve > 0 && c.Curve <= 1):
 		return errors.New("that search's costs are damaged: their curve must be above 0, and 1 at most")

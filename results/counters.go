@@ -28,6 +28,8 @@ const (
 	MalformedFrames        Counter = "malformed_frames"
 	BytesSent              Counter = "bytes_sent"
 	BytesReceived          Counter = "bytes_received"
+	BytesSentUnderLoad     Counter = "bytes_sent_under_load"
+	BytesReceivedUnderLoad Counter = "bytes_received_under_load"
 	HealthProbes           Counter = "health_probes"
 	HealthProbesFailed     Counter = "health_probes_failed"
 )
@@ -113,7 +115,9 @@ var counterSpecs = func() []CounterSpec {
 	}, connectSpecs(), []CounterSpec{
 		{Counter: ReconRounds, Means: "RECON requests that the relay answered."},
 		{Counter: ReconRows, Means: "Stored envelopes that those requests covered: for each, its group's newest 100,000 at most."},
-		{Counter: ReconRowsUnderLoad, Means: "The part of recon_rows that fell during the load."},
+		{Counter: ReconRowsUnderLoad, Means: "The part of recon_rows that fell during the load.", makes: reconWork},
+		{Counter: BytesSentUnderLoad, Means: "The part of bytes_sent that fell during the load.", makes: bytesInWork},
+		{Counter: BytesReceivedUnderLoad, Means: "The part of bytes_received that fell during the load.", makes: bytesOutWork},
 	})
 }()
 

@@ -14,6 +14,8 @@ const (
 	BySlowDatabase Bottleneck = "slow-database"
 	// ByLongHistory means that devices caught up on long logs, whose newest rows the relay reads for every RECON.
 	ByLongHistory Bottleneck = "long-history"
+	// ByFanOutLock means that deliveries filled the one lock under which the relay makes every fan-out.
+	ByFanOutLock Bottleneck = "fan-out-lock"
 	// ByProxy means that the proxy turned connections away while the relay behind it was serving.
 	ByProxy Bottleneck = "proxy"
 	// ByNoWayIn means that devices could not reach the relay, or were not let in.

@@ -21,7 +21,16 @@ const (
 
 var fileShared = Occasion{[]Counter{FilesShared}, "no file was shared"}
 
-// What a file costs a relay's CPU is not measured apart, so the kind has no part of Work.
+var fileWork = &Part{
+	Of: "a MiB of a file", Per: 1 << 20, Guess: "the bytes of files",
+	Rate: func(w *Work) *float64 { return &w.FileBytes }, Cost: func(c *ProcessCosts) *float64 { return &c.FileByte },
+}
+
+var transferWork = &Part{
+	Of: "an upload or a download", Guess: "uploads and downloads",
+	Rate: func(w *Work) *float64 { return &w.Transfers }, Cost: func(c *ProcessCosts) *float64 { return &c.Transfer },
+}
+
 var files = Kind{
 	Name: "files", Stored: true,
 	Debts: []DebtSpec{
@@ -31,18 +40,19 @@ var files = Kind{
 	},
 	Counters: []CounterSpec{
 		{Counter: FilesShared, Means: "Files that devices set out to share."},
-		{Counter: FilesUploaded, Means: "Files that the storage took.", Whole: fileShared.Counters, Occasion: fileShared},
-		{Counter: FilesDownloaded, Means: "Downloads that had the right hash.", Occasion: fileShared},
+		{Counter: FilesUploaded, Means: "Files that the storage took.", Whole: fileShared.Counters, Occasion: fileShared, makes: transferWork},
+		{Counter: FilesDownloaded, Means: "Downloads that had the right hash.", Occasion: fileShared, makes: transferWork},
 		{Counter: FilesSkipped, Means: "Uploads and downloads that were left out, since a device had spent a relay's budget for them."},
 		{Counter: FileRequests, Means: "BLOB requests that devices sent.", Role: Queries},
 		{Counter: FileRetries, Means: "Uploads and downloads that failed and were begun again.", Occasion: fileShared},
-		{Counter: FileBytesUploaded, Means: "Bytes of files that devices sent."},
-		{Counter: FileBytesDownloaded, Means: "Bytes of files that devices received."},
+		{Counter: FileBytesUploaded, Means: "Bytes of files that devices sent.", makes: fileWork},
+		{Counter: FileBytesDownloaded, Means: "Bytes of files that devices received.", makes: fileWork},
 	},
 	Latencies: []LatencySpec{
 		{Measure: Upload, Label: "Upload", Metric: "upload_latency", Phased: true},
 		{Measure: Download, Label: "Download", Metric: "download_latency", Phased: true},
 	},
+	Parts: []*Part{transferWork, fileWork},
 
 	Line:     "%s shared, %s uploaded, %s downloads, %s retries",
 	Readings: []Reading{{Counter: FilesShared}, {Counter: FilesUploaded}, {Counter: FilesDownloaded}, {Counter: FileRetries}},

@@ -98,6 +98,9 @@ type Summary struct {
 	// Storage is nil unless the run started an S3 store.
 	Storage *Usage `json:"storage,omitempty"`
 
+	// Scaled is set if the run was slowed.
+	Scaled *Scaled `json:"at_full_speed,omitempty"`
+
 	// Pair is set if the run was made at the same time as another, which has the same one.
 	Pair string `json:"pair,omitempty"`
 	// Shard is set if the run is one part of a whole.

@@ -11,10 +11,16 @@ type Work struct {
 	// Commits are those that are made, and Media the frames of calls that reach a listener.
 	Commits float64 `json:"commits_per_s,omitempty"`
 	Media   float64 `json:"media_per_s,omitempty"`
-	// These three are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
+	// BytesIn and BytesOut are those of the frames that the relay takes and sends. Transfers are uploads and downloads, of FileBytes in all.
+	BytesIn   float64 `json:"bytes_in_per_s,omitempty"`
+	BytesOut  float64 `json:"bytes_out_per_s,omitempty"`
+	Transfers float64 `json:"transfers_per_s,omitempty"`
+	FileBytes float64 `json:"file_bytes_per_s,omitempty"`
+	// These four are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
 	Handshakes    float64 `json:"handshakes_per_s,omitempty"`
 	Subscriptions float64 `json:"subscriptions_per_s,omitempty"`
 	Replays       float64 `json:"replays_per_s,omitempty"`
+	ReconRows     float64 `json:"recon_rows_per_s,omitempty"`
 }
 
 // ProcessCosts is what work costs one process that is fully busy.
@@ -30,24 +36,36 @@ type ProcessCosts struct {
 	Replay       float64 `json:"replay_seconds,omitempty"`
 	Commit       float64 `json:"commit_seconds,omitempty"`
 	Media        float64 `json:"media_seconds,omitempty"`
-	// ReconRow is for each stored envelope that a RECON covers. Costs.ReconRow has a figure for a search that did not measure it.
+	// Older searches have none of these five. ReconRow is for each stored envelope that a RECON covers.
+	ByteIn   float64 `json:"byte_in_seconds,omitempty"`
+	ByteOut  float64 `json:"byte_out_seconds,omitempty"`
+	Transfer float64 `json:"transfer_seconds,omitempty"`
+	FileByte float64 `json:"file_byte_seconds,omitempty"`
 	ReconRow float64 `json:"recon_row_seconds,omitempty"`
 
 	BaseMemory       float64 `json:"base_bytes"`
 	ConnectionMemory float64 `json:"connection_bytes"`
+	// These are the bytes for each unit of the other parts of a Footprint.
+	ReturnMemory   float64 `json:"return_bytes,omitempty"`
+	RowMemory      float64 `json:"recon_row_bytes,omitempty"`
+	FrameMemory    float64 `json:"frame_byte_bytes,omitempty"`
+	BacklogMemory  float64 `json:"backlog_byte_bytes,omitempty"`
+	CacheMemory    float64 `json:"cached_byte_bytes,omitempty"`
+	TransferMemory float64 `json:"transfer_bytes,omitempty"`
 }
 
 // Part declares one part of Work, and what it costs.
 type Part struct {
-	// Of names its row in the table of costs.
+	// Of names its row in the table of costs, which gives the cost of so many as Per, or of one if that is 0.
 	Of   string
+	Per  float64
 	Rate func(*Work) *float64
 	Cost func(*ProcessCosts) *float64
 	// Connecting marks work that comes with connecting, and is fitted apart from the steady load.
 	Connecting bool
 	// Write marks work that is stored, and so queues on its workspace's row in the database.
 	Write bool
-	// A search that did not measure it is taken to have the cost of the part that it is Like, and Guess says so.
+	// A search that did not measure it is taken to have the cost of the part that it is Like, or else the one that is built in. Guess says so.
 	Like  *Part
 	Guess string
 	// One costs the generator as much as reading so many Frames, and so many seconds of CPU for Making it.
@@ -68,6 +86,18 @@ var (
 		Of: "a subscription", Connecting: true,
 		Rate: func(w *Work) *float64 { return &w.Subscriptions }, Cost: func(c *ProcessCosts) *float64 { return &c.Subscription },
 	}
+	reconWork = &Part{
+		Of: "1,000 rows that a RECON reads", Per: 1000, Connecting: true, Guess: "the rows that a RECON reads",
+		Rate: func(w *Work) *float64 { return &w.ReconRows }, Cost: func(c *ProcessCosts) *float64 { return &c.ReconRow },
+	}
+	bytesInWork = &Part{
+		Of: "a KiB that a device sends", Per: 1 << 10, Guess: "the bytes that devices send",
+		Rate: func(w *Work) *float64 { return &w.BytesIn }, Cost: func(c *ProcessCosts) *float64 { return &c.ByteIn },
+	}
+	bytesOutWork = &Part{
+		Of: "a KiB that a device is sent", Per: 1 << 10, Guess: "the bytes that devices are sent",
+		Rate: func(w *Work) *float64 { return &w.BytesOut }, Cost: func(c *ProcessCosts) *float64 { return &c.ByteOut },
+	}
 	deliveryWork = &Part{
 		Of: "a delivery", Frames: 1,
 		Rate: func(w *Work) *float64 { return &w.Deliveries }, Cost: func(c *ProcessCosts) *float64 { return &c.Delivery },
@@ -75,11 +105,11 @@ var (
 )
 
 var parts = func() []*Part {
-	all := []*Part{connectionWork, handshakeWork, subscriptionWork}
+	all := []*Part{connectionWork, handshakeWork, subscriptionWork, reconWork}
 	for _, k := range kinds {
 		all = append(all, k.Parts...)
 	}
-	return append(all, deliveryWork)
+	return append(all, deliveryWork, bytesInWork, bytesOutWork)
 }()
 
 // Parts lists every part of Work. The caller must not change them.
@@ -109,6 +139,26 @@ func (w Work) Weigh(weight func(*Part) float64) (sum float64) {
 	return sum
 }
 
+// Connecting is the part of w that comes with connecting.
+func (w Work) Connecting() Work {
+	for _, p := range parts {
+		if !p.Connecting {
+			*p.Rate(&w) = 0
+		}
+	}
+	return w
+}
+
+// Writes is how many things are stored.
+func (w Work) Writes() (n float64) {
+	for _, p := range parts {
+		if p.Write {
+			n += *p.Rate(&w)
+		}
+	}
+	return n
+}
+
 // Beyond reports whether any steady part of w is clearly more than that of o.
 func (w Work) Beyond(o Work) bool {
 	const slack = 1.05
@@ -134,6 +184,3 @@ func (s Summary) Work() Work {
 func (c ProcessCosts) Cores(w Work) float64 {
 	return w.Weigh(func(p *Part) float64 { return *p.Cost(&c) })
 }
-
-// Memory is the resident bytes that the work takes while every reader keeps up.
-func (c ProcessCosts) Memory(w Work) float64 { return c.BaseMemory + c.ConnectionMemory*w.Connections }

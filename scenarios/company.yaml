@@ -23,6 +23,7 @@ writers:
 attestations: yes
 commits: {rate: 1/day}
 files: {rate: 2/day, size: 1MiB, readers: 10%}
+service: {ack: 1s, delivery: 1s}  # the vendor's promise, which `capacity` and `size` then both hold to
 
 events:
   - {name: Monday morning, at: 0s, for: 20s, do: ramp-up}

@@ -138,7 +138,9 @@ func decodeStruct(n *node, v reflect.Value) error {
 	}
 	var keys []string
 	for f := range v.Type().Fields() {
-		keys = append(keys, fieldKey(f))
+		if f.IsExported() {
+			keys = append(keys, fieldKey(f))
+		}
 	}
 	var errs []error
 	takes := keys

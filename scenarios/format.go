@@ -10,7 +10,7 @@ import (
 
 // YAML returns the scenario as a file that loads back to the same scenario.
 func (s Scenario) YAML() []byte {
-	b, err := yaml.MarshalWithOptions(s, yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
+	b, err := yaml.MarshalWithOptions(s.Stated(), yaml.IndentSequence(true), yaml.CustomMarshaler(quoted))
 	if err != nil {
 		panic(err) // every field is of a type that marshals
 	}

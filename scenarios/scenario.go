@@ -21,6 +21,7 @@ type Scenario struct {
 	Drain        Duration            `yaml:"drain" doc:"Longest wait, after the load stops, for what is still in flight."`
 	Age          *Duration           `yaml:"age,omitempty" doc:"How long the relay has carried this load. It is filled with what that would have left."`
 	Retention    Duration            `yaml:"retention,omitempty" doc:"How long envelopes are kept. The default is for ever."`
+	Slow         Count               `yaml:"slow,omitempty" doc:"Divides every rate, so that a small machine can run the whole population."`
 	Population   Population          `yaml:"population" doc:"The devices and their workspaces."`
 	Beats        Beats               `yaml:"beats" doc:"Presence, sent by every device."`
 	Writers      Writers             `yaml:"writers" doc:"The devices that also send envelopes."`
@@ -35,6 +36,9 @@ type Scenario struct {
 	Require      []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
 	AllowFail    []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
 	Thresholds   []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
+
+	// stated is set once the scenario has been Slowed.
+	stated *Scenario
 }
 
 // Population is the fleet.

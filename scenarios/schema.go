@@ -49,6 +49,9 @@ func schemaOf(t reflect.Type) *schema {
 	}
 	s := &schema{Type: []string{"object"}, Properties: map[string]*schema{}, OtherKeys: new(false)}
 	for f := range t.Fields() {
+		if !f.IsExported() {
+			continue
+		}
 		property := schemaOf(f.Type)
 		property.Description = f.Tag.Get("doc")
 		s.Properties[fieldKey(f)] = property

@@ -29,10 +29,11 @@ func TestTheSchemaExplainsEveryKey(t *testing.T) {
 		reflect.TypeFor[Event]():      root.Properties["events"].Items,
 		reflect.TypeFor[Threshold]():  root.Properties["thresholds"].Items,
 	} {
-		if len(s.Properties) != of.NumField() || s.OtherKeys == nil || *s.OtherKeys {
+		keys := slices.DeleteFunc(slices.Collect(of.Fields()), func(f reflect.StructField) bool { return !f.IsExported() })
+		if len(s.Properties) != len(keys) || s.OtherKeys == nil || *s.OtherKeys {
 			t.Errorf("%s has %d keys in the schema, or allows others", of, len(s.Properties))
 		}
-		for f := range of.Fields() {
+		for _, f := range keys {
 			if p := s.Properties[fieldKey(f)]; p == nil || p.Description == "" {
 				t.Errorf("%s.%s is missing or unexplained", of, f.Name)
 			}

@@ -20,6 +20,7 @@ writers:
 attestations: yes
 commits: {rate: 1/day}
 files: {rate: 2/day, size: 1MiB, readers: 20%}
+service: {ack: 1s, delivery: 1s}  # the vendor's promise, which `capacity` and `size` then both hold to
 
 events:
   - {name: new hire, at: 5s, do: join}

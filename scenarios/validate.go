@@ -30,7 +30,7 @@ const (
 // Validate says what is wrong with a scenario, if anything. Load and Parse have done so already.
 func (s Scenario) Validate() error {
 	var errs []error
-	for _, p := range s.problems().original(func(string) bool { return false }) {
+	for _, p := range s.Stated().problems().original(func(string) bool { return false }) {
 		errs = append(errs, fmt.Errorf("%s: %w", p.path, p.err))
 	}
 	return joinErrors(errs)
@@ -66,6 +66,7 @@ func (s Scenario) problems() problems {
 	p.note("writers.rate", optional(s.Writers.Rate, minRate, maxRate))
 	p.note("writers.size", within(s.Writers.Size, minEnvelope, maxEnvelope))
 	s.validateTraffic(&p)
+	p.note("slow", optional(s.Slow, 1, MostSlow))
 	s.validateAge(&p)
 	s.validateAttestations(&p)
 	s.validateFiles(&p)

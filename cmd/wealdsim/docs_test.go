@@ -52,7 +52,7 @@ func parses(t *testing.T, line string) {
 
 // quick matches the commands that need no other relay or machine, and take seconds.
 // The lines with conform --virtual and explore are run by testdata/scripts/verdicts, which also reads what they print.
-var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size (company|--devices)|run .*--virtual|run smoke --shard)`)
+var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size company --devices 600|run .*--virtual|run smoke --shard)`)
 
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Parallel()

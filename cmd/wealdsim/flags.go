@@ -15,8 +15,8 @@ import (
 
 // scenarioFlags change a scenario from the command line.
 type scenarioFlags struct {
-	devices, duration, seed string
-	set, allowFail          []string
+	devices, duration, seed, slow string
+	set, allowFail                []string
 }
 
 func (f *scenarioFlags) add(cmd *cobra.Command) {
@@ -32,7 +32,7 @@ func (f *scenarioFlags) add(cmd *cobra.Command) {
 // load reads the scenario that args name, or else the one given.
 func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenario, error) {
 	overrides := slices.Clone(f.set)
-	for _, o := range [][2]string{{"population.devices", f.devices}, {"duration", f.duration}, {"seed", f.seed}} {
+	for _, o := range [][2]string{{"population.devices", f.devices}, {"duration", f.duration}, {"seed", f.seed}, {"slow", f.slow}} {
 		if o[1] != "" {
 			overrides = append(overrides, o[0]+"="+o[1])
 		}

@@ -67,6 +67,7 @@ func runCommand() *cobra.Command {
 	addOut(cmd, &opts.Out)
 	addEngine(cmd, &opts)
 	cmd.Flags().StringVar(&shard, "shard", "", "run only part `I/N` of the workspaces, counted from 1, for merge")
+	cmd.Flags().StringVar(&scenario.slow, "slow", "", "divide every rate by `N`, so that a small machine can run the whole population")
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run `N` times, each into a subfolder, for compare")
 	cmd.Flags().StringVar(&opts.ExportAcks, "export-acks", "",
 		"write every envelope's ack to `FILE`, for vegeta report and vegeta plot")

@@ -18,8 +18,10 @@ import (
 func sizeCommand() *cobra.Command {
 	var from, out string
 	var set []string
+	var after scenarios.Duration
+	var proving proofFlags
 	question := capacity.Question{Stalled: 0.01, Headroom: 0.3}
-	fleet := capacity.Fleet{GroupSize: 25, BeatEvery: scenarios.Duration(20 * time.Second), Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
+	fleet := capacity.Fleet{BeatEvery: scenarios.Duration(20 * time.Second), Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
 	cmd := &cobra.Command{
 		Use:   "size [SCENARIO|FILE]",
 		Short: "Size a machine and its settings for a fleet",
@@ -27,6 +29,7 @@ func sizeCommand() *cobra.Command {
 The flags that describe a fleet change the scenario. With no scenario, they describe one by themselves.`,
 		Example: `  wealdsim size company --devices 2200 --grow 3 --out sizing
   wealdsim size ours.yaml --cores 4 --memory 8GiB
+  wealdsim size team --prove --relay-bin ./wealdrelay
   wealdsim size --from results/runs/one-core --devices 3000 --group-size 12`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,9 +38,12 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 					return usage(fmt.Errorf("--%s must be above zero", name))
 				}
 			}
+			if cmd.Flags().Changed("after") {
+				question.After = &after
+			}
 			s, errFleet := sizedScenario(cmd, args, fleet, set)
 			c, errCosts := sim.OpenCalibration(from)
-			if err := errors.Join(errFleet, errCosts); err != nil {
+			if err := errors.Join(errFleet, errCosts, proving.check()); err != nil {
 				return usage(err)
 			}
 			answer, err := capacity.SizeScenario(c, s, question)
@@ -47,19 +53,23 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 			if err != nil {
 				return usage(err)
 			}
-			if answer.Write(stdout); out == "" {
-				return nil
+			answer, verdict, err := proving.prove(cmd.Context(), answer, out)
+			if errors.Is(err, sim.ErrUsage) {
+				return usage(err)
 			}
-			if err = answer.Save(out); err == nil {
+			if answer.Write(stdout); out == "" {
+				return outcome(verdict, err)
+			}
+			if err = errors.Join(err, answer.Save(out)); err == nil {
 				terminal.Lines(stdout, "", "For a ticket: "+filepath.Join(out, "size.md"))
 			}
-			return outcome(results.Pass, err)
+			return outcome(verdict, err)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&from, "from", "wealdrelay-0.1.27", "the `DIR` of a capacity search, or the name of the one that is built in")
 	flags.Var(unit((*scenarios.Count)(&fleet.Devices)), "devices", "devices connected at once, as `N`")
-	flags.Var(unit((*scenarios.Count)(&fleet.GroupSize)), "group-size", "devices in each of many separate workspaces, as `N`")
+	flags.Var(unit((*scenarios.Count)(&fleet.GroupSize)), "group-size", "devices in each of many separate workspaces, as `N` (default: all are in one)")
 	flags.Var(unit(&fleet.BeatEvery), "beat-every", "the `time` between a device's beats")
 	flags.Var(unit(&fleet.Writers.Share), "writers", "the `SHARE` of devices that write")
 	flags.Var(unit(&fleet.Writers.Rate), "write-rate", "the `RATE` of envelopes from each writer")
@@ -67,8 +77,10 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 	flags.StringArrayVar(&set, "set", nil, "change a setting of the scenario, as `key=value` (repeatable)")
 	flags.Var(unit(&question.Stalled), "stalled", "the `SHARE` of readers that have stalled at once, in a bad moment")
 	flags.Var(unit(&question.Headroom), "headroom", "the `SHARE` of the machine to leave free")
+	flags.Var(unit(&after), "after", "size the relay at this `age`; 0s is its first day (default 12mo, unless the scenario states an age or a history)")
+	proving.add(cmd)
 	flags.Float64Var(&question.Grow, "grow", 0, "also size a fleet `N` times as large, and name the first wall on the way")
-	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds")
+	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds, and until which month")
 	flags.Var(memoryFlag{&question.Memory}, "memory", "and one with this `SIZE` of memory")
 	flags.StringVar(&out, "out", "", "write size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
 	return cmd
@@ -81,20 +93,27 @@ func sizedScenario(cmd *cobra.Command, args []string, fleet capacity.Fleet, set 
 		if !flags.Changed("devices") || len(set) > 0 {
 			return scenarios.Scenario{}, errors.New("name a scenario, such as company; without one, give --devices and no --set")
 		}
-		if !flags.Changed("group-size") {
-			fleet.GroupSize = max(min(fleet.GroupSize, fleet.Devices), 2)
+		if flags.Changed("group-size") && fleet.GroupSize == 0 {
+			fleet.GroupSize = 1 // which is refused
 		}
 		return fleet.Scenario()
 	}
 	for _, f := range [][2]string{
-		{"devices", "population.devices"}, {"group-size", "population.workspace_size"}, {"beat-every", "beats.every"},
+		{"group-size", "population.workspace_size"}, {"beat-every", "beats.every"},
 		{"writers", "writers.share"}, {"write-rate", "writers.rate"}, {"envelope-size", "writers.size"},
 	} {
 		if flags.Changed(f[0]) {
 			set = append(set, f[1]+"="+flags.Lookup(f[0]).Value.(unitFlag).value.String())
 		}
 	}
+	// A company that has outgrown its workspace cannot be run, but it can be asked about.
 	s, err := scenarios.Load(args[0], set...)
+	if pop := s.Population; err == nil && pop.OneWorkspace && fleet.Devices > s.FullWorkspace() {
+		pop.Devices = scenarios.Count(fleet.Devices)
+		return s.WithPopulation(pop), nil
+	} else if flags.Changed("devices") {
+		s, err = scenarios.Load(args[0], append(set, fmt.Sprint("population.devices=", fleet.Devices))...)
+	}
 	warnOfSize(s)
 	if err == nil && flags.Changed("group-size") {
 		fleet.Devices = int(s.Population.Devices)

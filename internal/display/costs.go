@@ -10,25 +10,27 @@ import (
 
 // CostRows is a model of costs as a table, with a column for each process that was measured. A cost that no process has is left out.
 func CostRows(c *results.Costs) [][]string {
-	cost := func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6) }
+	var measured []*results.ProcessCosts
 	rows := [][]string{{"Cost of"}}
+	for i, p := range c.Processes() {
+		if *p != (results.ProcessCosts{}) {
+			measured, rows[0] = append(measured, p), append(rows[0], words.Capital(results.Stack()[i].Name))
+		}
+	}
+	add := func(name string, cost func(*results.ProcessCosts) *float64, format func(float64) string) {
+		row := []string{name}
+		for _, p := range measured {
+			row = append(row, format(*cost(p)))
+		}
+		if slices.ContainsFunc(row[1:], func(cell string) bool { return cell != format(0) }) {
+			rows = append(rows, row)
+		}
+	}
 	for _, part := range results.Parts() {
-		rows = append(rows, []string{part.Of})
+		add(part.Of, part.Cost, func(seconds float64) string { return fmt.Sprintf("%.1f µs", seconds*1e6*max(part.Per, 1)) })
 	}
-	rows = append(rows, []string{"a connection, in memory"})
-	for i, p := range []results.ProcessCosts{c.Relay, c.Database, c.Proxy} {
-		if p == (results.ProcessCosts{}) {
-			continue
-		}
-		column := []string{[...]string{"Relay", "Database", "Proxy"}[i]}
-		for _, part := range results.Parts() {
-			column = append(column, cost(*part.Cost(&p)))
-		}
-		for row, cell := range append(column, words.Bytes(p.ConnectionMemory)) {
-			rows[row] = append(rows[row], cell)
-		}
+	for _, h := range results.Holdings() {
+		add(h.Of+", in memory", h.Cost, func(bytes float64) string { return words.Bytes(bytes * h.Per) })
 	}
-	return append(rows[:1], slices.DeleteFunc(rows[1:], func(row []string) bool {
-		return !slices.ContainsFunc(row[1:], func(cell string) bool { return cell != cost(0) })
-	})...)
+	return rows
 }

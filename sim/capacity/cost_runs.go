@@ -8,6 +8,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/wire"
 )
 
 // In a search every kind of work grows together, so its trials alone cannot tell the costs apart.
@@ -43,10 +44,10 @@ func (x *search) lean(name string, devices, size, beats, envelopes float64) scen
 			m.Omit(&s)
 		}
 	}
-	s.Beats.In = ""
+	s.Beats.In, s.Age, s.Retention, s.Service, s.Writers.Size = "", nil, 0, scenarios.Service{}, 512
 	s.Population = scenarios.Population{
 		Devices: scenarios.Count(devices), WorkspaceSize: scenarios.Count(size), Groups: 1,
-		ConnectRate: s.Population.ConnectRate, History: s.Population.History,
+		ConnectRate: s.Population.ConnectRate,
 	}
 	// A beat every 1.2 s is within the published budget, however long the run.
 	s.Beats.Every = scenarios.Duration(min(max(devices/beats, 1.2), 3600) * float64(time.Second))
@@ -71,7 +72,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 
 	// What subscriptions cost shows while the devices connect.
 	subscriptions := x.lean("cost-subscriptions", few, few, budget/(beatGuess+few-1), 1)
-	subscriptions.Population.Groups, subscriptions.Population.History = 40, 0
+	subscriptions.Population.Groups = 40
 
 	bench := traffic.Bench{
 		Quiet:   func(name string, size, beats float64) scenarios.Scenario { return x.lean(name, few, size, beats, 1) },
@@ -80,15 +81,32 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	}
 	var declared []scenarios.Scenario
 	for _, m := range kinds.Models {
-		if m.CostRun != nil {
-			declared = append(declared, m.CostRun(bench))
+		if m.CostRuns != nil {
+			declared = append(declared, m.CostRuns(bench)...)
 		}
+	}
+
+	// In pairs the bytes come in as fast as they go out, and in a wide group nearly all go out. Each device stays within its budget.
+	in, out := x.lean("cost-bytes-in", 40, 2, 1, 80), x.lean("cost-bytes-out", 60, 60, 1, 30)
+	in.Writers.Size, out.Writers.Size = 128<<10, 64<<10
+
+	storm := x.lean("cost-storm", devices/2, 25, 5, 5)
+	storm.Events = []scenarios.Event{scenarios.NewEvent(scenarios.Drop)}
+	storm.Events[0].At, storm.Events[0].For = dropAt/2, dropAt/4
+	declared = append(declared, in, out, storm)
+	if bench.CanAge {
+		// The rows are as large as attestations, of which a real log is mostly made.
+		history := x.lean("cost-history", 50, 50, 1, 2)
+		history.Population.History, history.Writers.Size, history.Events = wire.ReconWindow, 2<<10, storm.Events
+		history.Duration *= 2
+		history.Service = scenarios.Service{Ack: history.Duration, Delivery: history.Duration, Beat: history.Duration}
+		declared = append(declared, history)
 	}
 
 	// The writers offer more than the row can take, each in a channel of two, so that fan-out costs next to nothing.
 	row := x.lean(rowRun, few, few, 1, 2500)
 	row.Population.Channels = []scenarios.Channel{{Count: scenarios.Count(3 * few), Size: 2}}
-	row.Population.History, row.Duration, row.Drain = 0, row.Duration/2, scenarios.Duration(time.Second)
+	row.Duration, row.Drain = row.Duration/2, scenarios.Duration(time.Second)
 
 	// A folder's cost runs are matched to these by their place.
 	return slices.Concat([]scenarios.Scenario{
@@ -96,5 +114,5 @@ func (x *search) costScenarios() []scenarios.Scenario {
 		x.lean("cost-deliveries", wide, wide, budget/(beatGuess+wide-1), 1),
 		x.lean("cost-envelopes", devices, 2, 5, budget/(envelopeGuess+1)),
 		drop, light, subscriptions,
-	}, declared, []scenarios.Scenario{x.lean("cost-idle", devices, 25, 5, 2), row})
+	}, declared, []scenarios.Scenario{x.lean("cost-idle", devices, 25, 5, 2), row, x.lean("cost-team", min(few, 50), 50, 3, 25)})
 }

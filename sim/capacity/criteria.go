@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 	"wealdsim/sim/internal/plan"
 )
 
-// withCriteria adds the default thresholds on whatever the scenario has none of its own for.
+// withCriteria adds the default thresholds on whatever the scenario has none of its own for. A service level that it states takes their place.
 func withCriteria(s scenarios.Scenario) scenarios.Scenario {
 	own := s.Thresholds
 	s.Thresholds = slices.Clone(own)
@@ -24,10 +25,10 @@ func withCriteria(s scenarios.Scenario) scenarios.Scenario {
 	}
 	const prompt = 250 * time.Millisecond
 	if writes(s) {
-		add(scenarios.Figure{Measure: results.Ack, Percentile: 99}, prompt, false)
-		add(scenarios.Figure{Measure: results.Delivery, Percentile: 99}, prompt, false)
+		add(scenarios.Figure{Measure: results.Ack, Percentile: 99}, cmp.Or(s.Service.Ack.D(), prompt), false)
+		add(scenarios.Figure{Measure: results.Delivery, Percentile: 99}, cmp.Or(s.Service.Delivery.D(), prompt), false)
 		// A trial that is far past the edge has nothing more to teach, so this one stops it early.
-		add(scenarios.Figure{Measure: results.Ack, Percentile: 50}, 2*time.Second, true)
+		add(scenarios.Figure{Measure: results.Ack, Percentile: 50}, max(2*time.Second, 2*s.Service.Ack.D()), true)
 	} else if s.Relay.Presence {
 		add(scenarios.Figure{Measure: results.Beat, Percentile: 99}, prompt, false)
 	}

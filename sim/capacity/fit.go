@@ -8,40 +8,48 @@ import (
 	"wealdsim/results"
 )
 
-// measured reports whether a process's CPU and memory were both read for the whole of a run.
-func measured(u *results.Usage) bool { return u != nil && u.CPUSeconds > 0 && u.PeakRSS > 0 }
+// watched reports whether a process's CPU and memory were both read for the whole of a run.
+func watched(u *results.Usage) bool { return u != nil && u.CPUSeconds > 0 && u.PeakRSS > 0 }
 
 // fittable reports whether a run shows what steady work costs the relay.
 func fittable(t results.Trial) bool {
-	return t.Verdict == results.Pass && measured(t.Relay) && t.DropCPU == nil && t.MostWrites == nil
+	return t.Verdict == results.Pass && watched(t.Relay) && t.DropCPU == nil && t.MostWrites == nil
 }
-
-// process picks one of a run's processes.
-type process func(results.Trial) *results.Usage
-
-var (
-	ofRelay    process = func(t results.Trial) *results.Usage { return t.Relay }
-	ofDatabase process = func(t results.Trial) *results.Usage { return t.Database }
-	ofProxy    process = func(t results.Trial) *results.Usage { return t.Proxy }
-)
 
 // fit finds the costs that explain a search's runs best. At least one of them must be fittable.
 func fit(c *results.Capacity) *results.Costs {
 	runs := slices.DeleteFunc(slices.Concat(c.Trials, c.CostRuns), func(t results.Trial) bool { return !fittable(t) })
-	for _, p := range []process{ofDatabase, ofProxy} {
+	for p := range results.Processes {
 		// A run without a process's figures would pass for one in which it cost nothing.
-		if slices.ContainsFunc(runs, func(t results.Trial) bool { return p(t) != nil }) {
-			runs = slices.DeleteFunc(runs, func(t results.Trial) bool { return p(t) == nil })
+		if slices.ContainsFunc(runs, func(t results.Trial) bool { return t.Usages()[p] != nil }) {
+			runs = slices.DeleteFunc(runs, func(t results.Trial) bool { return t.Usages()[p] == nil })
 		}
+	}
+	fixed := results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores)}
+	for p, costs := range fixed.Processes() {
+		if runs[0].Usages()[p] != nil {
+			fitMemory(costs, runs, p)
+			fitConnecting(costs, runs, p)
+		}
+	}
+	// A run that is mostly connecting says little of the steady work.
+	steady := slices.DeleteFunc(slices.Clone(runs), func(t results.Trial) bool { return 2*fixed.Busy(t.Work.Connecting()) > t.Cores() })
+	if len(steady) == 0 {
+		steady = runs
 	}
 	// The model is linear once its curve is fixed, so each curve is tried and the best is kept.
 	var costs *results.Costs
 	least := math.Inf(1)
 	for percent := 100; percent >= 50; percent -= 2 {
-		try := &results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores), Curve: float64(percent) / 100}
-		try.Relay, try.Database, try.Proxy = ofRelay.fit(runs, try), ofDatabase.fit(runs, try), ofProxy.fit(runs, try)
+		try := new(fixed)
+		try.Curve = float64(percent) / 100
+		for p := range results.Processes {
+			if runs[0].Usages()[p] != nil {
+				fitSteady(try, steady, p)
+			}
+		}
 		var squares float64
-		for _, t := range runs {
+		for _, t := range steady {
 			miss := try.CoresUsed(t.Work)/t.Cores() - 1
 			squares += miss * miss
 		}
@@ -49,8 +57,88 @@ func fit(c *results.Capacity) *results.Costs {
 			costs, least = try, squares
 		}
 	}
+	for _, t := range c.CostRuns {
+		if fittable(t) && t.Footprint.Returning > 0 && costs.Busy(t.Work.Connecting()) > 0 {
+			fitReturn(costs, t)
+		}
+	}
 	describeFit(costs, c, runs)
 	return costs
+}
+
+// footprint is a run's, also if it comes from an early release, which stored none.
+func footprint(t results.Trial) results.Footprint {
+	t.Footprint.Connections = t.Work.Connections
+	return t.Footprint
+}
+
+func fitMemory(costs *results.ProcessCosts, runs []results.Trial, process int) {
+	var all []observation
+	for _, t := range runs {
+		counts := []float64{1}
+		for _, h := range results.Holdings() {
+			counts = append(counts, *h.Amount(new(footprint(t))))
+		}
+		all = append(all, observation{counts, float64(t.Usages()[process].PeakRSS)})
+	}
+	fitted := leastSquares(all)
+	costs.BaseMemory = fitted[0]
+	for i, h := range results.Holdings() {
+		*h.Cost(costs) = fitted[i+1]
+	}
+}
+
+// arrivals reports whether some of a run's devices may have connected for the first time during its load.
+func arrivals(t results.Trial) bool {
+	return math.Round(t.Work.Handshakes*t.Seconds) > t.Footprint.Returning
+}
+
+// fitConnecting goes by the CPU that was spent before the load.
+func fitConnecting(costs *results.ProcessCosts, runs []results.Trial, process int) {
+	var all []observation
+	for _, t := range runs {
+		if arrivals(t) && slices.ContainsFunc(runs, func(t results.Trial) bool { return !arrivals(t) }) {
+			continue
+		}
+		all = append(all, observation{[]float64{t.Work.Connections, t.Subscribed, t.Replayed, t.Reconciled}, t.Usages()[process].ConnectCPUSeconds})
+	}
+	fitted := leastSquares(all)
+	costs.Handshake, costs.Subscription, costs.Replay, costs.ReconRow = fitted[0], fitted[1], fitted[2], fitted[3]
+}
+
+// fitReturn corrects the largest cost of connecting in a run whose devices all came back at once. A return is what sizing is about,
+// and it costs less than a first connection, which reads rows that were only just written.
+func fitReturn(costs *results.Costs, t results.Trial) {
+	alone := func(p *results.Part) (w results.Work) {
+		*p.Rate(&w) = *p.Rate(new(t.Work.Connecting()))
+		return w
+	}
+	part := slices.MaxFunc(results.Parts(), func(a, b *results.Part) int { return cmp.Compare(costs.Busy(alone(a)), costs.Busy(alone(b))) })
+	for i, p := range costs.Processes() {
+		// The stack is busy while it does nearly all of such a run's work, so the curve does not apply.
+		if own := p.Cores(alone(part)); own > 0 {
+			*part.Cost(p) *= min(max(1+(t.Usages()[i].CPUSeconds/t.Seconds-p.Cores(t.Work))/own, 0.5), 2)
+		}
+	}
+}
+
+// fitSteady fits the rest of one process's costs, given the curve and the costs of connecting.
+func fitSteady(costs *results.Costs, runs []results.Trial, process int) {
+	own := costs.Processes()[process]
+	parts := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting })
+	var all []observation
+	for _, t := range runs {
+		var counts []float64
+		for _, part := range parts {
+			counts = append(counts, *part.Rate(&t.Work))
+		}
+		connecting := t.Work.Connecting()
+		seen := max(t.Cores()-costs.Busy(connecting), t.Cores()/2)
+		all = append(all, observation{counts, costs.IfBusy(seen) / seen * (t.Usages()[process].CPUSeconds/t.Seconds - own.Cores(connecting))})
+	}
+	for i, cost := range leastSquares(all) {
+		*parts[i].Cost(own) = cost
+	}
 }
 
 // describeFit adds how far the fitted runs reached, how well they fitted, and what the search saw besides.
@@ -59,12 +147,14 @@ func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial
 		w := t.Work
 		costs.Measured = costs.Measured.Most(w)
 		var predicted, seen float64
-		for i, p := range []process{ofRelay, ofDatabase, ofProxy} {
-			if u := p(t); u != nil {
-				predicted, seen = predicted+[]results.ProcessCosts{costs.Relay, costs.Database, costs.Proxy}[i].Memory(w), seen+float64(u.PeakRSS)
+		for p, u := range t.Usages() {
+			if u != nil {
+				predicted, seen = predicted+costs.Processes()[p].Memory(footprint(t)), seen+float64(u.PeakRSS)
 			}
 		}
-		costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1))
+		if t.Footprint.Returning == 0 {
+			costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1))
+		}
 		costs.MemorySpread = max(costs.MemorySpread, math.Abs(predicted/seen-1))
 		costs.PoolSize = max(costs.PoolSize, t.PoolSize)
 		if t.Load == c.MaxLoad && c.Bottleneck == results.ByRelayCPU && c.RelayCores > 0 {
@@ -80,31 +170,4 @@ func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial
 			costs.WorkspaceWrites = *t.MostWrites
 		}
 	}
-}
-
-// fit fits one process's costs, given the cores and the curve. They are all zero if it was not measured.
-func (p process) fit(runs []results.Trial, given *results.Costs) results.ProcessCosts {
-	if p(runs[0]) == nil {
-		return results.ProcessCosts{}
-	}
-	steady := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting })
-	var cpu, memory, connecting []observation
-	for _, t := range runs {
-		w, u := t.Work, p(t)
-		// ifBusy undoes the curve: it turns the CPU that was used into what a fully busy relay would have needed.
-		ifBusy := math.Pow(min(t.Cores()/float64(given.Cores), 1), 1/given.Curve-1)
-		var counts []float64
-		for _, part := range steady {
-			counts = append(counts, *part.Rate(&w))
-		}
-		cpu = append(cpu, observation{counts, ifBusy * u.CPUSeconds / t.Seconds})
-		memory = append(memory, observation{[]float64{1, w.Connections}, float64(u.PeakRSS)})
-		connecting = append(connecting, observation{[]float64{w.Connections, t.Subscribed, t.Replayed}, u.ConnectCPUSeconds})
-	}
-	m, h := leastSquares(memory), leastSquares(connecting)
-	costs := results.ProcessCosts{Handshake: h[0], Subscription: h[1], Replay: h[2], BaseMemory: m[0], ConnectionMemory: m[1]}
-	for i, cost := range leastSquares(cpu) {
-		*steady[i].Cost(&costs) = cost
-	}
-	return costs
 }

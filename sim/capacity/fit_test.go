@@ -19,7 +19,7 @@ func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 	c := &results.Capacity{RelayCores: 1}
 	for _, n := range leaningLoads {
 		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
-		used := &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(w))}
+		used := &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(results.Footprint{Connections: w.Connections}))}
 		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: used})
 	}
 	got := fit(c).Relay

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
@@ -21,6 +22,7 @@ const (
 
 // Fleet is what a relay is to be sized for, where there is no scenario.
 type Fleet struct {
+	// With a GroupSize of 0, all are in one workspace.
 	Devices, GroupSize int
 	BeatEvery          scenarios.Duration
 	Writers            scenarios.Writers
@@ -30,7 +32,7 @@ type Fleet struct {
 func (f Fleet) Scenario() (scenarios.Scenario, error) {
 	s, err := scenarios.Load("steady")
 	switch {
-	case f.Devices < 1 || f.Devices > mostSized || f.GroupSize < 2 || f.GroupSize > fullWorkspace:
+	case f.Devices < 1 || f.Devices > mostSized || (f.GroupSize < 2 && f.GroupSize != 0) || f.GroupSize > fullWorkspace:
 		err = errors.New("--devices must be from 1 to 100,000,000, and --group-size from 2 to 4,094")
 	case f.GroupSize > max(f.Devices, 2):
 		err = fmt.Errorf("--group-size %s is more than the fleet's %s devices", words.Count(f.GroupSize), words.Count(f.Devices))
@@ -39,16 +41,18 @@ func (f Fleet) Scenario() (scenarios.Scenario, error) {
 	}
 	s.Name, s.Description, s.Beats.Every, s.Writers = "fleet", "", f.BeatEvery, f.Writers
 	s.Population.Devices, s.Population.WorkspaceSize = scenarios.Count(max(f.Devices, 2)), scenarios.Count(f.GroupSize)
-	if f.GroupSize >= f.Devices {
+	if f.GroupSize == 0 || f.GroupSize >= f.Devices {
 		s = inWorkspaces(s, 1)
 	}
 	return s, err
 }
 
-// validate is Validate for a scenario that may have more devices than can be run.
+// validate is Validate for a scenario that may have more devices than can be run, or than its workspace can hold.
 func validate(s scenarios.Scenario) error {
-	if !s.Population.OneWorkspace && s.Population.Devices <= mostSized {
-		s.Population.Devices = min(s.Population.Devices, 2_000_000)
+	if pop := s.Population; pop.OneWorkspace && pop.Devices <= mostRehearsed {
+		s = resized(s, min(int(pop.Devices), s.FullWorkspace()))
+	} else if pop.Devices <= mostSized {
+		s.Population.Devices = min(pop.Devices, 2_000_000)
 	}
 	return s.Validate()
 }
@@ -57,6 +61,7 @@ func validate(s scenarios.Scenario) error {
 type described struct {
 	all, inLargest      forecast.Load
 	workspaces, largest int
+	growth              growth
 }
 
 func describe(s scenarios.Scenario) (d described) {
@@ -73,12 +78,18 @@ func describe(s scenarios.Scenario) (d described) {
 	if d.inLargest = d.all; len(p.Workspaces) > 1 {
 		d.inLargest = forecast.Of(p, []plan.Workspace{largest})
 	}
+	d.growth = func(age time.Duration) plan.Holdings { return p.Growth()(age).Times(times) }
 	d.workspaces, d.largest = int(math.Ceil(times*float64(len(p.Workspaces))-1e-6)), largest.Size
 	return d
 }
 
 func withoutPresence(s scenarios.Scenario) scenarios.Scenario {
 	s.Relay.Presence = false
+	return s
+}
+
+func withoutJoins(s scenarios.Scenario) scenarios.Scenario {
+	s.Events = slices.DeleteFunc(slices.Clone(s.Events), func(e scenarios.Event) bool { return e.Do == scenarios.Join })
 	return s
 }
 
@@ -106,7 +117,6 @@ func resized(s scenarios.Scenario, devices int) scenarios.Scenario {
 }
 
 // withDevices is the same company at another size: each person is in as many channels, and as many of them are in calls.
-// One workspace stays one for as long as a relay allows it.
 func withDevices(s scenarios.Scenario, devices int) scenarios.Scenario {
 	times := float64(devices) / float64(s.Population.Devices)
 	for _, m := range kinds.Models {
@@ -114,12 +124,7 @@ func withDevices(s scenarios.Scenario, devices int) scenarios.Scenario {
 			m.Grow(&s, times)
 		}
 	}
-	pop := s.Population
-	pop.Devices = scenarios.Count(devices)
-	if n := (devices + s.FullWorkspace() - 1) / s.FullWorkspace(); n > 1 && pop.OneWorkspace {
-		pop.OneWorkspace, pop.WorkspaceSize = false, scenarios.Count((devices+n-1)/n)
-	}
-	return s.WithPopulation(pop)
+	return resized(s, devices)
 }
 
 // workspaceLimit words the most devices that one of a scenario's workspaces holds.

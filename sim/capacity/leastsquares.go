@@ -19,7 +19,7 @@ type observation struct {
 // leastSquares returns the costs, none negative, with the least squared relative error.
 //
 // At that optimum some costs are zero and the rest are the ordinary least-squares fit without them.
-// There are six costs at most, so it fits every subset and keeps the best fit that has no negative cost.
+// There are nine costs at most, so it fits every subset and keeps the best fit that has no negative cost.
 func leastSquares(all []observation) []float64 {
 	n := len(all[0].counts)
 	all = slices.DeleteFunc(slices.Clone(all), func(o observation) bool { return o.total <= 0 })

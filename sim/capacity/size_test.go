@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,12 +45,22 @@ func sized(t *testing.T, from *results.Capacity, text string, q Question) (*Answ
 	return a, said.String()
 }
 
-const quietCompany = "{population: {devices: 2200, one_workspace: yes}, writers: {share: 0%}}"
+// sheetOf sizes the fleet alone, without the walls and the other readings, which take longer.
+func sheetOf(t *testing.T, from *results.Capacity, text string) *sheet {
+	t.Helper()
+	s, err := scenarios.Parse("test", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return (&sizer{from: from, costs: from.Costs}).sheet(s)
+}
+
+const quietCompany = "{age: 0s, population: {devices: 2200, one_workspace: yes}, writers: {share: 0%}}"
 
 func TestOneWorkspaceCostsTheSquareOfItsDevicesAndTheProxyCounts(t *testing.T) {
 	a, said := sized(t, roundCosts(), quietCompany, Question{})
 	// 110 beats, and 110 × 2,199 deliveries through relay and proxy.
-	if got := a.now.stored(); got.Deliveries != 241_890 || math.Abs(got.CoresInUse-4.8488) > 1e-6 || got.TypicalMemory.Proxy != 2.2e8 {
+	if got := a.stored(a.now); got.Deliveries != 241_890 || math.Abs(got.CoresInUse-4.8488) > 1e-6 || got.TypicalMemory["proxy"] != 2.2e8 {
 		t.Errorf("%+v", got)
 	}
 	if strings.Contains(said, "separate workspaces") || a.savings[0].Share != 1 || len(a.savings) != 3 {
@@ -56,10 +68,18 @@ func TestOneWorkspaceCostsTheSquareOfItsDevicesAndTheProxyCounts(t *testing.T) {
 	}
 }
 
-func TestDevicesThatReturnTakeTheProxysMemoryTwice(t *testing.T) {
-	a, _ := sized(t, roundCosts(), "{population: {devices: 1000}, events: [{at: 9s, for: 5s, do: drop, devices: 50%}]}", Question{})
-	if got := a.now.typicalMemory(); got.Proxy != 1.5e8 || got.Relay != 4e7 {
-		t.Errorf("%+v", got)
+func TestMemoryFollowsReturnsRowsFramesAndData(t *testing.T) {
+	from := roundCosts()
+	from.Costs.Proxy.ReturnMemory, from.Costs.Relay.RowMemory, from.Costs.Relay.FrameMemory = 1e5, 100, 1
+	for scenario, want := range map[string][2]float64{
+		"{age: 0s, population: {devices: 1000}, writers: {share: 0%}, events: [{at: 9s, for: 5s, do: drop, devices: 50%}]}":            {4e7, 1.5e8},
+		"{population: {devices: 100, one_workspace: yes, history: 5000}, writers: {share: 0%}, events: [{at: 9s, for: 5s, do: drop}]}": {1.3e7 + 100*5000*100, 2e7},
+		"{age: 0s, population: {devices: 100, one_workspace: yes}, writers: {size: 256KiB}}":                                           {1.3e7 + 100*256<<10, 1e7},
+	} {
+		a, _ := sized(t, from, scenario, Question{})
+		if got := a.now.typicalMemory(); math.Abs(got[0]/want[0]-1) > 0.01 || math.Abs(got[2]/want[1]-1) > 0.01 {
+			t.Errorf("%s takes %v, want %v for the relay and the proxy", scenario, got, want)
+		}
 	}
 }
 
@@ -67,14 +87,14 @@ func TestAPoorFitOfMemoryDoesNotAddCores(t *testing.T) {
 	poor := roundCosts()
 	poor.Costs.MemorySpread = 0.5
 	a, _ := sized(t, roundCosts(), quietCompany, Question{})
-	if b, _ := sized(t, poor, quietCompany, Question{}); b.now.Cores != a.now.Cores || b.now.Memory.High <= a.now.Memory.High {
+	if b, _ := sized(t, poor, quietCompany, Question{}); b.now.Cores != a.now.Cores || b.now.provide() <= a.now.provide() {
 		t.Errorf("%+v became %+v", a.now, b.now)
 	}
 }
 
 func TestManyWorkspacesAreSaidFirstWithTheFigureForOne(t *testing.T) {
 	one, _ := sized(t, roundCosts(), quietCompany, Question{})
-	_, said := sized(t, roundCosts(), "{population: {devices: 2200}, writers: {share: 0%}}", Question{})
+	_, said := sized(t, roundCosts(), "{age: 0s, population: {devices: 2200}, writers: {share: 0%}}", Question{})
 	first, _, _ := strings.Cut(said, "\n")
 	if !strings.Contains(first, "88 separate workspaces") || !strings.Contains(first, "the same devices need "+coresText(one.now.Cores)) {
 		t.Error(first)
@@ -82,10 +102,9 @@ func TestManyWorkspacesAreSaidFirstWithTheFigureForOne(t *testing.T) {
 }
 
 func TestEveryPartOfAScenarioIsSized(t *testing.T) {
-	const base = "{population: {devices: 200, one_workspace: yes%s}, %s}"
+	const base = "{age: 0s, population: {devices: 200, one_workspace: yes%s}, %s}"
 	size := func(population, rest string) *sheet {
-		a, _ := sized(t, roundCosts(), strings.Replace(strings.Replace(base, "%s", population, 1), "%s", rest, 1), Question{})
-		return a.now
+		return sheetOf(t, roundCosts(), strings.Replace(strings.Replace(base, "%s", population, 1), "%s", rest, 1))
 	}
 	plain := size("", "")
 	for _, more := range []string{
@@ -96,27 +115,54 @@ func TestEveryPartOfAScenarioIsSized(t *testing.T) {
 		}
 	}
 	channels, aged := size(", groups: 100", ""), size(", groups: 100", "commits: {rate: 0, history: 100}")
-	if channels.StormSeconds.Low < 10*plain.StormSeconds.Low || aged.StormSeconds.Low < 1.5*channels.StormSeconds.Low {
-		t.Errorf("a storm takes %v, %v with many groups, and %v if those are old", plain.StormSeconds, channels.StormSeconds, aged.StormSeconds)
+	if channels.storm(1) < 10*plain.storm(1) || aged.storm(1) < 1.5*channels.storm(1) {
+		t.Errorf("a storm takes %v, %v with many groups, and %v if those are old", plain.storm(1), channels.storm(1), aged.storm(1))
 	}
 }
 
-func TestTheFirstWallIsNamedAndAMachineHoldsUpToIt(t *testing.T) {
-	const writing = "{population: {devices: 100, channels: [{count: 300, size: 2}]}, writers: {share: 100%, rate: 1/s}}"
-	for _, c := range []struct {
-		scenario string
-		question Question
-		want     results.Bottleneck
-		devices  int
-	}{
-		{quietCompany, Question{Grow: 3, Cores: 1000}, byWorkspaceSize, 4094},
-		{quietCompany, Question{Grow: 3, Cores: 12}, results.ByRelayCPU, 3160}, // 1.2 × n² / 20 × 20 µs
-		{quietCompany, Question{Grow: 3, Memory: 512 << 20, Cores: 1000}, results.ByMemory, 3074},
-		{writing, Question{Grow: 30, Cores: 1000}, results.ByWorkspaceRow, 500},
+func TestHistoryBytesAndBurstsAreSized(t *testing.T) {
+	size := func(text string) *sheet { return sheetOf(t, builtIn(t), text) }
+	const dropping = "writers: {rate: 30/min}, events: [{at: 9s, for: 2s, do: drop}]}"
+	empty := size("{age: 0s, population: {devices: 200, one_workspace: yes}, " + dropping)
+	old := size("{population: {devices: 200, one_workspace: yes, history: 100000}, " + dropping)
+	if old.meanCores() < 2*empty.meanCores() || old.typicalMemory()[0] < 3*empty.typicalMemory()[0] || old.Cores <= empty.Cores {
+		t.Errorf("with a history: %.2f cores and %v bytes; without: %.2f and %v", old.meanCores(), old.typicalMemory(), empty.meanCores(), empty.typicalMemory())
+	}
+	const hundred = "{age: 0s, population: {devices: 100, one_workspace: yes}, "
+	small, large := size(hundred+"writers: {size: 512B}}"), size(hundred+"writers: {size: 256KiB}}")
+	if large.meanCores() < 2*small.meanCores() {
+		t.Errorf("large envelopes take %.2f cores, and small ones %.2f", large.meanCores(), small.meanCores())
+	}
+	_, calm := small.bandwidth()
+	mean, peak := size(hundred + "events: [{at: 9s, for: 5s, do: envelope-burst, rate: 6/min, size: 900KiB}]}").bandwidth()
+	if peak[1] < 100*calm[1] || peak[1] < 10*mean[1] {
+		t.Errorf("a burst sends %v at its peak and %v on average, against %v without", peak, mean, calm)
+	}
+}
+
+func TestOneCompanyHasOneAnswerWhateverItsSeed(t *testing.T) {
+	var needs []float64
+	for seed := range 12 {
+		s, err := scenarios.Parse("test", fmt.Appendf(nil, "{seed: %d, age: 0s, population: {devices: 2200, channels: [{size: 2200}, {count: 150, size: 12}]}}", seed+1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		needs = append(needs, (&sizer{costs: builtIn(t).Costs}).outline(s).meanCores())
+	}
+	if slices.Max(needs) > 1.02*slices.Min(needs) {
+		t.Errorf("cores: %.2f", needs)
+	}
+}
+
+func TestAYearIsTheDefaultAgeOnlyWhereNoneIsStated(t *testing.T) {
+	for text, want := range map[string]scenarios.Duration{
+		"{population: {devices: 20}}": defaultAge, "{age: 0s, population: {devices: 20}}": 0,
+		"{age: 3mo, population: {devices: 20}}": 3 * scenarios.Month, "{population: {devices: 20, history: 5}}": 0,
 	} {
-		a, said := sized(t, roundCosts(), c.scenario, c.question)
-		if w := a.wall; w == nil || w.Name != c.want || math.Abs(float64(w.Devices-c.devices)) > 2 || *a.holds != *w {
-			t.Errorf("want %s at %d:\n%s", c.want, c.devices, said)
+		a, _ := sized(t, roundCosts(), text, Question{})
+		b, _ := sized(t, roundCosts(), text, Question{After: new(scenarios.Day)})
+		if a.now.scenario.Aged() != want || b.now.scenario.Aged() != scenarios.Day {
+			t.Errorf("%s is sized at %s, and at %s when asked for a day", text, a.now.scenario.Aged(), b.now.scenario.Aged())
 		}
 	}
 }
@@ -144,7 +190,7 @@ func TestNonsenseIsRefused(t *testing.T) {
 			t.Errorf("it should say %q, and says %v", says, err)
 		}
 	}
-	sound.Devices = 100_000_000
+	sound.Devices, sound.Writers.Rate = 100_000_000, 1e-5
 	if a, err := size(builtIn(t), sound, Question{}); err != nil || !a.now.Extrapolated || math.Abs(a.now.Work.Beats-5e6) > 1 {
 		t.Errorf("the largest fleet gives %+v, %v", a, err)
 	}
@@ -154,7 +200,7 @@ func TestAnOlderSearchSaysWhatItLacks(t *testing.T) {
 	old := roundCosts()
 	c := old.Costs
 	c.Proxy, c.WorkspaceWrites, c.Relay.Subscription, c.Relay.Replay, c.Relay.Commit, c.Relay.Media = results.ProcessCosts{}, 0, 0, 0, 0, 0
-	if a, said := sized(t, old, quietCompany, Question{}); len(a.lacks) != 6 || !strings.Contains(said, "did not measure: a proxy") {
+	if _, said := sized(t, old, quietCompany, Question{}); !strings.Contains(said, "the rows that a RECON reads") || !strings.Contains(said, "did not measure: a proxy") {
 		t.Error(said)
 	}
 	if a, _ := sized(t, builtIn(t), quietCompany, Question{}); len(a.lacks) > 0 {

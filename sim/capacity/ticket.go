@@ -2,16 +2,19 @@ package capacity
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"wealdsim/internal/markdown"
 	"wealdsim/plots"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/traffic/calls"
 )
 
@@ -26,7 +29,7 @@ func (s *sheet) settings() []setting {
 	live := map[bool]string{true: "on", false: "off"}[bool(s.scenario.Relay.Presence)]
 	all := []setting{
 		{"WEALD_RELAY_MAX_CONNECTIONS", strconv.Itoa(s.connectionCap())},
-		{"WEALD_RELAY_DB_POOL_SIZE", strconv.Itoa(min(max(8, 4*s.Cores), 64))},
+		{"WEALD_RELAY_DB_POOL_SIZE", strconv.Itoa(s.machine(float64(s.Cores)).Pool)},
 		{"WEALD_RELAY_LIVE", live},
 		{"WEALD_RELAY_LIVE_FANOUT", "process"},
 	}
@@ -48,54 +51,57 @@ func (s *sheet) composeOverride() []byte {
 	return fmt.Appendf(append(b, "  # Caddy holds two sockets for each device.\n  caddy:\n"...), limit, 2*s.connectionCap()+1024)
 }
 
-type processMemory struct {
-	Relay    int64 `json:"relay"`
-	Database int64 `json:"database"`
-	Proxy    int64 `json:"proxy"`
-}
-
-func (s *sheet) typicalMemory() processMemory {
-	// Caddy still holds the memory of a device's old connection when the new one is made.
-	c, proxied := s.costs, results.Work{Connections: s.Work.Connections + s.returning}
-	return processMemory{int64(c.Relay.Memory(s.Work)), int64(c.Database.Memory(s.Work)), int64(c.Proxy.Memory(proxied))}
-}
-
 // storedSheet is a sheet as size.json has it.
 type storedSheet struct {
-	Devices       int           `json:"devices"`
-	Workspaces    int           `json:"workspaces"`
-	Cores         int           `json:"cores"`
-	Memory        int64         `json:"memory_bytes"`
-	Deliveries    float64       `json:"deliveries_per_second"`
-	TypicalMemory processMemory `json:"typical_memory_bytes"`
-	CoresInUse    float64       `json:"cores_in_use"`
-	CoresAtPeak   float64       `json:"cores_at_peak"`
-	MeanCores     float64       `json:"mean_cores"`
-	Writes        float64       `json:"workspace_writes_per_second"`
-	Storm         [2]float64    `json:"reconnect_storm_seconds"`
-	Extrapolated  bool          `json:"extrapolated"`
+	Devices    int `json:"devices"`
+	Workspaces int `json:"workspaces"`
+	// Held is false if no machine meets the service level. Cores is then only what the work takes.
+	Held          bool             `json:"held"`
+	Cores         int              `json:"cores"`
+	Memory        int64            `json:"memory_bytes"`
+	Deliveries    float64          `json:"deliveries_per_second"`
+	TypicalMemory map[string]int64 `json:"typical_memory_bytes"`
+	CoresInUse    float64          `json:"cores_in_use"`
+	CoresAtPeak   float64          `json:"cores_at_peak"`
+	MeanCores     float64          `json:"mean_cores"`
+	Writes        float64          `json:"workspace_writes_per_second"`
+	// Each bandwidth is in and then out, and the other pairs are ranges.
+	Bandwidth     [2]float64 `json:"bytes_per_second"`
+	PeakBandwidth [2]float64 `json:"peak_bytes_per_second"`
+	Database      [2]float64 `json:"database_disk_bytes"`
+	Files         float64    `json:"files_disk_bytes"`
+	Storm         [2]float64 `json:"reconnect_storm_seconds"`
+	Extrapolated  bool       `json:"extrapolated"`
 }
 
-func (s *sheet) stored() *storedSheet {
+func (a *Answer) stored(s *sheet) *storedSheet {
 	if s == nil {
 		return nil
 	}
+	mean, peak := s.bandwidth()
+	database, files := s.disk(s.scenario.Aged())
+	storm := s.around(s.storm(a.coresFor(s)))
 	return &storedSheet{
-		s.devices, s.workspaces, s.Cores, int64(s.provide()), s.arrivals(), s.typicalMemory(),
-		s.costs.CoresUsed(s.Work), s.costs.CoresUsed(s.Peak), s.meanCores, s.writes,
-		[2]float64{s.StormSeconds.Low, s.StormSeconds.High}, s.extrapolatesCores(),
+		s.devices, s.fleet.workspaces, s.Held, s.Cores, int64(s.provide()), s.arrivals(), byProcess(s.typicalMemory()),
+		s.costs.CoresUsed(s.Work), s.costs.CoresUsed(s.Peak), s.meanCores(), s.writes(),
+		mean, peak, [2]float64{database.Low, database.High}, files, [2]float64{storm.Low, storm.High}, s.extrapolatesCores(),
 	}
 }
 
 type storedAnswer struct {
-	Format   int    `json:"format"`
-	Scenario string `json:"scenario"`
+	Format   int                `json:"format"`
+	Scenario string             `json:"scenario"`
+	After    scenarios.Duration `json:"after"`
 	*storedSheet
 	InOne       *storedSheet      `json:"in_one_workspace,omitempty"`
 	Grown       *storedSheet      `json:"grown,omitempty"`
+	Walls       []wall            `json:"walls"`
 	Wall        *wall             `json:"first_wall,omitempty"`
 	Holds       *wall             `json:"machine_holds,omitempty"`
-	Savings     []saving          `json:"savings"`
+	Lasts       *lifetime         `json:"machine_lasts,omitempty"`
+	Proof       map[string]proved `json:"proof,omitempty"`
+	Savings     []variant         `json:"savings"`
+	Readings    []variant         `json:"other_readings"`
 	Settings    map[string]string `json:"settings"`
 	Assumptions []string          `json:"assumptions"`
 }
@@ -103,18 +109,26 @@ type storedAnswer struct {
 func (a *Answer) markdown() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "# Relay size for %s\n\n", markdown.Escape(a.now.scenario.Name))
-	for _, line := range a.headline() {
-		fmt.Fprintf(&b, "%s\n\n", markdown.Escape(line))
+	paragraphs := func(lines []string) {
+		for _, line := range lines {
+			fmt.Fprintf(&b, "%s\n\n", markdown.Escape(line))
+		}
 	}
-	head := []string{"", "Now", "Grown"}
-	markdown.Table(&b, append([][]string{head[:len(a.rows()[0])]}, a.rows()...))
+	paragraphs(a.headline())
+	head := []string{"", "Now", "Rests on"}
+	if a.grown != nil {
+		head = slices.Insert(head, 2, "Grown")
+	}
+	markdown.Table(&b, append([][]string{head}, a.rows()...))
 	b.WriteString("![Cores against devices](plots/cores.png)\n\n")
-	if len(a.savings) > 0 {
-		b.WriteString("## What would help most\n\n")
-		markdown.List(&b, a.advice())
+	if a.proof != nil {
+		paragraphs(a.proof.text())
+		markdown.Table(&b, a.proof.rows())
 	}
-	b.WriteString("## Assumptions\n\n")
-	markdown.List(&b, a.assumptions())
+	for _, s := range a.sections() {
+		fmt.Fprintf(&b, "## %s\n\n", s.title)
+		markdown.List(&b, s.lines)
+	}
 	fmt.Fprintf(&b, "## Settings\n\nThese go in `docker-compose.override.yml`, since the vendor's compose file ignores them in `.env`.\n\n```yml\n%s```\n",
 		a.now.composeOverride())
 	return b.Bytes()
@@ -130,12 +144,20 @@ func (a *Answer) curve() plots.Sizes {
 		most = min(most, s.FullWorkspace())
 	}
 	at := func(s *sheet) plots.Size {
-		return plots.Size{Devices: float64(s.devices), Provide: s.need, Low: s.CoresAtPeak.Low, High: s.CoresAtPeak.High}
+		inUse := s.around(s.costs.CoresUsed(s.Peak))
+		size := plots.Size{Devices: float64(s.devices), Provide: s.need, Low: inUse.Low, High: inUse.High}
+		if !s.Held {
+			size.Provide = math.NaN()
+		}
+		return size
 	}
-	sizes := plots.Sizes{Now: at(a.now)}
-	const steps = 24
+	sizes := plots.Sizes{Now: at(a.now), Walls: map[string]float64{}}
+	const steps = 12
 	for i := 1; i <= steps; i++ {
-		sizes.Curve = append(sizes.Curve, at(a.sizer.sheet(withDevices(s, max(most*i/steps, 2)))))
+		sizes.Curve = append(sizes.Curve, at(a.now.sheet(withDevices(s, max(most*i/steps, 2)))))
+	}
+	for _, w := range a.walls {
+		sizes.Walls[string(w.Name)] = float64(w.Devices)
 	}
 	return sizes
 }
@@ -148,7 +170,9 @@ func (a *Answer) Save(dir string) error {
 	}
 	return errors.Join(
 		results.WriteJSON(filepath.Join(dir, "size.json"), storedAnswer{
-			results.Format, a.now.scenario.Name, a.now.stored(), a.inOne.stored(), a.grown.stored(), a.wall, a.holds, a.savings, settings, a.assumptions(),
+			results.Format, a.now.scenario.Name, a.now.scenario.Aged(), a.stored(a.now), a.stored(a.inOne), a.stored(a.grown),
+			append([]wall{}, a.walls...), cmp.Or(a.firstWall(a.now), a.firstWall(a.grown)), a.holds, a.lasts, a.proof.stored(),
+			a.savings, a.readings, settings, a.assumptions(),
 		}),
 		os.WriteFile(filepath.Join(dir, "size.md"), a.markdown(), 0o644),
 		os.WriteFile(filepath.Join(dir, "docker-compose.override.yml"), a.now.composeOverride(), 0o644),

@@ -109,11 +109,12 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	x.found.Extrapolated = x.found.Extrapolated || (s.Extrapolated && s.Verdict == results.Pass)
 	t := results.Trial{
 		Verdict: s.Verdict, Reason: strings.Join(s.Reasons, " "), Ack: s.Latency[results.Ack], Delivery: s.Latency[results.Delivery],
-		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Own: s.Generator,
+		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Storage: s.Storage, Own: s.Generator,
 		PoolSize: int(diagnose.Loaded(r).Mean(results.PoolSize)),
 	}
-	connecting := describe(scenario).all.Storm
-	t.Subscribed, t.Replayed = connecting.Subscriptions, connecting.Replays
+	load := describe(scenario).all
+	t.Subscribed, t.Replayed, t.Reconciled = load.Storm.Subscriptions, load.Storm.Replays, load.Storm.ReconRows
+	t.Footprint = load.Footprint(scenario.Duration.D().Seconds())
 	if t.Verdict != results.Pass {
 		t.Bottleneck, t.Evidence = bottleneck(r, x.found.RelayCores)
 	}

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/record"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/virtual"
@@ -15,25 +19,27 @@ import (
 type Model struct {
 	name    string
 	hub     relay.Config
-	machine *virtual.Machine // nil if the relay takes no time
+	machine *machine.Spec // nil if the relay takes no time
+	lacks   []string
 }
 
 // NewModel sets up the hub's rules with that profile and the WEALD_RELAY_* variables that setting returns.
 // With a calibration the relay takes time, on that many cores, or on as many as were measured if cores is 0.
-func NewModel(profile string, setting func(name string) string, calibration *results.Capacity, cores int) (m Model, err error) {
+func NewModel(profile string, setting func(name string) string, from *results.Capacity, cores int) (m Model, err error) {
 	timing := ", in virtual time"
-	if c := calibration; c != nil {
+	if c := from; c != nil {
 		if c.Costs == nil || cores < 0 {
 			return m, errors.New("--calibration needs a capacity search that fitted costs, and --cores a number above zero")
 		}
-		if err := c.Costs.Check(); err != nil {
-			return m, fmt.Errorf("--calibration: %w", err)
+		m.machine = &machine.Spec{Cores: float64(max(cmp.Or(cores, c.Costs.Cores), 1))}
+		m.machine.Pool, _ = strconv.Atoi(setting("WEALD_RELAY_DB_POOL_SIZE"))
+		if m.machine.Costs, m.lacks, err = calibration.Costs(c); err != nil || m.machine.Pool < 0 {
+			return m, fmt.Errorf("--calibration: %w", cmp.Or(err, errors.New("WEALD_RELAY_DB_POOL_SIZE must be above zero")))
 		}
-		m.machine = &virtual.Machine{Costs: *c.Costs, Cores: max(cmp.Or(cores, c.Costs.Cores), 1)}
 		if c.Costs.Database != (results.ProcessCosts{}) {
 			profile = cmp.Or(profile, "wealdrelay") // only the real relay has a database
 		}
-		timing = fmt.Sprintf(" with the costs of %s (cores: %d), in virtual time", c.Target, m.machine.Cores)
+		timing = fmt.Sprintf(" with the costs of %s (cores: %g), in virtual time", c.Target, m.machine.Cores)
 	}
 	profile = cmp.Or(profile, "reference")
 	m.name = "the hub's " + profile + " profile" + timing
@@ -48,6 +54,9 @@ func (m Model) explain(rec *record.Record) {
 		return
 	}
 	rec.Note(virtual.Omissions)
+	if len(m.lacks) > 0 {
+		rec.Note("The calibration did not measure: " + strings.Join(m.lacks, "; ") + ".")
+	}
 	rec.Annotate(func(r *results.Result) {
 		describeModel(r, m.machine)
 		if r.Summary.Extrapolated {
@@ -57,22 +66,20 @@ func (m Model) explain(rec *record.Record) {
 }
 
 // describeModel adds up what the modelled relay used, and says whether the run asked more of it than was measured.
-func describeModel(r *results.Result, m *virtual.Machine) {
+func describeModel(r *results.Result, m *machine.Spec) {
 	s := &r.Summary
-	relay, database := results.Usage{Cores: m.Cores}, results.Usage{}
-	for _, p := range r.Series.Points {
-		if p.Second < 0 || float64(p.Second) >= s.Duration {
-			continue
+	for i, to := range []**results.Usage{&s.Relay, &s.Database, &s.Proxy, &s.Storage} {
+		process, used := results.Stack()[i], results.Usage{}
+		for _, p := range r.Series.Points {
+			if p.Second >= 0 && float64(p.Second) < s.Duration {
+				used.CPUSeconds += float64(r.Series.Step) * p.Gauges[process.CPU]
+				used.PeakRSS = max(used.PeakRSS, int64(p.Gauges[process.Memory]))
+			}
 		}
-		step := float64(r.Series.Step)
-		relay.CPUSeconds += step * p.Gauges[results.RelayCPU]
-		relay.PeakRSS = max(relay.PeakRSS, int64(p.Gauges[results.RelayMemory]))
-		database.CPUSeconds += step * p.Gauges[results.DatabaseCPU]
-		database.PeakRSS = max(database.PeakRSS, int64(p.Gauges[results.DatabaseMemory]))
+		if i == 0 || used.PeakRSS > 0 {
+			*to = &used
+		}
 	}
-	s.Relay = &relay
-	if database.PeakRSS > 0 {
-		s.Database = &database
-	}
-	s.Extrapolated = m.Cores > m.Costs.Cores || s.Work().Beyond(m.Costs.Measured)
+	s.Relay.Cores = int(m.Cores)
+	s.Extrapolated = s.Relay.Cores > m.Costs.Cores || s.Work().Beyond(m.Costs.Measured)
 }

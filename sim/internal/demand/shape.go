@@ -7,6 +7,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/members"
 	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/wire"
 )
 
 // Shape stands for all the workspaces of one size. Its figures are for all of them together.
@@ -19,6 +20,9 @@ type Shape struct {
 	WriteFanOut, ChannelFanOut float64
 	// ChannelWrites are the envelopes a second that channels' own rates ask for, and ChannelDeliveries the copies of those.
 	ChannelWrites, ChannelDeliveries float64
+	// Pasts are what each group of one such workspace holds. ReconRows is what the relay reads when every device reconciles all of its groups.
+	Pasts     []plan.Past
+	ReconRows float64
 
 	plan    *plan.Plan
 	members *members.Groups
@@ -44,12 +48,13 @@ func newShape(p *plan.Plan, w plan.Workspace, copies float64) Shape {
 	size, rates := float64(w.Size), p.ChannelRates(w)
 	s := Shape{
 		Scenario: &p.Scenario, Devices: copies * size, Writers: copies * float64(p.Writers(w)), Groups: copies * float64(w.Groups),
-		plan: p, members: p.Members(w), copies: copies,
+		Pasts: p.Pasts(w), plan: p, members: p.Members(w), copies: copies,
 	}
 	fanOuts := make([]float64, w.Groups)
 	for g := range fanOuts {
 		fanOuts[g] = s.FanOut(g)
 		s.Subscriptions, s.Pairs = s.Subscriptions+copies*(fanOuts[g]+1), s.Pairs+copies*(fanOuts[g]+1)*fanOuts[g]
+		s.ReconRows += copies * (fanOuts[g] + 1) * s.Window(g)
 		s.ChannelWrites, s.ChannelDeliveries = s.ChannelWrites+copies*rates[g], s.ChannelDeliveries+copies*rates[g]*fanOuts[g]
 	}
 	// A seed ranks the channels that a writer picks from. Over all seeds, each of them is as likely as any other.
@@ -74,6 +79,12 @@ func newShape(p *plan.Plan, w plan.Workspace, copies float64) Shape {
 
 // FanOut is how many read what one member sends to a group.
 func (w Shape) FanOut(g int) float64 { return float64(w.members.Readers(g).Len() - 1) }
+
+// Window is how many rows the relay reads for a RECON of that group.
+func (w Shape) Window(g int) float64 { return float64(min(w.Pasts[g].Envelopes(), wire.ReconWindow)) }
+
+// Copies is how many workspaces the shape stands for.
+func (w Shape) Copies() float64 { return w.copies }
 
 // Aim returns how many devices an event hits, and how many read what one of them sends for it.
 func (w Shape) Aim(e scenarios.Event) (hit, fanOut float64) {

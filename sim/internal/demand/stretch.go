@@ -10,28 +10,33 @@ const Overhead = 110
 type Stretch struct {
 	Seconds float64
 	results.Work
-	// BytesIn and BytesOut are what the relay receives and sends each second, with their Overhead.
-	// BytesStored is what it keeps, without its database's own.
-	BytesIn, BytesOut, BytesStored float64
+	// WireIn and WireOut are all the bytes that the stack receives and sends each second: frames with their Overhead, and files.
+	// BytesStored is what its database keeps, without its own, and FilesStored what its storage does.
+	WireIn, WireOut, BytesStored, FilesStored float64
+	// These two are not rates, and the greatest counts: the bytes of a frame, and the seconds within which
+	// a device must be done with work that it does in one go.
+	FrameBytes, Within float64
 }
 
 // Carried is that work, with so many frames of that size sent and delivered.
 func Carried(work results.Work, sends, deliveries, size float64) Stretch {
-	return Stretch{Work: work, BytesIn: sends * (size + Overhead), BytesOut: deliveries * (size + Overhead)}
+	work.BytesIn, work.BytesOut = sends*size, deliveries*size
+	s := Stretch{Work: work, WireIn: sends * (size + Overhead), WireOut: deliveries * (size + Overhead)}
+	if sends > 0 {
+		s.FrameBytes = size
+	}
+	return s
 }
 
 // Add counts in o that many times.
 func (s *Stretch) Add(o Stretch, times float64) {
 	s.Work = s.Plus(o.Work, times)
-	s.BytesIn, s.BytesOut, s.BytesStored = s.BytesIn+times*o.BytesIn, s.BytesOut+times*o.BytesOut, s.BytesStored+times*o.BytesStored
+	s.WireIn, s.WireOut = s.WireIn+times*o.WireIn, s.WireOut+times*o.WireOut
+	s.BytesStored, s.FilesStored = s.BytesStored+times*o.BytesStored, s.FilesStored+times*o.FilesStored
+	s.FrameBytes, s.Within = max(s.FrameBytes, o.FrameBytes), max(s.Within, o.Within)
 }
 
-// Writes is how many things are stored each second.
-func (s Stretch) Writes() float64 {
-	return s.Weigh(func(p *results.Part) float64 {
-		if p.Write {
-			return 1
-		}
-		return 0
-	})
+// HeardBy has only that share of the readers be there.
+func (s *Stretch) HeardBy(share float64) {
+	s.Deliveries, s.BytesOut, s.WireOut = s.Deliveries*share, s.BytesOut*share, s.WireOut*share
 }

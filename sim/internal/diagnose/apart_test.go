@@ -128,6 +128,17 @@ func reconciling(from, until int, rounds, rows int64) plant {
 	}
 }
 
+// manyCores has a slow relay use so many of its 64 cores, for that many deliveries a second.
+func manyCores(cores float64, deliveries int64) plant {
+	return func(r *results.Result, c *Clues) {
+		r.Summary.Machine.Cores = 64
+		during(0, len(r.Series.Points), 3000, levels{results.RelayCPU: cores})(r, c)
+		for _, p := range r.Series.Points {
+			p.Counts[results.BeatsSent], p.Counts[results.BeatsDelivered] = 200, deliveries
+		}
+	}
+}
+
 var (
 	fullCores    = levels{results.RelayCPU: 0.9, results.DatabaseCPU: 0.9}
 	slowDatabase = levels{results.PoolInUse: 7, results.DatabaseBusy: 6}
@@ -148,7 +159,8 @@ var planted = map[string]struct {
 		[]plant{during(10, 20, 9000, levels{results.PoolInUse: 8}), reconciling(10, 20, 2, 100_000), crowd(0, 30)},
 		causes{results.ByBusyHost, results.ByLongHistory}, "quiet machine",
 	},
-	"a drop on short logs": {[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1200, 1000)}, causes{results.ByRelayCPU}, ""},
+	"deliveries that fill the lock, with cores to spare": {[]plant{manyCores(18, 900_000)}, causes{results.ByFanOutLock}, "relay.presence=off"},
+	"a drop on short logs":                               {[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1200, 1000)}, causes{results.ByRelayCPU}, ""},
 	"a trickle of returns on a long history": {
 		[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1, 100_000)}, causes{results.ByRelayCPU}, "",
 	},

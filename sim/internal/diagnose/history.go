@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/calibration"
 )
 
 const (
@@ -13,7 +14,6 @@ const (
 	longLog = 10_000
 	// reconShare is how much of the stack's CPU the rows must account for, and of one core unless they filled the pool.
 	reconShare = 0.5
-	reconCost  = results.ProvisionalReconRelay + results.ProvisionalReconDatabase
 )
 
 // longHistory finds waits that came with the rounds of RECON on long logs, and only with them.
@@ -30,7 +30,7 @@ func (q inquiry) longHistory() *results.Diagnosis {
 	}
 	slow, rest, c := all.slow(), all.where(func(p results.Sample) bool { return !near(p) }), q.cores(reading)
 	rows, rounds := reading.rate(results.ReconRows), reading.rate(results.ReconRounds)
-	cpu := rows * reconCost
+	cpu := new(calibration.BuiltIn()).Busy(results.Work{ReconRows: rows})
 	poolFull := reading.has(results.PoolSize) && reading.Mean(results.PoolInUse) >= Full*reading.Mean(results.PoolSize)
 	switch {
 	case len(slow.Points) > 0 && !slow.mostly(near), len(rest.Points) >= aftermath && q.fullIn(rest) != nil:

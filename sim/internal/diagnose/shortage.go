@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -83,7 +84,7 @@ func (q inquiry) fullIn(in Stretch) *results.Diagnosis {
 	case c.generatorFull && q.violated() == nil:
 		return q.generator(c)
 	case !c.relayFull:
-		return q.database(in, c)
+		return cmp.Or(q.fanOutLock(in, c), q.database(in, c))
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByRelayCPU, What: "The relay ran out of CPU.", Evidence: c.describeRelay(q.Summary) + "; " + q.reason(),

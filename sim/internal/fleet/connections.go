@@ -17,7 +17,12 @@ import (
 func (w *workspace) countConnections() {
 	t := w.Tally
 	sent, received := t.Counter(results.BytesSent), t.Counter(results.BytesReceived)
+	sentUnderLoad, receivedUnderLoad := t.Counter(results.BytesSentUnderLoad), t.Counter(results.BytesReceivedUnderLoad)
 	observe.On(w.Stream, func(o observe.Bytes) {
+		if w.Loading {
+			*sentUnderLoad += int64(o.Sent)
+			*receivedUnderLoad += int64(o.Received)
+		}
 		*sent += int64(o.Sent)
 		*received += int64(o.Received)
 	})

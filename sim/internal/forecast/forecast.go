@@ -18,9 +18,21 @@ type Load struct {
 	Steady    demand.Stretch
 	Stretches []demand.Stretch
 	// Storm is all the work, and not that of a second, when every device connects.
-	Storm results.Work
-	// Returns is the same for the devices that the scenario's own events bring back.
-	Returns results.Work
+	Storm demand.Stretch
+	// Bursts has the same for each event that makes work in one go.
+	Bursts []Burst
+	// LongestLog is the most rows that one RECON reads, and Stored the bytes of all the history.
+	LongestLog, Stored float64
+	// Pairs counts every pair of a sender and a reader in a group.
+	Pairs float64
+}
+
+// Burst is the work that an event makes in one go. It begins At a time, and is spread Over a stretch from there.
+type Burst struct {
+	demand.Stretch
+	At, Over time.Duration
+	// Again says that the devices which connect for it have been connected before.
+	Again bool
 }
 
 // Of forecasts the work of those workspaces.
@@ -33,36 +45,59 @@ func Of(p *plan.Plan, workspaces []plan.Workspace) (l Load) {
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
 	l.Stretches = make([]demand.Stretch, len(edges)-1)
-	for _, w := range demand.Shapes(p, workspaces) {
+	l.Bursts = make([]Burst, len(s.Events))
+	for n, w := range demand.Shapes(p, workspaces) {
 		l.Steady.Add(steady(w, 1), 1)
-		l.Storm = l.Storm.Plus(connecting(w).Work, 1)
+		l.Storm.Add(connecting(w), 1)
+		l.Pairs += w.Pairs
+		for g, past := range w.Pasts {
+			l.LongestLog, l.Stored = max(l.LongestLog, w.Window(g)), l.Stored+w.Copies()*(float64(past.Bytes())+rowBytes*float64(past.Rows()))
+		}
 		for i := range l.Stretches {
 			l.Stretches[i].Add(at(w, (edges[i]+edges[i+1])/2), 1)
 			l.Stretches[i].Seconds = (edges[i+1] - edges[i]).Seconds()
 		}
-		for _, e := range s.Events {
-			l.Returns = l.Returns.Plus(once(w, e), 1)
+		for i, e := range s.Events {
+			// People join and leave one workspace only.
+			if n == 0 || e.Do.Family() != scenarios.Membership {
+				l.Bursts[i].add(w, e)
+			}
 		}
 	}
+	l.Bursts = slices.DeleteFunc(l.Bursts, func(b Burst) bool { return b.Work == results.Work{} })
 	return l
 }
 
 // Times is the work of that many such fleets.
 func (l Load) Times(n float64) Load {
-	all := Load{Storm: results.Work{}.Plus(l.Storm, n), Returns: results.Work{}.Plus(l.Returns, n)}
-	all.Steady.Add(l.Steady, n)
-	for _, s := range l.Stretches {
+	times := func(s demand.Stretch) demand.Stretch {
 		scaled := demand.Stretch{Seconds: s.Seconds}
 		scaled.Add(s, n)
-		all.Stretches = append(all.Stretches, scaled)
+		return scaled
 	}
-	return all
+	l.Steady, l.Storm, l.Stored, l.Pairs = times(l.Steady), times(l.Storm), n*l.Stored, n*l.Pairs
+	l.Stretches, l.Bursts = slices.Clone(l.Stretches), slices.Clone(l.Bursts)
+	for i, s := range l.Stretches {
+		l.Stretches[i] = times(s)
+	}
+	for i, b := range l.Bursts {
+		l.Bursts[i].Stretch = times(b.Stretch)
+	}
+	return l
 }
 
-// Peak is the stretch for which cost is the greatest.
+// shortestBurst is the least time over which a burst is spread when it is taken as a rate. It is the default of service.worst.
+const shortestBurst = 5 * time.Second
+
+// Peak is the second for which cost is the greatest. A burst counts on top of the steady work.
 func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
-	peak := l.Steady
-	for _, s := range l.Stretches {
+	peak, all := l.Steady, slices.Clone(l.Stretches)
+	for _, b := range l.Bursts {
+		s := l.Steady
+		s.Add(b.Stretch, 1/max(max(b.Over, shortestBurst).Seconds(), b.Within))
+		all = append(all, s)
+	}
+	for _, s := range all {
 		if cost(s) > cost(peak) {
 			peak = s
 		}
@@ -70,31 +105,62 @@ func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
 	return peak
 }
 
-// Mean is the work of an average second of the run, as its summary would give it.
-func (l Load) Mean() results.Work {
-	sum, seconds := l.Returns, 0.0
-	for _, s := range l.Stretches {
-		sum, seconds = sum.Plus(s.Work, s.Seconds), seconds+s.Seconds
+// Mean is an average second of the run, as its summary would give it.
+func (l Load) Mean() (mean demand.Stretch) {
+	var sum demand.Stretch
+	for _, b := range l.Bursts {
+		sum.Add(b.Stretch, 1)
 	}
-	mean := results.Work{}.Plus(sum, 1/seconds)
+	for _, s := range l.Stretches {
+		sum.Add(s, s.Seconds)
+		mean.Seconds += s.Seconds
+	}
+	mean.Add(sum, 1/mean.Seconds)
 	mean.Connections = l.Steady.Connections
 	return mean
+}
+
+const (
+	// sharedBuffers is PostgreSQL's default, and rowBytes what a row and its index entries add to an envelope there.
+	sharedBuffers, rowBytes = 128 << 20, 600
+	// Past these, wealdrelay and MinIO were seen to take no more memory.
+	mostBacklog, mostTransfers = 24 << 20, 400
+)
+
+// Footprint is what the load keeps in memory at its worst moment, on a relay that has carried it for that many seconds.
+func (l Load) Footprint(seconds float64) results.Footprint {
+	mean := l.Mean()
+	written := seconds * (mean.BytesStored + rowBytes*mean.Writes())
+	f := results.Footprint{
+		Connections: mean.Connections, FrameBytes: mean.FrameBytes * mean.Connections, CachedBytes: min(l.Stored+written, sharedBuffers),
+		BacklogBytes: min(written, mostBacklog), Transfers: min(seconds*(mean.Transfers+mean.FileBytes/(4<<20)), mostTransfers),
+	}
+	for _, b := range l.Bursts {
+		if f.Rows = max(f.Rows, b.Handshakes*l.LongestLog/max(b.Over.Seconds(), 1)); b.Again {
+			f.Returning = min(f.Returning+b.Handshakes, f.Connections)
+		}
+	}
+	return f
 }
 
 // steady is the ordinary traffic while that share of the devices is connected.
 func steady(w demand.Shape, online float64) (s demand.Stretch) {
 	for _, m := range kinds.Models {
-		s.Add(m.Steady(w), 1)
+		// What is stored reaches everyone in the end. Of the rest, fewer senders each have fewer readers.
+		own, sending := m.Steady(w), 1.0
+		if !m.Stored {
+			own.HeardBy(online)
+			sending = online
+		}
+		s.Add(own, sending)
 	}
-	// Fewer senders each have fewer readers. What a writer could not send it sends on its return.
-	s.Beats, s.Deliveries, s.BytesOut = s.Beats*online, s.Deliveries*online*online, s.BytesOut*online*online
 	s.Connections = w.Devices * online
 	return s
 }
 
 // connecting is all the work of connecting every device.
 func connecting(w demand.Shape) demand.Stretch {
-	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions}}
+	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions, ReconRows: w.ReconRows}}
 	for _, m := range kinds.Models {
 		if m.Connecting != nil {
 			s.Add(m.Connecting(w), 1)
@@ -128,19 +194,25 @@ func at(w demand.Shape, moment time.Duration) (s demand.Stretch) {
 	return s
 }
 
-// once is the work that an event makes in one go.
-func once(w demand.Shape, e scenarios.Event) results.Work {
-	var s demand.Stretch
+// add counts in what an event makes a shape do in one go.
+func (b *Burst) add(w demand.Shape, e scenarios.Event) {
 	for _, m := range kinds.Models {
 		if m.Once != nil {
-			s.Add(m.Once(w, e), 1)
+			b.Add(m.Once(w, e), 1)
 		}
 	}
+	b.At = e.At.D()
 	switch hit, _ := w.Aim(e); e.Do {
-	case scenarios.Drop, scenarios.Sleep, scenarios.Blackhole, scenarios.Reset, scenarios.RampUp:
-		s.Add(connecting(w), hit/w.Devices)
+	case scenarios.Drop, scenarios.Sleep, scenarios.Blackhole:
+		b.At, b.Again = e.End(), true
+		b.Add(connecting(w), hit/w.Devices)
+	case scenarios.Reset, scenarios.RampUp:
+		b.Over, b.Again = e.For.D(), e.Do == scenarios.Reset
+		b.Add(connecting(w), hit/w.Devices)
 	case scenarios.RestartRelay, scenarios.KillRelay, scenarios.Outage:
-		s.Add(connecting(w), 1)
+		b.At, b.Again = e.End(), true
+		b.Add(connecting(w), 1)
+	case scenarios.Join:
+		b.Add(connecting(w), float64(e.Count*max(w.Scenario.Population.DevicesPerPerson, 1))/w.Devices)
 	}
-	return s.Work
 }

@@ -104,6 +104,11 @@ type Holdings struct {
 // Rows counts envelopes, attestations and commits.
 func (h Holdings) Rows() float64 { return h.Envelopes + h.Attestations + h.Commits }
 
+// Times is the holdings of that many such fleets.
+func (h Holdings) Times(n float64) Holdings {
+	return Holdings{n * h.Envelopes, n * h.Attestations, n * h.Commits, n * h.Bytes, n * h.FileBytes}
+}
+
 // pace is what some groups are sent in each second for which their devices are online.
 type pace struct{ groups, envelopes, attestations, files float64 }
 
@@ -128,6 +133,13 @@ func (p *Plan) paces(w Workspace) []pace {
 		paces[g].files = files * paces[g].envelopes / written
 	}
 	return paces
+}
+
+// asStated is the plan at the scenario's full speed, at which the past was written even if the run is slowed.
+func (p *Plan) asStated() *Plan {
+	p = new(*p)
+	p.Scenario = p.Scenario.Stated()
+	return p
 }
 
 // kept is how much of that age is within the scenario's retention.
@@ -158,6 +170,7 @@ func (at pace) holdings(s scenarios.Scenario, age time.Duration) Holdings {
 // Growth returns what says how much the population has left on a relay at any age, whatever the scenario's own is.
 // That takes no time and has no limit, and the plan may be one from Population.
 func (p *Plan) Growth() func(age time.Duration) Holdings {
+	p = p.asStated()
 	var all pace
 	for _, w := range p.Workspaces {
 		if w.Probe != nil {
@@ -177,6 +190,7 @@ func HasPast(s scenarios.Scenario) bool {
 
 // Pasts says what each group of a workspace holds before the run. A probe's groups start empty.
 func (p *Plan) Pasts(w Workspace) []Past {
+	p = p.asStated()
 	s, pasts := p.Scenario, make([]Past, w.Groups)
 	if w.Probe != nil || !HasPast(s) {
 		return pasts
@@ -210,7 +224,7 @@ func (p *Plan) Stored(workspaces []Workspace) (envelopes, commits int, bytes int
 
 // OldCommits is how many commits each group of a scenario's population holds before the run.
 func OldCommits(s scenarios.Scenario) int {
-	return int(math.Round(pace{groups: 1}.holdings(s, s.Aged().D()).Commits))
+	return int(math.Round(pace{groups: 1}.holdings(s.Stated(), s.Aged().D()).Commits))
 }
 
 // checkAge refuses an age that leaves more than can be written and audited.

@@ -58,7 +58,7 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	p := &Plan{Scenario: s}
+	p := &Plan{Scenario: s.Slowed()}
 	p.layOutPopulation()
 	if err := p.checkAge(); err != nil {
 		return nil, err

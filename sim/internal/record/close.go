@@ -36,6 +36,7 @@ func (r *Record) Close(err error) (*results.Result, error) {
 		r.result.Scenario = r.Plan.Scenario.YAML()
 	}
 	verdict.DescribeTolls(&r.result, r.Plan.Scenario)
+	verdict.Scale(s, r.Plan.Scenario)
 	if s.Verdict != results.Pass {
 		r.Clues.Scenario = r.Plan.Scenario
 		s.Diagnosis = new(diagnose.Of(&r.result, r.Clues))

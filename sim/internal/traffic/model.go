@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -15,6 +16,8 @@ import (
 type Model struct {
 	// Name is that of its results.Kind.
 	Name string
+	// Stored is copied from there.
+	Stored bool
 
 	// Steady is its work in a second with no event on, and During is what an event adds to such a second.
 	Steady func(demand.Shape) demand.Stretch
@@ -27,12 +30,12 @@ type Model struct {
 	Describe func(scenarios.Scenario) string
 	// Grow scales whatever a scenario sets for the whole fleet, when that becomes so many times as large.
 	Grow func(s *scenarios.Scenario, times float64)
-	// CostRun returns a run that leans on it, if it has a cost that the everyday runs do not measure.
-	CostRun func(Bench) scenarios.Scenario
+	// CostRuns returns runs that lean on it, if it has costs that the everyday runs do not measure.
+	CostRuns func(Bench) []scenarios.Scenario
 
-	// Charge says what a frame from a device costs a modelled relay, if the frame is of this kind.
+	// Charge says what work a frame from a device is for a modelled relay, if the frame is of this kind.
 	// Assumes is a clause that owns up to any guess in that.
-	Charge  func(frame []byte, costs *results.Costs) (Charge, bool)
+	Charge  func(frame []byte) (Charge, bool)
 	Assumes string
 
 	// Invent adds it to some of explore's scenarios.
@@ -57,24 +60,14 @@ type Bench struct {
 	CanAge bool
 }
 
-// Charge is what one frame costs a modelled relay.
+// Charge is the work of one frame for a modelled relay.
 type Charge struct {
-	Route Route
-	// Group is where it fans out.
+	Route machine.Route
+	// Group is where it fans out, if it does.
 	Group wire.ID
-	// Relay and Database are seconds of CPU, apart from those of the fan-out.
-	Relay, Database float64
+	// Work leaves out the frame's bytes and its fan-out.
+	Work results.Work
 }
-
-// Route is a frame's way through a modelled relay.
-type Route uint8
-
-// The routes.
-const (
-	Forwarded Route = iota // with no database, and no fan-out beyond what the charge includes
-	Checked                // the database is read, and the frame then fans out
-	Stored                 // its workspace's row is written, and it then fans out
-)
 
 // Dice draws the settings of an invented scenario.
 type Dice struct{ *rand.Rand }

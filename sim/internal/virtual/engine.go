@@ -19,6 +19,7 @@ import (
 	"wealdsim/sim/internal/device"
 	"wealdsim/sim/internal/feed"
 	"wealdsim/sim/internal/fleet"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
@@ -42,7 +43,7 @@ type Config struct {
 	Shards    int
 	FeedDelay time.Duration
 	// Machine, if set, makes the relay take time.
-	Machine *Machine
+	Machine *machine.Spec
 	// Began is told when the load starts on the clock, and Emit, if set, takes each sample.
 	Began func(start time.Duration)
 	Emit  func(results.Sample)

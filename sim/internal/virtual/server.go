@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/device"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/presence"
 	"wealdsim/sim/internal/relay"
 	"wealdsim/sim/internal/traffic/kinds"
@@ -53,7 +54,7 @@ func (s *server) start() {
 		s.tick(s.hub, ticker)
 	}
 	if m := s.engine.cfg.Machine; m != nil {
-		s.work = newWork(m, &s.engine.clock, s.hub)
+		s.work = &work{machine.New(*m, &s.engine.clock), s.hub, float64(s.engine.cfg.Plan.Scenario.Writers.Size)}
 	}
 }
 
@@ -142,32 +143,55 @@ func (s *server) later(c *conn, frame []byte) {
 		s.waiting = append(s.waiting, func() { s.later(c, frame) })
 		return
 	}
-	done := func() {
-		s.handle(c, frame)
+	next := func() {
 		c.busy = false
 		s.serve(c)
 	}
 	if s.work == nil || c.rules == nil {
-		done()
-	} else {
-		s.work.on(c.rules, frame, func() { s.whenRunning(done) })
-	}
-}
-
-func (s *server) handle(c *conn, frame []byte) {
-	if c.rules == nil {
+		s.handle(c, frame)
+		next()
 		return
 	}
+	s.work.on(c.rules, frame, func(served bool) {
+		s.whenRunning(func() {
+			if served {
+				s.work.fetch(s.handle(c, frame), next)
+				return
+			}
+			s.refuse(c)
+			next()
+		})
+	})
+}
+
+// refuse answers a frame for which the pool had no connection.
+func (s *server) refuse(c *conn) {
+	if c.rules != nil && c.rules.Admitted() {
+		c.rules.Refuse(wire.Backpressure)
+	} else if c.rules != nil {
+		c.rules.Expel(wire.Backpressure)
+	}
+	s.write()
+}
+
+// handle returns how many frames the relay has queued for the connection, beside an answer.
+func (s *server) handle(c *conn, frame []byte) (fetched int) {
+	if c.rules == nil {
+		return 0
+	}
+	conn, before := c.rules, c.rules.Queued()
 	if frame == nil {
 		s.close(c)
-	} else if w := s.rules.Receive(c.rules, frame, s.engine.clock.Wall()); w != nil {
+	} else if w := s.rules.Receive(conn, frame, s.engine.clock.Wall()); w != nil {
 		err := errDatabaseDown
 		if s.databaseDown == 0 {
 			err = s.engine.cfg.Hub.Store.Append([]*relay.Write{w})
 		}
 		s.rules.Stored(w, err)
 	}
+	fetched = max(conn.Queued()-before-1, 0)
 	s.write()
+	return fetched
 }
 
 // write moves frames from the queues that have any into the sockets that have room.

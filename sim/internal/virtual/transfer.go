@@ -11,7 +11,7 @@ import (
 	"wealdsim/sim/internal/transfer"
 )
 
-// moving is a transfer with the hub's HTTP side. It has a link of its own, and takes none of a modelled machine's CPU.
+// moving is a transfer with the hub's HTTP side. It has a link of its own, and is not held up by the CPU that it takes.
 type moving struct {
 	transfer.Request
 	transfer.Progress
@@ -33,6 +33,7 @@ func (m *moving) Allow(bytes int) {
 	s := &m.engine.server
 	m.engine.clock.After(timePerByte*time.Duration(bytes), func() {
 		s.whenRunning(func() {
+			before := m.Moved
 			switch {
 			case m.Over:
 				return
@@ -42,6 +43,9 @@ func (m *moving) Allow(bytes int) {
 				m.upload(int64(bytes))
 			default:
 				m.download(int64(bytes))
+			}
+			if s.work != nil {
+				s.work.move(m.Moved - before)
 			}
 			m.report(m.Progress)
 		})

@@ -6,6 +6,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -40,7 +41,7 @@ var model = traffic.Model{
 	// Each device beats at once, and on average half of its colleagues are there to hear it.
 	Connecting: func(w demand.Shape) demand.Stretch {
 		s := forecastRound(w)
-		s.Deliveries, s.BytesOut = s.Deliveries/2, s.BytesOut/2
+		s.HeardBy(0.5)
 		return s
 	},
 	Describe: func(s scenarios.Scenario) string {
@@ -52,9 +53,9 @@ var model = traffic.Model{
 		}
 		return fmt.Sprintf("Each device beats every %s, in the root group alone (beats.in).", s.Beats.Every)
 	},
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
+	Charge: func(frame []byte) (traffic.Charge, bool) {
 		f, ok := wire.ViewLive(frame)
-		return traffic.Charge{Route: traffic.Checked, Group: f.Group, Relay: c.Relay.Beat, Database: c.Database.Beat}, ok
+		return traffic.Charge{Route: machine.Checked, Group: f.Group, Work: results.Work{Beats: 1}}, ok
 	},
 	Simpler: []func(*scenarios.Scenario){func(s *scenarios.Scenario) { s.Relay.Presence = true }},
 }

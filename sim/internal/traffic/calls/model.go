@@ -10,6 +10,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -32,14 +33,14 @@ var model = traffic.Model{
 			s.Calls.AtOnce = scenarios.Count(math.Ceil(float64(s.Calls.AtOnce) * times))
 		}
 	},
-	CostRun: costRun,
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
+	CostRuns: func(b traffic.Bench) []scenarios.Scenario { return []scenarios.Scenario{costRun(b)} },
+	Charge: func(frame []byte) (traffic.Charge, bool) {
 		const listeners = 2.5 // on average
 		if _, ok := wire.ViewMedia(frame); ok {
-			return traffic.Charge{Route: traffic.Forwarded, Relay: listeners * c.Relay.Delivery}, true
+			return traffic.Charge{Route: machine.Forwarded, Work: results.Work{Media: listeners}}, true
 		}
 		f, ok := wire.As[wire.Call](frame)
-		return traffic.Charge{Route: traffic.Checked, Group: f.Group, Relay: c.Relay.Beat, Database: c.Database.Beat}, ok
+		return traffic.Charge{Route: machine.Checked, Group: f.Group, Work: results.Work{Beats: 1}}, ok
 	},
 	Assumes: "a signal costs as much as a beat",
 	Invent: func(d traffic.Dice, s *scenarios.Scenario) {

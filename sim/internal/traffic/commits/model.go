@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
@@ -39,19 +40,18 @@ var model = traffic.Model{
 		return fmt.Sprintf("Each group makes %s commits, and holds %s.", s.Commits.Rate, words.Count(plan.OldCommits(s)))
 	},
 	// What replays cost shows while the devices connect.
-	CostRun: func(b traffic.Bench) scenarios.Scenario {
+	CostRuns: func(b traffic.Bench) []scenarios.Scenario {
 		s := b.Quiet("cost-commits", 2, 5)
 		s.Commits = &scenarios.Commits{Rate: scenarios.Rate(min(2*b.Writes/b.Devices, 3)), Size: 1 << 10}
 		if b.CanAge {
 			s.Commits.History = 1000
 		}
-		return s
+		return []scenarios.Scenario{s}
 	},
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
+	Charge: func(frame []byte) (traffic.Charge, bool) {
 		f, ok := wire.As[wire.Handshake](frame)
-		return traffic.Charge{Route: traffic.Stored, Group: f.Group, Relay: c.Relay.Envelope, Database: c.Database.Envelope}, ok
+		return traffic.Charge{Route: machine.Stored, Group: f.Group, Work: results.Work{Commits: 1}}, ok
 	},
-	Assumes: "a commit costs as much as an envelope",
 	Invent: func(d traffic.Dice, s *scenarios.Scenario) {
 		if d.IntN(3) == 0 {
 			s.Commits = &scenarios.Commits{

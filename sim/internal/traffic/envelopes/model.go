@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -42,9 +43,9 @@ var model = traffic.Model{
 		}
 		return text
 	},
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
+	Charge: func(frame []byte) (traffic.Charge, bool) {
 		e, ok := wire.ViewSend(frame)
-		return traffic.Charge{Route: traffic.Stored, Group: e.Group, Relay: c.Relay.Envelope, Database: c.Database.Envelope}, ok
+		return traffic.Charge{Route: machine.Stored, Group: e.Group, Work: results.Work{Envelopes: 1}}, ok
 	},
 	Stakes: []scenarios.Trial{scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat},
 }
@@ -54,7 +55,28 @@ func Forecast(w demand.Shape, n, fanOut float64, size scenarios.Size) demand.Str
 	const fields = 55 // bytes
 	bytes := float64(cmp.Or(size, w.Scenario.Writers.Size))
 	s := demand.Carried(results.Work{Envelopes: n, Deliveries: n * fanOut}, n, n*fanOut, bytes+fields)
-	s.BytesOut += n * demand.Overhead // the ack
+	s.WireOut += n * demand.Overhead // the ack
 	s.BytesStored = n * bytes
+	return s
+}
+
+// ForecastNewcomer is the work of one new device's fetching the history of the groups that hold everyone. Each page takes a RECON.
+func ForecastNewcomer(w demand.Shape) (s demand.Stretch) {
+	var recent, older, rowsForOlder, held, bytes float64
+	for g, past := range w.Pasts {
+		if w.FanOut(g) == w.FanOut(0) {
+			n := float64(past.Last + 1 - past.Since(month))
+			s.ReconRows, recent = s.ReconRows+(1+n/pageSize)*w.Window(g), recent+n
+			n = float64(past.Envelopes()) - n
+			older, rowsForOlder = older+n, rowsForOlder+n/pageSize*w.Window(g)
+			held, bytes = held+float64(past.Envelopes()), bytes+float64(past.Bytes())
+		}
+	}
+	more, forMonth := min(max(bulkSize-recent, 0), older), max(s.ReconRows, 1)
+	s.ReconRows += rowsForOlder * more / max(older, 1)
+	s.Add(demand.Carried(results.Work{Replays: recent + more}, 0, recent+more, bytes/max(held, 1)), 1)
+	// The last 30 days come first, and have the tightest target.
+	targets := results.JoinTargets()
+	s.Within = min(targets[Month].Within.Seconds()*max(s.ReconRows/forMonth, 1), targets[Bulk].Within.Seconds())
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/traffic"
 	"wealdsim/sim/internal/wire"
 )
@@ -36,14 +37,19 @@ var model = traffic.Model{
 		if s.Files == nil || s.Files.Rate == 0 {
 			return ""
 		}
-		return fmt.Sprintf("Each device shares %s files of %s, and %s of their readers download them. What that costs in CPU is not counted.",
+		return fmt.Sprintf("Each device shares %s files of %s, and %s of their readers download them.",
 			s.Files.Rate, s.Files.Size, s.Files.Readers)
 	},
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
-		_, ok := wire.As[wire.Blob](frame)
-		return traffic.Charge{Route: traffic.Checked, Relay: c.Relay.Beat, Database: c.Database.Beat}, ok
+	CostRuns: func(b traffic.Bench) []scenarios.Scenario {
+		large, small := b.Quiet("cost-files", 25, 1), b.Quiet("cost-small-files", 25, 1)
+		large.Files = &scenarios.Files{Rate: scenarios.Rate(1.5 / b.Devices), Size: 4 << 20, Readers: 0.5}
+		small.Files = &scenarios.Files{Rate: scenarios.Rate(6 / b.Devices), Size: 64 << 10, Readers: 0.5}
+		return []scenarios.Scenario{large, small}
 	},
-	Assumes: "a request about a file costs as much as a beat, and the file itself nothing",
+	Charge: func(frame []byte) (traffic.Charge, bool) {
+		_, ok := wire.As[wire.Blob](frame)
+		return traffic.Charge{Route: machine.Checked, Work: results.Work{Transfers: 1}}, ok
+	},
 	Invent: func(d traffic.Dice, s *scenarios.Scenario) {
 		if d.IntN(3) == 0 {
 			s.Files = &scenarios.Files{
@@ -73,7 +79,8 @@ func burst(w demand.Shape, e scenarios.Event, each float64) demand.Stretch {
 // forecast is the work of n files, with the envelopes that name them. The bytes are those of the relay and its storage together.
 func forecast(w demand.Shape, n, fanOut float64, size scenarios.Size, readers scenarios.Share) demand.Stretch {
 	s := demand.Carried(results.Work{Envelopes: n, Deliveries: n * fanOut}, n, n*fanOut, float64(w.Scenario.Writers.Size))
-	s.Add(demand.Carried(results.Work{}, n, n*fanOut*float64(readers), float64(size)), 1)
-	s.BytesStored = n * float64(size+w.Scenario.Writers.Size)
+	downloads, bytes := max(fanOut*float64(readers), 1), n*float64(size)
+	s.Add(demand.Stretch{Work: results.Work{Transfers: n * (1 + downloads), FileBytes: bytes * (1 + downloads)}, WireIn: bytes, WireOut: bytes * downloads, FilesStored: bytes}, 1)
+	s.BytesStored = n * float64(w.Scenario.Writers.Size)
 	return s
 }

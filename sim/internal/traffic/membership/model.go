@@ -4,7 +4,9 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/machine"
 	"wealdsim/sim/internal/traffic"
+	"wealdsim/sim/internal/traffic/envelopes"
 	"wealdsim/sim/internal/wire"
 )
 
@@ -17,11 +19,15 @@ var model = traffic.Model{
 		}
 		// Each person's groups get a commit. The wraps come too slowly to count.
 		people, groups := float64(e.Count), w.Subscriptions/w.Devices
-		return demand.Stretch{Work: results.Work{Commits: people * groups, Deliveries: people * w.Pairs / w.Devices}}
+		s := demand.Stretch{Work: results.Work{Commits: people * groups, Deliveries: people * w.Pairs / w.Devices}}
+		if e.Do == scenarios.Join {
+			s.Add(envelopes.ForecastNewcomer(w), people*float64(max(w.Scenario.Population.DevicesPerPerson, 1)))
+		}
+		return s
 	},
-	Charge: func(frame []byte, c *results.Costs) (traffic.Charge, bool) {
+	Charge: func(frame []byte) (traffic.Charge, bool) {
 		_, ok := wire.As[wire.Wrap](frame)
-		return traffic.Charge{Route: traffic.Checked, Relay: c.Relay.Envelope, Database: c.Database.Envelope}, ok
+		return traffic.Charge{Route: machine.Checked, Work: results.Work{Envelopes: 1}}, ok
 	},
 	Assumes: "a recovery wrap costs as much as an envelope",
 }
