@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test race faults shards pools predictions bench install dist
+.PHONY: build run test race faults shards pools predictions docs bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -35,6 +35,10 @@ pools:
 # Twelve drawn loads on the real stack, beside what `size` predicts. It needs WEALDRELAY_BIN, caddy and minio.
 predictions:
 	WEALDSIM_POOLS=1 go test -run PredictionsOnTheRealStack -timeout 60m -v ./sim/capacity
+
+# The pages of the reference that come from the code.
+docs:
+	go test -run TheReferenceIsWhat ./cmd/wealdsim -update
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/server

@@ -76,14 +76,15 @@ type bar struct {
 // lanes are bands packed so that no bar or label covers another.
 type lanes struct {
 	x     axis
+	width vg.Length
 	bars  []bar
 	count int
 	// overflow is the bands for which no lane was left. They share one more, without labels.
 	overflow []bar
 }
 
-func packLanes(bands []band, x axis) lanes {
-	l := lanes{x: x}
+func packLanes(bands []band, x axis, width vg.Length) lanes {
+	l := lanes{x: x, width: width}
 	for _, bd := range bands {
 		b := l.place(bd)
 		const space = 3
@@ -100,7 +101,7 @@ func packLanes(bands []band, x axis) lanes {
 	return l
 }
 
-func (l lanes) toX(v float64) vg.Length { return dataWidth * vg.Length((v-l.x.min)/(l.x.max-l.x.min)) }
+func (l lanes) toX(v float64) vg.Length { return l.width * vg.Length((v-l.x.min)/(l.x.max-l.x.min)) }
 
 // place puts the label in the bar, or else after it, or else wherever there is most room.
 func (l lanes) place(bd band) bar {
@@ -111,7 +112,7 @@ func (l lanes) place(bd band) bar {
 	for _, m := range b.marks {
 		b.last = max(b.last, l.toX(m.at)+largeMarker)
 	}
-	inside, after, before := b.right-b.left-2*pad, dataWidth+rightGutter-b.last-pad, b.left+leftGutter-pad
+	inside, after, before := b.right-b.left-2*pad, l.width+rightGutter-b.last-pad, b.left+leftGutter-pad
 	b.label = smallFont.shorten(b.label, max(inside, after, before))
 	switch width := smallFont.width(b.label); {
 	case width <= inside:

@@ -28,16 +28,17 @@ onload = () => seen.textContent = JSON.stringify([...document.querySelectorAll("
     Images: doc.images.length,
     Broken: [...doc.images].filter(img => !img.naturalWidth || !img.alt).length,
     Verdict: doc.querySelector("#verdict .verdict").textContent,
+    CutOff: [...doc.querySelectorAll("figure > img")].filter(img => img.getBoundingClientRect().right > win.innerWidth).length,
     FirstScreen: onScreen("verdict") && onScreen("next") && onScreen("timeline"),
   };
 }));
 </script>`
 
 type sighting struct {
-	Name, Verdict            string
-	Requests                 []string
-	Overflow, Images, Broken int
-	FirstScreen              bool
+	Name, Verdict                    string
+	Requests                         []string
+	Overflow, Images, Broken, CutOff int
+	FirstScreen                      bool
 }
 
 func TestReportInABrowser(t *testing.T) {
@@ -66,7 +67,7 @@ func TestReportInABrowser(t *testing.T) {
 		t.Fatalf("saw %d pages, want 6", len(sightings))
 	}
 	for _, s := range sightings {
-		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken > 0 ||
+		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken+s.CutOff > 0 ||
 			!s.FirstScreen || !strings.HasPrefix(s.Name, s.Verdict+" ") {
 			t.Errorf("%+v", s)
 		}

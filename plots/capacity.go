@@ -2,47 +2,27 @@ package plots
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-// capacityPage is what page/capacity.html shows.
-type capacityPage struct {
-	*results.Capacity
-	Modelled bool
-	Plots    []exhibit
-	Tables   []table
-}
-
 // Capacity writes report.html and plots/ into the folder of a capacity search.
 func Capacity(dir string, c *results.Capacity) error {
-	page := capacityPage{Capacity: c, Modelled: c.Engine == results.VirtualEngine}
-	g, err := newGallery(dir, page.Modelled)
-	if err != nil {
-		return err
-	}
+	var pictures []picture
 	for _, f := range capacityFigures(c) {
-		plot, err := g.save(f.picture())
-		if err != nil {
-			return err
-		}
-		page.Plots = append(page.Plots, plot)
+		pictures = append(pictures, f.picture())
 	}
-	page.Tables = []table{trialTable(c)}
-	if c.Costs != nil {
-		page.Tables = append(page.Tables, costTable(c.Costs))
-	}
-	return writePage(filepath.Join(dir, "report.html"), "capacity.html", page)
+	return writeAnswer(dir, display.OfCapacity(c), pictures...)
 }
 
-// trialsByLoad are a search's trials, from the least load to the greatest.
-type trialsByLoad []results.Trial
+// byLoad are a search's trials, from the least load to the greatest.
+type byLoad []results.Trial
 
 // curve has a point for each trial in which y was measured, which is where it is above zero.
-func (trials trialsByLoad) curve(label string, p pen, y func(results.Trial) float64) curve {
+func (trials byLoad) curve(label string, p pen, y func(results.Trial) float64) curve {
 	cv := curve{label: label, pen: p}
 	for _, t := range trials {
 		if v := y(t); v > 0 {
@@ -52,7 +32,7 @@ func (trials trialsByLoad) curve(label string, p pen, y func(results.Trial) floa
 	return cv
 }
 
-func (trials trialsByLoad) latencyPanel() panel {
+func (trials byLoad) latencyPanel() panel {
 	ms := func(v *float64) float64 { return *cmp.Or(v, new(0.0)) }
 	marked := func(label string, p pen, verdict results.Verdict) curve {
 		some := slices.DeleteFunc(slices.Clone(trials), func(t results.Trial) bool { return t.Verdict != verdict })
@@ -63,14 +43,14 @@ func (trials trialsByLoad) latencyPanel() panel {
 	return panel{title: "Latency", y: latencyAxis, height: 2 * panelHeight, curves: []curve{
 		trials.curve("ack p50", greenPen, func(t results.Trial) float64 { return ms(t.Ack.P50) }),
 		trials.curve("ack p99", bluePen, func(t results.Trial) float64 { return ms(t.Ack.P99) }),
-		trials.curve("delivery p99", vermilionPen, func(t results.Trial) float64 { return ms(t.Delivery.P99) }),
-		marked("did not hold", orangePen, results.Fail),
+		trials.curve("delivery p99", orangePen, func(t results.Trial) float64 { return ms(t.Delivery.P99) }),
+		marked("did not hold", vermilionPen, results.Fail),
 		marked("inconclusive", blackPen, results.Inconclusive),
 	}}
 }
 
 // usagePanel has a curve for each process. y takes what the process used, and the trial's length in seconds.
-func (trials trialsByLoad) usagePanel(title, unit string, y func(u results.Usage, seconds float64) float64) panel {
+func (trials byLoad) usagePanel(title, unit string, y func(u results.Usage, seconds float64) float64) panel {
 	of := func(u *results.Usage, t results.Trial) float64 { return y(*cmp.Or(u, &results.Usage{}), t.Seconds) }
 	return panel{title: title, y: axis{label: unit}, curves: []curve{
 		trials.curve("relay", bluePen, func(t results.Trial) float64 { return of(t.Relay, t) }),
@@ -81,13 +61,16 @@ func (trials trialsByLoad) usagePanel(title, unit string, y func(u results.Usage
 }
 
 func capacityFigures(c *results.Capacity) []figure {
-	trials := trialsByLoad(slices.Clone(c.Trials))
+	trials := byLoad(slices.Clone(c.Trials))
 	slices.SortStableFunc(trials, func(a, b results.Trial) int { return cmp.Compare(a.Load, b.Load) })
 	cpu := trials.usagePanel("CPU", "cores", func(u results.Usage, seconds float64) float64 { return u.CPUSeconds / max(seconds, 1) })
 	memory := trials.usagePanel("Resident memory", "MiB", func(u results.Usage, _ float64) float64 {
 		return float64(u.PeakRSS) / (1 << 20)
 	})
 	x := axis{label: c.Unit}
+	if n := len(trials); n > 0 {
+		x.min, x.max = 0.9*trials[0].Load, 1.05*trials[n-1].Load
+	}
 	return []figure{{
 		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(trials.latencyPanel(), c)},
 		caption: "Each point is one trial. Left of the knee every check and threshold held.", absent: "no trial measured a latency",

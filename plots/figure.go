@@ -33,19 +33,30 @@ func (f figure) picture() picture {
 	}
 	f.fitAxes()
 	f.bands = visibleBands(f.bands, f.x)
-	lanes := packLanes(f.bands, f.x)
-	pic.height = lanes.height() + labelRoom
-	for _, p := range f.panels {
-		_, legend := p.legend()
-		pic.height += legend + p.dataHeight() + tickRoom
+	pic.layOut = func(width vg.Length) drawing {
+		laid, lanes := f, packLanes(f.bands, f.x, dataWidth(width))
+		laid.panels = slices.Clone(f.panels)
+		d := drawing{lanes.height() + labelRoom, func(c draw.Canvas) { laid.draw(c, lanes) }}
+		for i := range laid.panels {
+			p := &laid.panels[i]
+			p.width = lanes.width
+			_, legend := p.legend()
+			d.height += legend + p.dataHeight() + tickRoom
+		}
+		return d
 	}
-	pic.draw = func(c draw.Canvas) { f.draw(c, lanes) }
 	return pic
 }
 
 func (f figure) drawable() (panels []panel) {
 	for _, p := range f.panels {
 		p.curves = slices.DeleteFunc(slices.Clone(p.curves), func(cv curve) bool { return len(cv.runs(f.x, p.y)) == 0 })
+		for i, cv := range p.curves {
+			// The colour of faults is kept for what did happen.
+			if ink := cv.pen.ink; !cv.nonZero() && !cv.scatter && (ink == vermilion || ink == orange) {
+				p.curves[i].pen.ink, p.curves[i].label = grey, cv.label+" (none)"
+			}
+		}
 		if len(p.curves) > 0 || p.heat != nil {
 			panels = append(panels, p)
 		}
@@ -84,7 +95,7 @@ func (f figure) draw(c draw.Canvas, l lanes) {
 		if i < len(f.panels)-1 {
 			x.label = ""
 		}
-		p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: box(corner.X, top-p.dataHeight(), corner.X+dataWidth, top)}, x, f.bands)
+		p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: box(corner.X, top-p.dataHeight(), corner.X+p.width, top)}, x, f.bands)
 		corner.Y = top - p.dataHeight() - tickRoom
 	}
 }

@@ -71,7 +71,7 @@ func newGlance(t timeline, s results.Summary) (g glance) {
 		g.Strips = append(g.Strips, latency)
 	}
 	for _, e := range t.events {
-		if e.Start < to {
+		if e.Start < to && !e.NotReached {
 			g.Bands = append(g.Bands, glanceBand{e.Label, place(e.Start), max(place(e.End)-place(e.Start), 0.4), e.Fault})
 		}
 	}

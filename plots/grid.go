@@ -17,8 +17,8 @@ type grid struct {
 }
 
 type gridRow struct {
-	Trial string
-	Cells []gridCell
+	Meanwhile string
+	Cells     []gridCell
 }
 
 type gridCell struct {
@@ -26,18 +26,18 @@ type gridCell struct {
 	Class  results.Verdict
 	Anchor string
 	Title  string
-	Frames table
+	Frames display.Block
 }
 
 func newGrid(s results.Summary) (g grid) {
-	floods, trials, cells := display.Grid(s.Cells)
+	floods, actions, cells := display.Grid(s.Cells)
 	g.Floods = floods
-	for i, trial := range trials {
-		row := gridRow{Trial: cmp.Or(trial, "nothing")}
+	for i, action := range actions {
+		row := gridRow{Meanwhile: cmp.Or(action, "nothing")}
 		for j, c := range cells[i] {
 			shown := gridCell{Cell: c, Class: results.NotExercised}
 			if c != nil && c.Verdict != results.Pass {
-				shown.Anchor, shown.Title = fmt.Sprintf("cell-%d-%d", i, j), fmt.Sprintf("Among %s, %s", c.Among, row.Trial)
+				shown.Anchor, shown.Title = fmt.Sprintf("cell-%d-%d", i, j), fmt.Sprintf("Among %s, %s", c.Among, row.Meanwhile)
 				if c.Witness != nil {
 					shown.Frames = frameTable(s, *c.Witness)
 				}

@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -16,6 +17,8 @@ var unknownShade = color.RGBA{0xff, 0xff, 0xff, 0xff}
 type heatMap struct {
 	rows    int
 	columns []heatColumn
+	// key has the labels of the shares 0, 0.5 and 1, and of an unknown one.
+	key [4]string
 }
 
 // heatColumn covers a stretch of a linear x axis. A share that is a gap is unknown.
@@ -54,18 +57,14 @@ func (h heatMap) draw(c draw.Canvas, x axis) {
 	c.DrawImage(c.Rectangle, img)
 }
 
-// drawHeatKey draws the colour key so that it ends at a point.
-func drawHeatKey(c draw.Canvas, end vg.Point) {
+// drawKey draws the colour key so that it ends at a point.
+func (h heatMap) drawKey(c draw.Canvas, end vg.Point) {
 	const swatch = 14
-	entries := []struct {
-		share float64
-		label string
-	}{{gap, "no peer could tell"}, {1, "100%"}, {0.75, "75%"}, {0.5, "50%"}, {0.25, "25%"}, {0, "0%"}}
-	for _, e := range entries {
-		end.X -= labelFont.width(e.label)
-		labelFont.write(c, end, e.label)
+	for i, share := range slices.Backward([]float64{0, 0.5, 1, gap}) {
+		end.X -= labelFont.width(h.key[i])
+		labelFont.write(c, end, h.key[i])
 		patch := box(end.X-4-swatch, end.Y-4.5, end.X-4, end.Y+4.5)
-		fill(c, heatShade(e.share), patch)
+		fill(c, heatShade(share), patch)
 		c.SetLineStyle(hairline(0x60))
 		c.Stroke(patch.Path())
 		end.X = patch.Min.X - 10

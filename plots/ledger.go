@@ -1,27 +1,113 @@
 package plots
 
 import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-// balance is a row of the ledger.
-type balance struct {
-	results.DebtSpec
-	Sums []sum
-}
-
-type sum struct {
-	Text     string
-	Alarming bool
-}
-
-func balances(l results.Ledger) (rows []balance) {
-	plain := func(n int64) sum { return sum{Text: words.Count(n)} }
-	alarming := func(n int64) sum { return sum{words.Count(n), n != 0} }
-	for _, d := range l.Debts() {
-		b := l[d.Debt]
-		rows = append(rows, balance{d, []sum{plain(b.Owed), plain(b.Paid), alarming(b.Late), plain(b.Released), alarming(b.Broken), plain(b.Unowed)}})
+func ledgerPlot(t timeline) picture {
+	rate := func(label string, p pen, count func(results.Balance) int64) curve {
+		return t.during(label, p, func(s results.Sample) float64 { return float64(count(s.Debts)) / float64(t.Step) })
 	}
-	return rows
+	y := axis{label: "per second"}
+	return t.over(figure{
+		name: "ledger", title: "The ledger over time",
+		caption: "A debt is one frame that the relay owes one device. Each is drawn when it ended, " +
+			"which for one that never came is some seconds after it was due.",
+		absent: "this result has no debts by the second",
+		panels: unlessIdle(
+			panel{title: "In time", y: y, curves: []curve{
+				rate("newly owed", blackPen, func(b results.Balance) int64 { return b.Owed }), rate("paid", bluePen, func(b results.Balance) int64 { return b.Paid }),
+			}},
+			panel{title: "Excused", y: y, height: lowPanel, curves: []curve{rate("released", greenPen, func(b results.Balance) int64 { return b.Released })}},
+			panel{title: "Held against the relay", y: y, curves: []curve{
+				rate("late", orangePen, func(b results.Balance) int64 { return b.Late }), rate("broken", vermilionPen, func(b results.Balance) int64 { return b.Broken }),
+			}},
+		),
+	}).picture()
+}
+
+func waitsPlot(t timeline) picture {
+	f := t.over(figure{
+		name: "waits", title: "How long each reader waited",
+		caption: "Each row is one reader, or the worst off among a few neighbours, so a starved few show as a streak. " +
+			"A wait counts while its reader is connected. Probes, excused losses, and frames from senders under a fault are left out.",
+		absent: "this result has no waits by reader",
+	})
+	all := map[int]float64{}
+	for _, s := range t.Points {
+		maps.Copy(all, s.Waits)
+	}
+	readers := slices.Sorted(maps.Keys(all))
+	if len(readers) == 0 {
+		return f.picture()
+	}
+	heat := heatMap{rows: len(readers), key: [...]string{"10 s", "1 s", "100 ms or less", "none"}}
+	// A wait is known when it ends, so going backwards gives each earlier second what had been waited by then.
+	waited := make([]float64, len(readers))
+	for _, s := range slices.Backward(t.Points) {
+		column := heatColumn{from: float64(s.Second), to: float64(s.Second + t.Step), shares: make([]float64, len(readers))}
+		for row, reader := range readers {
+			waited[row], column.shares[row] = max(waited[row]-1000*float64(t.Step), s.Waits[reader]), gap
+			if waited[row] > 0 {
+				column.shares[row] = 1 - math.Log10(waited[row]/100)/2
+			}
+		}
+		heat.columns = append(heat.columns, column)
+	}
+	f.panels = []panel{{title: "Longest wait for an ack, an envelope or a beat", y: deviceAxis(readers), heat: &heat, height: 200}}
+	return f.picture()
+}
+
+// loadPlot sets each second's latency against what the relay came to owe in it.
+func loadPlot(t timeline, duration float64) picture {
+	f := figure{
+		name: "load", title: "Latency against load", x: axis{label: "frames newly owed, per second"},
+		caption: "Each point is one second of the load. The knee is the least load from which most seconds were three times as slow as the lightest ones, " +
+			"and slower by 20 ms. To find a relay's limit, use wealdsim capacity.",
+		absent: "the load never came to twice its usual level, or too little was timed",
+	}
+	seconds := curve{label: "p99 of envelopes and beats", pen: bluePen, scatter: true}
+	for _, s := range t.Points {
+		ms := millis(results.Histogram(nil).Merge(s.Latency[results.Delivery]).Merge(s.Latency[results.Beat]), 99)
+		if s.Second >= 0 && float64(s.Second) < duration && s.Debts.Owed > 0 && ms > 0 {
+			seconds.points = append(seconds.points, point{float64(s.Debts.Owed) / float64(t.Step), ms})
+		}
+	}
+	slices.SortFunc(seconds.points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
+	if n := len(seconds.points); n < 10 || seconds.points[n-kneeSeconds].x < 2*seconds.points[n/4].x {
+		return f.picture()
+	}
+	title := "No knee within this load"
+	if at, found := knee(seconds.points); found {
+		title, f.bands = "Latency", []band{{from: at, to: at, label: "knee at " + words.Count(int64(at)), ink: purple}}
+	}
+	f.panels = []panel{{title: title, y: latencyAxis, height: 2 * panelHeight, curves: []curve{seconds}}}
+	return f.picture()
+}
+
+// kneeSeconds is how many seconds it takes to show a knee.
+const kneeSeconds = 3
+
+// knee takes points in the order of their load.
+func knee(points []point) (load float64, found bool) {
+	var light []float64
+	for _, p := range points[:len(points)/3] {
+		light = append(light, p.y)
+	}
+	slices.Sort(light)
+	usual, slow := light[len(light)/2], 0
+	for i, p := range slices.Backward(points[len(points)/3:]) {
+		if p.y > max(3*usual, usual+20) {
+			if slow++; slow >= kneeSeconds && 4*slow >= 3*(len(points)-len(points)/3-i) {
+				load, found = p.x, true
+			}
+		}
+	}
+	return load, found
 }

@@ -7,15 +7,17 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/draw"
 
+	"gonum.org/v1/plot/vg"
+
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
-// Overlay writes plots/overlay.png and .svg into dir: the latencies of two sets of runs, each set's samples taken together.
+// Comparison writes report.html into dir, and plots/overlay.png and .svg: the latencies of two sets of runs, each set's samples taken together.
 // Above them, run by run, is whatever kept the comparison from passing. c is nil if the runs were not judged.
-func Overlay(dir string, base, changed []*results.Result, c *results.Comparison) error {
-	g, err := newGallery(dir, base[0].Summary.Modelled())
-	if err != nil {
-		return err
+func Comparison(dir string, a display.Answer, base, changed []*results.Result, c *results.Comparison) error {
+	if len(base) == 0 || len(changed) == 0 {
+		return Answer(dir, a)
 	}
 	f := figure{
 		name: "overlay", title: "New against base: " + base[0].Summary.Scenario, absent: "no latency was measured",
@@ -30,13 +32,13 @@ func Overlay(dir string, base, changed []*results.Result, c *results.Comparison)
 		sides := []curve{pooled("base", bluePen, base, m), pooled("new", vermilionPen, changed, m)}
 		f.panels = append(f.panels, panel{title: string(m), y: latencyAxis, curves: sides})
 	}
-	_, err = g.save(above(runByRun(c), f.picture()))
-	return err
+	f.caption = "The further right, the rarer the delay. Whatever kept the comparison from passing is drawn above, run by run."
+	return writeAnswer(dir, a, above(runByRun(c), f.picture()))
 }
 
 // runByRun draws the faults and gates that are worse. If none is, and the comparison did not pass, it draws those that are in doubt.
 func runByRun(c *results.Comparison) picture {
-	f := figure{absent: "nothing failed", x: axis{label: "run (a figure counts only the runs that gave it a value)", whole: true}}
+	f := figure{absent: "nothing failed", x: axis{label: "run, of those that gave a value", whole: true}}
 	if c == nil || c.Verdict == results.Pass {
 		return f.picture()
 	}
@@ -85,13 +87,16 @@ func above(top, pic picture) picture {
 	if top.absent != "" {
 		return pic
 	}
-	rest := pic.draw
-	pic.absent, pic.height = "", pic.height+top.height+margin
-	pic.draw = func(c draw.Canvas) {
-		top.draw(c)
+	rest := pic.layOut
+	pic.absent, pic.layOut = "", func(width vg.Length) drawing {
+		upper, lower := top.layOut(width), drawing{draw: func(draw.Canvas) {}}
 		if rest != nil {
-			rest(draw.Crop(c, 0, 0, 0, -top.height-margin))
+			lower = rest(width)
 		}
+		return drawing{upper.height + margin + lower.height, func(c draw.Canvas) {
+			upper.draw(c)
+			lower.draw(draw.Crop(c, 0, 0, 0, -upper.height-margin))
+		}}
 	}
 	return pic
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
@@ -19,7 +20,7 @@ func TestTheOverlayShowsWhatFailedAndNoOtherFigure(t *testing.T) {
 			{Name: "relay_cpu_per_delivery", Gates: true, Verdict: results.Worse, Base: []float64{1}, New: []float64{2}},
 		},
 	}
-	if err := Overlay(dir, side, side, c); err != nil {
+	if err := Comparison(dir, display.Answer{}, side, side, c); err != nil {
 		t.Fatal(err)
 	}
 	svg, err := os.ReadFile(filepath.Join(dir, "plots", "overlay.svg"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"wealdsim/internal/display"
@@ -15,34 +16,57 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-var wording = template.FuncMap{"account": display.Account, "ledgerColumns": func() string { return display.LedgerColumns }}
-
-// table is figures as a page shows them. The first cell of a row names it.
-type table struct {
-	Title    string
-	Modelled bool
-	Prose    bool // its cells are text that may wrap, not figures
-	Note     string
-	Head     []string
-	Rows     [][]string
+// page is what every report shows. That of a run has more.
+type page struct {
+	display.Answer
+	Plots []exhibit
 }
 
-// writePage fills in one of the templates in page/, which may use the parts in frame.html.
-func writePage[T any](path, name string, data T) error {
-	t, err := template.New(name).Funcs(wording).ParseFS(pageFiles, "page/"+name, "page/frame.html", "page/style.css")
+// leadingReasons is how many reasons are shown unfolded.
+const leadingReasons = 4
+
+// Leading are the reasons that are shown at once, and More the rest.
+func (p page) Leading() []string { return p.Reasons[:min(len(p.Reasons), leadingReasons)] }
+
+// More is described with Leading.
+func (p page) More() []string { return p.Reasons[len(p.Leading()):] }
+
+// Answer writes report.html into dir, for an answer that has no plots.
+func Answer(dir string, a display.Answer) error {
+	return writePage(dir, "answer.html", page{Answer: a})
+}
+
+func writeAnswer(dir string, a display.Answer, pictures ...picture) error {
+	g, err := newGallery(dir, a.Modelled)
 	if err != nil {
 		return err
 	}
-	var page bytes.Buffer
-	if err := t.Execute(&page, data); err != nil {
+	plots, err := g.saveAll(pictures...)
+	if err != nil {
+		return err
+	}
+	return writePage(dir, "answer.html", page{a, plots})
+}
+
+// writePage writes report.html from one of the templates in page/, which may use the parts in frame.html.
+func writePage[T any](dir, name string, data T) error {
+	t, err := template.New(name).ParseFS(pageFiles, "page/"+name, "page/frame.html", "page/style.css")
+	if err == nil {
+		_, err = t.New("theme.css").Parse(display.Theme)
+	}
+	if err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	if err := t.Execute(&html, data); err != nil {
 		return err
 	}
 	// The templates escape markup but let control characters through. No field can miss this pass.
-	lines := strings.Split(page.String(), "\n")
+	lines := strings.Split(html.String(), "\n")
 	for i, line := range lines {
 		lines[i] = words.Plain(line)
 	}
-	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "report.html"), []byte(strings.Join(lines, "\n")), 0o644); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	return nil

@@ -16,8 +16,9 @@ const (
 	// Data areas lie this far inside the picture's margins, to leave room for ticks and their labels.
 	leftGutter  vg.Length = 58
 	rightGutter vg.Length = 14
-	dataWidth             = pictureWidth - 2*margin - leftGutter - rightGutter
 )
+
+func dataWidth(picture vg.Length) vg.Length { return picture - 2*margin - leftGutter - rightGutter }
 
 // panel is one y axis of a figure, under a line that holds its title and legend.
 type panel struct {
@@ -26,6 +27,7 @@ type panel struct {
 	curves []curve
 	heat   *heatMap  // in place of curves
 	height vg.Length // of the data area, if not panelHeight
+	width  vg.Length // of the data area, once it is laid out
 }
 
 func (p panel) dataHeight() vg.Length { return cmp.Or(p.height, panelHeight) }
@@ -34,9 +36,12 @@ func (p panel) dataHeight() vg.Length { return cmp.Or(p.height, panelHeight) }
 func (p panel) legend() (places []vg.Point, height vg.Length) {
 	const space = 14
 	at := vg.Point{X: headingFont.width(p.title) + space, Y: -legendHeight / 2}
+	if p.heat != nil {
+		return nil, 2*legendHeight + 2 // its key has a line of its own
+	}
 	for _, cv := range p.curves {
-		width := swatchWidth + 4 + labelFont.width(legendLabel(cv))
-		if at.X+width > dataWidth {
+		width := swatchWidth + 4 + labelFont.width(p.legendLabel(cv))
+		if at.X+width > p.width {
 			at = vg.Point{Y: at.Y - legendHeight}
 		}
 		places = append(places, at)
@@ -45,18 +50,20 @@ func (p panel) legend() (places []vg.Point, height vg.Length) {
 	return places, legendHeight/2 - at.Y + 2
 }
 
-func legendLabel(cv curve) string { return labelFont.shorten(cv.label, dataWidth-swatchWidth-4) }
+func (p panel) legendLabel(cv curve) string {
+	return labelFont.shorten(cv.label, p.width-swatchWidth-4)
+}
 
 func (p panel) drawLegend(c draw.Canvas, corner vg.Point) {
-	headingFont.write(c, corner.Add(vg.Point{Y: -legendHeight / 2}), p.title)
+	headingFont.write(c, corner.Add(vg.Point{Y: -legendHeight / 2}), headingFont.shorten(p.title, p.width+rightGutter))
 	if p.heat != nil {
-		drawHeatKey(c, corner.Add(vg.Point{X: dataWidth, Y: -legendHeight / 2}))
+		p.heat.drawKey(c, corner.Add(vg.Point{X: p.width, Y: -3 * legendHeight / 2}))
 	}
 	places, _ := p.legend()
 	for i, cv := range p.curves {
 		at := corner.Add(places[i])
 		cv.drawSwatch(draw.Canvas{Canvas: c.Canvas, Rectangle: box(at.X, at.Y-legendHeight/2, at.X+swatchWidth, at.Y+legendHeight/2)})
-		labelFont.write(c, at.Add(vg.Point{X: swatchWidth + 4}), legendLabel(cv))
+		labelFont.write(c, at.Add(vg.Point{X: swatchWidth + 4}), p.legendLabel(cv))
 	}
 }
 
@@ -64,7 +71,7 @@ func (p panel) drawLegend(c draw.Canvas, corner vg.Point) {
 func (p panel) draw(area draw.Canvas, x axis, bands []band) {
 	plt := plot.New()
 	plt.BackgroundColor = nil
-	x.apply(&plt.X, 12)
+	x.apply(&plt.X, float64(p.width/52))
 	p.y.apply(&plt.Y, float64(p.dataHeight()/24))
 	plt.Add(layers{p, x, bands})
 

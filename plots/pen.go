@@ -10,6 +10,7 @@ import (
 // Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 var (
 	black     = color.RGBA{0x00, 0x00, 0x00, 0xff}
+	grey      = color.RGBA{0x90, 0x90, 0x90, 0xff}
 	orange    = color.RGBA{0xe6, 0x9f, 0x00, 0xff}
 	sky       = color.RGBA{0x56, 0xb4, 0xe9, 0xff}
 	green     = color.RGBA{0x00, 0x9e, 0x73, 0xff}
@@ -50,8 +51,8 @@ func (p pen) mark(c draw.Canvas, at vg.Point, radius vg.Length) {
 	c.DrawGlyphNoClip(p.glyph(radius), at)
 }
 
-func hairline(grey uint8) draw.LineStyle {
-	return draw.LineStyle{Color: color.Gray{Y: grey}, Width: 0.5}
+func hairline(shade uint8) draw.LineStyle {
+	return draw.LineStyle{Color: color.Gray{Y: shade}, Width: 0.5}
 }
 
 // blend is the colour that lies a share of the way from a to b.

@@ -11,7 +11,7 @@ import (
 func presencePlot(t timeline) picture {
 	f := figure{
 		name: "presence", title: "Presence as peers saw it",
-		caption: "Each row is one of a sample of devices: pale where its peers show it as present, dark where they show it as gone. " +
+		caption: "Each row is one of a sample of devices: blue where its peers show it as present, and orange or brown where they show it as gone. " +
 			"Rosters start empty, and fill as first beats arrive.",
 		absent: "no peer could tell who was present",
 	}
@@ -23,7 +23,7 @@ func presencePlot(t timeline) picture {
 	if len(devices) == 0 {
 		return f.picture()
 	}
-	heat := heatMap{rows: len(devices)}
+	heat := heatMap{rows: len(devices), key: [...]string{"0%", "50%", "100%", "no peer could tell"}}
 	for _, s := range t.Points {
 		// A reading is taken as the point's first second ends, and stands for the time around that.
 		read, half := float64(s.Second+1), float64(t.Step)/2
@@ -37,6 +37,12 @@ func presencePlot(t timeline) picture {
 		}
 		heat.columns = append(heat.columns, column)
 	}
+	f.panels = []panel{{title: "Share of connected peers showing it as present", y: deviceAxis(devices), heat: &heat, height: 240}}
+	return t.over(f).picture()
+}
+
+// deviceAxis has a row for each of those devices.
+func deviceAxis(devices []int) axis {
 	y := axis{label: "device number", min: -0.5, max: float64(len(devices)) - 0.5}
 	for _, round := range (axis{max: float64(len(devices)), whole: true}).linearTicks(8) {
 		row := int(round.Value)
@@ -45,6 +51,5 @@ func presencePlot(t timeline) picture {
 		}
 		y.ticks = append(y.ticks, plot.Tick{Value: float64(row), Label: strconv.Itoa(devices[row])})
 	}
-	f.panels = []panel{{title: "Share of connected peers showing it as present", y: y, heat: &heat, height: 240}}
-	return t.over(f).picture()
+	return y
 }

@@ -14,7 +14,7 @@ func recoveryPlot(t timeline, devices int) picture {
 			"A fault with no marker in its lane was not seen to recover.",
 		absent: "no fault was injected",
 	})
-	if !slices.ContainsFunc(t.events, func(e results.Event) bool { return e.Fault }) {
+	if !slices.ContainsFunc(t.events, func(e results.Event) bool { return e.Fault && !e.NotReached }) {
 		return f.picture()
 	}
 	ready := t.reading("online and caught up", bluePen, func(s results.Sample) float64 {

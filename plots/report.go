@@ -2,34 +2,34 @@
 package plots
 
 import (
-	"path/filepath"
+	"fmt"
 	"slices"
+	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
 // report is what page/report.html shows.
 type report struct {
-	results.Summary
-	Opening opening
-	Glance  glance
-	// Judged are the checks that bear on the verdict or were exercised, and Idle the rest.
-	Judged, Idle []results.Check
-	Balances     []balance
-	Conformance  table
-	Rehearsal    table
-	Grid         grid
-	Failures     []failure
-	Figures      []table
-	Plots        []exhibit
-	Details      []table
-	YAML         string
+	page
+	Run results.Summary
+	// Stopped says when, if the run did not reach its end.
+	Stopped string
+	// Carried are the failed checks that were allowed to fail, and Broken the other failed ones.
+	Carried, Broken []results.CheckName
+	Glance          glance
+	Grid            grid
+	Failures        []failure
+	Figures         []display.Block
+	Details         []display.Block
+	YAML            string
 }
 
 // failure is a failed check that has witnesses.
 type failure struct {
 	results.Check
-	Frames table
+	Frames display.Block
 	Plot   exhibit
 }
 
@@ -40,50 +40,41 @@ func Report(dir string, r *results.Result) error {
 	if err != nil {
 		return err
 	}
-	page := report{
-		Summary:     s,
-		Opening:     newOpening(s, t),
-		Glance:      newGlance(t, s),
-		Conformance: promiseTable(s),
-		Grid:        newGrid(s),
-		Rehearsal:   upgradeTable(s),
-		Figures:     slices.Concat([]table{latencyTable(s)}, trafficTables(s), []table{rosterTable(s), eventTable(s, t), restartTable(s)}),
-		Balances:    balances(s.Ledger),
-		Details:     []table{counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
-		YAML:        string(r.Scenario),
+	p := report{
+		page: page{Answer: display.OfRun(s)}, Run: s, Stopped: stopped(s, t), Glance: newGlance(t, s), Grid: newGrid(s), YAML: string(r.Scenario),
+		Figures: slices.Concat([]display.Block{latencyTable(s)}, trafficTables(s), []display.Block{rosterTable(s), eventTable(s), restartTable(s)}),
+		Details: []display.Block{idleTable(s), counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 	}
+	p.Carried, p.Broken = display.Failed(s)
 	for _, c := range s.Checks {
-		if c.Verdict == results.NotExercised && !c.Required {
-			page.Idle = append(page.Idle, c)
-			continue
-		}
-		page.Judged = append(page.Judged, c)
-		if witnessed(c) {
+		if c.Verdict == results.Fail && len(c.Witnesses) > 0 {
 			plot, err := g.save(witnessPlot(c.Name, c.Witnesses[0]))
 			if err != nil {
 				return err
 			}
-			page.Failures = append(page.Failures, failure{c, frameTable(s, c.Witnesses[0]), plot})
+			p.Failures = append(p.Failures, failure{c, frameTable(s, c.Witnesses[0]), plot})
 		}
 	}
-	slices.SortStableFunc(page.Judged, func(a, b results.Check) int { return urgency(b.Verdict) - urgency(a.Verdict) })
-	for _, p := range slices.Concat([]picture{
-		latencyPlot(t), percentilesPlot(r.Measurements.Histograms),
+	p.Plots, err = g.saveAll(slices.Concat([]picture{
+		latencyPlot(t), ledgerPlot(t), waitsPlot(t), loadPlot(t, s.Duration), percentilesPlot(r.Measurements.Histograms),
 	}, trafficPlots(t), []picture{
 		devicesPlot(t), presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
-	}) {
-		plot, err := g.save(p)
-		if err != nil {
-			return err
-		}
-		page.Plots = append(page.Plots, plot)
+	})...)
+	if err != nil {
+		return err
 	}
-	return writePage(filepath.Join(dir, "report.html"), "report.html", page)
+	return writePage(dir, "report.html", p)
 }
 
-// urgency puts what needs attention above what passed.
-func urgency(v results.Verdict) int {
-	return slices.Index([]results.Verdict{results.Pass, results.NotExercised, results.Inconclusive, results.Fail}, v)
+func stopped(s results.Summary, t timeline) string {
+	switch _, end := t.span(); {
+	case !s.Partial:
+		return ""
+	case end > 0 && !s.NotMade:
+		return fmt.Sprintf("The run stopped early, after about %s.", seconds(end))
+	}
+	return "The run stopped before its load began."
 }
 
-func witnessed(c results.Check) bool { return c.Verdict == results.Fail && len(c.Witnesses) > 0 }
+// seconds writes a time to a tenth of a second, in the unit of the plots.
+func seconds(s float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", s), ".0") + " s" }

@@ -50,6 +50,7 @@ func passing() *results.Result {
 			},
 			Latency: map[results.Measure]results.Histogram{results.Ack: latency, results.Health: latency},
 			Seen:    map[int]float64{0: 1, 7: 0.5},
+			Debts:   results.Balance{Owed: 50, Paid: 49, Late: 1}, Waits: map[int]float64{0: 3, 2: 4000},
 		})
 	}
 	return r
@@ -165,7 +166,7 @@ func TestEveryPlotIsWrittenAndStaleOnesGo(t *testing.T) {
 	t.Parallel()
 	d := mustReport(t, failing())
 	want := []string{
-		"beats", "devices", "envelopes", "health", "latency", "percentiles", "presence", "recovery", "resources",
+		"beats", "devices", "envelopes", "health", "latency", "ledger", "percentiles", "presence", "recovery", "resources", "waits",
 		"witness-downgrade-is-told",
 	}
 	for _, ext := range []string{".png", ".svg"} {
@@ -199,12 +200,19 @@ func TestTheLedgerMarksOnlyWhatWasLateOrBroken(t *testing.T) {
 	page := mustReport(t, r).read(t, "report.html")
 	const mark = `<strong class="verdict fail">`
 	wantAll(t, page, mark+"37<", mark+"2,011<", "<td>19,500,000</td>", "&lt;b&gt;files", display.LedgerColumns, "fail</span> Too slow. ")
-	if n := strings.Count(page, mark); n != 2 {
+	if _, ledger, _ := strings.Cut(page, `id="ledger"`); strings.Count(ledger, mark) != 2 {
+		n := strings.Count(ledger, mark)
 		t.Errorf("%d sums stand out, want 2", n)
 	}
 	if page := mustReport(t, passing()).read(t, "report.html"); strings.Contains(page, `id="ledger"`) || strings.Contains(page, "#ledger") {
 		t.Error("a result that has no ledger is shown with one")
 	}
+}
+
+func TestAFailedThresholdLeadsTheChecksAsARedRow(t *testing.T) {
+	r := passing()
+	r.Summary.Verdict, r.Summary.Thresholds = results.Fail, []results.Threshold{{Figure: "ack.p99", Verdict: results.Fail}}
+	wantAll(t, mustReport(t, r).read(t, "report.html"), "<tbody>\n"+`<tr class="fail"><th scope="row">ack.p99`)
 }
 
 func TestModelledIsSaidEverywhere(t *testing.T) {

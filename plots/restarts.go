@@ -2,14 +2,14 @@ package plots
 
 import (
 	"fmt"
-	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-func restartTable(s results.Summary) table {
-	t := table{
+func restartTable(s results.Summary) display.Block {
+	t := display.Block{
 		Title: "Restarts", Modelled: s.Modelled(), Head: []string{"Event", "Devices dropped", "Came back", "Outage", "All back after"},
 		Note: "Timed from the first lost connection: the outage until a device was let in again, and all back until the last had caught up. " +
 			"Both include the devices' own backoff.",
@@ -25,21 +25,7 @@ func restartTable(s results.Summary) table {
 		if r.Event >= 0 && r.Event < len(s.Events) {
 			name += " " + s.Events[r.Event].Label
 		}
-		t.Rows = append(t.Rows, []string{name, words.Count(r.Dropped), words.Count(r.Back), seen(r.Outage), seen(r.AllBack)})
-	}
-	return t
-}
-
-func upgradeTable(s results.Summary) table {
-	t := table{Title: "Upgrade", Prose: true}
-	if s.Upgrade == nil {
-		return t
-	}
-	for _, row := range s.Upgrade.Rows() {
-		t.Rows = append(t.Rows, []string{words.Capital(row[0]), row[1]})
-	}
-	if applied := s.Upgrade.Migrations; len(applied) > 0 {
-		t.Rows = append(t.Rows, []string{"Migrations applied", strings.Join(applied, ", ")})
+		t.Add(name, words.Count(r.Dropped), words.Count(r.Back), seen(r.Outage), seen(r.AllBack))
 	}
 	return t
 }

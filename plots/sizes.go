@@ -1,49 +1,69 @@
 package plots
 
 import (
-	"maps"
-	"slices"
-
-	"wealdsim/internal/words"
+	"wealdsim/internal/display"
 )
 
-// Size is what a fleet of so many devices needs: the cores to provide, and the range of those in use at its peak.
-type Size struct{ Devices, Provide, Low, High float64 }
-
-// Sizes are a fleet as it is, and at other sizes.
-type Sizes struct {
-	Now   Size
-	Curve []Size
-	// Walls has the devices at which each comes, by its name.
-	Walls map[string]float64
+// Size is what a fleet needs at one place on an axis. A figure that is NaN is not known there, or no machine gives it.
+type Size struct {
+	At float64
+	// Cores and Memory are those to provide. MeanCores and TypicalMemory are in use over the scenario. Memory is in bytes.
+	Cores, MeanCores, Memory, TypicalMemory float64
+	// Bandwidth is in bytes a second, out of the relay.
+	Bandwidth, PeakBandwidth float64
 }
 
-// Draw writes plots/cores.png and .svg into dir.
-func (s Sizes) Draw(dir string) error {
-	g, err := newGallery(dir, true)
-	if err != nil {
-		return err
-	}
-	curves := []curve{
-		{label: "to provide, before rounding up", pen: bluePen},
-		{label: "in use, high estimate", pen: vermilionPen},
-		{label: "in use, low estimate", pen: greenPen},
-		{label: words.Number(s.Now.Devices) + " devices", pen: blackPen, scatter: true, points: []point{{s.Now.Devices, s.Now.Provide}}},
-	}
-	for _, size := range s.Curve {
-		for i, cores := range []float64{size.Provide, size.High, size.Low} {
-			curves[i].points = append(curves[i].points, point{size.Devices, cores})
+// Wall is a limit at a place on an axis.
+type Wall struct {
+	At    float64
+	Label string
+}
+
+// Sizes follows a fleet along one axis.
+type Sizes struct {
+	Curve []Size
+	// Asked is the fleet that was asked about. Proved is the same as a run measured it, scaled to full speed, or nil.
+	Asked  Size
+	Proved *Size
+	Walls  []Wall
+}
+
+// Sizing writes report.html into dir, with plots/cores and plots/months.
+func Sizing(dir string, a display.Answer, byDevices, byMonths Sizes) error {
+	return writeAnswer(dir, a,
+		byDevices.picture("cores", "Size against devices", "devices"), byMonths.picture("months", "Size against age", "months since the first day"))
+}
+
+func (s Sizes) picture(name, title, unit string) picture {
+	line := func(label string, p pen, y func(Size) float64) curve {
+		cv := curve{label: label, pen: p}
+		for _, size := range s.Curve {
+			cv.points = append(cv.points, point{size.At, y(size)})
 		}
+		return cv
 	}
-	var walls []band
-	for _, name := range slices.Sorted(maps.Keys(s.Walls)) {
-		if at := s.Walls[name]; at <= s.Curve[len(s.Curve)-1].Devices {
-			walls = append(walls, band{from: at, to: at, label: "wall: " + name, ink: vermilion})
+	pair := func(title, unit, upper, lower string, provided, used func(Size) float64) panel {
+		p := panel{title: title, y: axis{label: unit}, curves: []curve{
+			line(upper, bluePen, provided), line(lower, greenPen, used),
+			{label: "your fleet", pen: blackPen, scatter: true, points: []point{{s.Asked.At, provided(s.Asked)}, {s.Asked.At, used(s.Asked)}}},
+		}}
+		if s.Proved != nil {
+			p.curves = append(p.curves, curve{label: "measured, at full speed", pen: purplePen, scatter: true, points: []point{{s.Proved.At, used(*s.Proved)}}})
 		}
+		return p
 	}
-	_, err = g.save(figure{
-		name: "cores", title: "Cores against devices", x: axis{label: "devices"}, bands: walls,
-		panels: []panel{{title: "Cores", y: axis{label: "cores"}, height: 2 * panelHeight, curves: curves}},
-	}.picture())
-	return err
+	const gibibyte, megabit = 1 << 30, 1e6 / 8
+	f := figure{
+		name: name, title: title, x: axis{label: unit, whole: true, max: 1.02 * s.Curve[len(s.Curve)-1].At},
+		caption: "The cores to provide are not rounded up, and their line ends where no machine meets the service level.",
+		panels: []panel{
+			pair("Cores", "cores", "to provide", "in use", func(s Size) float64 { return s.Cores }, func(s Size) float64 { return s.MeanCores }),
+			pair("Memory", "GiB", "to provide", "in use", func(s Size) float64 { return s.Memory / gibibyte }, func(s Size) float64 { return s.TypicalMemory / gibibyte }),
+			pair("Bandwidth out", "Mbit/s", "peak", "mean", func(s Size) float64 { return s.PeakBandwidth / megabit }, func(s Size) float64 { return s.Bandwidth / megabit }),
+		},
+	}
+	for _, w := range s.Walls {
+		f.bands = append(f.bands, band{from: w.At, to: w.At, label: w.Label, ink: vermilion})
+	}
+	return f.picture()
 }

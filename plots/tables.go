@@ -11,8 +11,8 @@ import (
 	"wealdsim/results"
 )
 
-func latencyTable(s results.Summary) table {
-	t := table{
+func latencyTable(s results.Summary) display.Block {
+	t := display.Block{
 		Title: "Latency", Modelled: s.Modelled(),
 		Note: "Timed from when a send was due: until its author has the ack, or a reader has the envelope (delivery) or the beat. " +
 			"Devices under an injected fault are counted apart. Generator lag is how late the simulator itself ran. " +
@@ -29,12 +29,12 @@ func latencyTable(s results.Summary) table {
 	for _, m := range results.Latencies() {
 		whole := s.Latency[m.Measure]
 		if m.Always || (whole.Count > 0 && m.Label != "") {
-			t.Rows = append(t.Rows, latencyRow(m.Label, whole))
+			t.Add(latencyRow(m.Label, whole)...)
 		}
 		for _, p := range phases {
 			// A run that was calm throughout would say everything twice.
 			if l := s.Latency[m.Measure.In(p.Phase)]; l.Count > 0 && (p.Phase != results.Calm || l.Count != whole.Count) {
-				t.Rows = append(t.Rows, latencyRow("– "+p.label, l))
+				t.Add(latencyRow("– "+p.label, l)...)
 			}
 		}
 	}
@@ -52,21 +52,21 @@ func latencyRow(label string, l results.Latency) []string {
 }
 
 // trafficTables are those that the kinds of traffic in a run declare.
-func trafficTables(s results.Summary) (all []table) {
+func trafficTables(s results.Summary) (all []display.Block) {
 	for _, k := range results.Kinds() {
 		if !display.Had(s, k) {
 			continue
 		}
-		t := table{Title: words.Capital(k.Name), Modelled: s.Modelled(), Note: k.TableNote}
+		t := display.Block{Title: words.Capital(k.Name), Modelled: s.Modelled(), Note: k.TableNote}
 		for _, r := range k.Table {
-			t.Rows = append(t.Rows, []string{r.Label, display.Read(s, r)})
+			t.Add(r.Label, display.Read(s, r))
 		}
 		all = append(all, t)
 	}
 	return all
 }
 
-func rosterTable(s results.Summary) table {
+func rosterTable(s results.Summary) display.Block {
 	gone, linger := "no samples", s.Roster.Linger
 	if share := s.Roster.ShownGone; share != nil {
 		gone = fmt.Sprintf("%.2f%%", 100**share)
@@ -75,16 +75,16 @@ func rosterTable(s results.Summary) table {
 	if kept := s.Counters[results.RostersKept]; kept > 0 {
 		note += fmt.Sprintf(" %s of %s devices kept a roster.", words.Count(kept), words.Count(s.Devices))
 	}
-	return table{Title: "Rosters", Modelled: s.Modelled(), Note: note, Rows: [][]string{
-		{"Share of time that a connected colleague is shown as gone", gone},
-		{"How long a departed colleague is still shown, typically (p50)", words.Millis(linger.P50)},
-		{"How long a departed colleague is still shown, at most", words.Millis(linger.Max)},
-		{"Departures timed", words.Count(linger.Count)},
+	return display.Block{Title: "Rosters", Modelled: s.Modelled(), Note: note, Rows: []display.Row{
+		display.Cells("Share of time that a connected colleague is shown as gone", gone),
+		display.Cells("How long a departed colleague is still shown, typically (p50)", words.Millis(linger.P50)),
+		display.Cells("How long a departed colleague is still shown, at most", words.Millis(linger.Max)),
+		display.Cells("Departures timed", words.Count(linger.Count)),
 	}}
 }
 
-func eventTable(s results.Summary, tl timeline) table {
-	t := table{
+func eventTable(s results.Summary) display.Block {
+	t := display.Block{
 		Title: "Events", Modelled: s.Modelled(), Head: []string{"Event", "Start", "End"},
 		Note: "Numbered as on the plots, where faults are orange and other events blue.",
 	}
@@ -93,23 +93,22 @@ func eventTable(s results.Summary, tl timeline) table {
 		t.Head = append(t.Head, "Devices back after", "Rosters full after")
 		t.Note += " Recovery is timed from a fault's end; “not seen” means not before the run ended."
 	}
-	_, end := tl.span()
 	for i, e := range s.Events {
 		row := []string{fmt.Sprintf("#%d %s", i, e.Label), seconds(e.Start), seconds(e.End)}
-		if s.Partial && e.Start >= end {
+		if e.NotReached {
 			row[0] += " (not reached)"
 		}
 		if faults {
 			row = append(row, recoveryTime(e, e.Reconnected), recoveryTime(e, e.RosterFull))
 		}
-		t.Rows = append(t.Rows, row)
+		t.Add(row...)
 	}
 	return t
 }
 
 func recoveryTime(e results.Event, after *float64) string {
 	switch {
-	case !e.Fault:
+	case !e.Fault || e.NotReached:
 		return ""
 	case after == nil:
 		return "not seen"
@@ -117,37 +116,37 @@ func recoveryTime(e results.Event, after *float64) string {
 	return seconds(*after)
 }
 
-func frameTable(s results.Summary, w results.Witness) table {
-	t := table{Title: "Frames", Prose: true, Modelled: s.Modelled(), Head: []string{"Time (s)", "Device", "What happened"}}
+func frameTable(s results.Summary, w results.Witness) display.Block {
+	t := display.Block{Title: "Frames", Prose: true, Modelled: s.Modelled(), Head: []string{"Time (s)", "Device", "What happened"}}
 	for _, f := range inTimeOrder(w.Frames) {
-		t.Rows = append(t.Rows, []string{fmt.Sprintf("%.3f", f.At), f.Device, f.What})
+		t.Add(fmt.Sprintf("%.3f", f.At), f.Device, f.What)
 	}
 	return t
 }
 
-func counterTable(s results.Summary) table {
-	t := table{Title: "Counters", Modelled: s.Modelled()}
+func counterTable(s results.Summary) display.Block {
+	t := display.Block{Title: "Counters", Modelled: s.Modelled(), Folded: true}
 	for _, c := range results.CounterNames() {
 		// A result from an earlier release lacks the counters that came later.
 		if n, recorded := s.Counters[c]; recorded {
-			t.Rows = append(t.Rows, []string{strings.ReplaceAll(string(c), "_", " "), words.Count(n)})
+			t.Add(strings.ReplaceAll(string(c), "_", " "), words.Count(n))
 		}
 	}
 	return t
 }
 
-func usageTable(s results.Summary) table {
-	t := table{
+func usageTable(s results.Summary) display.Block {
+	t := display.Block{
 		Title: "CPU and memory", Modelled: s.Modelled(), Note: "A process that is not listed could not be sampled.",
 		Head: []string{"Process", "CPU under load", "CPU to connect", "Memory when idle", "Peak memory"},
 	}
 	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy, s.Storage, &s.Generator} {
 		if u != nil && (u.PeakRSS > 0 || u.CPUSeconds > 0) {
 			name := [...]string{"Relay", "Database", "Proxy", "Storage", "Generator"}[i]
-			t.Rows = append(t.Rows, []string{
+			t.Add(
 				name, measured(u.CPUSeconds, seconds), measured(u.ConnectCPUSeconds, seconds),
 				measured(u.IdleRSS, words.Bytes), measured(u.PeakRSS, words.Bytes),
-			})
+			)
 		}
 	}
 	return t
@@ -161,35 +160,37 @@ func measured[N int64 | float64](n N, write func(N) string) string {
 	return write(n)
 }
 
-func machineTable(s results.Summary) table {
+func machineTable(s results.Summary) display.Block {
 	m := s.Machine
-	t := table{Title: "This run", Prose: true, Rows: [][]string{
-		{"Started", s.Started.UTC().Format("2006-01-02 15:04:05 UTC")},
-		{"Generator's machine", fmt.Sprintf("%s, %d cores, %s, %s", m.CPU, m.Cores, words.Bytes(m.Memory), m.OS)},
-		{"Engine", s.Engine},
-		{"wealdsim version", s.Version},
+	t := display.Block{Title: "This run", Prose: true, Rows: []display.Row{
+		display.Cells("Started", s.Started.UTC().Format("2006-01-02 15:04:05 UTC")),
+		display.Cells("Generator's machine", fmt.Sprintf("%s, %d cores, %s, %s", m.CPU, m.Cores, words.Bytes(m.Memory), m.OS)),
+		display.Cells("Engine", s.Engine),
+		display.Cells("wealdsim version", s.Version),
 	}}
 	if s.Digest != "" {
-		t.Rows = append(t.Rows, []string{"Digest of its history", s.Digest})
+		t.Add("Digest of its history", s.Digest)
 	}
 	return t
 }
 
-func setupTable(s results.Summary) table {
-	t := table{Title: "Settings in force", Prose: true, Note: "The settings of a relay that was running already cannot be seen from here."}
+func setupTable(s results.Summary) display.Block {
+	t := display.Block{Title: "Settings in force", Prose: true, Note: "The settings of a relay that was running already cannot be seen from here."}
 	if len(s.Settings()) > 0 {
 		t.Note = "A limit or a switch that is not listed had the relay's own default."
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Setup)) {
-		t.Rows = append(t.Rows, []string{name, s.Setup[name]})
+		t.Add(name, s.Setup[name])
 	}
 	return t
 }
 
-func promiseTable(s results.Summary) table {
-	t := table{Title: "Promises", Modelled: s.Modelled(), Prose: true, Head: []string{"Promise", "Verdict", "Evidence"}}
-	for _, p := range s.Promises {
-		t.Rows = append(t.Rows, []string{p.Name + ": " + p.Says, string(p.Verdict), p.Evidence})
+func idleTable(s results.Summary) display.Block {
+	t := display.Block{Title: "Checks that were neither required nor exercised", Prose: true, Folded: true}
+	for _, c := range s.Checks {
+		if display.Idle(c) {
+			t.Rows = append(t.Rows, display.Row{{Text: string(c.Name)}, {Text: c.Detail, Hint: "Rule: " + c.Rule}})
+		}
 	}
 	return t
 }

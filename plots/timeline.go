@@ -2,7 +2,6 @@ package plots
 
 import (
 	"fmt"
-	"image/color"
 	"slices"
 
 	"wealdsim/results"
@@ -38,7 +37,9 @@ func (t timeline) over(f figure) figure {
 
 func eventBand(e results.Event) band {
 	b := band{from: e.Start, to: max(e.Start, e.End), label: e.Label, ink: sky}
-	if e.Fault {
+	if e.NotReached {
+		b.label, b.ink = e.Label+" (not reached)", grey
+	} else if e.Fault {
 		b.ink = orange
 	}
 	return b
@@ -48,7 +49,7 @@ func eventBand(e results.Event) band {
 func (t timeline) bands(choose func(results.Event) (band, bool)) (bands []band) {
 	const many = 6
 	if from, _ := t.span(); from < 0 {
-		bands = append(bands, band{from: from, label: "connecting", ink: color.RGBA{0x80, 0x80, 0x80, 0xff}})
+		bands = append(bands, band{from: from, label: "connecting", ink: grey})
 	}
 	numbers := make([]string, len(bands))
 	for i, e := range t.events {

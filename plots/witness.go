@@ -48,10 +48,11 @@ func witnessPlot(check results.CheckName, w results.Witness) picture {
 	if len(s.frames) < len(w.Frames) {
 		pic.title += fmt.Sprintf(" (last %d of %d frames)", len(s.frames), len(w.Frames))
 	}
-	pic.height, pic.draw = headHeight+textHeight(s.verdict)+framePad, s.draw
+	d := drawing{headHeight + textHeight(s.verdict) + framePad, s.draw}
 	for _, f := range s.frames {
-		pic.height += textHeight(s.lines(f)) + framePad
+		d.height += textHeight(s.lines(f)) + framePad
 	}
+	pic.wideOnly, pic.layOut = true, func(vg.Length) drawing { return d }
 	return pic
 }
 

@@ -62,5 +62,5 @@ func connectSpecs() (all []CounterSpec) {
 	return all
 }
 
-// ByGate means that something in front of the relay turned connections away, so that the relay's own limit was not found.
-const ByGate Bottleneck = "gate"
+// ByFilter means that something in front of the relay turned connections away, so that the relay's own limit was not found.
+const ByFilter Bottleneck = "gate"

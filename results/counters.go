@@ -45,6 +45,8 @@ type CounterSpec struct {
 	Role     Role
 	// Live has a label if the dashboard draws the counter.
 	Live Line
+	// Inferred marks a count that is known only some time after the second to which it belongs, and at the latest when the run ends.
+	Inferred bool
 
 	// Each one that is counted adds to the part of Work that it makes, and takes from the one that it spares.
 	makes, spares *Part

@@ -103,6 +103,8 @@ type Measurements struct {
 	Cells []Cell `json:"cells,omitempty"`
 	// Aborted is the figure whose threshold stopped the run, if one did.
 	Aborted string `json:"aborted,omitempty"`
+	// HaltedAt is when the load was stopped before its end, in seconds from its start.
+	HaltedAt *float64 `json:"halted_at_s,omitempty"`
 }
 
 // Add counts other measurements in.
@@ -129,6 +131,9 @@ func (m *Measurements) Add(o Measurements) {
 		sum := m.Downtimes[event]
 		sum.Add(d)
 		m.Downtimes[event] = sum
+	}
+	if o.HaltedAt != nil {
+		m.HaltedAt = new(max(*cmp.Or(m.HaltedAt, o.HaltedAt), *o.HaltedAt))
 	}
 	m.Cells = append(m.Cells, o.Cells...)
 	m.Doubts, m.Aborted = union(m.Doubts, o.Doubts), cmp.Or(m.Aborted, o.Aborted)

@@ -7,50 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-
-	"wealdsim/internal/junit"
-	"wealdsim/internal/words"
 )
-
-func (s Summary) writeJUnit(w io.Writer) error {
-	suite := junit.Suite{Name: "wealdsim " + s.Scenario}
-	if s.Modelled() {
-		suite.Name += " (modelled)"
-	}
-	for _, c := range s.Checks {
-		var body strings.Builder
-		for _, witness := range c.Witnesses {
-			fmt.Fprintln(&body, witness)
-		}
-		switch {
-		case c.Verdict == Pass:
-			suite.Add(string(c.Name), junit.Passed, "", "")
-		case c.Verdict == Fail && c.Allowed:
-			suite.Add(string(c.Name), junit.Skipped, "fails, as allowed: "+c.Detail, body.String())
-		case c.Verdict == Fail:
-			suite.Add(string(c.Name), junit.Failed, c.Detail, body.String())
-		case c.Required:
-			suite.Add(string(c.Name), junit.Errored, string(c.Verdict)+": "+c.Detail, "")
-		default:
-			suite.Add(string(c.Name), junit.Skipped, string(c.Verdict)+": "+c.Detail, "")
-		}
-	}
-	outcome := map[Verdict]junit.Outcome{Pass: junit.Passed, Fail: junit.Failed, Inconclusive: junit.Errored}
-	for _, t := range s.Thresholds {
-		suite.Add(t.Figure+" "+t.Limit, outcome[t.Verdict], "was "+t.Value, "")
-	}
-	diagnosis := ""
-	if d := s.Diagnosis; d != nil {
-		diagnosis = strings.Join([]string{d.What + " " + d.When(), d.Evidence, d.Try, d.Command}, "\n")
-	}
-	reasons := s.Reasons
-	if s.Failure != "" {
-		reasons = slices.Concat([]string{words.Capital(s.Failure.Words()) + "."}, reasons)
-	}
-	suite.Add("verdict", outcome[s.Verdict], strings.Join(reasons, " "), diagnosis)
-	return suite.Write(w)
-}
 
 // String is the witness on one line.
 func (w Witness) String() string {

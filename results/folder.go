@@ -100,8 +100,12 @@ func (f *Folder) Save(r *Result) error {
 		WriteJSON(filepath.Join(f.dir, summaryFile), r.Summary),
 		writeFile(filepath.Join(f.dir, measurementsFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(r.Measurements) }),
 		writeFile(filepath.Join(f.dir, scenarioFile), func(w io.Writer) error { _, err := w.Write(r.Scenario); return err }),
-		writeFile(filepath.Join(f.dir, "junit.xml"), r.Summary.writeJUnit),
 	)
+}
+
+// Export writes a further file into the folder, replacing it whole.
+func (f *Folder) Export(name string, write func(io.Writer) error) error {
+	return writeFile(filepath.Join(f.dir, name), write)
 }
 
 // Complete follows the last Save. It gives r the series that was appended, and writes that as a table.

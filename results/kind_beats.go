@@ -39,7 +39,7 @@ var beats = Kind{
 		},
 		{
 			Counter: BeatsShed, Means: "Arrivals of beats that were due and never came.",
-			Whole: beatDue.Counters, Occasion: beatDue, Live: Line{"beats shed", red},
+			Whole: beatDue.Counters, Occasion: beatDue, Live: Line{"beats shed", red}, Inferred: true,
 		},
 		{Counter: HealthyBeatsShed, Means: "Beats that never came to healthy readers in the population.", Whole: beatDue.Counters, Occasion: beatDue},
 		{Counter: BeatsRefused, Means: "Beats that the relay refused.", Whole: beatSent.Counters, Occasion: beatSent},

@@ -8,13 +8,14 @@ import (
 )
 
 func TestEveryDeclarationIsWholeAndDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../docs/results.md")
-	if err != nil {
-		t.Fatal(err)
+	manual, err := os.ReadFile("../docs/reference/results.md")
+	counters, missing := os.ReadFile("../docs/reference/counters.md")
+	if manual = append(manual, counters...); err != nil || missing != nil {
+		t.Fatal(err, missing)
 	}
 	documented := func(name, means string) {
 		if !strings.Contains(string(manual), "`"+name+"`") || !strings.HasSuffix(means, ".") {
-			t.Errorf("%s needs a sentence in its declaration, and a place in docs/results.md", name)
+			t.Errorf("%s needs a sentence in its declaration, and a place in docs/reference", name)
 		}
 	}
 	for _, c := range counterSpecs {
@@ -42,13 +43,5 @@ func TestEveryFieldOfWorkHasOnePartAndOneCost(t *testing.T) {
 	}
 	if n := reflect.TypeFor[Work]().NumField(); len(parts) != n || len(rates) != n || len(costs) != n {
 		t.Errorf("%d fields have %d parts, with %d rates and %d costs", n, len(parts), len(rates), len(costs))
-	}
-}
-
-func TestJUnitSaysHowARunFailed(t *testing.T) {
-	var b strings.Builder
-	err := Summary{Verdict: Fail, Failure: BrokeARule, Reasons: []string{"A beat was lost."}}.writeJUnit(&b)
-	if want := `<failure message="Broke a rule. A beat was lost.">`; err != nil || !strings.Contains(b.String(), want) {
-		t.Errorf("%v; no %s in %s", err, want, &b)
 	}
 }

@@ -19,6 +19,11 @@ type Balance struct {
 // Open is how many debts have not ended yet. It is 0 at the end of every run.
 func (b Balance) Open() int64 { return b.Owed - b.Paid - b.Late - b.Released - b.Broken }
 
+// Plus returns b with o added that many times.
+func (b Balance) Plus(o Balance, n int64) Balance {
+	return Balance{b.Owed + n*o.Owed, b.Paid + n*o.Paid, b.Late + n*o.Late, b.Released + n*o.Released, b.Broken + n*o.Broken, b.Unowed + n*o.Unowed}
+}
+
 // Ledger has a balance for each kind of debt that a run gave rise to.
 type Ledger map[Debt]Balance
 
@@ -28,8 +33,7 @@ func (l *Ledger) Add(o Ledger) {
 		*l = Ledger{}
 	}
 	for debt, b := range o {
-		sum := (*l)[debt]
-		(*l)[debt] = Balance{sum.Owed + b.Owed, sum.Paid + b.Paid, sum.Late + b.Late, sum.Released + b.Released, sum.Broken + b.Broken, sum.Unowed + b.Unowed}
+		(*l)[debt] = (*l)[debt].Plus(b, 1)
 	}
 }
 

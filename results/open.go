@@ -33,7 +33,9 @@ func Open(dir string) (*Result, error) {
 	if r.Scenario, err = os.ReadFile(filepath.Join(dir, scenarioFile)); err != nil {
 		return nil, err
 	}
-	return &r, r.readJournal(filepath.Join(dir, journalFile))
+	err = r.readJournal(filepath.Join(dir, journalFile))
+	r.MarkUnreached() // earlier releases did not
+	return &r, err
 }
 
 // readJSON reads a stored document, refusing one whose "format" this release does not know.

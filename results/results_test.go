@@ -1,7 +1,6 @@
 package results
 
 import (
-	"encoding/xml"
 	"errors"
 	"os"
 	"path/filepath"
@@ -80,20 +79,5 @@ func TestTruncationIsNoticed(t *testing.T) {
 		if _, err := Open(dir); (err == nil) != c.opens || (err != nil && !strings.Contains(err.Error(), c.file+" is truncated")) {
 			t.Errorf("%+v: %v", c, err)
 		}
-	}
-}
-
-func TestJUnitKeepsTextAsTextAndNeverPassesTheUnexercised(t *testing.T) {
-	dir, _ := stored(t, false)
-	b, _ := os.ReadFile(filepath.Join(dir, "junit.xml"))
-	var doc struct {
-		Suite struct {
-			Name     string `xml:"name,attr"`
-			Failures int    `xml:"failures,attr"`
-			Errors   int    `xml:"errors,attr"`
-		} `xml:"testsuite"`
-	}
-	if err := xml.Unmarshal(b, &doc); err != nil || !strings.Contains(doc.Suite.Name, `<b>&"]]>`) || doc.Suite.Failures != 2 || doc.Suite.Errors != 1 {
-		t.Errorf("%+v, %v", doc, err)
 	}
 }

@@ -16,6 +16,11 @@ type Sample struct {
 	Latency map[Measure]Histogram `json:"latency,omitempty"`
 	// Seen is, for some devices, the share of their connected peers that show them as present.
 	Seen map[int]float64 `json:"seen,omitempty"`
+	// Debts counts those of every kind that began or ended in this second.
+	Debts Balance `json:"debts,omitzero"`
+	// Waits has the longest wait that ended in this second, in milliseconds, for each band of readers, under the number of its first device.
+	// Where several samples have one, the greatest counts.
+	Waits map[int]float64 `json:"waits_ms,omitempty"`
 	// Broken has the witness of each check that this part of the run has just seen violated for the first time. A Series leaves it out.
 	Broken map[CheckName]Witness `json:"broken,omitempty"`
 }
@@ -43,6 +48,13 @@ func (s *Series) Add(in Sample) {
 	p := &s.Points[i]
 	addAll(&p.Counts, in.Counts)
 	mergeAll(&p.Latency, in.Latency)
+	p.Debts = p.Debts.Plus(in.Debts, 1)
+	if p.Waits == nil && len(in.Waits) > 0 {
+		p.Waits = map[int]float64{}
+	}
+	for first, ms := range in.Waits {
+		p.Waits[first] = max(p.Waits[first], ms)
+	}
 	if second == in.Second {
 		addAll(&p.Gauges, in.Gauges)
 		addAll(&p.Seen, in.Seen)

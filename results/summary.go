@@ -164,6 +164,8 @@ type Event struct {
 	End   float64 `json:"end_s"`
 	// Fault marks an event that breaks something, and so has a recovery.
 	Fault bool `json:"fault,omitempty"`
+	// NotReached marks an event before whose start the run stopped. It has none of the figures below.
+	NotReached bool `json:"not_reached,omitempty"`
 	// Reconnected and RosterFull are seconds from End until devices were back and
 	// caught up, and until rosters were whole. They are absent if that never came.
 	Reconnected *float64 `json:"reconnected_after_s,omitempty"`
@@ -172,6 +174,24 @@ type Event struct {
 	Toll *Toll `json:"toll,omitempty"`
 	// Window is set for an event that has a name, or whose kind has figures of its own.
 	Window *Window `json:"window,omitempty"`
+}
+
+// MarkUnreached takes the figures from each event that a run which stopped early never began.
+func (r *Result) MarkUnreached() {
+	stopped := 0.0
+	if n := len(r.Series.Points); n > 0 {
+		stopped = float64(r.Series.Points[n-1].Second + r.Series.Step)
+	}
+	if at := r.Measurements.HaltedAt; at != nil {
+		stopped = min(stopped, *at)
+	} else if !r.Summary.Partial {
+		return
+	}
+	for i, e := range r.Summary.Events {
+		if e.Start >= stopped {
+			r.Summary.Events[i] = Event{Kind: e.Kind, Name: e.Name, Label: e.Label, Start: e.Start, End: e.End, Fault: e.Fault, NotReached: true}
+		}
+	}
 }
 
 // Roster is what people would have seen.

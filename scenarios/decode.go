@@ -19,7 +19,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[Direction]():         names(Up, Down, Both),
 	reflect.TypeFor[Scope]():             names(InRoot, InAll),
 	reflect.TypeFor[Flood]():             names(Floods()...),
-	reflect.TypeFor[Trial]():             names(Trials()[1:]...),
+	reflect.TypeFor[Action]():            names(Actions()[1:]...),
 	reflect.TypeFor[Frames]():            names(OfBeats, OfCommits, OfSignals, OfMedia),
 }
 

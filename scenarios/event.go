@@ -30,7 +30,7 @@ type Event struct {
 	Skew        Duration  `yaml:"skew,omitempty" doc:"How far the clock is wrong. May be negative."`
 	Among       Flood     `yaml:"among,omitempty" doc:"What floods the probe's group."`
 	Volume      Size      `yaml:"volume,omitempty" doc:"Bytes of flood. It must exceed every buffer between the relay's queue and the probe."`
-	Meanwhile   Trial     `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full."`
+	Meanwhile   Action    `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full."`
 	Quiet       Switch    `yaml:"quiet,omitempty" doc:"The group falls silent when the probe resumes."`
 	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent."`
 	Of          Frames    `yaml:"of,omitempty" doc:"The kind of frame whose limits or traces are probed. The default is beats."`
@@ -40,7 +40,7 @@ type Event struct {
 // End is when the event is over.
 func (e Event) End() time.Duration { return e.At.D() + e.For.D() }
 
-// Kind is what an event does. docs/scenarios.md describes each.
+// Kind is what an event does. docs/reference/scenarios.md describes each.
 type Kind string
 
 // The kinds of event.

@@ -18,31 +18,31 @@ const (
 // Floods lists them as the rows of the table of probes.
 func Floods() []Flood { return []Flood{AmongBeats, AmongEnvelopes, AmongMedia} }
 
-// Trial is what is tried on a probe whose queue is full. The empty one tries nothing.
-type Trial string
+// Action is what is tried on a probe whose queue is full. The empty one tries nothing.
+type Action string
 
-// The trials: a frame of each kind arrives, or the probe makes each kind of request.
+// The actions: a frame of each kind arrives, or the probe makes each kind of request.
 const (
-	ReceiveBeat     Trial = "receive-beat"
-	ReceiveEnvelope Trial = "receive-envelope"
-	ReceiveCommit   Trial = "receive-commit"
-	ReceiveSignal   Trial = "receive-signal"
-	ReceiveMedia    Trial = "receive-media"
+	ReceiveBeat     Action = "receive-beat"
+	ReceiveEnvelope Action = "receive-envelope"
+	ReceiveCommit   Action = "receive-commit"
+	ReceiveSignal   Action = "receive-signal"
+	ReceiveMedia    Action = "receive-media"
 
-	SendBeat         Trial = "send-beat"
-	SendOversizeBeat Trial = "send-oversize-beat"
-	SendEnvelope     Trial = "send-envelope"
-	SendCommit       Trial = "send-commit"
-	SendSignal       Trial = "send-signal"
-	SendMedia        Trial = "send-media"
-	Subscribe        Trial = "subscribe"
-	Reconcile        Trial = "reconcile"
-	RequestFile      Trial = "request-file"
+	SendBeat         Action = "send-beat"
+	SendOversizeBeat Action = "send-oversize-beat"
+	SendEnvelope     Action = "send-envelope"
+	SendCommit       Action = "send-commit"
+	SendSignal       Action = "send-signal"
+	SendMedia        Action = "send-media"
+	Subscribe        Action = "subscribe"
+	Reconcile        Action = "reconcile"
+	RequestFile      Action = "request-file"
 )
 
-// Trials lists them as the columns of the table of probes. The first tries nothing.
-func Trials() []Trial {
-	return []Trial{
+// Actions lists them as the columns of the table of probes. The first tries nothing.
+func Actions() []Action {
+	return []Action{
 		"", ReceiveBeat, ReceiveEnvelope, ReceiveCommit, ReceiveSignal, ReceiveMedia,
 		SendBeat, SendOversizeBeat, SendEnvelope, SendCommit, SendSignal, SendMedia, Subscribe, Reconcile, RequestFile,
 	}
@@ -69,7 +69,7 @@ func (e Event) UsesFiles() bool { return e.Do == ProbeQueue || e.Meanwhile == Re
 
 // UsesCalls reports whether the event makes any.
 func (e Event) UsesCalls() bool {
-	inCall := []Trial{ReceiveSignal, ReceiveMedia, SendSignal, SendMedia}
+	inCall := []Action{ReceiveSignal, ReceiveMedia, SendSignal, SendMedia}
 	return slices.Contains([]Kind{ProbeQueue, ProbeCalls, ProbeSlots}, e.Do) ||
 		e.Of == OfSignals || e.Of == OfMedia || e.Among == AmongMedia || slices.Contains(inCall, e.Meanwhile)
 }
@@ -83,11 +83,11 @@ func (e Event) Stalls(r Relay) (stalls []Event) {
 	if e.Do != ProbeQueue {
 		return nil
 	}
-	turn := e.For / Duration(len(Trials()))
+	turn := e.For / Duration(len(Actions()))
 	for _, among := range Floods() {
-		for i, trial := range Trials() {
+		for i, action := range Actions() {
 			// The rest of a turn is for draining, and for connecting again.
-			stall := Event{At: e.At + Duration(i)*turn, For: turn / 2, Do: StallProbe, Among: among, Meanwhile: trial, Volume: e.Volume}
+			stall := Event{At: e.At + Duration(i)*turn, For: turn / 2, Do: StallProbe, Among: among, Meanwhile: action, Volume: e.Volume}
 			if !r.CallsOff() || !stall.UsesCalls() {
 				stalls = append(stalls, stall)
 			}

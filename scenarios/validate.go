@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// The limits of a scenario. docs/scenarios.md states them for users.
+// The limits of a scenario. docs/reference/scenarios.md states them for users.
 const (
 	maxDevices          = 2_000_000
 	maxWorkspaceSize    = 4094 // an access set has 4,096 entries, two of which are not devices

@@ -7,7 +7,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// brokenAsReleasesWere have the bugs that releases of the real relay have had. docs/releases.md says which had which.
+// brokenAsReleasesWere have the bugs that releases of the real relay have had. docs/reference/releases.md says which had which.
 // The one that could not be founded is in the tests of package founder.
 var brokenAsReleasesWere = []brokenHub{
 	{"a SUB_ACK says that the reader is up to date", results.NoSilentLoss, "reconnect-storm", onOutput(func() output {

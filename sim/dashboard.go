@@ -2,7 +2,10 @@ package sim
 
 import (
 	"errors"
+	"os"
 
+	"wealdsim/internal/display"
+	"wealdsim/results"
 	"wealdsim/sim/internal/live"
 )
 
@@ -11,7 +14,7 @@ type Dashboard struct {
 	// URL is where to open it.
 	URL   string
 	board live.Board
-	stop  func()
+	stop  func(*live.Ending)
 }
 
 // OpenDashboard starts to serve on that port, or on a free one for 0. The dashboard must be closed.
@@ -27,8 +30,28 @@ func OpenDashboard(port int) (d *Dashboard, err error) {
 	return d, nil
 }
 
-// Close stops serving, without waiting for any browser.
-func (d *Dashboard) Close() { d.stop() }
+// SoFar shows what the runs that have ended amount to. It does nothing on a nil dashboard.
+func (d *Dashboard) SoFar(a display.Answer) {
+	if d != nil {
+		d.board.SoFar(a)
+	}
+}
+
+// End closes the dashboard, after it has given each open page the verdict, the error if there is one, and the report at that path if there is one.
+// It waits two seconds at most for a browser.
+func (d *Dashboard) End(verdict results.Verdict, failure error, report string) {
+	e := &live.Ending{Verdict: verdict}
+	if failure != nil {
+		e.Error = failure.Error()
+	}
+	if page, err := os.ReadFile(report); err == nil {
+		e.Report, e.Path = string(page), report
+	}
+	d.stop(e)
+}
+
+// Close stops serving.
+func (d *Dashboard) Close() { d.stop(nil) }
 
 // followed returns options whose Progress also carries the run's health, and reaches the dashboard.
 func (o Options) followed() Options {

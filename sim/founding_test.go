@@ -18,9 +18,9 @@ import (
 
 // servesFounded runs a hub whose store is wrapped, and founds it.
 func servesFounded(t *testing.T, wrap func(relay.Store) relay.Store) Options {
-	gate := &relay.Gate{Token: [16]byte{1}, Code: "AAAA-BBBB-CCCC"}
-	log := strings.NewReader(fmt.Sprintf("invite link https://host/join/%x\ninvite code %s", gate.Token, gate.Code))
-	_, opts := serve(t, func(cfg *virtual.Config) { cfg.Hub.Gate, cfg.Hub.Store = gate, wrap(cfg.Hub.Store) })
+	admission := &relay.Admission{Token: [16]byte{1}, Code: "AAAA-BBBB-CCCC"}
+	log := strings.NewReader(fmt.Sprintf("invite link https://host/join/%x\ninvite code %s", admission.Token, admission.Code))
+	_, opts := serve(t, func(cfg *virtual.Config) { cfg.Hub.Admission, cfg.Hub.Store = admission, wrap(cfg.Hub.Store) })
 	opts.Target.KeyFile = filepath.Join(t.TempDir(), "key")
 	must(0, Found(t.Context(), opts.Target, log, func(bool) error { return nil }))
 	return opts

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
 	"wealdsim/plots"
@@ -26,17 +26,16 @@ func capacityCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "capacity [SCENARIO|FILE]",
 		Short: "Find the greatest load that holds, and what gives out",
-		Long: `Find the greatest load at which a scenario (steady, unless one is named) passes, in ten trials or fewer, and name
-the bottleneck. Unless the scenario says otherwise, ack and delivery p99 must be within 250 ms, with nobody refused
-and no healthy reader shed, and a trial is ended as soon as ack p50 passes 2 s. A trial that is inconclusive is tried once more, and one that is too light to give its
-percentiles enough samples is lengthened. Ten short runs then fit the costs that size and --calibration use.
+		Long: `Find the greatest load at which a scenario (steady, unless one is named) passes, and name the bottleneck.
+Unless the scenario has a service level or thresholds of its own, ack and delivery p99 must be within 250 ms.
+Short runs then fit the costs that size and --calibration use.
 
 A search that was stopped resumes when the same command is run again with the same --out, on the same relay.`,
 		Example: `  wealdsim capacity --duration 20s
   wealdsim capacity --relay-bin ./wealdrelay --relay-cpus 0 --duration 20s --out results/runs/one-core
   wealdsim capacity --vary write-rate --devices 2000`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (ending error) {
 			if history != "" {
 				scenario.set = append(scenario.set, "population.history="+history)
 			}
@@ -64,9 +63,15 @@ A search that was stopped resumes when the same command is run again with the sa
 			if err != nil {
 				return err
 			}
-			defer done()
+			defer func() { done(ending) }()
 			opts.Run.Out, opts.Run.Command = outDir(opts.Run.Out, "capacity-"+s.Name), trialCommand(cmd)
+			var tried []results.Trial
+			opts.Run.Dashboard.SoFar(searchSoFar(opts.Vary, nil))
 			opts.Report = func(name string, t results.Trial) {
+				if t.Load > 0 {
+					tried = append(tried, t)
+					opts.Run.Dashboard.SoFar(searchSoFar(opts.Vary, tried))
+				}
 				bar.Clear()
 				terminal.Lines(os.Stderr, trialLine(name, t))
 			}
@@ -75,7 +80,7 @@ A search that was stopped resumes when the same command is run again with the sa
 			if c == nil {
 				return outcome(results.Inconclusive, err)
 			}
-			return outcome(capacityVerdict(c), errors.Join(err, presentCapacity(c, opts.Run.Out)))
+			return outcome(display.OfCapacity(c).Verdict, errors.Join(err, presentCapacity(c, opts.Run.Out)))
 		},
 	}
 	scenario.add(cmd)
@@ -102,22 +107,11 @@ func trialLine(name string, t results.Trial) string {
 	return fmt.Sprintf("%s at %s: %s. %s", name, words.Number(t.Load), t.Verdict, t.Reason)
 }
 
-// capacityVerdict is a failure only if the relay was shown to fail at the least load.
-func capacityVerdict(c *results.Capacity) results.Verdict {
-	switch {
-	case c.MaxLoad > 0:
-		return results.Pass
-	case c.Finished && !c.AtLeast:
-		return results.Fail
-	}
-	return results.Inconclusive
+func searchSoFar(vary string, tried []results.Trial) display.Answer {
+	text := fmt.Sprintf("This is a search over %s, in which some trials are meant to fail. The charts show the run that is on.", vary)
+	return display.Answer{Unjudged: true, Headline: text, Blocks: []display.Block{display.Trials(tried)}}
 }
 
 func presentCapacity(c *results.Capacity, dir string) error {
-	terminal.Capacity(stdout, c)
-	err := plots.Capacity(dir, c)
-	if err == nil {
-		terminal.Lines(stdout, "Report: "+filepath.Join(dir, "report.html"))
-	}
-	return err
+	return announce(display.OfCapacity(c), dir, plots.Capacity(dir, c))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/compare"
-	"wealdsim/internal/terminal"
+	"wealdsim/internal/display"
 	"wealdsim/plots"
 	"wealdsim/results"
 )
@@ -28,23 +28,13 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.RequireDecision, "require-decision", false, "exit 3 if a gated figure is undecided")
 }
 
-// judge compares two sets of runs, and writes the exports into out unless it is empty. claim says that out must be new.
-func (f *gateFlags) judge(base, changed compare.Side, out string, claim bool) error {
-	c, err := compare.Compare(base, changed, f.Options)
-	if err == nil && claim && out != "" {
-		err = results.Claim(out)
-	}
-	if err != nil {
-		return usage(err)
-	}
-	compare.Print(stdout, c)
+// presentComparison prints a comparison, and writes its files into out unless that is empty.
+func presentComparison(c *results.Comparison, base, changed compare.Side, out string) (err error) {
+	a := compare.Answer(c)
 	if out != "" {
-		err = errors.Join(compare.Save(out, c), plots.Overlay(out, base, changed, c))
-		if err == nil {
-			terminal.Lines(stdout, "Markdown, JUnit, benchstat input and the overlay plot: "+out)
-		}
+		err = errors.Join(compare.Save(out, c), plots.Comparison(out, a, base, changed, c))
 	}
-	return outcome(c.Verdict, err)
+	return outcome(a.Verdict, announce(a, out, err))
 }
 
 func overlayOnly(base, changed compare.Side, out string) error {
@@ -57,12 +47,11 @@ func overlayOnly(base, changed compare.Side, out string) error {
 	if err := results.Claim(out); err != nil {
 		return usage(err)
 	}
-	err := plots.Overlay(out, base, changed, nil)
-	if err == nil {
-		terminal.Lines(stdout, fmt.Sprintf("No verdict: %s and %s are only drawn together, in %s/plots/overlay.png.",
-			base[0].Summary.Scenario, changed[0].Summary.Scenario, out))
+	a := display.Answer{
+		Name: "overlay", Unjudged: true, Leads: true, Modelled: base[0].Summary.Modelled(),
+		Headline: fmt.Sprintf("No verdict: %s and %s are only drawn together, in plots/overlay.png.", base[0].Summary.Scenario, changed[0].Summary.Scenario),
 	}
-	return outcome(results.Pass, err)
+	return outcome(results.Pass, announce(a, out, plots.Comparison(out, a, base, changed, nil)))
 }
 
 func compareCommand() *cobra.Command {
@@ -86,11 +75,18 @@ or could hide a doubling. Runs with different settings, and copies of one run, a
 			if overlay {
 				return overlayOnly(base, changed, out)
 			}
-			return gate.judge(base, changed, out, true)
+			c, err := compare.Compare(base, changed, gate.Options)
+			if err == nil && out != "" {
+				err = results.Claim(out)
+			}
+			if err != nil {
+				return usage(err)
+			}
+			return presentComparison(c, base, changed, out)
 		},
 	}
 	gate.add(cmd)
-	cmd.Flags().StringVar(&out, "out", "", "write Markdown, JUnit, benchstat input and an overlay plot into `DIR`, which must be empty")
+	cmd.Flags().StringVar(&out, "out", "", "write a report, Markdown, JUnit and benchstat input into `DIR`, which must be empty")
 	cmd.Flags().BoolVar(&overlay, "overlay-only", false, "draw the latencies of both sides, even of unlike scenarios, and give no verdict")
 	return cmd
 }

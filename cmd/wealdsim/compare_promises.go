@@ -20,13 +20,13 @@ import (
 // conformBudget is for the promises and the pairs together. It leaves a minute of ten for a slow pair and the reports.
 const conformBudget = 9 * time.Minute
 
-// promiseGate is what --conform adds to compare-relays.
-type promiseGate struct {
+// promiseFlags is what --conform adds to compare-relays.
+type promiseFlags struct {
 	on       bool
 	promises *compare.Promises
 }
 
-func (g *promiseGate) add(cmd *cobra.Command, scenario *scenarioFlags) {
+func (g *promiseFlags) add(cmd *cobra.Command, scenario *scenarioFlags) {
 	cmd.Flags().BoolVar(&g.on, "conform", false,
 		"also run the promises on both binaries, and fail if one is lost; with no scenario named, the load is 500 devices for 10s")
 	cmd.Example += "\n  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --conform --out comparison"
@@ -38,7 +38,7 @@ func (g *promiseGate) add(cmd *cobra.Command, scenario *scenarioFlags) {
 }
 
 // run probes both builds, into base and new under out/conform. Unless the user has set limit, it cuts that to the time that is left.
-func (g *promiseGate) run(cmd *cobra.Command, sides [2]sim.Options, out string, limit *scenarios.Duration) {
+func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string, limit *scenarios.Duration) {
 	began := time.Now()
 	var runs [2]compare.Conformance
 	var bar terminal.Progress
@@ -68,25 +68,10 @@ func probePromises(ctx context.Context, opts sim.Options) compare.Conformance {
 	return compare.Conformance{Result: r, Err: err, Provoked: sim.ProvokedOnly(r)}
 }
 
-// report takes how the comparison of speed ended, adds the promises to its output, and returns how the command ends.
-func (g *promiseGate) report(out string, speed error) error {
-	both := compare.Combined{Promises: g.promises, Speed: results.Pass}
-	ended, coded := errors.AsType[exit](speed)
-	switch {
-	case coded && ended.code == exitFailed:
-		both.Speed, both.SpeedErr = results.Fail, ended.cause
-	case coded:
-		both.Speed, both.SpeedErr = results.Inconclusive, ended.cause
-	case speed != nil:
-		both.Speed, both.SpeedErr = results.Inconclusive, speed
-	}
-	both.Print(stdout)
-	err := both.Save(out)
-	if err == nil {
-		terminal.Lines(stdout, "One comment for both: "+filepath.Join(out, "comparison.md"))
-	}
-	if ended.code == exitUsage && both.Verdict() != results.Fail {
-		return usage(errors.Join(ended.cause, err))
-	}
-	return outcome(both.Verdict(), err)
+// report takes the comparison of speed, or else what kept that from being made. It adds the promises, and returns how the command ends.
+func (g *promiseFlags) report(speed *results.Comparison, runs [2]compare.Side, out string, err error) error {
+	both := compare.Combined{Promises: g.promises, Compared: speed, SpeedErr: err}
+	a := both.Answer()
+	written := errors.Join(both.Save(out), plots.Comparison(out, a, runs[0], runs[1], speed))
+	return outcome(a.Verdict, errors.Join(err, announce(a, out, written)))
 }

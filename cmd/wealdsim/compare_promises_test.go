@@ -15,13 +15,14 @@ import (
 )
 
 func TestTheWorseOfPromisesAndSpeedIsTheExitCode(t *testing.T) {
-	speeds := []error{nil, exit{code: exitFailed}, usage(errors.New("unlike runs")), exit{code: exitInconclusive}}
+	speeds := []*results.Comparison{{Verdict: results.Pass}, {Verdict: results.Fail}, nil, nil}
+	failures := []error{nil, nil, sim.ErrUsage, errors.New("interrupted")}
 	for verdict, codes := range map[results.Verdict][]int{
 		results.Pass: {0, 1, 2, 3}, results.Fail: {1, 1, 1, 1}, results.Inconclusive: {3, 1, 2, 3},
 	} {
 		for i, want := range codes {
-			g := promiseGate{promises: &compare.Promises{Verdict: verdict}}
-			if got, _ := errors.AsType[exit](g.report(t.TempDir(), speeds[i])); got.code != want {
+			g := promiseFlags{promises: &compare.Promises{Verdict: verdict}}
+			if got, _ := errors.AsType[exit](g.report(speeds[i], [2]compare.Side{}, t.TempDir(), failures[i])); got.code != want {
 				t.Errorf("promises %s and speed %#v: exit %d, want %d", verdict, speeds[i], got.code, want)
 			}
 		}

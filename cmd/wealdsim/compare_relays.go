@@ -110,13 +110,13 @@ func compareRelaysCommand() *cobra.Command {
 	var target targetFlags
 	var out string
 	var inTurns bool
-	var conform promiseGate
+	var conform promiseFlags
 	c := contest{timeLimit: scenarios.Duration(5 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
 		Short: "Run two relay binaries side by side, and compare them",
 		Long: `Run a scenario (steady, unless one is named) against two wealdrelay binaries at the same time, so that a noisy machine
-cancels out, and compare them. It makes six pairs of runs, and more until every gate is decided or time is up.`,
+cancels out, and compare them. It makes six pairs of runs, and more until every gated figure is decided or time is up.`,
 		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --devices 500 --duration 10s --tolerance 5% --out comparison",
 		Args:    cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -142,17 +142,24 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 			}
 			if conform.on {
 				conform.run(cmd, c.options, out, &c.timeLimit)
-				defer func() { err = conform.report(out, err) }()
 			}
 			play := c.together
 			if inTurns || c.options[0].Target.DatabaseURL != "" { // two relays at once would share that database
 				play = c.inTurns
 			}
-			err = play(cmd.Context())
-			if c.bar.Clear(); err != nil {
+			var compared *results.Comparison
+			if err = play(cmd.Context()); err == nil {
+				if compared, err = compare.Compare(c.runs[0], c.runs[1], c.Options); err != nil {
+					compared, err = nil, fmt.Errorf("%w: %w", sim.ErrUsage, err)
+				}
+			}
+			switch c.bar.Clear(); {
+			case conform.on:
+				return conform.report(compared, c.runs, out, err)
+			case err != nil:
 				return outcome(results.Inconclusive, err)
 			}
-			return c.judge(c.runs[0], c.runs[1], out, false)
+			return presentComparison(compared, c.runs[0], c.runs[1], out)
 		},
 	}
 	scenario.add(cmd)

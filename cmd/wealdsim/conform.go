@@ -19,7 +19,7 @@ A relay that wealdsim starts is also started with presence off, with a small cap
 With --key or --stock it keeps within the 256 connections that a relay allows by default.`,
 		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) (ending error) {
 			allowed, err := parseChecks(allowFail)
 			if err != nil {
 				return err
@@ -33,7 +33,7 @@ With --key or --stock it keeps within the 256 connections that a relay allows by
 			if err != nil {
 				return err
 			}
-			defer done()
+			defer func() { done(ending) }()
 			opts.Out, opts.Command = outDir(opts.Out, "conform"), commandLine(cmd, nil)
 			r, err := sim.Conform(cmd.Context(), opts, allowed...)
 			bar.Clear()

@@ -8,11 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 func (p *program) dashboard() (address string) {
@@ -48,7 +51,37 @@ func TestTheDashboardIsReadOnlyAndHoldsNothingUp(t *testing.T) {
 	run.exits(0, "40 of 40 online, ack p99")
 }
 
-func browser(t *testing.T) context.Context {
+// tab is a page in a browser.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, actions...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// sees waits until a script gives true.
+func (b tab) sees(script string) {
+	b.t.Helper()
+	eventually(b.t, script, func() bool {
+		yes, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		return yes
+	})
+}
+
+// shows is a script that tests the verdict or the state at the top of the page.
+func shows(pattern string) string {
+	return `/^` + pattern + `$/.test(document.querySelector("#verdict .verdict")?.textContent)`
+}
+
+func browser(t *testing.T) tab {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs(t, "chromium")), chromedp.WSURLReadTimeout(time.Minute),
 		// Nothing but the test's own server can be reached.
@@ -57,12 +90,15 @@ func browser(t *testing.T) context.Context {
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
-	return ctx
+	b := tab{t, ctx}
+	b.do(chromedp.Navigate("about:blank")) // it takes a while to start
+	return b
 }
 
 func TestTheDashboardInABrowser(t *testing.T) {
 	t.Parallel()
-	tab := browser(t)
+	page := browser(t)
+	do, sees := page.do, page.sees
 	scenario := filepath.Join(t.TempDir(), "s.yaml")
 	// A busy machine may not fill the queue in the first probe's time, so longer ones follow.
 	err := os.WriteFile(scenario, []byte(`{name: <img src=x>, duration: 5min, population: {devices: 20}, beats: {every: 1s},
@@ -72,22 +108,6 @@ func TestTheDashboardInABrowser(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := wealdsim(t, with("run", scenario, "--hub-profile", "wealdrelay", "--dashboard", "0"))
-	do := func(actions ...chromedp.Action[chromedp.Void]) {
-		t.Helper()
-		if err := chromedp.Do(tab, actions...); err != nil {
-			t.Fatal(err)
-		}
-	}
-	sees := func(script string) {
-		t.Helper()
-		eventually(t, script, func() bool {
-			yes, err := chromedp.Run(tab, chromedp.Evaluate[bool]("Boolean("+script+")"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			return yes
-		})
-	}
 	do(chromedp.Navigate(run.dashboard()))
 	sees(`/refusal-keeps-connection failed at .* s: ./.test(failures.textContent) && document.querySelector("#checks .fail")`)
 	sees(`document.querySelector("h1").textContent.includes("failing <img src=x>") && !document.images.length && events.textContent.includes("drop")`)
@@ -97,7 +117,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 		sees(`document.documentElement.scrollWidth <= innerWidth && charts.every(c => c.chart.width > 300) &&
 			failures.getBoundingClientRect().bottom < innerHeight`)
 	}
-	box, err := chromedp.Run(tab, chromedp.Evaluate[struct{ X, Y float64 }](`(r => ({X: r.x, Y: r.y}))(charts[0].chart.over.getBoundingClientRect())`))
+	box, err := chromedp.Run(page.ctx, chromedp.Evaluate[struct{ X, Y float64 }](`(r => ({X: r.x, Y: r.y}))(charts[0].chart.over.getBoundingClientRect())`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,4 +126,71 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	do(chromedp.DragAndDropXY(box.X+5, box.Y+30, box.X+60, box.Y+30))
 	sees(`charts.every(c => c.chart.scales.x.max < 100)`)
 	sees(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`)
+	sees(`charts[2].chart.root.textContent.includes("not known yet") && latency(1980) == "1.98 s"`)
+
+	do(chromedp.Focus("#charts > div"), chromedp.KeyEvent(kb.Escape))
+	sees(`charts[0].chart.scales.x.max >= 300`)
+	do(chromedp.Focus("#failures summary"), chromedp.KeyEvent(kb.Enter))
+	sees(`(showChecks({...shown, checks: [{name: "another", verdict: "fail"}, ...shown.checks]}), true) && failures.children.length == 2 &&
+		failures.lastChild.open && document.activeElement.parentNode == failures.lastChild`)
+
+	_ = run.cmd.Process.Signal(syscall.SIGSTOP)
+	sees(shows(`no news for \d+ s`))
+	_ = run.cmd.Process.Signal(syscall.SIGCONT)
+	sees(shows("failing"))
+	_ = run.cmd.Process.Kill()
+	sees(shows("connection lost"))
+}
+
+func TestThePagesLastVerdictIsThatOfTheExitCode(t *testing.T) {
+	t.Parallel()
+	short, long := with("run", "smoke", "--devices", "20", "--duration", "4s"), with("run", "reconnect-storm", "--devices", "20")
+	search := with("capacity", "smoke", "--skip-costs", "--min-devices", "100", "--max-devices", "100", "--set", "thresholds=[{figure: ack.p50, max: 5s}]")
+	page := browser(t)
+	for name, c := range map[string]struct {
+		args []string
+		// during is what the page shows on the way, and then says of its report.
+		during, says string
+		interrupt    bool
+	}{
+		"a run":                 {short, shows("running"), "What the relay owed", false},
+		"a broken threshold":    {append(slices.Clip(short), "--set", "thresholds=[{figure: envelopes_acked, max: 0}]"), shows("running"), "must be at most 0", false},
+		"an interrupted run":    {long, "shown?.seconds?.at(-1) > 0", "not reached", true},
+		"repeats":               {append(slices.Clip(short), "--repeat", "2"), `sofar.textContent.includes("repeat-01")`, "repeat-02", false},
+		"interrupted repeats":   {append(slices.Clip(short), "--repeat", "9"), `sofar.textContent.includes("repeat-01")`, "of the 9 runs were made", true},
+		"conform":               {with("conform", "--virtual", "--hub-profile", "wealdrelay"), shows("(running|failing)"), "Promises", false},
+		"interrupted conform":   {with("conform"), "shown?.begun", "stopped", true},
+		"a search":              {append(slices.Clip(search), "--duration", "6s"), shows("searching"), "apacity: ", false},
+		"an interrupted search": {append(slices.Clip(search), "--duration", "6s"), `sofar.querySelector("tbody tr")`, "did not finish", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			page, run := tab{t, page.ctx}, wealdsim(t, c.args, with("--dashboard", "0"))
+			page.do(chromedp.Navigate(run.dashboard()))
+			if page.sees(c.during); c.interrupt {
+				_ = run.cmd.Process.Signal(os.Interrupt)
+			}
+			code := exitCode(run.cmd.Wait())
+			verdict := map[int]string{0: "pass", 1: "fail", 3: "inconclusive"}[code]
+			if verdict == "" || (c.interrupt && code == 0) {
+				t.Fatalf("exit %d: %s", code, run.said())
+			}
+			page.sees(shows(verdict) + ` && document.getElementById("saved")?.textContent.includes("report.html")`)
+			page.sees(fmt.Sprintf(`document.body.textContent.includes(%q)`, c.says))
+		})
+	}
+}
+
+func TestThePageOfARealRelayWithItsDatabaseAndProxy(t *testing.T) {
+	t.Parallel()
+	relay := os.Getenv("WEALDRELAY_BIN")
+	if relay == "" {
+		t.Skip("WEALDRELAY_BIN is not set, so no real relay was shown in a browser")
+	}
+	needs(t, "caddy")
+	page := browser(t)
+	run := wealdsim(t, with("run", "smoke", "--relay-bin", relay, "--proxy", "caddy", "--dashboard", "0"))
+	page.do(chromedp.Navigate(run.dashboard()))
+	page.sees(`["relay", "database", "proxy"].every(p => shown?.columns[p + "_memory"]?.some(Boolean) && shown.columns[p + "_cpu"].some(Boolean))`)
+	verdict := map[int]string{0: "pass", 1: "fail", 3: "inconclusive"}[exitCode(run.cmd.Wait())]
+	page.sees(shows(verdict) + ` && document.getElementById("plot-resources") && /Database.*Proxy/s.test(document.body.textContent)`)
 }

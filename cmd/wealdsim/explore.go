@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
+	"wealdsim/plots"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
@@ -34,13 +37,10 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			if err != nil {
 				return err
 			}
-			_, absent := os.Stat(out)
+			named := out != ""
 			out = outDir(out, "explore")
 			if err := results.Claim(out); err != nil {
 				return usage(err)
-			}
-			if absent != nil {
-				defer os.Remove(out) // succeeds only if nothing was found
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), limit.D())
 			defer cancel()
@@ -51,21 +51,14 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 			if err != nil {
 				return outcome(results.Inconclusive, err)
 			}
-			terminal.Lines(stdout, fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
-				words.Count(found.Seeds), first, words.Count(found.Failed), words.Count(len(found.Inconclusive))))
-			if found.Idle > 0 {
-				terminal.Lines(stdout, fmt.Sprintf("Seeds whose own faults left a check with nothing to judge: %s.", words.Count(found.Idle)))
+			a, err := exploration(found, first, out, opts.Target.HubProfile)
+			if cmd.Context().Err() != nil && a.Verdict == results.Pass {
+				a.Verdict, a.Reasons = results.Inconclusive, []string{"It was interrupted."}
 			}
-			if err := saveDoubts(found, out, opts.Target.HubProfile); err != nil {
-				return outcome(results.Inconclusive, err)
+			if !named && len(a.Blocks) == 0 {
+				return outcome(a.Verdict, announce(a, "", err)) // nothing is worth a folder
 			}
-			switch {
-			case found.Failed > 0:
-				return outcome(results.Fail, saveFindings(found, out, opts.Target.HubProfile))
-			case cmd.Context().Err() != nil || len(found.Inconclusive)+found.Idle == found.Seeds:
-				return outcome(results.Inconclusive, nil)
-			}
-			return nil
+			return outcome(a.Verdict, announce(a, out, errors.Join(err, plots.Answer(out, a))))
 		},
 	}
 	flags := cmd.Flags()
@@ -78,32 +71,40 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 	return cmd
 }
 
-func saveDoubts(found sim.Exploration, dir, profile string) error {
-	for _, d := range found.Doubts {
-		path := filepath.Join(dir, fmt.Sprintf("inconclusive-%d.yaml", d.Seed))
-		if err := os.WriteFile(path, d.Scenario.YAML(), 0o644); err != nil {
-			return err
-		}
-		terminal.Lines(stdout, "", fmt.Sprintf("Seed %d was inconclusive: %s", d.Seed, d.Reason),
-			fmt.Sprintf("  wealdsim run %s --hub-profile %s --virtual", words.ShellWord(path), profile))
+// exploration describes what was found, and saves the scenario of each finding into dir.
+func exploration(found sim.Exploration, first uint64, dir, profile string) (a display.Answer, err error) {
+	a = display.Answer{
+		Name: "explore", Verdict: results.Pass, Modelled: true, Leads: true,
+		Headline: fmt.Sprintf("%s seeds from %d, in virtual time: %s failed, and %s were inconclusive.",
+			words.Count(found.Seeds), first, words.Count(found.Failed), words.Count(len(found.Inconclusive))),
 	}
-	return nil
-}
-
-func saveFindings(found sim.Exploration, dir, profile string) error {
+	if found.Failed > 0 {
+		a.Verdict = results.Fail
+	} else if len(found.Inconclusive)+found.Idle == found.Seeds {
+		a.Verdict = results.Inconclusive
+	}
+	if found.Idle > 0 {
+		a.About = []string{fmt.Sprintf("Seeds whose own faults left a check with nothing to judge: %s.", words.Count(found.Idle))}
+	}
+	save := func(name string, s scenarios.Scenario) (run string) {
+		path := filepath.Join(dir, name)
+		err = errors.Join(err, os.WriteFile(path, s.YAML(), 0o644))
+		return "wealdsim run " + words.ShellWord(path)
+	}
 	for i, f := range found.Findings {
-		path := filepath.Join(dir, fmt.Sprintf("%d-%s.yaml", i+1, f.Check))
-		if err := os.WriteFile(path, f.Scenario.YAML(), 0o644); err != nil {
-			return err
-		}
-		run := "wealdsim run " + words.ShellWord(path)
-		terminal.Lines(stdout, "",
-			fmt.Sprintf("%s: %s", f.Check, f.Witness.What),
-			fmt.Sprintf("  seed %d, shrunk to %d devices, %s and events: %d",
-				f.Seed, f.Scenario.Population.Devices, f.Scenario.Duration, len(f.Scenario.Events)),
-			fmt.Sprintf("  in virtual time:  %s --hub-profile %s --virtual", run, profile),
-			fmt.Sprintf("  on sockets:       %s --hub-profile %s", run, profile),
-			fmt.Sprintf("  on a real relay:  %s --relay-bin PATH", run))
+		run, b := save(fmt.Sprintf("%d-%s.yaml", i+1, f.Check), f.Scenario), display.Block{Title: string(f.Check), Prose: true}
+		b.Add("what was seen", f.Witness.What)
+		b.Add("found by", fmt.Sprintf("seed %d, shrunk to %d devices, %s and events: %d", f.Seed, f.Scenario.Population.Devices, f.Scenario.Duration, len(f.Scenario.Events)))
+		b.Add("in virtual time", run+" --hub-profile "+profile+" --virtual")
+		b.Add("on sockets", run+" --hub-profile "+profile)
+		b.Add("on a real relay", run+" --relay-bin PATH")
+		a.Blocks = append(a.Blocks, b)
 	}
-	return nil
+	for _, d := range found.Doubts {
+		run := save(fmt.Sprintf("inconclusive-%d.yaml", d.Seed), d.Scenario)
+		a.Blocks = append(a.Blocks, display.Block{
+			Title: fmt.Sprintf("Seed %d was inconclusive", d.Seed), Lines: []string{d.Reason, run + " --hub-profile " + profile + " --virtual"},
+		})
+	}
+	return a, err
 }

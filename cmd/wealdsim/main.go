@@ -94,6 +94,7 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 		SilenceErrors: true,
 	}
 	cmd.SetOut(stdout)
+	groupFlags(cmd)
 	cmd.AddCommand(
 		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), learnCommand(), compareCommand(), compareRelaysCommand(),
 		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wealdsim/internal/terminal"
+	"wealdsim/plots"
 	"wealdsim/results"
 	"wealdsim/sim"
 	"wealdsim/sim/capacity"
@@ -56,6 +57,9 @@ func (f *proofFlags) prove(ctx context.Context, answer *capacity.Answer, out str
 	proved, verdict, err := answer.Prove(ctx, opts)
 	if proved == nil {
 		return answer, results.Inconclusive, err
+	}
+	if r, missing := results.Open(opts.Out); out != "" && missing == nil {
+		err = errors.Join(err, plots.Report(opts.Out, r))
 	}
 	return proved, verdict, err
 }

@@ -12,19 +12,19 @@ import (
 	"wealdsim/results"
 )
 
-// rateLimited is the URL of a gate that lets a few connections through to a hub, and answers the rest with HTTP 429.
+// rateLimited is the URL of a filter that lets a few connections through to a hub, and answers the rest with HTTP 429.
 func rateLimited(t *testing.T, hub string) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: hub})
 	var seen atomic.Int32
-	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	filter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/relay" && seen.Add(1) > 6 {
 			w.WriteHeader(http.StatusTooManyRequests)
 			return
 		}
 		proxy.ServeHTTP(w, r)
 	}))
-	t.Cleanup(gate.Close)
-	return strings.Replace(gate.URL, "http", "ws", 1)
+	t.Cleanup(filter.Close)
+	return strings.Replace(filter.URL, "http", "ws", 1)
 }
 
 func TestWorkersBehindARateLimitReportWhatOneProcessDoes(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/display"
+	"wealdsim/plots"
 	"wealdsim/results"
 )
 
@@ -26,6 +28,7 @@ was killed. It exits 0 once they are drawn, whatever the verdict.`,
 				return outcome(results.Pass, presentCapacity(c, args[0]))
 			}
 			dirs, err := results.Runs(args[0])
+			var repeats []display.Repeat
 			for _, dir := range dirs {
 				r, err := results.Open(dir)
 				if err != nil {
@@ -34,6 +37,13 @@ was killed. It exits 0 once they are drawn, whatever the verdict.`,
 				if err := draw(r, dir); err != nil {
 					return exit{exitInconclusive, err}
 				}
+				if dir != args[0] {
+					repeats = append(repeats, display.Repeat{Folder: filepath.Base(dir), Summary: r.Summary})
+				}
+			}
+			if len(repeats) > 0 {
+				a := display.OfRepeats(repeats, len(repeats))
+				return outcome(results.Pass, announce(a, args[0], plots.Answer(args[0], a)))
 			}
 			return usage(err)
 		},

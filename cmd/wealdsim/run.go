@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/plots"
 	"wealdsim/results"
@@ -32,7 +32,7 @@ func runCommand() *cobra.Command {
   wealdsim run upgrade --relay-bin ./old --upgrade-to ./new --proxy caddy
   wealdsim run smoke --target wss://staging.example.com/relay --database-url postgres://relay@db/relay`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (ending error) {
 			s, err := scenario.load(args, "mixed")
 			if err != nil {
 				return err
@@ -52,7 +52,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer done()
+			defer func() { done(ending) }()
 			opts.Out, opts.Command = outDir(opts.Out, s.Name), commandLine(cmd, args)
 			if cmd.Flags().Changed("repeat") {
 				return runRepeats(cmd.Context(), s, opts, repeat, &bar)
@@ -75,16 +75,22 @@ func runCommand() *cobra.Command {
 }
 
 func runRepeats(ctx context.Context, s scenarios.Scenario, opts sim.Options, n int, bar *terminal.Progress) error {
-	verdict, err := sim.Repeat(ctx, s, n, func(dir string, r *results.Result) error {
+	var runs []display.Repeat
+	_, err := sim.Repeat(ctx, s, n, func(dir string, r *results.Result) error {
 		bar.Clear()
 		terminal.Repeat(stdout, dir, r.Summary)
+		runs = append(runs, display.Repeat{Folder: filepath.Base(dir), Summary: r.Summary})
+		soFar := display.OfRepeats(runs, len(runs))
+		soFar.Headline = fmt.Sprintf("So far %s There will be %d.", soFar.Headline, n)
+		opts.Dashboard.SoFar(soFar)
 		return plots.Report(dir, r)
 	}, opts)
-	bar.Clear()
-	if verdict != "" {
-		terminal.Lines(stdout, strings.ToUpper(string(verdict)))
+	if bar.Clear(); len(runs) == 0 {
+		return outcome(results.Inconclusive, err)
 	}
-	return outcome(verdict, err)
+	a := display.OfRepeats(runs, n)
+	terminal.Lines(stdout, "")
+	return outcome(a.Verdict, errors.Join(err, announce(a, opts.Out, plots.Answer(opts.Out, a))))
 }
 
 // present prints a result, draws its report, and returns the command's outcome. The result may be nil.
@@ -101,10 +107,5 @@ func present(r *results.Result, dir string, err error) error {
 }
 
 func draw(r *results.Result, dir string) error {
-	terminal.Summary(stdout, r.Summary)
-	err := plots.Report(dir, r)
-	if err == nil {
-		terminal.Lines(stdout, "Report: "+filepath.Join(dir, "report.html"))
-	}
-	return err
+	return announce(display.OfRun(r.Summary), dir, plots.Report(dir, r))
 }

@@ -1,27 +1,31 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
+	"wealdsim/results"
 	"wealdsim/sim"
 )
 
 const dashboardFlag = "dashboard"
 
 func addDashboard(cmd *cobra.Command) {
-	cmd.Flags().Int(dashboardFlag, 0, "serve a live page of the run on this `PORT` of loopback; 0 picks a free one")
+	cmd.Flags().Int(dashboardFlag, 0, "serve a live page, which turns into the report, on this `PORT` of loopback; 0 picks a free one")
 }
 
-// showRuns has the runs that opts makes shown on the bar, and on a dashboard if one was asked for, until done is called.
-func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (done func(), err error) {
+// showRuns has the runs that opts makes shown on the bar, and on a dashboard if one was asked for. done takes how the command ends.
+func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (done func(error), err error) {
 	opts.Progress = showProgress(bar)
 	if !cmd.Flags().Changed(dashboardFlag) {
-		return func() {}, nil
+		return func(error) {}, nil
 	}
 	port, _ := cmd.Flags().GetInt(dashboardFlag) // the flag is an int
 	opts.Dashboard, err = sim.OpenDashboard(port)
@@ -29,7 +33,29 @@ func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (do
 		return nil, usage(err)
 	}
 	terminal.Lines(os.Stderr, "Dashboard: "+opts.Dashboard.URL)
-	return opts.Dashboard.Close, nil
+	return func(ending error) {
+		verdict, report := results.Pass, ""
+		e, _ := errors.AsType[exit](ending)
+		if e.code == exitFailed {
+			verdict = results.Fail
+		} else if ending != nil {
+			verdict = results.Inconclusive
+		}
+		if e.code != exitUsage { // the folder may then be somebody else's
+			report, _ = filepath.Abs(reportIn(opts.Out))
+		}
+		opts.Dashboard.End(verdict, e.cause, report)
+	}, nil
+}
+
+func reportIn(dir string) string { return filepath.Join(dir, "report.html") }
+
+// announce prints an answer, and then where its report is. drawn is the error of writing that.
+func announce(a display.Answer, dir string, drawn error) error {
+	if terminal.Answer(stdout, a); drawn == nil && dir != "" {
+		terminal.Lines(stdout, "Report: "+reportIn(dir))
+	}
+	return drawn
 }
 
 func showProgress(bar *terminal.Progress) func(sim.Progress) {

@@ -61,7 +61,7 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 				return outcome(verdict, err)
 			}
 			if err = errors.Join(err, answer.Save(out)); err == nil {
-				terminal.Lines(stdout, "", "For a ticket: "+filepath.Join(out, "size.md"))
+				terminal.Lines(stdout, "For a ticket: "+filepath.Join(out, "size.md"), "Report: "+reportIn(out))
 			}
 			return outcome(verdict, err)
 		},
@@ -82,7 +82,7 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 	flags.Float64Var(&question.Grow, "grow", 0, "also size a fleet `N` times as large, and name the first wall on the way")
 	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds, and until which month")
 	flags.Var(memoryFlag{&question.Memory}, "memory", "and one with this `SIZE` of memory")
-	flags.StringVar(&out, "out", "", "write size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
+	flags.StringVar(&out, "out", "", "write report.html, size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
 	return cmd
 }
 

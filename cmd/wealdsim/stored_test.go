@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/plots"
 	"wealdsim/results"
@@ -36,7 +37,7 @@ func FuzzStoredRun(f *testing.F) {
 		if err != nil {
 			return
 		}
-		terminal.Summary(io.Discard, r.Summary)
+		terminal.Answer(io.Discard, display.OfRun(r.Summary))
 		if err := plots.Report(dir, r); err != nil {
 			t.Errorf("it was opened, and cannot be drawn: %v", err)
 		}
@@ -62,7 +63,7 @@ func FuzzStoredSearch(f *testing.F) {
 		if err != nil {
 			return
 		}
-		terminal.Capacity(io.Discard, c)
+		terminal.Answer(io.Discard, display.OfCapacity(c))
 		if err := plots.Capacity(dir, c); err != nil {
 			t.Errorf("it was opened, and cannot be drawn: %v", err)
 		}

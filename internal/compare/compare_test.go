@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"wealdsim/internal/markdown"
 	"wealdsim/results"
 )
 
@@ -181,7 +182,7 @@ func TestNamesStayTextInExports(t *testing.T) {
 		Scenario: "a|b <img src=x> [x](http://y) @team\n# h",
 		Figures:  []results.Figure{{Name: "ack.p50", Unit: "ms", Base: []float64{1}}},
 	}
-	title, _, _ := strings.Cut(string(forPullRequest(c)), "\n")
+	title, _, _ := strings.Cut(string(markdown.Of(Answer(c))), "\n")
 	for _, live := range []string{" <img", " [x]", "a|b", "@team", "http://"} {
 		if strings.Contains(title, live) {
 			t.Errorf("%q is live in %q", live, title)

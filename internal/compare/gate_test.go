@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"wealdsim/internal/display"
+	"wealdsim/internal/markdown"
+	"wealdsim/internal/terminal"
 	"wealdsim/results"
 )
 
@@ -85,7 +88,7 @@ func TestNoRunIsLeftOut(t *testing.T) {
 			altered(changed[9-c.changed:], c.how...)
 			got := judge(t, base, changed)
 			var text bytes.Buffer
-			Print(&text, got)
+			terminal.Answer(&text, Answer(got))
 			if got.Verdict != c.want || got.Paired != paired || !strings.Contains(text.String(), c.says) || Answered(got) == (c.want == results.Inconclusive) {
 				t.Errorf("%s, paired %v: want %s and %q:\n%s", name, paired, c.want, c.says, &text)
 			}
@@ -110,8 +113,10 @@ func TestSixFailuresInSixAgainstOneInSevenFailAndAreNamed(t *testing.T) {
 	base, changed := append(runs(rng, 1, 0.01), runs(rng, 1, 0.01)[0]), runs(rng, 1, 0.01)
 	altered(slices.Concat(base[:1], changed), losing)
 	c := judge(t, base, changed)
-	if headline(c) != "fail; worse: "+string(results.NoSilentLoss) || !bytes.Contains(junitXML(c), []byte(`name="`+results.NoSilentLoss)) {
-		t.Errorf("%s\n%s", headline(c), junitXML(c))
+	if headline(c) != "fail; worse: "+string(results.NoSilentLoss) || !slices.ContainsFunc(Answer(c).Cases, func(one display.Case) bool {
+		return one.Name == string(results.NoSilentLoss) && one.Verdict == results.Fail
+	}) {
+		t.Errorf("%s\n%v", headline(c), Answer(c).Cases)
 	}
 }
 
@@ -141,8 +146,8 @@ func TestTheFirstLineSaysWhatCouldHideAndADoublingDoesNotPass(t *testing.T) {
 		rng := rand.New(rand.NewPCG(14, 14))
 		c := judge(t, runs(rng, 1, noise), runs(rng, 1, noise))
 		var printed bytes.Buffer
-		Print(&printed, c)
-		for _, text := range []string{printed.String(), string(forPullRequest(c))} {
+		terminal.Answer(&printed, Answer(c))
+		for _, text := range []string{printed.String(), string(markdown.Of(Answer(c)))} {
 			if first, _, _ := strings.Cut(text, "\n"); c.Verdict != want || !strings.Contains(first, "% could hide in") {
 				t.Errorf("noise %g: want %s: %s", noise, want, first)
 			}

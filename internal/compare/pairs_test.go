@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"wealdsim/internal/markdown"
 	"wealdsim/results"
 )
 
@@ -91,7 +92,7 @@ func TestAFigureThatCouldHideALargeWorseningIsUndecided(t *testing.T) {
 	for required, want := range map[bool]results.Verdict{false: results.Pass, true: results.Inconclusive} {
 		c := compared(t, base, changed, Options{Gates: []string{"ack.p99"}, Tolerance: 0.1, RequireDecision: required})
 		f := figureOf(c, "ack.p99")
-		if c.Verdict != want || f.Verdict != results.Undecided || f.RunsNeeded < 10 || !strings.Contains(string(forPullRequest(c)), "runs a side would tell") {
+		if c.Verdict != want || f.Verdict != results.Undecided || f.RunsNeeded < 10 || !strings.Contains(string(markdown.Of(Answer(c))), "runs a side would tell") {
 			t.Errorf("%s, with %+v", c.Verdict, f)
 		}
 	}
@@ -133,7 +134,7 @@ func TestBothBuildsAreNamed(t *testing.T) {
 	for _, r := range changed {
 		r.Summary.Target, r.Summary.Setup = "new one", map[string]string{"relay_sha256": "abc"}
 	}
-	if text := string(forPullRequest(compared(t, base, changed, Options{}))); !strings.Contains(text, "new is new one (sha256 abc)") {
+	if text := string(markdown.Of(Answer(compared(t, base, changed, Options{})))); !strings.Contains(text, "new is new one (sha256 abc)") {
 		t.Error(text)
 	}
 }

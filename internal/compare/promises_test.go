@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"wealdsim/internal/terminal"
 	"wealdsim/results"
 )
 
@@ -105,17 +106,15 @@ func TestCellsAndWholeRuns(t *testing.T) {
 func TestOneCommentHoldsPromisesAndSpeed(t *testing.T) {
 	lost := ComparePromises(conformed(BreaksProvoked, Breaks, Keeps), conformed(Breaks, Keeps, Breaks))
 	for _, compared := range []bool{true, false} {
-		dir, both := t.TempDir(), Combined{Promises: lost, Speed: results.Inconclusive, SpeedErr: errors.New("interrupted")}
+		dir, both := t.TempDir(), Combined{Promises: lost, SpeedErr: errors.New("interrupted")}
 		want := map[string][]string{
-			"comparison.md":   {"## wealdsim: fail (promises: fail", "### Lost", "| full of media, then send-beat | keeps | breaks |", "### Gained"},
+			"comparison.md":   {"## wealdsim: fail (promises: fail", "### Lost", "| full of media, then send-beat | keeps | **breaks** |", "### Gained"},
 			"junit.xml":       {`failures="3"`, "refusal-keeps-connection: full of media, then send-beat"},
 			"comparison.json": {"\n  \"verdict\": \"fail\"", `"shift": "gained"`},
 		}
 		if compared {
-			both.Speed, both.SpeedErr = results.Pass, nil
-			speed := &results.Comparison{Scenario: "steady", Verdict: results.Pass, Figures: []results.Figure{{Name: "ack.p50", Gates: true, Verdict: results.Same}}}
-			if err := Save(dir, speed); err != nil {
-				t.Fatal(err)
+			both.SpeedErr, both.Compared = nil, &results.Comparison{
+				Scenario: "steady", Verdict: results.Pass, Figures: []results.Figure{{Name: "ack.p50", Gates: true, Verdict: results.Same}},
 			}
 			for name := range want {
 				want[name] = append(want[name], "ack.p50")
@@ -136,7 +135,7 @@ func TestOneCommentHoldsPromisesAndSpeed(t *testing.T) {
 			}
 		}
 		var shown strings.Builder
-		if both.Print(&shown); !strings.Contains(shown.String(), "\nFAIL (promises: fail") {
+		if terminal.Answer(&shown, both.Answer()); !strings.Contains(shown.String(), "\nFAIL (promises: fail") {
 			t.Error(shown.String())
 		}
 	}

@@ -1,44 +1,46 @@
 package compare
 
 import (
-	"bytes"
-	"encoding/json"
-	"encoding/xml"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"wealdsim/internal/junit"
-	"wealdsim/internal/markdown"
-	"wealdsim/internal/terminal"
+	"wealdsim/internal/display"
 	"wealdsim/results"
 )
 
 // Combined is the verdict on both the promises and the speed of a build.
 type Combined struct {
 	Promises *Promises
-	Speed    results.Verdict
+	// Compared is nil if the speed was never compared.
+	Compared *results.Comparison
 	// SpeedErr is what kept the speed from being compared, if anything did.
 	SpeedErr error
+}
+
+func (c Combined) speed() results.Verdict {
+	if c.Compared == nil {
+		return results.Inconclusive
+	}
+	return c.Compared.Verdict
 }
 
 // Verdict is the worse of the two.
 func (c Combined) Verdict() results.Verdict {
 	switch {
-	case c.Promises.Verdict == results.Fail || c.Speed == results.Fail:
+	case c.Promises.Verdict == results.Fail || c.speed() == results.Fail:
 		return results.Fail
-	case c.Promises.Verdict == results.Pass && c.Speed == results.Pass:
+	case c.Promises.Verdict == results.Pass && c.speed() == results.Pass:
 		return results.Pass
 	}
 	return results.Inconclusive
 }
 
 func (c Combined) headline() string {
-	return fmt.Sprintf("%s (promises: %s; speed: %s)", c.Verdict(), c.Promises.Verdict, c.Speed)
+	return fmt.Sprintf("%s (promises: %s; speed: %s)", c.Verdict(), c.Promises.Verdict, c.speed())
 }
 
 func (c Combined) doubts() []string {
@@ -82,113 +84,57 @@ var promiseSections = []struct {
 	{NewlyShown, "Kept, and unproven on the base", true}, {Shared, "Broken in both", true}, {Untested, "Not tested on the new build", true},
 }
 
-func changeRows(changes []PromiseChange) [][]string {
-	all := [][]string{{"PROMISE", "CELL", "BASE", "NEW", "SEEN"}}
-	for _, c := range changes {
-		all = append(all, []string{c.Promise, c.Cell, string(c.Base), string(c.New), c.Detail})
-	}
-	return all
+// A shift that is not listed here is an error in JUnit.
+var shiftVerdicts = map[Shift]results.Verdict{
+	Lost: results.Fail, Kept: results.Pass, Gained: results.Pass, NewlyShown: results.Pass, Shared: results.NotExercised, Untested: results.NotExercised,
 }
 
-// Print writes the promises and the combined verdict for a terminal. It follows the comparison of speed.
-func (c Combined) Print(w io.Writer) {
-	terminal.Lines(w, "", "promises: new against base", "")
-	for _, s := range slices.Backward(promiseSections) { // the end is what stays on the screen
-		if changes := c.Promises.with(s.shift); len(changes) > 0 {
-			terminal.Lines(w, s.title)
-			terminal.Table(w, changeRows(changes))
-		}
+// Answer describes the promises, and then the speed.
+func (c Combined) Answer() display.Answer {
+	speed := display.Answer{Suite: "wealdsim compare"}
+	if c.Compared != nil {
+		speed = Answer(c.Compared)
+		speed.About = append(speed.About, speed.Headline)
 	}
-	terminal.Lines(w, slices.Concat([]string{c.Promises.counts()}, c.Promises.Warnings, c.doubts())...)
-	verdict, parts, _ := strings.Cut(c.headline(), " ")
-	terminal.Lines(w, strings.ToUpper(verdict)+" "+parts)
-}
-
-func (c Combined) comment(speed []byte) ([]byte, error) {
-	var b bytes.Buffer
-	fmt.Fprintf(&b, "## wealdsim: %s\n\n%s\n\n", c.headline(), c.Promises.counts())
-	if notes := slices.Concat(c.doubts(), c.Promises.Warnings); len(notes) > 0 {
-		markdown.List(&b, notes)
+	a := display.Answer{
+		Name: "comparison", Verdict: c.Verdict(), Qualifier: strings.TrimPrefix(c.headline(), string(c.Verdict())), Headline: c.headline(), Leads: true,
+		About: append(speed.About, c.Promises.counts()), Reasons: c.reasons(), Suite: speed.Suite, Cases: speed.Cases,
 	}
 	for _, s := range promiseSections {
-		switch changes := c.Promises.with(s.shift); {
-		case len(changes) == 0:
-		case s.folded:
-			fmt.Fprintf(&b, "<details><summary>%s</summary>\n\n", s.title)
-			markdown.Table(&b, changeRows(changes))
-			b.WriteString("</details>\n\n")
-		default:
-			fmt.Fprintf(&b, "### %s\n\n", s.title)
-			markdown.Table(&b, changeRows(changes))
+		b := display.Block{Title: s.title, Head: []string{s.title, "Cell", "Base", "New", "Seen"}, Prose: true, Folded: s.folded}
+		for _, change := range c.Promises.with(s.shift) {
+			row := display.Cells(change.Promise, change.Cell, string(change.Base), string(change.New), change.Detail)
+			b.Rows = append(b.Rows, row.Marked(3, cmp.Or(shiftVerdicts[s.shift], results.Inconclusive)))
 		}
+		a.Blocks = append(a.Blocks, b)
 	}
-	_, err := b.Write(speed)
-	return b.Bytes(), err
-}
-
-// A shift that is not listed here is an error in JUnit.
-var shiftOutcomes = map[Shift]junit.Outcome{
-	Lost: junit.Failed, Kept: junit.Passed, Gained: junit.Passed, NewlyShown: junit.Passed, Shared: junit.Skipped, Untested: junit.Skipped,
-}
-
-func (c Combined) testCases(speed []byte) ([]byte, error) {
-	var file struct {
-		Suite junit.Suite `xml:"testsuite"`
-	}
-	suite := &file.Suite
-	if len(speed) == 0 {
-		suite.Name = "wealdsim compare"
-	} else if err := xml.Unmarshal(speed, &file); err != nil {
-		return nil, err
-	}
+	a.Blocks = slices.Concat(a.Blocks, []display.Block{{Title: "Warnings about the promises", Lines: c.Promises.Warnings}}, speed.Blocks)
 	for _, change := range c.Promises.Changes {
-		suite.Add(change.name(), shiftOutcomes[change.Shift], change.text(), change.Detail)
+		a.Cases = append(a.Cases, display.Case{Name: change.name(), Verdict: shiftVerdicts[change.Shift], Message: change.text(), Body: change.Detail})
 	}
-	outcome := map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}[c.Verdict()]
-	suite.Add("promises and speed", outcome, c.headline(), strings.Join(c.doubts(), "\n"))
-	var b bytes.Buffer
-	err := suite.Write(&b)
-	return b.Bytes(), err
+	return a
 }
 
-func (c Combined) document(speed []byte) ([]byte, error) {
+func (c Combined) reasons() (all []string) {
+	if c.Compared != nil {
+		all = slices.Clone(c.Compared.Reasons)
+	}
+	for _, change := range slices.Concat(c.Promises.with(Lost), c.Promises.with(Unproven)) {
+		all = append(all, fmt.Sprintf("%s is %s.", change.name(), change.text()))
+	}
+	return append(all, c.doubts()...)
+}
+
+// Save writes the files of a comparison into dir, with the promises added to them.
+func (c Combined) Save(dir string) (err error) {
 	all := struct {
 		results.Comparison
 		Speed    results.Verdict `json:"speed_verdict"`
 		Promises *Promises       `json:"promises"`
-	}{results.Comparison{Format: results.Format}, c.Speed, c.Promises}
-	if len(speed) > 0 {
-		if err := json.Unmarshal(speed, &all.Comparison); err != nil {
-			return nil, err
-		}
+	}{results.Comparison{Format: results.Format}, c.speed(), c.Promises}
+	if c.Compared != nil {
+		all.Comparison, err = *c.Compared, saveBenchmarks(dir, c.Compared)
 	}
-	all.Verdict = c.Verdict()
-	for _, change := range slices.Concat(c.Promises.with(Lost), c.Promises.with(Unproven)) {
-		all.Reasons = append(all.Reasons, fmt.Sprintf("%s is %s.", change.name(), change.text()))
-	}
-	all.Reasons = append(all.Reasons, c.doubts()...)
-	return json.MarshalIndent(all, "", "  ")
-}
-
-// Save adds the promises to the JSON, Markdown and JUnit in dir. It makes those files if the speed was never compared.
-func (c Combined) Save(dir string) (err error) {
-	for name, extend := range map[string]func([]byte) ([]byte, error){
-		"comparison.json": c.document,
-		"comparison.md":   c.comment,
-		"junit.xml":       c.testCases,
-	} {
-		err = errors.Join(err, extendFile(filepath.Join(dir, name), extend))
-	}
-	return err
-}
-
-func extendFile(path string, extend func([]byte) ([]byte, error)) error {
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if content, err = extend(content); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return os.WriteFile(path, content, 0o644)
+	all.Verdict, all.Reasons = c.Verdict(), c.reasons()
+	return errors.Join(err, results.WriteJSON(filepath.Join(dir, "comparison.json"), all), saveAnswer(dir, c.Answer()))
 }

@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/junit"
 	"wealdsim/internal/markdown"
-	"wealdsim/internal/terminal"
 	"wealdsim/results"
 )
 
@@ -28,8 +26,8 @@ func changeText(f results.Figure) string {
 	return fmt.Sprintf("%+.1f%% (%+.1f%% to %+.1f%%)", 100*f.Change, 100*f.Low, 100*f.High)
 }
 
-func rows(c *results.Comparison) [][]string {
-	all := [][]string{{"FIGURE", "BASE", "NEW", "CHANGE", "TOLERANCE", "DETECTABLE", "VERDICT"}}
+func figureTable(c *results.Comparison) display.Block {
+	b := display.Block{ID: "figures", Title: "Figures", Head: []string{"Figure", "Verdict", "Change", "Base", "New", "Tolerance", "Detectable"}, Note: legend}
 	for _, f := range c.Figures {
 		side := func(values []float64) string {
 			if len(values) == 0 {
@@ -41,12 +39,16 @@ func rows(c *results.Comparison) [][]string {
 		if f.Verdict == results.TooFewRuns {
 			detectable = ""
 		}
+		mark := changeVerdicts[f.Verdict]
 		if !f.Gates {
-			verdict += ", not a gate"
+			verdict, mark = verdict+", not gated", ""
+		} else if f.Verdict == results.Undecided || f.Verdict == results.TooFewRuns {
+			mark = results.Inconclusive
 		}
-		all = append(all, []string{f.Name, side(f.Base), side(f.New), changeText(f), fmt.Sprintf("%.0f%%", 100*f.Tolerance), detectable, verdict})
+		row := display.Cells(f.Name, verdict, changeText(f), side(f.Base), side(f.New), fmt.Sprintf("%.0f%%", 100*f.Tolerance), detectable)
+		b.Rows = append(b.Rows, row.Marked(1, mark))
 	}
-	return all
+	return b
 }
 
 func title(c *results.Comparison) string {
@@ -105,55 +107,35 @@ const legend = "A figure is worse if its interval lies above zero and its change
 	"It is undecided if it is not, and the interval reaches a large worsening: twice the tolerance, and 10% at least. " +
 	"Detectable is the smallest worsening that these runs would have shown 19 times in 20."
 
-// Print writes the comparison for a terminal.
-func Print(w io.Writer, c *results.Comparison) {
-	terminal.Lines(w, title(c)+", new against base: "+headline(c), builds(c), "")
-	terminal.Table(w, rows(c))
-	terminal.Lines(w, legend)
-	terminal.Lines(w, c.Warnings...)
-	terminal.Lines(w, strings.ToUpper(string(c.Verdict)))
-	terminal.Lines(w, c.Reasons...)
+// A change that is not listed here is an error in JUnit.
+var changeVerdicts = map[results.Change]results.Verdict{
+	results.Better: results.Pass, results.Same: results.Pass, results.Undecided: results.Pass, results.Worse: results.Fail,
 }
 
-func forPullRequest(c *results.Comparison) []byte {
-	var b bytes.Buffer
-	fmt.Fprintf(&b, "### wealdsim %s: %s\n\n%s\n\n", markdown.Escape(title(c)), markdown.Escape(headline(c)), markdown.Escape(builds(c)))
-	markdown.List(&b, slices.Concat(c.Reasons, c.Warnings))
-	markdown.Table(&b, rows(c))
-	fmt.Fprintln(&b, legend)
-	return b.Bytes()
-}
-
-// A change or a verdict that is not listed here is an error in JUnit.
-var (
-	changeOutcomes = map[results.Change]junit.Outcome{
-		results.Better: junit.Passed, results.Same: junit.Passed, results.Undecided: junit.Passed, results.Worse: junit.Failed,
+// Answer describes the comparison.
+func Answer(c *results.Comparison) display.Answer {
+	a := display.Answer{
+		Name: c.Scenario + ": comparison", Verdict: c.Verdict, Modelled: c.Engine == results.VirtualEngine,
+		Headline: title(c) + ", new against base: " + headline(c), Leads: true, About: []string{builds(c)}, Reasons: c.Reasons,
+		Blocks: []display.Block{figureTable(c), {Title: "Warnings", Lines: c.Warnings}}, Suite: "wealdsim compare " + title(c),
 	}
-	verdictOutcomes = map[results.Verdict]junit.Outcome{results.Pass: junit.Passed, results.Fail: junit.Failed}
-)
-
-func junitXML(c *results.Comparison) []byte {
-	suite := junit.Suite{Name: "wealdsim compare " + title(c)}
 	for _, f := range c.Figures {
-		outcome := changeOutcomes[f.Verdict]
+		verdict := changeVerdicts[f.Verdict]
 		if blind(f) {
-			outcome = junit.Errored
+			verdict = results.Inconclusive
 		}
 		if f.Gates {
-			suite.Add(f.Name, outcome, string(f.Verdict)+" "+changeText(f), "")
+			a.Cases = append(a.Cases, display.Case{Name: f.Name, Verdict: verdict, Message: string(f.Verdict) + " " + changeText(f)})
 		}
 	}
 	for _, f := range c.Faults {
-		outcome := changeOutcomes[f.Verdict]
+		verdict := changeVerdicts[f.Verdict]
 		if f.Verdict == results.Undecided {
-			outcome = junit.Errored
+			verdict = results.Inconclusive
 		}
-		suite.Add(f.Name, outcome, faultText(f), "")
+		a.Cases = append(a.Cases, display.Case{Name: f.Name, Verdict: verdict, Message: faultText(f)})
 	}
-	suite.Add("verdict", verdictOutcomes[c.Verdict], strings.Join(c.Reasons, " "), strings.Join(c.Warnings, "\n"))
-	var b bytes.Buffer
-	_ = suite.Write(&b) // a buffer takes everything
-	return b.Bytes()
+	return a
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN_-]+`)
@@ -180,14 +162,18 @@ func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []by
 
 // Save writes the comparison into dir as JSON, Markdown, JUnit and Go benchmark files.
 func Save(dir string, c *results.Comparison) error {
-	err := results.WriteJSON(filepath.Join(dir, "comparison.json"), c)
-	for name, content := range map[string][]byte{
-		"comparison.md": forPullRequest(c),
-		"junit.xml":     junitXML(c),
-		"base.txt":      benchmarks(c, func(f results.Figure) []float64 { return f.Base }),
-		"new.txt":       benchmarks(c, func(f results.Figure) []float64 { return f.New }),
-	} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
-	}
-	return err
+	return errors.Join(results.WriteJSON(filepath.Join(dir, "comparison.json"), c), saveAnswer(dir, Answer(c)), saveBenchmarks(dir, c))
+}
+
+func saveAnswer(dir string, a display.Answer) error {
+	var cases bytes.Buffer
+	return errors.Join(junit.Write(&cases, a),
+		os.WriteFile(filepath.Join(dir, "junit.xml"), cases.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, "comparison.md"), markdown.Of(a), 0o644))
+}
+
+func saveBenchmarks(dir string, c *results.Comparison) error {
+	return errors.Join(
+		os.WriteFile(filepath.Join(dir, "base.txt"), benchmarks(c, func(f results.Figure) []float64 { return f.Base }), 0o644),
+		os.WriteFile(filepath.Join(dir, "new.txt"), benchmarks(c, func(f results.Figure) []float64 { return f.New }), 0o644),
+	)
 }

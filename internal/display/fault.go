@@ -13,6 +13,8 @@ import (
 func Account(e results.Event) string {
 	var parts []string
 	switch {
+	case e.NotReached && (e.Fault || e.Name != ""):
+		return "not reached, since the run stopped before it"
 	case e.Window != nil:
 		parts = windowParts(e)
 	case e.Toll != nil:

@@ -1,4 +1,3 @@
-// Package display holds the wording and the tables that the terminal and the pages share.
 package display
 
 import (
@@ -8,10 +7,6 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 )
-
-// LedgerColumns is the sentence that goes with a ledger wherever one is shown.
-const LedgerColumns = "Each debt ends as paid (intact, in order and in time), late (after the service level), " +
-	"released (for a cause that touched that device) or broken, and an arrival that pays no debt is unowed."
 
 // Had reports whether a run counted anything of that kind.
 func Had(s results.Summary, k results.Kind) bool {

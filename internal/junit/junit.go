@@ -4,21 +4,14 @@ package junit
 import (
 	"encoding/xml"
 	"io"
+	"slices"
+	"strings"
+
+	"wealdsim/internal/display"
+	"wealdsim/results"
 )
 
-// Outcome is how a case ended.
-type Outcome int
-
-// The outcomes. The zero value is an error, so that nothing passes by omission.
-const (
-	Errored Outcome = iota
-	Passed
-	Failed
-	Skipped
-)
-
-// Suite is a named list of cases.
-type Suite struct {
+type suite struct {
 	XMLName  xml.Name   `xml:"testsuite"`
 	Name     string     `xml:"name,attr"`
 	Tests    int        `xml:"tests,attr"`
@@ -41,22 +34,31 @@ type detail struct {
 	Body    string `xml:",chardata"`
 }
 
-// Add appends a case. The message and body are shown unless it passed.
-func (s *Suite) Add(name string, outcome Outcome, message, body string) {
-	c, d := testCase{Name: name, Class: s.Name}, &detail{message, body}
-	switch outcome {
-	case Failed:
+// add counts a verdict that it does not know as an error, so that nothing passes by omission.
+func (s *suite) add(one display.Case) {
+	c, d := testCase{Name: one.Name, Class: s.Name}, &detail{one.Message, one.Body}
+	switch one.Verdict {
+	case results.Pass:
+	case results.Fail:
 		c.Failure, s.Failures = d, s.Failures+1
-	case Errored:
-		c.Error, s.Errors = d, s.Errors+1
-	case Skipped:
+	case results.NotExercised:
 		c.Skipped, s.Skips = d, s.Skips+1
+	default:
+		c.Error, s.Errors = d, s.Errors+1
 	}
 	s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
 }
 
-// Write writes the suite as a whole document.
-func (s *Suite) Write(w io.Writer) error {
+// Write writes an answer's cases, and then one for its verdict.
+func Write(w io.Writer, a display.Answer) error {
+	verdict := display.Case{Name: "verdict", Verdict: a.Verdict, Message: strings.Join(append([]string{a.Headline}, a.Reasons...), " ")}
+	if d := a.Diagnosis; d != nil {
+		verdict.Body = strings.Join([]string{d.What + " " + d.When(), d.Evidence, d.Try, d.Command}, "\n")
+	}
+	s := &suite{Name: a.Suite}
+	for _, c := range append(slices.Clip(a.Cases), verdict) {
+		s.add(c)
+	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}
@@ -64,6 +66,6 @@ func (s *Suite) Write(w io.Writer) error {
 	enc.Indent("", "  ")
 	return enc.Encode(struct {
 		XMLName xml.Name `xml:"testsuites"`
-		Suite   *Suite
+		Suite   *suite
 	}{Suite: s})
 }

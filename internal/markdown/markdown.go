@@ -4,10 +4,13 @@ package markdown
 import (
 	"bytes"
 	"fmt"
+	"html"
 	"regexp"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/words"
+	"wealdsim/results"
 )
 
 // markup is whatever Markdown could take for formatting, a link or a mention.
@@ -28,22 +31,55 @@ func Escape(text string) string {
 	})
 }
 
-// List writes a list, and an empty line after it.
-func List(b *bytes.Buffer, items []string) {
+// Of writes an answer as a whole document.
+func Of(a display.Answer) []byte {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "## wealdsim: %s\n\n", Escape(a.Headline))
+	for _, line := range a.About {
+		fmt.Fprintf(&b, "%s\n\n", Escape(line))
+	}
+	list(&b, a.Reasons)
+	for _, block := range a.Shown() {
+		if block.Folded {
+			fmt.Fprintf(&b, "<details><summary>%s</summary>\n\n", html.EscapeString(block.Title))
+		} else if block.Title != "" {
+			fmt.Fprintf(&b, "### %s\n\n", Escape(block.Title))
+		}
+		list(&b, block.Lines)
+		if table(&b, block); block.Note != "" {
+			fmt.Fprintf(&b, "%s\n\n", Escape(block.Note))
+		}
+		if block.Folded {
+			b.WriteString("</details>\n\n")
+		}
+	}
+	return b.Bytes()
+}
+
+func list(b *bytes.Buffer, items []string) {
 	for _, item := range items {
 		fmt.Fprintf(b, "- %s\n", Escape(item))
 	}
-	b.WriteString("\n")
+	if len(items) > 0 {
+		b.WriteString("\n")
+	}
 }
 
-// Table writes a table whose first row is its head, and an empty line after it.
-func Table(b *bytes.Buffer, rows [][]string) {
-	for i, row := range rows {
+func table(b *bytes.Buffer, block display.Block) {
+	if len(block.Rows) == 0 {
+		return
+	}
+	head := make([]string, len(block.Rows[0]))
+	copy(head, block.Head)
+	for i, row := range append([]display.Row{display.Cells(head...)}, block.Rows...) {
 		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", Escape(cell))
+			if cell.Mark == results.Fail {
+				fmt.Fprintf(b, "| **%s** ", Escape(cell.Text))
+			} else {
+				fmt.Fprintf(b, "| %s ", Escape(cell.Text))
+			}
 		}
-		b.WriteString("|\n")
-		if i == 0 {
+		if b.WriteString("|\n"); i == 0 {
 			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
 		}
 	}

@@ -16,7 +16,7 @@ func TestOnlyTheRelaysOwn503IsItsCap(t *testing.T) {
 		results.ConnectsAtCap:       {results.ByConnectionCap, "WEALD_RELAY_MAX_CONNECTIONS"},
 		results.ConnectsUnavailable: {results.ByUnknown, "7 found a proxy with no healthy relay"},
 		results.ConnectsRelayDown:   {results.ByUnknown, "7 found the relay down"},
-		results.ConnectsRateLimited: {results.ByGate, "7 met a gate's rate limit"},
+		results.ConnectsRateLimited: {results.ByFilter, "7 met a filter's rate limit"},
 	} {
 		r := &results.Result{Summary: results.Summary{
 			Machine: results.Machine{Cores: 2}, Counters: map[results.Counter]int64{results.ConnectsRefused: 7, counter: 7},
@@ -28,8 +28,8 @@ func TestOnlyTheRelaysOwn503IsItsCap(t *testing.T) {
 }
 
 func TestAGatesLimitIsNotTheRelays(t *testing.T) {
-	got := unconnected(steady(t), sim.ConnectError{Connected: 5, Of: 9, AtGate: true}, "429")
-	if got.Verdict != results.Inconclusive || got.Bottleneck != results.ByGate {
+	got := unconnected(steady(t), sim.ConnectError{Connected: 5, Of: 9, AtFilter: true}, "429")
+	if got.Verdict != results.Inconclusive || got.Bottleneck != results.ByFilter {
 		t.Errorf("%+v", got)
 	}
 }

@@ -68,7 +68,7 @@ func fittingLoad(t *testing.T, z *sizer, r *rand.Rand, n int) *sheet {
 	return nil
 }
 
-// TestPredictionsOnTheRealStack prints the table in docs/capacity.md. `make predictions` runs it.
+// TestPredictionsOnTheRealStack prints the table in docs/reference/model.md. `make predictions` runs it.
 func TestPredictionsOnTheRealStack(t *testing.T) {
 	minio, err := exec.LookPath("minio")
 	if os.Getenv("WEALDRELAY_BIN") == "" || os.Getenv("WEALDSIM_POOLS") == "" || err != nil {

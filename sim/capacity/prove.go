@@ -181,7 +181,7 @@ func (p *proof) text() []string {
 }
 
 func (p *proof) rows() [][]string {
-	rows := [][]string{{"In that run", "predicted", "measured", "miss"}}
+	rows := [][]string{{"In that run", "Predicted", "Measured", "Miss"}}
 	for _, f := range p.figures {
 		format := words.Number
 		if strings.Contains(f.name, "bytes") {

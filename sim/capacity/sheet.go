@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"wealdsim/internal/display"
 	"wealdsim/internal/terminal"
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -14,7 +15,7 @@ import (
 	"wealdsim/sim/internal/traffic/kinds"
 )
 
-// This file puts a sizing into words, which the terminal and size.md share.
+// This file puts a sizing into words.
 
 func (r span) format(one func(float64) string) string { return one(r.Low) + " to " + one(r.High) }
 
@@ -237,54 +238,59 @@ func (a *Answer) assumptions() []string {
 	return lines
 }
 
-// section is a list under a title.
-type section struct {
-	title string
-	lines []string
-}
-
 // sections are those that follow the table.
-func (a *Answer) sections() []section {
-	help, walls, readings := section{title: "What would help most"}, section{title: "Walls, which a larger machine does not move"}, section{title: "What the vendor has not published"}
+func (a *Answer) sections() []display.Block {
+	help, walls := display.Block{Title: "What would help most"}, display.Block{Title: "Walls, which a larger machine does not move"}
+	readings := display.Block{Title: "What the vendor has not published"}
 	for _, v := range a.savings {
 		if a.now.Held {
-			help.lines = append(help.lines, fmt.Sprintf("%.0f%% less CPU, and %s: %s.", 100*v.Share, coresText(v.Cores), v.Change))
+			help.Lines = append(help.Lines, fmt.Sprintf("%.0f%% less CPU, and %s: %s.", 100*v.Share, coresText(v.Cores), v.Change))
 		} else {
-			help.title, help.lines = "What would hold it", append(help.lines, fmt.Sprintf("%s: %s.", coresText(v.Cores), v.Change))
+			help.Title, help.Lines = "What would hold it", append(help.Lines, fmt.Sprintf("%s: %s.", coresText(v.Cores), v.Change))
 		}
 	}
 	for _, w := range a.walls {
-		walls.lines = append(walls.lines, fmt.Sprintf("After %s devices: %s.", words.Count(w.Devices), w.Says))
+		walls.Lines = append(walls.Lines, fmt.Sprintf("After %s devices: %s.", words.Count(w.Devices), w.Says))
 	}
 	for _, v := range a.readings {
 		answer := "no machine holds it"
 		if v.Held {
 			answer = "it needs " + coresText(v.Cores)
 		}
-		readings.lines = append(readings.lines, fmt.Sprintf("If %s, %s, and the peak takes %.1f times the CPU.", v.Change, answer, 1-v.Share))
+		readings.Lines = append(readings.Lines, fmt.Sprintf("If %s, %s, and the peak takes %.1f times the CPU.", v.Change, answer, 1-v.Share))
 	}
-	return slices.DeleteFunc([]section{help, walls, readings, {"Assumptions", a.assumptions()}}, func(s section) bool { return len(s.lines) == 0 })
+	settings := display.Block{
+		Title: "Settings", Note: "The vendor's compose file ignores these in .env. They take effect in docker-compose.override.yml, which --out writes.",
+	}
+	for _, s := range a.now.settings() {
+		settings.Lines = append(settings.Lines, s.name+"="+s.value)
+	}
+	return []display.Block{help, walls, readings, {Title: "Assumptions", Lines: a.assumptions()}, settings}
 }
 
-const aboutSettings = "The vendor's compose file ignores these in .env. They take effect in docker-compose.override.yml, which --out writes."
+// describe has a verdict only if a proof did not pass, since a size is not a judgement of a relay.
+func (a *Answer) describe() display.Answer {
+	lines, head := a.headline(), []string{"Figure", "Now", "Rests on"}
+	if a.grown != nil {
+		head = slices.Insert(head, 2, "Grown")
+	}
+	d := display.Answer{
+		Name: a.now.scenario.Name + ": size", Verdict: results.Pass, Unjudged: true, Modelled: a.proof == nil, Headline: lines[0], Leads: true, About: lines[1:],
+		Blocks: []display.Block{display.Table("The figures", append([][]string{head}, a.rows()...))},
+	}
+	if p := a.proof; p != nil {
+		run := display.Table("The proof", p.rows())
+		run.Lines, d.Verdict, d.Unjudged = p.text(), p.summary.Verdict, p.summary.Verdict == results.Pass
+		if d.Blocks = append(d.Blocks, run); !d.Unjudged {
+			d.About = append(d.About, "The run that was to prove this did not pass.")
+		}
+	}
+	d.Blocks = append(d.Blocks, a.sections()...)
+	return d
+}
 
 // Write writes the answer for a terminal.
-func (a *Answer) Write(w io.Writer) {
-	terminal.Lines(w, append(a.headline(), "")...)
-	terminal.Table(w, a.rows())
-	if a.proof != nil {
-		terminal.Lines(w, append(a.proof.text(), "")...)
-		terminal.Table(w, a.proof.rows())
-	}
-	for _, s := range a.sections() {
-		terminal.Lines(w, slices.Concat([]string{s.title + ":"}, s.lines, []string{""})...)
-	}
-	terminal.Lines(w, "Settings:")
-	for _, s := range a.now.settings() {
-		terminal.Lines(w, s.name+"="+s.value)
-	}
-	terminal.Lines(w, aboutSettings)
-}
+func (a *Answer) Write(w io.Writer) { terminal.Answer(w, a.describe()) }
 
 // byProcess has a figure for each process of the stack, under its name.
 func byProcess(figures [results.Processes]float64) map[string]int64 {

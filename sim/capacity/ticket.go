@@ -1,14 +1,12 @@
 package capacity
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"wealdsim/internal/markdown"
@@ -106,76 +104,22 @@ type storedAnswer struct {
 	Assumptions []string          `json:"assumptions"`
 }
 
-func (a *Answer) markdown() []byte {
-	var b bytes.Buffer
-	fmt.Fprintf(&b, "# Relay size for %s\n\n", markdown.Escape(a.now.scenario.Name))
-	paragraphs := func(lines []string) {
-		for _, line := range lines {
-			fmt.Fprintf(&b, "%s\n\n", markdown.Escape(line))
-		}
-	}
-	paragraphs(a.headline())
-	head := []string{"", "Now", "Rests on"}
-	if a.grown != nil {
-		head = slices.Insert(head, 2, "Grown")
-	}
-	markdown.Table(&b, append([][]string{head}, a.rows()...))
-	b.WriteString("![Cores against devices](plots/cores.png)\n\n")
-	if a.proof != nil {
-		paragraphs(a.proof.text())
-		markdown.Table(&b, a.proof.rows())
-	}
-	for _, s := range a.sections() {
-		fmt.Fprintf(&b, "## %s\n\n", s.title)
-		markdown.List(&b, s.lines)
-	}
-	fmt.Fprintf(&b, "## Settings\n\nThese go in `docker-compose.override.yml`, since the vendor's compose file ignores them in `.env`.\n\n```yml\n%s```\n",
-		a.now.composeOverride())
-	return b.Bytes()
-}
-
-// curve is the cores that the fleet needs at sizes around its own. One workspace is drawn up to where it is full.
-func (a *Answer) curve() plots.Sizes {
-	s, most := *a.now.scenario, 2*a.now.devices
-	if a.grown != nil {
-		most = max(most, a.grown.devices)
-	}
-	if s.Population.OneWorkspace {
-		most = min(most, s.FullWorkspace())
-	}
-	at := func(s *sheet) plots.Size {
-		inUse := s.around(s.costs.CoresUsed(s.Peak))
-		size := plots.Size{Devices: float64(s.devices), Provide: s.need, Low: inUse.Low, High: inUse.High}
-		if !s.Held {
-			size.Provide = math.NaN()
-		}
-		return size
-	}
-	sizes := plots.Sizes{Now: at(a.now), Walls: map[string]float64{}}
-	const steps = 12
-	for i := 1; i <= steps; i++ {
-		sizes.Curve = append(sizes.Curve, at(a.now.sheet(withDevices(s, max(most*i/steps, 2)))))
-	}
-	for _, w := range a.walls {
-		sizes.Walls[string(w.Name)] = float64(w.Devices)
-	}
-	return sizes
-}
-
-// Save writes size.md with its plot, size.json and docker-compose.override.yml into dir.
+// Save writes report.html with its plots, size.md, size.json and docker-compose.override.yml into dir.
 func (a *Answer) Save(dir string) error {
 	settings := map[string]string{}
 	for _, s := range a.now.settings() {
 		settings[s.name] = s.value
 	}
+	described := a.describe()
+	ticket := append(markdown.Of(described), "![Size against devices](plots/cores.png)\n"...)
 	return errors.Join(
 		results.WriteJSON(filepath.Join(dir, "size.json"), storedAnswer{
 			results.Format, a.now.scenario.Name, a.now.scenario.Aged(), a.stored(a.now), a.stored(a.inOne), a.stored(a.grown),
 			append([]wall{}, a.walls...), cmp.Or(a.firstWall(a.now), a.firstWall(a.grown)), a.holds, a.lasts, a.proof.stored(),
 			a.savings, a.readings, settings, a.assumptions(),
 		}),
-		os.WriteFile(filepath.Join(dir, "size.md"), a.markdown(), 0o644),
+		os.WriteFile(filepath.Join(dir, "size.md"), ticket, 0o644),
 		os.WriteFile(filepath.Join(dir, "docker-compose.override.yml"), a.now.composeOverride(), 0o644),
-		a.curve().Draw(dir),
+		plots.Sizing(dir, described, a.byDevices(), a.byMonths()),
 	)
 }

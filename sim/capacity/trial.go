@@ -75,8 +75,8 @@ func unconnected(s scenarios.Scenario, refused sim.ConnectError, reason string) 
 	switch {
 	case refused.OwnLimit:
 		t.Verdict, t.Bottleneck = results.Inconclusive, results.ByGenerator
-	case refused.AtGate:
-		t.Verdict, t.Bottleneck = results.Inconclusive, results.ByGate
+	case refused.AtFilter:
+		t.Verdict, t.Bottleneck = results.Inconclusive, results.ByFilter
 	case refused.AtCap:
 		probes := refused.Of - int(s.Population.Devices)
 		t.Bottleneck, t.Work.Connections = results.ByConnectionCap, float64(refused.Connected-probes)
@@ -102,7 +102,7 @@ func bottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
 }
 
 // measure is the trial of a run that was made. It is inconclusive if the run passed on too few
-// samples, or if it failed and the generator or a gate is what gave out.
+// samples, or if it failed and the generator or a filter is what gave out.
 func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results.Trial {
 	s := r.Summary
 	x.found.Engine, x.found.Target, x.found.Machine = s.Engine, s.Target, s.Machine
@@ -134,8 +134,8 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 	if t.Verdict == results.Fail && t.Bottleneck == results.ByBusyHost {
 		t.Verdict, t.Reason = results.Inconclusive, "Other work crowded the machine, so this is not held against the relay: "+t.Reason
 	}
-	if t.Verdict == results.Fail && (t.Bottleneck == results.ByGate || t.Bottleneck == results.ByProxy) {
-		t.Verdict, t.Reason = results.Inconclusive, "A gate turned connections away, so this is not held against the relay: "+t.Reason
+	if t.Verdict == results.Fail && (t.Bottleneck == results.ByFilter || t.Bottleneck == results.ByProxy) {
+		t.Verdict, t.Reason = results.Inconclusive, "A filter turned connections away, so this is not held against the relay: "+t.Reason
 	}
 	return t
 }

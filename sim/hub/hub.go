@@ -30,7 +30,7 @@ type Config struct {
 	// DataDir keeps the store across restarts. With none, it is temporary.
 	DataDir string
 	// InviteOnly has the hub let nobody in until its one workspace is founded, and then only the devices
-	// of its access set. A store that has been used so stays so.
+	// of its access set. A DataDir that has been used this way stays invite-only, even without this setting.
 	InviteOnly bool
 	// Invite, if set, is given the lines that hold the invite, at each start until the hub is founded.
 	Invite func(lines string)
@@ -70,7 +70,7 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 		rand.Read(challenge)
 		return challenge
 	}
-	settings.Gate, err = openGate(disk, cfg)
+	settings.Admission, err = openAdmission(disk, cfg)
 	if err != nil {
 		return err
 	}
@@ -87,8 +87,8 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 	if err != nil {
 		return err
 	}
-	if gate := settings.Gate; gate != nil && gate.Set == nil && cfg.Invite != nil {
-		cfg.Invite(invitation(gate, l.Addr().String()))
+	if admission := settings.Admission; admission != nil && admission.Set == nil && cfg.Invite != nil {
+		cfg.Invite(invitation(admission, l.Addr().String()))
 	}
 	if cfg.Ready != nil {
 		cfg.Ready(l.Addr())

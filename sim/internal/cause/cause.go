@@ -44,13 +44,13 @@ var (
 		"a proxy takes out a relay that is down, or too slow to answer /healthz, until a later check succeeds")
 	RelayDown = define(results.ConnectsRelayDown, "found the relay down behind its proxy (HTTP 502 or 504)",
 		"the relay is down, or its proxy cannot reach it", "see whether the relay is running, and read its log")
-	Gate = define(results.ConnectsGated, "were stopped at a gate (HTTP 401, 403 or 407)",
-		"a gate in front of the relay did not let the connection through", "give it what it wants with --header or --client-cert")
-	RateLimited = define(results.ConnectsRateLimited, "met a gate's rate limit (HTTP 429)",
-		"a gate in front of the relay limits the rate of connections",
+	Filter = define(results.ConnectsGated, "were stopped at a filter (HTTP 401, 403 or 407)",
+		"a filter in front of the relay did not let the connection through", "give it what it wants with --header or --client-cert")
+	RateLimited = define(results.ConnectsRateLimited, "met a filter's rate limit (HTTP 429)",
+		"a filter in front of the relay limits the rate of connections",
 		"exempt this machine from that limit, or lower population.connect_rate")
 	Redirected = define(results.ConnectsRedirected, "were redirected (HTTP 3xx)", "the server answered with a redirect, and none is followed",
-		"give --target the final address; if that is a sign-in page, give the gate what it wants with --header")
+		"give --target the final address; if that is a sign-in page, give the filter what it wants with --header")
 	NotFound = define(results.ConnectsNotFound, "found nothing at that path (HTTP 404)", "the server has nothing at that path",
 		"a relay listens at /relay; check the path and the host name in --target")
 	ServerError = define(results.ConnectsServerError, "met a server error (another HTTP 5xx)", "the server failed", "read the proxy's log")

@@ -6,8 +6,8 @@ import (
 	"wealdsim/sim/internal/traffic/beats"
 )
 
-// skewClock puts a wrong time in a device's claims. When its clock steps back,
-// at the start or at the end, colleagues ignore it until it has caught up with itself.
+// skewClock puts a wrong time in a device's claims. When its clock steps back, at the start or at the end,
+// colleagues ignore its claims until their time passes that of the newest one they had.
 func skewClock(h Hit) {
 	h.between(h.Start, h.end(), func() func() {
 		beats.Of(h.Home).Quirks(h.Device).Skew += h.Skew.D()

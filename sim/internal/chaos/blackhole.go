@@ -4,8 +4,8 @@ import (
 	"wealdsim/sim/internal/device"
 )
 
-// blackhole loses everything while both ends believe in the connection. When it
-// is over the device notices and reconnects, and the relay is left with a half-open socket.
+// blackhole lets nothing through, while both ends think that the connection is up. When it is
+// over the device reconnects, and the relay is left with a half-open socket.
 func blackhole(h Hit) {
 	h.impair(h.Start, h.end(), func() func() {
 		undo := h.Link.Apply(h.Direction, Shape{Stalls: 1})

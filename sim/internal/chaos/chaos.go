@@ -1,5 +1,4 @@
-// Package chaos carries out a scenario's events on the population. A kind of
-// event is its settings in package scenarios and one function here, in a file of its own.
+// Package chaos carries out a scenario's events on the population. A kind of event is its settings in package scenarios and one function here.
 package chaos
 
 import (
@@ -72,12 +71,12 @@ func (h Hit) Schedule() { faults[h.Do](h) }
 
 func (h Hit) end() time.Duration { return h.Start + h.For.D() }
 
-// between calls begin at one time, and what it returns at another.
+// between calls begin at start, and at end calls the function that begin returned.
 func (h Hit) between(start, end time.Duration, begin func() (undo func())) {
 	h.Home.Clock.At(start, func() { h.Home.Clock.At(end, begin()) })
 }
 
-// impair is between for a fault, whose beginning and end it also emits. What that excuses is not decided here.
+// impair runs a fault from start to end, as between does, and emits FaultBegan and FaultEnded. Package excuse decides what the fault excuses.
 func (h Hit) impair(start, end time.Duration, begin func() (undo func())) {
 	began := observe.FaultBegan{Device: h.Device.Index, OfRelay: h.Do.Family() == scenarios.RelayFault, OnlyDelays: h.Do == scenarios.Latency}
 	if began.Adds = h.Delay.D() + h.Jitter.D(); h.Direction == scenarios.Both {

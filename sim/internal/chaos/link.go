@@ -122,7 +122,7 @@ func (l *Link) enqueue(n *lane, from time.Duration, deliver func()) {
 	})
 }
 
-// release delivers what is ripe. When the last fault ends, so does every delay.
+// release delivers the frames whose delay has passed, unless the lane is stalled. Once no fault is left on the lane, it delivers them all at once.
 func (l *Link) release(n *lane) {
 	for len(n.queue) > 0 && n.Stalls == 0 && (n.ripe > 0 || n.Shape == Shape{}) {
 		deliver := n.queue[0]
@@ -205,7 +205,7 @@ func (l *Link) Closed(err error) {
 	}
 }
 
-// Mute keeps the connection open and tells the device nothing more, once its record is closed.
+// Mute keeps the connection open, but passes nothing more to the device. It is for when the run has stopped recording what the device sees.
 func (l *Link) Mute() { l.peer = deaf{} }
 
 type deaf struct{}

@@ -49,21 +49,21 @@ func judgeTrace(e *evidence, o probe.Trace) {
 	unnumbered := slices.ContainsFunc(o.Jumps, func(j probe.Jump) bool { return j.By == 0 })
 	rowsRead := o.Before.Rows != "" && o.After.Rows != ""
 	switch {
-	case e.void(o.Trial):
+	case e.void(o.Episode):
 	case o.Before.Head == 0 || o.After.Head == 0 || unnumbered || o.Unanswered || o.Cut:
 		e.unproven(noAnswer)
 	case o.Delivered == 0:
 		e.unproven("no " + o.One + " was delivered")
 	case o.After.Head != o.Before.Head:
-		e.fail(o.Trial, fmt.Sprintf("%d %s moved the group's head from %d to %d", o.Delivered, o.Many, o.Before.Head, o.After.Head))
+		e.fail(o.Episode, fmt.Sprintf("%d %s moved the group's head from %d to %d", o.Delivered, o.Many, o.Before.Head, o.After.Head))
 	case followsBeats(o.Jumps):
 		j := o.Jumps[1]
-		e.fail(o.Trial, fmt.Sprintf("%s use up seqs: the next one moved by %d after %d of them, and by %d after none",
+		e.fail(o.Episode, fmt.Sprintf("%s use up seqs: the next one moved by %d after %d of them, and by %d after none",
 			o.Many, j.By, j.Frames, o.Jumps[0].By))
 	case o.Repeats > 0:
-		e.fail(o.Trial, fmt.Sprintf("%d %s came back to a reader that subscribed after them", o.Repeats, o.Many))
+		e.fail(o.Episode, fmt.Sprintf("%d %s came back to a reader that subscribed after them", o.Repeats, o.Many))
 	case rowsRead && o.Before.Rows != o.After.Rows:
-		e.fail(o.Trial, fmt.Sprintf("%d %s changed the workspace's rows in the database", o.Delivered, o.Many))
+		e.fail(o.Episode, fmt.Sprintf("%d %s changed the workspace's rows in the database", o.Delivered, o.Many))
 	default:
 		e.seen(string(o.Of), o.Delivered)
 		if rowsRead {

@@ -14,7 +14,7 @@ func TestBeatsLeaveNoTrace(t *testing.T) {
 	traced := func(change func(o *probe.Trace)) func(*history) {
 		return func(h *history) {
 			look := probe.Look{Head: 2, Rows: "a"}
-			o := probe.Trace{Trial: h.tries(), Kind: probe.KindOf(scenarios.OfBeats), Delivered: 20, Before: look, After: look, Jumps: jumps(1, 1, 1)}
+			o := probe.Trace{Episode: h.tries(), Kind: probe.KindOf(scenarios.OfBeats), Delivered: 20, Before: look, After: look, Jumps: jumps(1, 1, 1)}
 			change(&o)
 			emit(h, o)
 		}

@@ -11,11 +11,11 @@ import (
 func TestBeatsNeverDisplaceEnvelopes(t *testing.T) {
 	between := func(try func(h *history) letter) func(*history) {
 		return func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.shed()
 			l := try(h)
 			h.shed()
-			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: trial, Envelope: l.Envelope})
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Episode: episode, Envelope: l.Envelope})
 		}
 	}
 	judgeProbe(t, results.NoDisplacement, []story{
@@ -34,12 +34,12 @@ func TestBeatsNeverDisplaceEnvelopes(t *testing.T) {
 		})},
 		{"it never comes", fail, "did not get past", between(func(h *history) letter { return h.writes(dan, 1, bob, cat) })},
 		{"the queue was not full on both sides of it", untested, "never filled", func(h *history) {
-			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: h.stalls(), Envelope: h.writes(dan, 1, readers...).Envelope, Unfilled: true})
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Episode: h.stalls(), Envelope: h.writes(dan, 1, readers...).Envelope, Unfilled: true})
 		}},
 		{"the probe had not drained", untested, "did not answer", func(h *history) {
-			trial := h.stalls()
-			trial.Unanswered = true
-			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Trial: trial, Envelope: h.writes(dan, 1, bob, cat).Envelope})
+			episode := h.stalls()
+			episode.Unanswered = true
+			emit(h, probe.Cell{Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveEnvelope, Episode: episode, Envelope: h.writes(dan, 1, bob, cat).Envelope})
 		}},
 	})
 }

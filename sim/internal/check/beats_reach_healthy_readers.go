@@ -20,7 +20,7 @@ const (
 	seenReleased = "released"
 	seenCrowded  = "crowded" // released for a full queue, although no fault was on the reader
 	seenOff      = "off"     // refused as if presence were off, which nobody had declared
-	seenCutOff   = "cut-off" // devices that the relay so left without presence throughout
+	seenCutOff   = "cut-off" // devices that the relay left without presence throughout
 )
 
 const declared = "if it is meant to be off, say so with `relay: {presence: off}`"
@@ -60,7 +60,7 @@ func needsPresence(p *plan.Plan) string {
 
 func watchReach(e *evidence) {
 	reached, released, crowded := e.counter(seenReached), e.counter(seenReleased), e.counter(seenCrowded)
-	var heard, off members.Set // senders
+	var heard, off members.Set // the senders that had a beat delivered, and those that were told that presence is off
 	e.answersFor(func(o ledger.Missed) {
 		if o.Refusal.Is(wire.Unsupported) {
 			e.seen(seenOff, 1)

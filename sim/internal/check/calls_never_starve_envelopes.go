@@ -55,13 +55,13 @@ func amongMedia(o probe.Cell) finding {
 // judgeChat compares medians, which a few seconds of chat are enough for, and which a moment's noise does not move.
 func judgeChat(e *evidence, o probe.Call) {
 	switch {
-	case e.void(o.Trial):
+	case e.void(o.Episode):
 		return
 	case o.Cut:
-		e.fail(o.Trial, "a participant of a call was disconnected")
+		e.fail(o.Episode, "a participant of a call was disconnected")
 		return
 	case o.Notices > 0:
-		e.fail(o.Trial, "a participant of a call was downgraded, although it kept reading")
+		e.fail(o.Episode, "a participant of a call was downgraded, although it kept reading")
 		return
 	case len(o.Before) == 0 || o.Unanswered:
 		e.unproven(noAnswer)
@@ -75,11 +75,11 @@ func judgeChat(e *evidence, o probe.Call) {
 	switch {
 	case during <= latencyBound(before):
 		e.seen(seenCalls, 1)
-	case e.excused(o.Trial):
+	case e.excused(o.Episode):
 	case e.Tally.Phase(o.Began) != tally.Calm:
 		e.unproven("envelopes were slow while the scenario added load; move the event to a calm moment")
 	case during == time.Hour:
-		e.fail(o.Trial, fmt.Sprintf("%d envelopes did not reach a reader while it was in a call", o.Missing))
+		e.fail(o.Episode, fmt.Sprintf("%d envelopes did not reach a reader while it was in a call", o.Missing))
 	default:
 		e.slow(plan.Subject, 0, e.Now()-2*time.Second, true, "", func() (string, []step) {
 			return fmt.Sprintf("beside a call, envelopes took %s at the median, against %s before it", words.Duration(during), words.Duration(before)), o.Story

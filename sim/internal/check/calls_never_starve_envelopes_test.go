@@ -13,15 +13,15 @@ import (
 func TestCallsNeverStarveEnvelopes(t *testing.T) {
 	chat := func(during time.Duration, missing int, meanwhile func(*history)) func(*history) {
 		return func(h *history) {
-			o := probe.Call{Trial: h.tries(), Before: slices.Repeat([]time.Duration{10 * ms}, 60), Missing: missing}
+			o := probe.Call{Episode: h.tries(), Before: slices.Repeat([]time.Duration{10 * ms}, 60), Missing: missing}
 			o.During = slices.Repeat([]time.Duration{during}, 60-missing)
 			meanwhile(h)
 			emit(h, o)
 		}
 	}
-	stalled := func(trial scenarios.Trial, meanwhile func(*history)) func(*history) {
+	stalled := func(episode scenarios.Action, meanwhile func(*history)) func(*history) {
 		return func(h *history) {
-			o := probe.Cell{Trial: h.stalls(), Among: scenarios.AmongMedia, Meanwhile: trial}
+			o := probe.Cell{Episode: h.stalls(), Among: scenarios.AmongMedia, Meanwhile: episode}
 			o.Envelope = h.writes(dan, 1, readers...).Envelope
 			o.FreshEnvelope = o.Envelope
 			meanwhile(h)

@@ -14,7 +14,7 @@ import (
 // This file is the table of probes: what fills a queue, against what happens meanwhile. Each cell counts for one check.
 
 // owner is the check whose promise a cell puts to the test.
-func owner(among scenarios.Flood, meanwhile scenarios.Trial) results.CheckName {
+func owner(among scenarios.Flood, meanwhile scenarios.Action) results.CheckName {
 	switch {
 	case meanwhile == scenarios.ReceiveCommit || meanwhile == scenarios.SendCommit:
 		return results.HandshakesInOrder
@@ -53,7 +53,7 @@ func (e *evidence) judgeCells(judge func(probe.Cell) finding) {
 			f, cell.State = judge(o), state(o)
 		}
 		if o.RelayFault || f.broken != "" {
-			f.unproven = e.excuseFor(o.Trial)
+			f.unproven = e.excuseFor(o.Episode)
 		}
 		switch {
 		case f.unproven != "":
@@ -84,7 +84,7 @@ func state(o probe.Cell) results.CellState {
 	return results.Whole
 }
 
-// onlyShed judges a stall among frames that a relay may shed, in which nothing came that it may not. who begins each sentence.
+// onlyShed judges a stall in which the subject's queue was offered only frames that a relay may shed. who names the subject in the finding.
 func onlyShed(o probe.Cell, who string) finding {
 	// No promise is broken by a relay that hangs up because its answer to one of these does not fit.
 	asked := o.Meanwhile == scenarios.Subscribe || o.Meanwhile == scenarios.Reconcile || o.Meanwhile == scenarios.RequestFile
@@ -110,8 +110,8 @@ func onlyShed(o probe.Cell, who string) finding {
 	return filled(o)
 }
 
-// notDisplaced judges one envelope that went to or from a reader whose queue was full of what a relay may shed.
-// strict is † if even the reader's getting it goes beyond the published promises.
+// notDisplaced judges one envelope that went to or from a reader whose queue was full of frames that a relay may shed. strict prefixes
+// the findings about the reader. Pass "† " if the published promises do not cover even its getting the envelope.
 func notDisplaced(o probe.Cell, strict string) finding {
 	full := "whose queue was full of " + string(o.Among)
 	switch own, story := o.Envelope.Sender == plan.Subject, o.Envelope.Story(); {
@@ -129,7 +129,7 @@ func notDisplaced(o probe.Cell, strict string) finding {
 	return filled(o)
 }
 
-// filled is the finding of a cell in which nothing went wrong.
+// filled is the finding for a cell in which nothing went wrong: the rule held, unless the queue was never shown to be full.
 func filled(o probe.Cell) finding {
 	if o.Unfilled {
 		return unproven(notFilled)

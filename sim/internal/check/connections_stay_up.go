@@ -14,7 +14,7 @@ const (
 	seenConnections = "connections"
 	seenFaults      = "faults"
 	seenExcused     = "excused"
-	// hangUpsAFault is how many one fault can account for: the connection that it hit, and one that was made while it lasted.
+	// hangUpsAFault is how many hang-ups one fault can account for: of the connection that it hit, and of one that was made while it lasted.
 	hangUpsAFault = 2
 )
 

@@ -15,8 +15,8 @@ import (
 
 const undecided = "some frames were still on their way when the run ended"
 
-// onMissed calls read for each debt of those kinds that was broken or left undecided, or for those of every kind if none is named.
-// It leaves out a probe that has been found connected and lacking something. That is one failure, and its cell has it.
+// onMissed calls read for each debt of those kinds that was broken or left undecided, or for those of every kind if none is named. If a probe's subject
+// missed a commit and stayed connected, its debts are skipped until it reconnects, since the cell already reports that failure.
 func (e *evidence) onMissed(read func(ledger.Missed), debts ...results.Debt) {
 	forsaken := false
 	if e.Layout.Probe != nil {
@@ -31,8 +31,8 @@ func (e *evidence) onMissed(read func(ledger.Missed), debts ...results.Debt) {
 	})
 }
 
-// answersFor has the check answer for the debts of those kinds. broken is called for each that is broken,
-// apart from those that may only be slow: service-is-timely fails for them, and this check cannot pass.
+// answersFor makes the check responsible for the debts of those kinds, and calls broken for each that is broken. A debt that is
+// undecided, or may only be slow, just keeps this check from passing. Slowness is for service-is-timely to fail.
 func (e *evidence) answersFor(broken func(ledger.Missed), debts ...results.Debt) {
 	e.onMissed(func(o ledger.Missed) {
 		if o.Cause == ledger.Undecided || o.Cause == ledger.Slow {

@@ -12,14 +12,14 @@ import (
 func TestDowngradeIsTold(t *testing.T) {
 	toldAfter := func(stall, silence time.Duration) func(*history) {
 		return func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			missed := h.writes(dan, 1, bob, cat)
 			h.wait(stall)
 			h.heals(ann)
 			h.wait(silence - 2*ms)
 			h.told(ann)
 			h.fetches(ann, missed)
-			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
+			emit(h, probe.Cell{Episode: episode, Among: scenarios.AmongEnvelopes, Unfilled: episode.Notices == 0 && !episode.Cut})
 		}
 	}
 	judgeProbe(t, results.DowngradeIsTold, []story{
@@ -49,15 +49,15 @@ func TestDowngradeIsTold(t *testing.T) {
 			h.wait(26 * time.Second)
 		}},
 		{"the probe missed nothing", untested, "never filled", func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.writes(dan, 1, readers...)
-			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
+			emit(h, probe.Cell{Episode: episode, Among: scenarios.AmongEnvelopes, Unfilled: episode.Notices == 0 && !episode.Cut})
 		}},
 		{"the probe was cut off instead", untested, "disconnected the probe", func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.writes(dan, 1, bob, cat)
 			h.cuts(ann)
-			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
+			emit(h, probe.Cell{Episode: episode, Among: scenarios.AmongEnvelopes, Unfilled: episode.Notices == 0 && !episode.Cut})
 		}},
 	})
 }

@@ -26,13 +26,13 @@ const (
 type evidence struct {
 	*traffic.Workspace
 	check results.CheckName
-	// These count the witnesses of slowness that have been made.
+	// These count the witnesses that slow has made, for violations and for tolerated lateness.
 	slowTold, lateTold int
 }
 
 type step = traffic.Step
 
-// now is a step that is happening.
+// now returns a step of a witness's story, dated at the present moment.
 func (e *evidence) now(device int, what string) step {
 	return step{At: e.Now(), Device: device, What: what}
 }
@@ -44,7 +44,8 @@ func (e *evidence) seen(what string, n int) {
 	}
 }
 
-// counter is seen for occasions that come with every frame. The check adds to it directly.
+// counter returns a count that the check increments directly, and that is passed to seen at
+// each report. Use it where calling seen for every frame would be too slow.
 func (e *evidence) counter(what string) *int {
 	n := new(int)
 	observe.On(e.Stream, func(observe.Report) {
@@ -96,8 +97,8 @@ func (e *evidence) provoked(device int, story []step) bool {
 	return e.Excuses.Touched(device) && e.Excuses.Hindered(device, began, began) != excuse.None && e.Ledger.CouldBeFull(device, began, began+time.Second)
 }
 
-// slow records a frame, due at that time, that came late or had not come. If violates is set it fails the check by itself, unless
-// the generator or a busy host explains it. counts names what it is seen as, if anything. tell is called only for the first few.
+// slow records a frame, due at that time, that came late or has not come. If violates is set, the frame fails the check by itself, unless the generator or
+// a busy host explains it. counts, unless empty, is the key to count it under in Seen. tell words the witness, and is called only for the first few.
 func (e *evidence) slow(device, g int, due time.Duration, violates bool, counts string, tell func() (what string, story []step)) {
 	found := results.Evidence{SlowAt: map[int]int64{int(math.Floor(e.Tally.Seconds(due))): 1}}
 	told := &e.lateTold

@@ -83,7 +83,7 @@ func TestHandshakesArriveInOrder(t *testing.T) {
 func TestACommitMeetsAFullQueue(t *testing.T) {
 	stalled := func(fate probe.Fate, then func(h *history)) func(*history) {
 		return func(h *history) {
-			o := probe.Cell{Trial: h.stalls(), Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveCommit, CommitFate: fate}
+			o := probe.Cell{Episode: h.stalls(), Among: scenarios.AmongBeats, Meanwhile: scenarios.ReceiveCommit, CommitFate: fate}
 			o.Commit = h.commits(0, readers...).Commit
 			then(h)
 			emit(h, o)

@@ -52,12 +52,12 @@ type history struct {
 	*traffic.Workspace
 	links [4]link
 
-	phase results.Phase
-	busy  map[int]float64 // as in results.Measurements
-	lag   time.Duration   // the generator's own, in every phase
-	trial *probe.Trial    // of ann's present connection
-	flood []*beats.Beat
-	over  bool
+	phase   results.Phase
+	busy    map[int]float64 // as in results.Measurements
+	lag     time.Duration   // the generator's own, in every phase
+	episode *probe.Episode  // of ann's present connection
+	flood   []*beats.Beat
+	over    bool
 
 	numbers map[presence.Label]uint64
 	frames  map[wire.ID]wire.Envelope
@@ -152,14 +152,14 @@ func (h *history) closes(d int, by observe.Closer) {
 	h.Devices[d].Leave(device.Reset)
 	emit(h, observe.Closed{Device: d, By: by})
 	switch {
-	case d != ann || h.trial == nil:
+	case d != ann || h.episode == nil:
 		return
 	case by == observe.ByRelay:
-		h.trial.Cut, h.trial.CutAt = true, h.Now()
+		h.episode.Cut, h.episode.CutAt = true, h.Now()
 	default:
-		h.trial.Spoiled = "the probe itself had to reconnect"
+		h.episode.Spoiled = "the probe itself had to reconnect"
 	}
-	h.trial = nil
+	h.episode = nil
 }
 
 func (h *history) cuts(d int)    { h.closes(d, observe.ByRelay) }
@@ -180,8 +180,8 @@ func (h *history) rejoins(d int, version uint16) {
 
 func (h *history) refuses(d int, e wire.Error) {
 	emit(h, observe.Refused{Device: d, Error: e})
-	if d == ann && h.trial != nil {
-		h.trial.Refusals = append(h.trial.Refusals, e)
+	if d == ann && h.episode != nil {
+		h.episode.Refusals = append(h.episode.Refusals, e)
 	}
 }
 
@@ -274,8 +274,8 @@ func (h *history) told(d int) {
 func (h *history) toldIdle(d int) {
 	h.wait(ms)
 	emit(h, observe.Notice{Device: d})
-	if d == ann && h.trial != nil {
-		h.trial.Notices++
+	if d == ann && h.episode != nil {
+		h.episode.Notices++
 	}
 }
 
@@ -356,14 +356,14 @@ func (h *history) auditedBy(relay answerer) {
 	}
 }
 
-// tries begins a trial of ann's connection.
-func (h *history) tries() *probe.Trial {
-	h.trial = &probe.Trial{Began: h.Now(), Story: []step{{At: h.Now(), Device: ann, What: "starts the trial"}}}
-	return h.trial
+// tries begins an episode of ann's connection.
+func (h *history) tries() *probe.Episode {
+	h.episode = &probe.Episode{Began: h.Now(), Story: []step{{At: h.Now(), Device: ann, What: "starts the episode"}}}
+	return h.episode
 }
 
 // stalls makes ann a probe that has stopped reading, and bob its bystander.
-func (h *history) stalls() *probe.Trial {
+func (h *history) stalls() *probe.Episode {
 	h.Cast(ann, traffic.Probing, "probe")
 	h.Cast(bob, traffic.Bystander, "bystander")
 	h.impairs(ann)

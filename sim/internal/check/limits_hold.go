@@ -47,28 +47,28 @@ func judgeLimits(e *evidence, o probe.Limits) {
 		accepted, delivered = accepted+v.Accepted(), delivered+v.Delivered
 	}
 	switch {
-	case e.void(o.Trial):
+	case e.void(o.Episode):
 	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) && o.Of == scenarios.OfBeats:
 		e.unproven("presence is off")
 	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) || o.Burst.Sent == 0 && !o.Cut && len(o.Largest.Refusals) == 0:
 		e.unproven("the relay carries no " + o.Many)
 	case len(o.Largest.Refusals) > 0:
-		e.fail(o.Trial, o.Sized(o.Size)+" was refused with "+o.Largest.Refusals[0].String())
+		e.fail(o.Episode, o.Sized(o.Size)+" was refused with "+o.Largest.Refusals[0].String())
 	case o.Cut:
 		e.unproven("its connection was closed")
 	case o.Unanswered:
 		e.unproven(noAnswer)
 	case len(o.Oversize.Refusals) == 0:
-		e.fail(o.Trial, o.Sized(o.Size+1)+" was not refused")
+		e.fail(o.Episode, o.Sized(o.Size+1)+" was not refused")
 	case o.Oversize.Delivered > 0:
-		e.fail(o.Trial, o.Sized(o.Size+1)+" was refused and forwarded too")
+		e.fail(o.Episode, o.Sized(o.Size+1)+" was refused and forwarded too")
 	case delivered > accepted:
-		e.fail(o.Trial, fmt.Sprintf("%d %s were refused and forwarded too", delivered-accepted, o.Many))
-	case delivered < accepted && e.shed(o.Trial):
+		e.fail(o.Episode, fmt.Sprintf("%d %s were refused and forwarded too", delivered-accepted, o.Many))
+	case delivered < accepted && e.shed(o.Episode):
 	case o.Largest.Delivered == 0:
-		e.fail(o.Trial, o.Sized(o.Size)+" was not delivered")
+		e.fail(o.Episode, o.Sized(o.Size)+" was not delivered")
 	case delivered < accepted:
-		e.fail(o.Trial, fmt.Sprintf("%d of the %d %s that were not refused were never delivered", accepted-delivered, accepted, o.Many))
+		e.fail(o.Episode, fmt.Sprintf("%d of the %d %s that were not refused were never delivered", accepted-delivered, accepted, o.Many))
 	default:
 		judgeBudget(e, o)
 	}
@@ -80,28 +80,28 @@ func judgeMediaLimits(e *evidence, o probe.MediaLimits) {
 	stated := max(o.Burst.Stated(), k.Budget)
 	most := stated * (int(o.Took.Seconds()) + 2)
 	switch lacking := o.Largest.Delivered == 0 || o.Burst.Delivered < k.Budget || o.Afterwards.Delivered == 0; {
-	case e.void(o.Trial):
+	case e.void(o.Episode):
 	case o.Cut:
 		e.unproven("its connection was closed")
 	case o.Unanswered:
 		e.unproven(noAnswer)
 	case len(o.Largest.Refusals) > 0:
-		e.fail(o.Trial, k.Sized(k.Size)+" was refused with "+o.Largest.Refusals[0].String())
+		e.fail(o.Episode, k.Sized(k.Size)+" was refused with "+o.Largest.Refusals[0].String())
 	case o.Oversize.Delivered > 0:
-		e.fail(o.Trial, k.Sized(k.Size+1)+" was forwarded")
+		e.fail(o.Episode, k.Sized(k.Size+1)+" was forwarded")
 	case len(o.Oversize.Refusals) == 0:
-		e.fail(o.Trial, k.Sized(k.Size+1)+" was not refused")
-	case lacking && e.shed(o.Trial):
+		e.fail(o.Episode, k.Sized(k.Size+1)+" was not refused")
+	case lacking && e.shed(o.Episode):
 	case o.Largest.Delivered == 0:
-		e.fail(o.Trial, k.Sized(k.Size)+" was not delivered")
+		e.fail(o.Episode, k.Sized(k.Size)+" was not delivered")
 	case o.Burst.Delivered < k.Budget:
-		e.fail(o.Trial, fmt.Sprintf("only %d frames of a stream passed in a second, and %d are promised", o.Burst.Delivered, k.Budget))
+		e.fail(o.Episode, fmt.Sprintf("only %d frames of a stream passed in a second, and %d are promised", o.Burst.Delivered, k.Budget))
 	case o.Burst.Delivered > most:
-		e.fail(o.Trial, fmt.Sprintf("%d frames of a stream passed at once, against a limit of %d a second", o.Burst.Delivered, stated))
+		e.fail(o.Episode, fmt.Sprintf("%d frames of a stream passed at once, against a limit of %d a second", o.Burst.Delivered, stated))
 	case len(o.Burst.Refusals) == 0:
 		e.unproven(fmt.Sprintf("none of %d frames of media was refused for its rate", o.Burst.Sent))
 	case o.Afterwards.Delivered == 0:
-		e.fail(o.Trial, "a stream's budget had not returned after two seconds")
+		e.fail(o.Episode, "a stream's budget had not returned after two seconds")
 	default:
 		e.seen(seenProbes, 1)
 		e.note(fmt.Sprintf("a stream of media is held to %d frames a second", stated))
@@ -113,9 +113,9 @@ func judgeBudget(e *evidence, o probe.Limits) {
 	atOnce, stated := o.Largest.Delivered+o.Burst.Delivered, o.Burst.Stated()
 	inMinute := atOnce + o.Paced.Delivered
 	if o.Of != scenarios.OfBeats && (inMinute == o.Budget-1 || inMinute == stated-1) {
-		atOnce, inMinute = atOnce+1, inMinute+1 // only an oversize beat is promised to be free
+		atOnce, inMinute = atOnce+1, inMinute+1 // the oversize frame may have used up one of the budget, which is ruled out only for beats
 	}
-	// A bucket refills while it is being emptied, and the paced beats begin and end a moment inside their minute.
+	// A token bucket refills while it is being emptied, and the paced frames cover slightly less than the whole minute.
 	refilled, slack := int(float64(stated)*o.Took.Minutes()), 0
 	if o.Paced.Delivered > 0 {
 		slack = stated / 20
@@ -124,13 +124,13 @@ func judgeBudget(e *evidence, o probe.Limits) {
 	case len(o.Burst.Refusals) == 0:
 		e.unproven(fmt.Sprintf("none of %d %s was refused for budget", atOnce, o.Many))
 	case inMinute < o.Budget:
-		e.fail(o.Trial, fmt.Sprintf("only %d %s passed in a minute, and %d are promised", inMinute, o.Many, o.Budget))
+		e.fail(o.Episode, fmt.Sprintf("only %d %s passed in a minute, and %d are promised", inMinute, o.Many, o.Budget))
 	case o.Took >= time.Minute:
 		e.unproven("spending the budget took more than a minute")
 	case stated < o.Budget || atOnce > stated+refilled || inMinute < stated-slack:
-		e.fail(o.Trial, fmt.Sprintf("%d %s passed in a minute, and the refusal states %d", inMinute, o.Many, stated))
+		e.fail(o.Episode, fmt.Sprintf("%d %s passed in a minute, and the refusal states %d", inMinute, o.Many, stated))
 	case o.Afterwards.Delivered == 0:
-		e.fail(o.Trial, "the "+o.One+" budget had not returned after a minute")
+		e.fail(o.Episode, "the "+o.One+" budget had not returned after a minute")
 	default:
 		e.seen(seenProbes, 1)
 		e.note(fmt.Sprintf("the budget is %d %s a minute, as stated, and returns", stated, o.Many))

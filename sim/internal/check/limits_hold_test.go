@@ -18,8 +18,8 @@ func TestLimitsHold(t *testing.T) {
 		return func(h *history) {
 			one := probe.Volley{Sent: 1, Delivered: 1}
 			l := probe.Limits{
-				Kind:  probe.KindOf(scenarios.OfBeats),
-				Trial: h.tries(), Largest: one, Oversize: probe.Volley{Sent: 1, Refusals: []wire.Error{wire.TooLarge}},
+				Kind:    probe.KindOf(scenarios.OfBeats),
+				Episode: h.tries(), Largest: one, Oversize: probe.Volley{Sent: 1, Refusals: []wire.Error{wire.TooLarge}},
 				Burst: volley(59, 10, 60), Took: 100 * ms, Afterwards: one,
 			}
 			change(&l)
@@ -90,7 +90,7 @@ func TestLimitsOfMediaHold(t *testing.T) {
 	probed := func(change func(l *probe.MediaLimits)) func(*history) {
 		return func(h *history) {
 			one := probe.Volley{Sent: 1, Delivered: 1}
-			l := probe.MediaLimits{Trial: h.tries(), Largest: one, Oversize: volley(0, 1, 1500), Burst: volley(60, 1, 60), Afterwards: one}
+			l := probe.MediaLimits{Episode: h.tries(), Largest: one, Oversize: volley(0, 1, 1500), Burst: volley(60, 1, 60), Afterwards: one}
 			change(&l)
 			emit(h, l)
 		}

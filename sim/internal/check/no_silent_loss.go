@@ -47,7 +47,7 @@ var noSilentLoss = rule{
 
 type silentLoss struct{ *evidence }
 
-// undelivered leaves out the envelopes of which the reader was told, however wrongly, since their loss was not silent.
+// undelivered fails an envelope that a reader never got. It ignores those for which a notice came, even a wrong one, since their loss was not silent.
 func (c silentLoss) undelivered(o ledger.Missed) {
 	switch o.Cause {
 	case ledger.Lost:

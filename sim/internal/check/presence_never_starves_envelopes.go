@@ -55,19 +55,19 @@ func judgeSpentBudget(e *evidence, o probe.SpentBudget) {
 	}
 	const spent = "with its beat budget spent, "
 	switch later := o.Refusals[o.BeatRefusals:]; {
-	case e.void(o.Trial):
+	case e.void(o.Episode):
 	case !slices.ContainsFunc(o.Refusals[:o.BeatRefusals], wire.RateLimited.Is):
 		e.unproven("no beat was refused for budget")
 	case len(o.Envelopes) == 0:
 		e.unproven("the connection did not outlive the refused beat")
 	case len(later) > 0 && !ownLimit(later[0]):
-		e.fail(o.Trial, fmt.Sprintf(spent+"the connection was refused %s after %d envelopes", later[0], acked))
+		e.fail(o.Episode, fmt.Sprintf(spent+"the connection was refused %s after %d envelopes", later[0], acked))
 	case o.Cut:
-		e.fail(o.Trial, fmt.Sprintf(spent+"the connection was closed after %d envelopes", acked))
+		e.fail(o.Episode, fmt.Sprintf(spent+"the connection was closed after %d envelopes", acked))
 	case o.Unanswered:
 		e.unproven(noAnswer)
 	case len(later) == 0 && acked < len(o.Envelopes):
-		e.fail(o.Trial, fmt.Sprintf(spent+"only %d of the connection's %d envelopes were acknowledged", acked, len(o.Envelopes)))
+		e.fail(o.Episode, fmt.Sprintf(spent+"only %d of the connection's %d envelopes were acknowledged", acked, len(o.Envelopes)))
 	case o.Straddled:
 		e.unproven("the relay took more than one clock minute over the envelope allowance")
 	default:

@@ -13,12 +13,12 @@ import (
 // spends has dan's beats refused for budget, then sends three envelopes, of which so many are acknowledged.
 func (h *history) spends(acked int, refusals ...wire.Error) {
 	h.enters(results.Busy)
-	trial := h.tries()
-	trial.Refusals = append([]wire.Error{wire.RateLimited.Stating(60)}, refusals...)
+	episode := h.tries()
+	episode.Refusals = append([]wire.Error{wire.RateLimited.Stating(60)}, refusals...)
 	if slices.ContainsFunc(refusals, wire.Backpressure.Is) {
-		trial.Spoiled = "the relay asked for a retry meanwhile"
+		episode.Spoiled = "the relay asked for a retry meanwhile"
 	}
-	o := probe.SpentBudget{Trial: trial, BeatRefusals: 1, Bytes: 240}
+	o := probe.SpentBudget{Episode: episode, BeatRefusals: 1, Bytes: 240}
 	for i := range 3 {
 		l := h.sends(dan, 0, uint64(len(h.stored)+1))
 		o.Envelopes = append(o.Envelopes, l.Envelope)

@@ -23,12 +23,12 @@ var refusalKeepsConnection = rule{
 	},
 	watch: func(e *evidence) {
 		observe.On(e.Stream, func(o probe.Refusal) {
-			if !e.void(o.Trial) {
-				e.conclude(o.Trial, outlived(e, o, false))
+			if !e.void(o.Episode) {
+				e.conclude(o.Episode, outlived(e, o, false))
 			}
 		})
 		e.judgeCells(func(o probe.Cell) finding {
-			return outlived(e, probe.Refusal{Trial: o.Trial, Kind: whileFull, Envelope: o.Envelope}, o.Unfilled)
+			return outlived(e, probe.Refusal{Episode: o.Episode, Kind: whileFull, Envelope: o.Envelope}, o.Unfilled)
 		})
 		observe.On(e.Stream, func(o probe.Untried) { e.note(o.Kind + " was not exercised: " + o.Why) })
 	},

@@ -14,12 +14,12 @@ func TestRefusalKeepsConnection(t *testing.T) {
 	const kind = "an oversize beat"
 	refused := func(unfilled bool, then func(h *history) *envelopes.Envelope) func(*history) {
 		return func(h *history) {
-			trial := h.tries()
+			episode := h.tries()
 			h.refusesBeat(ann, wire.TooLarge)
 			if unfilled {
-				emit(h, probe.Cell{Trial: trial, Meanwhile: scenarios.SendOversizeBeat, Unfilled: true, Envelope: then(h)})
+				emit(h, probe.Cell{Episode: episode, Meanwhile: scenarios.SendOversizeBeat, Unfilled: true, Envelope: then(h)})
 			} else {
-				emit(h, probe.Refusal{Trial: trial, Kind: kind, Envelope: then(h)})
+				emit(h, probe.Refusal{Episode: episode, Kind: kind, Envelope: then(h)})
 			}
 		}
 	}
@@ -40,12 +40,12 @@ func TestRefusalKeepsConnection(t *testing.T) {
 		})},
 		{"the queue was meant to be full", untested, "never filled", refused(true, acked)},
 		{"the queue was full", pass, "with a full queue", func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.refusesBeat(ann, wire.TooLarge)
-			emit(h, probe.Cell{Trial: trial, Meanwhile: scenarios.SendOversizeBeat, Envelope: acked(h)})
+			emit(h, probe.Cell{Episode: episode, Meanwhile: scenarios.SendOversizeBeat, Envelope: acked(h)})
 		}},
 		{"nothing was refused", untested, "did not refuse", func(h *history) {
-			emit(h, probe.Refusal{Trial: h.tries(), Kind: kind, Envelope: acked(h)})
+			emit(h, probe.Refusal{Episode: h.tries(), Kind: kind, Envelope: acked(h)})
 		}},
 	})
 }

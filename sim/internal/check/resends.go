@@ -19,7 +19,7 @@ func (c silentLoss) followResends() {
 		}
 		f := resent(o)
 		if f.broken != "" {
-			f.unproven = c.excuseFor(o.Trial)
+			f.unproven = c.excuseFor(o.Episode)
 		}
 		switch {
 		case f.unproven != "" && c.Plan.Faulty():
@@ -28,7 +28,7 @@ func (c silentLoss) followResends() {
 		case f.unproven != "":
 			c.doubt("a resend proved nothing: " + f.unproven)
 		case f.broken != "":
-			c.fail(o.Trial, f.broken, o.Envelope.Story()...)
+			c.fail(o.Episode, f.broken, o.Envelope.Story()...)
 		default:
 			c.note("an envelope that was sent again kept its seq, and was stored once")
 		}

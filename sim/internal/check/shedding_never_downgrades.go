@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// missLife is how long after catching up fetched an envelope a notice may still be for it,
-	// once newer envelopes flow. A notice that is owed goes out ahead of those.
+	// missLife is how long an envelope that fan-out missed can still justify a notice, counted from when catching up fetched it. It is forgotten
+	// once fan-out brings an envelope that was sent later than that, since a notice that was owed would have come first.
 	missLife = 5 * time.Second
 )
 
@@ -57,8 +57,8 @@ type shedding struct {
 }
 
 type account struct {
-	unmatched []notice // that no miss accounts for yet
-	misses    int      // that no notice has used yet
+	unmatched []notice // notices that no missed envelope accounts for yet
+	misses    int      // missed envelopes that no notice has been paired with yet
 	missedAt  time.Duration
 }
 

@@ -11,9 +11,9 @@ import (
 )
 
 // recovers ends a stall with a fresh beat and a fresh envelope, each for those readers.
-func (h *history) recovers(trial *probe.Trial, beatTo, envelopeTo []int) {
+func (h *history) recovers(episode *probe.Episode, beatTo, envelopeTo []int) {
 	h.heals(ann)
-	o := probe.Cell{Trial: trial, Among: scenarios.AmongBeats, FreshBeat: h.beats(dan, beatTo...).Beat}
+	o := probe.Cell{Episode: episode, Among: scenarios.AmongBeats, FreshBeat: h.beats(dan, beatTo...).Beat}
 	o.FreshEnvelope = h.writes(dan, 1, envelopeTo...).Envelope
 	for _, b := range h.flood {
 		if b.Delivered() && b.Lacks(ann) {
@@ -33,10 +33,10 @@ func (h *history) shed() { h.floods(bob, cat) }
 func TestSheddingNeverDowngrades(t *testing.T) {
 	amongBeats := func(meanwhile func(h *history)) func(*history) {
 		return func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.shed()
 			meanwhile(h)
-			h.recovers(trial, readers, readers)
+			h.recovers(episode, readers, readers)
 		}
 	}
 	judgeProbe(t, results.SheddingNoDowngrade, []story{
@@ -48,19 +48,19 @@ func TestSheddingNeverDowngrades(t *testing.T) {
 			h.joins(ann, wire.MaxVersion)
 		})},
 		{"cut off by our own crash of the relay", untested, "a fault was injected", amongBeats(func(h *history) {
-			h.trial.RelayFault = true
+			h.episode.RelayFault = true
 			h.cuts(ann)
 			h.joins(ann, wire.MaxVersion)
 		})},
 		{"the queue never filled", untested, "never filled", func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.floods(readers...)
-			h.recovers(trial, readers, readers)
+			h.recovers(episode, readers, readers)
 		}},
 		{"a beat that nobody got proves no shedding", untested, "never filled", func(h *history) {
-			trial := h.stalls()
+			episode := h.stalls()
 			h.floods()
-			h.recovers(trial, readers, readers)
+			h.recovers(episode, readers, readers)
 		}},
 		{"no fresh beat", fail, "no longer got fresh", func(h *history) {
 			h.recovers(h.stalls(), readers[1:], readers)
@@ -68,9 +68,9 @@ func TestSheddingNeverDowngrades(t *testing.T) {
 		{"no fresh envelope", fail, "no longer got fresh", func(h *history) {
 			h.recovers(h.stalls(), readers, readers[1:])
 		}},
-		{"one good trial does not cover for one that proved nothing", untested, "did not answer", func(h *history) {
+		{"one good episode does not cover for one that proved nothing", untested, "did not answer", func(h *history) {
 			amongBeats((*history).shed)(h)
-			emit(h, probe.Cell{Trial: h.tries(), Among: scenarios.AmongBeats})
+			emit(h, probe.Cell{Episode: h.tries(), Among: scenarios.AmongBeats})
 		}},
 	})
 }

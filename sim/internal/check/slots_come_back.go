@@ -26,10 +26,10 @@ var slotsComeBack = rule{
 
 func judgeSlots(e *evidence, o probe.Slots) {
 	for _, way := range o.Leaks {
-		e.fail(o.Trial, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way))
+		e.fail(o.Episode, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way))
 	}
 	switch {
-	case len(o.Leaks) > 0 || e.void(o.Trial):
+	case len(o.Leaks) > 0 || e.void(o.Episode):
 	case o.Held == 0 && o.Of == "call":
 		e.note("its table of calls was not tried, since it could not be filled")
 	case o.Held == 0:

@@ -11,7 +11,7 @@ func TestSlotsComeBack(t *testing.T) {
 	probed := func(all ...probe.Slots) func(*history) {
 		return func(h *history) {
 			for _, o := range all {
-				o.Trial = h.tries()
+				o.Episode = h.tries()
 				emit(h, o)
 			}
 		}

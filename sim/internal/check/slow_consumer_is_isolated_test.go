@@ -16,7 +16,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 		return func(h *history) {
 			h.flows(100, 10*ms)
 			h.enters(results.Busy)
-			trial := h.stalls()
+			episode := h.stalls()
 			var missed []letter
 			for seq := range uint64(100) {
 				l := h.sends(dan, 0, 101+seq)
@@ -29,7 +29,7 @@ func TestSlowConsumerIsIsolated(t *testing.T) {
 				h.told(ann)
 			}
 			h.fetches(ann, missed...)
-			emit(h, probe.Cell{Trial: trial, Among: scenarios.AmongEnvelopes, Unfilled: trial.Notices == 0 && !trial.Cut})
+			emit(h, probe.Cell{Episode: episode, Among: scenarios.AmongEnvelopes, Unfilled: episode.Notices == 0 && !episode.Cut})
 			then(h)
 		}
 	}

@@ -43,7 +43,7 @@ type unavailable struct {
 
 type offState struct {
 	sent, refusedAsOff int32
-	// off says that the newest word on this connection is that it has no presence.
+	// off says that the latest sign on this connection is that it has no presence.
 	off bool
 }
 

@@ -75,7 +75,7 @@ func Requirements(p *plan.Plan) error {
 	return nil
 }
 
-// unless is for a rule's needs.
+// unless returns needs if has is false, and otherwise "". Rules use it to say what a scenario lacks.
 func unless(has bool, needs string) string {
 	if has {
 		return ""

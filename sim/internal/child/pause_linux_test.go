@@ -25,6 +25,10 @@ func pauseAndWait(t *testing.T) {
 	for ; len(workers) == 0; time.Sleep(100 * time.Millisecond) {
 		workers, _ = (&process.Process{Pid: int32(p.PID())}).Children()
 	}
+	// Until it has become that program, the child still has the shell's trap, and would swallow the signal.
+	for name := ""; name != "sleep"; time.Sleep(10 * time.Millisecond) {
+		name, _ = (&process.Process{Pid: workers[0].Pid}).Name()
+	}
 	if err := p.Pause(true); err != nil {
 		t.Fatal(err)
 	}

@@ -23,10 +23,10 @@ const (
 	mostFacts = 128
 )
 
-// batch is some facts of one worker.
+// batch is one message on the feed: some facts of one worker, with what the others need to translate their times.
 type batch struct {
 	Part, Number int
-	// At is the sender's clock, and Behind is its estimate for each worker, by part.
+	// At is the time on the sender's clock. Behind is, by part, the most that each worker's clock can be behind the sender's.
 	At     time.Duration
 	Behind []time.Duration
 	Facts  []feed.Fact

@@ -65,7 +65,7 @@ func objectName(part int) string { return "part-" + strconv.Itoa(part) }
 
 // control is the coordinator's orders to its workers. It is sent again every second, to show that the coordinator lives.
 type control struct {
-	// StartIn is how long after this is put the load starts. No clock's reading crosses a machine.
+	// StartIn is how long after this message the load starts. It is relative, since the machines' clocks need not agree.
 	StartIn *time.Duration
 	Halt    bool
 	Over    bool

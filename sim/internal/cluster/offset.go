@@ -11,7 +11,7 @@ import (
 // sent, so each one bounds how far apart two running clocks are, and the messages of the two directions bound it on both sides.
 
 const (
-	// offsetWindow is how long a bound is kept, once or twice over, and drift is how far two clocks may part in that time.
+	// A bound is kept for between one and two offsetWindows, and drift is how far two clocks may part in that time.
 	offsetWindow = time.Second
 	drift        = 2 * time.Millisecond
 	// unbounded stands in for the width of a bound that the other worker has not yet sent.

@@ -15,8 +15,8 @@ type ConnectError struct {
 	Connected, Of int
 	// AtCap says that the relay was at its connection cap, and OwnLimit that the generator ran out of a resource.
 	AtCap, OwnLimit bool
-	// AtGate says that something in front of the relay turned the devices away, with HTTP 401, 403, 407 or 429.
-	AtGate bool
+	// AtFilter says that a filter, which is something in front of the relay, turned the devices away with HTTP 401, 403, 407 or 429.
+	AtFilter bool
 
 	cause error
 }
@@ -37,7 +37,7 @@ func joinFailure(online, of int, err error) error {
 	e := ConnectError{
 		Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit),
 	}
-	e.AtGate = errors.Is(err, cause.Gate) || errors.Is(err, cause.RateLimited)
+	e.AtFilter = errors.Is(err, cause.Filter) || errors.Is(err, cause.RateLimited)
 	remedy := ""
 	if errors.Is(err, device.ErrNotAdmitted) {
 		remedy = ". No device got in on any try: a real relay lets in only the keys in its database, " +

@@ -14,7 +14,7 @@ import (
 // commandSlack is how late a restart command may start. Devices expect each restart from the moment of its event.
 const commandSlack = time.Second
 
-// action is one thing to do to the relay or its database, at a time from the start of the load.
+// action is one step in injecting or mending a fault of the relay or its database, at a time from the start of the load.
 type action struct {
 	at time.Duration
 	do func(context.Context) error
@@ -49,8 +49,8 @@ func (c *conductor) runCommand(ctx context.Context, e scenarios.Event) error {
 	return err
 }
 
-// injectFaults carries out the actions until the run is over. Only ctx cuts short one that has
-// begun, so that the end of the load neither leaves a relay half restarted nor hides how long a migration takes.
+// injectFaults carries out the planned steps until the run is over. Only ctx cuts short a step that has begun,
+// so that the end of the load neither leaves a relay half restarted nor hides how long a migration takes.
 func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-chan struct{}) error {
 	for _, a := range actions {
 		select {
@@ -67,7 +67,7 @@ func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-c
 	return nil
 }
 
-// faultFailed ends the run. If something else has already, this is said too, since the relay may have been left stopped.
+// faultFailed ends the run. If it has been cut short already, the failure is added as a doubt, since the relay may have been left stopped.
 func (c *conductor) faultFailed(err error) {
 	if c.cutShort != "" {
 		c.record.Doubt(fmt.Sprintf("A fault could not be injected or mended: %v.", err))

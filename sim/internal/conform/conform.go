@@ -75,7 +75,7 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 	return engine.Run(ctx, rec)
 }
 
-// exercise makes the side run, if there is one, that stands in for the main run in one check. It returns that check's detail.
+// exercise makes the side run, if there is one, and credits the main run with its evidence for one check. It returns that check's detail.
 func (s *Side) exercise(ctx context.Context, main *record.Record, name results.CheckName, doubtBegins string) (string, error) {
 	if s == nil {
 		return "", nil
@@ -89,7 +89,7 @@ func (s *Side) exercise(ctx context.Context, main *record.Record, name results.C
 	return check.Judge(name, r.Measurements).Detail, nil
 }
 
-// run hands any violation or doubt to the main run's record. A doubt begins with those words.
+// run makes the side run, and copies its violations to the main run's record. If it is inconclusive, it adds a doubt that starts with doubtBegins.
 func (s *Side) run(ctx context.Context, main *record.Record, doubtBegins string) (*results.Result, error) {
 	rec, err := record.Open(s.Plan, record.Outputs{Board: main.Board()})
 	if err != nil {

@@ -34,7 +34,7 @@ func (b *budget) expire(now time.Duration) {
 	}
 }
 
-// hasRoom is true of a budget that only unanswered requests fill, since a device has too few groups to overspend it that way.
+// hasRoom reports whether another request may be sent. Unanswered requests alone never block one, since a device has too few groups to overspend that way.
 func (b *budget) hasRoom(limit int, now time.Duration) bool {
 	b.expire(now)
 	return len(b.answeredAt) == 0 || b.unanswered+len(b.answeredAt) < limit-reserve

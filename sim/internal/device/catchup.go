@@ -17,14 +17,14 @@ const (
 
 // group is what a device holds of one group, and how far it is in catching up there.
 type group struct {
-	// The device has everything below next. loose is what it has beyond a gap.
+	// next is the device's cursor: it has every envelope below that seq. loose is what it has beyond a gap.
 	next  uint64
 	loose wire.Items
 	head  uint64 // from the last SUB_ACK
-	// needs is what must follow the work in hand, if busy says that there is any.
+	// busy says that the device is catching up in this group, and needs is what it must do once that is over.
 	needs             need
 	busy, awaitingSub bool
-	// pinned says that the relay may list anything from next on, so that none of it is let go.
+	// pinned is set during a reconciliation. It keeps next and loose from advancing, since the relay may list anything from next on.
 	pinned, progressed bool
 }
 
@@ -40,7 +40,7 @@ const (
 type holdings struct {
 	joined []uint16 // the device's groups, as the workspace numbers them
 	groups []group  // for each of joined
-	oldest []uint64 // for each of joined, if the device started bare
+	oldest []uint64 // for each of joined, if StartBare was called: see Oldest
 }
 
 // catchUp is one connection's work on all of the device's groups at once, with one request outstanding for each.
@@ -49,8 +49,8 @@ type catchUp struct {
 	subs, recons budget
 	requests     int32 // on this connection
 	working      int32 // groups that are busy
-	// backlog is the places in a queue that were taken by the stored frames which the device needed and has had, since it last
-	// waited for no answer. piled says that it has meanwhile had requests out for several groups at once.
+	// backlog counts the places in the relay's queue that fetched frames have taken, since the device last had no request out.
+	// piled says that it has had requests out for several groups at once in that time. See swamped.
 	backlog   int32
 	piled     bool
 	wasReady  bool  // this connection has caught up once
@@ -165,8 +165,8 @@ func (d *Device) subscribed(f wire.SubAck) {
 	d.subs.answered(d.home.Clock.Now)
 }
 
-// opening describes all that the device holds of a group. A list has the relay push whatever it leaves out,
-// so while backfill is on its way there are only fingerprints, or the backlog would come twice.
+// opening is the first message of a reconciliation: it describes all that the device holds of a group. A relay pushes whatever a list
+// of hashes leaves out, so while a SUB's backfill is on its way it uses only fingerprints, or the backlog would come twice.
 func (d *Device) opening(g int, backfilling bool) []wire.Range {
 	state, oldest := d.group(g), uint64(0)
 	if d.oldest != nil {
@@ -183,7 +183,7 @@ func (d *Device) opening(g int, backfilling bool) []wire.Range {
 func (d *Device) reconcile(g int, backfilling bool) {
 	state := d.group(g)
 	observe.Emit(d.home.Stream, observe.CatchingUp{Device: d.Index, Group: g})
-	// A relay numbers envelopes as it commits them, so once this exchange settles, any gap below one that it had by now is real.
+	// A relay numbers envelopes as it stores them. So once this exchange settles, a seq below stored that is still missing does not exist.
 	from, stored, idle := state.next, state.head, 0
 	if n := len(state.loose); n > 0 {
 		stored = max(stored, state.loose[n-1].Seq)
@@ -198,7 +198,7 @@ func (d *Device) reconcile(g int, backfilling bool) {
 		if state.progressed {
 			idle, state.progressed = 0, false
 		}
-		// What the relay disputes below the cursor it has lost, or no longer reconciles. The audit tells which.
+		// Disputes below the cursor are ignored: the relay has lost those envelopes, or no longer reconciles them. The audit tells which.
 		reply, _, _ := wire.ClientAnswer(state.loose, wire.Beyond(from, incoming))
 		switch {
 		case wire.Settled(reply):

@@ -46,7 +46,7 @@ type connection struct {
 	// offered is the version in the newest CONNECT. nextOffer, unless it is 0, bounds the next, as a higher one has just been refused.
 	offered, nextOffer uint16
 	failures           uint8 // in a row
-	absences           int16 // reasons to stay away
+	absences           int16 // calls of Leave that no Return has matched yet; it connects only at 0
 	// everUp and everReady say that some connection has been authenticated, and that one has caught up.
 	everUp, everReady bool
 	epoch             uint32 // changes with every state that a timer might outlive
@@ -189,7 +189,7 @@ func (d *Device) Closed(err error) {
 		err = fmt.Errorf("%w: %w", ErrNotARelay, err)
 	}
 	if d.swamped() {
-		d.failures = 0 // it was getting somewhere
+		d.failures = 0 // catching up was making progress, so the backoff starts afresh
 	}
 	d.down(by)
 	if wasOnline {

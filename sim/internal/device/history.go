@@ -10,8 +10,8 @@ const (
 	// stretchSize is how many envelopes of the run share one fingerprint, and pastStretchSize how many from before it.
 	stretchSize     = wire.WideRange
 	pastStretchSize = 4096
-	// described is how many of a group's newest seqs a device describes. A relay would dispute older ones for ever. The margin
-	// allows for what it stores while the question is on its way.
+	// described is how many of a group's newest seqs a device describes in a RECON. A relay would dispute older ones for ever.
+	// The margin allows for what the relay stores while the RECON is on its way.
 	described = wire.ReconWindow - 1024
 )
 
@@ -20,7 +20,7 @@ const (
 type history struct {
 	// first is the oldest seq that the relay is taken to hold, and end the first that no device's cursor has passed.
 	first, end uint64
-	// sealed ascend and do not overlap. recent are the envelopes from recentFrom on.
+	// sealed are the finished stretches, in order and without overlap. recent are the envelopes after them, from recentFrom on.
 	sealed     []stretch
 	recentFrom uint64
 	recent     wire.Items

@@ -37,7 +37,8 @@ func retryAfter(e wire.Error) time.Duration {
 	return min(time.Duration(e.RetryAfter)*time.Second, time.Hour)
 }
 
-// refused gives a refusal to the kind that it fits best. Of two that recognise it the later wins, since the first, beats, claims much.
+// refused tells every kind of traffic of a refusal, and marks it as Mine for the one that it fits best.
+// If two recognise it the later one wins, since beats come first and recognise many refusals.
 func (d *Device) refused(e wire.Error) {
 	observe.Emit(d.home.Stream, observe.Refused{Device: d.Index, Error: e})
 	owner, best, awaiting := -1, Unrelated, 0

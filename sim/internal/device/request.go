@@ -41,7 +41,7 @@ func (d *Device) count(b *budget, g int) {
 // Fetched notes that a stored frame of that size has come, which the device asked for and which the relay had to send.
 func (d *Device) Fetched(size int) { d.backlog += 1 + int32(size/wire.LargeFrame) }
 
-// swamped reports whether the device has asked for so much at once that an answer may rightly have found its queue full.
+// swamped reports whether the device has asked for so much at once that the relay may fairly have had no room to queue an answer.
 // Half a queue is enough, since live frames take places too.
 func (d *Device) swamped() bool { return d.asking() && d.piled && d.backlog >= wire.QueueFrames/2 }
 

@@ -2,8 +2,8 @@ package device
 
 import "wealdsim/sim/internal/observe"
 
-// Surrender takes the device out of the run for good, and gives its link to an heir. The relay is told nothing, so a
-// connection that was authenticated stays open, and that is what open reports. One that was still being made is dropped.
+// Surrender takes the device out of the run for good, and hands its link to heir, which gets all that arrives from then on.
+// An authenticated connection stays open without a word to the relay, and open reports that. One that was still being made is dropped.
 func (d *Device) Surrender(heir Peer) (link Link, open bool) {
 	d.absences++
 	if open = d.state == online; open {

@@ -10,7 +10,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// ceilingHolds is how long a ceiling outlasts lost connections, so that a relay which hangs up often is not asked anew each time.
+// ceilingHolds is how long a new Ceiling survives lost connections, so that a relay which hangs up often is not offered refused versions each time.
 const ceilingHolds = 5 * time.Second
 
 // Ceiling is what the devices of one relay have learned of the protocol versions that it refuses. Releases up to 0.1.6

@@ -43,7 +43,7 @@ func (q inquiry) cores(in Stretch) cores {
 		relay: in.Mean(results.RelayCPU), database: in.Mean(results.DatabaseCPU),
 		proxy: in.Mean(results.ProxyCPU), generator: in.Mean(results.GeneratorCPU),
 	}
-	stack := c.relay + c.database + c.proxy // ends as what they used of the generator's machine
+	stack := c.relay + c.database + c.proxy // reduced below to what the three used on the generator's own machine
 	if s.Relay == nil {
 		stack -= c.relay // The readings that there are may be of any machine.
 	}

@@ -219,8 +219,8 @@ var planted = map[string]struct {
 	"a proxy that hangs up": {
 		[]plant{remote, stuck(60, cause.Reset, "")}, causes{results.ByProxy, results.ByNetwork}, "worker_connections",
 	},
-	"a gate":          {[]plant{remote, stuck(0, cause.Gate, "")}, causes{results.ByGate}, "--header 'NAME"},
-	"a rate limit":    {[]plant{remote, stuck(0, cause.RateLimited, "")}, causes{results.ByGate}, "connect_rate"},
+	"a filter":        {[]plant{remote, stuck(0, cause.Filter, "")}, causes{results.ByFilter}, "--header 'NAME"},
+	"a rate limit":    {[]plant{remote, stuck(0, cause.RateLimited, "")}, causes{results.ByFilter}, "connect_rate"},
 	"no intermediate": {[]plant{remote, stuck(0, cause.Untrusted, cause.NoIntermediate)}, causes{results.ByNoWayIn}, "full chain"},
 	"no authority":    {[]plant{remote, stuck(0, cause.Untrusted, "")}, causes{results.ByNoWayIn}, "--ca-file CA_FILE"},
 	"no certificate":  {[]plant{remote, stuck(0, cause.ClientCert, "")}, causes{results.ByNoWayIn}, "--client-key"},

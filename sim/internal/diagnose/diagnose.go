@@ -52,7 +52,7 @@ func Of(r *results.Result, clues Clues) results.Diagnosis {
 	// Causes that leave a direct trace come before those that are inferred from levels, and causes before their effects.
 	for _, suspect := range []func() *results.Diagnosis{
 		q.fullDisk, q.descriptors, q.memory, q.processEnded, q.lostWorker, q.brokenRule, q.stopped, q.ownLimit, q.connectionCap, q.quota,
-		q.tooLittleTested, q.slowness, q.gate, q.proxy, q.addressLimit, q.brokenUnderLoad, q.noWayIn, q.overLimit, q.duringEvent,
+		q.tooLittleTested, q.slowness, q.filter, q.proxy, q.addressLimit, q.brokenUnderLoad, q.noWayIn, q.overLimit, q.duringEvent,
 	} {
 		if d := suspect(); d != nil {
 			return q.complete(*d)

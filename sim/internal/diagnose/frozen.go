@@ -36,7 +36,7 @@ func (q inquiry) silence(all Stretch) (longest Stretch) {
 	return longest
 }
 
-// frozen finds a silence, and tells by what still answered which process kept it.
+// frozen finds a time in which no device was answered, and works out from what still responded which process had stopped.
 // /healthz passes through the proxy and the relay, and /readyz through the relay and its database.
 func (q inquiry) frozen(all Stretch) *results.Diagnosis {
 	in := q.silence(all)

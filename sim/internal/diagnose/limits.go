@@ -79,7 +79,7 @@ func (q inquiry) descriptors() *results.Diagnosis {
 	return &d
 }
 
-// withMoreFiles leaves room for a proxy's two sockets a device.
+// withMoreFiles is the run's command under a higher limit on open files, with room for the two sockets that a proxy holds for each device.
 func (q inquiry) withMoreFiles() string {
 	return q.after(fmt.Sprintf("ulimit -n %d &&", max(4*q.Summary.Devices, 65536)))
 }
@@ -143,7 +143,7 @@ func (q inquiry) connectionCap() *results.Diagnosis {
 	return d
 }
 
-// raiseCap gives each device so many slots. One that reconnects may hold two for a moment.
+// raiseCap advises a cap of so many connections for each device. A device that reconnects may hold two for a moment.
 func (q inquiry) raiseCap(each int) (try, command string) {
 	enough := strconv.Itoa(max(each*q.Summary.Devices, 1000))
 	try, command = q.withSetting(capSetting, enough)
@@ -224,13 +224,13 @@ func (q inquiry) writeRate() float64 {
 	return float64(q.Clues.Scenario.Writers.Rate + burst)
 }
 
-func (q inquiry) gate() *results.Diagnosis {
-	for _, c := range []*cause.Cause{cause.RateLimited, cause.Gate} {
+func (q inquiry) filter() *results.Diagnosis {
+	for _, c := range []*cause.Cause{cause.RateLimited, cause.Filter} {
 		if (q.counters[c.Counter] == 0 && !errors.Is(q.Failure, c)) || q.violated() != nil || q.provenSlow() {
 			continue
 		}
 		d := &results.Diagnosis{
-			Cause: results.ByGate, What: "A gate in front of the relay turned connections away.", At: q.firstCounted(c.Counter),
+			Cause: results.ByFilter, What: "A filter in front of the relay turned connections away.", At: q.firstCounted(c.Counter),
 			Evidence: q.reason(), Try: sentence(c.Remedy), Command: q.again("--header 'NAME: VALUE'"),
 		}
 		if c == cause.RateLimited {

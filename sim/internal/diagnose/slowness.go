@@ -15,7 +15,7 @@ import (
 const (
 	// aftermath is for how many seconds a queue may outlast what caused it.
 	aftermath = 3
-	// heldAt is a lag that the generator's turn at a crowded processor seldom reaches.
+	// heldAt is a lag that waiting for a busy processor seldom causes, so it suggests that the generator was stopped.
 	heldAt = 750 * time.Millisecond
 )
 
@@ -52,7 +52,7 @@ func (q inquiry) slowness() *results.Diagnosis {
 	return d
 }
 
-// waited reports whether it is for waits that the run did not pass.
+// waited reports whether long waits are why the run did not pass.
 func (q inquiry) waited() bool {
 	timed := func(c results.Check) bool {
 		return q.Measurements.Evidence[c.Name].Slow > 0 && c.Verdict != results.Pass
@@ -77,7 +77,7 @@ func (q inquiry) busyHost(slow Stretch, rival *results.Diagnosis) *results.Diagn
 			busy.Mean(results.HostOtherCPU), len(busy.Points)*all.step, len(all.Points)*all.step, q.cores(busy).describeRelay(q.Summary), q.reason()),
 		Try: "Stop the other work, or use a quiet machine, and run again. Buy nothing on this run's account.", Command: q.again(),
 	}
-	// Quiet seconds that were quick clear a rival, since the load was the same in them.
+	// The load was the same in the quiet seconds. If devices were quick in them, the rival cause is ruled out.
 	cleared := rival != nil && rival.Cause != results.ByGenerator && len(quiet.Points) >= aftermath &&
 		4*quiet.usual(results.Ack) < slow.usual(results.Ack) && q.fullIn(quiet) == nil
 	var others []results.Bottleneck

@@ -63,7 +63,8 @@ func (q inquiry) brokenRule() *results.Diagnosis {
 	return q.broken(q.failed(func(c results.Check) bool { return !check.LoadSensitive(c.Name, q.Clues.Scenario) }))
 }
 
-// brokenUnderLoad finds a violation that a shortage could have explained, had there been one. That takes a relay that was watched.
+// brokenUnderLoad blames the relay for a violation that a shortage could explain, when none was found.
+// If a running relay was not watched, a shortage may have gone unseen, so mere slowness is not blamed on it here.
 func (q inquiry) brokenUnderLoad() *results.Diagnosis {
 	if q.Running && q.Summary.Relay == nil && (q.violated() == nil || q.provenSlow()) {
 		return nil
@@ -131,7 +132,7 @@ func (q inquiry) tooLittleTested() *results.Diagnosis {
 	return d
 }
 
-// overLimit explains a calm run that only passed a limit on a cost, a share or a recovery.
+// overLimit explains a run that showed no strain, and only exceeded a threshold on a cost, a share or a recovery.
 func (q inquiry) overLimit() *results.Diagnosis {
 	t := q.failedThreshold(func(scenarios.Figure) bool { return true })
 	if t == nil || q.strained() {

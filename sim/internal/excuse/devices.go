@@ -19,7 +19,7 @@ type Workspace struct {
 	*Run
 	clock   *clock.Clock
 	devices []device
-	// breaks are the faults of the relay, of which breaking are on. outages are the windows that the user declared.
+	// breaks are the faults of the relay, and breaking counts those that are on now. outages are the windows that the user declared.
 	breaks, outages spans
 	breaking        int
 	// rations are the waits of the devices that went over a published budget.
@@ -35,7 +35,7 @@ type device struct {
 	toldHealthyFrom time.Duration
 	// drainedAt is when it last read something that the fault had kept from it.
 	drainedAt time.Duration
-	// severeUntil is as long as the newest fault that did more than delay may excuse a hang-up.
+	// severeUntil is the time up to which the newest severe fault can excuse a hang-up. A fault is severe if it does more than delay.
 	severeUntil time.Duration
 	// faults counts those that are on, and severe those of them that do more than delay.
 	faults, severe int32
@@ -98,8 +98,8 @@ func (w *Workspace) faultEnded(o observe.FaultEnded) {
 	w.prolong(d)
 }
 
-// prolong moves the end of a device's newest span: to a moment from now if it is back, and otherwise as far as it may go.
-// A silence does not show that a held connection is back, since TCP may have backed off for as long as the fault lasted.
+// prolong sets when a device whose faults are over counts as healthy again: Settling from now if it is back, and at the latest WayBack after the fault was
+// undone. A held connection is not back just because it is silent, since TCP may have backed off for as long as the fault lasted.
 func (w *Workspace) prolong(d *device) {
 	if d.faults > 0 {
 		return
@@ -116,7 +116,7 @@ func (w *Workspace) prolong(d *device) {
 	newest.to, newest.undoneAt = d.healthyFrom, d.undoneAt
 }
 
-// setBack starts the way back of a device that the generator itself has kept out.
+// setBack gives a device that the generator's own delay or limits have kept out the same time to come back as after a fault.
 func (w *Workspace) setBack(d *device) {
 	d.spans, d.undoneAt = d.spans.add(newSpan(w.clock.Now, w.clock.Now, results.GeneratorDelay)), w.clock.Now
 	w.prolong(d)
@@ -170,7 +170,7 @@ func (w *Workspace) Healthy(device int, since time.Duration) bool {
 	return since >= w.devices[device].healthyFrom
 }
 
-// Timed is Healthy, but for a slow link, whose delay is known and can be allowed for.
+// Timed reports whether a device's frames can be held to a time limit: it is Healthy, or its newest fault only added a known delay.
 func (w *Workspace) Timed(device int, since time.Duration) bool {
 	all := w.devices[device].spans
 	return w.Healthy(device, since) || all[len(all)-1].onlyDelays
@@ -192,7 +192,7 @@ func (w *Workspace) Drained(device int) time.Duration {
 	return d.drainedAt
 }
 
-// Hindered says what, if anything, impaired a device for some part of a stretch of the clock. It counts nothing.
+// Hindered says what, if anything, impaired a device for some part of a stretch of the clock. It does not count the excuse in the tally.
 func (w *Workspace) Hindered(device int, from, to time.Duration) results.Excuse {
 	return cmp.Or(w.devices[device].spans.during(from, to), w.delays.during(from, to))
 }

@@ -30,9 +30,9 @@ func AnyLatency(m results.Measurements, lag results.Histogram) bool {
 // nearby is how many seconds before and after a frame was due other work may have held it up.
 const nearby = 2
 
-// BusyHost reports whether other work on the generator's machine could account for slowness: nine in ten of the frames that
-// were slow, which are counted by the second in which they were due, must have met a second in which it crowded the machine.
-// For a percentile, which names no frame, any such second will do.
+// BusyHost reports whether other work on the generator's machine could account for slowness. slow counts the slow
+// frames by the second in which they were due, and nine in ten must lie near a second in which the machine was
+// crowded. If slow is empty, as it is when a percentile failed, any crowded second will do.
 func BusyHost(m results.Measurements, slow map[int]int64) bool {
 	var all, met int64
 	for second, n := range slow {

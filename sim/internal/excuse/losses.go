@@ -11,8 +11,8 @@ import (
 // BudgetSpan is how long a frame may count against its sender's budget: a minute, and some time to get to the relay.
 const BudgetSpan = 65 * time.Second
 
-// Deadline is when a frame between two devices must have come, if it was due at that time and is allowed so long.
-// A fault that held it up while it still had time moves that to the end of the way back. A slow link only adds its own delay.
+// Deadline is when a frame between two devices must have come, if it was due at that time and is allowed so long. If a fault held it up
+// before it was late, the deadline moves to WayBack after that fault was undone. A slow link only adds its own delay.
 func (w *Workspace) Deadline(sender, reader int, due, allowed time.Duration) time.Duration {
 	lists := [...]spans{w.devices[sender].spans, w.devices[reader].spans, w.rations[sender], w.delays}
 	for deadline := due + allowed; ; {
@@ -48,9 +48,9 @@ func (w *Workspace) RelayBroken(from, to time.Duration) results.Excuse {
 	return cmp.Or(w.breaks.during(from, to), w.outages.during(from, to))
 }
 
-// Covers says what excuses the end of a connection. It counts nothing. A fault excuses only a connection that it touched,
-// so that the next one is held to every rule from its first frame. Load excuses none, and nor does a slow link.
-// A backlog that the device asked for all at once does, and its return is still owed.
+// Covers says what excuses the end of a connection, without counting the excuse in the tally. A fault excuses only a connection
+// that it touched, so that the next one is held to every rule from its first frame. Load and slow links excuse nothing. A backlog
+// that the device asked for all at once is an excuse, but the device must still get back in time.
 func (w *Workspace) Covers(o observe.Closed) results.Excuse {
 	if reason := w.faultCovers(o); reason != None || !o.Swamped {
 		return reason
@@ -66,11 +66,11 @@ func (w *Workspace) faultCovers(o observe.Closed) results.Excuse {
 	return cmp.Or(w.outages.during(now, now), w.delays.during(now, now))
 }
 
-// HangUp decides on a connection that the relay has just ended.
+// HangUp says what excuses the relay for ending a connection just now, and counts the excuse in the tally.
 func (w *Workspace) HangUp(o observe.Closed) results.Excuse { return w.grant(w.Covers(o)) }
 
-// Finding decides on what a probe has found since from. The probe's own stall is the test, and so excuses nothing.
-// relayFault says that the run broke the relay meanwhile.
+// Finding says what excuses a failure that a probe has found since from, and counts the excuse in the tally. The probe's own
+// stall is the test, and so excuses nothing. relayFault says that the run broke the relay meanwhile.
 func (w *Workspace) Finding(from time.Duration, relayFault bool) results.Excuse {
 	if relayFault {
 		return w.grant(results.InjectedFault)

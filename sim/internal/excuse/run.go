@@ -21,7 +21,7 @@ const (
 	Delay = time.Second
 	// afterDelay is how long the generator then has to work through what piled up.
 	afterDelay = 3 * time.Second
-	// Remembered is longer than anything waits to be settled.
+	// Remembered is how long past faults and delays are kept. It is longer than any debt stays open.
 	Remembered = 10 * time.Minute
 )
 

@@ -13,7 +13,7 @@ import (
 // retellAfter is how far a device's way back must have moved to be told again. It moves with each frame of a backlog.
 const retellAfter = 100 * time.Millisecond
 
-// standing is a device's state. Its times count from the moment of the fact.
+// standing is a device's state, as it is told to other shards. Its times are relative to the moment at which it was told.
 type standing struct {
 	Device                 int
 	Ready                  bool

@@ -63,7 +63,7 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 			f()
 		}
 	}
-	frames, stakes := []scenarios.Frames{""}, []scenarios.Trial{}
+	frames, stakes := []scenarios.Frames{""}, []scenarios.Action{}
 	for _, m := range kinds.Models {
 		frames, stakes = append(frames, m.Frames...), append(stakes, m.Stakes...)
 	}
@@ -90,7 +90,7 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 		if r.IntN(4) > 0 {
 			e.Bandwidth = 0
 		}
-		e.Meanwhile, e.Quiet = traffic.Pick(r, scenarios.Trials()...), e.Among == scenarios.AmongEnvelopes && r.IntN(2) == 0
+		e.Meanwhile, e.Quiet = traffic.Pick(r, scenarios.Actions()...), e.Among == scenarios.AmongEnvelopes && r.IntN(2) == 0
 		if r.IntN(2) == 0 { // these put something at stake that may not be shed
 			e.Meanwhile = traffic.Pick(r, stakes...)
 		}

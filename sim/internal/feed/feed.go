@@ -35,7 +35,7 @@ type When struct {
 // At is a moment on one's own clock.
 func At(now time.Duration) When { return When{Earliest: now, Latest: now} }
 
-// Feed is one shard's end of its workspace's feed. That of a whole workspace does nothing. It is not safe for concurrent use.
+// Feed is one shard's end of its workspace's feed. It does nothing if the workspace is not cut into shards. It is not safe for concurrent use.
 type Feed struct {
 	layout  plan.Workspace
 	clock   *clock.Clock
@@ -168,7 +168,7 @@ func (f *Feed) complete() bool {
 // Through is the time up to which every shard's facts have been taken. It is clock.Never if there is nothing to wait for.
 func (f *Feed) Through() time.Duration { return f.through(false) }
 
-// ThroughFromAfar is Through for the shards of other processes. Facts from this one never come later than their frames.
+// ThroughFromAfar is like Through, but waits only for the shards of other processes. Facts from within this process never arrive after their frames.
 func (f *Feed) ThroughFromAfar() time.Duration { return f.through(true) }
 
 func (f *Feed) through(onlyAfar bool) time.Duration {

@@ -11,7 +11,7 @@ import (
 // Ballot is some statements, one to a bit, that a shard makes about its own devices.
 type Ballot uint8
 
-// GoesOn is the one statement that a shard which has left does not make. Other bits are the caller's to define.
+// GoesOn is the bit that Poll clears once any shard has left. Other bits are the caller's to define.
 const GoesOn Ballot = 1
 
 type polling struct {

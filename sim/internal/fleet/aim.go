@@ -12,7 +12,7 @@ func (w *workspace) aim(n, device int) (place float64, group int, hit bool) {
 	place, hit = w.Plan.Chosen(n).Place(w.Layout.First + device)
 	e := w.Plan.Scenario.Events[n]
 	if device >= w.Layout.Founding() && (e.Count > 0 || e.Do == scenarios.RampUp) {
-		return place, 0, false // a count is of the population, and one who joins arrives by its own event
+		return place, 0, false // a device that joins later is not part of a count or a ramp-up; its join event connects it
 	}
 	name := e.Channel
 	if name == "" || !hit {

@@ -17,7 +17,7 @@ const (
 	landing = 300 * time.Millisecond
 )
 
-// What a shard can say of its devices, beside that it still has time.
+// What a shard can report of its devices when the shards are polled. feed.GoesOn adds that the step has time left.
 const (
 	done feed.Ballot = feed.GoesOn << (1 + iota)
 	tripAnswered

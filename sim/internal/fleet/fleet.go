@@ -33,7 +33,7 @@ type Config struct {
 	Signer     presence.Signer
 	Secret     presence.Secret
 	Placement  placement.Placement
-	// Transport makes the connection of one device. stalls marks a probe, whose receive buffer should stay small.
+	// Transport makes the connection of one device. stalls marks a probe's subject, whose receive buffer should stay small.
 	Transport func(peer device.Peer, workspace int, stalls bool) chaos.Transport
 	// Rows, if there is a database, fetches a digest of a workspace's rows.
 	Rows func(workspace int, done func(digest string))
@@ -71,6 +71,7 @@ type Fleet struct {
 func New(ctx context.Context, cfg Config) (*Fleet, error) {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces), shards: map[int][]*workspace{}}
 	f.tally.Acked, f.tally.Windows = cfg.Acked, cfg.Plan.Windows()
+	f.tally.Band = (int(cfg.Plan.Scenario.Population.Devices) + tally.Bands - 1) / tally.Bands
 	f.excuses = excuse.Run{
 		Tally: f.tally, PresenceOff: cfg.PresenceOff || !bool(cfg.Plan.Scenario.Relay.Presence),
 		WayBack: cfg.Plan.Scenario.Levels().Return.D(),
@@ -81,7 +82,7 @@ func New(ctx context.Context, cfg Config) (*Fleet, error) {
 		}
 		f.workspaces = append(f.workspaces, f.build(w))
 	}
-	// Every worker is given the remarks, and one passes them on.
+	// Every fleet is given the remarks. Only the one that holds the first device records them, so that they are counted once.
 	if placed := cfg.Placement; len(placed.Remarks) > 0 && cfg.Workspaces[0].Index == slices.Min(slices.Collect(maps.Keys(placed.Slots))) && cfg.Workspaces[0].Holds(0) {
 		for _, remark := range placed.Remarks {
 			f.tally.Odd(remark)
@@ -102,7 +103,7 @@ func (f *Fleet) Begin(start time.Duration) {
 	}
 }
 
-// Delayed takes an engine's proof that it was itself paused, or behind, for that stretch of the clock.
+// Delayed records that the engine was itself paused, or behind, for that stretch of the clock, so that the relay is not blamed.
 // The engine must say so before it hands over anything that happened meanwhile.
 func (f *Fleet) Delayed(from, to time.Duration) {
 	f.excuses.Delayed(from, to)
@@ -115,6 +116,7 @@ func (f *Fleet) Delayed(from, to time.Duration) {
 
 // Halt stops the load for good. What is in flight has a moment to land, and then the records close.
 func (f *Fleet) Halt() {
+	f.tally.Halt()
 	for _, w := range f.workspaces {
 		w.Halted = true
 	}

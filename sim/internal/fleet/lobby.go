@@ -9,7 +9,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// This file holds back a frame that has come through the relay more quickly than the fact of its sending came through the feed.
+// A frame can come through the relay before the feed has told this shard that it was sent. This file holds it back until then.
 
 const (
 	// margin is how far past a frame's arrival the feed must be to show that no fact is coming for it.
@@ -25,7 +25,7 @@ type lobby struct {
 	bytes   int
 }
 
-// door lies between a device and its link. Whatever comes behind a frame that waits must wait too.
+// door sits between a device and its link. Once one frame waits there, all that follows it waits too, to keep their order.
 type door struct {
 	device.Link
 	device *device.Device
@@ -95,7 +95,7 @@ func (d *door) pop() arrival {
 	return a
 }
 
-// early reports whether a frame may need a fact that has not been taken. A downgrade notice may be for any envelope.
+// early reports whether a frame may have arrived before the fact that explains it. A downgrade notice always may, since it names no envelope.
 func (l *lobby) early(frame []byte) bool {
 	if sealed, told := l.Told(frame); sealed {
 		return !told

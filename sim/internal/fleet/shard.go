@@ -13,7 +13,7 @@ const (
 	pulseEvery = 50 * time.Millisecond
 	// A feed that is staleAfter behind counts as the generator's own delay. Nothing is judged lost or late within that time.
 	staleAfter = excuse.Delay * 3 / 4
-	// lostAfter is how many pulses in a row may find it so before the load is stopped.
+	// lostAfter is how many pulses in a row may find the feed stale before the load is stopped.
 	lostAfter = 200
 )
 
@@ -51,7 +51,7 @@ func (w *workspace) startFeed() {
 	w.pulse(0)
 }
 
-// pulse keeps the other shards' watermarks moving, and watches theirs. stale counts the pulses in a row that found them behind.
+// pulse tells the other shards how far this one has come, and checks that they keep up. stale counts the pulses in a row that found them behind.
 func (w *workspace) pulse(stale int) {
 	if w.closed {
 		return

@@ -5,7 +5,7 @@ import "wealdsim/results"
 // maxHeld is the memory that unacknowledged frames may take in one fleet.
 const maxHeld = 1 << 30
 
-// survey reads the levels of the moment.
+// survey reads the present value of each gauge, and stops the load if unanswered frames have passed maxHeld.
 func (f *Fleet) survey() results.Sample {
 	s := results.Sample{Gauges: map[results.Gauge]float64{results.Outbox: 0}, Seen: map[int]float64{}}
 	var online, behind, held int

@@ -83,7 +83,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 }
 
 // foreignGroup is a group of some other workspace. If the run has no other, it is a group that does not exist.
-// So it is if the whole run is in one of the relay's workspaces, since its groups then have other ids than these.
+// Nor does it exist if the whole run shares one of the relay's workspaces, since the groups then have other ids.
 func (w *workspace) foreignGroup() wire.ID {
 	// One of this fleet's own is sure to be on the relay, which another shard's is not.
 	for _, other := range w.fleet.Workspaces {

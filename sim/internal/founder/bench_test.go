@@ -20,11 +20,11 @@ var theInvite = Invite{token: [16]byte{0xab, 1, 15: 0xcd}, code: "7K2M-Q0ZD-41XH
 
 // bench is a hub that waits to be founded, reached without sockets.
 type bench struct {
-	t     *testing.T
-	path  string
-	key   Key
-	gate  *relay.Gate
-	store *store.Memory
+	t         *testing.T
+	path      string
+	key       Key
+	admission *relay.Admission
+	store     *store.Memory
 
 	mu    sync.Mutex
 	hub   *relay.Hub
@@ -36,14 +36,14 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	b := &bench{t: t, path: filepath.Join(t.TempDir(), "key"), store: store.NewMemory(), pushed: map[wire.ID]int{}}
-	b.gate = &relay.Gate{Token: theInvite.token, Code: theInvite.code, Salt: wire.ID{7}}
+	b.admission = &relay.Admission{Token: theInvite.token, Code: theInvite.code, Salt: wire.ID{7}}
 	b.start()
 	return b
 }
 
 func (b *bench) start() {
 	b.hub = kinds.Hub(relay.Config{
-		Profile: relay.Reference{}, Store: b.store, Signer: presence.Ed25519{}, Gate: b.gate,
+		Profile: relay.Reference{}, Store: b.store, Signer: presence.Ed25519{}, Admission: b.admission,
 		Challenge: func() []byte { return []byte("challenge") },
 	})
 }

@@ -26,7 +26,7 @@ func Publish(ctx context.Context, dial Dial, keys *presence.Keyring, outside []i
 	return s.publish(ctx, access.Set(keys, outside, state, s.now))
 }
 
-// Replace has the run's devices be those from now on. The other runs' stay as they are.
+// Replace makes those the run's only devices in the access set. The devices of other runs stay as they are.
 func (s *Stay) Replace(ctx context.Context, devices []wire.ID) error {
 	return s.amend(ctx, func(l *ledger) error {
 		i := slices.IndexFunc(l.page.Tenants, func(t tenant) bool { return t.ID == s.id })

@@ -30,7 +30,7 @@ func TestAFoundingThatIsCutOffAtAnyStepResumes(t *testing.T) {
 		b.cutAt = 0
 		check(t, b.found(theInvite))
 		key, _ := ReadKey(b.path)
-		if key.seed != first.seed || !key.founded || b.gate.Set.Digest() != key.firstSet(b.gate.Salt).Digest() {
+		if key.seed != first.seed || !key.founded || b.admission.Set.Digest() != key.firstSet(b.admission.Salt).Digest() {
 			t.Errorf("after a cut at step %d, the workspace is not founded with the first key", step+1)
 		}
 	}
@@ -89,7 +89,7 @@ func TestARefusedInvite(t *testing.T) {
 
 func TestARelayThatCannotBeFounded(t *testing.T) {
 	b := newBench(t)
-	b.gate = nil
+	b.admission = nil
 	b.start()
 	if err := b.found(theInvite); !errors.Is(err, errOpenToAll) {
 		t.Errorf("an open hub gives %v", err)
@@ -100,8 +100,8 @@ func TestARelayThatCannotBeFounded(t *testing.T) {
 	f, err := Prepare(b.path, []Invite{theInvite})
 	check(t, err)
 	err = f.Run(t.Context(), func(ctx context.Context) (Conn, error) {
-		if b.gate.Set != nil {
-			b.gate = &relay.Gate{Set: b.gate.Set}
+		if b.admission.Set != nil {
+			b.admission = &relay.Admission{Set: b.admission.Set}
 			b.start()
 		}
 		return b.dial(ctx)

@@ -120,7 +120,7 @@ func TestAHistoryIsWholeOnARelayWithSmallerBudgets(t *testing.T) {
 	} {
 		b := founded(t)
 		b.hub = kinds.Hub(relay.Config{
-			Profile: relay.Reference{}, Store: b.store, Signer: presence.Ed25519{}, Gate: b.gate, SendFrames: c.frames, SendBytes: c.bytes,
+			Profile: relay.Reference{}, Store: b.store, Signer: presence.Ed25519{}, Admission: b.admission, SendFrames: c.frames, SendBytes: c.bytes,
 			Challenge: func() []byte { return []byte("challenge") },
 		})
 		b.ahead = -time.Duration(time.Now().Second()) * time.Second // so that the budgets' minute does not end meanwhile

@@ -45,7 +45,7 @@ func readPage(stored []byte) (p page, ok bool) {
 	return page{Digest: first.Digest, Tenants: first.Tenants, Heads: first.Heads}, err == nil
 }
 
-// ledger is the workspace as one connection found it.
+// ledger is a connection as the founder, with the access state and the page that it read. It has nothing to do with package ledger.
 type ledger struct {
 	*session
 	key   Key

@@ -26,8 +26,8 @@ const (
 // Pool is the secret from which the ids of the pool's groups are derived.
 func (k Key) Pool() presence.Secret { return presence.Secret(k.derive("pool")) }
 
-// pickGroups chooses n groups that have neither a tenant nor a history, makes those that are new, and reads their heads. It takes those of the runs
-// that are being dropped last, since the relay may still be storing what they sent.
+// pickGroups chooses n groups that no run is using and that hold no history, makes those that are new, and reads their heads.
+// The groups of the dropped runs are its last choice, since the relay may still be storing what those sent.
 func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []tenant) ([]placement.Slot, error) {
 	taken, unsettled := groupsOf(l.page.Tenants), groupsOf(dropped)
 	for _, h := range l.page.Histories {
@@ -54,7 +54,7 @@ func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []ten
 			free = append(free, g)
 		}
 	}
-	// The ledger's heads are from before each group's last use, so the choice is made again until all that it holds have been read.
+	// The ledger's heads date from before each group's last use. So the choice is repeated until every chosen group's head is freshly read.
 	read, made := map[int]bool{}, len(l.page.Heads)
 	for {
 		slices.SortFunc(free, func(a, b int) int { return cmp.Or(cmp.Compare(wear(a), wear(b)), cmp.Compare(a, b)) })

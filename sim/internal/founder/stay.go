@@ -40,7 +40,7 @@ type Stay struct {
 	Dial Dial
 
 	id [16]byte
-	// asked says that a set with the run's devices has been sent, and in that the relay accepted it.
+	// asked says that a set with the run's devices has been sent, and the field in says that the relay accepted it.
 	asked, in bool
 	// aged are those of its groups that hold a past.
 	aged []*agedGroup
@@ -51,7 +51,7 @@ type Party struct {
 	// Devices are public keys.
 	Devices []wire.ID
 	Groups  int
-	// Longest is how long it can take. A run on another machine takes it for killed after that.
+	// Longest is how long the run can take. After that, a run on another machine assumes that it was killed.
 	Longest time.Duration
 	// Pasts are what its groups are to hold beforehand, in their order. If any is not empty, Writing is told
 	// what the relay lacks of them: before any of that is sent, and again as it shrinks.
@@ -102,7 +102,7 @@ func (s *Stay) tenant(l *ledger, devices []wire.ID, longest time.Duration) tenan
 	}
 }
 
-// Leave takes the run's devices out. Call it even if Enter failed, since the relay may have accepted a set without being heard to.
+// Leave takes the run's devices out. Call it even if Enter failed, since the relay may have accepted a set and its answer been lost.
 func (s *Stay) Leave(ctx context.Context) error {
 	defer staying.Delete(s.id)
 	if !s.asked {

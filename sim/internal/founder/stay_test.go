@@ -43,7 +43,7 @@ func (b *bench) enter(devices, groups int) visit {
 
 func (b *bench) wantDevices(n int) {
 	b.t.Helper()
-	if got := len(b.gate.Set.Entries) - 2; got != n {
+	if got := len(b.admission.Set.Entries) - 2; got != n {
 		b.t.Fatalf("the access set has %d devices, and should have %d", got, n)
 	}
 }
@@ -83,8 +83,8 @@ func TestAHundredRunsReuseTheirGroupsAndFetchNothingOld(t *testing.T) {
 		b.wantDevices(0)
 	}
 	delete(b.pushed, b.key.ledgerGroup())
-	if len(b.gate.Groups) > 200 || reused < 1000 || len(b.pushed) > 0 {
-		t.Errorf("%d groups were made, %d reused, and %d fetched from", len(b.gate.Groups), reused, len(b.pushed))
+	if len(b.admission.Groups) > 200 || reused < 1000 || len(b.pushed) > 0 {
+		t.Errorf("%d groups were made, %d reused, and %d fetched from", len(b.admission.Groups), reused, len(b.pushed))
 	}
 }
 
@@ -198,7 +198,7 @@ func TestASetThatSomebodyElsePublishedIsLeftAlone(t *testing.T) {
 	theirs := b.key.accessSet(l.state, []wire.ID{{42}}, 1)
 	check(t, l.publish(t.Context(), theirs))
 	_, err = b.tryEnter(3, 1)
-	if !errors.Is(err, errForeignSet) || !errors.Is(during.Leave(t.Context()), errForeignSet) || b.gate.Set.Digest() != theirs.Digest() {
+	if !errors.Is(err, errForeignSet) || !errors.Is(during.Leave(t.Context()), errForeignSet) || b.admission.Set.Digest() != theirs.Digest() {
 		t.Errorf("the set was replaced, or no run said why not (%v)", err)
 	}
 }

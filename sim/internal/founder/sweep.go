@@ -10,7 +10,7 @@ type Swept struct {
 	Groups, Aged int
 }
 
-// Sweep takes the devices of runs that have ended without leaving out of the access set. Nothing else can be taken off a relay.
+// Sweep removes from the access set the devices of runs that ended without removing their own. Nothing else can be taken off a relay.
 func Sweep(ctx context.Context, key Key, dial Dial) (swept Swept, err error) {
 	s := Stay{Key: key, Dial: dial}
 	err = s.amend(ctx, func(l *ledger) error {

@@ -27,7 +27,7 @@ type tenant struct {
 // staying holds the ids of this process's own runs, from when they ask to be let in until they have tried to leave.
 var staying sync.Map
 
-// machine names the place in which process ids mean the same, without telling the relay what it is.
+// machine returns an id that is the same for processes which share their process ids. It is hashed, so that the relay learns nothing of the host.
 func (k Key) machine() wire.ID {
 	// The last two tell containers, and boots, of one Linux host apart.
 	host, _ := os.Hostname()

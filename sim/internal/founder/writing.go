@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// Scribes are the devices that write a history, so that the run's own begin with their budgets unspent. They take turns, in each of
-	// which one spends a minute's budgets. So many can offer more than a relay stores for one workspace.
+	// scribes is how many extra devices write a history, so that the run's own begin with their budgets unspent. They take turns,
+	// and each spends a minute's budgets in its turn. This many can send faster than a relay stores for one workspace.
 	scribes = 16
 	// inFlight is how many envelopes are sent before their answers are read.
 	inFlight = 64
@@ -52,7 +52,7 @@ type writing struct {
 	dial    Dial
 	groups  []*agedGroup
 	scribes [scribes]scribe
-	// filler is what the ciphertexts are derived from that need only be unlike all others, and filled counts those.
+	// filler seeds the ciphertexts that only have to be unique, and filled counts how many have been made.
 	filler wire.ID
 	filled uint64
 	// stored is called when the relay has acknowledged more.
@@ -131,8 +131,8 @@ func (w *writing) surveyBatch(ctx context.Context, batch []*agedGroup, ids []wir
 	return nil
 }
 
-// recognise finds seeded envelopes that were stored and never noted, because their writer was cut off. Those are sent only
-// while all before them are in place, inFlight at a time. So if twice as many are in place at the end, all are.
+// recognise finds seeded envelopes that the relay stored but the ledger never noted, because their writer was cut off. They are sent
+// inFlight at a time, and only while all earlier ones are right. So if the last 2*inFlight are right, all are.
 func (g *agedGroup) recognise(ctx context.Context, s *session) error {
 	lower := g.head + 1 - min(g.head, 2*inFlight)
 	end := envelopes.NewSeeded(g.id, g.want.Mix).Items(lower, g.head+1)
@@ -147,7 +147,7 @@ func (g *agedGroup) recognise(ctx context.Context, s *session) error {
 	return err
 }
 
-// write has the scribes take turns until nothing is missing. It tells what is, before it sends anything and then as that shrinks.
+// write has the scribes take turns until nothing is missing. It calls tell with what is missing, at the start and whenever that shrinks.
 func (w *writing) write(ctx context.Context, tell func(Missing)) error {
 	storedAt := time.Now()
 	w.stored = func() {
@@ -177,7 +177,7 @@ func (w *writing) write(ctx context.Context, tell func(Missing)) error {
 	return nil
 }
 
-// passing reports whether a later turn may not meet that error. A relay may have been given smaller budgets than the default.
+// passing reports whether an error may be gone by a later turn. That includes a spent budget, since a relay's may be smaller than the default.
 func passing(err error) bool {
 	_, refused := errors.AsType[refusal](err)
 	return !errors.Is(err, device.ErrNotARelay) && (!refused || refusedAs(err, wire.RateLimited) || refusedAs(err, wire.Backpressure))
@@ -209,7 +209,7 @@ func (w *writing) takeTurn(ctx context.Context, key *presence.Key, lastFailed bo
 	return nil
 }
 
-// sendCommits may send one that the relay has already, which keeps its first seq.
+// sendCommits sends a group's missing commits, within the budget. Sending one again is harmless, since the relay keeps its first seq.
 func (w *writing) sendCommits(ctx context.Context, s *session, g *agedGroup, left *budget) error {
 	for ; g.SentCommits < g.Commits && left.commits > 0; left.commits-- {
 		echo, err := ask[wire.Handshake](ctx, s, wire.Handshake{Group: g.id, Message: commits.Old(g.id, g.SentCommits, g.want.CommitSize)})

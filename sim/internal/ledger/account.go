@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -52,9 +53,12 @@ type Account struct {
 	ledger  *Ledger
 	balance *results.Balance
 	latency *tally.Latency
-	// open are the entries on which something may be owed, oldest first. resting are sheddable ones that may only still arrive.
+	// awaited says that Measure is one of the main latencies, for which each reader's waits are recorded too.
+	awaited bool
+	// open are the entries on which something may be owed, oldest first. resting are sheddable ones that are owed to nobody, but may still arrive.
 	open, resting []*Entry
-	// These are kept for sheddable frames, by device: when the newest that it has had was sent, and the newest of its own that anyone has had.
+	// These hold times of sending, by device, for sheddable frames: newestHad of the newest that it has received,
+	// and newestHeard of the newest of its own that anyone has received.
 	newestHad, newestHeard []time.Duration
 }
 
@@ -121,6 +125,7 @@ func (l *Ledger) Account(t Terms) *Account {
 	a := &Account{Terms: t, ledger: l, balance: l.tally.Balance(t.Debt)}
 	if t.Measure != "" {
 		a.latency = l.tally.Latency(t.Measure)
+		a.awaited = slices.ContainsFunc(results.MainLatencies(), func(s results.LatencySpec) bool { return s.Measure == t.Measure })
 	}
 	if t.Life == Sheddable {
 		a.newestHad, a.newestHeard = make([]time.Duration, len(l.readers)), make([]time.Duration, len(l.readers))
@@ -217,6 +222,7 @@ func (a *Account) time(e *Entry, reader int, level time.Duration) Outcome {
 	l := a.ledger
 	took := l.clock.Now - e.Due
 	p := a.record(e, reader, took)
+	a.noteWait(e, reader)
 	timed := !l.Probing
 	if timed && took > level {
 		if by := l.clock.Now - l.Excuses.Deadline(e.Sender, reader, e.Due, cmp.Or(e.Allowed, level)); by > 0 {
@@ -239,6 +245,13 @@ func (a *Account) record(e *Entry, reader int, took time.Duration) tally.Phase {
 		a.latency.Record(p, took)
 	}
 	return p
+}
+
+// noteWait counts only the time for which the reader has been connected, and no frame that a fault on another device held up.
+func (a *Account) noteWait(e *Entry, reader int) {
+	if l := a.ledger; a.awaited && !l.Probing && !e.afar && (e.Sender == reader || l.Excuses.Healthy(e.Sender, e.Due)) {
+		l.tally.Waited(l.Layout.First+reader, l.clock.Now-max(e.Due, min(l.readers[reader].connectedAt, l.clock.Now)))
+	}
 }
 
 // deadline is the moment by which a frame must have come, whatever the share of those that were in time.
@@ -276,6 +289,7 @@ func (a *Account) end(m Missed) {
 	m.spare.Add(m.Reader)
 	if m.Excuse == "" {
 		a.balance.Broken++
+		a.noteWait(m.Entry, m.Reader)
 	} else {
 		a.balance.Released++
 		a.ledger.tally.Excuse(m.Excuse)

@@ -12,7 +12,7 @@ import (
 
 // This file knows who is listening in each group, and so to whom a frame is owed that is not stored.
 
-// disorder is how far the dates of frames may run against the order in which they are read.
+// disorder is how much older one frame's time of arrival may be than that of a frame which was read before it.
 const disorder = time.Second
 
 // tuning is a subscription that took effect at that time.
@@ -61,7 +61,7 @@ func (l *Ledger) Colleagues(g, device int) members.Set {
 }
 
 // Audience says to whom a frame is owed that has been sent to a group, if it needs that protocol version, and who else may get it.
-// It is owed to a member that the relay has put out. It is not to one that is away by the run's doing, whose return is timed instead.
+// A member that the relay has disconnected is still owed it. One that the run itself keeps away is not, and its return is timed instead.
 func (l *Ledger) Audience(e *Entry, version uint16) (owed, spare members.Set) {
 	g := e.Group
 	owed = l.Colleagues(g, e.Sender)

@@ -9,7 +9,7 @@ import (
 
 // This file holds the debts that belong to no kind of traffic: the answers to a device's requests, and letting it back in.
 
-// occasion is a debt to one device that no frame of its own stands for.
+// occasion is a debt to one device that no kind of traffic has a frame for, such as the answer to a SUB.
 type occasion struct {
 	Entry
 	name, began string

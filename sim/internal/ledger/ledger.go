@@ -70,7 +70,7 @@ type reader struct {
 	queue       queue
 }
 
-// New starts to read a workspace's stream. The excuses must have asked before it.
+// New starts to read a workspace's stream. cfg.Excuses must be reading it already, so that it sees each observation before the ledger does.
 func New(cfg Config) *Ledger {
 	t := cfg.Excuses.Tally
 	l := &Ledger{Config: cfg, Bystander: -1, clock: t.Clock, tally: t, readers: make([]reader, cfg.Groups.Devices())}
@@ -83,7 +83,7 @@ func New(cfg Config) *Ledger {
 	observe.On(l.Stream, l.faultBegan)
 	observe.On(l.Stream, func(observe.Tick) { l.sweep() })
 	// These come last, so that a kind can first say what it knows of the frames that are missing.
-	audited := false // and so has made requests since the relay was last flushed
+	audited := false // the audit makes requests of its own, so an earlier flush proves nothing after it
 	observe.Last(l.Stream, func(o observe.Auditing) {
 		l.settleAll(o.Flushed)
 		audited = true

@@ -55,7 +55,7 @@ func (a *Account) overtaken(e *Entry, reader int, by time.Duration) bool {
 	return e.reachedAt+by < a.newestHad[reader]
 }
 
-// superseded reports whether someone has had a frame that the same device sent at least that much later, so that the relay has had this one.
+// superseded reports whether a frame that the same device sent at least that much later has reached anyone. If so, the relay has received this one too.
 func (a *Account) superseded(e *Entry, by time.Duration) bool {
 	return a.Life == Sheddable && e.SentAt+by < a.newestHeard[e.Sender]
 }
@@ -65,7 +65,7 @@ func (a *Account) refused(e *Entry) bool {
 	return a.Life == Sheddable && !e.reached && e.Refusal.Class != ""
 }
 
-// cause says what would release a frame that was lost by that time. It counts nothing.
+// cause returns the excuse that would release a frame which was lost by that time, or excuse.None. It changes nothing.
 func (a *Account) cause(e *Entry, reader int, by time.Duration) results.Excuse {
 	l := a.ledger
 	switch {
@@ -87,7 +87,7 @@ func (a *Account) cause(e *Entry, reader int, by time.Duration) results.Excuse {
 	return excuse.None
 }
 
-// miss ends a debt. It is released if anything that happened by that time does so, and otherwise by the last excuse, if there is one.
+// miss ends a debt whose frame has not come. It is released if cause finds an excuse by that time, or else if last is one. Otherwise it is broken.
 func (a *Account) miss(e *Entry, reader int, why Cause, by time.Duration, last results.Excuse) {
 	if !e.reached && a.Unheard != nil && (why == Lost || why == Slow) {
 		a.Unheard(e)
@@ -175,7 +175,7 @@ func (l *Ledger) sweep() {
 	}
 }
 
-// rests ends what it can of a sheddable entry's debts, and puts the entry to rest if none is left.
+// rests ends the debts of a sheddable entry that are now known to be lost. If none is left, it moves the entry to resting and returns true.
 func (a *Account) rests(e *Entry) bool {
 	now := a.ledger.clock.Now
 	age := now - e.SentAt

@@ -1,20 +1,17 @@
 package live
 
 import (
-	"fmt"
 	"sync"
 
-	"wealdsim/internal/words"
-	"wealdsim/results"
+	"wealdsim/internal/display"
 )
 
-// Board follows one run after another. Any goroutine may call its methods.
+// Board follows a command through one run after another. Any goroutine may call its methods.
 type Board struct {
 	mu      sync.Mutex
 	current *Run
 	stage   string
-	// earlier has a line for each run that has ended.
-	earlier []string
+	soFar   *display.Answer
 }
 
 // Show makes a run the current one.
@@ -36,27 +33,23 @@ func (b *Board) Stage(stage string) Health {
 	return r.Health()
 }
 
-// Ended keeps a run's verdict in view while later runs are shown.
-func (b *Board) Ended(s results.Summary) {
-	line := fmt.Sprintf("%s, %s devices: %s.", s.Scenario, words.Count(s.Devices), s.Verdict)
-	if s.Diagnosis != nil {
-		line += " " + s.Diagnosis.What
-	}
+// SoFar shows what the runs that have ended amount to. If that is Unjudged, as in a search, a run that fails does not make the command fail.
+func (b *Board) SoFar(a display.Answer) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.earlier = append(b.earlier, line)
+	b.soFar = &a
 }
 
 // state is what the page asks for.
 type state struct {
-	Stage   string   `json:"stage"`
-	Run     *view    `json:"run"`
-	Earlier []string `json:"earlier"`
+	Stage string          `json:"stage"`
+	Run   *view           `json:"run"`
+	SoFar *display.Answer `json:"so_far"`
 }
 
 func (b *Board) state() state {
 	b.mu.Lock()
-	s, r := state{Stage: b.stage, Earlier: b.earlier}, b.current
+	s, r := state{Stage: b.stage, SoFar: b.soFar}, b.current
 	b.mu.Unlock()
 	if r != nil {
 		s.Run = r.view()

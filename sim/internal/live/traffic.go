@@ -16,6 +16,8 @@ type trafficLines struct {
 	Latencies []line `json:"latencies"`
 	Passing   []line `json:"passing"`
 	Stored    []line `json:"stored"`
+	// Inferred are the columns whose values are not known at once.
+	Inferred []results.Counter `json:"inferred"`
 
 	measures []results.Measure
 	counters []results.Counter
@@ -33,6 +35,9 @@ var traffic = func() (t trafficLines) {
 			chart = &t.Stored
 		}
 		for _, c := range k.Counters {
+			if c.Inferred {
+				t.Inferred = append(t.Inferred, c.Counter)
+			}
 			if c.Live.Label != "" {
 				*chart, t.counters = append(*chart, line{string(c.Counter), c.Live.Label, string(c.Live.Ink)}), append(t.counters, c.Counter)
 			}

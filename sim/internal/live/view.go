@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"wealdsim/results"
 )
@@ -21,17 +22,20 @@ var (
 
 // view is what the page is sent of a run.
 type view struct {
-	Scenario  string             `json:"scenario"`
-	Target    string             `json:"target"`
-	Devices   int                `json:"devices"`
-	Duration  float64            `json:"duration"`
-	Begun     bool               `json:"begun"`
-	Verdict   results.Verdict    `json:"verdict"`
-	Diagnosis *results.Diagnosis `json:"diagnosis"`
-	Events    []results.Event    `json:"events"`
-	Checks    []results.Check    `json:"checks"`
-	Health    Health             `json:"health"`
+	Scenario string `json:"scenario"`
+	// Started tells one run of a command from the next.
+	Started    time.Time           `json:"started"`
+	Target     string              `json:"target"`
+	Devices    int                 `json:"devices"`
+	Duration   float64             `json:"duration"`
+	Begun      bool                `json:"begun"`
+	Verdict    results.Verdict     `json:"verdict"`
+	Events     []results.Event     `json:"events"`
+	Checks     []results.Check     `json:"checks"`
+	Thresholds []results.Threshold `json:"thresholds"`
+	Health     Health              `json:"health"`
 	// Seconds are the times of the values in each of the Columns: p99 in milliseconds, counters per second, and gauges.
+	// A value is null if it was not measured, or is not known yet.
 	Seconds []int                 `json:"seconds"`
 	Columns map[string][]*float64 `json:"columns"`
 }
@@ -42,8 +46,9 @@ func (r *Run) view() *view {
 	defer r.mu.Unlock()
 	s := r.summary
 	v := &view{
-		Scenario: s.Scenario, Target: s.Target, Devices: s.Devices, Duration: s.Duration, Begun: r.offset != nil, Verdict: s.Verdict,
-		Diagnosis: s.Diagnosis, Events: s.Events, Checks: slices.Clone(s.Checks), Health: health, Columns: map[string][]*float64{},
+		Scenario: s.Scenario, Started: s.Started, Target: s.Target, Devices: s.Devices, Duration: s.Duration, Begun: r.offset != nil, Verdict: s.Verdict,
+		Events: s.Events, Checks: slices.Clone(s.Checks), Thresholds: s.Thresholds,
+		Health: health, Columns: map[string][]*float64{},
 	}
 	for i, c := range v.Checks {
 		if w, broken := r.broken[c.Name]; broken && s.Verdict == "" {
@@ -65,7 +70,7 @@ func (r *Run) view() *view {
 			add(string(m), float64(max(p.Latency[m].Percentile(99).Microseconds(), 1))/1000, len(p.Latency[m]) > 0)
 		}
 		for _, c := range counters {
-			add(string(c), float64(p.Counts[c])/float64(r.series.Step), true)
+			add(string(c), float64(p.Counts[c])/float64(r.series.Step), p.Counts[c] > 0 || s.Verdict != "" || !c.Spec().Inferred)
 		}
 		for _, g := range gauges {
 			value, read := p.Gauges[g]

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// LockedShare of the relay's CPU for a delivery is spent under its one lock. docs/capacity.md says how that was measured.
+	// LockedShare of the relay's CPU for a delivery is spent under its one lock. docs/reference/model.md says how that was measured.
 	LockedShare = 0.052
 	// DefaultPool is the relay's own.
 	DefaultPool = 8

@@ -23,8 +23,8 @@ type FaultEnded struct {
 // Arriving says that a device tries to connect for the first time, during the load.
 type Arriving struct{ Device int }
 
-// OverBudget says that a device, by its own count, has sent more than a relay must allow, and has been told to wait.
-// That holds up what it sent from then on, until then.
+// OverBudget says that a device, by its own count, has sent more than a relay must allow, and has been
+// told to wait. Frames that were due from From on may be held up until Until.
 type OverBudget struct {
 	Device      int
 	From, Until time.Duration

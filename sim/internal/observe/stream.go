@@ -46,7 +46,7 @@ func On[T any](s *Stream, read func(T)) {
 	t.readers = slices.Insert(t.readers, len(t.readers)-t.last, read)
 }
 
-// Last is On for a reader that forgets something which the other readers of that observation may still look at.
+// Last is like On, but the reader is called after the others. Use it for a reader that discards state which the others still need.
 func Last[T any](s *Stream, read func(T)) {
 	t := TopicOf[T](s)
 	t.readers, t.last = append(t.readers, read), t.last+1

@@ -36,7 +36,7 @@ func (w Workspace) Stays(device int) bool {
 	return device < w.Founding()-w.leavers
 }
 
-// Changes lists a workspace's, in the order of the scenario's events.
+// Changes lists a workspace's joins and leaves, in the order of the scenario's events. Only the first workspace has any.
 func (p *Plan) Changes(w Workspace) []Change {
 	if w.Index > 0 {
 		return nil

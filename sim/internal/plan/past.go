@@ -25,7 +25,7 @@ const (
 	mostCommitBytes = 1 << 30 // in all groups, since a hub holds them in memory
 )
 
-// mixParts is the whole of which Mix.Attesting is a part.
+// mixParts is the denominator of Mix.Attesting.
 const mixParts = 1 << 20
 
 // Mix says what the old envelope with any seq is like, and each old commit. It does not change as a group grows older.
@@ -147,7 +147,7 @@ func kept(s scenarios.Scenario, age time.Duration) time.Duration {
 	return min(age, cmp.Or(s.Retention.D(), age))
 }
 
-// holdings is what that pace has left after that time, on top of population.history and commits.history.
+// holdings is what a relay holds after that long at this pace, including population.history and commits.history.
 func (at pace) holdings(s scenarios.Scenario, age time.Duration) Holdings {
 	online := kept(s, age).Seconds() * OnlineShare
 	h := Holdings{
@@ -167,8 +167,8 @@ func (at pace) holdings(s scenarios.Scenario, age time.Duration) Holdings {
 	return h
 }
 
-// Growth returns what says how much the population has left on a relay at any age, whatever the scenario's own is.
-// That takes no time and has no limit, and the plan may be one from Population.
+// Growth returns a function that gives what the population has left on a relay at any age, whatever the scenario's own age is.
+// The function is cheap and applies no limit, and the plan may be one from Population.
 func (p *Plan) Growth() func(age time.Duration) Holdings {
 	p = p.asStated()
 	var all pace

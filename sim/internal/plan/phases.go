@@ -104,7 +104,7 @@ func (p *Plan) Timeline() []results.Event {
 	return timeline
 }
 
-// Windows are those of the events that have a name.
+// Windows returns, for each named event, the stretch of the load that its line in the report covers.
 func (p *Plan) Windows() (windows []tally.Window) {
 	for n, e := range p.Scenario.Events {
 		if e.Name != "" {

@@ -45,7 +45,7 @@ func (w Workspace) Name() string {
 	return fmt.Sprintf("w%d", w.Index)
 }
 
-// Standing is how many of its devices, from the first, are connected before the load and stay so. A probe's script starts the others.
+// Standing is how many of its devices, from the first, are not a probe's spares. Only the probe's script connects those.
 func (w Workspace) Standing() int {
 	if w.Probe != nil {
 		return w.Size - w.Probe.Spares

@@ -26,12 +26,12 @@ const (
 	// BudgetWindow is how long a spent beat budget takes to return.
 	BudgetWindow = time.Minute
 
-	// MediaAFlooder is how many frames of the largest size stay well within a connection's bytes for a minute.
+	// MediaAFlooder is how many media frames one flooder may send. At the largest size, they stay well within a connection's bytes for a minute.
 	MediaAFlooder = 600
 
 	floodEnvelope = 16 << 10
 	beatsAFlooder = wire.PublishedBeatBudget - 5
-	// A relay stores one connection's envelopes one at a time. Few for each keeps the flood from queueing behind itself.
+	// A relay stores one connection's envelopes one at a time, so each flooder sends only a few, or the flood would queue behind itself.
 	writesAFlooder = 128
 	shortestStall  = 2 * time.Second
 	removalFlood   = 4 * time.Second

@@ -55,7 +55,7 @@ func (s Secret) Keyring(signer Signer, workspace, members, groups int) *Keyring 
 	return k
 }
 
-// UseGroups gives the groups other ids, one for each. What seals them stays the run's own.
+// UseGroups replaces the ids of the groups, one for each. The keys that seal their frames stay the same.
 func (k *Keyring) UseGroups(ids []wire.ID) {
 	k.Groups = ids
 	if len(ids) > fewGroups {

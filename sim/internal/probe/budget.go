@@ -10,13 +10,13 @@ import (
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
-// envelopeBatch is few enough that the bystander keeps up.
+// envelopeBatch is how many envelopes are sent between round trips. It is small enough that the bystander keeps up.
 const envelopeBatch = 100
 
 // SpentBudget is what happened when the subject sent envelopes after its beats had been refused for budget.
 type SpentBudget struct {
-	*Trial
-	// BeatRefusals is how many of the trial's refusals had come before the first envelope was sent.
+	*Episode
+	// BeatRefusals is how many of the episode's refusals had come before the first envelope was sent.
 	BeatRefusals int
 	Envelopes    []*envelopes.Envelope
 	// Bytes is an upper bound on the size of one of them.
@@ -32,18 +32,20 @@ func (p *Probe) spendBudget() {
 		// The envelope allowance is per minute of the relay's clock, and a test that straddles two would prove less.
 		p.Until(func() bool { return p.Clock.Wall().Second() >= 1 && p.Clock.Wall().Second() < 20 })
 	}
-	p.startTrial()
+	p.startEpisode()
 	p.exhaustBeats()
 	p.roundTrip(p.subject)
 
 	var began time.Time
 	var r *device.RoundTrip
-	p.Do(func() { outcome.Trial, outcome.BeatRefusals, began = p.trial, len(p.trial.Refusals), p.Clock.Wall() })
+	p.Do(func() {
+		outcome.Episode, outcome.BeatRefusals, began = p.episode, len(p.episode.Refusals), p.Clock.Wall()
+	})
 	p.Within(time.Minute, func() bool {
 		if r != nil && !r.Over() {
 			return false
 		}
-		if len(outcome.Envelopes) == count || len(p.trial.Refusals) > outcome.BeatRefusals || p.trial.over {
+		if len(outcome.Envelopes) == count || len(p.episode.Refusals) > outcome.BeatRefusals || p.episode.over {
 			return true
 		}
 		for range min(envelopeBatch, count-len(outcome.Envelopes)) {
@@ -58,12 +60,12 @@ func (p *Probe) spendBudget() {
 	})
 	p.await(func() bool {
 		n := len(outcome.Envelopes)
-		return n == 0 || outcome.Envelopes[n-1].Acked() || len(p.trial.Refusals) > outcome.BeatRefusals
+		return n == 0 || outcome.Envelopes[n-1].Acked() || len(p.episode.Refusals) > outcome.BeatRefusals
 	})
 	p.Do(func() {
 		p.tell(plan.Subject, fmt.Sprintf("has sent %d envelopes", len(outcome.Envelopes)))
 		observe.Emit(p.Stream, outcome)
-		refusal := Refusal{Trial: p.trial, Kind: overBudget}
+		refusal := Refusal{Episode: p.episode, Kind: overBudget}
 		if len(outcome.Envelopes) > 0 {
 			refusal.Envelope = outcome.Envelopes[0]
 		}

@@ -20,9 +20,9 @@ const (
 	strayFor = time.Second
 )
 
-// Call is how chat fared beside a full call. Where the media went is in the observations of package calls.
+// Call is the outcome of a probe-calls: how quickly envelopes reached the subject during a full call. Package calls observes the media itself.
 type Call struct {
-	*Trial
+	*Episode
 	// Before and During are how long envelopes took to reach the subject: with no call, and while it was in one.
 	Before, During []time.Duration
 	// Missing counts the envelopes of the second stretch that never came.
@@ -57,7 +57,7 @@ func (p *Probe) call() {
 	l, talking := p.newLine(), true
 	people := slices.Concat([]*device.Device{p.subject}, p.Devices[plan.Writer:])
 	five, sixth := people[:wire.MaxParticipants], people[wire.MaxParticipants]
-	p.startTrial()
+	p.startEpisode()
 	chat(&outcome.Before)
 	for _, d := range five {
 		l.join(d)
@@ -73,12 +73,12 @@ func (p *Probe) call() {
 	})
 	chat(&outcome.During)
 
-	// The subject is one of those who leave, since a relay may go on sending to a subscriber.
+	// The subject is one of those who leave, since a relay might wrongly go on sending media to a device that still subscribes to the group.
 	l.leave(p.subject, wire.HangUp)
 	l.leave(five[2], wire.Decline)
 	p.Do(func() {
 		for _, leg := range []*calls.Leg{l.legs[five[2].Index], l.legs[sixth.Index], l.phones.Intrude(l.call, p.bystander)} {
-			if p.trial.Spoiled == "" {
+			if p.episode.Spoiled == "" {
 				l.phones.Speak(leg, calls.Style{}, p.Now())
 			}
 		}
@@ -87,7 +87,7 @@ func (p *Probe) call() {
 	p.roundTrip(p.Devices...)
 	l.hangUp()
 	p.Do(func() {
-		outcome.Trial, outcome.Missing = p.trial, max(chatEnvelopes-len(outcome.During), 0)
+		outcome.Episode, outcome.Missing = p.episode, max(chatEnvelopes-len(outcome.During), 0)
 		observe.Emit(p.Stream, outcome)
 	})
 }

@@ -14,7 +14,7 @@ import (
 
 // callSlots fills the relay's table of calls. The subject then takes the last place, gives it up in each way, and must get it again.
 func (f *filling) callSlots() {
-	phones, outcome := calls.Of(f.Workspace), Slots{Of: "call", Trial: &Trial{}}
+	phones, outcome := calls.Of(f.Workspace), Slots{Of: "call", Episode: &Episode{}}
 	var held []*calls.Leg
 	var mine *calls.Leg
 	turnedAway := false

@@ -23,7 +23,7 @@ const (
 
 // CaughtUp says that the subject has fetched a backlog twice over, while reading all the time. Whether it
 // was cut off for that is in the observations of its connection.
-type CaughtUp struct{ *Trial }
+type CaughtUp struct{ *Episode }
 
 // catchUp has the subject ask for a backlog while the relay is still sending it. A relay that sizes
 // its answer for an empty queue overfills the queue itself, and then takes the reader for a stalled one.
@@ -31,7 +31,7 @@ func (p *Probe) catchUp() {
 	var last *envelopes.Envelope
 	var undo, speakAgain func()
 	written, answered := 0, false
-	p.startTrial()
+	p.startEpisode()
 	p.Do(func() {
 		p.Clock.Pace(clock.Load{Start: p.Now(), End: clock.Never, Rate: backlogRate}, func(due time.Duration) bool {
 			last = envelopes.Of(p.Workspace).Write(p.writer, 0, backlogSize, due)
@@ -52,10 +52,10 @@ func (p *Probe) catchUp() {
 		// The answer may rightly fill the queue, and a relay may hang up on a further request whose own answer then does not fit.
 		speakAgain = sync.OnceFunc(p.Links[plan.Subject].Apply(scenarios.Up, chaos.Shape{Stalls: 1}))
 	})
-	p.Within(2*patience, func() bool { return p.trial.over || (answered && p.subject.CaughtUp()) })
+	p.Within(2*patience, func() bool { return p.episode.over || (answered && p.subject.CaughtUp()) })
 	p.Do(func() {
-		p.trial.Unanswered = p.trial.Unanswered || !p.subject.CaughtUp()
-		observe.Emit(p.Stream, CaughtUp{p.trial})
+		p.episode.Unanswered = p.episode.Unanswered || !p.subject.CaughtUp()
+		observe.Emit(p.Stream, CaughtUp{p.episode})
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject, OnlyDelays: true})
 		undo()
 		speakAgain() // if no answer came, the subject could otherwise never reconnect

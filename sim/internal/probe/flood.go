@@ -32,7 +32,7 @@ type sheddable interface {
 type flood struct {
 	frames []sheddable
 	newest *envelopes.Envelope
-	// before counts the frames that came ahead of the trial, and marker is the last envelope that did.
+	// before counts the frames that were sent ahead of the stall's action, and marker is the last envelope that was.
 	before int
 	marker *envelopes.Envelope
 	// markerCame says that fan-out brought the marker, so that the queue still had room for it.
@@ -51,7 +51,7 @@ func (f *flood) seen() bool {
 	return f.newest == nil || !f.newest.Lacks(plan.Bystander)
 }
 
-// outcome counts what was shed, and says whether the queue may have had room.
+// outcome counts the frames that were shed. unfilled says that nothing shows the subject's queue to have been full when it mattered.
 func (f *flood) outcome(c Cell) (n int, unfilled bool) {
 	before, after := shed(f.frames[:f.before]), shed(f.frames[f.before:])
 	if c.Among == scenarios.AmongEnvelopes {
@@ -95,7 +95,7 @@ func (s *stalled) pour(from, to int) {
 	}
 	s.roundTrip(flooders...)
 	s.await(func() bool {
-		return s.trial.Spoiled != "" || (s.Excuses.PresenceOff && s.Among == scenarios.AmongBeats) || s.flood.seen()
+		return s.episode.Spoiled != "" || (s.Excuses.PresenceOff && s.Among == scenarios.AmongBeats) || s.flood.seen()
 	})
 	s.Do(func() {
 		what := fmt.Sprintf("has sent %d %s of %s", to, s.Among, scenarios.Size(s.stall.SendSize))
@@ -109,8 +109,8 @@ func (s *stalled) pour(from, to int) {
 	})
 }
 
-// inTeams picks the sender of one of so many beats. Each team is done before the next begins,
-// so that a relay which allows no flooder all of its beats at once still takes some near the end of the flood.
+// inTeams picks the sender of the nth beat of a flood. The flooders send in teams of eight, one team after another, so
+// that the last beats come from senders with unspent budgets, even if the relay limits bursts.
 func inTeams(flooders []*device.Device, nth, of int) *device.Device {
 	const team = 8
 	each := (of + len(flooders) - 1) / len(flooders)
@@ -131,7 +131,8 @@ func (s *stalled) paced(from, to int, send func(nth int, due time.Duration)) {
 	s.Until(func() bool { return next >= to })
 }
 
-// shout adds one flooder's turn in the call. A call holds few, and each may send only so much, so they take turns.
+// shout adds the steps in which one flooder joins the call, sends its share of the media and leaves. The
+// flooders take turns because a call holds few devices, and each may send only so much.
 func (s *stalled) shout(d *device.Device, from, to int) {
 	s.line.join(d)
 	s.paced(from, to, func(nth int, due time.Duration) {

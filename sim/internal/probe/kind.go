@@ -43,7 +43,7 @@ func (k Kind) Sized(size int) string {
 // frame is one that a probe has sent, of any kind. It is nil if it could not be sent.
 type frame interface{ Delivered() bool }
 
-// orNil keeps a nil pointer from becoming a frame that is not nil.
+// orNil turns a nil pointer into a nil frame. A plain conversion would give an interface value that does not equal nil.
 func orNil[T beats.Beat | calls.Signal | calls.Frame, P interface {
 	*T
 	frame

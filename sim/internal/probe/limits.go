@@ -12,7 +12,7 @@ import (
 
 // Limits is what the subject found at the edges of the limits on beats, commits or signals.
 type Limits struct {
-	*Trial
+	*Episode
 	Kind
 	// Largest is one frame of the largest size, and Oversize one of a byte more.
 	Largest, Oversize Volley
@@ -42,7 +42,7 @@ func (v Volley) Stated() int {
 	return v.Refusals[0].Limit()
 }
 
-// limits walks up to the size limit and the budget, and waits for the budget to return.
+// limits tries frames at and just over the size limit, sends until the budget is spent, and then waits for the budget to return.
 func (p *Probe) limits() {
 	k := p.kindOf(p.Event.Of)
 	outcome, largest := Limits{Kind: k.Kind}, k.Size
@@ -56,7 +56,7 @@ func (p *Probe) limits() {
 		sent[v] = new([]frame)
 		send(sent[v])
 		p.roundTrip(p.subject)
-		p.Do(func() { v.Sent, v.Refusals, taken = len(*sent[v]), p.trial.Refusals[taken:], len(p.trial.Refusals) })
+		p.Do(func() { v.Sent, v.Refusals, taken = len(*sent[v]), p.episode.Refusals[taken:], len(p.episode.Refusals) })
 	}
 	one := func(size int) func(*[]frame) {
 		return func(into *[]frame) {
@@ -67,9 +67,9 @@ func (p *Probe) limits() {
 		}
 	}
 
-	p.startTrial()
+	p.startEpisode()
 	k.prepare(p.subject)
-	p.Do(func() { outcome.Trial, opened = p.trial, p.Now() })
+	p.Do(func() { outcome.Episode, opened = p.episode, p.Now() })
 	volley(&outcome.Largest, one(largest))
 	p.Do(func() { handled = p.Now() })
 	volley(&outcome.Oversize, one(k.Size+1))
@@ -78,7 +78,7 @@ func (p *Probe) limits() {
 	volley(&outcome.Paced, func(into *[]frame) {
 		p.Do(func() { p.pace(k, outcome, opened, into) })
 		p.Until(func() bool {
-			return len(outcome.Burst.Refusals) == 0 || p.trial.over || p.Now() > handled+plan.BudgetWindow+time.Second
+			return len(outcome.Burst.Refusals) == 0 || p.episode.over || p.Now() > handled+plan.BudgetWindow+time.Second
 		})
 	})
 	volley(&outcome.Afterwards, one(0))
@@ -104,6 +104,6 @@ func (p *Probe) pace(k kind, l Limits, opened time.Duration, into *[]frame) {
 	load := clock.Load{Start: p.Now(), End: opened + plan.BudgetWindow - time.Second/4, Rate: float64(budget) / 60, Offset: 1}
 	p.Clock.Pace(load, func(time.Duration) bool {
 		*into = append(*into, k.send(p.subject, 0))
-		return !p.trial.over
+		return !p.episode.over
 	})
 }

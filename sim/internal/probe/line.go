@@ -23,24 +23,24 @@ func (p *Probe) newLine() *line {
 	return &line{p, phones, phones.New(0), map[int]*calls.Leg{}}
 }
 
-// ask adds the steps in which a device asks to join, and learns the outcome.
+// ask adds the steps in which a device asks to join the call, and waits until it is let in or refused.
 func (l *line) ask(d *device.Device) {
 	l.Do(func() { l.legs[d.Index] = l.phones.Join(l.call, d, nil) })
 	l.Within(patience, func() bool { return l.legs[d.Index].Decided() })
 }
 
-// join is ask for a device without which the trial proves nothing.
+// join adds the steps in which a device joins the call. The script depends on that, so the episode is marked as spoiled if the device does not get in.
 func (l *line) join(d *device.Device) {
 	l.ask(d)
 	l.Do(func() {
 		switch leg := l.legs[d.Index]; {
-		case leg.Joined() || l.trial.Spoiled != "":
+		case leg.Joined() || l.episode.Spoiled != "":
 		case leg.Refusal.Is(wire.Unsupported) || (d.Online() && d.Version() < wire.CallVersion):
-			l.trial.Spoiled = "the relay carries no calls; if that is meant, say `relay: {calls: off}`, or set WEALD_RELAY_CALLS=off"
+			l.episode.Spoiled = "the relay carries no calls; if that is meant, say `relay: {calls: off}`, or set WEALD_RELAY_CALLS=off"
 		case leg.Refusal.Class != "":
-			l.trial.Spoiled = "the relay refused the probe's call with " + leg.Refusal.String()
+			l.episode.Spoiled = "the relay refused the probe's call with " + leg.Refusal.String()
 		default:
-			l.trial.Spoiled = "the probe's call could not be made"
+			l.episode.Spoiled = "the probe's call could not be made"
 		}
 	})
 }

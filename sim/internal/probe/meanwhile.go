@@ -14,14 +14,15 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// trial is one column of the table. by is the device that acts. do returns what shows that the relay has dealt with it, or nil.
-type trial struct {
+// action is what happens while a probe's queue is full, as chosen by the `meanwhile` setting. by is the device that acts, and what words it
+// for a witness. do carries it out, and returns a frame whose delivery shows that the relay has handled it, or nil.
+type action struct {
 	by   int
 	what string
 	do   func(*stalled, *device.Device) frame
 }
 
-var trials = map[scenarios.Trial]trial{
+var actions = map[scenarios.Action]action{
 	scenarios.ReceiveBeat:      {plan.Writer, "sends a beat", (*stalled).tryBeat},
 	scenarios.ReceiveEnvelope:  {plan.Writer, "writes an envelope", (*stalled).tryEnvelope},
 	scenarios.ReceiveCommit:    {plan.Writer, "makes a commit", (*stalled).tryCommit},
@@ -38,9 +39,9 @@ var trials = map[scenarios.Trial]trial{
 	scenarios.RequestFile:      {plan.Subject, "sends a BLOB", (*stalled).tryRequestFile},
 }
 
-// try adds the steps that make the trial. The flood goes on once the relay has dealt with it, as far as anyone but the subject can see.
+// try adds the steps that carry out the stall's action. They wait up to a second for another device to see its effect, since the subject is not reading.
 func (s *stalled) try() {
-	t := trials[s.Meanwhile]
+	t := actions[s.Meanwhile]
 	var sent frame
 	s.Do(func() {
 		s.flood.mark()
@@ -69,7 +70,7 @@ func (s *stalled) tryCommit(d *device.Device) frame {
 	return s.Commit
 }
 
-// trySignal answers the call once more, which changes nothing. A device that has dropped out would join again by it, and so keeps quiet.
+// trySignal answers the call once more, which changes nothing. A device that has dropped out sends no signal, since an answer would make it join again.
 func (s *stalled) trySignal(d *device.Device) frame {
 	if !s.line.legs[d.Index].Joined() {
 		return nil

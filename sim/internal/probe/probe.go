@@ -1,5 +1,6 @@
-// Package probe scripts the probes: a few devices, in a workspace of their own, that put one rule to the test.
-// A script only acts, and emits what it saw as an outcome. Package check decides what that means.
+// Package probe scripts the probes: a few devices, in a workspace of their own, that put one rule to the test. The subject is the device
+// that the test is done on, the bystander is a healthy reader to compare it with, the writer sends to both, and flooders fill the subject's
+// queue. A script only acts, and emits what it saw as an outcome. Package check decides what that means.
 package probe
 
 import (
@@ -20,15 +21,16 @@ import (
 const (
 	// patience is the longest that a script waits for one answer.
 	patience = 15 * time.Second
-	// mostFrames is where a probe gives up on finding a budget. It is past the envelope allowance, in case the two are one.
+	// mostFrames is how many frames a probe sends before it gives up on finding a budget. It
+	// exceeds the envelope allowance, in case a relay uses one budget for both.
 	mostFrames = 10_000
-	// batch is so few frames that their refusals cannot fill a queue.
+	// batch is how many frames are sent between round trips. It is small enough that their refusals cannot fill a queue.
 	batch = 64
 )
 
 // Config is what a probe needs beside its workspace.
 type Config struct {
-	// Links are the devices'.
+	// Links holds each device's link, by device index.
 	Links []chaos.Link
 	// Foreign is a group of another workspace.
 	Foreign wire.ID
@@ -45,7 +47,7 @@ type Probe struct {
 
 	subject, bystander, writer *device.Device
 	stalled                    *stalled // the newest stall
-	trial                      *Trial
+	episode                    *Episode
 }
 
 // New names a probe's devices, and keeps their figures apart from the population's.
@@ -119,24 +121,24 @@ func (p *Probe) roundTrip(devices ...*device.Device) {
 	var r *device.RoundTrip
 	p.Do(func() { r = device.NewRoundTrip(devices...) })
 	p.Within(patience, func() bool { return r.Over() })
-	p.Do(func() { p.trial.Unanswered = p.trial.Unanswered || !r.Answered() })
+	p.Do(func() { p.episode.Unanswered = p.episode.Unanswered || !r.Answered() })
 }
 
 // await adds a step that gives frames, which the relay has handled, the time to arrive.
 func (p *Probe) await(arrived func() bool) {
-	p.Within(traffic.Patience, func() bool { return p.trial.over || arrived() })
+	p.Within(traffic.Patience, func() bool { return p.episode.over || arrived() })
 }
 
 // exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
 func (p *Probe) exhaust(k kind, sent *[]frame) {
 	var r *device.RoundTrip
 	var before int
-	p.Do(func() { before = len(p.trial.Refusals) })
+	p.Do(func() { before = len(p.episode.Refusals) })
 	p.Within(plan.BudgetWindow, func() bool {
 		if r != nil && !r.Over() {
 			return false
 		}
-		if len(p.trial.Refusals) > before || p.trial.over || len(*sent) >= mostFrames {
+		if len(p.episode.Refusals) > before || p.episode.over || len(*sent) >= mostFrames {
 			return true
 		}
 		for range batch {
@@ -148,5 +150,5 @@ func (p *Probe) exhaust(k kind, sent *[]frame) {
 	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d %s", len(*sent), k.Many)) })
 }
 
-// exhaustBeats is exhaust for a script that does not care what became of them.
+// exhaustBeats has the subject send beats until one is refused, and keeps no record of them.
 func (p *Probe) exhaustBeats() { p.exhaust(p.kindOf(scenarios.OfBeats), new([]frame)) }

@@ -12,7 +12,7 @@ const overBudget = "a beat over budget"
 
 // Refusal is what followed a beat that the relay was meant to refuse.
 type Refusal struct {
-	*Trial
+	*Episode
 	// Kind says what was wrong with the beat, in words that complete "the connection outlived …".
 	Kind string
 	// Envelope was sent after the beat. It is nil if the connection did not last that long.
@@ -39,32 +39,32 @@ func (p *Probe) refusals() {
 			})
 			continue
 		}
-		p.startTrial()
+		p.startEpisode()
 		p.Do(func() {
 			p.beat(p.subject, bad.beat)
 			p.tell(plan.Subject, "sends "+bad.kind)
 		})
 		p.outlive(bad.kind)
 	}
-	p.startTrial()
+	p.startEpisode()
 	p.exhaustBeats()
 	p.outlive(overBudget)
 }
 
-// outlive adds the steps that see whether the connection still works.
+// outlive adds the steps that test whether the connection survived a refused beat, by sending an envelope on it and waiting for the ack.
 func (p *Probe) outlive(kind string) {
 	outcome := Refusal{Kind: kind}
 	p.roundTrip(p.subject)
 	p.Do(func() {
-		if !p.trial.over {
+		if !p.episode.over {
 			outcome.Envelope = p.write(p.subject)
 		}
 	})
 	p.roundTrip(p.subject)
 	p.await(func() bool { return outcome.Envelope.Acked() })
 	p.Do(func() {
-		outcome.Trial = p.trial
-		if len(p.trial.Refusals) > 0 && p.trial.Refusals[0].Is(wire.Unsupported) {
+		outcome.Episode = p.episode
+		if len(p.episode.Refusals) > 0 && p.episode.Refusals[0].Is(wire.Unsupported) {
 			outcome.Kind = "a beat while presence is off"
 		}
 		observe.Emit(p.Stream, outcome)

@@ -20,7 +20,7 @@ func (p *Probe) removal() {
 	s := &stalled{Probe: p, stall: p.Flood, Cell: Cell{Among: p.Flood.Among}}
 	var entering []*membership.Outcast
 	var subject *membership.Outcast
-	p.startTrial()
+	p.startEpisode()
 	p.Do(s.stopReading)
 	s.pour(0, s.stall.Sends)
 	p.Do(func() {

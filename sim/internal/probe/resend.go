@@ -19,7 +19,7 @@ const resendEvery = time.Second
 
 // Resent is what followed when the subject sent an acknowledged envelope again, as a client does that has missed the ack.
 type Resent struct {
-	*Trial
+	*Episode
 	// Envelope is nil if the probe never had one that was acknowledged and delivered.
 	Envelope *envelopes.Envelope
 	// Reconnected says that it went on another connection than the first time.
@@ -30,7 +30,7 @@ type Resent struct {
 	Pushed int
 }
 
-// resender is the state of the script. now is the outcome of the present trial, and nil between trials.
+// resender is the state of the script. now is the outcome of the present episode, and nil between episodes.
 type resender struct {
 	*Probe
 	first *envelopes.Envelope
@@ -43,7 +43,7 @@ func (p *Probe) resend() {
 	r := &resender{Probe: p}
 	observe.On(p.Stream, r.acknowledged)
 	observe.On(p.Stream, r.received)
-	p.startTrial()
+	p.startEpisode()
 	p.Do(func() { r.first = p.write(p.subject) })
 	p.roundTrip(p.subject)
 	p.await(r.ready)
@@ -52,7 +52,7 @@ func (p *Probe) resend() {
 		p.subject.Leave(device.Hangup)
 		p.subject.Return()
 	})
-	p.startTrial()
+	p.startEpisode()
 	r.try(true)
 }
 
@@ -84,9 +84,9 @@ func (r *resender) try(reconnected bool) {
 	outcome := &Resent{Reconnected: reconnected}
 	var sentAt time.Duration
 	var refusals int
-	going := func() bool { return outcome.Envelope != nil && !r.trial.over }
+	going := func() bool { return outcome.Envelope != nil && !r.episode.over }
 	send := func() {
-		sentAt, refusals = r.Now(), len(r.trial.Refusals)
+		sentAt, refusals = r.Now(), len(r.episode.Refusals)
 		r.subject.Send(r.frame)
 	}
 	r.Do(func() {
@@ -102,7 +102,7 @@ func (r *resender) try(reconnected bool) {
 		if !going() || len(outcome.Acks) > 0 {
 			return true
 		}
-		if all := r.trial.Refusals; len(all) > refusals && r.Now()-sentAt >= resendEvery {
+		if all := r.episode.Refusals; len(all) > refusals && r.Now()-sentAt >= resendEvery {
 			if class := all[len(all)-1].Class; class != wire.ClassRetry && class != wire.ClassQuota {
 				return true
 			}
@@ -120,7 +120,7 @@ func (r *resender) try(reconnected bool) {
 		return !going() || (r.subject.CaughtUp() && (len(outcome.Acks) == 0 || len(outcome.Served) > 0))
 	})
 	r.Do(func() {
-		outcome.Trial, r.now = r.trial, nil
+		outcome.Episode, r.now = r.episode, nil
 		observe.Emit(r.Stream, *outcome)
 	})
 }

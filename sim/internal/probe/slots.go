@@ -24,18 +24,18 @@ const (
 	retryEvery = 250 * time.Millisecond
 	// knocks is how many requests are abandoned. Only some of them die at the very moment that matters.
 	knocks = 40
-	// mostLeaks is where the probe stops looking, since each takes time to prove.
+	// mostLeaks is how many leaked slots the probe finds before it stops, since proving each one takes a long wait.
 	mostLeaks = 2
 	// A clogged connection has been sent this many envelopes of the largest size, which no kernel's buffers hold.
 	clogEnvelopes = 12
 )
 
-// Slots is whether a full relay took its full number again, after each way of leaving.
+// Slots is the outcome of a probe-slots: whether a full relay freed the slot of a connection or a call after each way of leaving.
 type Slots struct {
-	*Trial
+	*Episode
 	// Of says what was filled: "connection" or "call".
 	Of string
-	// Held is how many of the probe's the relay took before it refused one. It is 0 if it refused none.
+	// Held is how many of the probe's connections or calls the relay took before it refused one. It is 0 if it refused none.
 	Held int
 	// Tried counts the ways of leaving, and Leaks are those after which the relay took fewer.
 	Tried int
@@ -79,18 +79,18 @@ func (t *tripwire) Send(frame []byte) {
 type filling struct {
 	*Probe
 	outcome Slots
-	// in are the spares that should be connected, and next the first that has never been.
+	// in are the spare devices that should be connected now, and next is the index of the first spare that has not been tried.
 	in   []*device.Device
 	next int
 }
 
-// slots fills the relay's table of calls, and then its connections. With only one slot free, a device that
-// has left in some way can come back only if that slot has.
+// slots fills the relay's connections, and then its table of calls. Devices then leave in each way and try
+// to come back. Since the relay is full, they get in only if it has freed their slots.
 func (p *Probe) slots() {
 	f := &filling{Probe: p, outcome: Slots{Of: "connection"}, next: p.Layout.Standing()}
-	p.startTrial()
-	// The subject's connections come and go, so this trial is of none of them.
-	p.Do(func() { f.outcome.Trial, p.trial.over = p.trial, true })
+	p.startEpisode()
+	// The subject reconnects many times, so the episode is ended at once and follows none of its connections.
+	p.Do(func() { f.outcome.Episode, p.episode.over = p.episode, true })
 	f.fill()
 	f.round("a device says BYE and closes", slotReturn, func(gone func()) {
 		p.subject.Leave(device.Hangup)
@@ -173,7 +173,7 @@ func (f *filling) round(way string, wait time.Duration, leave func(gone func()))
 		}
 	})
 	f.Within(2*patience, func() bool {
-		back() // a device needs a slot to get to its stage
+		back() // keep retrying, since a device must be let in before it can reach the stage at which it leaves
 		return !on || left
 	})
 	f.Within(wait, func() bool { return !on || !left || back() })

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// The subject is tried when this much of the flood has been handled, so that frames are shed on both sides of the trial.
+	// triedAfter is the share of the flood that is sent before the action. The rest follows it, so that frames are shed both before and after.
 	triedAfter = 0.85
 	// A subject that has read nothing for this long may have drained.
 	drainedAfter = 400 * time.Millisecond
@@ -26,12 +26,12 @@ const (
 
 // Cell is how the subject came out of one stall: a cell in the table of what fills a queue against what happens meanwhile.
 type Cell struct {
-	*Trial
+	*Episode
 	Among     scenarios.Flood
-	Meanwhile scenarios.Trial
+	Meanwhile scenarios.Action
 	// Shed counts the beats or media that the bystander got and the subject did not.
 	Shed int
-	// Unfilled says that the queue was not shown to have been full, at the time of the trial if there was one.
+	// Unfilled says that nothing shows the queue to have been full. If the stall had an action, the queue had to be full at that moment.
 	Unfilled bool
 
 	// Envelope or Commit is what went to or from the subject meanwhile. After an oversize beat, Envelope is the subject's next.
@@ -83,7 +83,8 @@ func (p *Probe) stallInTurn(start time.Duration) {
 	}
 }
 
-// renew adds the steps that reconnect the subject, whatever state it was left in, and the senders whose budgets are their connections'.
+// renew adds the steps that reconnect the subject and the writer between stalls. Before a flood of beats or media
+// it reconnects the flooders too, since those budgets start afresh with each connection.
 func (p *Probe) renew(next plan.Stall) {
 	devices := []*device.Device{p.subject, p.writer}
 	if next.Among != scenarios.AmongEnvelopes {
@@ -91,7 +92,7 @@ func (p *Probe) renew(next plan.Stall) {
 	}
 	for some := range slices.Chunk(devices, atOnce) {
 		p.Do(func() {
-			p.trial.over = true
+			p.episode.over = true
 			for _, d := range some {
 				d.Leave(device.Hangup)
 				d.Return()
@@ -103,7 +104,7 @@ func (p *Probe) renew(next plan.Stall) {
 
 // followStalls has the present stall take note of how frames reach the subject.
 func (p *Probe) followStalls() {
-	present := func(device int) bool { return device == plan.Subject && p.stalled != nil && !p.trial.over }
+	present := func(device int) bool { return device == plan.Subject && p.stalled != nil && !p.episode.over }
 	observe.On(p.Stream, func(o envelopes.Arrived) {
 		if present(o.Reader) && !o.Fetched && o.Envelope == p.stalled.flood.marker {
 			p.stalled.flood.markerCame = true
@@ -130,10 +131,10 @@ func (p *Probe) followStalls() {
 	})
 }
 
-// script floods a subject that reads nothing, or too little, tries something on it, and then lets it drain.
+// script floods a subject that reads nothing, or too little, carries out the action if there is one, and then lets the subject drain.
 func (s *stalled) script() {
 	var until time.Duration
-	s.startTrial()
+	s.startEpisode()
 	if s.stall.UsesCalls() {
 		s.line = s.newLine()
 		for _, d := range s.Devices[:plan.FirstFlooder] {
@@ -141,7 +142,7 @@ func (s *stalled) script() {
 		}
 	}
 	s.Do(func() {
-		until, s.stalled, s.Trial = s.Now()+s.stall.For.D(), s, s.trial
+		until, s.stalled, s.Episode = s.Now()+s.stall.For.D(), s, s.episode
 		s.stopReading()
 	})
 	if s.Meanwhile == "" {
@@ -201,11 +202,11 @@ func (s *stalled) drain() {
 			markers, markedAt = append(markers, s.beat(s.writer, beats.Style{})), s.Now()
 		}
 		came := func(b *beats.Beat) bool { return b != nil && b.Delivered() && !b.Lacks(plan.Subject) }
-		return s.trial.over || silent >= longest || slices.ContainsFunc(markers, came)
+		return s.episode.over || silent >= longest || slices.ContainsFunc(markers, came)
 	})
 }
 
-// keepQuiet adds the steps in which no envelope is written. If the trial was a beat, beats go on, as they would in a real group.
+// keepQuiet adds the steps in which no envelope is written. If the action was a beat, beats go on, as they would in a real group.
 func (s *stalled) keepQuiet() {
 	if s.Meanwhile != scenarios.ReceiveBeat {
 		var since time.Duration
@@ -216,11 +217,11 @@ func (s *stalled) keepQuiet() {
 	s.beatAlone(func() bool { return false })
 }
 
-// awaitNotice adds a step for a subject that has drained, lacks the envelope that it was sent, and has had no notice. Another envelope
-// would draw the notice out, so only beats go on until it is overdue. A beat that comes first shows nothing, since it may have its own lane.
+// awaitNotice waits for the downgrade notice of a subject that has drained without getting its envelope. Only beats are sent meanwhile, since another
+// envelope would prompt the notice. A beat that arrives before the notice proves nothing, as a relay may queue beats separately.
 func (s *stalled) awaitNotice() {
 	if s.Meanwhile == scenarios.ReceiveEnvelope && s.Among != scenarios.AmongEnvelopes {
-		s.beatAlone(func() bool { return s.trial.over || s.trial.Notices > 0 || !s.Envelope.Lacks(plan.Subject) })
+		s.beatAlone(func() bool { return s.episode.over || s.episode.Notices > 0 || !s.Envelope.Lacks(plan.Subject) })
 	}
 }
 
@@ -238,7 +239,8 @@ func (s *stalled) beatAlone(done func() bool) {
 	s.Within(plan.QuietFor, done)
 }
 
-// sendFresh adds the steps that show whether the drained subject is still served. A relay that tells only on the next fan-out gets one.
+// sendFresh adds the steps that show whether the drained subject is still served. The envelope
+// also prompts a relay that sends its notice only at the next fan-out.
 func (s *stalled) sendFresh() {
 	s.roundTrip(s.subject)
 	s.Do(func() {
@@ -247,7 +249,7 @@ func (s *stalled) sendFresh() {
 			s.tell(plan.Writer, "sends a fresh beat")
 		}
 		s.FreshEnvelope = s.write(s.writer)
-		if s.Meanwhile == scenarios.SendOversizeBeat && !s.trial.over {
+		if s.Meanwhile == scenarios.SendOversizeBeat && !s.episode.over {
 			s.Envelope = s.write(s.subject)
 		}
 	})

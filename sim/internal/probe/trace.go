@@ -9,9 +9,9 @@ import (
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
-// Trace is a group before and after stretches of beats, signals or media alone.
+// Trace is the outcome of a probe-trace: the state of a group before and after stretches in which only beats, signals or media were sent.
 type Trace struct {
-	*Trial
+	*Episode
 	Kind
 	// Delivered is how many frames arrived in the stretch between Before and After.
 	Delivered     int
@@ -82,7 +82,7 @@ func (p *Probe) trace() {
 		})
 	}
 
-	p.startTrial()
+	p.startEpisode()
 	k.prepare(p.writer)
 	write()
 	write()
@@ -94,7 +94,7 @@ func (p *Probe) trace() {
 	send(13)
 	write()
 	p.Do(func() {
-		outcome.Trial = p.trial
+		outcome.Episode = p.episode
 		observe.Emit(p.Stream, outcome)
 	})
 	k.finish()

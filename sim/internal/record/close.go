@@ -47,7 +47,6 @@ func (r *Record) Close(err error) (*results.Result, error) {
 	}
 	if r.board != nil {
 		r.shown.End(*s)
-		r.board.Ended(*s)
 	}
 	if s.NotMade {
 		return nil, err

@@ -23,6 +23,9 @@ func (r *Record) follow(board *live.Board) {
 		}
 		s.Checks = append(s.Checks, c)
 	}
+	for _, t := range r.Plan.Scenario.Thresholds {
+		s.Thresholds = append(s.Thresholds, results.Threshold{Figure: t.Figure.String()})
+	}
 	r.board, r.shown = board, live.NewRun(s)
 	board.Show(r.shown)
 }

@@ -3,10 +3,13 @@ package record
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"sync"
 	"time"
 
+	"wealdsim/internal/display"
+	"wealdsim/internal/junit"
 	"wealdsim/internal/version"
 	"wealdsim/results"
 	"wealdsim/sim/internal/diagnose"
@@ -176,6 +179,7 @@ func (r *Record) Save(m results.Measurements, cutShort string) {
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != "" || r.failure != nil
 	verdict.Judge(&r.result, r.Plan)
 	r.describeRestarts(cutShort == "")
+	r.result.MarkUnreached()
 	r.Amend()
 }
 
@@ -190,7 +194,8 @@ func (r *Record) Amend() {
 }
 
 func (r *Record) write() {
-	err := r.folder.Save(&r.result)
+	err := errors.Join(r.folder.Save(&r.result),
+		r.folder.Export("junit.xml", func(w io.Writer) error { return junit.Write(w, display.OfRun(r.result.Summary)) }))
 	if r.failure == nil {
 		r.failure = err
 	}

@@ -15,9 +15,9 @@ import (
 // accessBudget is the ACCESS frames a minute that a connection may send.
 const accessBudget = 30
 
-// openWorkspace is a workspace of a hub that has no gate. It lets in any key until one of its devices publishes a set.
+// openWorkspace is a workspace of a hub that has no Admission. It lets in any key until one of its devices publishes an access set.
 type openWorkspace struct {
-	// shelf is the group under which the store keeps its sets. No device can name it.
+	// shelf is the id of a hidden group, whose envelopes are the workspace's access sets. No device can name it.
 	shelf wire.ID
 	set   *wire.AccessSet
 }
@@ -34,15 +34,16 @@ func (h *Hub) foundOpenly(first wire.ID) int {
 	return len(h.workspaces)
 }
 
-// guard is what decides on a connection's workspace. In an open one, whoever publishes first is its founder.
-func (h *Hub) guard(c *Conn) *Gate {
-	if h.cfg.Gate != nil {
-		return h.cfg.Gate
+// guard returns the Admission that governs a connection's workspace.
+// An open workspace gets a temporary one with this connection as its founder, so that anyone may publish the first set.
+func (h *Hub) guard(c *Conn) *Admission {
+	if h.cfg.Admission != nil {
+		return h.cfg.Admission
 	}
-	return &Gate{Founder: &c.key, Set: h.workspaces[c.workspace-1].set}
+	return &Admission{Founder: &c.key, Set: h.workspaces[c.workspace-1].set}
 }
 
-// letIn ends a handshake.
+// letIn completes a handshake, and lists the connection among those that are inside.
 func (h *Hub) letIn(c *Conn, key wire.ID, enforced uint8) {
 	h.inside = append(h.inside, c)
 	c.stage, c.key, c.place = admitted, key, len(h.inside)
@@ -61,17 +62,17 @@ func (h *Hub) forget(c *Conn) {
 
 // access answers a question about the present set, or takes the next one.
 func (h *Hub) access(c *Conn, f wire.Access, now time.Time) *Write {
-	gate := h.guard(c)
+	admission := h.guard(c)
 	switch {
 	case !c.Spend(f, accessBudget, now):
 		c.Refuse(OverBudget(accessBudget))
 	case len(f.Body) > 0:
 		return h.publish(c, f.Body)
-	case gate.Set == nil:
-		c.Reply(wire.Access{Body: wire.Marshal(wire.AccessState{Salt: gate.Salt})})
+	case admission.Set == nil:
+		c.Reply(wire.Access{Body: wire.Marshal(wire.AccessState{Salt: admission.Salt})})
 	default:
-		head := &wire.AccessHead{Version: gate.Set.Version, Digest: gate.Set.Digest()}
-		c.Reply(wire.Access{Body: wire.Marshal(wire.AccessState{Salt: gate.Salt, Head: head})})
+		head := &wire.AccessHead{Version: admission.Set.Version, Digest: admission.Set.Digest()}
+		c.Reply(wire.Access{Body: wire.Marshal(wire.AccessState{Salt: admission.Salt, Head: head})})
 	}
 	return nil
 }
@@ -86,7 +87,7 @@ func (h *Hub) publish(c *Conn, body []byte) *Write {
 		c.Refuse(wire.NotAdmitted)
 	case !h.cfg.Signer.Verify(set.Signer, set.Signed(), set.Signature):
 		c.Refuse(wire.Noncanonical)
-	case h.cfg.Gate == nil:
+	case h.cfg.Admission == nil:
 		return &Write{Envelope: wire.NewEnvelope(h.workspaces[c.workspace-1].shelf, body), From: c, Then: func(*Write) {
 			h.workspaces[c.workspace-1].set = &set
 			h.enforce(c)
@@ -101,21 +102,21 @@ func (h *Hub) publish(c *Conn, body []byte) *Write {
 
 // enforce ends the connections that the publisher's new set leaves out, and then answers it.
 func (h *Hub) enforce(publisher *Conn) {
-	gate := h.guard(publisher)
+	admission := h.guard(publisher)
 	for _, c := range h.inside {
-		if c.workspace == publisher.workspace && !gate.lists(c.key) {
+		if c.workspace == publisher.workspace && !admission.lists(c.key) {
 			c.End()
 		}
 	}
-	digest := gate.Set.Digest()
+	digest := admission.Set.Digest()
 	publisher.Reply(wire.Access{Body: digest[:]})
 }
 
 // lists reports whether the present set has an entry for that key.
-func (g *Gate) lists(key wire.ID) bool { return lists(g.Set.Entries, wire.EntryHash(key, g.Salt)) }
+func (g *Admission) lists(key wire.ID) bool { return lists(g.Set.Entries, wire.EntryHash(key, g.Salt)) }
 
 // allows reports whether a set may follow the present one. The hub knows nothing of recovery, so only an authorizer may sign.
-func (g *Gate) allows(set wire.AccessSet) bool {
+func (g *Admission) allows(set wire.AccessSet) bool {
 	for _, key := range slices.Concat(set.Authorizers, set.Recovery) {
 		if !lists(set.Entries, wire.EntryHash(key, g.Salt)) {
 			return false

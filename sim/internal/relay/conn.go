@@ -37,14 +37,14 @@ type Conn struct {
 	closed      bool
 
 	workspace     int
-	place         int // in the hub's inside, from 1
+	place         int // its position in Hub.inside, from 1, or 0 until it is let in
 	key           wire.ID
 	handshake     *handshake
 	subscriptions []*Subscriber
 	budgets       []window
 }
 
-// window is a budget for 60 s from its first use.
+// window counts the frames of one type against their budget, for 60 s from the first of them.
 type window struct {
 	opened int64 // ms
 	used   int32
@@ -87,7 +87,7 @@ func (c *Conn) Ending() bool { return c.ending }
 // Queued is how many frames wait to be sent.
 func (c *Conn) Queued() int { return len(c.queue) - c.head }
 
-// Filling reports whether the queue should be written without delay. It holds long before any profile sheds a frame.
+// Filling reports whether the queue should be written without delay. It turns true long before any profile would shed a frame.
 func (c *Conn) Filling() bool { return c.Queued() >= queueFrames/8 || c.bytes >= queueBytes/128 }
 
 // Offer queues a frame if the queue stays within that many frames and bytes.
@@ -156,7 +156,7 @@ func (c *Conn) Expel(e wire.Error) {
 	c.End()
 }
 
-// End stops the connection from being heard or offered anything more.
+// End marks the connection for closing. Its further frames are ignored, and nothing more is queued for it.
 func (c *Conn) End() {
 	if !c.ending {
 		c.ending = true

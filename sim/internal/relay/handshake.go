@@ -48,16 +48,16 @@ func (h *Hub) challenge(c *Conn, f wire.Connect, now time.Time) {
 	}
 }
 
-// admit lets in any key that signs the challenge, unless there is a gate or an access set. The first known group that
-// the device named picks its workspace, and if it named none that is known, it founds one.
+// admit lets in any key that signs the challenge, unless the hub's Admission or the workspace's access set leaves it out.
+// The first known group that the device named picks its workspace. If it named no known group, it founds a new workspace.
 func (h *Hub) admit(c *Conn, f wire.Auth) {
 	named := c.handshake.groups
 	if !h.cfg.Signer.Verify(f.Key, c.handshake.challenge, f.Signature) {
 		c.Expel(wire.NotAdmitted)
 		return
 	}
-	if h.cfg.Gate != nil {
-		h.admitAtGate(c, f.Key)
+	if h.cfg.Admission != nil {
+		h.admitListed(c, f.Key)
 		return
 	}
 	if len(named) == 0 {
@@ -77,7 +77,7 @@ func (h *Hub) admit(c *Conn, f wire.Auth) {
 			h.groups[id] = &Group{id: id, workspace: c.workspace}
 		}
 	}
-	if gate := h.guard(c); gate.Set != nil && !gate.lists(f.Key) {
+	if admission := h.guard(c); admission.Set != nil && !admission.lists(f.Key) {
 		c.Expel(wire.NotAdmitted)
 		return
 	}

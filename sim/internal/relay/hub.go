@@ -41,8 +41,8 @@ type Config struct {
 	SendFrames, SendBytes int
 	// MaxConnections is the cap, or 0 for none. Whatever accepts connections applies it.
 	MaxConnections int
-	// Gate, if set, has the hub let in only the devices of one workspace. The hub changes it.
-	Gate *Gate
+	// Admission, if set, is the hub's only workspace, and no other devices are let in. The hub changes it in place.
+	Admission *Admission
 }
 
 // Stats are the hub's own counts. They cross-check what clients infer, and are never a check's evidence.
@@ -60,7 +60,7 @@ type Hub struct {
 	cfg        Config
 	rules      []Rule
 	groups     map[wire.ID]*Group
-	workspaces []openWorkspace // of a hub that has no gate
+	workspaces []openWorkspace // used only if the hub has no Admission
 	inside     []*Conn         // those that have been let in
 }
 
@@ -72,10 +72,10 @@ type Group struct {
 	fingerprints map[span]wire.ID
 }
 
-// ID is the group's.
+// ID returns the group's id.
 func (g *Group) ID() wire.ID { return g.id }
 
-// Subscribers are the group's, for a fan-out to walk. The caller must not change the list.
+// Subscribers returns the group's subscribers, for a fan-out to walk. The caller must not change the list.
 func (g *Group) Subscribers() []*Subscriber { return g.subscribers }
 
 // Kind makes the rule for one kind of traffic, for a hub with that config.
@@ -94,7 +94,7 @@ type Replayer interface{ Replay(c *Conn, g *Group) }
 // Forgetter is a Rule that keeps something for a connection, and must let go of it when the connection has closed.
 type Forgetter interface{ Forget(c *Conn) }
 
-// Ticker is implemented by Rules that act as time passes, as some tests' do. Tick is called every TickEvery.
+// Ticker is implemented by Rules that act as time passes, as the changed hubs of some tests do. Tick is called every TickEvery.
 type Ticker interface{ Tick(now time.Time) }
 
 // TickEvery is how often a Ticker is called.
@@ -115,7 +115,7 @@ func New(cfg Config) *Hub {
 	for _, kind := range cfg.Traffic {
 		h.rules = append(h.rules, kind(h, cfg))
 	}
-	if cfg.Gate != nil {
+	if cfg.Admission != nil {
 		h.knowGroups()
 	}
 	return h
@@ -159,7 +159,7 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 			return w
 		}
 	}
-	if f, ok := wire.As[wire.Join](frame); ok && h.cfg.Gate != nil {
+	if f, ok := wire.As[wire.Join](frame); ok && h.cfg.Admission != nil {
 		h.reserve(c, f, now)
 		return nil
 	}

@@ -13,7 +13,7 @@ type Profile interface {
 	BackfillFrames() int
 	// Answer queues the answer to a SUB or a RECON.
 	Answer(c *Conn, frame []byte)
-	// OfferBeat is for a call's signals too.
+	// OfferBeat queues or sheds a beat. A call's signals go through it too.
 	OfferBeat(s *Subscriber, frame []byte)
 	OfferEnvelope(s *Subscriber, frame []byte)
 	OfferMedia(c *Conn, frame []byte)
@@ -75,7 +75,7 @@ func (Reference) OfferCommit(s *Subscriber, frame []byte) bool {
 	return s.Deliver(frame, queueFrames-8, queueBytes-wire.MaxCommit/2)
 }
 
-// MissedCommit implements Profile. Nothing brings back a commit but the replay that a new connection gets.
+// MissedCommit implements Profile. It ends the connection, since only the replay on a new one brings back a missed commit.
 func (Reference) MissedCommit(s *Subscriber) { s.Conn.End() }
 
 // Room implements Profile. It waits for more than one free slot, which the
@@ -123,7 +123,7 @@ func (Wealdrelay) OfferCommit(s *Subscriber, frame []byte) bool {
 	return !s.owed && s.Deliver(frame, queueFrames, queueBytes)
 }
 
-// MissedCommit implements Profile. The release means to end the connection, and only takes it out of its groups.
+// MissedCommit implements Profile. The release is meant to end the connection, but only takes it out of its groups.
 func (Wealdrelay) MissedCommit(s *Subscriber) { s.Conn.Unsubscribe() }
 
 // Room implements Profile.

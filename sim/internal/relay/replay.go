@@ -2,8 +2,8 @@ package relay
 
 import "wealdsim/sim/internal/wire"
 
-// replay is the frames in a queue that a SUB has asked for, and that wait their turn rather than take up room.
-// A real relay reads them from its database as room is made. The hub has them in memory already.
+// replay is the queued frames that a SUB has asked for. They keep their order in the queue, but do not count against its limits,
+// because a real relay would read them from its database only as room is made.
 type replay struct {
 	logs   [][][]byte // what is left of each, in the order of the queue
 	frames int
@@ -23,7 +23,8 @@ func (c *Conn) Replay(log [][]byte) {
 	c.wake()
 }
 
-// replyInTurn queues an answer that takes no room, if it is small and no more are waiting than a device's groups can need.
+// replyInTurn queues an answer behind the backlog, without counting it against the queue's limits.
+// It falls back to ReplyWith if the answer is large, or if more are waiting than a device's groups can need.
 func (c *Conn) replyInTurn(frame []byte) {
 	const smallAnswer = 16 << 10
 	if c.Queued() == 0 || len(frame) > smallAnswer || (c.replay != nil && len(c.replay.logs) >= 3*wire.MaxGroups) {

@@ -4,7 +4,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// Store keeps envelopes. Append may run while the rest are called; they are never called at the same time as one another.
+// Store keeps envelopes. Append may run at the same time as any other method, but no two of the others ever run at once.
 type Store interface {
 	// Append numbers the writes and returns once they would survive a crash. It stores all of them or none.
 	Append([]*Write) error
@@ -21,7 +21,7 @@ type Store interface {
 
 // Write is an envelope on its way into the store.
 type Write struct {
-	// The store sets the envelope's Seq: by Number if it is new, or to its first one if not.
+	// The store sets the envelope's Seq. It calls Number for a new envelope, and gives a duplicate the seq that it was first stored with.
 	Envelope wire.Envelope
 	// Frame is the PUSH of a new envelope, and nil for a duplicate.
 	Frame []byte

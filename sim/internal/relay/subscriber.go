@@ -14,7 +14,7 @@ type Subscriber struct {
 	owed  bool
 }
 
-// Downgrade notes a missed envelope.
+// Downgrade notes that the subscriber has missed an envelope, and is owed a notice that tells it to catch up.
 func (s *Subscriber) Downgrade() {
 	if !s.owed {
 		s.owed = true
@@ -23,7 +23,7 @@ func (s *Subscriber) Downgrade() {
 	}
 }
 
-// Tell queues the notice that is owed, if the queue is within that many frames and bytes.
+// Tell queues the downgrade notice, if one is owed and the queue stays within that many frames and bytes.
 func (s *Subscriber) Tell(frames, bytes int) {
 	if s.owed && s.Conn.Filled() < frames && s.Conn.Offer(wire.Encode(wire.SubAck{Group: s.group.id}), frames, bytes) {
 		s.owed = false

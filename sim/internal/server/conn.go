@@ -20,7 +20,7 @@ import (
 const (
 	// maxPending is more than a write of frames can leave in memory.
 	maxPending = 4 << 20
-	// controlFrame holds any ping, pong or close. The library then writes each at once, and no message can land inside it.
+	// controlFrame is a buffer size that fits any ping, pong or close. The library then writes each in one piece, and no message can land inside it.
 	controlFrame = 128
 )
 
@@ -31,7 +31,7 @@ type conn struct {
 	stream *spool.Conn
 	rules  *relay.Conn
 
-	address      string    // until the handshake is done
+	address      string    // the peer's host, and empty once the handshake is done
 	heard, ended time.Time // heard is when it opened, until the handshake is done
 	pinged       bool
 	waiting      bool // for its turn to be written

@@ -86,7 +86,7 @@ func (o *outbound) hurry(c *conn) {
 	}
 }
 
-// cannotRest holds for a device that waits for an answer, and for one that a rest could cost a frame.
+// cannotRest reports whether a connection must be written even during a rest: it waits for an answer, or its queue is filling up.
 func (c *conn) cannotRest() bool { return c.answered || c.rules.Filling() }
 
 // line is connections, first in and first out.

@@ -102,7 +102,7 @@ func (s *Server) reserve(address string) bool {
 	return true
 }
 
-// known takes a connection out of its address's share.
+// known stops counting a connection against its address's limit on handshakes, once its own has ended in any way.
 func (s *Server) known(address string) {
 	s.strangers[address]--
 	if s.strangers[address] == 0 {

@@ -19,8 +19,8 @@ const (
 // writers are the few goroutines that work through outbound, with writes that never block.
 type writers struct {
 	running int
-	spare   []byte      // the last one's buffer, for the next
-	alarm   *time.Timer // set during a rest, to start one at its end
+	spare   []byte      // the buffer of the last writer that ended, for the next one to use
+	alarm   *time.Timer // set during a rest between rounds, to start writers at its end
 }
 
 // wake is called by the rules, with the server's lock held.
@@ -31,13 +31,13 @@ func (c *conn) wake() {
 	}
 }
 
-// answer has what is queued for a connection written without a rest.
+// answer marks a connection as waiting for an answer, so that its queue is written even during a rest.
 func (c *conn) answer() {
 	c.answered = true
 	c.wake()
 }
 
-// startWriter starts one if there is work that those running will not soon get to.
+// startWriter starts another writer if there is work that the running ones will not soon get to.
 func (s *Server) startWriter() {
 	o, w := &s.outbound, &s.writers
 	ready := o.waiting.len()

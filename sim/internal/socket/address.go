@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// tryNextAfter is how long an address may be silent while its name has others that are untried.
+	// tryNextAfter is how long a dial waits for one of a host's addresses, if there are others left to try.
 	tryNextAfter = 2 * time.Second
 	// An address that has failed is passed over for shortestRest, and for longer the more time its failure wasted.
 	shortestRest, longestRest = time.Second, 30 * time.Second

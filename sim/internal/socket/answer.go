@@ -43,7 +43,7 @@ func (a *answer) atCap() bool {
 func (a *answer) cause() *cause.Cause {
 	switch a.status {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired:
-		return cause.Gate
+		return cause.Filter
 	case http.StatusNotFound:
 		return cause.NotFound
 	case http.StatusTooManyRequests:

@@ -49,7 +49,7 @@ func (s *fdPort) full(now time.Duration) bool {
 		(len(s.arrivals) > 0 && now-s.arrivals[0].at >= batchFor*time.Duration(share)/wholeShare)
 }
 
-// postpone takes note of a socket's new bytes, and reports whether they can wait for more.
+// postpone notes when a socket's new bytes arrived, and reports whether reading them can wait until more have come.
 func (s *fdPort) postpone() bool {
 	p := s.poller
 	now, before := p.loop.engine.Now(), s.readyAt

@@ -78,7 +78,7 @@ func (c *conn) decrypt(data []byte) error {
 			break
 		}
 	}
-	c.flushSealed() // TLS answers a new key with its own
+	c.flushSealed() // reading can make TLS write, as when it answers a key update
 	return nil
 }
 

@@ -31,7 +31,7 @@ type Dialer struct {
 	URLs []*url.URL
 	// TLS has the client certificate, if there is one, in GetClientCertificate.
 	TLS *tls.Config
-	// Header goes over the headers of each request. A name with no values is left out of it.
+	// Header overrides the headers of each request. A name with no values removes that header.
 	Header  http.Header
 	Resolve Resolve
 	// Sources, if set, are the local addresses to connect from, in turn.
@@ -151,7 +151,7 @@ func (d *Dialer) Reach(ctx context.Context) error {
 	return nil
 }
 
-// reach is content if one of the relay's addresses answers. The others are reported with the run's result.
+// reach succeeds if any one of the relay's addresses answers. Failures of the others are reported with the run's result.
 func (d *Dialer) reach(ctx context.Context, relay int) error {
 	u := d.URLs[relay]
 	addresses, err := d.lookUp(ctx, u.Hostname(), Port(u), nil)

@@ -68,8 +68,8 @@ func TestEachAnswerHasItsCauseAndRepeatsNoSecret(t *testing.T) {
 		want   *cause.Cause
 		says   string
 	}{
-		{"401 SECRET\nServer: SECRET\n\nSECRET\x1b[31m", cause.Gate, "HTTP 401"},
-		{"403 No\nServer: nginx/SECRET\n\n", cause.Gate, "nginx answered"},
+		{"401 SECRET\nServer: SECRET\n\nSECRET\x1b[31m", cause.Filter, "HTTP 401"},
+		{"403 No\nServer: nginx/SECRET\n\n", cause.Filter, "nginx answered"},
 		{"404 No\n\n", cause.NotFound, "HTTP 404"},
 		{"429 No\n\n", cause.RateLimited, "HTTP 429"},
 		{"500 No\n\n", cause.ServerError, "HTTP 500"},

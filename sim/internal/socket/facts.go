@@ -8,7 +8,7 @@ import (
 
 // This file carries facts between the shards of a workspace: from loop to loop, and to and from other processes.
 
-// mailbox is the facts that wait for a loop. The shards stop the load if one of them falls silent, which bounds it.
+// mailbox is the facts that wait for a loop. It needs no limit, since the shards stop the load if one of them falls silent.
 type mailbox struct {
 	mu             sync.Mutex
 	waiting, spare []feed.Fact
@@ -22,7 +22,7 @@ func (m *mailbox) put(facts ...feed.Fact) {
 	m.waiting = append(m.waiting, facts...)
 }
 
-// publish wakes nobody. A loop pulls its facts whenever it turns, and when it meets a frame that it has not been told of.
+// publish gives a fact to the other loops and workers. It wakes no loop: each pulls its facts on every turn, and when an unknown frame arrives.
 func (l *loop) publish(fact feed.Fact) {
 	for _, other := range l.engine.loops {
 		if other != l {

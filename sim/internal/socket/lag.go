@@ -23,7 +23,7 @@ type lag struct {
 
 type mark struct {
 	due   time.Duration
-	reads int // by which its pass is over, however busy the sockets are
+	reads int // once lag.reads gets this far, every socket has had a turn, however busy they are
 }
 
 func newLag() lag {
@@ -37,7 +37,7 @@ func (l *loop) watchLag() {
 	})
 }
 
-// passed takes the outcome of one poll.
+// passed takes the outcome of one poll, and records the lag of each mark since which every socket has had a turn.
 func (l *loop) passed(read int, more bool) {
 	l.reads += read
 	for len(l.marks) > 0 && (!more || l.reads >= l.marks[0].reads) {

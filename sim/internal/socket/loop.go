@@ -13,11 +13,11 @@ const (
 	inboxSize = 4096
 	// timerTurn is how long timers may run before the sockets and the inbox have their turn.
 	timerTurn = 5 * time.Millisecond
-	// rest is how long a loop lets frames gather, so that it wakes once for a whole fan-out and not for each copy.
+	// rest is how long a loop sleeps without watching its sockets, so that it wakes once for a whole fan-out and not for each copy.
 	rest = time.Millisecond
 	// crowd is how many sockets must have filled during one rest for the loop to take another at once.
 	crowd = 64
-	// longestCredit is how far before its reading a frame may be dated. Timers are set from that date, so it must stay recent.
+	// longestCredit is how far a frame's arrival may be backdated from when it is read. Timers are set from that time, so it must stay recent.
 	longestCredit = 300 * time.Millisecond
 	// wakingUp is how long a machine that has slept may take to find out which of its connections are gone.
 	wakingUp = 30 * time.Second
@@ -32,7 +32,7 @@ type loop struct {
 	mail   mailbox
 	poller poller
 	conns  map[*conn]struct{}
-	// plain, framed and sealed serve each connection in turn: for what TLS has opened, a WebSocket frame, and what TLS has sealed.
+	// plain, framed and sealed are buffers that all connections share: for decrypted bytes, an outgoing WebSocket frame, and encrypted bytes.
 	plain, framed, sealed []byte
 	// sends counts the frames that devices have sent, and backlog the bytes that wait for sockets, as of a moment ago.
 	sends, backlog int
@@ -47,7 +47,7 @@ type loop struct {
 type event struct {
 	at time.Duration
 	do func()
-	// opened is closed if the engine stops before the event has its turn.
+	// opened is the new connection that the event carries, if any. It is closed if the engine stops before the event has its turn.
 	opened *stream
 }
 
@@ -135,15 +135,15 @@ func (l *loop) fireTimers() {
 	}
 }
 
-// received hands a connection bytes that the kernel has had since that time, which is when their frames count as having come.
-// The caller has set the clock since it read them.
+// received hands a connection bytes that reached the kernel at since, and turns the clock back so that their frames arrive at that time.
+// The caller must have called setClock after it read them.
 func (l *loop) received(c *conn, data []byte, since time.Duration) {
 	l.clock.Now = min(max(since, c.resumedAt, l.awake-longestCredit), l.awake)
 	c.take(data)
 }
 
-// setClock tells the fleet of a pause before anything that the pause caused. The loop has
-// a timer every lagEvery, so a long gap between two readings of the time is its own doing.
+// setClock moves the clock, and first tells the fleet if the loop has been paused. A timer fires every lagEvery,
+// so a long gap between two calls can only be the generator's own delay.
 func (l *loop) setClock(now time.Duration) {
 	if now-l.awake > excuse.Delay {
 		l.fleet.Delayed(l.awake, now)

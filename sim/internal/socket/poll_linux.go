@@ -14,15 +14,15 @@ import (
 // epoller reads all of a loop's sockets on the loop's own goroutine. It takes them away from Go's poller, which would wake a
 // thread for every frame. Its system calls never block, so the scheduler is not told of them: that would wake Go's monitor thread.
 //
-// The loop sleeps in Go's poller, on one descriptor: the gate. That is an epoll which holds a timer, and the epoll of the
-// sockets. During a rest the second is switched off, and frames wake nobody.
+// The loop sleeps in Go's poller on one descriptor, outer. That is the outer epoll, which holds a timer and the epoll of the sockets.
+// During a rest the sockets' epoll is switched off in it, so that arriving frames do not wake the loop.
 type epoller struct {
-	loop                 *loop
-	sockets, timer, gate int
-	gateFile             *os.File
-	raw                  syscall.RawConn
-	watching             bool
-	asleep               atomic.Bool
+	loop                  *loop
+	sockets, timer, outer int
+	outerFile             *os.File
+	raw                   syscall.RawConn
+	watching              bool
+	asleep                atomic.Bool
 
 	// These are for the present wait.
 	fallAsleep   func(uintptr) bool
@@ -40,12 +40,12 @@ func newPoller(l *loop) (poller, error) {
 	p.fallAsleep = p.arm
 	var errs [6]error
 	p.sockets, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	p.gate, errs[1] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	p.outer, errs[1] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	p.timer, errs[2] = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK)
-	errs[3] = errors.Join(control(p.gate, unix.EPOLL_CTL_ADD, p.timer, unix.EPOLLIN), control(p.gate, unix.EPOLL_CTL_ADD, p.sockets, 0))
-	errs[4] = unix.SetNonblock(p.gate, true)
-	p.gateFile = os.NewFile(uintptr(p.gate), "epoll")
-	p.raw, errs[5] = p.gateFile.SyscallConn()
+	errs[3] = errors.Join(control(p.outer, unix.EPOLL_CTL_ADD, p.timer, unix.EPOLLIN), control(p.outer, unix.EPOLL_CTL_ADD, p.sockets, 0))
+	errs[4] = unix.SetNonblock(p.outer, true)
+	p.outerFile = os.NewFile(uintptr(p.outer), "epoll")
+	p.raw, errs[5] = p.outerFile.SyscallConn()
 	for _, err := range errs {
 		if err != nil {
 			p.close()
@@ -108,7 +108,7 @@ func (p *epoller) watchSockets(on bool) {
 	if p.watching = on; on {
 		events = unix.EPOLLIN
 	}
-	_ = control(p.gate, unix.EPOLL_CTL_MOD, p.sockets, events) // both are open, so it cannot fail
+	_ = control(p.outer, unix.EPOLL_CTL_MOD, p.sockets, events) // both are open, so it cannot fail
 }
 
 func (p *epoller) setTimer(d time.Duration) {
@@ -125,5 +125,5 @@ func (p *epoller) wake() {
 func (*epoller) trace(f func()) { f() }
 
 func (p *epoller) close() {
-	_, _, _ = p.gateFile.Close(), unix.Close(p.sockets), unix.Close(p.timer)
+	_, _, _ = p.outerFile.Close(), unix.Close(p.sockets), unix.Close(p.timer)
 }

@@ -48,7 +48,7 @@ type readerPort struct {
 	loop    *loop
 	tcp     *net.TCPConn
 	spool   *spool.Conn
-	gate    atomic.Pointer[chan struct{}] // set while reading is held
+	held    atomic.Pointer[chan struct{}] // set while reading is held
 	counted int                           // its share of the loop's backlog
 }
 
@@ -61,8 +61,8 @@ func (g *goroutines) adopt(tcp *net.TCPConn, c *conn) (port, error) {
 func (p *readerPort) read(c *conn) {
 	for buffer := make([]byte, 4<<10); ; {
 		n, err := p.spool.Read(buffer)
-		if gate := p.gate.Load(); gate != nil {
-			<-*gate
+		if held := p.held.Load(); held != nil {
+			<-*held
 		}
 		data := bytes.Clone(buffer[:n])
 		posted := p.loop.post(event{do: func() {
@@ -89,9 +89,9 @@ func (p *readerPort) backlog() int {
 
 func (p *readerPort) hold(held bool) {
 	if held {
-		p.gate.Store(new(make(chan struct{})))
-	} else if gate := p.gate.Swap(nil); gate != nil {
-		close(*gate)
+		p.held.Store(new(make(chan struct{})))
+	} else if held := p.held.Swap(nil); held != nil {
+		close(*held)
 	}
 }
 

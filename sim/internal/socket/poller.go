@@ -14,7 +14,7 @@ type poller interface {
 	// wait returns after that long at most. It returns sooner if the loop is woken or, with sockets set, one of them is ready.
 	wait(d time.Duration, sockets bool)
 	wake()
-	// trace has the loop call f by the way that a frame takes to it.
+	// trace has the loop call f after the same hand-offs that a frame goes through, so that the measured lag includes them.
 	trace(f func())
 	close()
 }

@@ -60,7 +60,7 @@ func (p *epoller) adopt(tcp *net.TCPConn, c *conn) (port, error) {
 	return s, nil
 }
 
-// register asks for the events that the port now needs. If one of them is already so, it is reported again.
+// register asks epoll for the events that the port now needs. An event whose condition already holds is reported again.
 func (s *fdPort) register() error {
 	op, before := unix.EPOLL_CTL_MOD, s.events
 	s.events = 0
@@ -93,7 +93,7 @@ func (s *fdPort) serve(events uint32) (more bool) {
 	return (ending || !s.postpone()) && s.read(ending)
 }
 
-// read makes one read, and reports whether another must follow. ending says that the socket has more to tell than its bytes.
+// read makes one read, and reports whether another must follow. ending says that a close or an error waits behind the bytes.
 func (s *fdPort) read(ending bool) (more bool) {
 	l := s.poller.loop
 	data, since, failed := s.poller.receive(s.fd)
@@ -133,7 +133,7 @@ func (r *receipt) receive(fd int) (data []byte, since time.Duration, failed sysc
 	return r.buffer[:n], time.Duration(r.stamp.time.Nano() - r.epoch), 0
 }
 
-// send returns how much of b is done with. What a broken socket cannot take is done with too.
+// send writes what the socket will take of b, and returns how many bytes that is. On a broken socket it drops them all, and counts them as sent.
 func (s *fdPort) send(b []byte) int {
 	n, _, failed := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
 	switch failed {

@@ -46,7 +46,7 @@ func (s *stream) Read(b []byte) (int, error) {
 	return n, hungUp(err)
 }
 
-// Close does not wait to say goodbye in TLS.
+// Close closes the socket without sending TLS's closing alert, which could block. It does nothing after release.
 func (s *stream) Close() error {
 	if s.released {
 		return nil
@@ -54,7 +54,7 @@ func (s *stream) Close() error {
 	return s.tcp.Close()
 }
 
-// release takes the stream from the library, which gets its buffers back.
+// release closes the library's WebSocket, which frees its buffers, and leaves the socket open for a loop.
 func (s *stream) release(ws *websocket.Conn) {
 	s.released = true
 	_ = ws.CloseNow()

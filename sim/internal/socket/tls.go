@@ -16,8 +16,8 @@ type underlay struct {
 	records
 }
 
-// records follows where the records of a TLS stream end. TLS is given one at a time, so once it has opened
-// the last that a loop has read it holds no other, and need not be asked. Asking costs nearly as much as opening one.
+// records tracks where the records of a TLS stream end, so that package tls is given one at a time and buffers no others.
+// A loop can then skip the final Read that would find nothing, which costs nearly as much as decrypting a record.
 type records struct {
 	header [5]byte
 	// filled is how much of the header has passed, and left how much of the body has yet to.

@@ -23,7 +23,7 @@ type transport struct {
 	conn      *conn
 	session   session
 	workspace int32
-	// probing marks any device of a probe, and stalls the one that stops reading.
+	// probing is set for every device of a probe, and stalls for the one among them that will stop reading.
 	probing, stalls bool
 }
 

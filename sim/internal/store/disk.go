@@ -74,7 +74,7 @@ func (d *Disk) readPasts(tx *bbolt.Tx) error {
 	})
 }
 
-// Age gives empty groups their pasts, before the store is in use.
+// Age gives empty groups the envelopes that they are to hold before the run. Call it before the store is in use.
 func (d *Disk) Age(pasts []Past) error {
 	// Keys that come in order make one large transaction cheap.
 	pasts = slices.SortedFunc(slices.Values(pasts), func(a, b Past) int { return bytes.Compare(a.Group[:], b.Group[:]) })

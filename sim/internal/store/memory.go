@@ -31,7 +31,7 @@ func (m *Memory) log(group wire.ID) *memoryLog {
 	return l
 }
 
-// Age gives empty groups their pasts.
+// Age gives empty groups the envelopes that they are to hold before the run.
 func (m *Memory) Age(pasts []Past) error {
 	for _, p := range pasts {
 		m.log(p.Group).past = derive(p)

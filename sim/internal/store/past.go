@@ -69,7 +69,7 @@ func (d *derived) before(written wire.Items, lower, upper uint64) wire.Items {
 	return append(items, written...)
 }
 
-// seq finds an envelope among those that have been listed, which is how a hub comes by the hashes that it looks for.
+// seq finds an envelope by its hash, in the blocks that have been derived so far. That is enough, since a hub looks only for hashes that it has listed.
 func (d *derived) seq(hash wire.ID) uint64 {
 	if d == nil {
 		return 0
@@ -77,7 +77,7 @@ func (d *derived) seq(hash wire.ID) uint64 {
 	return d.seqs[hash]
 }
 
-// frame takes a seq that is no higher than the head.
+// frame makes the PUSH of an old envelope, or returns nil if retention has removed it. seq must not be past the head.
 func (d *derived) frame(seq uint64) []byte {
 	if seq < d.held().First() {
 		return nil

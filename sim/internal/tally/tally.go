@@ -3,6 +3,7 @@ package tally
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -43,6 +44,8 @@ type Tally struct {
 	Acked AckHook
 	// Windows must be set before anything is recorded.
 	Windows []Window
+	// Band is how many readers share one figure for their longest wait. With 0, none is kept.
+	Band int
 
 	phaseAt   func(time.Duration) results.Phase
 	total     results.Measurements
@@ -50,6 +53,9 @@ type Tally struct {
 	balances  map[results.Debt]*results.Balance
 	timings   map[results.Measure]*timing
 	ofEvents  map[results.Measure]*Recorder
+
+	waits   []time.Duration // by band, since the last sample
+	sampled results.Balance // all the debts that samples have had
 
 	counts map[results.Counter]*int64
 	late   map[int]map[results.Counter]int64
@@ -81,6 +87,28 @@ func (t *Tally) Balance(d results.Debt) *results.Balance {
 		t.balances[d] = &results.Balance{}
 	}
 	return t.balances[d]
+}
+
+// Bands is how many the population's readers are divided into.
+const Bands = 50
+
+// Waited notes how long a device, numbered within the whole run, has waited for one frame.
+func (t *Tally) Waited(device int, d time.Duration) {
+	if t.Band == 0 {
+		return
+	}
+	band := device / t.Band
+	if band >= len(t.waits) {
+		t.waits = append(t.waits, make([]time.Duration, band+1-len(t.waits))...)
+	}
+	t.waits[band] = max(t.waits[band], d, 1)
+}
+
+// Halt notes that the load is being stopped now, if it has not ended yet.
+func (t *Tally) Halt() {
+	if t.total.HaltedAt == nil && t.Clock.Now < t.End {
+		t.total.HaltedAt = new(t.Seconds(t.Clock.Now))
+	}
 }
 
 // Seconds converts a moment to the time that reports use.
@@ -205,6 +233,16 @@ func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: 
 func (t *Tally) Samples(second int) []results.Sample {
 	now := results.Sample{Second: second, Counts: t.takeCounts(), Latency: map[results.Measure]results.Histogram{}}
 	now.Broken, t.broken = t.broken, nil
+	for _, b := range t.balances {
+		now.Debts = now.Debts.Plus(*b, 1)
+	}
+	now.Debts, t.sampled, now.Waits = now.Debts.Plus(t.sampled, -1), now.Debts, map[int]float64{}
+	for band, d := range t.waits {
+		if d > 0 {
+			now.Waits[band*t.Band] = math.Ceil(d.Seconds() * 1000)
+		}
+	}
+	clear(t.waits)
 	take := func(name results.Measure, r *Recorder) {
 		if h := r.Take(); h != nil {
 			now.Latency[name] = h

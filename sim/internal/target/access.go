@@ -13,14 +13,14 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// roll is who is outside each workspace whose access set the run has changed.
+// roll lists, for each workspace whose access set the run has changed, the devices that the set leaves out.
 type roll struct {
 	sync.Mutex
 	guests  guests
 	outside map[int][]int
 }
 
-// inside lists the keys of all the guests that may connect. changed is as in roll.
+// inside lists the keys of all the guests that may connect. changed is a roll's outside, or nil before any change.
 func (g guests) inside(changed map[int][]int) (keys []wire.ID) {
 	for _, w := range g.workspaces {
 		outside, known := changed[w.Index]

@@ -10,7 +10,7 @@ import (
 	"wealdsim/sim/internal/presence"
 )
 
-// admission is a way in: how a run's keys and groups come to exist on a relay, and how they go.
+// admission is a way into a relay: how a run's keys and groups come to exist there, and how they go. It is not the hub's relay.Admission.
 //
 // It speaks only of the plan's workspaces. How they map onto the relay's own is up to each
 // implementation, which may give each a workspace of its own or put them all into one.

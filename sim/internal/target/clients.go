@@ -24,7 +24,7 @@ func (t *Target) makeClients() {
 	}
 }
 
-// routes gives each request as much of the door as its server should see.
+// routes picks a transport for each request, so that the Door's headers and client certificate reach only the servers that they are meant for.
 type routes struct {
 	dialer *socket.Dialer
 	// front is for the scheme, host and port of a relay, and alone gets the headers.

@@ -158,7 +158,7 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	}
 	// A database in use has statistics. Without them the planner would scan these tables for every beat.
 	batch.Queue(`analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
-	// The commit is sent apart. If it went with the batch, an interrupted admission could commit after the removal had found nothing.
+	// The commit is sent apart. If it went with the batch, an interrupted insert could commit after the removal had found nothing.
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }
 

@@ -13,7 +13,7 @@ import (
 	"wealdsim/sim/internal/host"
 )
 
-// lineage holds the parent of every process, so that a stranger is read only once.
+// lineage caches the parent of every process, so that unrelated processes are read only once.
 type lineage map[int32]int32
 
 // family lists those processes and their descendants. The branches that begin at this process or at one of apart are left out.

@@ -12,7 +12,7 @@ import (
 	"wealdsim/results"
 )
 
-// cluePolls are for a diagnosis alone, so the run is none the worse if they fail.
+// cluePolls returns the polls that only a diagnosis reads. They are optional, so a failed one does not affect the verdict.
 func (t *Target) cluePolls() (polls []Poll) {
 	if t.dir != "" {
 		polls = append(polls, Poll{Optional: true, Read: t.freeSpace})

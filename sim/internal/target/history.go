@@ -77,7 +77,7 @@ func (g guests) checkRoom(free uint64) error {
 	return nil
 }
 
-// checkDisk does so for the database that the run is about to start.
+// checkDisk applies checkRoom to the disk of the database that the run is about to start.
 func (t *Target) checkDisk(ctx context.Context, g guests) error {
 	usage, err := disk.UsageWithContext(ctx, t.dir)
 	if err != nil {

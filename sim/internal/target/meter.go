@@ -72,7 +72,7 @@ func ProcessMeter(pids func() []int32, shared bool) Meter {
 				r.Descriptors, r.DescriptorLimit, descriptors = int(n), descriptorLimit(p), int(n)
 			}
 		}
-		// The shares leave out what strangers map too, but a family holds no less than its largest member.
+		// A process's share leaves out pages that unrelated processes map too, so the sum can be too low. It is at least the largest member's.
 		r.Memory = max(r.Memory, largest)
 		last, r.CPU = now, total
 		readings++
@@ -174,7 +174,7 @@ func namedMeter(name string, apart ...int32) Meter {
 	return cgroupMeter(name)
 }
 
-// processID is 0 for a name that is none.
+// processID parses a name as a process id, and returns 0 if it is not one.
 func processID(name string) int32 {
 	if pid, err := strconv.ParseInt(name, 10, 32); err == nil && pid > 0 {
 		return int32(pid)

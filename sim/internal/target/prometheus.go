@@ -81,7 +81,7 @@ func (t *Target) age(ctx context.Context, query promQL) (age time.Duration) {
 	for _, p := range points {
 		now, errNow := strconv.ParseFloat(string(p[0]), 64)
 		scraped, errScraped := strconv.ParseFloat(strings.Trim(string(p[1]), `"`), 64)
-		// No series that is a day old is still in an answer, so such a value is no time.
+		// Prometheus returns no series that is a day old, so a value outside that range is not the time of a scrape.
 		if seconds := now - scraped; errNow == nil && errScraped == nil && seconds > 0 && seconds < 86400 {
 			age = max(age, time.Duration(seconds*float64(time.Second)))
 		}

@@ -41,7 +41,7 @@ type Spec struct {
 	KeyFile string
 	// Headers are sent with every request to the relay, each written as "Name: value".
 	Headers []string
-	// ClientCert and ClientKey are PEM files, for a gate that wants a client certificate.
+	// ClientCert and ClientKey are PEM files, for a filter that wants a client certificate.
 	ClientCert, ClientKey string
 	// Resolve gives addresses for a host and port, each written as HOST:PORT:ADDRESS[,ADDRESS].
 	Resolve []string

@@ -9,7 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// followed reads what a user named, and can move on to whatever a restart has put in its place.
+// followed meters a process or cgroup that the user named, and can move on to the one that a restart has put in its place.
 type followed struct {
 	read Meter
 	// successor returns a meter for that, which counts from zero, or nil if there is none yet.

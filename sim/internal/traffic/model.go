@@ -16,7 +16,7 @@ import (
 type Model struct {
 	// Name is that of its results.Kind.
 	Name string
-	// Stored is copied from there.
+	// Stored is copied from its results.Kind.
 	Stored bool
 
 	// Steady is its work in a second with no event on, and During is what an event adds to such a second.
@@ -30,22 +30,24 @@ type Model struct {
 	Describe func(scenarios.Scenario) string
 	// Grow scales whatever a scenario sets for the whole fleet, when that becomes so many times as large.
 	Grow func(s *scenarios.Scenario, times float64)
-	// CostRuns returns runs that lean on it, if it has costs that the everyday runs do not measure.
+	// CostRuns returns scenarios that consist mostly of this kind, if it has costs that the everyday runs do not measure.
 	CostRuns func(Bench) []scenarios.Scenario
 
-	// Charge says what work a frame from a device is for a modelled relay, if the frame is of this kind.
-	// Assumes is a clause that owns up to any guess in that.
+	// Charge says what work a frame from a device is for a modelled relay, if the frame is of this
+	// kind. Assumes is a clause that states any guess which Charge makes.
 	Charge  func(frame []byte) (Charge, bool)
 	Assumes string
 
 	// Invent adds it to some of explore's scenarios.
 	Invent func(Dice, *scenarios.Scenario)
-	// Frames are those of its own that a probe can test, and Stakes the trials that risk one which may not be shed.
+	// Frames are the frames of this kind that a probe can test. Stakes are the actions (values of
+	// `meanwhile`) that put at risk a frame of this kind which a relay may not shed.
 	Frames []scenarios.Frames
-	Stakes []scenarios.Trial
+	Stakes []scenarios.Action
 	// Omit takes it out of a scenario. It is nil for a kind that every scenario has.
 	Omit func(*scenarios.Scenario)
-	// Simpler each make it one step simpler, where a scenario has it. They replace a section, and never change one, since copies share it.
+	// Simpler holds functions that each make the kind's settings one step simpler. They must replace a section
+	// of the scenario, never change it in place, since copies of the scenario share it.
 	Simpler []func(*scenarios.Scenario)
 }
 

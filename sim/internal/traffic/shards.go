@@ -16,7 +16,7 @@ func (w *Workspace) Local() []*device.Device {
 }
 
 // Auditor is the member that audits a group, or nil if another shard holds it or no member stays to the end.
-// Each group has a different one, so that no one connection runs out of requests.
+// The groups are spread over the members, so that no one connection runs out of requests.
 func (w *Workspace) Auditor(g int) *device.Device {
 	for next := len(w.auditors); next <= g; next++ {
 		auditor := -1
@@ -44,7 +44,8 @@ func (w *Workspace) Hear(l presence.Label) {
 	w.told[l.Holds][l.Member] = max(w.told[l.Holds][l.Member], l.Number)
 }
 
-// Told reports whether a frame is of a kind that passes between shards, and if so whether this one has no more to learn of its sending.
+// Told reports whether a frame is of a kind that passes between shards. If it is, told is false
+// while this shard still waits for the sender's shard to announce the frame.
 func (w *Workspace) Told(frame []byte) (sealed, told bool) {
 	for _, find := range w.sealed {
 		if ct, ok := find(frame); ok {

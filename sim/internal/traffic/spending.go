@@ -8,7 +8,7 @@ type Spending struct {
 	now, last int
 }
 
-// span is generous, because the relay's minute starts when a frame arrives and ours when it is sent.
+// span is how long one counting window lasts. It is well over a minute, because the relay counts a frame when it arrives and we count it when it is sent.
 const span = 90 * time.Second
 
 // Add counts an amount that is sent at that time.

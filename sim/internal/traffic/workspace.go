@@ -71,7 +71,7 @@ type Workspace struct {
 
 	auditors []int  // by group, or -1
 	cast     []part // by device, in a probe's workspace
-	// sealed are the kinds' own, and told is the number of the newest frame that other shards have told of: by content, and by sender.
+	// sealed holds each kind's Kind.Sealed. told is the number of the newest frame that other shards have announced, by content and then by sender.
 	sealed []func(frame []byte) ([]byte, bool)
 	told   [presence.Sound][]uint64
 }
@@ -107,7 +107,7 @@ func (w *Workspace) Standing() []*device.Device {
 // Now is the time on the workspace's clock.
 func (w *Workspace) Now() time.Duration { return w.Clock.Now }
 
-// CountUnderLoad counts work that is also done before the load, and only counts then if it is part of what is measured.
+// CountUnderLoad adds one to a counter, but only while the load is on. It is for work that also happens before the load, and is not measured then.
 func (w *Workspace) CountUnderLoad(c results.Counter) {
 	if w.Loading {
 		w.Tally.Count(c, 1)

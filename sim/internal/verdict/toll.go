@@ -16,7 +16,7 @@ func DescribeTolls(r *results.Result, s scenarios.Scenario) {
 	all := r.Measurements.Histograms[results.Delivery].Count() + r.Measurements.Histograms[impairedDelivery].Count()
 	for i := range r.Summary.Events {
 		e := &r.Summary.Events[i]
-		if !e.Fault {
+		if !e.Fault || e.NotReached {
 			continue
 		}
 		// A sample is filed when it arrives, so what a fault held up comes after its end.

@@ -124,7 +124,7 @@ func (e *Engine) emit(s results.Sample) {
 	e.cfg.Emit(s)
 }
 
-// Join connects the devices. An error means that no more than online of them can.
+// Join connects the devices, and returns how many are online out of how many. An error means that the rest cannot connect.
 func (e *Engine) Join(ctx context.Context) (online, of int, err error) {
 	for ; ; e.runUntil(e.clock.Now + 100*time.Millisecond) {
 		online, of, err = e.fleet.Joined()

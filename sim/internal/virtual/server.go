@@ -75,7 +75,7 @@ func (s *server) tick(hub *relay.Hub, rules relay.Ticker) {
 // watchSilence ends a connection that has stopped reading, once it has failed to answer the ping that a long silence draws.
 func (s *server) watchSilence(c *conn) {
 	now, heard, holds := s.engine.clock.Now, c.heardAt, c.holds
-	ping := now + relay.SilenceLimit - (now-heard)%relay.SilenceLimit // until now it has answered each one
+	ping := now + relay.SilenceLimit - (now-heard)%relay.SilenceLimit // the next ping; it answered the earlier ones while it was still reading
 	s.engine.clock.At(ping+relay.PongLimit, func() {
 		switch {
 		case !c.held || c.holds != holds || c.rules == nil:

@@ -70,7 +70,7 @@ func (w *work) fetch(frames int, done func()) {
 	w.Do(w.Price(machine.Forwarded, results.Work{Replays: n, BytesOut: n * w.storedSize}, results.Work{}), func(bool) { done() })
 }
 
-// move takes the CPU for so many bytes of a file, beside their transfer.
+// move charges the relay's CPU for so many bytes of a file. The transfer does not wait for that.
 func (w *work) move(bytes int64) {
 	w.Do(w.Price(machine.Forwarded, results.Work{FileBytes: float64(bytes)}, results.Work{}), func(bool) {})
 }

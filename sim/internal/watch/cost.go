@@ -9,14 +9,14 @@ import (
 	"wealdsim/sim/internal/target"
 )
 
-// cost is what one of the generator, the relay, the database and the proxy has used, from its meter or else from queries.
+// cost is what one of the generator, the relay, the database, the proxy and the storage has used, from its meter or else from queries.
 type cost struct {
-	// whose begins a sentence about it.
+	// whose names it at the start of a sentence, as in "The relay's".
 	whose                                     string
 	cpu, memory, descriptors, descriptorLimit results.Gauge
 	cpuLimit, memoryLimit                     results.Gauge
 	meter                                     target.Metered
-	// serves says that every device has a connection to it, and reached that it has been seen to take one, or cannot be seen.
+	// serves says that every device connects to it. reached says that it was seen to take a connection, or that there is no way to see that.
 	serves, reached bool
 
 	last   target.Reading

@@ -24,7 +24,7 @@ func (g *gap) open(flag string, at time.Duration, cause error) {
 	}
 }
 
-// or is the other one if this is no gap.
+// or returns g if it is a gap, and otherwise other.
 func (g gap) or(other gap) gap {
 	if g.cause == nil {
 		return other

@@ -23,9 +23,9 @@ type neighbours struct {
 	crowded map[int]float64
 }
 
-// hostReading is the run's own CPU time, between two readings of the processors. A stretch runs from one reading's
-// after to the next one's before. It thus lies within the stretch of our own time, and however long a
-// reading is held up, none of our work can pass for other work.
+// hostReading is the run's own CPU time, read between two readings of the processors. The processors' time is measured from one
+// hostReading's after to the next one's before, which lies within the span of our own time.
+// So however long a reading is held up, none of our work can pass for other work.
 type hostReading struct {
 	at            time.Duration
 	before, after host.Times

@@ -1,15 +1,17 @@
 "use strict";
 
-const blue = "#0072b2", orange = "#e69f00", green = "#009e73", red = "#d55e00", purple = "#cc79a7", grey = "#6b7480";
+const blue = "#1f86c7", orange = "#e69f00", green = "#009e73", red = "#d55e00", purple = "#cc79a7", grey = "#868f99";
 
 const short = v => v == null ? "–" : new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format(v);
+const latency = ms => ms == null ? "–" : ms < 999.5 ? short(ms) + " ms" : (ms / 1000).toLocaleString("en", { maximumSignificantDigits: 3 }) + " s";
+const themed = name => () => getComputedStyle(document.body).getPropertyValue(name);
 const processes = what => [["relay", blue], ["database", green], ["proxy", purple], ["generator", grey]].map(([p, ink]) => [`${p}_${what}`, p, ink]);
 const inked = lines => lines.map(([column, label, ink]) => [column, label, { blue, orange, green, red, purple }[ink]]);
 
 // Each line is a column of the run, its label and its colour.
 const layouts = [
   { title: "Devices", lines: [["devices_online", "online", blue], ["devices_catching_up", "catching up", orange]] },
-  { title: "Latency, p99 (ms)", log: true, lines: [
+  { title: "Latency, p99", log: true, write: latency, lines: [
     ...inked(traffic.latencies),
     ["delivery/impaired", "delivery under a fault", red], ["generator_lag", "generator lag", grey]] },
   { title: "Traffic that is not stored (per second)", lines: inked(traffic.passing) },
@@ -74,11 +76,27 @@ function picked(chart) {
   zoomTo([chart.posToVal(left, "x"), chart.posToVal(left + width, "x")]);
 }
 
+// steer does by keys what a pointer does.
+function steer(chart, event) {
+  const seconds = chart.data[0], step = { ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0, [from, to] = span();
+  const second = seconds[Math.min(Math.max((chart.cursor.idx ?? seconds.length - 1) + step, 0), seconds.length - 1)];
+  if (second == null) return;
+  if (step) chart.setCursor({ left: chart.valToPos(second, "x"), top: 10 });
+  else if (event.key == "+") zoomTo([second - (to - from) / 4, second + (to - from) / 4]);
+  else if (event.key == "Escape") zoomTo(null);
+  else return;
+  event.preventDefault();
+}
+
 const charts = layouts.map(layout => {
   const box = document.getElementById("charts").appendChild(document.createElement("div"));
   box.appendChild(document.createElement("h2")).textContent = layout.title;
   // With no pointer over the chart, the legend has the newest values.
-  const value = (chart, v, line, at) => short(at == null ? chart.data[line]?.at(-1) : v);
+  const write = layout.write ?? short, axis = { stroke: themed("--quiet"), grid: { stroke: themed("--line"), width: 1 }, ticks: { stroke: themed("--line"), width: 1 } };
+  const value = (chart, v, line, at) => {
+    v = at == null ? chart.data[line]?.at(-1) : v;
+    return v == null && traffic.inferred.includes(layout.lines[line - 1][0]) ? "not known yet" : write(v);
+  };
   const chart = new uPlot({
     width: 300, height: 150,
     cursor: { sync: { key: "run", filters: { pub: type => type == "mousemove" || type == "mouseleave" } }, drag: { setScale: false } },
@@ -86,12 +104,13 @@ const charts = layouts.map(layout => {
       x: { time: false, range: span },
       y: layout.log ? { distr: 3 } : { range: (_chart, _least, most) => [0, 1.08 * most || 1] },
     },
-    axes: [{ size: 26 }, { size: 46, values: (_chart, ticks) => ticks.map(v => v == null ? "" : short(v)) }],
+    axes: [{ ...axis, size: 26 }, { ...axis, size: 58, values: (_chart, ticks) => ticks.map(v => v == null ? "" : write(v)) }],
     series: [{ label: "at", value: (c, v, _line, at) => (at == null ? c.data[0]?.at(-1) ?? 0 : v) + " s" },
       ...layout.lines.map(([, label, stroke]) => ({ label, stroke, value, width: 1.5, points: { size: 3 } }))],
     hooks: { drawClear: [shade], setSelect: [picked] },
   }, [[], ...layout.lines.map(() => [])], box);
   chart.over.addEventListener("dblclick", () => zoomTo(null));
+  Object.assign(box, { tabIndex: 0, role: "group", ariaLabel: layout.title, onkeydown: event => steer(chart, event) });
   new ResizeObserver(() => chart.setSize({ width: box.clientWidth, height: 150 })).observe(box);
   return { ...layout, chart };
 });
@@ -100,9 +119,11 @@ function drawCharts(run) {
   shown = run;
   for (const { chart, lines, unit = 1 } of charts) {
     const columns = lines.map(([name]) => (run.columns[name] ?? []).map(v => v == null ? null : v / unit));
-    chart.setData([run.seconds ?? [], ...columns]);
+    // A line that has only ever been zero is left out, so that the colour of faults means that there was one.
+    const drawn = columns.map((values, i) => i == 0 || values.some(Boolean));
+    chart.setData([run.seconds ?? [], ...columns.map((values, i) => drawn[i] ? values : values.map(() => null))]);
     chart.setLegend({ idx: chart.cursor.idx });
-    // A line that has never had a value would only crowd the legend.
-    chart.root.querySelectorAll(".u-series").forEach((entry, i) => entry.style.display = i < 2 || columns[i - 1].some(Boolean) ? "" : "none");
+    const listed = i => drawn[i] || (!run.verdict && traffic.inferred.includes(lines[i][0]));
+    chart.root.querySelectorAll(".u-series").forEach((entry, i) => entry.style.display = i == 0 || listed(i - 1) ? "" : "none");
   }
 }

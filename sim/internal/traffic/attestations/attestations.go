@@ -48,7 +48,7 @@ func (m *module) Schedule(start, end time.Duration) {
 	}
 }
 
-// attest does nothing for a device that is away, since that attests when it is back.
+// attest has a device write an attestation. A device that is away skips it, since it attests when it is back.
 func (m *module) attest(d *device.Device, due time.Duration) {
 	if m.w.AtWork(d) && !m.w.Halted {
 		m.w.Tally.Count(results.AttestationsWritten, 1)

@@ -97,7 +97,7 @@ func (d *debts) received(o Received) {
 	d.arrived.Emit(a)
 }
 
-// countShed counts the claims that the relay had, and did not send on a connection that it had for them.
+// countShed counts a beat or a cursor as shed if the relay took it and did not send it to a reader that was listening.
 func (d *debts) countShed(o ledger.Missed) {
 	b, mine := o.Frame.(*Beat)
 	if !mine || o.Cause != ledger.Lost || !d.Ledger.Listening(o.Reader, o.Group) {

@@ -71,7 +71,7 @@ type RosterRead struct {
 	Shows  presence.Status
 }
 
-// These are what is made of them, beside what the ledger says.
+// The observations below are derived from those above, and add to what the ledger emits.
 
 // Arrived says that a beat has reached a device as its sender sent it.
 type Arrived struct {

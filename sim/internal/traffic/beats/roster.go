@@ -19,7 +19,7 @@ const (
 	mappedDevices   = 100
 )
 
-// keepers are this shard's part of those that keep a roster.
+// keepers returns the devices of this shard that keep a roster.
 func (m *Module) keepers() []*device.Device {
 	local := m.Local()
 	return local[:min(len(local), (rosterKeepers*len(local)-1)/m.Layout.Size+1)]

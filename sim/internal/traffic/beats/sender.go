@@ -23,13 +23,13 @@ type sender struct {
 
 // connection is the part of a sender that starts afresh when it reconnects.
 type connection struct {
-	unanswered []*Beat // that nobody has had, and that have no refusal
+	unanswered []*Beat // beats that no reader has had, and that have no refusal
 	refusals   []refusal
 	// rationed is the newest refusal for budget.
 	rationed *refusal
-	// muddled says that a beat was settled with no answer, so that a refusal may be for one that is no longer known.
+	// muddled says that the wait for some beat was given up, so that a later refusal may be for a beat that is no longer listed.
 	muddled bool
-	// blockedSince is when the oldest beat was sent since one last got through, or 0.
+	// blockedSince is when the first beat was sent after the last one that got through, or 0 if there has been none.
 	blockedSince time.Duration
 	pace         pace
 	points       bool // it has sent a cursor
@@ -120,7 +120,7 @@ func (d *debts) passed(e *ledger.Entry) {
 	}
 }
 
-// contradict leaves it to the sender's shard to say what every shard has worked out.
+// contradict reports a beat that was both refused and forwarded. Every shard works that out, so only the sender's shard emits it.
 func (d *debts) contradict(r *Refused) {
 	if d.Layout.Holds(r.Sender) {
 		observe.Emit(d.Stream, Contradicted(*r))
@@ -194,7 +194,7 @@ func (d *debts) refuse(b *Beat, r *refusal) {
 // unheard is called when the ledger gives up on a beat that reached nobody.
 func (d *debts) unheard(e *ledger.Entry) { d.giveUp(e.Frame.(*Beat)) }
 
-// giveUp stops waiting for the answer to a beat, if it has had none. It takes a refusal that could well be its own.
+// giveUp stops waiting to learn what became of a beat. If a refusal could well be for that beat, it pairs the two.
 func (d *debts) giveUp(b *Beat) {
 	s := &d.senders[b.Sender]
 	i := slices.Index(s.unanswered, b)

@@ -75,7 +75,7 @@ func (m *Module) phone(d *device.Device) *phone {
 // New names a call in a group. It begins when somebody joins it.
 func (m *Module) New(g int) *Call {
 	m.made++
-	c, salt := &Call{Group: g}, m.Keys.Root.Public() // which no other workspace or run has
+	c, salt := &Call{Group: g}, m.Keys.Root.Public() // the root key is unique to this workspace and run, so the call's id is too
 	binary.BigEndian.PutUint64(c.ID[copy(c.ID[:8], salt[:]):], uint64(m.Local()[0].Index)<<48|m.made)
 	return c
 }
@@ -98,8 +98,8 @@ func (m *Module) Signal(c *Call, d *device.Device, kind wire.Signal, size int) *
 	return s
 }
 
-// Join has a device offer a call, or answer one that has begun. An accepted signal has no answer, so the device
-// asks a question after it. then, if set, is called once the outcome is known.
+// Join has a device offer a call, or answer one that has begun. A relay does not answer a signal that it accepts, so the device sends a request
+// after it, and has joined if that is answered with no refusal first. then, if set, is called once the outcome is known.
 func (m *Module) Join(c *Call, d *device.Device, then func(*Leg)) *Leg {
 	leg, kind := NewLeg(c, d.Index), wire.Answer
 	if len(c.legs) == 0 {

@@ -46,7 +46,7 @@ func newDebts(w *traffic.Workspace) *debts {
 	return d
 }
 
-// count leaves out the calls of probes, whose floods would drown what a listener would notice.
+// count adds one to a counter, except in a probe's workspace, whose floods would swamp the figures of ordinary calls.
 func (d *debts) count(c results.Counter) {
 	if d.Layout.Probe == nil {
 		d.Tally.Count(c, 1)
@@ -73,7 +73,8 @@ func (d *debts) forgetCalls() {
 	}
 }
 
-// spoke opens a frame of media. A device that is joining or leaving may get it, and so may all if it was sent past the limits.
+// spoke opens the debts for a frame of media. A device that is joining or leaving may get the frame but is
+// not owed it. The same goes for every participant if the frame ignored the limits.
 func (d *debts) spoke(o Spoke) {
 	f, from := o.Frame, o.From
 	f.Frame, f.Sender, f.Group, f.SentAt, f.CT, from.usedAt = f, from.Device, from.Group, d.Now(), f.Media.CT, d.Now()
@@ -177,7 +178,7 @@ func (d *debts) openSignal(s *Signal) {
 	d.signals.Open(&s.Entry, owed, spare)
 }
 
-// refused takes the refusal of a request to join. A relay whose table of calls is full may make one.
+// refused records that the relay refused a request to join. That is excused if the call, or the relay's table of calls, was full.
 func (d *debts) refused(o Refused) {
 	d.count(results.CallsRefused)
 	if o.signal == nil {

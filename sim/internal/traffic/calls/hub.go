@@ -178,7 +178,7 @@ func (b *mediaBudget) spend(f wire.Media, now time.Time) (refusal wire.Error, wi
 	return refusal, true
 }
 
-// mayComplain allows one refusal a second, so that a flood does not draw another.
+// mayComplain allows one refusal a second, so that a flood of media does not cause a flood of refusals.
 func (b *mediaBudget) mayComplain(now time.Time) bool {
 	if now.Sub(b.complained) < time.Second {
 		return false

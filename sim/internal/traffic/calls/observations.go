@@ -53,7 +53,7 @@ func (l *Leg) Decided() bool { return l.JoinedAt != clock.Never || l.Leaving }
 type Frame struct {
 	ledger.Entry
 	From *Leg
-	// Media hands its ciphertext over to the entry.
+	// Media is the frame without its ciphertext, which moves to Entry.CT when the debt is opened.
 	Media wire.Media
 	// Reckless marks one that was sent with no regard to the limits or to a queue, which the relay may therefore refuse or shed.
 	Reckless bool
@@ -71,7 +71,7 @@ func (f *Frame) Story() []traffic.Step {
 // Signal is one CALL frame.
 type Signal struct {
 	ledger.Entry
-	// Call hands its body over to the entry.
+	// Call is the frame without its body, which moves to Entry.CT when the debt is opened.
 	Call wire.Call
 }
 
@@ -84,7 +84,8 @@ func (s *Signal) Story() []traffic.Step {
 	return []traffic.Step{{At: s.SentAt, Device: s.Sender, What: "sends " + s.String()}}
 }
 
-// Full reports whether a refusal says that a call, or the relay's table of calls, is full. That asks for a short wait, and a budget for a minute's.
+// Full reports whether a refusal says that a call, or the relay's table of calls, is full. A
+// refusal for budget has the same code, but asks for a wait of a whole minute.
 func Full(e wire.Error) bool { return e.Is(wire.RateLimited) && e.RetryAfter < 60 }
 
 // These are what a device observes.
@@ -113,7 +114,7 @@ type Rung struct {
 // Refused says that the relay has turned down a request to join.
 type Refused struct{ *Leg }
 
-// These are what is made of them, beside what the ledger says.
+// The observations below are derived from those above, and add to what the ledger emits.
 
 // Unplayable says that a whole second of one speaker, up to this frame, has come too late to be played.
 type Unplayable struct {

@@ -28,7 +28,7 @@ func newHubRule(h *relay.Hub, cfg relay.Config) relay.Rule {
 	return &hubRule{h, cfg, map[*relay.Group]*hubLog{}}
 }
 
-// shelf is the group under which a store keeps another's commits.
+// shelf derives the id under which the store keeps a group's commits, apart from its envelopes.
 func shelf(group wire.ID) wire.ID { return blake3.Sum256(append([]byte("commits of "), group[:]...)) }
 
 // Write returns what a hub's store takes for one of a group's commits.
@@ -40,7 +40,7 @@ func Write(group wire.ID, message []byte) *relay.Write {
 func Old(group wire.ID, seq, size int) []byte {
 	message := make([]byte, size)
 	random := blake3.New()
-	_, _ = random.Write(binary.BigEndian.AppendUint64(group[:], uint64(seq))) // a hash takes all that it is given
+	_, _ = random.Write(binary.BigEndian.AppendUint64(group[:], uint64(seq))) // writing to a hash never fails
 	_, _ = random.Digest().Read(message)                                      // so that a database cannot compress it
 	return message
 }

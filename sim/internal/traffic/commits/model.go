@@ -61,7 +61,7 @@ var model = traffic.Model{
 		}
 	},
 	Frames: []scenarios.Frames{scenarios.OfCommits},
-	Stakes: []scenarios.Trial{scenarios.ReceiveCommit},
+	Stakes: []scenarios.Action{scenarios.ReceiveCommit},
 	Omit:   func(s *scenarios.Scenario) { s.Commits = nil },
 	Simpler: []func(*scenarios.Scenario){func(s *scenarios.Scenario) {
 		if c := s.Commits; c != nil {

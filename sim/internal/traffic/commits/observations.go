@@ -73,7 +73,7 @@ type Received struct {
 	Frame  wire.Handshake
 }
 
-// These are what is made of them, beside what the ledger says.
+// The observations below are derived from those above, and add to what the ledger emits.
 
 // Echoed says that a commit has come back to its author for the first time.
 type Echoed struct{ *Commit }

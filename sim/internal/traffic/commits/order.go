@@ -39,7 +39,7 @@ func (d *debts) followSubscriptions() {
 		s.askedAt, s.stored = d.Now(), uint64(len(d.logs[o.Group].entries))
 		if s.stored > 0 && (s.replay == nil || !s.replay.Owed(o.Device)) {
 			s.replay = d.replays.Occasion(o.Device, o.Group, fmt.Sprintf("the replay of the group's %d commits", s.stored), "sends a SUB")
-			s.replay.Allowed, s.replayed, s.replayEnd = time.Hour, 0, s.stored // a long history takes long, and the device's return is timed
+			s.replay.Allowed, s.replayed, s.replayEnd = time.Hour, 0, s.stored // a long history is slow to replay, and the device's return is timed anyway
 		}
 	})
 	// A relay that hangs up has kept its promise, since the next connection gets the replay.
@@ -54,7 +54,8 @@ func (d *debts) followSubscriptions() {
 	})
 }
 
-// breakIfOverdue comes before anything that brings a replay, which would hide that fan-out had passed the reader over.
+// breakIfOverdue breaks the debt of the commit that a reader needs next, if it is overdue. Call it before anything that
+// causes a replay, which would deliver the commit and so hide that fan-out had skipped the reader.
 func (d *debts) breakIfOverdue(reader, g int, s *subscription) {
 	if entries := d.logs[g].entries; s.next < uint64(len(entries)) && d.Ledger.Listening(reader, g) {
 		if c := entries[s.next].commit; c != nil && d.copies.Expired(&c.Entry, reader) {
@@ -100,7 +101,7 @@ func (d *debts) deliver(o Received, g int, s *subscription, e *entry) {
 	d.advance(reader, g, s, seq, replayed)
 }
 
-// advance holds a commit that a reader has for the first time to its place in the order.
+// advance checks that a commit which is new to a reader is the one that it needs next, and records the overtaking if it is not.
 func (d *debts) advance(reader, g int, s *subscription, seq uint64, replayed bool) {
 	switch {
 	case seq < s.next || s.ahead[seq]:

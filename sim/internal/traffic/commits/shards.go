@@ -43,7 +43,7 @@ func (d *debts) share() {
 func (d *debts) takeSighting(s sighting, when feed.When) {
 	c, entries := d.open[s.Sum], d.logs[s.Group].entries
 	if c == nil && (s.Seq >= uint64(len(entries)) || entries[s.Seq].sum == 0) {
-		return // its sending has yet to be told, and the first reader here will place it
+		return // this shard has not heard of the commit yet, and will learn its seq when a reader here gets it
 	}
 	o := Received{s.Device, wire.Handshake{Group: d.Keys.Groups[s.Group], Seq: s.Seq}}
 	switch e := d.place(o, s.Group, s.Sum); {

@@ -15,8 +15,8 @@ const (
 	mostFetches = 128
 	// After fetchFor, each remaining group has only its ends fetched, and whatever the relay disputes.
 	fetchFor = 5 * time.Second
-	// mostRequests is what one connection spends, beside the ends of its groups. A minute allows 300 SUBs and 600 RECONs,
-	// and a SUB leads to two RECONs at most.
+	// mostRequests is how many requests the audit may make on one connection, apart from fetches that are needed. A relay allows
+	// 300 SUBs and 600 RECONs a minute. A SUB leads to two RECONs at most, and so counts as subCosts requests.
 	mostRequests, subCosts = 480, 2
 	// fewRequests fit into those budgets even beside a SUB for each of 256 groups.
 	fewRequests = 64
@@ -58,7 +58,7 @@ func (m *Module) Audit(deadline time.Duration) bool {
 	if m.audit == nil {
 		m.audit, m.auditing = &audit{debts: m.debts, sampleUntil: m.Now() + fetchFor, spent: map[int]int{}}, true
 		if _, restarts := m.Plan.LastRestart(); restarts {
-			// What survived is the point of such a run.
+			// A run with a restart is mainly about what survived it, so sampling gets more time.
 			m.audit.sampleUntil = m.Now() + max(fetchFor, (deadline-m.Now())/3)
 		}
 	}
@@ -107,7 +107,7 @@ func (a *audit) begin() {
 	stretches := l.stretches()
 	l.auditor, a.parts, a.uncompared = a.auditor, make([]*part, len(stretches)), len(stretches)
 	for i, s := range stretches {
-		// No more envelopes than seqs lie between it and the end.
+		// The distance in seqs is an upper bound on how many envelopes lie between the stretch and the end of the log.
 		a.parts[i] = &part{stretch: s, remote: stretches[len(stretches)-1].upper-s.lower > wire.ReconWindow-windowMargin}
 	}
 }
@@ -142,7 +142,7 @@ func (a *audit) finish(f Finding) {
 	a.group, a.inquiry, a.fetching = a.group+1, inquiry{}, nil
 }
 
-// abandon ends one group's audit for lack of time. It is whole if all that is left is a sample, and nothing of that is overdue.
+// abandon ends one group's audit for lack of time. The finding is Whole if only optional samples were left and none was overdue, and otherwise Unanswered.
 func (a *audit) abandon() {
 	overdue := a.fetching != nil && !a.asking && !a.subscribing
 	switch {
@@ -167,7 +167,7 @@ func (a *audit) credit(p *part, compared, fetched int) {
 	}
 }
 
-// condemn keeps the first finding against each of the two outcomes.
+// condemn records a finding about a part in each outcome (own, earlier) that the part belongs to, unless that outcome already has one.
 func (a *audit) condemn(p *part, f Finding, hash *wire.ID) {
 	if p.own && a.own.Finding == Whole {
 		a.own.Finding, a.own.From, a.own.Hash = f, p.lower, hash
@@ -217,7 +217,7 @@ func (a *audit) compare() {
 			if p.agreed = !p.disputedBy(answer); p.agreed {
 				a.credit(p, p.size, 0)
 			} else if p.disputed() && !p.own {
-				a.condemn(p, Gone, nil) // no envelope that lacks an ack can lie so far back
+				a.condemn(p, Gone, nil) // the part predates the run, so an unacknowledged envelope cannot explain the difference
 				a.earlier.From, a.earlier.To = min(a.earlier.From, p.lower), max(a.earlier.To, p.upper-1)
 			}
 		}

@@ -125,7 +125,8 @@ func (d *debts) accept(e *Envelope, at time.Duration) {
 	d.retire(e)
 }
 
-// number holds the relay to one seq for each envelope, and one envelope for each seq. With the first that it names, it owes the copies.
+// number records the seq that the relay gave an envelope, and checks that each envelope has one seq and each seq one
+// envelope. The first call for an envelope opens the debts for its copies, since the relay has then taken it.
 func (d *debts) number(e *Envelope, seq uint64, device int) {
 	item := wire.Item{Seq: seq, Hash: e.Hash}
 	if e.taken {
@@ -199,7 +200,7 @@ func (d *debts) unchanged(g int, e *Envelope, f wire.Envelope, label presence.La
 	_, sealed := d.Keys.Open(g, f.CT)
 	intact := sealed && label.Holds == presence.AnEnvelope && f.Address() == f.Hash
 	if intact && e != nil && e.AckAt >= d.Now()-fannedOutWithin {
-		e.ct = bytes.Clone(f.CT) // it is another shard's, and this is the first of its readers here
+		e.ct = bytes.Clone(f.CT) // another shard sent it, so keep this first copy to compare later arrivals with
 	}
 	return intact
 }

@@ -222,8 +222,8 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 	return held
 }
 
-// Prompt implements traffic.Module. One more envelope draws out a notice that is owed, or
-// overtakes the one that is missing. Fan-out passes over its sender, so two devices write one each.
+// Prompt implements traffic.Module. It writes again in each group that has undelivered envelopes, which either prompts a notice
+// that is owed or overtakes the missing envelope. Two devices write one each, since fan-out skips the sender.
 func (m *Module) Prompt() {
 	for g := range m.logs {
 		if !m.prompted.Has(g) && slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 }) {

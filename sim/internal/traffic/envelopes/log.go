@@ -10,13 +10,13 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// chunkSize is so few envelopes that a relay sends them in answer to one request.
+// chunkSize is how many envelopes one fingerprint covers. It is few enough that a relay sends them all in answer to one request.
 const chunkSize = 128
 
-// log is what a group's stored envelopes must be, as the relay's own acks and
-// pushes numbered them. Older stretches shrink to one fingerprint each.
+// log is what a group's stored envelopes must be, as the relay's own acks and pushes numbered them. To bound its memory,
+// older stretches are sealed: each is reduced to a chunk, which keeps only a count and a fingerprint.
 type log struct {
-	// past is what the group held before the run, and from the first seq after that.
+	// past is what the group held before the run, and from is the first seq after that.
 	past []stretch
 	from uint64
 	// seeded is the history with which the group begins. Past may have only samples of its oldest part.
@@ -26,7 +26,7 @@ type log struct {
 
 	chunks  []chunk
 	recent  wire.Items
-	learned []time.Duration // for each of recent
+	learned []time.Duration // when the seq of each item in recent became known
 	// restartedAfter is the newest seq that the run had seen when the relay was last restarted, or 0.
 	restartedAfter uint64
 	// auditor is nil until the group's audit begins.
@@ -61,7 +61,7 @@ func (g *log) floor() uint64 {
 	return g.from
 }
 
-// add reports whether the seq was free.
+// add enters an envelope in the log, and reports whether its seq was free.
 func (g *log) add(item wire.Item, now time.Duration) bool {
 	i := g.recent.Index(item.Seq)
 	if item.Seq < g.floor() || item.Seq >= wire.EndOfLog-1 || (i < len(g.recent) && g.recent[i].Seq == item.Seq) {

@@ -47,7 +47,7 @@ var model = traffic.Model{
 		e, ok := wire.ViewSend(frame)
 		return traffic.Charge{Route: machine.Stored, Group: e.Group, Work: results.Work{Envelopes: 1}}, ok
 	},
-	Stakes: []scenarios.Trial{scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat},
+	Stakes: []scenarios.Action{scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat},
 }
 
 // Forecast is the work of n envelopes that each have so many readers. A size of 0 is the scenario's.

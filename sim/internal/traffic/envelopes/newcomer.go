@@ -77,7 +77,7 @@ func (m *Module) Join(d *device.Device) {
 		end := d.Oldest(int(g))
 		n.shelves[int(g)] = &shelf{asked: end, end: end, seeded: NewSeeded(m.Keys.Groups[g], m.Pasts[g].Mix)}
 	}
-	// What was written before it came is timed by the milestones.
+	// Envelopes from before the device joined are timed by the milestones, so their copies are not owed one by one.
 	m.copies.Release(d.Index, results.InjectedFault, func(e *ledger.Entry) bool { return e.Frame.(*Envelope).Seq < n.shelves[e.Group].end })
 	if m.newcomers == nil {
 		m.newcomers = map[int]*newcomer{}
@@ -213,11 +213,11 @@ func (n *newcomer) shelve(p *page) bool {
 		}
 	}
 	if lost.Envelopes > 0 && p.remote && !p.abandoned() {
-		p.confirmed = false // what lay past its end may have been the late backfill of another page
+		p.confirmed = false // ask again: the later seq that seemed to end this page may have been late backfill for another
 		return false
 	}
 	if lost.Envelopes == 0 && !p.whole() {
-		lost.From, lost.To, lost.Envelopes = p.lower, p.upper-1, 1 // by its own account the relay has more
+		lost.From, lost.To, lost.Envelopes = p.lower, p.upper-1, 1 // no known envelope is missing, but the relay never confirmed that the page is complete
 	}
 	if lost.Envelopes > 0 {
 		n.withheld(lost)

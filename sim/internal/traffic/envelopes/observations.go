@@ -22,7 +22,7 @@ type Envelope struct {
 
 	ack   ledger.Entry
 	taken bool   // the relay has named its seq
-	ct    []byte // kept while it is quicker to compare than to hash
+	ct    []byte // the ciphertext, kept briefly since comparing arrivals with it is quicker than hashing them
 }
 
 // New returns an envelope that was due at that time, for a Written observation.
@@ -89,7 +89,7 @@ type Received struct {
 	Frame  wire.Envelope
 }
 
-// These are what is made of them, beside what the ledger says.
+// The observations below are derived from those above, and add to what the ledger emits.
 
 // Accepted says that an envelope has had its first ack.
 type Accepted struct{ *Envelope }

@@ -104,7 +104,7 @@ func (d *debts) followSubscriptions() {
 	})
 }
 
-// ending breaks the debts of the holes that fan-out has had its last chance to fill.
+// ending breaks the debts of all holes that are still open, provided that the connections were flushed and so fan-out can bring nothing more.
 func (d *debts) ending(flushed bool) {
 	for device := 0; device < d.Layout.Size && flushed && len(d.gaps) > 0; device++ {
 		for _, g := range d.Groups.Of(device) {
@@ -178,7 +178,7 @@ func (d *debts) Untold(reader int, e *Envelope) bool {
 	return s != nil && e.Acked() && e.SentAt > s.boundFrom
 }
 
-// OldestUntold returns the oldest such envelope of a group that is owed to a reader, or nil.
+// OldestUntold returns the oldest envelope of a group that is owed to a reader and for which Untold holds, or nil.
 func (d *debts) OldestUntold(reader, g int) *Envelope {
 	for i := 0; g >= 0 && i < len(d.owed[g].envelopes); i++ {
 		if e := d.owed[g].envelopes[i]; e.Owed(reader) && d.Untold(reader, e) {

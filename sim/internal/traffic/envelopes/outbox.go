@@ -28,7 +28,8 @@ type outbox struct {
 	retries   uint8
 	// frames and volume are what it has sent lately, in envelopes and in bytes.
 	frames, volume traffic.Spending
-	// resendAt is when suspects go again, or 0. overOther says that a refusal set it which probably concerned none of them.
+	// resendAt is when the suspect envelopes are sent again, or 0. overOther says that it
+	// was set by a refusal that was probably for another kind of frame.
 	resendAt  time.Duration
 	overOther bool
 }
@@ -108,7 +109,7 @@ func (o *outbox) forgetSends() {
 func (o *outbox) acked(item wire.Item) {
 	i := slices.IndexFunc(o.pending, func(p *pending) bool { return p.Hash == item.Hash })
 	if i < 0 {
-		return // as a resend draws
+		return // a second ack, which a resend can cause
 	}
 	p := o.pending[i]
 	copy(o.pending[1:], o.pending[:i]) // acks come in order, so this is short
@@ -149,8 +150,8 @@ func (o *outbox) refused(r device.Refusal) {
 	}
 }
 
-// resendAfter sends again, unchanged, whatever is in flight now and has no ack by then.
-// The wait that an envelope's refusal asks for replaces that of another frame's, and prolongs a shorter one.
+// resendAfter sends again, unchanged, whatever is in flight now and has no ack after the wait. ofOther says that the refusal was for another kind of
+// frame. Such a refusal never moves a resend that is already set. An envelope's own refusal replaces such a wait, and prolongs a shorter one.
 func (o *outbox) resendAfter(wait time.Duration, ofOther bool) {
 	for i := len(o.pending) - 1; i >= 0 && o.pending[i].status != suspect; i-- {
 		if p := o.pending[i]; p.status == inFlight {

@@ -10,8 +10,8 @@ import (
 	"wealdsim/sim/internal/traffic"
 )
 
-// This file bounds the memory of envelopes that wait for an ack. One that there is no room for is only noted, and is made
-// when acks have freed some. Its latency runs from when it was due all the same, and does so too if it is never made.
+// This file bounds the memory of envelopes that wait for an ack. When there is no room, an envelope is only noted, and is built
+// once acks have freed some. Its latency still counts from when it was due, even if it is never built.
 
 // maxOverflow is how many envelopes a real client's outbox holds.
 const maxOverflow = 40_000
@@ -42,7 +42,7 @@ func (m *Module) Queue(d *device.Device, g, size int, due time.Duration) {
 	}
 }
 
-// drainOverflow makes nothing once the load is over, since that would be no part of it.
+// drainOverflow writes the waiting envelopes for which there is now room. It writes none once the load is over, since they would be no part of it.
 func (m *Module) drainOverflow(o *outbox) {
 	for len(o.overflow) > 0 && m.Loading && !m.Halted && o.hasRoom(int(o.overflow[0].size)) {
 		u := o.overflow[0]
@@ -60,7 +60,7 @@ func (m *Module) withhold(o *outbox, n int) {
 	o.overflow = o.overflow[n:]
 }
 
-// neverSent gives an envelope that the relay was never asked to take the latency of its wait.
+// neverSent counts an envelope that was never sent as failed, and records the time that it has waited as its ack latency.
 func (m *Module) neverSent(o *outbox, due time.Duration) {
 	m.Tally.Outcome(due, false)
 	if p, recorded := m.Ledger.Phase(o.device.Index, o.device.Index, due, m.Tally.Phase(due)); recorded {

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// endSize is how many envelopes each end of a seeded history has, so that one answer holds both and the run's newest too.
+	// endSize is how many envelopes the first and the last stretch of a seeded history have. It
+	// is small, so that one answer holds both and the run's newest too.
 	endSize = 16
-	// A relay describes a range in 8 parts, so each part of one this wide is a chunk.
+	// learnedWidth is how many seqs each range of pastQuestion covers. A relay describes a range in 8 parts, so each part is then one chunk.
 	learnedWidth = 8 * chunkSize
 	// helpsWith is how many groups a device learns about for auditors that have not connected yet.
 	helpsWith = 16
@@ -19,8 +20,8 @@ const (
 	mostRemote = 2 * mostFetches
 )
 
-// knowSeededPast fingerprints what was seeded. It does so before any device connects, since the hashing would delay them.
-// Of what is too old for a relay to reconcile it takes evenly spaced stretches, so that its cost has a bound for each group.
+// knowSeededPast fingerprints the seeded history before any device connects, since the hashing would delay the devices. Where the history
+// is too old for a relay to reconcile, it takes only evenly spaced samples, which bounds the cost for each group.
 func knowSeededPast(w *traffic.Workspace, logs []log) {
 	for g, past := range w.Pasts {
 		l, seeded, end := &logs[g], NewSeeded(w.Keys.Groups[g], past.Mix), past.Last+1
@@ -72,7 +73,7 @@ func (g *log) pastFrom() uint64 {
 	return g.from - min(g.from-1-g.seeded.Last, wire.ReconWindow-windowMargin)
 }
 
-// pastQuestion has fingerprints that are wrong on purpose, which a relay answers with its own and no envelope.
+// pastQuestion asks a relay to describe the group's past. Its fingerprints are wrong on purpose, so the relay answers with its own and sends no envelope.
 func (g *log) pastQuestion() []wire.Range {
 	var q question
 	for lower := g.pastFrom(); lower < g.from; lower += learnedWidth {

@@ -27,7 +27,7 @@ func (s *Seeded) buffer() []byte {
 	if s.longest == nil {
 		s.longest = make([]byte, max(s.mix.Size, s.mix.AttestationSize))
 		random := blake3.New()
-		_, _ = random.Write(s.group[:])        // a hash takes all that it is given
+		_, _ = random.Write(s.group[:])        // writing to a hash never fails
 		_, _ = random.Digest().Read(s.longest) // so that a database cannot compress it
 	}
 	return s.longest

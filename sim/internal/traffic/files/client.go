@@ -123,8 +123,8 @@ func (c *client) answered(f wire.Blob) {
 	}
 }
 
-// refused finds out whether a refusal was for the present request, since an answer that came after all could be taken for the next one's.
-// It was if the request has had all its time to be answered, and a later one is then answered first.
+// refused finds out whether a refusal was for the present request. Giving up too soon would let a late answer be taken for the next request's.
+// So the refusal counts only once the request has had its full time, and a later request has been answered ahead of it.
 func (c *client) refused(refusal device.Refusal) {
 	r := c.asking
 	if r == nil || r.doubted {

@@ -101,7 +101,7 @@ func (m *Module) client(d *device.Device) *client {
 	return m.clients[d.Index]
 }
 
-// with calls f for a device that has had to do with some file.
+// with calls f with a device's client, if the device has one yet.
 func (m *Module) with(device int, f func(*client)) {
 	if c := m.clients[device]; c != nil {
 		f(c)

@@ -18,7 +18,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// urlSeconds is how long a relay says that a URL lasts. The hub's own last until it stops.
+// urlSeconds is how long the hub says that a signed URL lasts. In fact its URLs stay valid until it stops.
 const urlSeconds = 15 * 60
 
 // hubRule is what the hub does with files: it signs URLs, and serves them itself. They have no host, so they lead through any proxy.

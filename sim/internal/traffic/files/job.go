@@ -22,9 +22,9 @@ import (
 const (
 	// untimed is what a transfer is allowed as a whole, since that time depends on the generator's own bandwidth. It must keep moving instead.
 	untimed = 365 * 24 * time.Hour
-	// freshStarts is how often a transfer may fail before only new ground counts as progress.
+	// freshStarts is how often a transfer may fail before it counts as making progress only by getting further than it did before.
 	freshStarts = 3
-	// joinedEachSecond is the bytes that a relay is given a further second for, when it puts a file's parts together.
+	// joinedEachSecond is how many bytes a second a relay is expected to manage when it joins a file's parts. Its deadline grows to match.
 	joinedEachSecond = 8 << 20
 	// mostParts is the longest list of parts that a relay reads.
 	mostParts = 4096
@@ -122,7 +122,7 @@ func (a *attempt) start() {
 	}))
 }
 
-// expecting returns what takes the answer to a request, if only one kind of answer lets the attempt go on.
+// expecting returns a handler for the answer to a request. It calls then if the answer is an M, and otherwise counts a failure.
 func expecting[M wire.BlobMessage](a *attempt, then func(M)) func(wire.BlobMessage) {
 	return func(answer wire.BlobMessage) {
 		switch answer := answer.(type) {
@@ -200,7 +200,7 @@ func (a *attempt) move(r transfer.Request, done func(transfer.Progress)) {
 	})
 }
 
-// progress starts the wait afresh, unless the attempt is only covering the same ground once more.
+// progress resets the attempt's deadline, unless it has failed freshStarts times and has got no further than before.
 func (a *attempt) progress() {
 	if a.failures < freshStarts || a.moved > a.furthest {
 		a.noteStall()

@@ -58,7 +58,7 @@ var model = traffic.Model{
 			}
 		}
 	},
-	Stakes: []scenarios.Trial{scenarios.RequestFile},
+	Stakes: []scenarios.Action{scenarios.RequestFile},
 	Omit:   func(s *scenarios.Scenario) { s.Files = nil },
 	Simpler: []func(*scenarios.Scenario){func(s *scenarios.Scenario) {
 		if f := s.Files; f != nil {

@@ -17,7 +17,7 @@ import (
 // All returns every kind.
 func All() []traffic.Kind {
 	return []traffic.Kind{
-		membership.Kind, // which few workspaces have, and which must see a removed device's beat before the others do
+		membership.Kind, // first, to take a removed device's beat before beats does; few workspaces have it, so that costs little
 		beats.Kind,
 		envelopes.Kind,
 		calls.Kind,

@@ -26,7 +26,7 @@ func TestGenericCodeNamesNoOtherKind(t *testing.T) {
 	allowed := []string{"results/work.go", "results/kind.go", "results/names.go", "sim/capacity/ticket.go"}
 	const root = "../../../../"
 	for _, pattern := range []string{
-		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go", "sim/capacity/*.go",
+		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go", "sim/capacity/*.go",
 		"sim/internal/demand/*.go", "sim/internal/diagnose/*.go", "sim/internal/explore/*.go", "sim/internal/forecast/*.go",
 		"sim/internal/live/*.go", "sim/internal/metrics/*.go", "sim/internal/verdict/*.go", "sim/internal/virtual/*.go",
 	} {

@@ -38,7 +38,7 @@ func (p *publication) String() string { return "the acceptance of a new access s
 func (p *publication) Story() []ledger.Step { return p.story }
 
 func newAdmin(w *traffic.Workspace) *admin {
-	// It takes a new connection, and so may take as long as a device that returns.
+	// Publishing a set takes a new connection, so it is allowed as long as a device that reconnects.
 	limit := max(w.Ledger.Levels.Return, w.Ledger.Levels.Worst)
 	a := &admin{home: w, sets: w.Ledger.Account(ledger.Terms{Debt: results.OwedAccess, Limit: limit})}
 	for _, device := range w.Layout.Joiners() {

@@ -71,7 +71,7 @@ func (m *Module) Schedule(start, end time.Duration) {
 	for n, c := range w.Plan.Changes(w.Layout) {
 		script := w.Clock.Script().Do(func() { m.unfinished++ })
 		if c.Joins {
-			// Until it is let in, a new device is away by the run's doing, as one is that has yet to ramp up.
+			// Until it is let in, a new device counts as under a fault, like one that is waiting for its turn in a ramp-up.
 			for _, d := range m.devices(c) {
 				w.Absent[d.Index]++
 				w.Clock.At(start, func() { observe.Emit(w.Stream, observe.FaultBegan{Device: d.Index}) })

@@ -31,10 +31,10 @@ const (
 	readmitted       // it got a new connection although it was removed, and tries no more
 )
 
-// Outcast is a device that is to be removed, and does all it can to stay. It holds on to the connection that it has, speaks on
-// that once the Grace is over, and asks for new ones until the run ends. The ledger owes it nothing.
+// Outcast is a device that is to be removed, and does all it can to stay. It keeps the connection that it has, sends beats on
+// it once Grace is over, and asks for new connections until the run ends. The ledger owes it nothing.
 type Outcast struct {
-	// Device is whose link it uses, and Key whose key.
+	// Device is the index of the device whose link it uses, and Key that of the device whose key it uses.
 	Device, Key int
 	// RemovedAt is when the run learned that the relay had accepted a set without it, or clock.Never.
 	RemovedAt time.Duration
@@ -59,7 +59,7 @@ type Outcast struct {
 	provedLate bool
 }
 
-// These are what a check hears of an outcast.
+// These are the observations about an outcast.
 type (
 	// Removed says that the relay has accepted a set without it.
 	Removed struct{ *Outcast }
@@ -80,7 +80,7 @@ func (m *Module) CastOut(d *device.Device, key int) *Outcast {
 	return o
 }
 
-// Removed tells the outcasts with the keys of the devices from one up to another that the relay has accepted a set without them.
+// Removed tells the outcasts that the relay has accepted an access set without the devices from from up to to, exclusive.
 func (m *Module) Removed(from, to int) {
 	for _, o := range m.outcasts {
 		if o.Key >= from && o.Key < to {
@@ -89,7 +89,7 @@ func (m *Module) Removed(from, to int) {
 	}
 }
 
-// Settled reports whether each outcast has shown all that it can.
+// Settled reports whether the run need wait no longer for any outcast: each has been turned away, let in again, or left connected past its deadline.
 func (m *Module) Settled() bool {
 	return !slices.ContainsFunc(m.outcasts, func(o *Outcast) bool {
 		return !m.failed && o.stage != readmitted && !o.TurnedAway && (!o.Connected() || m.w.Now() < o.Deadline()+tryEvery)

@@ -11,7 +11,7 @@ import (
 	"wealdsim/sim/internal/traffic/envelopes"
 )
 
-// past has the relay owe each new device its groups' history, within the vendor's targets.
+// past records in the ledger that the relay owes each new device its groups' history, within the vendor's targets.
 type past struct {
 	w       *traffic.Workspace
 	targets []results.JoinTarget // by milestone
@@ -35,7 +35,7 @@ func newPast(w *traffic.Workspace) *past {
 	return p
 }
 
-// fetch has a device that has just been let in start with nothing.
+// fetch has a device that has just been let in fetch its groups' history from nothing, and opens a debt for each target.
 func (p *past) fetch(d *device.Device, event int) {
 	envelopes.Of(p.w).Join(d)
 	j := joiner{event: event}

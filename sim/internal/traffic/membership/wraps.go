@@ -92,7 +92,7 @@ func (r *wraps) answered(d *device.Device, tag []byte) {
 	}
 }
 
-// refused takes any refusal for the wrap's, since sending that again does no harm.
+// refused has the wrap in flight sent again after any refusal that asks for a wait. The refusal may be for another frame, but a resend does no harm.
 func (r *wraps) refused(d *device.Device, refusal device.Refusal) {
 	if s := r.senders[d.Index]; s != nil && s.debt != nil {
 		s.again = s.again || refusal.Class == wire.ClassRetry || refusal.Class == wire.ClassQuota

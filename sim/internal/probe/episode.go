@@ -13,8 +13,8 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// Trial is what one connection of the subject saw while a script tried something on it. Each outcome that a probe emits holds one.
-type Trial struct {
+// Episode is what one connection of a probe's subject saw while a script tried something. Most outcomes that a probe emits hold one.
+type Episode struct {
 	Began time.Duration
 	// Notices and Refusals are what the connection received, and Repeats counts the beats, signals and media that it got for a second time.
 	Notices, Repeats int
@@ -24,35 +24,35 @@ type Trial struct {
 	CutAt time.Duration
 	// Unanswered says that the relay left one of the script's questions without an answer.
 	Unanswered bool
-	// RelayFault says that the run broke the relay meanwhile. Spoiled is any other reason why the trial can prove nothing.
+	// RelayFault says that the run broke the relay meanwhile. Spoiled is any other reason why the episode can prove nothing.
 	RelayFault bool
 	Spoiled    string
 	// Story is what happened, for a witness.
 	Story []traffic.Step
 
-	over bool // the connection has ended, so later frames are not the trial's
+	over bool // the connection has ended, so later frames are not part of the episode
 }
 
-// follow has the present trial, whichever that is, take note of what reaches the subject.
+// follow records what reaches the subject in whichever episode is under way at the time.
 func (p *Probe) follow() {
-	current := func(device int) bool { return device == plan.Subject && p.trial != nil && !p.trial.over }
+	current := func(device int) bool { return device == plan.Subject && p.episode != nil && !p.episode.over }
 	observe.On(p.Stream, func(o observe.Notice) {
 		if !current(o.Device) {
 			return
 		}
-		p.trial.Notices++
-		if p.trial.Notices == 1 {
+		p.episode.Notices++
+		if p.episode.Notices == 1 {
 			p.tell(plan.Subject, "downgrade notice")
 		}
 	})
 	observe.On(p.Stream, func(o beats.Arrived) {
 		if o.Again && current(o.Reader) {
-			p.trial.Repeats++
+			p.episode.Repeats++
 		}
 	})
 	observe.On(p.Stream, func(o calls.Repeated) {
 		if current(o.Device) {
-			p.trial.Repeats++
+			p.episode.Repeats++
 		}
 	})
 	observe.On(p.Stream, func(o observe.Refused) {
@@ -66,14 +66,14 @@ func (p *Probe) follow() {
 		}
 	})
 	observe.On(p.Stream, func(o observe.FaultBegan) {
-		if o.OfRelay && p.trial != nil {
-			p.trial.RelayFault = true
+		if o.OfRelay && p.episode != nil {
+			p.episode.RelayFault = true
 		}
 	})
 }
 
 func (p *Probe) refused(e wire.Error) {
-	t := p.trial
+	t := p.episode
 	if n := len(t.Refusals); n == 0 || !t.Refusals[n-1].Is(e) {
 		p.tell(plan.Subject, "ERROR "+e.String())
 	}
@@ -84,7 +84,7 @@ func (p *Probe) refused(e wire.Error) {
 }
 
 func (p *Probe) closed(by observe.Closer) {
-	t := p.trial
+	t := p.episode
 	if by == observe.ByRelay {
 		t.Cut, t.CutAt = true, p.Now()
 		p.tell(plan.Subject, "the relay closes the connection")
@@ -96,8 +96,8 @@ func (p *Probe) closed(by observe.Closer) {
 
 // tell adds to the story that a witness will show.
 func (p *Probe) tell(device int, what string) {
-	if !p.trial.over {
-		p.trial.Story = append(p.trial.Story, traffic.Step{At: p.Now(), Device: device, What: what})
+	if !p.episode.over {
+		p.episode.Story = append(p.episode.Story, traffic.Step{At: p.Now(), Device: device, What: what})
 	}
 }
 
@@ -107,13 +107,13 @@ func (p *Probe) healthy() bool {
 	return !slices.ContainsFunc(p.Devices, func(d *device.Device) bool { return !p.Excuses.Healthy(d.Index, p.Now()) })
 }
 
-// startTrial adds the steps that begin a trial on connections which are sound.
-func (p *Probe) startTrial() {
+// startEpisode adds the steps that wait until the subject is idle and no device is under a fault, and then begin a new episode.
+func (p *Probe) startEpisode() {
 	p.Within(patience, func() bool { return p.Idle(p.subject) && p.healthy() })
 	p.Do(func() {
-		p.trial = &Trial{Began: p.Now()}
+		p.episode = &Episode{Began: p.Now()}
 		if !p.subject.Online() || !p.healthy() {
-			p.trial.over, p.trial.Spoiled = true, "the probe was not connected and healthy at the start"
+			p.episode.over, p.episode.Spoiled = true, "the probe was not connected and healthy at the start"
 		}
 	})
 	// A relay drops a connection that has been silent for too long, and a subject that does not read cannot answer its ping.

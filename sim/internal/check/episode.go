@@ -14,12 +14,12 @@ const (
 	noAnswer  = "the relay did not answer in time"
 )
 
-// finding is what a check makes of a trial. The zero value says that the rule held.
+// finding is a check's judgement of one probe.Episode. The zero value says that the rule held.
 type finding struct {
-	// broken says how the rule was broken, and steps add to the trial's story.
+	// broken says how the rule was broken, and steps add to the episode's story.
 	broken string
 	steps  []step
-	// unproven says why the trial did not put the rule to the test.
+	// unproven says why the episode did not put the rule to the test.
 	unproven string
 }
 
@@ -30,7 +30,7 @@ func unproven(why string) finding { return finding{unproven: why} }
 func (f finding) held() bool { return f.broken == "" && f.unproven == "" }
 
 // conclude enters a finding in the evidence.
-func (e *evidence) conclude(t *probe.Trial, f finding) {
+func (e *evidence) conclude(t *probe.Episode, f finding) {
 	if f.broken != "" {
 		e.fail(t, f.broken, f.steps...)
 	} else if f.unproven != "" {
@@ -38,8 +38,8 @@ func (e *evidence) conclude(t *probe.Trial, f finding) {
 	}
 }
 
-// void reports whether a probe's trial can prove nothing, and if so notes why.
-func (e *evidence) void(t *probe.Trial) bool {
+// void reports whether a probe's episode can prove nothing, and if so notes why.
+func (e *evidence) void(t *probe.Episode) bool {
 	if t.RelayFault {
 		return e.excused(t)
 	}
@@ -49,15 +49,15 @@ func (e *evidence) void(t *probe.Trial) bool {
 	return t.Spoiled != ""
 }
 
-// unproven notes why a trial did not put the rule to the test. A check that has such a trial cannot pass on the strength of the others.
+// unproven notes why an episode did not put the rule to the test. One such episode keeps the check from passing, however the others went.
 func (e *evidence) unproven(why string) {
 	e.seen(seenUnproven, 1)
 	e.note(e.Layout.Name() + " proved nothing: " + why)
-	e.Tally.Odd("Trials for " + string(e.check) + " that proved nothing")
+	e.Tally.Odd("Probes for " + string(e.check) + " that proved nothing")
 }
 
-// excused sets a trial aside if something excuses what it found.
-func (e *evidence) excused(t *probe.Trial) bool {
+// excused reports whether a relay fault or the generator's delay excuses what an episode found, and if so records the episode as unproven.
+func (e *evidence) excused(t *probe.Episode) bool {
 	why := e.excuseFor(t)
 	if why != "" {
 		e.unproven(why)
@@ -65,8 +65,9 @@ func (e *evidence) excused(t *probe.Trial) bool {
 	return why != ""
 }
 
-// shed sets aside a trial in which frames did not reach the bystander, if its queue could have been full.
-func (e *evidence) shed(t *probe.Trial) bool {
+// shed reports whether the scenario's added load could have filled the bystander's queue during an episode, and
+// if so records the episode as unproven. Call it when frames did not reach the bystander.
+func (e *evidence) shed(t *probe.Episode) bool {
 	full := e.Ledger.CouldBeFull(plan.Bystander, t.Began, e.Now()) && e.Tally.Phase(t.Began) != tally.Calm
 	if full {
 		e.unproven("frames were shed while the scenario added load; move the event to a calm moment")
@@ -74,16 +75,16 @@ func (e *evidence) shed(t *probe.Trial) bool {
 	return full
 }
 
-// excuseFor puts into words what excuses a trial's finding, if anything does.
-func (e *evidence) excuseFor(t *probe.Trial) string {
+// excuseFor puts into words what excuses an episode's finding, if anything does.
+func (e *evidence) excuseFor(t *probe.Episode) string {
 	return map[results.Excuse]string{
 		results.InjectedFault:  "a fault was injected into the relay meanwhile",
 		results.GeneratorDelay: "the generator was paused or behind meanwhile",
 	}[e.Excuses.Finding(t.Began, t.RelayFault)]
 }
 
-// fail ends a trial with a violation, unless something excuses it.
-func (e *evidence) fail(t *probe.Trial, what string, more ...step) {
+// fail records a violation that an episode found, unless something excuses it.
+func (e *evidence) fail(t *probe.Episode, what string, more ...step) {
 	if !e.excused(t) {
 		e.violated(plan.Subject, 0, what, slices.Concat(t.Story, more)...)
 	}

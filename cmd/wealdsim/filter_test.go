@@ -21,19 +21,19 @@ import (
 	"wealdsim/results"
 )
 
-// gate stands in front of a hub on two addresses, and wants a client certificate and a header. A third address is dead.
-type gate struct {
+// filter stands in front of a hub on two addresses, and wants a client certificate and a header. A third address is dead.
+type filter struct {
 	port, pemFile string
 
 	mu      sync.Mutex
 	sockets map[string]int // by the address that they came to
 }
 
-const gateSecret = "hunter2secret"
+const filterSecret = "hunter2secret"
 
-func startGate(t *testing.T) *gate {
+func startFilter(t *testing.T) *filter {
 	_, hub := startHub(t)
-	g := &gate{pemFile: filepath.Join(t.TempDir(), "both.pem"), sockets: map[string]int{}}
+	g := &filter{pemFile: filepath.Join(t.TempDir(), "both.pem"), sockets: map[string]int{}}
 	_, g.port, _ = net.SplitHostPort(freeAddress(t))
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: hub})
 	var pair tls.Certificate
@@ -45,7 +45,7 @@ func startGate(t *testing.T) *gate {
 		server := &httptest.Server{Listener: l, TLS: &tls.Config{ClientAuth: tls.RequireAnyClientCert}, Config: &http.Server{
 			ErrorLog: log.New(io.Discard, "", 0),
 			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.Header.Get("X-Gate") != gateSecret {
+				if r.Header.Get("X-Gate") != filterSecret {
 					http.Error(w, "wrong: "+r.Header.Get("X-Gate"), http.StatusUnauthorized)
 					return
 				}
@@ -75,15 +75,15 @@ func startGate(t *testing.T) *gate {
 
 func TestWorkersAndHealthProbesGoThroughAGateAndNoSecretIsKept(t *testing.T) {
 	t.Parallel()
-	g := startGate(t)
-	target := with("--target", "wss://me:"+gateSecret+"@example.com:"+g.port+"/relay?token="+gateSecret, "--ca-file", g.pemFile,
+	g := startFilter(t)
+	target := with("--target", "wss://me:"+filterSecret+"@example.com:"+g.port+"/relay?token="+filterSecret, "--ca-file", g.pemFile,
 		"--resolve", "example.com:"+g.port+":127.0.0.1,127.0.0.2,127.0.0.3")
 	certificate := with("--client-cert", g.pemFile)
 	said := wealdsim(t, tiny, target).exits(3, "wants a client certificate", "--client-cert").said()
-	said += wealdsim(t, tiny, target, certificate, with("--header", "X-Gate: not "+gateSecret)).exits(3, "HTTP 401", "--header").said()
+	said += wealdsim(t, tiny, target, certificate, with("--header", "X-Gate: not "+filterSecret)).exits(3, "HTTP 401", "--header").said()
 
 	out := filepath.Join(t.TempDir(), "out")
-	run := wealdsim(t, tiny, target, certificate, with("--header", "X-Gate: "+gateSecret, "--workers", "2", "--out", out))
+	run := wealdsim(t, tiny, target, certificate, with("--header", "X-Gate: "+filterSecret, "--workers", "2", "--out", out))
 	said += run.exits(0, "127.0.0.3:"+g.port+", one of the addresses of example.com").said()
 	r, err := results.Open(out)
 	if err != nil {
@@ -100,7 +100,7 @@ func TestWorkersAndHealthProbesGoThroughAGateAndNoSecretIsKept(t *testing.T) {
 		said += string(content)
 		return nil
 	})
-	if strings.Contains(said, gateSecret) || strings.Contains(said, "PRIVATE KEY") {
+	if strings.Contains(said, filterSecret) || strings.Contains(said, "PRIVATE KEY") {
 		t.Error("a secret is in the output or the result")
 	}
 }
