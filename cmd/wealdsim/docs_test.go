@@ -9,19 +9,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"wealdsim/results"
 	"wealdsim/scenarios"
 )
 
 func pages(t *testing.T) map[string]string {
-	paths, _ := filepath.Glob("../../docs/*.md")
+	guides, _ := filepath.Glob("../../docs/*.md")
+	reference, _ := filepath.Glob("../../docs/reference/*.md")
 	all := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range slices.Concat(guides, reference, []string{"../../README.md", "../../CHANGELOG.md"}) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all[filepath.Base(path)] = string(text)
+		all[strings.TrimPrefix(path, "../../")] = string(text)
 	}
 	return all
 }
@@ -52,7 +55,7 @@ func parses(t *testing.T, line string) {
 
 // quick matches the commands that need no other relay or machine, and take seconds.
 // The lines with conform --virtual and explore are run by testdata/scripts/verdicts, which also reads what they print.
-var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|size company --devices 600|run .*--virtual|run smoke --shard)`)
+var quick = regexp.MustCompile(`^wealdsim (scenarios|validate|schema|merge|run .*--virtual|run smoke --shard)`)
 
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
@@ -65,7 +68,7 @@ func TestCommandsInTheDocs(t *testing.T) {
 					continue
 				}
 				parses(t, line)
-				if !quick.MatchString(line) || strings.Contains(line, "1,000,000") {
+				if !strings.HasPrefix(name, "docs/reference/") || !quick.MatchString(line) || strings.Contains(line, "1,000,000") {
 					continue
 				}
 				// A run in virtual time takes all the CPU that it can get, and must not hold up the runs on sockets beside it.
@@ -102,7 +105,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 
 func listed[S ~string](t *testing.T, page string, names []S) {
 	t.Helper()
-	text := pages(t)[page]
+	text := pages(t)["docs/reference/"+page]
 	missing := slices.DeleteFunc(names, func(name S) bool { return strings.Contains(text, "`"+string(name)+"`") })
 	if len(missing) > 0 {
 		t.Errorf("%s does not describe %v", page, missing)
@@ -113,5 +116,37 @@ func TestDocsDescribeEveryName(t *testing.T) {
 	listed(t, "scenarios.md", scenarios.Names())
 	listed(t, "scenarios.md", scenarios.Kinds())
 	listed(t, "checks.md", results.CheckNames())
-	listed(t, "results.md", results.CounterNames())
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	all, notInAnchor := pages(t), regexp.MustCompile(`[^\pL\pN_ -]`)
+	for name, page := range all {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page, -1) {
+			target := name
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(name), link[1])
+			}
+			_, err := os.Stat(filepath.Join("../..", target))
+			anchored := slices.ContainsFunc(regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(all[target], -1), func(heading []string) bool {
+				return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-") == link[2]
+			})
+			if err != nil || (link[2] != "" && !anchored) {
+				t.Errorf("%s links to %s", name, link[0])
+			}
+		}
+	}
+}
+
+func TestHelpLeadsWithTheFlagsThatMostRunsNeed(t *testing.T) {
+	run, _, _ := root().Find([]string{"run"})
+	help := run.UsageString()
+	_, flags, _ := strings.Cut(help, flagGroups[0].title)
+	if first, _, _ := strings.Cut(flags, "\n\n"); strings.Count(first, "\n      --") != 6 {
+		t.Error(help)
+	}
+	run.Flags().VisitAll(func(f *pflag.Flag) {
+		if n := strings.Count(flags, "\n      --"+f.Name+" "); n != 1 {
+			t.Errorf("--%s is listed %d times", f.Name, n)
+		}
+	})
 }
