@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -62,8 +63,14 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	devices := min(edge.Connections, maxCostRunDevices)
 	wide, few := min(devices, 500), min(devices, 100)
 
-	light := costRun("cost-light", x.vary.at(x.scenario, x.found.MaxLoad))
-	light = resized(light, max(int(light.Population.Devices)/3, 2))
+	// The curve rests on runs that have the same kind of work as a busy one, and less of it.
+	light := func(name string, divisor int) scenarios.Scenario {
+		s := costRun(name, x.vary.at(x.scenario, x.found.MaxLoad))
+		return resized(s, max(int(s.Population.Devices)/divisor, 2))
+	}
+	deliveries := func(name string, divisor float64) scenarios.Scenario {
+		return x.lean(name, wide, wide, budget/divisor/(beatGuess+wide-1), 1)
+	}
 
 	drop := x.lean(disconnectsRun, min(edge.Connections, maxDropDevices), 25, 1, 5)
 	drop.Drain = scenarios.Duration(time.Second) // only the devices' leaving is measured, so what is in flight does not matter
@@ -87,7 +94,9 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	}
 
 	// In pairs the bytes come in as fast as they go out, and in a wide group nearly all go out. Each device stays within its budget.
-	in, out := x.lean("cost-bytes-in", 40, 2, 1, 80), x.lean("cost-bytes-out", 60, 60, 1, 30)
+	// The first also stores much, and the second fills many connections' buffers, which tells the memory for those apart.
+	readers := max(wide, 60)
+	in, out := x.lean("cost-bytes-in", 40, 2, 1, 80), x.lean("cost-bytes-out", readers, readers, 1, 1800/readers)
 	in.Writers.Size, out.Writers.Size = 128<<10, 64<<10
 
 	storm := x.lean("cost-storm", devices/2, 25, 5, 5)
@@ -95,12 +104,15 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	storm.Events[0].At, storm.Events[0].For = dropAt/2, dropAt/4
 	declared = append(declared, in, out, storm)
 	if bench.CanAge {
-		// The rows are as large as attestations, of which a real log is mostly made.
-		history := x.lean("cost-history", 50, 50, 1, 2)
-		history.Population.History, history.Writers.Size, history.Events = wire.ReconWindow, 2<<10, storm.Events
-		history.Duration *= 2
-		history.Service = scenarios.Service{Ack: history.Duration, Delivery: history.Duration, Beat: history.Duration}
-		declared = append(declared, history)
+		// One wave of RECONs can cost a third more CPU than the next, and three times the memory, so there are three.
+		for _, n := range []float64{25, 50, 80} {
+			// The rows are as large as attestations, of which a real log is mostly made.
+			history := x.lean(fmt.Sprintf("cost-history-%.0f", n), n, n, 1, 2)
+			history.Population.History, history.Writers.Size, history.Events = wire.ReconWindow, 2<<10, storm.Events
+			history.Duration *= 2
+			history.Service = scenarios.Service{Ack: history.Duration, Delivery: history.Duration, Beat: history.Duration}
+			declared = append(declared, history)
+		}
 	}
 
 	// The writers offer more than the row can take, each in a channel of two, so that fan-out costs next to nothing.
@@ -111,8 +123,11 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	// A folder's cost runs are matched to these by their place.
 	return slices.Concat([]scenarios.Scenario{
 		x.lean("cost-beats", devices, 2, budget/(beatGuess+1), 5),
-		x.lean("cost-deliveries", wide, wide, budget/(beatGuess+wide-1), 1),
+		deliveries("cost-deliveries", 1),
 		x.lean("cost-envelopes", devices, 2, 5, budget/(envelopeGuess+1)),
-		drop, light, subscriptions,
-	}, declared, []scenarios.Scenario{x.lean("cost-idle", devices, 25, 5, 2), row, x.lean("cost-team", min(few, 50), 50, 3, 25)})
+		drop, light("cost-light", 3), subscriptions,
+	}, declared, []scenarios.Scenario{
+		x.lean("cost-idle", devices, 25, 5, 2), row, x.lean("cost-team", min(few, 50), 50, 3, 25),
+		light("cost-lighter", 8), deliveries("cost-few-deliveries", 5),
+	})
 }

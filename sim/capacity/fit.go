@@ -25,6 +25,8 @@ func fit(c *results.Capacity) *results.Costs {
 			runs = slices.DeleteFunc(runs, func(t results.Trial) bool { return t.Usages()[p] == nil })
 		}
 	}
+	seen, slowness := runs, meanSlowness(runs)
+	runs = atSlowness(runs, slowness)
 	fixed := results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores)}
 	for p, costs := range fixed.Processes() {
 		if runs[0].Usages()[p] != nil {
@@ -57,13 +59,40 @@ func fit(c *results.Capacity) *results.Costs {
 			costs, least = try, squares
 		}
 	}
-	for _, t := range c.CostRuns {
-		if fittable(t) && t.Footprint.Returning > 0 && costs.Busy(t.Work.Connecting()) > 0 {
-			fitReturn(costs, t)
+	fitReturns(costs, runs)
+	describeFit(costs, c, seen, slowness)
+	return costs
+}
+
+func meanSlowness(runs []results.Trial) (mean float64) {
+	for _, t := range runs {
+		mean += t.Slowness / float64(len(runs))
+	}
+	return mean
+}
+
+// dearer is how many times as much a run's work would have cost at that slowness. It is 1 if the run's own is not known.
+func dearer(t results.Trial, slowness float64) float64 {
+	if t.Slowness == 0 {
+		return 1
+	}
+	return slowness / t.Slowness
+}
+
+// atSlowness brings the CPU of all runs to one speed of the machine. Many costs rest on one run, and would otherwise take on the speed of its moment.
+func atSlowness(runs []results.Trial, slowness float64) []results.Trial {
+	runs = slices.Clone(runs)
+	for i := range runs {
+		t, times := &runs[i], dearer(runs[i], slowness)
+		for _, u := range []**results.Usage{&t.Relay, &t.Database, &t.Proxy, &t.Storage} {
+			if *u != nil {
+				scaled := **u
+				scaled.CPUSeconds, scaled.ConnectCPUSeconds = times*scaled.CPUSeconds, times*scaled.ConnectCPUSeconds
+				*u = &scaled
+			}
 		}
 	}
-	describeFit(costs, c, runs)
-	return costs
+	return runs
 }
 
 // footprint is a run's, also if it comes from an early release, which stored none.
@@ -106,18 +135,34 @@ func fitConnecting(costs *results.ProcessCosts, runs []results.Trial, process in
 	costs.Handshake, costs.Subscription, costs.Replay, costs.ReconRow = fitted[0], fitted[1], fitted[2], fitted[3]
 }
 
-// fitReturn corrects the largest cost of connecting in a run whose devices all came back at once. A return is what sizing is about,
-// and it costs less than a first connection, which reads rows that were only just written.
-func fitReturn(costs *results.Costs, t results.Trial) {
-	alone := func(p *results.Part) (w results.Work) {
-		*p.Rate(&w) = *p.Rate(new(t.Work.Connecting()))
-		return w
+// fitReturns corrects each cost of connecting by the cost runs whose devices all came back at once, and in which it was the largest.
+// A return is what sizing is about, and it costs less than a first connection, which reads rows that were only just written.
+func fitReturns(costs *results.Costs, runs []results.Trial) {
+	alone := func(w results.Work, p *results.Part) (only results.Work) {
+		*p.Rate(&only) = *p.Rate(new(w.Connecting()))
+		return only
 	}
-	part := slices.MaxFunc(results.Parts(), func(a, b *results.Part) int { return cmp.Compare(costs.Busy(alone(a)), costs.Busy(alone(b))) })
-	for i, p := range costs.Processes() {
-		// The stack is busy while it does nearly all of such a run's work, so the curve does not apply.
-		if own := p.Cores(alone(part)); own > 0 {
-			*part.Cost(p) *= min(max(1+(t.Usages()[i].CPUSeconds/t.Seconds-p.Cores(t.Work))/own, 0.5), 2)
+	led := map[*results.Part][]results.Trial{}
+	for _, t := range runs {
+		if t.Load == 0 && t.Footprint.Returning > 0 && costs.Busy(t.Work.Connecting()) > 0 {
+			part := slices.MaxFunc(results.Parts(), func(a, b *results.Part) int {
+				return cmp.Compare(costs.Busy(alone(t.Work, a)), costs.Busy(alone(t.Work, b)))
+			})
+			led[part] = append(led[part], t)
+		}
+	}
+	for _, part := range results.Parts() {
+		for i, p := range costs.Processes() {
+			// The stack is busy while it does nearly all of such a run's work, so the curve does not apply.
+			var own, unexplained float64
+			for _, t := range led[part] {
+				if u := t.Usages()[i]; u != nil {
+					own, unexplained = own+p.Cores(alone(t.Work, part)), unexplained+u.CPUSeconds/t.Seconds-p.Cores(t.Work)
+				}
+			}
+			if own > 0 {
+				*part.Cost(p) *= min(max(1+unexplained/own, 0.5), 2)
+			}
 		}
 	}
 }
@@ -142,7 +187,7 @@ func fitSteady(costs *results.Costs, runs []results.Trial, process int) {
 }
 
 // describeFit adds how far the fitted runs reached, how well they fitted, and what the search saw besides.
-func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial) {
+func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial, slowness float64) {
 	for _, t := range runs {
 		w := t.Work
 		costs.Measured = costs.Measured.Most(w)
@@ -158,7 +203,7 @@ func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial
 		costs.MemorySpread = max(costs.MemorySpread, math.Abs(predicted/seen-1))
 		costs.PoolSize = max(costs.PoolSize, t.PoolSize)
 		if t.Load == c.MaxLoad && c.Bottleneck == results.ByRelayCPU && c.RelayCores > 0 {
-			costs.Usable = costs.Busy(w) / float64(costs.Cores)
+			costs.Usable = costs.Busy(w) / dearer(t, slowness) / float64(costs.Cores)
 		}
 	}
 	for _, t := range c.CostRuns {

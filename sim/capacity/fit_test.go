@@ -17,10 +17,12 @@ var leaningLoads = [][4]float64{
 func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 	want := results.ProcessCosts{Beat: 200e-6, Delivery: 20e-6, Envelope: 900e-6, BaseMemory: 2e7, ConnectionMemory: 2e4}
 	c := &results.Capacity{RelayCores: 1}
-	for _, n := range leaningLoads {
+	// The machine is a fifth slower in one run and a fifth quicker in the next.
+	for i, n := range leaningLoads {
+		slowness := 1.2 - 0.4*float64(i%2)
 		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
-		used := &results.Usage{CPUSeconds: math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(results.Footprint{Connections: w.Connections}))}
-		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: used})
+		used := &results.Usage{CPUSeconds: slowness * math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(results.Footprint{Connections: w.Connections}))}
+		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: used, Slowness: slowness})
 	}
 	got := fit(c).Relay
 	for _, pair := range [][2]float64{
@@ -30,6 +32,31 @@ func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 		if math.Abs(pair[0]/pair[1]-1) > 0.02 {
 			t.Errorf("fitted %+v", got)
 		}
+	}
+}
+
+func TestAnEdgeThatWasFoundInAQuickMomentFillsNoMoreOfTheCore(t *testing.T) {
+	c := &results.Capacity{RelayCores: 1, MaxLoad: 2, Bottleneck: results.ByRelayCPU}
+	for i, slowness := range []float64{1.25, 0.75} {
+		w := results.Work{Deliveries: 10_000 * float64(i+1)}
+		used := &results.Usage{CPUSeconds: slowness * 50e-6 * w.Deliveries, PeakRSS: 1}
+		c.Trials = append(c.Trials, results.Trial{Load: float64(i + 1), Verdict: results.Pass, Work: w, Seconds: 1, Relay: used, Slowness: slowness})
+	}
+	if got := fit(c).Usable; math.Abs(got-0.75) > 0.01 {
+		t.Errorf("%.2f of the core is usable, where the edge took 0.75", got)
+	}
+}
+
+func TestTheCostOfAReturnIsTheMeanOfItsRuns(t *testing.T) {
+	costs := &results.Costs{Relay: results.ProcessCosts{ReconRow: 1e-6}}
+	var runs []results.Trial
+	for _, cpu := range []float64{1.5, 0.9, 1.2} {
+		runs = append(runs, results.Trial{
+			Work: results.Work{ReconRows: 1e6}, Footprint: results.Footprint{Returning: 10}, Seconds: 1, Relay: &results.Usage{CPUSeconds: cpu},
+		})
+	}
+	if fitReturns(costs, runs); math.Abs(costs.Relay.ReconRow/1.2e-6-1) > 1e-9 {
+		t.Errorf("a row costs %g s, want 1.2e-6", costs.Relay.ReconRow)
 	}
 }
 

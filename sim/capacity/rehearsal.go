@@ -72,7 +72,7 @@ func (r rehearsal) holds(spec machine.Spec) bool {
 		return false
 	}
 	if r.all.Steady.Connections > mostRehearsed {
-		busy := func(s demand.Stretch) float64 { return spec.Costs.Busy(s.Work) }
+		busy := func(s demand.Stretch) float64 { return spec.Takes(s.Work) }
 		return !overloads(spec, r.all.Peak(busy), r.inLargest.Peak(demand.Stretch.Writes))
 	}
 	r.play(spec)
@@ -81,7 +81,7 @@ func (r rehearsal) holds(spec machine.Spec) bool {
 
 // overloads reports whether a second's work takes more than a second.
 func overloads(spec machine.Spec, all, inLargest demand.Stretch) bool {
-	return spec.Costs.Busy(all.Work) >= spec.Usable() || (!spec.NoLock && spec.Locked(all.Work) >= 1) || (!spec.NoRow && spec.AtRow(inLargest.Work) >= 1)
+	return spec.Takes(all.Work) >= 1 || (!spec.NoLock && spec.Locked(all.Work) >= 1) || (!spec.NoRow && spec.AtRow(inLargest.Work) >= 1)
 }
 
 func (r *rehearsal) play(spec machine.Spec) {
@@ -270,7 +270,7 @@ func storm(fleet described, spec machine.Spec) time.Duration {
 	spec.Patient, spec.Headroom = true, 0
 	n := fleet.all.Steady.Connections
 	if n > mostRehearsed {
-		return time.Duration(float64(time.Second) * (spec.Costs.DisconnectWalk*n*n/2 + spec.Costs.Busy(fleet.all.Storm.Work)/spec.Usable()))
+		return time.Duration(float64(time.Second) * (spec.Costs.DisconnectWalk*n*n/2 + spec.Takes(fleet.all.Storm.Work)))
 	}
 	// Devices that are not back yet send nothing, so on average there is half of the ordinary load.
 	var half demand.Stretch

@@ -75,7 +75,7 @@ func (z *sizer) outline(sc scenarios.Scenario) *sheet {
 
 func (z *sizer) sheet(sc scenarios.Scenario) *sheet {
 	s := z.outline(sc)
-	forWork := func(w results.Work) float64 { return max(z.costs.Busy(w)/z.machine(1).Usable(), 0.01) }
+	forWork := func(w results.Work) float64 { return max(z.machine(1).Takes(w), 0.01) }
 	s.need = forWork(s.Peak)
 	if s.Held = !s.pastCeiling() && s.holdsOn(z.machine(s.ample())); s.Held {
 		s.need = edge(s.ample(), forWork(s.Work), func(cores float64) bool { return s.holdsOn(z.machine(cores)) })
@@ -88,7 +88,7 @@ func (z *sizer) sheet(sc scenarios.Scenario) *sheet {
 }
 
 // ample is so many cores that more would change nothing.
-func (s *sheet) ample() float64 { return max(512, 8*s.costs.Busy(s.Peak)/s.machine(1).Usable()) }
+func (s *sheet) ample() float64 { return max(512, 8*s.machine(1).Takes(s.Peak)) }
 
 func (s *sheet) holdsOn(spec machine.Spec) bool {
 	return rehearsal{described: s.fleet, level: levelOf(*s.scenario)}.holds(spec)

@@ -54,7 +54,7 @@ type Job struct {
 	Workspace int
 	// These are seconds: of CPU before the fan-out, within the pool and outside it; of CPU for the fan-out; and at the row and the lock.
 	pooled, own, fanOut, row, lock float64
-	// used is the CPU by process, in the order of Costs.Processes.
+	// used is the time for which it occupies a core, by process, in the order of Costs.Processes.
 	used [results.Processes]float64
 }
 
@@ -63,7 +63,7 @@ func (s Spec) Price(route Route, own, fanOut results.Work) Job {
 	j := Job{Route: route}
 	for i, p := range s.Costs.Processes() {
 		before, after := p.Cores(own), p.Cores(fanOut)
-		j.used[i], j.fanOut = before+after, j.fanOut+after
+		j.used[i], j.fanOut = (before+after)/s.fills(route), j.fanOut+after
 		if route == Streamed || (route != Forwarded && p == &s.Costs.Database) {
 			j.pooled += before
 		} else {
@@ -92,15 +92,32 @@ func (s Spec) AtRow(w results.Work) float64 {
 	return w.Writes() / s.Costs.WorkspaceWrites / (1 - s.Headroom)
 }
 
-// Usable is how many cores' worth of work the machine can do.
-func (s Spec) Usable() float64 { return s.Cores * s.Costs.Usable * (1 - s.Headroom) }
+// Usable is how many cores' worth of ordinary work the machine can do.
+func (s Spec) Usable() float64 { return s.free() * s.Costs.Usable }
+
+func (s Spec) free() float64 { return s.Cores * (1 - s.Headroom) }
+
+// fills is the share of a core that such work can put to use. Small frames lose the rest to waking up,
+// but a RECON reads its rows in one go, and was seen to fill the core.
+func (s Spec) fills(route Route) float64 {
+	if route == Streamed {
+		return 1
+	}
+	return s.Costs.Usable
+}
+
+// Takes is the share of the machine's free cores that so much work in each second takes.
+func (s Spec) Takes(w results.Work) float64 {
+	rows := s.Costs.Busy(results.Work{ReconRows: w.ReconRows})
+	return (rows/s.fills(Streamed) + (s.Costs.Busy(w)-rows)/s.fills(Stored)) / s.free()
+}
 
 // Machine is a Spec at work on a clock.
 type Machine struct {
 	Spec
 	// Connections is how many are open. They take a little of the cores.
 	Connections float64
-	// Used is the CPU seconds of each process, in the order of Costs.Processes. Whoever reads it may reset it.
+	// Used is the seconds for which each process has occupied a core, in the order of Costs.Processes. Whoever reads it may reset it.
 	Used [results.Processes]float64
 
 	clock           *clock.Clock
@@ -113,7 +130,7 @@ type Machine struct {
 func New(s Spec, c *clock.Clock) *Machine {
 	return &Machine{
 		Spec: s, clock: c, rows: map[int]*queue{}, idleCost: s.Costs.Busy(results.Work{Connections: 1}),
-		cpu: queue{places: int(math.Ceil(s.Usable()))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
+		cpu: queue{places: int(math.Ceil(s.free()))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
 	}
 }
 
@@ -123,7 +140,7 @@ func (m *Machine) PoolUse() (inUse, size int) { return m.pool.taken, m.pool.plac
 // Do calls done when the job is over, or with false when the relay refuses it because the pool stayed full.
 func (m *Machine) Do(j Job, done func(served bool)) {
 	finish := func() {
-		m.spend(j.own, func() {
+		m.spend(j.Route, j.own, func() {
 			m.hold(&m.lock, j.lock, func() {
 				m.spread(j.fanOut, func() {
 					for i, seconds := range j.used {
@@ -143,7 +160,7 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 			m.rows[j.Workspace] = &queue{places: 1}
 		}
 		// A write keeps its place in the pool while it waits for its workspace's row.
-		m.spend(j.pooled, func() {
+		m.spend(j.Route, j.pooled, func() {
 			m.hold(m.rows[j.Workspace], j.row, func() {
 				m.pool.leave()
 				finish()
@@ -163,7 +180,7 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 func (m *Machine) Disconnect() Job {
 	seconds := m.Costs.DisconnectWalk * m.Connections
 	j := Job{fanOut: seconds, lock: seconds}
-	if j.used[0] = seconds; m.NoLock {
+	if j.used[0] = seconds / m.fills(Forwarded); m.NoLock {
 		j.lock = 0
 	}
 	return j
@@ -186,20 +203,20 @@ func (m *Machine) hold(q *queue, seconds float64, then func()) {
 }
 
 // spend takes turns at the cores for that much CPU. The tasks that run share what there is.
-func (m *Machine) spend(seconds float64, then func()) {
+func (m *Machine) spend(route Route, seconds float64, then func()) {
 	if seconds <= 0 {
 		then()
 		return
 	}
 	m.cpu.enter(func() {
-		slice, usable := min(seconds, timeSlice), m.Usable()
+		slice, usable := min(seconds, timeSlice), m.free()*m.fills(route)
 		if m.cpu.taken < m.cpu.places/2 {
 			slice = min(seconds, 8*timeSlice) // nobody is about to wait for it
 		}
 		share := min(max(usable-m.idleCost*m.Connections, usable/20)/float64(m.cpu.taken), 1)
 		m.clock.After(duration(slice/share), func() {
 			m.cpu.leave()
-			m.spend(seconds-slice, then)
+			m.spend(route, seconds-slice, then)
 		})
 	})
 }
@@ -209,7 +226,7 @@ func (m *Machine) spread(seconds float64, then func()) {
 	parts := max(min(int(seconds/spreadFrom), m.cpu.places), 1)
 	left := parts
 	for range parts {
-		m.spend(seconds/float64(parts), func() {
+		m.spend(Forwarded, seconds/float64(parts), func() {
 			if left--; left == 0 {
 				then()
 			}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachLimitSetsThePaceWhenItIsTheTightest(t *testing.T) {
-	costs := &results.Costs{Relay: results.ProcessCosts{Delivery: 1e-5}, Database: results.ProcessCosts{Envelope: 1e-3, ReconRow: 1e-6}, Usable: 1, WorkspaceWrites: 100}
+	costs := &results.Costs{Relay: results.ProcessCosts{Delivery: 1e-5}, Database: results.ProcessCosts{Envelope: 1e-3, ReconRow: 1e-6}, Usable: 0.8, WorkspaceWrites: 100}
 	write, fanOut, rows := results.Work{Envelopes: 1}, results.Work{Deliveries: 1000}, results.Work{ReconRows: 1e5}
 	for name, c := range map[string]struct {
 		spec        Spec
@@ -19,8 +19,9 @@ func TestEachLimitSetsThePaceWhenItIsTheTightest(t *testing.T) {
 		seconds float64
 		refused int
 	}{
-		"cores":             {Spec{Cores: 2}, Forwarded, results.Work{}, fanOut, 5, 0},
-		"cores, half free":  {Spec{Cores: 2, Headroom: 0.5}, Forwarded, results.Work{}, fanOut, 10, 0},
+		"cores":             {Spec{Cores: 2}, Forwarded, results.Work{}, fanOut, 6.25, 0},
+		"cores, half free":  {Spec{Cores: 2, Headroom: 0.5}, Forwarded, results.Work{}, fanOut, 12.5, 0},
+		"cores, for rows":   {Spec{Cores: 2, Patient: true}, Streamed, rows, results.Work{}, 50, 0},
 		"the lock":          {Spec{Cores: 1000}, Forwarded, results.Work{}, fanOut, 10 * LockedShare, 0},
 		"the row":           {Spec{Cores: 1000, Patient: true}, Stored, write, results.Work{}, 10, 0},
 		"the pool":          {Spec{Cores: 1000, Pool: 10, Patient: true}, Streamed, rows, results.Work{}, 10, 0},

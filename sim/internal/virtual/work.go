@@ -81,7 +81,7 @@ func (w *work) read() map[results.Gauge]float64 {
 	for i, p := range w.Costs.Processes() {
 		if *p != (results.ProcessCosts{}) {
 			process := results.Stack()[i]
-			gauges[process.CPU] = (w.Used[i] + p.Cores(results.Work{Connections: open})) / w.Costs.Usable
+			gauges[process.CPU] = w.Used[i] + p.Cores(results.Work{Connections: open})/w.Costs.Usable
 			gauges[process.Memory] = p.Memory(results.Footprint{Connections: open})
 		}
 	}
