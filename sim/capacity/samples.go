@@ -32,29 +32,14 @@ func samplesNeeded(f scenarios.Figure) float64 {
 	return max(fewestSamples, math.Round(100/min(f.Percentile, 100-f.Percentile)))
 }
 
-// sampleRate estimates how many latencies of a kind a scenario's steady load gives each second.
-func sampleRate(s scenarios.Scenario, m results.Measure) float64 {
-	devices := float64(s.Population.Devices)
-	// With a mix of workspace sizes this counts one reader, which errs towards a longer trial.
-	size := max(min(float64(s.Population.WorkspaceSize), devices), 2)
-	if s.Population.OneWorkspace && (m == results.Beat || len(s.Population.Channels) == 0) {
-		size = devices
+// sampleRates forecasts how many latencies of each kind a scenario gives in an average second.
+func sampleRates(s scenarios.Scenario) map[results.Measure]float64 {
+	load := describe(s).all
+	load.Bursts = nil // those come once however long the run, and mostly from devices that are not timed yet
+	beats, writes, _ := split(load.Mean().Work)
+	return map[results.Measure]float64{
+		results.Ack: writes.own.Envelopes, results.Delivery: writes.fanOut.Deliveries, results.Beat: beats.fanOut.Deliveries, results.Health: 1,
 	}
-	envelopes := devices * float64(s.Writers.Share) * float64(s.Writers.Rate)
-	for _, c := range s.Population.Channels {
-		envelopes += float64(c.Count) * float64(c.Rate) // those of one workspace, which errs the same way
-	}
-	switch {
-	case m == results.Ack:
-		return envelopes
-	case m == results.Delivery:
-		return envelopes * (size - 1)
-	case m == results.Beat && bool(s.Relay.Presence):
-		return devices * (1 - float64(s.Population.Version1)) / s.Beats.Every.D().Seconds() * (size - 1)
-	case m == results.Health:
-		return 1
-	}
-	return 0
 }
 
 // scenarioAt is the scenario of a trial at that load. If the load is too light to give
@@ -64,13 +49,13 @@ func (x *search) scenarioAt(load float64) (scenarios.Scenario, error) {
 	if x.Run.Virtual {
 		limit = longestVirtualTrial
 	}
-	longest := s.Duration.D()
+	longest, rates := s.Duration.D(), sampleRates(s)
 	for _, t := range s.Thresholds {
-		needed, rate := samplesNeeded(t.Figure), x.sampleYield*sampleRate(s, t.Figure.Measure)
+		needed, rate := samplesNeeded(t.Figure), x.sampleYield*rates[t.Figure.Measure]
 		if rate == 0 {
 			continue // a longer trial would give no more
 		}
-		seconds := math.Ceil(sampleMargin * needed / rate)
+		seconds := math.Ceil(sampleMargin*needed/rate - 1e-6)
 		if seconds > max(limit, s.Duration.D()).Seconds() {
 			return s, fmt.Errorf("%s needs %s samples, which would take a trial of %s s; raise --min-%s or the scenario's rates, "+
 				"give the scenario a threshold on a lower percentile, or ask for that long with --duration",
@@ -94,7 +79,7 @@ func (x *search) checkSamples(s scenarios.Scenario, r *results.Result) (shortage
 		}
 		shortage = cmp.Or(shortage, fmt.Sprintf("%s had %s of the %s samples that it needs: raise --duration, or the scenario's rates",
 			t.Figure, words.Number(got), words.Number(needed)))
-		expected := sampleRate(s, t.Figure.Measure) * s.Duration.D().Seconds()
+		expected := sampleRates(s)[t.Figure.Measure] * s.Duration.D().Seconds()
 		if got > 0 && expected > 0 {
 			x.sampleYield = min(x.sampleYield, got/expected)
 		}

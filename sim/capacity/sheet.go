@@ -35,8 +35,8 @@ func needs(s *sheet) string {
 
 func (s *sheet) when() string {
 	switch age := s.scenario.Aged(); {
-	case age%scenarios.Day == 0 && age%scenarios.Month != 0:
-		return fmt.Sprintf(" after %d days", age/scenarios.Day)
+	case age > scenarios.Day && age%scenarios.Month != 0:
+		return " after " + words.Number(float64(age)/float64(scenarios.Day)) + " days"
 	case age > 0:
 		return " after " + age.String()
 	case s.fleet.all.Stored > 0:

@@ -3,6 +3,7 @@ package capacity
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -119,6 +120,23 @@ func TestALightTrialIsLengthenedUntilItsPercentilesHaveSamples(t *testing.T) {
 		r, err := results.Open(opts.Run.Out + "/trial-01")
 		if err != nil || r.Summary.Latency[c.measure].Count < 100 || hasNote(found, "enough samples") != (c.seconds < 200) {
 			t.Errorf("%v: %v, %v, %v", c.overrides, r.Summary.Latency, found.Notes, err)
+		}
+	}
+}
+
+func TestTheSamplesOfBurstsAndAttestationsCount(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"writers: {share: 0%}, attestations: {every: 100s}":                                             250 * time.Second,
+		"writers: {share: 40%, rate: 0}, events: [{at: 0s, for: 10s, do: envelope-burst, rate: 6/min}]": 125 * time.Second,
+	} {
+		s, err := scenarios.Parse("test", []byte("{duration: 20s, population: {devices: 50}, thresholds: [{figure: ack.p99, max: 1s}], "+text+"}"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		x := newSearch(s, newOptions(t))
+		x.vary = dimensions[0]
+		if s, err = x.scenarioAt(50); err != nil || s.Duration.D() != want {
+			t.Errorf("%s runs for %s, want %s: %v", text, s.Duration, want, err)
 		}
 	}
 }
