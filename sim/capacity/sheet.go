@@ -17,7 +17,9 @@ import (
 
 // This file puts a sizing into words.
 
-func (r span) format(one func(float64) string) string { return one(r.Low) + " to " + one(r.High) }
+func (r span) format(one func(float64) string) string {
+	return strings.Join(slices.Compact([]string{one(r.Low), one(r.High)}), " to ")
+}
 
 func coresText(n int) string {
 	if n == 1 {
@@ -35,6 +37,8 @@ func needs(s *sheet) string {
 
 func (s *sheet) when() string {
 	switch age := s.scenario.Aged(); {
+	case age == scenarios.Day:
+		return " after a day"
 	case age > scenarios.Day && age%scenarios.Month != 0:
 		return " after " + words.Number(float64(age)/float64(scenarios.Day)) + " days"
 	case age > 0:

@@ -167,6 +167,17 @@ func TestAYearIsTheDefaultAgeOnlyWhereNoneIsStated(t *testing.T) {
 	}
 }
 
+func TestAnAgeAndARangeAreSaidPlainly(t *testing.T) {
+	for age, want := range map[string]string{"24h": " after a day", "30h": " after 1.25 days", "10d": " after 10 days", "2mo": " after 2mo"} {
+		if got := sheetOf(t, roundCosts(), "{age: "+age+", population: {devices: 10, one_workspace: yes}}").when(); got != want {
+			t.Errorf("%s is said as %q", age, got)
+		}
+	}
+	if narrow, wide := (span{1.01, 1.02}).format(megabits), (span{1e6, 2e6}).format(megabits); narrow != "0.0" || wide != "8.0 to 16.0" {
+		t.Errorf("ranges are said as %q and %q", narrow, wide)
+	}
+}
+
 func TestNonsenseIsRefused(t *testing.T) {
 	sound := Fleet{Devices: 100, GroupSize: 25, BeatEvery: 20e9, Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
 	size := func(from *results.Capacity, f Fleet, q Question) (*Answer, error) {
