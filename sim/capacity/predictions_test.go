@@ -47,9 +47,12 @@ require: [no-silent-loss]
 }
 
 // fittingLoad draws until the model says that a load keeps one core fairly busy, and can be seeded and connected in about a minute.
+// No small load keeps a fast processor as busy, so it asks for less after each round of draws.
 func fittingLoad(t *testing.T, z *sizer, r *rand.Rand, n int) *sheet {
 	t.Helper()
-	for range 100_000 {
+	const round = 100_000
+	for try := range 3 * round {
+		least := 0.15 / float64(1+try/round)
 		s, err := scenarios.Parse(fmt.Sprintf("load-%d", n+1), []byte(drawLoad(r, n)))
 		if err != nil {
 			t.Fatal(err)
@@ -59,7 +62,7 @@ func fittingLoad(t *testing.T, z *sizer, r *rand.Rand, n int) *sheet {
 		held, connecting := at.fleet.growth(s.Aged().D()), z.costs.Busy(at.fleet.all.Storm.Connecting())
 		storm := float64(len(s.Events)) * z.costs.Busy(at.fleet.all.Storm.Work)
 		written := s.Duration.D().Seconds() * at.Work.Writes()
-		if cores := at.meanCores(); cores > 0.15 && cores < 0.8 && held.Rows() < 400_000 && held.Bytes < 1<<30 && written > 100 &&
+		if cores := at.meanCores(); cores > least && cores < 0.8 && held.Rows() < 400_000 && held.Bytes < 1<<30 && written > 100 &&
 			connecting < 40 && storm+25*z.costs.Busy(at.Work) < 25 {
 			return at
 		}
