@@ -13,7 +13,7 @@ type Footprint struct {
 	CachedBytes float64 `json:"cached_bytes,omitempty"`
 	// BacklogBytes is what a device would have to fetch if it had missed the whole load, up to what a relay reads for it at once.
 	BacklogBytes float64 `json:"backlog_bytes,omitempty"`
-	// Transfers counts uploads and downloads, and one more for each 4 MiB of them, up to where the store collects its garbage.
+	// Transfers is the number of uploads and downloads on a log scale, on which twice as many are one more. Each 4 MiB counts as another.
 	Transfers float64 `json:"transfers,omitempty"`
 }
 
@@ -53,7 +53,7 @@ func Holdings() []Holding {
 			func(c *ProcessCosts) *float64 { return &c.BacklogMemory }, "the memory of catching up",
 		},
 		{
-			"a transfer, up to 400", 1, func(f *Footprint) *float64 { return &f.Transfers },
+			"twice as many transfers", 1, func(f *Footprint) *float64 { return &f.Transfers },
 			func(c *ProcessCosts) *float64 { return &c.TransferMemory }, "the memory of files",
 		},
 	}

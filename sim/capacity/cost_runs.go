@@ -29,6 +29,8 @@ const (
 
 	// These two runs are not fitted, and each gives one figure of its own.
 	disconnectsRun, rowRun = "cost-disconnects", "cost-one-row"
+	// This one is for the cost of connecting. Its deliveries go to few devices in quick succession, and cost up to a third less than any other run's.
+	subscriptionsRun = "cost-subscriptions"
 )
 
 func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
@@ -78,7 +80,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	drop.Events[0].At, drop.Events[0].For = dropAt, dropFor
 
 	// What subscriptions cost shows while the devices connect.
-	subscriptions := x.lean("cost-subscriptions", few, few, budget/(beatGuess+few-1), 1)
+	subscriptions := x.lean(subscriptionsRun, few, few, budget/(beatGuess+few-1), 1)
 	subscriptions.Population.Groups = 40
 
 	bench := traffic.Bench{

@@ -35,7 +35,9 @@ func fit(c *results.Capacity) *results.Costs {
 		}
 	}
 	// A run that is mostly connecting says little of the steady work.
-	steady := slices.DeleteFunc(slices.Clone(runs), func(t results.Trial) bool { return 2*fixed.Busy(t.Work.Connecting()) > t.Cores() })
+	steady := slices.DeleteFunc(slices.Clone(runs), func(t results.Trial) bool {
+		return t.Folder == subscriptionsRun || 2*fixed.Busy(t.Work.Connecting()) > t.Cores()
+	})
 	if len(steady) == 0 {
 		steady = runs
 	}
@@ -197,7 +199,7 @@ func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial
 				predicted, seen = predicted+costs.Processes()[p].Memory(footprint(t)), seen+float64(u.PeakRSS)
 			}
 		}
-		if t.Footprint.Returning == 0 {
+		if t.Footprint.Returning == 0 && t.Folder != subscriptionsRun {
 			costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1))
 		}
 		costs.MemorySpread = max(costs.MemorySpread, math.Abs(predicted/seen-1))

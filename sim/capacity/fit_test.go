@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"wealdsim/results"
@@ -81,6 +82,14 @@ func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
 		if math.Abs(pair[0]-pair[1]) > 0.001*pair[1] {
 			t.Errorf("%s is %g, want %g", name, pair[0], pair[1])
 		}
+	}
+}
+
+func TestTheRunForSubscriptionsMovesNoSteadyCost(t *testing.T) {
+	c, want := builtIn(t), *fit(builtIn(t))
+	c.CostRuns[slices.IndexFunc(c.CostRuns, func(t results.Trial) bool { return t.Folder == subscriptionsRun })].Relay.CPUSeconds /= 2
+	if got := *fit(c); got != want {
+		t.Errorf("with that run's load at half the CPU: %+v, want %+v", got, want)
 	}
 }
 

@@ -83,6 +83,18 @@ func TestMemoryFollowsReturnsRowsFramesAndData(t *testing.T) {
 	}
 }
 
+func TestTheStoreGrowsWithEachDoublingOfItsTransfersUpToALimit(t *testing.T) {
+	from := roundCosts()
+	from.Costs.Storage.TransferMemory = 1
+	store := func(rate string) float64 {
+		text := "{duration: 100s, age: 0s, population: {devices: 100, one_workspace: yes}, files: {size: 1KiB, readers: 0%, rate: " + rate + "}}"
+		return sheetOf(t, from, text).typicalMemory()[3]
+	}
+	if some, twice, many, more := store("0.2/s"), store("0.4/s"), store("2/s"), store("4/s"); math.Abs(twice-some-1) > 0.05 || many <= twice || more != many {
+		t.Errorf("2,000, 4,000, 20,000 and 40,000 uploads take %g, %g, %g and %g", some, twice, many, more)
+	}
+}
+
 func TestAPoorFitOfMemoryDoesNotAddCores(t *testing.T) {
 	poor := roundCosts()
 	poor.Costs.MemorySpread = 0.5

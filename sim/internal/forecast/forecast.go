@@ -2,6 +2,7 @@
 package forecast
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -123,9 +124,16 @@ func (l Load) Mean() (mean demand.Stretch) {
 const (
 	// sharedBuffers is PostgreSQL's default, and rowBytes what a row and its index entries add to an envelope there.
 	sharedBuffers, rowBytes = 128 << 20, 600
-	// Past these, wealdrelay and MinIO were seen to take no more memory.
-	mostBacklog, mostTransfers = 24 << 20, 400
+	// Past mostBacklog, wealdrelay was seen to take no more memory.
+	mostBacklog = 24 << 20
+	// MinIO's memory was seen to grow by as much with each doubling of its transfers, from about the first of these to about the second.
+	fewTransfers, mostTransfers = 60, 10_000
 )
+
+// doublings is a Footprint's figure for that many transfers.
+func doublings(transfers float64) float64 {
+	return math.Log2(1 + min(transfers, mostTransfers)/fewTransfers)
+}
 
 // Footprint is what the load keeps in memory at its worst moment, on a relay that has carried it for that many seconds.
 func (l Load) Footprint(seconds float64) results.Footprint {
@@ -133,7 +141,7 @@ func (l Load) Footprint(seconds float64) results.Footprint {
 	written := seconds * (mean.BytesStored + rowBytes*mean.Writes())
 	f := results.Footprint{
 		Connections: mean.Connections, FrameBytes: mean.FrameBytes * mean.Connections, CachedBytes: min(l.Stored+written, sharedBuffers),
-		BacklogBytes: min(written, mostBacklog), Transfers: min(seconds*(mean.Transfers+mean.FileBytes/(4<<20)), mostTransfers),
+		BacklogBytes: min(written, mostBacklog), Transfers: doublings(seconds * (mean.Transfers + mean.FileBytes/(4<<20))),
 	}
 	for _, b := range l.Bursts {
 		if f.Rows = max(f.Rows, b.Handshakes*l.LongestLog/max(b.Over.Seconds(), 1)); b.Again {
