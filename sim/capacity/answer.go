@@ -199,6 +199,9 @@ func (a *Answer) findSavings() (all []variant) {
 	now, s := a.now, *a.now.scenario
 	try := func(change string, changed scenarios.Scenario, relays int) {
 		if v := a.variant(change, changed, relays); v.Held && (v.Share >= 0.01 || !now.Held) {
+			if now.Held {
+				v.Cores = min(v.Cores, now.Cores) // one rehearsal's queues can differ from another's by a core, and less work needs no more
+			}
 			all = append(all, v)
 		}
 	}

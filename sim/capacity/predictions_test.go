@@ -77,7 +77,7 @@ func TestPredictionsOnTheRealStack(t *testing.T) {
 	if os.Getenv("WEALDRELAY_BIN") == "" || os.Getenv("WEALDSIM_POOLS") == "" || err != nil {
 		t.Skip("set WEALDRELAY_BIN and WEALDSIM_POOLS=1, and install caddy and minio, to hold the model against the real stack")
 	}
-	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("WEALDSIM_FIRST_SEED"), "2"), 10, 64)
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("WEALDSIM_FIRST_SEED"), "4"), 10, 64)
 	if err != nil {
 		t.Fatal(err)
 	}

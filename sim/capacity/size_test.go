@@ -166,6 +166,20 @@ func TestOneCompanyHasOneAnswerWhateverItsSeed(t *testing.T) {
 	}
 }
 
+func TestLessWorkNeverNeedsMoreCores(t *testing.T) {
+	s, err := scenarios.Load("company")
+	if err != nil {
+		t.Fatal(err)
+	}
+	from := builtIn(t)
+	s.Age = new(defaultAge)
+	a := &Answer{now: (&sizer{from: from, costs: from.Costs, headroom: 0.3}).sheet(withDevices(s, 600))}
+	savings := a.findSavings()
+	if len(savings) < 3 || slices.ContainsFunc(savings, func(v variant) bool { return v.Cores > a.now.Cores }) {
+		t.Errorf("the company needs %d cores, and with less work %+v", a.now.Cores, savings)
+	}
+}
+
 func TestAYearIsTheDefaultAgeOnlyWhereNoneIsStated(t *testing.T) {
 	for text, want := range map[string]scenarios.Duration{
 		"{population: {devices: 20}}": defaultAge, "{age: 0s, population: {devices: 20}}": 0,

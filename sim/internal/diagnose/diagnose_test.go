@@ -47,6 +47,20 @@ func TestAShortageIsNamedWithItsOnset(t *testing.T) {
 	}
 }
 
+func TestCPUThatIsSpareOnlyOnAverageDoesNotPutTheBlameOnTheDatabase(t *testing.T) {
+	for cpu, want := range map[float64]results.Bottleneck{2: results.ByRelayCPU, 0.2: results.BySlowDatabase} {
+		r := slow(22, levels{results.RelayCPU: cpu, results.PoolSize: 64, results.PoolInUse: 64, results.DatabaseLocked: 0})
+		for i := range r.Series.Points {
+			if p := &r.Series.Points[i]; p.Latency == nil {
+				p.Gauges[results.PoolInUse], p.Latency = 1, map[results.Measure]results.Histogram{results.Ack: {{20_000, 1000}}}
+			}
+		}
+		if d := Of(r, started); d.Cause != want {
+			t.Errorf("with %g cores in use while the pool is full, want %s: %+v", cpu, want, d)
+		}
+	}
+}
+
 func TestABlipIsNoCause(t *testing.T) {
 	if d := Of(slow(13, levels{results.RelayCPU: 2}), Clues{}); d.Cause != results.ByUnknown {
 		t.Errorf("%+v", d)

@@ -32,7 +32,10 @@ func (q inquiry) shortage() *results.Diagnosis {
 	if worst := all.worst(); d == nil && worst >= 0 && q.strained() {
 		d = q.fullIn(all.window(worst - window + 1))
 	}
-	if slow := all.slow(); d == nil && len(slow.Points) >= window && q.strained() {
+	// The lock and the database are blamed only with CPU to spare, and a mean over the load does not show that there was any while devices waited.
+	slow := all.slow()
+	doubted := d != nil && d.Cause != results.ByGenerator && d.Cause != results.ByRelayCPU && !q.cores(all).relayFull && q.cores(slow).relayFull
+	if (d == nil || doubted) && len(slow.Points) >= window && q.strained() {
 		d = q.fullIn(slow)
 	}
 	if d == nil || d.At != nil {
