@@ -45,10 +45,10 @@ func (s Sizes) picture(name, title, unit string) picture {
 	pair := func(title, unit, upper, lower string, provided, used func(Size) float64) panel {
 		p := panel{title: title, y: axis{label: unit}, curves: []curve{
 			line(upper, bluePen, provided), line(lower, greenPen, used),
-			{label: "your fleet", pen: blackPen, scatter: true, points: []point{{s.Asked.At, provided(s.Asked)}, {s.Asked.At, used(s.Asked)}}},
+			{label: "your fleet", pen: blackPoint, scatter: true, points: []point{{s.Asked.At, provided(s.Asked)}, {s.Asked.At, used(s.Asked)}}},
 		}}
 		if s.Proved != nil {
-			p.curves = append(p.curves, curve{label: "measured, at full speed", pen: purplePen, scatter: true, points: []point{{s.Proved.At, used(*s.Proved)}}})
+			p.curves = append(p.curves, curve{label: "measured, scaled to full speed", pen: purplePoint, scatter: true, points: []point{{s.Proved.At, used(*s.Proved)}}})
 		}
 		return p
 	}
