@@ -34,7 +34,7 @@ With that key, run, conform and capacity let their devices in through the relay'
 This spends the relay's only invite for good, so do it on a relay that is for testing alone.
 The key is written first, and never over another file. If the command is cut off, run it again to resume.`,
 		Example: "  wealdsim found --target wss://staging.example.com/relay --invite relay.log --key staging.key\n" +
-			"  wealdsim run company --devices 200 --target wss://staging.example.com/relay --key staging.key",
+			"  wealdsim run company --devices 200 --set files=no --target wss://staging.example.com/relay --key staging.key",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !yes && (invite == "-" || !term.IsTerminal(int(os.Stdin.Fd()))) {

@@ -61,6 +61,15 @@ func TestCPUThatIsSpareOnlyOnAverageDoesNotPutTheBlameOnTheDatabase(t *testing.T
 	}
 }
 
+func TestStorageThatIsOutOfReachCallsForNoWatching(t *testing.T) {
+	r := slow(0, nil)
+	r.Summary.Verdict, r.Summary.Thresholds, r.Summary.Relay, r.Summary.Database = results.Inconclusive, nil, nil, nil
+	r.Measurements.Excused = map[results.Excuse]int64{results.OutOfReach: 2}
+	if d := Of(r, running); d.Cause != results.ByNothing || d.Command != running.Command+" --set files=no" {
+		t.Errorf("%+v", d)
+	}
+}
+
 func TestABlipIsNoCause(t *testing.T) {
 	if d := Of(slow(13, levels{results.RelayCPU: 2}), Clues{}); d.Cause != results.ByUnknown {
 		t.Errorf("%+v", d)
