@@ -33,6 +33,8 @@ func TestHeapStaysFlatOverTenTimesTheMessages(t *testing.T) {
 		cfg.Emit = func(s results.Sample) {
 			if s.Gauges != nil && (s.Second == 700 || s.Second == 7000) {
 				var m runtime.MemStats
+				// What a sync.Pool holds outlives one collection, and is not the run's to keep.
+				runtime.GC()
 				runtime.GC()
 				runtime.ReadMemStats(&m)
 				heap = append(heap, m.HeapAlloc)
