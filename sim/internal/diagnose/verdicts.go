@@ -119,17 +119,19 @@ func (q inquiry) tooLittleTested() *results.Diagnosis {
 	s := q.Summary
 	idle := slices.ContainsFunc(s.Checks, func(c results.Check) bool { return c.Required && c.Verdict == results.NotExercised })
 	few := slices.ContainsFunc(s.Thresholds, func(t results.Threshold) bool { return t.Verdict == results.Inconclusive })
-	noStorage := q.Measurements.Excused[results.OutOfReach] > 0 // that is one of the run's doubts too
-	if s.Verdict != results.Inconclusive || s.Partial || q.strained() || (!noStorage && (len(q.Measurements.Doubts) > 0 || (!idle && !few))) {
+	if s.Verdict != results.Inconclusive || s.Partial || q.strained() {
 		return nil
 	}
 	d := &results.Diagnosis{
 		Cause: results.ByNothing, What: "Nothing gave out, but the run did not measure all that its scenario requires.", Evidence: q.reason(),
 		Try: "Give the run what the evidence says that it lacks, or take that requirement out of the scenario.", Command: q.again(),
 	}
-	if noStorage {
+	switch {
+	case q.Measurements.Excused[results.OutOfReach] > 0: // this is one of the run's doubts too, so it comes before them
 		d.Try, d.Command = "Let the run reach the relay's storage, as the evidence says, or leave the files out.", q.again("--set files=no")
-	} else if strings.Contains(d.Evidence, "sample") {
+	case len(q.Measurements.Doubts) > 0 || (!idle && !few):
+		return nil
+	case strings.Contains(d.Evidence, "sample"):
 		d.Try, d.Command = "Run for longer.", q.again("--duration "+(4*q.Clues.Scenario.Duration).String())
 	}
 	return d
