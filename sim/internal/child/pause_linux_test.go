@@ -16,8 +16,9 @@ import (
 const pauserVariable = "WEALDSIM_TEST_PAUSER"
 
 // pauseAndWait starts a process that, like PostgreSQL's server, has a child in a session of its own, and ends it when told to quit.
+// It also survives SIGHUP, as that server does: the kernel sends one to a frozen process group whose parent dies.
 func pauseAndWait(t *testing.T) {
-	p, err := Start("a server", exec.Command("sh", "-c", `trap 'kill $!; exit' TERM; setsid sleep 100 & wait`), Scheduling{}, syscall.SIGTERM)
+	p, err := Start("a server", exec.Command("sh", "-c", `trap '' HUP; trap 'kill $!; exit' TERM; setsid sleep 100 & wait`), Scheduling{}, syscall.SIGTERM)
 	if err != nil {
 		t.Fatal(err)
 	}
