@@ -32,9 +32,9 @@ shards:
 pools:
 	WEALDSIM_POOLS=1 go test -run PoolsOverTLS -timeout 30m -v ./sim
 
-# Twelve drawn loads on the real stack, beside what `size` predicts. It needs WEALDRELAY_BIN, caddy and minio.
+# Twelve drawn loads on the real stack, beside what `size` predicts. It needs WEALDRELAY_BIN, WEALDSIM_CALIBRATION, caddy and minio.
 predictions:
-	WEALDSIM_POOLS=1 go test -run PredictionsOnTheRealStack -timeout 60m -v ./sim/capacity
+	WEALDSIM_POOLS=1 go test -run PredictionsOnTheRealStack -timeout 60m -v ./sim/internal/model/size
 
 # The pages of the reference that come from the code.
 docs:

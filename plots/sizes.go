@@ -4,13 +4,11 @@ import (
 	"wealdsim/internal/display"
 )
 
-// Size is what a fleet needs at one place on an axis. A figure that is NaN is not known there, or no machine gives it.
+// Size is the machine to rent at one place on an axis. Its Cores are NaN where no machine holds the fleet.
 type Size struct {
 	At float64
-	// Cores and Memory are those to provide. MeanCores and TypicalMemory are in use over the scenario. Memory is in bytes.
-	Cores, MeanCores, Memory, TypicalMemory float64
-	// Bandwidth is in bytes a second, out of the relay.
-	Bandwidth, PeakBandwidth float64
+	// InUse is the cores that the working day uses. The last three are in bytes.
+	Cores, InUse, Memory, Disk, Transfer float64
 }
 
 // Wall is a limit at a place on an axis.
@@ -22,10 +20,9 @@ type Wall struct {
 // Sizes follows a fleet along one axis.
 type Sizes struct {
 	Curve []Size
-	// Asked is the fleet that was asked about. Proved is the same as a run measured it, scaled to full speed, or nil.
-	Asked  Size
-	Proved *Size
-	Walls  []Wall
+	// Asked is the fleet that was asked about.
+	Asked Size
+	Walls []Wall
 }
 
 // Sizing writes report.html into dir, with plots/cores and plots/months.
@@ -42,24 +39,20 @@ func (s Sizes) picture(name, title, unit string) picture {
 		}
 		return cv
 	}
-	pair := func(title, unit, upper, lower string, provided, used func(Size) float64) panel {
-		p := panel{title: title, y: axis{label: unit}, curves: []curve{
-			line(upper, bluePen, provided), line(lower, greenPen, used),
-			{label: "your fleet", pen: blackPoint, scatter: true, points: []point{{s.Asked.At, provided(s.Asked)}, {s.Asked.At, used(s.Asked)}}},
+	rented := func(title, unit string, y func(Size) float64) panel {
+		return panel{title: title, y: axis{label: unit}, curves: []curve{
+			line("to rent", bluePen, y), {label: "your fleet", pen: blackPoint, scatter: true, points: []point{{s.Asked.At, y(s.Asked)}}},
 		}}
-		if s.Proved != nil {
-			p.curves = append(p.curves, curve{label: "measured, scaled to full speed", pen: purplePoint, scatter: true, points: []point{{s.Proved.At, used(*s.Proved)}}})
-		}
-		return p
 	}
-	const gibibyte, megabit = 1 << 30, 1e6 / 8
+	cores := rented("vCPUs", "vCPUs", func(s Size) float64 { return s.Cores })
+	cores.curves = append(cores.curves, line("cores in use", greenPen, func(s Size) float64 { return s.InUse }))
 	f := figure{
 		name: name, title: title, x: axis{label: unit, whole: true, max: 1.02 * s.Curve[len(s.Curve)-1].At},
-		caption: "The cores to provide are not rounded up, and their line ends where no machine meets the service level.",
+		caption: "Each figure is rounded up, as in the answer. The line of vCPUs ends where no machine holds the fleet.",
 		panels: []panel{
-			pair("Cores", "cores", "to provide", "in use", func(s Size) float64 { return s.Cores }, func(s Size) float64 { return s.MeanCores }),
-			pair("Memory", "GiB", "to provide", "in use", func(s Size) float64 { return s.Memory / gibibyte }, func(s Size) float64 { return s.TypicalMemory / gibibyte }),
-			pair("Bandwidth out", "Mbit/s", "peak", "mean", func(s Size) float64 { return s.PeakBandwidth / megabit }, func(s Size) float64 { return s.Bandwidth / megabit }),
+			cores, rented("Memory", "GiB", func(s Size) float64 { return s.Memory / (1 << 30) }),
+			rented("Disk", "GB", func(s Size) float64 { return s.Disk / 1e9 }),
+			rented("Transfer a month", "GB", func(s Size) float64 { return s.Transfer / 1e9 }),
 		},
 	}
 	for _, w := range s.Walls {

@@ -36,6 +36,8 @@ type Capacity struct {
 	Target   string    `json:"target"`
 	Machine  Machine   `json:"machine"`
 	Started  time.Time `json:"started"`
+	// BuiltIn marks the search that comes with wealdsim, which says nothing of the processor that a user will rent.
+	BuiltIn bool `json:"-"`
 	// RelayCores is how many processors the relay and its database were held to, or 0 if they shared the machine.
 	RelayCores int `json:"relay_cores,omitempty"`
 	// Identity has a digest of each thing that could change the answer, under a name such as "target" or "machine".

@@ -76,6 +76,21 @@ func (c *Costs) IfBusy(seen float64) float64 {
 	return min(seen, cores*math.Pow(seen/cores, 1/c.Curve))
 }
 
+// Times returns the costs on a processor that takes so many times as long for steady work, and for the work of connecting.
+func (c Costs) Times(steady, connecting float64) *Costs {
+	for _, p := range c.Processes() {
+		for _, part := range parts {
+			if part.Connecting {
+				*part.Cost(p) *= connecting
+			} else {
+				*part.Cost(p) *= steady
+			}
+		}
+	}
+	c.DisconnectWalk *= steady
+	return &c
+}
+
 // Check refuses costs that no search can have fitted.
 func (c *Costs) Check() error {
 	figures := []float64{c.Spread, c.MemorySpread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}

@@ -18,6 +18,7 @@ const (
 	FullQueue      Excuse = "full-queue"      // so many frames were on their way to the reader that its queue could have been full
 	OverBudget     Excuse = "over-budget"     // the sender had sent more than a relay must allow
 	PresenceOff    Excuse = "presence-off"    // the scenario or the relay's settings declare that presence is off
+	GaveUp         Excuse = "gave-up"         // the device itself hung up, to start afresh after a request was refused
 	LeftTheCall    Excuse = "left-the-call"   // the listener hung up while the frame was on its way
 	Removed        Excuse = "removed"         // the reader was being removed from the workspace
 	LoadEnded      Excuse = "load-ended"      // a new device stopped fetching its history, with time left for that

@@ -1,7 +1,5 @@
 package results
 
-import "time"
-
 // The debts, the counters and the measures of people who join and leave.
 const (
 	OwedAccess Debt = "access"
@@ -19,16 +17,15 @@ const (
 	Removal    Measure = "removal"     // asking for a set without a device, until its connection has ended
 )
 
-// JoinTarget is one of the vendor's three targets for a new device.
-type JoinTarget struct {
+// Milestone is a point that a new device passes as it fetches its history.
+type Milestone struct {
 	Measure Measure
 	What    string
-	Within  time.Duration
 }
 
-// JoinTargets lists them in the order in which a device reaches them.
-func JoinTargets() []JoinTarget {
-	return []JoinTarget{{JoinScreen, "a usable screen", 5 * time.Second}, {JoinMonth, "the last 30 days", time.Minute}, {JoinAll, "up to 40,000 envelopes", 20 * time.Minute}}
+// Milestones lists them in the order in which a device reaches them.
+func Milestones() []Milestone {
+	return []Milestone{{JoinScreen, "a usable screen"}, {JoinMonth, "the last 30 days"}, {JoinAll, "up to 40,000 envelopes"}}
 }
 
 var membership = Kind{
@@ -36,7 +33,7 @@ var membership = Kind{
 	Debts: []DebtSpec{
 		{OwedAccess, "A new access set is accepted."},
 		{OwedWraps, "A recovery wrap is answered."},
-		{OwedPast, "A new device gets a usable screen, the last 30 days and 40,000 envelopes, each within the vendor's target."},
+		{OwedPast, "A new device gets a usable screen, the last 30 days and 40,000 envelopes, each within any threshold that the scenario sets for it."},
 	},
 	Counters: []CounterSpec{
 		{Counter: DevicesJoined, Means: "Devices that a new access set let in."},

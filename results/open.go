@@ -8,10 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // longestRun bounds, in seconds, the times that a stored result can hold.
 const longestRun = 1e8
+
+// dailyRate finds the rates of releases in which a day had 24 hours online. Later ones never store that spelling.
+var dailyRate = regexp.MustCompile(`(?m)^([ -]*(?:rate|ramp_to|connect_rate): [0-9.]+)/day$`)
 
 // Open reads a result folder.
 func Open(dir string) (*Result, error) {
@@ -33,6 +37,7 @@ func Open(dir string) (*Result, error) {
 	if r.Scenario, err = os.ReadFile(filepath.Join(dir, scenarioFile)); err != nil {
 		return nil, err
 	}
+	r.Scenario = dailyRate.ReplaceAll(r.Scenario, []byte("$1/24h"))
 	err = r.readJournal(filepath.Join(dir, journalFile))
 	r.MarkUnreached() // earlier releases did not
 	return &r, err

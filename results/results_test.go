@@ -81,3 +81,15 @@ func TestTruncationIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredRateForADayKeepsItsTwentyFourHours(t *testing.T) {
+	dir, _ := stored(t, false)
+	const then = "description: \"rate: 2/day\"\nfiles:\n  rate: 2/day\nevents:\n  - ramp_to: 0.5/day\ncommits:\n  rate: 1/workday\n"
+	const now = "description: \"rate: 2/day\"\nfiles:\n  rate: 2/24h\nevents:\n  - ramp_to: 0.5/24h\ncommits:\n  rate: 1/workday\n"
+	if err := os.WriteFile(filepath.Join(dir, scenarioFile), []byte(then), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if r, err := Open(dir); err != nil || string(r.Scenario) != now {
+		t.Errorf("%v:\n%s", err, r.Scenario)
+	}
+}

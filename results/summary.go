@@ -117,6 +117,11 @@ type Shard struct {
 	Of   int `json:"of"`
 }
 
+// Usages has one for each process of the Stack, which is nil if that was not watched.
+func (s Summary) Usages() [Processes]*Usage {
+	return [...]*Usage{s.Relay, s.Database, s.Proxy, s.Storage}
+}
+
 // Modelled reports whether the figures come from a model rather than from measurement.
 func (s Summary) Modelled() bool { return s.Engine == VirtualEngine }
 

@@ -15,6 +15,9 @@ type Channel struct {
 	Size  Count  `yaml:"size,omitempty" doc:"People in each, chosen by the seed, or everyone if the workspace has fewer."`
 	Open  Switch `yaml:"open,omitempty" doc:"Everyone is in it, in place of a size."`
 	Rate  Rate   `yaml:"rate,omitempty" doc:"Envelopes written to each such channel, by all of its members together. Writers then add none of their own."`
+
+	// seats is what Count times Size would be without rounding, once the entry has been scaled with its company.
+	seats float64
 }
 
 // Scope says which of a device's groups carry its beats.
@@ -37,6 +40,15 @@ func (c Channel) holds(people Count) Count {
 		return people
 	}
 	return min(c.Size, people)
+}
+
+// Seats is how many places for people all of these channels have in a workspace of so many. If the company was
+// scaled it is not rounded to whole channels, so that a forecast grows smoothly with the company.
+func (c Channel) Seats(people Count) float64 {
+	if c.seats == 0 || c.Open {
+		return float64(max(c.Count, 1) * c.holds(people))
+	}
+	return c.seats * float64(c.holds(people)) / float64(c.Size)
 }
 
 // SharedGroups is how many groups hold everyone in a workspace: the root group, those beside it, and the open channels.

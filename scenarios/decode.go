@@ -73,7 +73,11 @@ func decode(n *node, v reflect.Value) error {
 	case n.shape == list || n.shape == mapping:
 		return n.errorf("%s takes a single value", n.key)
 	}
-	if err := decodeScalar(n.text, v, parser); err != nil {
+	err := decodeScalar(n.text, v, parser)
+	if key := keyName(n.key); err == nil && (key == "age" || key == "retention") {
+		err = CheckAge(n.text)
+	}
+	if err != nil {
 		return n.errorf("%s: %w", n.key, err)
 	}
 	return nil

@@ -49,16 +49,19 @@ func (z Size) String() string {
 }
 
 func (r Rate) String() string {
-	n := float64(r)
+	// A stored scenario never says "/day", which tells it from one of the releases in which that meant 24 hours.
+	n, daily := float64(r), float64(r)*Workday.D().Seconds()
 	switch {
 	case n == math.Trunc(n):
 		return decimal(n) + "/s"
-	case n*3600 < 60 && !isWhole(n*3600) && isWhole(n*86400):
-		return decimal(n*86400) + "/day"
+	case n*3600 < 1 && isWhole(daily):
+		return decimal(daily) + "/workday"
 	case n < 1 && n*60 >= 1 && !isWhole(n*6000) && isWhole(n*360_000):
 		return decimal(n*3600) + "/h"
 	case n < 1 && n*60 >= 1 && !isWhole(n*6000) && isWhole(n*86400):
-		return decimal(n*86400) + "/day"
+		return decimal(n*86400) + "/24h"
+	case n*3600 > 1 && n*3600 < 60 && !isWhole(n*360_000) && isWhole(n*86400):
+		return decimal(n*86400) + "/24h"
 	case n*60 >= 1:
 		return decimal(n*60) + "/min"
 	case n*3600 < 1 && r >= minRate: // rounded as a decimal, the lowest rate would fall below its limit

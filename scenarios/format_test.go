@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 )
 
 func loadsBack(t *testing.T, s Scenario) {
+	s.Population.Channels = slices.Clone(s.Population.Channels)
+	for i := range s.Population.Channels {
+		s.Population.Channels[i].seats = 0 // only a forecast reads it
+	}
 	t.Helper()
 	if again := parse(t, string(s.YAML())); !bytes.Equal(again.YAML(), s.YAML()) || !reflect.DeepEqual(again, s) {
 		t.Errorf("wrote\n%s\nand then\n%s", s.YAML(), again.YAML())

@@ -48,7 +48,7 @@ func Source(name string) ([]byte, error) {
 // Overriding duration scales the events with it, apart from the times that other overrides give.
 // Overriding population.devices or population.people scales the channels, apart from what other overrides say of them.
 func Load(nameOrPath string, overrides ...string) (Scenario, error) {
-	s, err := load(nameOrPath, overrides)
+	s, err := load(nameOrPath, overrides, Scenario.problems)
 	if err != nil {
 		return s, err
 	}
@@ -58,10 +58,15 @@ func Load(nameOrPath string, overrides ...string) (Scenario, error) {
 	return s, nil
 }
 
-func load(nameOrPath string, overrides []string) (Scenario, error) {
+// LoadFleet is Load for a fleet that is to be sized and not run. It may have more devices than a run, or a workspace, can hold.
+func LoadFleet(nameOrPath string, overrides ...string) (Scenario, error) {
+	return load(nameOrPath, overrides, func(s Scenario) problems { return s.Runnable().problems() })
+}
+
+func load(nameOrPath string, overrides []string, check func(Scenario) problems) (Scenario, error) {
 	source, unknown := Source(nameOrPath)
 	if unknown == nil {
-		return Parse(nameOrPath, source, overrides...)
+		return parseWith(nameOrPath, source, overrides, check)
 	}
 	file, err := os.Open(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, `./\`) {
@@ -73,12 +78,16 @@ func load(nameOrPath string, overrides []string) (Scenario, error) {
 	if source, err = io.ReadAll(io.LimitReader(file, maxFileSize+1)); err != nil {
 		return Scenario{}, fmt.Errorf("cannot read the scenario: %w", err)
 	}
-	return Parse(nameOrPath, source, overrides...)
+	return parseWith(nameOrPath, source, overrides, check)
 }
 
 // Parse is Load for a file's content. Errors name the file and the line.
 // It accepts a company too large for its recovery keys, as the scenario of a stored result may be.
 func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
+	return parseWith(file, source, overrides, Scenario.problems)
+}
+
+func parseWith(file string, source []byte, overrides []string, check func(Scenario) problems) (Scenario, error) {
 	if len(source) > maxFileSize {
 		return Scenario{}, fmt.Errorf("%s: a scenario is %s at most", file, Size(maxFileSize))
 	}
@@ -104,7 +113,7 @@ func Parse(file string, source []byte, overrides ...string) (Scenario, error) {
 	}
 	errs := s.read(root, overrides)
 	if len(errs) <= maxErrors && !root.bad {
-		for _, p := range s.problems().original(root.spoiled) {
+		for _, p := range check(s).original(root.spoiled) {
 			if p.path == "population.devices" && root.nearest(p.path).child("people") != nil {
 				p.path, p.err = "population.people", fmt.Errorf("counted in devices, %w", p.err)
 			}

@@ -65,6 +65,34 @@ func (s Scenario) FullWorkspace() int {
 	return int(max(room/(each+1)*each+max(room%(each+1)-1, 0), 2))
 }
 
+// Runnable returns the same company, with no more devices than a run and its workspace can hold.
+func (s Scenario) Runnable() Scenario {
+	pop := s.Population
+	if pop.Devices = min(pop.Devices, maxDevices); pop.OneWorkspace {
+		pop.Devices = min(pop.Devices, Count(s.FullWorkspace()))
+	}
+	if pop.Devices == s.Population.Devices || pop.People != 0 {
+		return s
+	}
+	return s.WithPopulation(pop)
+}
+
+// WithDevices returns the same company with that many devices.
+func (s Scenario) WithDevices(devices int) Scenario {
+	pop := s.Population
+	pop.Devices = Count(devices)
+	return s.WithPopulation(pop)
+}
+
+// WorkspaceLimit words the most devices that one of the scenario's workspaces holds.
+func (s Scenario) WorkspaceLimit() string {
+	limit := words.Count(s.FullWorkspace()) + " devices"
+	if s.FullWorkspace() < maxWorkspaceSize {
+		limit += " and their people's recovery keys"
+	}
+	return limit
+}
+
 // checkAccessSet refuses a company that cannot exist. It is no part of validation, so that the scenario of a stored result always opens.
 func (s Scenario) checkAccessSet() error {
 	pop := s.Population
@@ -113,7 +141,7 @@ func (c Channel) scaled(from, to Count, entries int) Channel {
 		return c
 	}
 	times := float64(to) / float64(from)
-	seats := float64(c.Count*before) * times
+	seats := c.Seats(from) * times
 	switch {
 	case before == from:
 		if !c.Open {
@@ -124,6 +152,9 @@ func (c Channel) scaled(from, to Count, entries int) Channel {
 		c.Count = min(Count(math.Round(seats/float64(c.holds(to)))), most)
 	default:
 		c.Count, c.Size = 1, min(max(Count(math.Round(seats)), 2), maxWorkspaceSize)
+	}
+	if !c.Open {
+		c.seats = seats * float64(c.Size) / float64(c.holds(to))
 	}
 	if c.Rate > 0 {
 		rate := max(c.Rate*Rate(c.holds(to))/Rate(before), minRate)

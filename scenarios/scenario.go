@@ -55,6 +55,7 @@ type Population struct {
 	Delegated        Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`
 	ConnectRate      Rate         `yaml:"connect_rate" doc:"How fast devices connect before the load starts."`
 	History          Count        `yaml:"history,omitempty" doc:"Envelopes written to each group before the load starts, to stand for an aged database."`
+	HistoryLimit     Count        `yaml:"history_limit,omitempty" doc:"Writes only the newest so many old envelopes of each group. A reconnecting device has the relay read 100,000 at most."`
 }
 
 // Workspaces is one size in a mix.

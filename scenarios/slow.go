@@ -37,6 +37,14 @@ func (s Scenario) Slowed() Scenario {
 	return s
 }
 
+// Slowdown is the factor by which Slowed has divided the scenario's rates, which is 1 if it has not.
+func (s Scenario) Slowdown() float64 {
+	if s.stated == nil {
+		return 1
+	}
+	return float64(s.Slow)
+}
+
 // change replaces a section that is there with a changed copy, since other scenarios may share it.
 func change[Section any](section **Section, f func(*Section)) {
 	if *section != nil {

@@ -6,6 +6,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
+
+	"wealdsim/results"
 )
 
 // Threshold bounds one figure.
@@ -15,6 +18,16 @@ type Threshold struct {
 	Max    *Limit `yaml:"max,omitempty" doc:"The run fails above this count, time, size or share."`
 	Min    *Limit `yaml:"min,omitempty" doc:"The run fails below this."`
 	Abort  Switch `yaml:"abort,omitempty" doc:"Stop the load as soon as max is passed, to spare a relay that is in use."`
+}
+
+// Bound is the tightest of the times that the scenario's thresholds allow the slowest hundredth of a latency. It is 0 if they set none.
+func (s Scenario) Bound(m results.Measure) (most time.Duration) {
+	for _, t := range s.Thresholds {
+		if t.Figure.Measure == m && t.Figure.Percentile >= 99 && t.Max != nil && (most == 0 || time.Duration(t.Max.Value) < most) {
+			most = time.Duration(t.Max.Value)
+		}
+	}
+	return most
 }
 
 // Limit is a count, a duration in nanoseconds, a size in bytes, or a share in parts of WholeShare.

@@ -18,13 +18,19 @@ const (
 	Month = 365 * Day / 12
 )
 
+// Devices are taken to be online for one Workday, on five days of each week. OnlineShare is what that makes of all time.
+const (
+	Workday     = Duration(10 * time.Hour)
+	OnlineShare = float64(5*Workday) / float64(7*Day)
+)
+
 // Count is a whole number, written 1000, 1,000 or 1_000.
 type Count int
 
 // Size is bytes, written 512, 4KiB or 1 MB.
 type Size int
 
-// Rate is events a second, written 12/min, 500/s or 1/20s.
+// Rate is events in a second online, written 12/min, 500/s or 1/20s. In 2/day or 1/week, only the working hours count.
 type Rate float64
 
 // Share is a part of a whole from 0 to 1, written 5%.
@@ -44,16 +50,22 @@ var (
 	thousands       = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
 	bitsOrBytes     = regexp.MustCompile(`[kKmMgG]b\b`)
 
-	timeUnits = unitTable(map[string]float64{
-		"ns": 1, "us µs": 1e3, "ms msec millisecond milliseconds": 1e6, "s sec secs second seconds": 1e9,
-		"m min mins minute minutes": 60e9, "h hr hrs hour hours": 3600e9, "d day days": 86400e9,
-		"w wk week weeks": float64(7 * Day), "mo month months": float64(Month), "y yr year years": float64(12 * Month),
-	})
-	sizeUnits = unitTable(map[string]float64{
-		"b byte bytes": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "kb": 1e3, "mb": 1e6, "gb": 1e9,
+	timeUnits    = timeUnitTable("d day days", Day, 1)
+	workingUnits = timeUnitTable("d day days workday workdays", Workday, OnlineShare)
+	sizeUnits    = unitTable(map[string]float64{
+		"b byte bytes": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
 		"bit": 0.125, "kbit": 125, "mbit": 125e3, "gbit": 125e6,
 	})
 )
+
+// timeUnitTable has a day of that length, and counts that share of each longer unit.
+func timeUnitTable(spellingsOfDay string, day Duration, share float64) map[string]float64 {
+	return unitTable(map[string]float64{
+		"ns": 1, "us µs": 1e3, "ms msec millisecond milliseconds": 1e6, "s sec secs second seconds": 1e9,
+		"m min mins minute minutes": 60e9, "h hr hrs hour hours": 3600e9, spellingsOfDay: float64(day),
+		"w wk week weeks": share * float64(7*Day), "mo month months": share * float64(Month), "y yr year years": share * float64(12*Month),
+	})
+}
 
 func unitTable(spellings map[string]float64) map[string]float64 {
 	table := map[string]float64{}
@@ -105,7 +117,9 @@ func whole(s string, units map[string]float64, example string) (float64, error) 
 }
 
 // UnmarshalText reads a duration, which needs a unit unless it is zero.
-func (d *Duration) UnmarshalText(text []byte) error {
+func (d *Duration) UnmarshalText(text []byte) error { return d.read(text, timeUnits) }
+
+func (d *Duration) read(text []byte, units map[string]float64) error {
 	s, negative := strings.CutPrefix(tidy(text), "-")
 	var sum float64
 	for rest, first := s, true; first || rest != ""; first = false {
@@ -113,7 +127,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		if err != nil {
 			return err
 		}
-		factor, ok := timeUnits[unit]
+		factor, ok := units[unit]
 		if unit == "" && n != 0 {
 			return fmt.Errorf("%.40q has no unit; write it like 20s, 250ms or 5min", s)
 		}
@@ -160,11 +174,11 @@ func perSecond(text []byte, example string) (amount string, seconds float64, err
 	if !found && s == "0" {
 		return s, 1, nil
 	}
-	if per = strings.TrimSpace(per); timeUnits[per] != 0 {
+	if per = strings.TrimSpace(per); workingUnits[per] != 0 {
 		per = "1" + per
 	}
 	var d Duration
-	if !found || d.UnmarshalText([]byte(per)) != nil || d <= 0 {
+	if !found || d.read([]byte(per), workingUnits) != nil || d <= 0 {
 		return "", 0, fmt.Errorf("%.40q does not say per what time; write it like %s", s, example)
 	}
 	return strings.TrimSpace(amount), d.D().Seconds(), nil

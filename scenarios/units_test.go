@@ -2,7 +2,9 @@ package scenarios
 
 import (
 	"encoding"
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 )
@@ -89,4 +91,22 @@ func FuzzUnits(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestARateForADayOrAWeekCountsWorkingHours(t *testing.T) {
+	for text, perHour := range map[string]float64{"2/day": 0.2, "2 per Day": 0.2, "3/2d": 0.15, "1/week": 0.02, "2/workday": 0.2, "24/24h": 1} {
+		var r, again Rate
+		err := errors.Join(r.UnmarshalText([]byte(text)), again.UnmarshalText([]byte(r.String())))
+		if err != nil || math.Abs(float64(r)*3600-perHour) > 1e-9 || math.Abs(float64(again-r)) > 1e-12 || strings.Contains(r.String(), "/day") {
+			t.Errorf("%s is %s, or %g an hour: %v", text, r, float64(r)*3600, err)
+		}
+	}
+}
+
+func TestAnAgeInMonthsOrMinutesMustSayWhich(t *testing.T) {
+	for text, refused := range map[string]bool{"age: 12M": true, "Age: 12 m": true, "retention: 3M": true, "age: 12min": false, "age: 12m0s": false, "duration: 12M": false} {
+		if _, err := Parse("test", []byte(text)); refused != (err != nil) || (refused && !strings.Contains(err.Error(), "months or minutes")) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
 }

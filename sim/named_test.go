@@ -41,9 +41,8 @@ thresholds:
 
 func TestACompanyHasOneForecastWhateverTheSeed(t *testing.T) {
 	of := func(seed int) forecast.Load {
-		p := must(plan.New(must(scenarios.Parse("test", fmt.Appendf(nil,
-			"{seed: %d, population: {devices: 200, channels: [{size: 200}, {count: 20, size: 8}]}}", seed)))))
-		return forecast.Of(p, p.Workspaces)
+		return forecast.Of(must(scenarios.Parse("test", fmt.Appendf(nil,
+			"{seed: %d, population: {devices: 200, channels: [{size: 200}, {count: 20, size: 8}]}}", seed))))
 	}
 	if a, b := of(2), of(3); !reflect.DeepEqual(a, b) || a.Steady.Envelopes == 0 {
 		t.Errorf("%+v\nand\n%+v", a, b)

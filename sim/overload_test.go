@@ -94,8 +94,7 @@ func TestTheForecastIsTheWorkThatARunDoes(t *testing.T) {
 		if name == "company" {
 			s.Commits = nil // its handful leaves it to chance whether one is replayed to everyone
 		}
-		p := must(plan.New(s))
-		got, want := forecast.Of(p, p.Workspaces).Mean().Work, must(Run(t.Context(), s, Options{Virtual: true})).Summary.Work()
+		got, want := forecast.Of(s).Mean().Work, must(Run(t.Context(), s, Options{Virtual: true})).Summary.Work()
 		for figure, pair := range map[string][2]float64{
 			"beats": {got.Beats, want.Beats}, "deliveries": {got.Deliveries, want.Deliveries}, "envelopes": {got.Envelopes, want.Envelopes},
 			"commits": {got.Commits, want.Commits}, "media": {got.Media, want.Media}, "handshakes": {got.Handshakes, want.Handshakes},

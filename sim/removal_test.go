@@ -23,6 +23,25 @@ const (
 	probedRemoval = "{duration: 25s, population: {devices: 4}, events: [{at: 0s, do: probe-removal}]}"
 )
 
+const slowlyJoining = "{duration: 80s, age: 1mo, population: {devices: 4}, writers: {share: 50%, rate: 20/h}, events: [{at: 1s, do: join}], "
+
+// slowPages answers each RECON 2 s late, so that a new device takes over a minute for its history.
+var slowPages = onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
+	if _, asks := f.(wire.Recon); asks && t.elapsed() > 2*time.Second && t.elapsed() < 75*time.Second {
+		t.after(2*time.Second, func() { t.Hub.Receive(c, wire.Encode(f), t.now) })
+		return false
+	}
+	return true
+})
+
+func TestANewHiresTimeIsOnlyAFigureUnlessTheScenarioBoundsIt(t *testing.T) {
+	t.Parallel()
+	s := runText(t, Options{Virtual: true, tamper: slowPages}, slowlyJoining+"}").Summary
+	if took := s.Latency[results.JoinMonth].Max; s.Verdict != results.Pass || took == nil || *took < 60_000 {
+		t.Errorf("%s, after %v ms: %v", s.Verdict, took, s.Reasons)
+	}
+}
+
 var brokenAtTheDoor = []brokenHub{
 	{"a removed device keeps its connection", results.RemovedStayOut, leaving, door{ends: "none"}.install},
 	{"a removed device keeps its connection for 15 s", results.RemovedStayOut, leaving, door{closeAfter: 15 * time.Second}.install},
@@ -49,15 +68,8 @@ var brokenAtTheDoor = []brokenHub{
 			return f
 		}
 	})},
-	{"a new device waits over a minute for the last 30 days", results.ServiceIsTimely,
-		"{duration: 80s, age: 1mo, population: {devices: 4}, writers: {share: 50%, rate: 20/h}, events: [{at: 1s, do: join}]}",
-		onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
-			if _, asks := f.(wire.Recon); asks && t.elapsed() > 2*time.Second && t.elapsed() < 75*time.Second {
-				t.after(2*time.Second, func() { t.Hub.Receive(c, wire.Encode(f), t.now) })
-				return false
-			}
-			return true
-		})},
+	{"a new device waits longer for the last 30 days than the scenario allows", results.ServiceIsTimely,
+		slowlyJoining + "thresholds: [{figure: join_month.max, max: 60s}]}", slowPages},
 	{"a wrap is refused", results.ServiceIsTimely, leaving, onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
 		return wire.Tag(f) != wire.Tag(wire.Wrap{}) || refused(c, wire.Malformed)
 	})},

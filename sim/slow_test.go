@@ -34,3 +34,15 @@ func TestASlowedRunKeepsEveryDeviceAndRowAndScalesBackUp(t *testing.T) {
 		t.Errorf("%+v, against %+v: %v", slowed.Scaled, full.Work(), slowed.Notes)
 	}
 }
+
+func TestOnlyWhatWasSlowedIsScaledBackUp(t *testing.T) {
+	t.Parallel()
+	run := func(slow string) results.Summary {
+		return runNamed(t, "team", Options{Virtual: true, Calibration: "wealdrelay-0.1.27"}, "age=2mo", "slow="+slow).Summary
+	}
+	full, slowed := run("1"), run("10")
+	cores := results.Trial{Seconds: full.Duration, Relay: full.Relay, Database: full.Database, Proxy: full.Proxy, Storage: full.Storage}.Cores()
+	if got := *slowed.Scaled.Cores; math.Abs(got/cores-1) > 0.1 {
+		t.Errorf("scaled up it takes %.2f cores, and at full speed %.2f", got, cores)
+	}
+}

@@ -24,7 +24,7 @@ type proofFlags struct {
 
 func (f *proofFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&f.asked, "prove", false, "run the fleet on this machine, slowed down until it fits, and correct the answer by what that measures")
+	flags.BoolVar(&f.asked, "prove", false, "time a working day and a restart of the real relay on this machine, and correct the answer by them")
 	flags.StringVar(&f.RelayBin, "relay-bin", "", "the wealdrelay that --prove starts, as a `PATH`")
 	flags.StringVar(&f.Proxy, "proxy", "", "the `NAME` of the proxy that --prove starts (default: caddy, if it is installed)")
 	flags.StringVar(&f.StorageBin, "storage-bin", "", "the MinIO that --prove starts, as a `PATH` (default: minio, if it is installed)")
@@ -54,10 +54,7 @@ func (f *proofFlags) prove(ctx context.Context, answer *capacity.Answer, out str
 	if out != "" {
 		opts.Out = filepath.Join(out, "proof")
 	}
-	proved, verdict, err := answer.Prove(ctx, opts)
-	if proved == nil {
-		return answer, results.Inconclusive, err
-	}
+	proved, verdict, err := capacity.Prove(ctx, answer, opts)
 	if r, missing := results.Open(opts.Out); out != "" && missing == nil {
 		err = errors.Join(err, plots.Report(opts.Out, r))
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,16 +23,16 @@ func sizeCommand() *cobra.Command {
 	fleet := capacity.Fleet{BeatEvery: scenarios.Duration(20 * time.Second), Writers: scenarios.Writers{Share: 0.2, Rate: 0.1, Size: 512}}
 	cmd := &cobra.Command{
 		Use:   "size [SCENARIO|FILE]",
-		Short: "Size a machine and its settings for a fleet",
-		Long: `Size a machine and its settings for the fleet that a scenario describes, from the costs that a capacity search fitted.
+		Short: "Say what machine to rent for a fleet",
+		Long: `Say what machine to rent for the working day that a scenario describes, from the costs that a capacity search fitted.
 The flags that describe a fleet change the scenario. With no scenario, they describe one by themselves.`,
 		Example: `  wealdsim size company --devices 2200 --grow 3 --out sizing
-  wealdsim size ours.yaml --cores 4 --memory 8GiB
+  wealdsim size ours.yaml --cores 4 --memory 8GiB --disk 160GB
   wealdsim size team --prove --relay-bin ./wealdrelay
   wealdsim size --from results/runs/one-core --devices 3000 --group-size 12`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"grow", "cores", "memory"} {
+			for _, name := range []string{"grow", "cores", "memory", "disk", "recover-within"} {
 				if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == f.DefValue {
 					return usage(fmt.Errorf("--%s must be above zero", name))
 				}
@@ -58,10 +57,11 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 				return usage(err)
 			}
 			if answer.Write(stdout); out == "" {
+				terminal.Lines(stdout, "--out DIR writes the plots, the assumptions, and the settings without which the relay lets in only 256 devices.")
 				return outcome(verdict, err)
 			}
 			if err = errors.Join(err, answer.Save(out)); err == nil {
-				terminal.Lines(stdout, "For a ticket: "+filepath.Join(out, "size.md"), "Report: "+reportIn(out))
+				terminal.Lines(stdout, "Report: "+reportIn(out))
 			}
 			return outcome(verdict, err)
 		},
@@ -77,11 +77,13 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 	flags.StringArrayVar(&set, "set", nil, "change a setting of the scenario, as `key=value` (repeatable)")
 	flags.Var(unit(&question.Stalled), "stalled", "the `SHARE` of readers that have stalled at once, in a bad moment")
 	flags.Var(unit(&question.Headroom), "headroom", "the `SHARE` of the machine to leave free")
-	flags.Var(unit(&after), "after", "size the relay at this `age`; 0s is its first day (default 12mo, unless the scenario states an age or a history)")
+	flags.Var(ageFlag{unitFlag{&after}}, "after", "size the relay at this `age`; 0s is its first day (default 12mo, unless the scenario states an age or a history)")
+	flags.Var(unit(&question.RecoverWithin), "recover-within", "the `time` within which every device must be back after a restart (default 5m, unless the scenario states service.return)")
 	proving.add(cmd)
 	flags.Float64Var(&question.Grow, "grow", 0, "also size a fleet `N` times as large, and name the first wall on the way")
 	flags.Float64Var(&question.Cores, "cores", 0, "say how many devices a machine with `N` cores holds, and until which month")
 	flags.Var(memoryFlag{&question.Memory}, "memory", "and one with this `SIZE` of memory")
+	flags.Var(memoryFlag{&question.Disk}, "disk", "and one with this `SIZE` of disk")
 	flags.StringVar(&out, "out", "", "write report.html, size.md, size.json and docker-compose.override.yml into `DIR`, which must be empty")
 	return cmd
 }
@@ -106,14 +108,10 @@ func sizedScenario(cmd *cobra.Command, args []string, fleet capacity.Fleet, set 
 			set = append(set, f[1]+"="+flags.Lookup(f[0]).Value.(unitFlag).value.String())
 		}
 	}
-	// A company that has outgrown its workspace cannot be run, but it can be asked about.
-	s, err := scenarios.Load(args[0], set...)
-	if pop := s.Population; err == nil && pop.OneWorkspace && fleet.Devices > s.FullWorkspace() {
-		pop.Devices = scenarios.Count(fleet.Devices)
-		return s.WithPopulation(pop), nil
-	} else if flags.Changed("devices") {
-		s, err = scenarios.Load(args[0], append(set, fmt.Sprint("population.devices=", fleet.Devices))...)
+	if flags.Changed("devices") {
+		set = append(set, fmt.Sprint("population.devices=", fleet.Devices))
 	}
+	s, err := scenarios.LoadFleet(args[0], set...)
 	warnOfSize(s)
 	if err == nil && flags.Changed("group-size") {
 		fleet.Devices = int(s.Population.Devices)

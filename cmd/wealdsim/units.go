@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -33,10 +34,17 @@ func (f unitFlag) String() string {
 	return f.value.String()
 }
 
+// ageFlag is a duration in which a bare m would be ambiguous.
+type ageFlag struct{ unitFlag }
+
+func (f ageFlag) Set(text string) error {
+	return cmp.Or(scenarios.CheckAge(text), f.unitFlag.Set(text))
+}
+
 // memoryFlag is a size that may also be spelled as Docker and Kubernetes do. Both 8g and 8Gi are 8 GiB.
 type memoryFlag struct{ *scenarios.Size }
 
-var containerUnit = regexp.MustCompile(`(?i)([0-9 ][kmg])i?\s*$`)
+var containerUnit = regexp.MustCompile(`(?i)([0-9 ][kmgt])i?\s*$`)
 
 func (f memoryFlag) Set(text string) error {
 	return unit(f.Size).Set(containerUnit.ReplaceAllString(text, "${1}iB"))

@@ -74,6 +74,14 @@ func Unknown[S ~string](kind, name string, valid []S) error {
 // Number writes a figure that may have decimals, such as 12,345 or 0.25.
 func Number(n float64) string { return humanize.Commaf(math.Round(n*100) / 100) }
 
+// List joins texts as a sentence does: "a, b and c".
+func List(texts []string) string {
+	if last := len(texts) - 1; last > 0 {
+		return strings.Join(texts[:last], ", ") + " and " + texts[last]
+	}
+	return strings.Join(texts, "")
+}
+
 var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
 
 // ShellWord quotes a path for a command that someone will paste into a shell.

@@ -47,6 +47,8 @@ type search struct {
 	lock *flock.Flock
 	// runs counts the runs that this call has completed, as against those that it found in the folder.
 	runs int
+	// slowed says that the scenario asked to be slowed, which the search ignores.
+	slowed bool
 	// sampleYield is the share of the expected latency samples that trials really give.
 	sampleYield float64
 }
@@ -60,6 +62,8 @@ func Search(ctx context.Context, s scenarios.Scenario, opts Options) (*results.C
 
 func newSearch(s scenarios.Scenario, opts Options) *search {
 	x := &search{Options: opts, scenario: withCriteria(s), simulate: sim.Run, watchSlowness: forecast.WatchSlowness, sampleYield: 1}
+	// A trial that was slowed would show what the relay holds of a load that nobody has.
+	x.scenario.Slow, x.slowed = 0, s.Slow > 1
 	if opts.Run.Virtual {
 		x.watchSlowness = steadySlowness(0)
 	}
@@ -201,7 +205,7 @@ func (x *search) conclude() {
 		c.Evidence = fmt.Sprintf("at %s, %s", x.vary.describe(b.broke.Load), b.broke.Evidence)
 	case x.growsOneWorkspace() && b.held == float64(x.scenario.FullWorkspace()):
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
-		c.Evidence = "a full workspace held, and " + workspaceLimit(x.scenario) + " are the relay's own limit for one"
+		c.Evidence = "a full workspace held, and " + x.scenario.WorkspaceLimit() + " are the relay's own limit for one"
 	case x.vary.isDevices() && x.Run.Target.KeyFile != "" && b.held == x.roomWithKey():
 		c.AtLeast, c.Bottleneck = true, results.ByNothing
 		c.Evidence = "with --key all devices and probes are in one workspace; a full one held, " +
@@ -217,6 +221,9 @@ func (x *search) conclude() {
 // notes say what was odd about the trials.
 func (x *search) notes(b bounds) (notes []string) {
 	c := x.found
+	if x.slowed {
+		notes = append(notes, "The scenario has `slow`, which the search left out: a relay's capacity is for the load at full speed.")
+	}
 	if b.held > 0 && b.broke != nil && b.broke.Load > precision*b.held && b.broke.Bottleneck != results.ByConnectionCap {
 		notes = append(notes, fmt.Sprintf("The edge is narrowed to %.0f%%, not to 5%%.", 100*(b.broke.Load/b.held-1)))
 	}

@@ -111,3 +111,36 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 		t.Errorf("another search in the same folder: %v", err)
 	}
 }
+
+func TestASearchGivesARangeWarnsOfDriftAndLocksItsFolder(t *testing.T) {
+	opts := newOptions(t)
+	x, slowness := newSearch(steady(t), opts), 1.0
+	x.watchSlowness = func() func() float64 { slowness += 0.05; return steadySlowness(slowness)() }
+	x.simulate = func(ctx context.Context, s scenarios.Scenario, _ sim.Options) (*results.Result, error) {
+		if _, err := holding(300).search(ctx, steady(t), opts); !says(err, "another search is running") {
+			t.Errorf("a second search in the folder gives %v", err)
+		}
+		return holding(300)(s)
+	}
+	c, err := x.find(t.Context())
+	if err != nil || c.Low > 0.9*c.MaxLoad || c.High < 1.1*300 || !hasNote(c, "speed moved") || !strings.Contains(c.Answer(), "between") {
+		t.Errorf("%v: %+v", err, c)
+	}
+	if calm := holding(300).finds(t, newOptions(t), 300); calm.Low != calm.MaxLoad || calm.High <= 300 || hasNote(calm, "speed moved") {
+		t.Errorf("%+v", calm)
+	}
+}
+
+func TestASearchIsAtFullSpeedWhateverTheScenarioSays(t *testing.T) {
+	s := steady(t)
+	s.Slow = 10
+	c, err := inventedRelay(func(s scenarios.Scenario) (*results.Result, error) {
+		if s.Slow > 1 {
+			t.Error("a trial was slowed")
+		}
+		return holding(300)(s)
+	}).search(t.Context(), s, newOptions(t))
+	if err != nil || !hasNote(c, "full speed") {
+		t.Errorf("%v: %+v", err, c)
+	}
+}

@@ -68,7 +68,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	// The curve rests on runs that have the same kind of work as a busy one, and less of it.
 	light := func(name string, divisor int) scenarios.Scenario {
 		s := costRun(name, x.vary.at(x.scenario, x.found.MaxLoad))
-		return resized(s, max(int(s.Population.Devices)/divisor, 2))
+		return s.WithDevices(max(int(s.Population.Devices)/divisor, 2))
 	}
 	deliveries := func(name string, divisor float64) scenarios.Scenario {
 		return x.lean(name, wide, wide, budget/divisor/(beatGuess+wide-1), 1)

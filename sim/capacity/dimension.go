@@ -18,7 +18,7 @@ type dimension struct {
 
 var dimensions = []dimension{{
 	name: "devices", unit: "devices", least: 250, whole: true,
-	apply: func(s *scenarios.Scenario, load float64) { *s = resized(*s, int(load)) },
+	apply: func(s *scenarios.Scenario, load float64) { *s = s.WithDevices(int(load)) },
 }, {
 	name: "group-size", unit: "devices in a group", least: 5, most: 1000, whole: true,
 	apply: func(s *scenarios.Scenario, load float64) {

@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim"
+	"wealdsim/sim/internal/calibration"
 )
 
 // leaningLoads are connections, beats, deliveries and envelopes: three that grow in step, and three that lean on one kind.
@@ -72,7 +73,7 @@ func builtIn(t *testing.T) *results.Capacity {
 
 func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
 	c := builtIn(t)
-	got, want := fit(c), c.Costs
+	got, want := fit(c), c.Costs.Times(math.Sqrt(calibration.Apart), math.Sqrt(calibration.Apart))
 	for name, pair := range map[string][2]float64{
 		"curve": {got.Curve, want.Curve}, "spread": {got.Spread, want.Spread}, "memory spread": {got.MemorySpread, want.MemorySpread},
 		"connection": {got.Relay.Connection, want.Relay.Connection}, "memory": {got.Relay.ConnectionMemory, want.Relay.ConnectionMemory},

@@ -9,6 +9,8 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/forecast"
 )
 
 const (
@@ -34,12 +36,18 @@ func samplesNeeded(f scenarios.Figure) float64 {
 
 // sampleRates forecasts how many latencies of each kind a scenario gives in an average second.
 func sampleRates(s scenarios.Scenario) map[results.Measure]float64 {
-	load := describe(s).all
-	load.Bursts = nil // those come once however long the run, and mostly from devices that are not timed yet
-	beats, writes, _ := split(load.Mean().Work)
-	return map[results.Measure]float64{
-		results.Ack: writes.own.Envelopes, results.Delivery: writes.fanOut.Deliveries, results.Beat: beats.fanOut.Deliveries, results.Health: 1,
+	// Backlogs are left out: they come once however long the run, and mostly from devices that are not timed yet.
+	rates := func(s scenarios.Scenario) results.Work {
+		load := forecast.Of(s)
+		for i := range load.Events {
+			load.Events[i].Backlog = demand.Stretch{}
+		}
+		return load.Mean().Work
 	}
+	all := rates(s)
+	s.Relay.Presence = false
+	writes := rates(s)
+	return map[results.Measure]float64{results.Ack: writes.Envelopes, results.Delivery: writes.Deliveries, results.Beat: all.Deliveries - writes.Deliveries, results.Health: 1}
 }
 
 // scenarioAt is the scenario of a trial at that load. If the load is too light to give

@@ -13,6 +13,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim"
 	"wealdsim/sim/internal/diagnose"
+	"wealdsim/sim/internal/forecast"
 )
 
 // errStopped means that a search was interrupted. Running it again with the same folder resumes it.
@@ -112,7 +113,7 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 		Work: s.Work(), Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Storage: s.Storage, Own: s.Generator,
 		PoolSize: int(diagnose.Loaded(r).Mean(results.PoolSize)),
 	}
-	load := describe(scenario).all
+	load := forecast.Of(scenario)
 	t.Subscribed, t.Replayed, t.Reconciled = load.Storm.Subscriptions, load.Storm.Replays, load.Storm.ReconRows
 	t.Footprint = load.Footprint(scenario.Duration.D().Seconds())
 	if t.Verdict != results.Pass {

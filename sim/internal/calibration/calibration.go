@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 
@@ -18,13 +19,20 @@ const Name = "wealdrelay-0.1.27"
 //go:embed wealdrelay-0.1.27.json
 var stored []byte
 
-// Open reads the search that is built in, or else the one in that folder.
+// Apart is how many times as much two processors carried that were both sold as AMD EPYC. The search that is built in is from the slower.
+const Apart = 2.3
+
+// Open reads the search in a folder, or else the one that is built in, with the costs of a processor midway between the two.
 func Open(nameOrDir string) (*results.Capacity, error) {
 	if nameOrDir != Name {
 		return results.OpenCapacity(nameOrDir)
 	}
-	var c results.Capacity
-	return &c, json.Unmarshal(stored, &c)
+	c := results.Capacity{BuiltIn: true}
+	if err := json.Unmarshal(stored, &c); err != nil {
+		return nil, err
+	}
+	c.Costs = c.Costs.Times(1/math.Sqrt(Apart), 1/math.Sqrt(Apart))
+	return &c, nil
 }
 
 // BuiltIn returns the costs of the search that is built in.

@@ -6,16 +6,14 @@ import "wealdsim/results"
 // Overhead is the bytes that go with any frame, from its fields to its TCP/IP headers.
 const Overhead = 110
 
-// Stretch is a part of the load in which the same events are on.
+// Stretch is some work with its bytes: that of one second, or all of a backlog.
 type Stretch struct {
-	Seconds float64
 	results.Work
 	// WireIn and WireOut are all the bytes that the stack receives and sends each second: frames with their Overhead, and files.
 	// BytesStored is what its database keeps, without its own, and FilesStored what its storage does.
 	WireIn, WireOut, BytesStored, FilesStored float64
-	// These two are not rates, and the greatest counts: the bytes of a frame, and the seconds within which
-	// a device must be done with work that it does in one go.
-	FrameBytes, Within float64
+	// FrameBytes is no sum, but the size of the largest frame.
+	FrameBytes float64
 }
 
 // Carried is that work, with so many frames of that size sent and delivered.
@@ -33,7 +31,7 @@ func (s *Stretch) Add(o Stretch, times float64) {
 	s.Work = s.Plus(o.Work, times)
 	s.WireIn, s.WireOut = s.WireIn+times*o.WireIn, s.WireOut+times*o.WireOut
 	s.BytesStored, s.FilesStored = s.BytesStored+times*o.BytesStored, s.FilesStored+times*o.FilesStored
-	s.FrameBytes, s.Within = max(s.FrameBytes, o.FrameBytes), max(s.Within, o.Within)
+	s.FrameBytes = max(s.FrameBytes, o.FrameBytes)
 }
 
 // HeardBy has only that share of the readers be there.

@@ -95,17 +95,28 @@ func (d *Device) Confirm(done func(answered bool)) {
 // queued for the device has arrived, since a relay may have a queue for each kind of frame.
 type RoundTrip struct{ waiting, failed int }
 
+// mostRowsAsked is how many rows a round trip has the relay read at a time. It reads a long log for every RECON, so
+// a whole fleet that asked at once would overload it with questions that are only ours.
+const mostRowsAsked = 1_600_000
+
 // NewRoundTrip has each device ask.
 func NewRoundTrip(devices ...*Device) *RoundTrip {
-	r := &RoundTrip{waiting: len(devices)}
-	for _, d := range devices {
-		d.Confirm(func(answered bool) {
-			r.waiting--
-			if !answered {
-				r.failed++
-			}
-		})
+	r, rows := &RoundTrip{waiting: len(devices)}, 0
+	var next func()
+	next = func() {
+		for len(devices) > 0 && rows < mostRowsAsked {
+			d := devices[0]
+			window := d.home.history(0).window()
+			devices, rows = devices[1:], rows+window
+			d.Confirm(func(answered bool) {
+				if r.waiting, rows = r.waiting-1, rows-window; !answered {
+					r.failed++
+				}
+				next()
+			})
+		}
 	}
+	next()
 	return r
 }
 

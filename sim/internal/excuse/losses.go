@@ -52,10 +52,15 @@ func (w *Workspace) RelayBroken(from, to time.Duration) results.Excuse {
 // that it touched, so that the next one is held to every rule from its first frame. Load and slow links excuse nothing. A backlog
 // that the device asked for all at once is an excuse, but the device must still get back in time.
 func (w *Workspace) Covers(o observe.Closed) results.Excuse {
-	if reason := w.faultCovers(o); reason != None || !o.Swamped {
+	switch reason := w.faultCovers(o); {
+	case reason != None:
 		return reason
+	case o.By == observe.ByDevice:
+		return results.GaveUp
+	case o.Swamped:
+		return results.FullQueue
 	}
-	return results.FullQueue
+	return None
 }
 
 func (w *Workspace) faultCovers(o observe.Closed) results.Excuse {

@@ -116,11 +116,10 @@ func (f *Fleet) AddressFailed(host, address string, c *cause.Cause, n int) {
 }
 
 func (w *workspace) disconnected(o observe.Closed) {
-	switch {
-	case w.Excuses.Covers(o) != excuse.None:
-	case o.By == observe.ByDevice:
+	switch reason := w.Excuses.Covers(o); {
+	case reason == results.GaveUp:
 		w.Tally.Odd("Connections that a device gave up, because the relay refused or garbled an answer that it needed")
-	case o.By == observe.ByRelay && w.Role(o.Device) == traffic.Ordinary:
+	case reason == excuse.None && o.By == observe.ByRelay && w.Role(o.Device) == traffic.Ordinary:
 		w.Tally.Count(results.UnexpectedDisconnects, 1)
 	}
 }

@@ -1,104 +1,164 @@
-// Package forecast works out from a plan alone how much work its population makes: for a relay, and for the generator.
+// Package forecast works out from a scenario alone how much work its population makes: for a relay, and for the generator.
 package forecast
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/plan"
 	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/wire"
 )
 
 // Load is the work of some workspaces. Probes are left out.
 type Load struct {
-	// Steady is the work with no event on, and Stretches is the timeline. Neither has any connecting in it but churn.
-	Steady    demand.Stretch
-	Stretches []demand.Stretch
-	// Storm is all the work, and not that of a second, when every device connects.
-	Storm demand.Stretch
-	// Bursts has the same for each event that makes work in one go.
-	Bursts []Burst
-	// LongestLog is the most rows that one RECON reads, and Stored the bytes of all the history.
-	LongestLog, Stored float64
+	// Steady is a second of the working day. Unattended is the part of it that goes on while nobody is at the devices.
+	Steady, Unattended demand.Stretch
+	// Storm is all the work, and not that of a second, when every device connects and reconciles each of its groups once.
+	// Rereading is the rows of the further rounds, in which those that come late fetch what the others wrote on connecting.
+	Storm     demand.Stretch
+	Rereading float64
+	// Events has one for each of the scenario's, which lasts so many Seconds.
+	Events  []Event
+	Seconds float64
+	// Rows are the envelopes and commits that the relay holds, and Bytes their size. LongestLog is the most rows that one RECON reads.
+	Rows, Bytes, LongestLog float64
 	// Pairs counts every pair of a sender and a reader in a group.
 	Pairs float64
 }
 
-// Burst is the work that an event makes in one go. It begins At a time, and is spread Over a stretch from there.
-type Burst struct {
-	demand.Stretch
-	At, Over time.Duration
-	// Again says that the devices which connect for it have been connected before.
-	Again bool
+// Event is the work that one event of the scenario adds.
+type Event struct {
+	scenarios.Event
+	// Most is what it adds to its busiest second, and Mean to an average one.
+	Most, Mean demand.Stretch
+	// Backlog is the work that it makes once, for so many devices as it Hits. That falls due From a moment, evenly Over a time.
+	Backlog    demand.Stretch
+	Hits       float64
+	From, Over time.Duration
 }
 
-// Of forecasts the work of those workspaces.
-func Of(p *plan.Plan, workspaces []plan.Workspace) (l Load) {
-	s := p.Scenario
-	edges := []time.Duration{0, s.Duration.D()}
-	for _, e := range s.Events {
-		edges = append(edges, e.At.D(), e.End())
-	}
-	slices.Sort(edges)
-	edges = slices.Compact(edges)
-	l.Stretches = make([]demand.Stretch, len(edges)-1)
-	l.Bursts = make([]Burst, len(s.Events))
-	for n, w := range demand.Shapes(p, workspaces) {
-		l.Steady.Add(steady(w, 1), 1)
-		l.Storm.Add(connecting(w), 1)
-		l.Pairs += w.Pairs
-		for g, past := range w.Pasts {
-			l.LongestLog, l.Stored = max(l.LongestLog, w.Window(g)), l.Stored+w.Copies()*(float64(past.Bytes())+rowBytes*float64(past.Rows()))
+// Of forecasts the work of a scenario's whole population.
+func Of(s scenarios.Scenario) Load { return In(s, demand.Population(s)...) }
+
+// In forecasts the work of some of a scenario's workspaces.
+func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
+	l := Load{Seconds: s.Duration.D().Seconds(), Events: make([]Event, len(s.Events))}
+	for n, size := range workspaces {
+		w := demand.NewShape(&s, size)
+		for _, m := range kinds.Models {
+			own := m.Steady(w)
+			if l.Steady.Add(own, 1); m.Unattended {
+				l.Unattended.Add(own, 1)
+			}
 		}
-		for i := range l.Stretches {
-			l.Stretches[i].Add(at(w, (edges[i]+edges[i+1])/2), 1)
-			l.Stretches[i].Seconds = (edges[i+1] - edges[i]).Seconds()
-		}
+		storm := connecting(w)
+		l.Storm.Add(storm, 1)
+		// On average a device has missed half of what connecting writes to the root, and each round brings one page.
+		missed := storm.Envelopes / w.Copies / 2
+		l.Rereading += w.Devices * w.Classes[0].Window() * max(missed/(wire.QueueFrames-1)-1, 0)
+		l.Steady.Connections, l.Pairs = l.Steady.Connections+w.Devices, l.Pairs+w.Pairs
+		l.store(w)
 		for i, e := range s.Events {
 			// People join and leave one workspace only.
-			if n == 0 || e.Do.Family() != scenarios.Membership {
-				l.Bursts[i].add(w, e)
+			if l.Events[i].Event = e; n == 0 || e.Do.Family() != scenarios.Membership {
+				l.Events[i].add(w, storm)
 			}
 		}
 	}
-	l.Bursts = slices.DeleteFunc(l.Bursts, func(b Burst) bool { return b.Work == results.Work{} })
 	return l
 }
 
-// Times is the work of that many such fleets.
-func (l Load) Times(n float64) Load {
-	times := func(s demand.Stretch) demand.Stretch {
-		scaled := demand.Stretch{Seconds: s.Seconds}
-		scaled.Add(s, n)
-		return scaled
+func (l *Load) store(w demand.Shape) {
+	s := w.Scenario
+	for _, c := range w.Classes {
+		bytes := c.Envelopes*float64(s.Writers.Size) + c.Commits*float64(s.CommitSize())
+		if s.Attestations != nil {
+			bytes += c.Attestations * float64(s.Attestations.Size)
+		}
+		l.Rows, l.Bytes, l.LongestLog = l.Rows+c.Groups*(c.Log()+c.Commits), l.Bytes+c.Groups*bytes, max(l.LongestLog, c.Window())
 	}
-	l.Steady, l.Storm, l.Stored, l.Pairs = times(l.Steady), times(l.Storm), n*l.Stored, n*l.Pairs
-	l.Stretches, l.Bursts = slices.Clone(l.Stretches), slices.Clone(l.Bursts)
-	for i, s := range l.Stretches {
-		l.Stretches[i] = times(s)
-	}
-	for i, b := range l.Bursts {
-		l.Bursts[i].Stretch = times(b.Stretch)
-	}
-	return l
 }
 
-// shortestBurst is the least time over which a burst is spread when it is taken as a rate. It is the default of service.worst.
+// connecting is all the work of connecting every device.
+func connecting(w demand.Shape) demand.Stretch {
+	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions}}
+	for _, c := range w.Classes {
+		s.ReconRows += c.Seats() * c.Window()
+	}
+	for _, m := range kinds.Models {
+		if m.Connecting != nil {
+			s.Add(m.Connecting(w), 1)
+		}
+	}
+	return s
+}
+
+// add counts in what the event makes one shape do. storm is the work of connecting all of that shape's devices.
+func (e *Event) add(w demand.Shape, storm demand.Stretch) {
+	hit, _ := w.Aim(e.Event)
+	during := func(to *demand.Stretch, rate scenarios.Rate) {
+		at := e.Event
+		at.Rate = rate
+		for _, m := range kinds.Models {
+			if m.During != nil {
+				to.Add(m.During(w, at), 1)
+			}
+		}
+		if e.Do == scenarios.Churn {
+			to.Add(storm, hit/w.Devices*float64(rate))
+		}
+	}
+	if during(&e.Most, max(e.Rate, e.RampTo)); e.RampTo == 0 {
+		e.Mean = e.Most
+	} else {
+		during(&e.Mean, (e.Rate+e.RampTo)/2)
+	}
+	for _, m := range kinds.Models {
+		if m.Once != nil {
+			e.Backlog.Add(m.Once(w, e.Event), 1)
+		}
+	}
+	connects := true
+	switch e.From, e.Over = e.At.D(), e.For.D(); {
+	case e.Do.EndsConnections():
+		e.From, e.Over, hit = e.End(), 0, w.Devices
+	case e.Do == scenarios.Drop, e.Do == scenarios.Sleep, e.Do == scenarios.Blackhole:
+		e.From, e.Over = e.End(), 0
+	case e.Do == scenarios.Join:
+		hit = float64(e.Count * max(w.Scenario.Population.DevicesPerPerson, 1))
+	default:
+		connects = e.Do == scenarios.Reset || e.Do == scenarios.RampUp
+	}
+	if e.Hits += hit; connects {
+		e.Backlog.Add(storm, hit/w.Devices)
+	}
+}
+
+// At is the work of a second at that moment of the scenario, with every device connected and without any backlog.
+func (l Load) At(moment time.Duration) demand.Stretch {
+	s := l.Steady
+	for _, e := range l.Events {
+		if e.At.D() <= moment && moment < e.End() {
+			s.Add(e.Most, 1)
+		}
+	}
+	return s
+}
+
+// shortestBurst is the least time over which a backlog is spread when it is taken as a rate. It is the default of service.worst.
 const shortestBurst = 5 * time.Second
 
-// Peak is the second for which cost is the greatest. A burst counts on top of the steady work.
+// Peak is the second of the scenario for which cost is the greatest. A newcomer is left out, since it takes its history at the pace that it gets.
 func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
-	peak, all := l.Steady, slices.Clone(l.Stretches)
-	for _, b := range l.Bursts {
-		s := l.Steady
-		s.Add(b.Stretch, 1/max(max(b.Over, shortestBurst).Seconds(), b.Within))
-		all = append(all, s)
-	}
-	for _, s := range all {
+	peak := l.Steady
+	for _, e := range l.Events {
+		s := l.At(e.From)
+		if e.Do != scenarios.Join {
+			s.Add(e.Backlog, 1/max(e.Over, shortestBurst).Seconds())
+		}
 		if cost(s) > cost(peak) {
 			peak = s
 		}
@@ -106,18 +166,19 @@ func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
 	return peak
 }
 
-// Mean is an average second of the run, as its summary would give it.
+// total is all the work of so many seconds of the working day, and of each event once.
+func (l Load) total(seconds float64) (sum demand.Stretch) {
+	sum.Add(l.Steady, seconds)
+	for _, e := range l.Events {
+		sum.Add(e.Backlog, 1)
+		sum.Add(e.Mean, e.For.D().Seconds())
+	}
+	return sum
+}
+
+// Mean is an average second of a run, if no device were ever away.
 func (l Load) Mean() (mean demand.Stretch) {
-	var sum demand.Stretch
-	for _, b := range l.Bursts {
-		sum.Add(b.Stretch, 1)
-	}
-	for _, s := range l.Stretches {
-		sum.Add(s, s.Seconds)
-		mean.Seconds += s.Seconds
-	}
-	mean.Add(sum, 1/mean.Seconds)
-	mean.Connections = l.Steady.Connections
+	mean.Add(l.total(l.Seconds), 1/l.Seconds)
 	return mean
 }
 
@@ -130,97 +191,19 @@ const (
 	fewTransfers, mostTransfers = 60, 10_000
 )
 
-// doublings is a Footprint's figure for that many transfers.
-func doublings(transfers float64) float64 {
-	return math.Log2(1 + min(transfers, mostTransfers)/fewTransfers)
-}
-
 // Footprint is what the load keeps in memory at its worst moment, on a relay that has carried it for that many seconds.
 func (l Load) Footprint(seconds float64) results.Footprint {
-	mean := l.Mean()
-	written := seconds * (mean.BytesStored + rowBytes*mean.Writes())
+	all, connections := l.total(seconds), l.Steady.Connections
+	written := all.BytesStored + rowBytes*all.Writes()
 	f := results.Footprint{
-		Connections: mean.Connections, FrameBytes: mean.FrameBytes * mean.Connections, CachedBytes: min(l.Stored+written, sharedBuffers),
-		BacklogBytes: min(written, mostBacklog), Transfers: doublings(seconds * (mean.Transfers + mean.FileBytes/(4<<20))),
+		Connections: connections, FrameBytes: all.FrameBytes * connections, CachedBytes: min(l.Bytes+rowBytes*l.Rows+written, sharedBuffers),
+		BacklogBytes: min(written, mostBacklog), Transfers: math.Log2(1 + min(all.Transfers+all.FileBytes/(4<<20), mostTransfers)/fewTransfers),
 	}
-	for _, b := range l.Bursts {
-		if f.Rows = max(f.Rows, b.Handshakes*l.LongestLog/max(b.Over.Seconds(), 1)); b.Again {
-			f.Returning = min(f.Returning+b.Handshakes, f.Connections)
+	for _, e := range l.Events {
+		f.Rows = max(f.Rows, e.Backlog.Handshakes*l.LongestLog/max(e.Over.Seconds(), 1))
+		if e.Do != scenarios.RampUp && e.Do != scenarios.Join {
+			f.Returning = min(f.Returning+e.Backlog.Handshakes, connections)
 		}
 	}
 	return f
-}
-
-// steady is the ordinary traffic while that share of the devices is connected.
-func steady(w demand.Shape, online float64) (s demand.Stretch) {
-	for _, m := range kinds.Models {
-		// What is stored reaches everyone in the end. Of the rest, fewer senders each have fewer readers.
-		own, sending := m.Steady(w), 1.0
-		if !m.Stored {
-			own.HeardBy(online)
-			sending = online
-		}
-		s.Add(own, sending)
-	}
-	s.Connections = w.Devices * online
-	return s
-}
-
-// connecting is all the work of connecting every device.
-func connecting(w demand.Shape) demand.Stretch {
-	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions, ReconRows: w.ReconRows}}
-	for _, m := range kinds.Models {
-		if m.Connecting != nil {
-			s.Add(m.Connecting(w), 1)
-		}
-	}
-	return s
-}
-
-// at is a shape's work at a moment of the load.
-func at(w demand.Shape, moment time.Duration) (s demand.Stretch) {
-	online := 1.0
-	for _, e := range w.Scenario.Events {
-		if moment < e.At.D() || moment >= e.End() {
-			continue
-		}
-		for _, m := range kinds.Models {
-			if m.During != nil {
-				s.Add(m.During(w, e), 1)
-			}
-		}
-		switch hit, _ := w.Aim(e); e.Do {
-		case scenarios.Churn:
-			s.Add(connecting(w), hit/w.Devices*demand.Rate(e))
-		case scenarios.Drop, scenarios.Sleep, scenarios.Partition, scenarios.Blackhole:
-			online *= 1 - hit/w.Devices
-		case scenarios.RampUp:
-			online *= 1 - hit/w.Devices/2
-		}
-	}
-	s.Add(steady(w, online), 1)
-	return s
-}
-
-// add counts in what an event makes a shape do in one go.
-func (b *Burst) add(w demand.Shape, e scenarios.Event) {
-	for _, m := range kinds.Models {
-		if m.Once != nil {
-			b.Add(m.Once(w, e), 1)
-		}
-	}
-	b.At = e.At.D()
-	switch hit, _ := w.Aim(e); e.Do {
-	case scenarios.Drop, scenarios.Sleep, scenarios.Blackhole:
-		b.At, b.Again = e.End(), true
-		b.Add(connecting(w), hit/w.Devices)
-	case scenarios.Reset, scenarios.RampUp:
-		b.Over, b.Again = e.For.D(), e.Do == scenarios.Reset
-		b.Add(connecting(w), hit/w.Devices)
-	case scenarios.RestartRelay, scenarios.KillRelay, scenarios.Outage:
-		b.At, b.Again = e.End(), true
-		b.Add(connecting(w), 1)
-	case scenarios.Join:
-		b.Add(connecting(w), float64(e.Count*max(w.Scenario.Population.DevicesPerPerson, 1))/w.Devices)
-	}
 }

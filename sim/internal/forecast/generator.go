@@ -43,7 +43,7 @@ func generatorCores(secure bool) func(demand.Stretch) float64 {
 
 func peakCores(p *plan.Plan, workspaces []plan.Workspace, secure bool) (demand.Stretch, float64) {
 	cores := generatorCores(secure)
-	peak := Of(p, workspaces).Peak(cores)
+	peak := In(p.Scenario, demand.Among(workspaces)...).Peak(cores)
 	return peak, cores(peak)
 }
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/sim/internal/plan"
+	"wealdsim/scenarios"
 )
 
 const (
 	// workday is in seconds.
-	workday     = float64(plan.Workday / time.Second)
-	onlineShare = plan.OnlineShare
+	workday     = float64(time.Duration(scenarios.Workday) / time.Second)
+	onlineShare = scenarios.OnlineShare
 	// firstGroups is how many groups that hold everyone a workspace starts with: the root, general and activity.
 	firstGroups = 3
 )

@@ -1,5 +1,5 @@
 // Package machine is the model of how long a relay takes over its work: cores, a pool of database connections, one row for
-// each workspace's writes, and one lock for every fan-out. Virtual time gives it each real frame, and sizing gives it a forecast.
+// each workspace's writes, and one lock for every fan-out. Virtual time gives it each real frame, and a size takes its prices.
 package machine
 
 import (
@@ -16,8 +16,8 @@ const (
 	LockedShare = 0.052
 	// DefaultPool is the relay's own.
 	DefaultPool = 8
-	// poolPatience is how long a request waits for a connection before it is refused.
-	poolPatience = 5 * time.Second
+	// PoolPatience is how long a request waits for a connection before it is refused.
+	PoolPatience = 5 * time.Second
 	// timeSlice is the seconds for which a scheduler lets one task keep a core.
 	timeSlice = 0.004
 	// spreadFrom is the seconds of a fan-out's work that are worth a core of their own.
@@ -31,10 +31,6 @@ type Spec struct {
 	Cores float64
 	// Pool is the one that was measured, if it is 0.
 	Pool int
-	// Headroom is the share of the cores, the lock and the row that is to stay free.
-	Headroom float64
-	// These take a limit away, to see what the others do by themselves. A Patient pool refuses nobody.
-	NoLock, NoRow, Patient bool
 }
 
 // Route is a frame's way through the relay.
@@ -70,32 +66,24 @@ func (s Spec) Price(route Route, own, fanOut results.Work) Job {
 			j.own += before
 		}
 	}
-	if !s.NoLock {
-		j.lock = s.Locked(fanOut)
-	}
-	if route == Stored && !s.NoRow {
+	if j.lock = s.Locked(fanOut); route == Stored {
 		j.row = s.AtRow(own)
 	}
 	return j
 }
 
-// Locked is the seconds for which that work holds the lock, and AtRow those for which it holds its workspace's row. Both include the headroom.
+// Locked is the seconds for which that work holds the lock.
 func (s Spec) Locked(w results.Work) float64 {
-	return w.Deliveries * s.Costs.Relay.Delivery * LockedShare / (1 - s.Headroom)
+	return w.Deliveries * s.Costs.Relay.Delivery * LockedShare
 }
 
-// AtRow is described with Locked.
+// AtRow is the seconds for which one workspace's work holds that workspace's row.
 func (s Spec) AtRow(w results.Work) float64 {
 	if s.Costs.WorkspaceWrites == 0 {
 		return 0
 	}
-	return w.Writes() / s.Costs.WorkspaceWrites / (1 - s.Headroom)
+	return w.Writes() / s.Costs.WorkspaceWrites
 }
-
-// Usable is how many cores' worth of ordinary work the machine can do.
-func (s Spec) Usable() float64 { return s.free() * s.Costs.Usable }
-
-func (s Spec) free() float64 { return s.Cores * (1 - s.Headroom) }
 
 // fills is the share of a core that such work can put to use. Small frames lose the rest to waking up,
 // but a RECON reads its rows in one go, and was seen to fill the core.
@@ -106,10 +94,10 @@ func (s Spec) fills(route Route) float64 {
 	return s.Costs.Usable
 }
 
-// Takes is the share of the machine's free cores that so much work in each second takes.
+// Takes is the cores that so much work in each second takes.
 func (s Spec) Takes(w results.Work) float64 {
 	rows := s.Costs.Busy(results.Work{ReconRows: w.ReconRows})
-	return (rows/s.fills(Streamed) + (s.Costs.Busy(w)-rows)/s.fills(Stored)) / s.free()
+	return rows/s.fills(Streamed) + (s.Costs.Busy(w)-rows)/s.fills(Stored)
 }
 
 // Machine is a Spec at work on a clock.
@@ -130,7 +118,7 @@ type Machine struct {
 func New(s Spec, c *clock.Clock) *Machine {
 	return &Machine{
 		Spec: s, clock: c, rows: map[int]*queue{}, idleCost: s.Costs.Busy(results.Work{Connections: 1}),
-		cpu: queue{places: int(math.Ceil(s.free()))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
+		cpu: queue{places: int(math.Ceil(s.Cores))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
 	}
 }
 
@@ -167,8 +155,8 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 			})
 		})
 	})
-	if waiting != nil && !m.Patient {
-		m.clock.After(poolPatience, func() {
+	if waiting != nil {
+		m.clock.After(PoolPatience, func() {
 			if waiting.giveUp() {
 				done(false)
 			}
@@ -180,9 +168,7 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 func (m *Machine) Disconnect() Job {
 	seconds := m.Costs.DisconnectWalk * m.Connections
 	j := Job{fanOut: seconds, lock: seconds}
-	if j.used[0] = seconds / m.fills(Forwarded); m.NoLock {
-		j.lock = 0
-	}
+	j.used[0] = seconds / m.fills(Forwarded)
 	return j
 }
 
@@ -209,7 +195,7 @@ func (m *Machine) spend(route Route, seconds float64, then func()) {
 		return
 	}
 	m.cpu.enter(func() {
-		slice, usable := min(seconds, timeSlice), m.free()*m.fills(route)
+		slice, usable := min(seconds, timeSlice), m.Cores*m.fills(route)
 		if m.cpu.taken < m.cpu.places/2 {
 			slice = min(seconds, 8*timeSlice) // nobody is about to wait for it
 		}

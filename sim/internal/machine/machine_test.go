@@ -20,11 +20,9 @@ func TestEachLimitSetsThePaceWhenItIsTheTightest(t *testing.T) {
 		refused int
 	}{
 		"cores":             {Spec{Cores: 2}, Forwarded, results.Work{}, fanOut, 6.25, 0},
-		"cores, half free":  {Spec{Cores: 2, Headroom: 0.5}, Forwarded, results.Work{}, fanOut, 12.5, 0},
-		"cores, for rows":   {Spec{Cores: 2, Patient: true}, Streamed, rows, results.Work{}, 50, 0},
+		"cores, for rows":   {Spec{Cores: 2, Pool: 1000}, Streamed, rows, results.Work{}, 50, 0},
 		"the lock":          {Spec{Cores: 1000}, Forwarded, results.Work{}, fanOut, 10 * LockedShare, 0},
-		"the row":           {Spec{Cores: 1000, Patient: true}, Stored, write, results.Work{}, 10, 0},
-		"the pool":          {Spec{Cores: 1000, Pool: 10, Patient: true}, Streamed, rows, results.Work{}, 10, 0},
+		"the row":           {Spec{Cores: 1000, Pool: 1000}, Stored, write, results.Work{}, 10, 0},
 		"the pool, for 5 s": {Spec{Cores: 1000, Pool: 10}, Streamed, rows, results.Work{}, 5, 500},
 	} {
 		var at clock.Clock

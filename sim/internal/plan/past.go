@@ -4,17 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
-)
-
-// Devices are taken to have been online for one Workday, on five days of each week. OnlineShare is what that makes of all time.
-const (
-	Workday     = 10 * time.Hour
-	OnlineShare = float64(5*Workday) / float64(7*24*time.Hour)
 )
 
 // The most that `age` may leave on a relay. Every SUB replays all of a group's commits, so those have a limit for each group too.
@@ -93,44 +86,43 @@ func (p Past) Since(ago time.Duration) uint64 {
 	return end + 1 - uint64(math.Ceil(float64(end-p.Removed)*float64(ago)/float64(p.Span)))
 }
 
-// Holdings are the totals of what a relay stores. They are not rounded to whole rows.
-type Holdings struct {
-	// Envelopes are the ordinary ones, among which is one for each file.
+// Pace is what a group is sent in each second for which its devices are online. Each file has an envelope.
+type Pace struct{ Envelopes, Attestations float64 }
+
+// Holding is what a group holds. It is not rounded to whole rows.
+type Holding struct {
 	Envelopes, Attestations, Commits float64
-	// Bytes adds up the ciphertexts of those three. FileBytes adds up the files, which a relay keeps outside its database.
-	Bytes, FileBytes float64
+	// Span is the time over which the envelopes and attestations were written.
+	Span time.Duration
 }
 
-// Rows counts envelopes, attestations and commits.
-func (h Holdings) Rows() float64 { return h.Envelopes + h.Attestations + h.Commits }
+// Log counts the envelopes and the attestations.
+func (h Holding) Log() float64 { return h.Envelopes + h.Attestations }
 
-// Times is the holdings of that many such fleets.
-func (h Holdings) Times(n float64) Holdings {
-	return Holdings{n * h.Envelopes, n * h.Attestations, n * h.Commits, n * h.Bytes, n * h.FileBytes}
+// Attesting is the attestations that each of a scenario's devices writes in a second online, with the one for connecting on each day.
+func Attesting(s scenarios.Scenario) float64 {
+	if s.Attestations == nil {
+		return 0
+	}
+	return 1/s.Attestations.Every.D().Seconds() + 1/scenarios.Workday.D().Seconds()
 }
-
-// pace is what some groups are sent in each second for which their devices are online.
-type pace struct{ groups, envelopes, attestations, files float64 }
 
 // paces has one for each group of a workspace of the population. Files go where envelopes go, or to the root if nobody writes.
-func (p *Plan) paces(w Workspace) []pace {
-	s, paces, written := p.Scenario, slices.Repeat([]pace{{groups: 1}}, w.Groups), 0.0
+func (p *Plan) paces(w Workspace) []Pace {
+	s, paces, written, files := p.Scenario, make([]Pace, w.Groups), 0.0, 0.0
 	for g, rate := range p.WriteRates(w) {
-		paces[g].envelopes, written = rate, written+rate
+		paces[g].Envelopes, written = rate, written+rate
 	}
-	if a := s.Attestations; a != nil {
-		paces[0].attestations = float64(w.Size) * (1/a.Every.D().Seconds() + 1/Workday.Seconds())
+	paces[0].Attestations = float64(w.Size) * Attesting(s)
+	if s.Files != nil {
+		files = float64(w.Size) * float64(s.Files.Rate)
 	}
-	if s.Files == nil {
-		return paces
-	}
-	files := float64(w.Size) * float64(s.Files.Rate)
 	if written == 0 {
-		paces[0].files = files
+		paces[0].Envelopes = files
 		return paces
 	}
 	for g := range paces {
-		paces[g].files = files * paces[g].envelopes / written
+		paces[g].Envelopes *= 1 + files/written
 	}
 	return paces
 }
@@ -142,45 +134,20 @@ func (p *Plan) asStated() *Plan {
 	return p
 }
 
-// kept is how much of that age is within the scenario's retention.
-func kept(s scenarios.Scenario, age time.Duration) time.Duration {
-	return min(age, cmp.Or(s.Retention.D(), age))
-}
-
-// holdings is what a relay holds after that long at this pace, including population.history and commits.history.
-func (at pace) holdings(s scenarios.Scenario, age time.Duration) Holdings {
-	online := kept(s, age).Seconds() * OnlineShare
-	h := Holdings{
-		Envelopes:    at.groups*float64(s.Population.History) + (at.envelopes+at.files)*online,
-		Attestations: at.attestations * online,
+// Holding is what a group holds at the scenario's age, within its retention, and with population.history and commits.history.
+func (at Pace) Holding(s scenarios.Scenario) Holding {
+	age := s.Aged().D()
+	h := Holding{Span: min(age, cmp.Or(s.Retention.D(), age))}
+	online := h.Span.Seconds() * scenarios.OnlineShare
+	h.Envelopes, h.Attestations = float64(s.Population.History)+at.Envelopes*online, at.Attestations*online
+	if limit := float64(s.Population.HistoryLimit); limit > 0 && h.Log() > limit {
+		part := limit / h.Log()
+		h = Holding{Envelopes: part * h.Envelopes, Attestations: part * h.Attestations, Span: time.Duration(part * float64(h.Span))}
 	}
 	if c := s.Commits; c != nil {
-		h.Commits = at.groups * (float64(c.History) + float64(c.Rate)*age.Seconds()*OnlineShare)
-	}
-	h.Bytes = h.Envelopes*float64(s.Writers.Size) + h.Commits*float64(s.CommitSize())
-	if s.Attestations != nil {
-		h.Bytes += h.Attestations * float64(s.Attestations.Size)
-	}
-	if s.Files != nil {
-		h.FileBytes = at.files * online * float64(s.Files.Size)
+		h.Commits = float64(c.History) + float64(c.Rate)*age.Seconds()*scenarios.OnlineShare
 	}
 	return h
-}
-
-// Growth returns a function that gives what the population has left on a relay at any age, whatever the scenario's own age is.
-// The function is cheap and applies no limit, and the plan may be one from Population.
-func (p *Plan) Growth() func(age time.Duration) Holdings {
-	p = p.asStated()
-	var all pace
-	for _, w := range p.Workspaces {
-		if w.Probe != nil {
-			continue
-		}
-		for _, g := range p.paces(w) {
-			all = pace{all.groups + g.groups, all.envelopes + g.envelopes, all.attestations + g.attestations, all.files + g.files}
-		}
-	}
-	return func(age time.Duration) Holdings { return all.holdings(p.Scenario, age) }
 }
 
 // HasPast reports whether the scenario asks for anything to be stored before the run.
@@ -197,15 +164,15 @@ func (p *Plan) Pasts(w Workspace) []Past {
 	}
 	age := s.Aged().D()
 	for g, at := range p.paces(w) {
-		h, past := at.holdings(s, age), &pasts[g]
+		h, past := at.Holding(s), &pasts[g]
 		past.Size, past.CommitSize, past.Commits = int(s.Writers.Size), s.CommitSize(), int(math.Round(h.Commits))
 		if h.Attestations > 0 {
 			past.AttestationSize = int(s.Attestations.Size)
-			past.Attesting = uint64(math.Round(mixParts * h.Attestations / (h.Attestations + h.Envelopes)))
+			past.Attesting = uint64(math.Round(mixParts * h.Attestations / h.Log()))
 		}
-		if held := uint64(math.Round(h.Envelopes + h.Attestations)); held > 0 {
-			past.Span = kept(s, age)
-			past.Removed = uint64(math.Round((at.envelopes + at.files + at.attestations) * (age - past.Span).Seconds() * OnlineShare))
+		if held := uint64(math.Round(h.Log())); held > 0 {
+			past.Span = h.Span
+			past.Removed = uint64(math.Round((at.Envelopes + at.Attestations) * (age - past.Span).Seconds() * scenarios.OnlineShare))
 			past.Last = past.Removed + held
 		}
 	}
@@ -224,7 +191,7 @@ func (p *Plan) Stored(workspaces []Workspace) (envelopes, commits int, bytes int
 
 // OldCommits is how many commits each group of a scenario's population holds before the run.
 func OldCommits(s scenarios.Scenario) int {
-	return int(math.Round(pace{groups: 1}.holdings(s.Stated(), s.Aged().D()).Commits))
+	return int(math.Round(Pace{}.Holding(s.Stated()).Commits))
 }
 
 // checkAge refuses an age that leaves more than can be written and audited.
@@ -237,15 +204,14 @@ func (p *Plan) checkAge() error {
 		return fmt.Errorf("age: %s leaves %s commits (%s) in each group, and the limit is %s commits or %s; lower age or commits.rate",
 			s.Aged(), words.Count(n), words.Bytes(int64(n*s.CommitSize())), words.Count(mostPastCommits), words.Bytes(int64(mostReplayBytes)))
 	}
-	h := p.Growth()(s.Aged().D())
-	if bytes := h.Commits * float64(s.CommitSize()); bytes > mostCommitBytes {
+	envelopes, commits, _ := p.Stored(p.Workspaces)
+	if bytes := int64(commits) * int64(s.CommitSize()); bytes > mostCommitBytes {
 		return fmt.Errorf("age: %s leaves %s of commits, and the limit is %s; lower age or commits.rate",
 			s.Aged(), words.Bytes(bytes), words.Bytes(int64(mostCommitBytes)))
 	}
-	if h.Rows() > mostPastRows {
-		return fmt.Errorf("age: %s leaves %s envelopes, %s attestations and %s commits, and the limit is %s in all; "+
-			"lower age or the rates, or set retention", s.Aged(), words.Count(int64(h.Envelopes)), words.Count(int64(h.Attestations)),
-			words.Count(int64(h.Commits)), words.Count(mostPastRows))
+	if envelopes+commits > mostPastRows {
+		return fmt.Errorf("age: %s leaves %s envelopes and %s commits, and the limit is %s in all; "+
+			"lower age or the rates, or set retention or population.history_limit", s.Aged(), words.Count(envelopes), words.Count(commits), words.Count(mostPastRows))
 	}
 	return nil
 }

@@ -39,9 +39,8 @@ func TestWhatAnAgeLeaves(t *testing.T) {
 		for seq := root.First(); seq <= root.Last; seq++ {
 			bytes += root.SizeOf(seq)
 		}
-		h := p.Growth()(28 * 24 * time.Hour)
-		if root.Bytes() != int64(bytes) || int(math.Round(h.Rows())) != root.Rows()+other.Rows() || math.Abs(h.Bytes-float64(root.Bytes()+other.Bytes())) > 2048 {
-			t.Errorf("%q: the root's rows have %d bytes, it says %d, and the totals are %+v", retention, bytes, root.Bytes(), h)
+		if root.Bytes() != int64(bytes) {
+			t.Errorf("%q: the root's rows have %d bytes, and it says %d", retention, bytes, root.Bytes())
 		}
 		const day = 24 * time.Hour
 		if seq := root.Since(day); root.Ago(seq) >= day || root.Ago(seq-1) < day || root.Since(99*day) != root.First() {
@@ -59,5 +58,16 @@ func TestAnAgePastTheLimitsIsRefused(t *testing.T) {
 		if _, err := layOutAged(t, text); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: %v", text, err)
 		}
+	}
+}
+
+func TestAHistoryLimitKeepsTheNewestOfEachGroup(t *testing.T) {
+	p, err := layOutAged(t, "{age: 28d, population: {devices: 10, history_limit: 500, channels: [{open: yes, rate: 1/h}]}, writers: {share: 50%, rate: 2/h}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pasts := p.Pasts(p.Workspaces[0])
+	if root, channel := pasts[0], pasts[1]; root.Envelopes() != 500 || root.Last != 2000 || root.Span != 7*24*time.Hour || channel.Envelopes() != 200 {
+		t.Errorf("%+v", pasts)
 	}
 }

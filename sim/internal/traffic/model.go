@@ -16,8 +16,8 @@ import (
 type Model struct {
 	// Name is that of its results.Kind.
 	Name string
-	// Stored is copied from its results.Kind.
-	Stored bool
+	// Unattended says that a connected device sends it whether or not anybody is using that device.
+	Unattended bool
 
 	// Steady is its work in a second with no event on, and During is what an event adds to such a second.
 	Steady func(demand.Shape) demand.Stretch
@@ -28,8 +28,6 @@ type Model struct {
 
 	// Describe says in a sentence what a scenario has of it, or returns "".
 	Describe func(scenarios.Scenario) string
-	// Grow scales whatever a scenario sets for the whole fleet, when that becomes so many times as large.
-	Grow func(s *scenarios.Scenario, times float64)
 	// CostRuns returns scenarios that consist mostly of this kind, if it has costs that the everyday runs do not measure.
 	CostRuns func(Bench) []scenarios.Scenario
 

@@ -1,9 +1,6 @@
 package verdict
 
 import (
-	"fmt"
-	"strings"
-
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -20,15 +17,12 @@ func people(n scenarios.Count) string {
 
 func accountForJoin(w *results.Window, e scenarios.Event, _ *results.Result) {
 	w.Hit = people(e.Count)
-	for _, target := range results.JoinTargets() {
+	for _, m := range results.Milestones() {
 		took := "not within the run"
-		if l := w.Latency[target.Measure]; l.Count > 0 {
+		if l := w.Latency[m.Measure]; l.Count > 0 {
 			took = "after " + words.Millis(l.Max)
-			if *l.Max > float64(target.Within.Milliseconds()) {
-				took += ", too late"
-			}
 		}
-		w.Notes = append(w.Notes, fmt.Sprintf("%s %s (target %s)", target.What, took, strings.NewReplacer("m0s", " min", "s", " s").Replace(target.Within.String())))
+		w.Notes = append(w.Notes, m.What+" "+took)
 	}
 }
 

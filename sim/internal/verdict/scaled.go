@@ -4,6 +4,8 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/forecast"
 )
 
 // Scale adds what a run that was slowed would have taken at full speed, if it reached its end.
@@ -14,31 +16,27 @@ func Scale(s *results.Summary, run scenarios.Scenario) {
 	}
 }
 
+// scale adds to what was measured the work that slowing took away. So whatever was not slowed, such as a join, counts once.
 func scale(s *results.Summary, run scenarios.Scenario) *results.Scaled {
-	n, w := float64(run.Slow), s.Work()
-	files := n
-	// A run shares one file however low their rate is, and that one may stand for no more at full speed.
-	if f := run.Stated().Files; f != nil && s.Counters[results.FilesShared] == 1 {
-		files = max(float64(f.Rate)*float64(s.Devices)*s.Duration, 1)
-	}
+	whole, measured := forecast.Of(run.Stated()).Mean(), s.Work()
+	var spared demand.Stretch
+	spared.Add(whole, 1)
+	spared.Add(forecast.Of(run).Mean(), -1)
+	work := measured.Plus(spared.Work, 1)
+	each := func(c results.Counter) float64 { return float64(s.Counters[c]) / s.Duration }
 	full := &results.Scaled{
-		Factor: int(run.Slow), BytesIn: n*w.BytesIn + files*float64(s.Counters[results.FileBytesUploaded])/s.Duration,
-		BytesOut: n*w.BytesOut + files*float64(s.Counters[results.FileBytesDownloaded])/s.Duration,
+		Factor: int(run.Slow), BytesIn: work.BytesIn + each(results.FileBytesUploaded) + spared.FilesStored,
+		BytesOut: work.BytesOut + each(results.FileBytesDownloaded) + spared.FileBytes - spared.FilesStored, BytesStored: whole.BytesStored + whole.FilesStored,
 	}
-	// All that devices send is stored, but for their beats.
-	full.BytesStored = max(full.BytesIn-n*w.Beats*ordinaryBeat, 0)
 	if s.Relay == nil {
 		return full
 	}
-	cores := results.Trial{Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Storage: s.Storage}.Cores()
-	// The real relay takes more CPU for each frame when it has time to spare, which it has less of at full speed.
-	if costs := calibration.BuiltIn(); s.Database != nil && !s.Modelled() {
-		full.Cores = new(costs.Seen(n * costs.IfBusy(cores)))
-	} else {
-		full.Cores = new(n * cores)
+	costs := calibration.BuiltIn()
+	takes := costs.Busy
+	if s.Database != nil && !s.Modelled() {
+		takes = costs.CoresUsed // the real relay takes more for each frame when it has time to spare
 	}
+	cores := results.Trial{Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Storage: s.Storage}.Cores()
+	full.Cores = new(cores * takes(work) / takes(measured))
 	return full
 }
-
-// ordinaryBeat is the bytes of a frame that holds one.
-const ordinaryBeat = 230

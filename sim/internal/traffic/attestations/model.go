@@ -10,7 +10,7 @@ import (
 )
 
 var model = traffic.Model{
-	Name: "attestations",
+	Name: "attestations", Unattended: true,
 	Steady: func(w demand.Shape) (s demand.Stretch) {
 		if a := w.Scenario.Attestations; a != nil {
 			s.Add(fromEach(w), 1/a.Every.D().Seconds())
@@ -37,5 +37,5 @@ func fromEach(w demand.Shape) demand.Stretch {
 	if w.Scenario.Attestations == nil {
 		return demand.Stretch{}
 	}
-	return envelopes.Forecast(w, w.Devices, w.FanOut(0), w.Scenario.Attestations.Size)
+	return envelopes.Forecast(w, w.Devices, w.Colleagues(), w.Scenario.Attestations.Size)
 }

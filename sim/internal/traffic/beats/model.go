@@ -18,7 +18,7 @@ const (
 )
 
 var model = traffic.Model{
-	Name: "beats",
+	Name: "beats", Unattended: true,
 	Steady: func(w demand.Shape) (s demand.Stretch) {
 		s.Add(forecastRound(w), 1/w.Scenario.Beats.Every.D().Seconds())
 		return s
@@ -27,7 +27,7 @@ var model = traffic.Model{
 		switch e.Do {
 		case scenarios.BeatBurst, scenarios.TypingBurst, scenarios.ReplayBeats, scenarios.ForgeBeats, scenarios.ExpiredCert, scenarios.OverBudget:
 			hit, fanOut := w.Aim(e)
-			return Forecast(w, hit*min(demand.Rate(e), MostPerSecond), fanOut, float64(e.Size))
+			return Forecast(w, hit*min(float64(e.Rate), MostPerSecond), fanOut, float64(e.Size))
 		}
 		return demand.Stretch{}
 	},
@@ -75,5 +75,5 @@ func forecastRound(w demand.Shape) demand.Stretch {
 	if w.Scenario.Beats.In == scenarios.InAll {
 		return Forecast(w, w.Subscriptions, w.Pairs/w.Subscriptions, 0)
 	}
-	return Forecast(w, w.Devices, w.FanOut(0), 0)
+	return Forecast(w, w.Devices, w.Colleagues(), 0)
 }

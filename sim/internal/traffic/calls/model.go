@@ -27,12 +27,6 @@ var model = traffic.Model{
 		}
 		return fmt.Sprintf("Calls at any time: %s.", words.Count(s.CallsAtOnce()))
 	},
-	Grow: func(s *scenarios.Scenario, times float64) {
-		if s.Calls != nil {
-			s.Calls = new(*s.Calls)
-			s.Calls.AtOnce = scenarios.Count(math.Ceil(float64(s.Calls.AtOnce) * times))
-		}
-	},
 	CostRuns: func(b traffic.Bench) []scenarios.Scenario { return []scenarios.Scenario{costRun(b)} },
 	Charge: func(frame []byte) (traffic.Charge, bool) {
 		const listeners = 2.5 // on average

@@ -27,7 +27,7 @@ var model = traffic.Model{
 			return demand.Stretch{}
 		}
 		hit, fanOut := w.Aim(e)
-		return forecast(w, hit*demand.Rate(e), fanOut, e.Size)
+		return forecast(w, hit*float64(e.Rate), fanOut, e.Size)
 	},
 	Connecting: func(w demand.Shape) demand.Stretch {
 		n := w.Subscriptions * float64(plan.OldCommits(*w.Scenario))

@@ -15,10 +15,9 @@ import (
 
 var model = traffic.Model{
 	Name: "envelopes",
-	Steady: func(w demand.Shape) demand.Stretch {
-		s := Forecast(w, w.Writers*float64(w.Scenario.Writers.Rate), w.WriteFanOut, 0)
-		if w.ChannelWrites > 0 {
-			s.Add(Forecast(w, w.ChannelWrites, w.ChannelDeliveries/w.ChannelWrites, 0), 1)
+	Steady: func(w demand.Shape) (s demand.Stretch) {
+		for _, c := range w.Classes {
+			s.Add(Forecast(w, c.Groups*c.Rate, c.Members-1, 0), 1)
 		}
 		return s
 	},
@@ -30,7 +29,7 @@ var model = traffic.Model{
 		if e.Channel == "" {
 			fanOut = w.WriteFanOut
 		}
-		return Forecast(w, hit*demand.Rate(e), fanOut, e.Size)
+		return Forecast(w, hit*float64(e.Rate), fanOut, e.Size)
 	},
 	Describe: func(s scenarios.Scenario) string {
 		text := fmt.Sprintf("%s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
@@ -60,23 +59,16 @@ func Forecast(w demand.Shape, n, fanOut float64, size scenarios.Size) demand.Str
 	return s
 }
 
-// ForecastNewcomer is the work of one new device's fetching the history of the groups that hold everyone. Each page takes a RECON.
+// ForecastNewcomer is the work of one new device's fetching the last 30 days of the groups that hold everyone. Each page takes a RECON.
 func ForecastNewcomer(w demand.Shape) (s demand.Stretch) {
-	var recent, older, rowsForOlder, held, bytes float64
-	for g, past := range w.Pasts {
-		if w.FanOut(g) == w.FanOut(0) {
-			n := float64(past.Last + 1 - past.Since(month))
-			s.ReconRows, recent = s.ReconRows+(1+n/pageSize)*w.Window(g), recent+n
-			n = float64(past.Envelopes()) - n
-			older, rowsForOlder = older+n, rowsForOlder+n/pageSize*w.Window(g)
-			held, bytes = held+float64(past.Envelopes()), bytes+float64(past.Bytes())
+	for _, c := range w.Classes {
+		if c.Members <= w.Colleagues() {
+			continue
 		}
+		// What population.history asks for has no time, so it is all recent.
+		recent := c.Log() * min(float64(month)/float64(max(c.Span, 1)), 1)
+		pages := results.Work{ReconRows: (1 + recent/pageSize) * c.Window(), Replays: recent}
+		s.Add(demand.Carried(pages, 0, recent, float64(w.Scenario.Writers.Size)), c.Groups/w.Copies)
 	}
-	more, forMonth := min(max(bulkSize-recent, 0), older), max(s.ReconRows, 1)
-	s.ReconRows += rowsForOlder * more / max(older, 1)
-	s.Add(demand.Carried(results.Work{Replays: recent + more}, 0, recent+more, bytes/max(held, 1)), 1)
-	// The last 30 days come first, and have the tightest target.
-	targets := results.JoinTargets()
-	s.Within = min(targets[Month].Within.Seconds()*max(s.ReconRows/forMonth, 1), targets[Bulk].Within.Seconds())
 	return s
 }

@@ -11,7 +11,7 @@ import (
 	"wealdsim/sim/internal/wire"
 )
 
-// Milestone is one of the vendor's three targets for a new device.
+// Milestone is a point that a new device passes as it fetches its history.
 type Milestone uint8
 
 // The milestones. Bulk comes before Month if 30 days hold more than 40,000 envelopes.

@@ -22,13 +22,13 @@ var model = traffic.Model{
 		return forecast(w, w.Devices*float64(f.Rate), w.ChannelFanOut, f.Size, f.Readers)
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
-		if e.Do != scenarios.FileBurst || e.For == 0 {
+		if e.Do != scenarios.FileBurst {
 			return demand.Stretch{}
 		}
-		return burst(w, e, cmp.Or(demand.Rate(e), 1/e.For.D().Seconds()))
+		return burst(w, e, float64(e.Rate))
 	},
 	Once: func(w demand.Shape, e scenarios.Event) demand.Stretch {
-		if e.Do != scenarios.FileBurst || e.For > 0 {
+		if e.Do != scenarios.FileBurst || e.Rate > 0 {
 			return demand.Stretch{}
 		}
 		return burst(w, e, 1)

@@ -15,7 +15,6 @@ var Models = func() (models []traffic.Model) {
 		if i < 0 {
 			panic("no kind of traffic has the model of " + declared.Name)
 		}
-		all[i].Model.Stored = declared.Stored
 		models = append(models, all[i].Model)
 	}
 	return models

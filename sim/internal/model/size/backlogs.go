@@ -1,0 +1,123 @@
+package size
+
+import (
+	"math"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/forecast"
+	"wealdsim/sim/internal/machine"
+)
+
+const (
+	// backoff is the seconds that the last device waits before it connects again.
+	backoff = 0.7
+	// A device whose request waits too long for the database is refused, and starts afresh. So once the queue is longer than
+	// that, each further doubling of it adds this share to the work. It was measured with queues of 12 s and 23 s.
+	wastedShare = 0.16
+	// Devices get through their handshakes one after another, so only this share of what they send on connecting waits at once.
+	// If all were away, nobody is timed until the first are back, and by then the wait has fallen to the second share. Both are from virtual time.
+	announcedAtOnce, seenByTheFirstBack = 1.0 / 3, 0.4
+)
+
+// backlog is work that comes once, and is worked off with what the machine has to spare.
+type backlog struct {
+	name string
+	price
+	// beside is the second's work that goes on meanwhile.
+	beside price
+	// alone is the seconds of CPU for one device, which the relay serves one request at a time.
+	alone float64
+	// reading is the CPU for one RECON from each device. queue is that for each device's longest step, which others wait behind.
+	reading, queue float64
+	// over is the seconds over which the work falls due. within, if set, is those within which it must be done.
+	over, within float64
+	// returns says that it is devices connecting, and everyone that it is all of them.
+	returns, everyone bool
+}
+
+func (f *form) priceBacklogs() {
+	everyone := float64(f.devices())
+	f.restart = f.backlog("a restart", everyone, true, func(l forecast.Load) (work, beside demand.Stretch) { return l.Storm, l.Steady })
+	f.restart.within = f.recovery
+	for i, e := range f.load.Events {
+		if e.Backlog.Work == (results.Work{}) || e.Do == scenarios.Leave {
+			continue
+		}
+		b := f.backlog(label(e.Event), e.Hits, e.Backlog.Handshakes > 0 && e.Do != scenarios.Join, func(l forecast.Load) (work, beside demand.Stretch) {
+			if e.Hits >= everyone && e.Over == 0 && e.Recovers() {
+				return l.Storm, l.At(e.From)
+			}
+			return l.Events[i].Backlog, l.At(e.From)
+		})
+		if b.over = e.Over.Seconds(); e.Do == scenarios.Join {
+			b.within = f.scenario.Bound(results.JoinMonth).Seconds()
+		}
+		f.backlogs = append(f.backlogs, b)
+	}
+}
+
+// backlog prices the work that so many devices make. It keeps the machine busy, so it has the costs of a busy stack.
+func (f *form) backlog(name string, devices float64, returns bool, of func(forecast.Load) (work, beside demand.Stretch)) backlog {
+	b := backlog{name: name, returns: returns, everyone: returns && devices >= float64(f.devices())}
+	b.price = f.price(f.costs.Busy, func(l forecast.Load) demand.Stretch { work, _ := of(l); return work })
+	b.beside = f.price(f.costs.Busy, func(l forecast.Load) (online demand.Stretch) {
+		_, beside := of(l)
+		if online.Add(beside, 1); returns {
+			online.Add(beside, -devices/float64(f.devices())/2) // on average half of those that return are not back yet
+		}
+		return online
+	})
+	work, _ := of(f.load)
+	connecting := f.costs.Busy(work.Connecting())
+	b.alone, b.reading = connecting/max(devices, 1), f.costs.Busy(results.Work{ReconRows: work.Handshakes * f.load.LongestLog})
+	if b.queue = b.cpu - connecting; returns {
+		b.queue = max(b.reading, f.costs.Busy(results.Work{Handshakes: work.Handshakes}), announcedAtOnce*b.queue)
+	}
+	return b
+}
+
+// spared is the seconds that so much work takes, if there is so much of something and so much of that is in use.
+func spared(work, all, inUse float64) float64 {
+	if inUse >= all {
+		return math.Inf(1)
+	}
+	return work / (all - inUse)
+}
+
+func (b backlog) atLock() float64 { return spared(b.lock, 1, b.beside.lock) }
+
+func (b backlog) atRow() float64 { return spared(b.row, 1, b.beside.row) }
+
+// worked is the seconds that so many cores take over it, if it all fell due at once.
+func (b backlog) worked(cores float64) float64 {
+	doublings := math.Log2(max(b.reading/cores/machine.PoolPatience.Seconds(), 1))
+	return max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.alone/min(cores, 1))
+}
+
+// seconds is the time from its start until the last device is done.
+func (b backlog) seconds(cores float64) float64 {
+	if b.returns && b.over == 0 {
+		return backoff + b.worked(cores)
+	}
+	return max(b.worked(cores), b.over)
+}
+
+// fails reports whether a run would fail over it, with these seconds for a write and for a device to be back.
+func (b backlog) fails(cores, prompt, back float64) bool {
+	wait := b.wait(cores)
+	if b.everyone {
+		wait *= seenByTheFirstBack
+	}
+	return wait > prompt || (b.returns && b.seconds(cores)-b.over > back) || (b.within > 0 && b.seconds(cores) > b.within)
+}
+
+// wait is about the longest that a write waits meanwhile. The relay takes turns among connections, so that is one step of each device.
+func (b backlog) wait(cores float64) float64 {
+	behind := max(1-b.over/b.worked(cores), 0)
+	if behind == 0 {
+		return 0
+	}
+	return behind * max(spared(b.queue, cores, b.beside.cpu), b.atLock(), b.atRow())
+}

@@ -1,0 +1,67 @@
+package size
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/demand"
+	"wealdsim/sim/internal/forecast"
+)
+
+// morning is the time over which everyone connects at the start of a working day.
+const morning = 30 * time.Minute
+
+// rate is a load that lasts. Its price is that of one second.
+type rate struct {
+	name string
+	price
+	work demand.Stretch
+	// lasts is for how many seconds the scenario has it.
+	lasts float64
+}
+
+func (f *form) priceRates() {
+	add := func(name string, lasts float64, second func(forecast.Load) demand.Stretch) {
+		f.rates = append(f.rates, rate{name, f.price(f.spec().Takes, second), second(f.load), lasts})
+	}
+	add("the working day", f.load.Seconds, func(l forecast.Load) demand.Stretch { return l.Steady })
+	add("the morning's arrival", 0, func(l forecast.Load) demand.Stretch {
+		l.Steady.Add(l.Storm, 1/morning.Seconds())
+		return l.Steady
+	})
+	for _, e := range f.load.Events {
+		if e.Most.Work != (results.Work{}) {
+			add(label(e.Event), e.For.D().Seconds(), func(l forecast.Load) demand.Stretch { return l.At(e.At.D()) })
+		}
+	}
+	if slices.ContainsFunc(f.rates, func(r rate) bool { return r.work.Writes() > 0 }) {
+		size, readers := float64(f.scenario.Writers.Size), f.largest-1
+		fanOut := results.Work{Deliveries: readers, BytesOut: readers * size}
+		f.write.own, f.write.fanOut = f.costs.Busy(results.Work{Envelopes: 1, BytesIn: size})+f.spec().Locked(fanOut), f.costs.Busy(fanOut)
+	}
+}
+
+// share is how much a second's work takes of whatever it leaves least of, on a machine with so many cores.
+func (p price) share(cores float64) float64 { return max(p.cpu/cores, p.lock, p.row) }
+
+// busiest is the rate that takes the greatest share of such a machine.
+func (f *form) busiest(cores float64) rate {
+	return slices.MaxFunc(f.rates, func(a, b rate) int { return cmp.Compare(a.share(cores), b.share(cores)) })
+}
+
+// carries reports whether so many cores serve a rate within the service level, with that share free.
+// In a queue with random arrivals, 99% are served within ln(100) times their own work, divided by the share that is idle.
+func (f *form) carries(r rate, cores, headroom float64) bool {
+	work := f.write.own/min(cores, 1) + f.write.fanOut/cores
+	return r.share(cores) <= 1-headroom && math.Log(100)*work <= f.prompt*(1-r.share(cores))
+}
+
+// inUse is the cores that a machine with so many is seen to use for some work, which is more for each frame if it has time to spare.
+func (f *form) inUse(w results.Work, cores float64) float64 {
+	costs := *f.costs
+	costs.Cores = int(math.Ceil(cores))
+	return costs.CoresUsed(w)
+}
