@@ -48,7 +48,8 @@ func (q inquiry) longHistory() *results.Diagnosis {
 	d := &results.Diagnosis{
 		Cause: results.ByLongHistory, At: new(float64(reading.Points[0].Second)), Evidence: evidence + "; " + q.reason(),
 		What: "Devices caught up on a long history, and the relay read each group's newest rows again for every one of their requests.",
-		Try: "Have the workspace sign a retention policy, so that its groups hold far fewer than 100,000 envelopes, or spread reconnections out. " +
+		Try: "Have an admin set a retention policy in the app, so that each group holds far fewer than 100,000 envelopes. Newcomers then read older history " +
+			"from snapshots, and cannot verify it. WEALD_RELAY_RETENTION_DAYS deletes nothing. " +
 			"A larger " + poolSetting + " lets writes past those reads only if there are cores to spare, and takes more memory. " +
 			"This shows the same load on a shorter history.",
 		Command: q.again(fmt.Sprintf("--set population.history=%d", q.Clues.Scenario.Population.History/10)),

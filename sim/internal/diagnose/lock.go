@@ -20,7 +20,7 @@ func (q inquiry) fanOutLock(in Stretch, c cores) *results.Diagnosis {
 		Cause: results.ByFanOutLock, What: "Deliveries queued for the one lock under which the relay makes every fan-out.",
 		Evidence: fmt.Sprintf("the relay made %s deliveries a second, and %.0f%% of the work of each is done under that lock, while %s; %s",
 			words.Count(int64(deliveries)), 100*machine.LockedShare, c.describeRelay(q.Summary), q.reason()),
-		Try:     "More cores will not help. Turn presence off, or split the people over two relays. This shows the same load without presence.",
+		Try:     "More cores will not help. Turn presence off with WEALD_RELAY_LIVE=off. This shows the same load without presence.",
 		Command: q.again("--set relay.presence=off", "--set require=no-silent-loss"),
 	}
 }

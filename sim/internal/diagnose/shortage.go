@@ -158,8 +158,7 @@ func (q inquiry) database(in Stretch, c cores) *results.Diagnosis {
 			Cause: results.ByWorkspaceRow, What: "Writes queued on the one database row that every write of a workspace locks.",
 			Evidence: fmt.Sprintf("%.1f of the %.1f busy database connections were waiting for a lock on average, at %.0f writes a second, while %s",
 				locked, busy, in.rate(results.EnvelopesAcked), spare),
-			Try: "More cores or a larger pool will not help. Write less, or split the people over two workspaces, " +
-				"which takes a second relay if it is self-hosted.",
+			Try: "More cores or a larger pool will not help. Write less, or give the database a disk that flushes sooner.",
 			Command: q.halved(),
 		}
 		if rate := q.Clues.Scenario.Writers.Rate; rate > 0 {

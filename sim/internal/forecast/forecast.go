@@ -17,7 +17,7 @@ type Load struct {
 	// Steady is a second of the working day. Unattended is the part of it that goes on while nobody is at the devices.
 	Steady, Unattended demand.Stretch
 	// Storm is all the work, and not that of a second, when every device connects and reconciles each of its groups once.
-	// Rereading is the rows of the further rounds, in which those that come late fetch what the others wrote on connecting.
+	// Rereading is the rows of the further rounds, which a device needs where it has missed something.
 	Storm     demand.Stretch
 	Rereading float64
 	// Events has one for each of the scenario's, which lasts so many Seconds.
@@ -56,9 +56,7 @@ func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
 		}
 		storm := connecting(w)
 		l.Storm.Add(storm, 1)
-		// On average a device has missed half of what connecting writes to the root, and each round brings one page.
-		missed := storm.Envelopes / w.Copies / 2
-		l.Rereading += w.Devices * w.Classes[0].Window() * max(missed/(wire.QueueFrames-1)-1, 0)
+		l.Rereading += rereading(w, storm)
 		l.Steady.Connections, l.Pairs = l.Steady.Connections+w.Devices, l.Pairs+w.Pairs
 		l.store(w)
 		for i, e := range s.Events {
@@ -94,6 +92,18 @@ func connecting(w demand.Shape) demand.Stretch {
 		}
 	}
 	return s
+}
+
+// rereading is the rows of the RECONs that follow each device's first in a group, when all return from a restart.
+func rereading(w demand.Shape, storm demand.Stretch) (rows float64) {
+	// In a group that was written to many times a second, from 30% to 90% of the devices were seen to need a second round.
+	const needASecond = 0.6
+	for _, c := range w.Classes {
+		rows += c.Seats() * c.Window() * needASecond * (1 - math.Exp(-c.Rate))
+	}
+	// On average a device has also missed half of what connecting writes to the root, and each round brings one page of that.
+	missed := storm.Envelopes / w.Copies / 2
+	return rows + w.Devices*w.Classes[0].Window()*max(missed/(wire.QueueFrames-1)-1, 0)
 }
 
 // add counts in what the event makes one shape do. storm is the work of connecting all of that shape's devices.

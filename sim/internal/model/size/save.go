@@ -36,13 +36,16 @@ func (s sheet) point(at float64) plots.Size {
 // plotted is how many points a plot has, after its first.
 const plotted = 48
 
-// byDevices follows the company up to twice its size, or as far as it was asked to grow.
+// byDevices follows the company up to twice its size, or as far as it was asked to grow. It stops behind the first wall.
 func (a *Answer) byDevices() plots.Sizes {
 	f, sizes := a.fleet, plots.Sizes{Asked: a.point(float64(a.Devices))}
 	most := max(2, f.Grow) * float64(a.Devices)
 	for i := range plotted + 1 {
 		devices := max(math.Round(most*float64(i)/plotted), 2)
-		sizes.Curve = append(sizes.Curve, f.of(f.scenario.WithDevices(int(devices))).sheet().point(devices))
+		at := f.of(f.scenario.WithDevices(int(devices))).sheet()
+		if sizes.Curve = append(sizes.Curve, at.point(devices)); !at.Held && at.Devices >= a.Devices {
+			break
+		}
 	}
 	for _, w := range a.Walls {
 		sizes.Walls = append(sizes.Walls, plots.Wall{At: float64(w.Devices), Label: "wall: " + string(w.Name)})

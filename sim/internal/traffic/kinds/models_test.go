@@ -23,7 +23,7 @@ func TestEveryKindDeclaresItsResults(t *testing.T) {
 func TestGenericCodeNamesNoOtherKind(t *testing.T) {
 	named := regexp.MustCompile(`Commit|Cursor|Media|^Calls[A-Z]?|^(commits|cursors|calls)$`)
 	// These are the stored form of costs, the list of kinds, the names of checks, and the relay's own settings.
-	allowed := []string{"results/work.go", "results/kind.go", "results/names.go", "sim/capacity/ticket.go"}
+	allowed := []string{"results/work.go", "results/kind.go", "results/names.go"}
 	const root = "../../../../"
 	for _, pattern := range []string{
 		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go", "sim/capacity/*.go",
