@@ -41,7 +41,7 @@ docs:
 	go test -run TheReferenceIsWhat ./cmd/wealdsim -update
 
 bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/server
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/hub/server
 
 install: build
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin'

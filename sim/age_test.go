@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 func TestAHistoryPastTheWindowIsAuditedBySamples(t *testing.T) {

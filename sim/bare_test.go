@@ -10,8 +10,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // readers are the yardsticks of the benchmarks. Each joins so many devices to a hub, in groups of a size, and adds what they read to a count of frames.

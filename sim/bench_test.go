@@ -20,9 +20,9 @@ import (
 	"wealdsim/internal/heap"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/stack"
 )
 
 const benchTime = 20 * time.Second
@@ -100,7 +100,7 @@ func must[T any](v T, err error) T {
 
 func openHub(b *testing.B) (url string, stop func() error) {
 	// This profile's budget lets a few senders stand for a whole group.
-	t := must(target.Open(b.Context(), Target{HubProfile: "wealdrelay"}, must(plan.New(load(b, "steady"))), nil, presence.Secret{}, nil))
+	t := must(stack.Open(b.Context(), Target{HubProfile: "wealdrelay"}, must(plan.New(load(b, "steady"))), nil, presence.Secret{}, nil))
 	return t.URLs[0].String(), t.Close
 }
 
@@ -119,7 +119,7 @@ func yardstick(b *testing.B, reader string, like results.Summary, group int) (cp
 		senders[i], beats[i] = must(joinHub(url, g, false, nil)), bareBeat(g)
 		defer func() { _ = senders[i].CloseNow() }()
 	}
-	meter := target.ProcessMeter(func() []int32 { return []int32{int32(cmd.Process.Pid)} }, false)
+	meter := stack.ProcessMeter(func() []int32 { return []int32{int32(cmd.Process.Pid)} }, false)
 	before, start := must(meter()), time.Now()
 	for i := 0; time.Since(start) < benchTime/2; i++ {
 		time.Sleep(time.Until(start.Add(time.Duration(float64(i*group) / like.Work().Deliveries * float64(time.Second)))))
@@ -227,7 +227,7 @@ func BenchmarkHub(b *testing.B) {
 
 // BenchmarkVirtual sets the two engines side by side. Each figure covers devices and hub, and in virtual time connecting too.
 func BenchmarkVirtual(b *testing.B) {
-	meter := target.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false)
+	meter := stack.ProcessMeter(func() []int32 { return []int32{int32(os.Getpid())} }, false)
 	virtual := func(devices int) float64 {
 		runtime.GC()
 		before := must(meter())

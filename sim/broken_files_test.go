@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/traffic/files"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/load/traffic/files"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 const withFiles = "{duration: 6s, population: {devices: 8}, files: {rate: 12/min, size: 3000, readers: 50%}}"

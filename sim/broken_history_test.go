@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 const (

@@ -2,9 +2,9 @@ package sim
 
 import (
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // brokenAsReleasesWere have the bugs that releases of the real relay have had. docs/reference/releases.md says which had which.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // brokenHub is the reference hub with one rule broken on purpose.

@@ -2,7 +2,7 @@ package sim
 
 import (
 	"wealdsim/results"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // OpenCalibration reads a capacity search: one that is built in, such as wealdrelay-0.1.27, or else the one in that folder.

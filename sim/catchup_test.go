@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
 )
 
 // backlogs leaves two devices some 400 envelopes to fetch in each of four groups.

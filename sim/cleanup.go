@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"wealdsim/sim/internal/founder"
-	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/stack"
+	"wealdsim/sim/internal/stack/founder"
 )
 
 // StaysWithKey is a clause that says what cannot be taken off a relay that was founded by key.
-const StaysWithKey = target.StaysWithKey
+const StaysWithKey = stack.StaysWithKey
 
 // Swept is what CleanupByKey did, and what it found.
 type Swept = founder.Swept
@@ -20,7 +20,7 @@ func CleanupByKey(ctx context.Context, t Target) (Swept, error) {
 	if len(t.URLs) != 1 || t.KeyFile == "" {
 		return Swept{}, usageError{errors.New("a relay that was founded by key is cleaned up with its --key and exactly one --target")}
 	}
-	door, err := target.DoorOf(t)
+	door, err := stack.DoorOf(t)
 	if err != nil {
 		return Swept{}, usageError{err}
 	}
@@ -28,7 +28,7 @@ func CleanupByKey(ctx context.Context, t Target) (Swept, error) {
 	if err != nil {
 		return Swept{}, usageError{fmt.Errorf("--key: %w", err)}
 	}
-	dial, err := target.FounderDial(ctx, door)
+	dial, err := stack.FounderDial(ctx, door)
 	if err != nil {
 		return Swept{}, err
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // Twenty devices are each in the root group, and ten of them in each of two channels.

@@ -7,8 +7,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/check"
-	"wealdsim/sim/internal/conform"
+	"wealdsim/sim/internal/judge/check"
+	"wealdsim/sim/internal/run/conform"
 )
 
 // Conform probes each promise, and returns a result whose summary has a line for each.

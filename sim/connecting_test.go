@@ -9,10 +9,10 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/cause"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/judge/cause"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // doorman is a hub that ends a handshake with the error that turnAway returns for a CONNECT or an AUTH, if it returns one.

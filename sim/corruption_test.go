@@ -13,9 +13,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // corruptible has few enough beats that one missed is more than 0.1%. Its devices drop once, so that there is catching up to corrupt.

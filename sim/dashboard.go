@@ -6,7 +6,7 @@ import (
 
 	"wealdsim/internal/display"
 	"wealdsim/results"
-	"wealdsim/sim/internal/live"
+	"wealdsim/sim/internal/run/live"
 )
 
 // Dashboard is a read-only page on loopback that shows, as they happen, the runs whose Options name it.

@@ -8,7 +8,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/run/conduct"
 )
 
 // Attempt is Run for a caller to whom a relay that hangs, crashes or never starts is a finding. Such a run

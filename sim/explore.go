@@ -6,8 +6,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/conduct"
-	"wealdsim/sim/internal/explore"
+	"wealdsim/sim/internal/run/conduct"
+	"wealdsim/sim/internal/run/explore"
 )
 
 // Exploration is what Explore found.

@@ -9,7 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"golang.org/x/sys/unix"
 
-	"wealdsim/sim/internal/framing"
+	"wealdsim/sim/internal/engine/framing"
 )
 
 func init() { readers["floor"] = floorReader }

@@ -7,9 +7,9 @@ import (
 	"io"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/founder"
-	"wealdsim/sim/internal/record"
-	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/run/record"
+	"wealdsim/sim/internal/stack"
+	"wealdsim/sim/internal/stack/founder"
 )
 
 // Found redeems the invite in a relay's log, and so founds its workspace with a new key, which it writes to t.KeyFile.
@@ -21,7 +21,7 @@ func Found(ctx context.Context, t Target, log io.Reader, confirm func(resumes bo
 	if len(t.URLs) != 1 || t.KeyFile == "" {
 		return usageError{errors.New("founding needs exactly one --target, and a --key to write")}
 	}
-	door, err := target.DoorOf(t)
+	door, err := stack.DoorOf(t)
 	if err == nil {
 		_, err = door.Dialer()
 	}
@@ -36,7 +36,7 @@ func Found(ctx context.Context, t Target, log io.Reader, confirm func(resumes bo
 	if err != nil {
 		return usageError{fmt.Errorf("--key: %w", err)}
 	}
-	dial, err := target.FounderDial(ctx, door)
+	dial, err := stack.FounderDial(ctx, door)
 	if err != nil {
 		return err
 	}

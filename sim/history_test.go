@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 func TestEachLegalHubKeepsItsHistory(t *testing.T) {

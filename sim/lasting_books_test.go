@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file writes down what the population really sent to a faulty hub and was sent by it. It shares no code with the checks.

@@ -10,7 +10,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file draws lasting faults: things that a relay does to every frame of one kind, for some victims, for some time.

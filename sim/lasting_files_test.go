@@ -11,10 +11,10 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/traffic/files"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/load/traffic/files"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file draws lasting faults in files. They have a stream of their own, since most strike the storage and not a frame.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file carries out a lasting fault, between the reference hub and its connections.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file decides, from the hub's books alone, whether a run with a lasting fault must fail.

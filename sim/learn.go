@@ -5,18 +5,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"wealdsim/sim/internal/learn"
-	"wealdsim/sim/internal/target"
+	"wealdsim/sim/internal/stack"
+	"wealdsim/sim/internal/stack/learn"
 )
 
 // Learn returns a scenario file that describes the relay whose database that is. It only reads, and only counts, sizes and times.
 func Learn(ctx context.Context, databaseURL string) ([]byte, error) {
-	if err := target.CheckDatabaseURL(databaseURL); err != nil {
+	if err := stack.CheckDatabaseURL(databaseURL); err != nil {
 		return nil, usageError{err}
 	}
 	var facts learn.Facts
-	err := target.WithDatabase(ctx, databaseURL, func(conn *pgx.Conn) (err error) {
-		facts, err = learn.Read(ctx, conn, target.OurWorkspaces)
+	err := stack.WithDatabase(ctx, databaseURL, func(conn *pgx.Conn) (err error) {
+		facts, err = learn.Read(ctx, conn, stack.OurWorkspaces)
 		return err
 	})
 	if err != nil {

@@ -3,9 +3,9 @@ package sim
 import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/merge"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/record"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/run/merge"
+	"wealdsim/sim/internal/run/record"
 )
 
 // Merge adds up the shards of one run, judges the whole and writes it to out. With a shard missing, it is partial.

@@ -7,8 +7,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/forecast"
-	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/model/forecast"
 )
 
 func TestANamedEventIsJudgedByItsOwnWindow(t *testing.T) {

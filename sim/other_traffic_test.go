@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
 )
 
 func TestOtherTrafficIsOffUnlessAScenarioAsks(t *testing.T) {

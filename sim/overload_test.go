@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/forecast"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/model/forecast"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 func TestWhatWaitsToBeSentIsBoundedAndWhatWasNotSentIsSaid(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/engine/virtual"
 )
 
 func scenarioNamed(t *testing.T, name string) scenarios.Scenario {

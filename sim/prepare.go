@@ -7,11 +7,11 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/check"
-	"wealdsim/sim/internal/conduct"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/record"
-	"wealdsim/sim/internal/socket"
+	"wealdsim/sim/internal/engine/socket"
+	"wealdsim/sim/internal/judge/check"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/run/conduct"
+	"wealdsim/sim/internal/run/record"
 )
 
 // prepare checks the options, lays out the scenario, and hands the engine the options that concern it. It starts nothing.

@@ -7,15 +7,15 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/conduct"
-	"wealdsim/sim/internal/live"
-	"wealdsim/sim/internal/target"
-	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/run/conduct"
+	"wealdsim/sim/internal/run/live"
+	"wealdsim/sim/internal/stack"
 )
 
 // Target says which relay to test. The zero value is the embedded hub, which
 // is started by running this very program as `hub`: any program but wealdsim must set Executable.
-type Target = target.Spec
+type Target = stack.Spec
 
 // Options are how a scenario is run.
 type Options struct {
@@ -135,5 +135,5 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 // Cleanup removes the workspaces that killed runs left in a relay's database, and counts them.
 // It leaves alone those of runs that are still going, and counts those runs.
 func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int, err error) {
-	return target.Cleanup(ctx, databaseURL)
+	return stack.Cleanup(ctx, databaseURL)
 }

@@ -11,14 +11,14 @@ import (
 	"testing"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/server"
-	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/traffic/kinds"
-	"wealdsim/sim/internal/virtual"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/hub/server"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // serve runs a hub in this process, broken by tamper if that is set, and returns what reaches it.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/virtual"
+	"wealdsim/sim/internal/engine/virtual"
 )
 
 // sharded cuts each workspace into that many shards. With a delay they are as if on machines of their own.

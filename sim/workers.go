@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"wealdsim/sim/internal/cluster"
-	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/engine/cluster"
+	"wealdsim/sim/internal/load/plan"
 )
 
 // NATS says how a run and its workers reach each other.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/conduct"
+	"wealdsim/sim/internal/run/conduct"
 )
 
 func TestHowARunMayBeSplit(t *testing.T) {

@@ -53,7 +53,7 @@ func suggestionParses(t *testing.T, line string) {
 // The tests of package diagnose keep this file equal to what every cause suggests for every kind of target.
 func TestEverySuggestedCommandParses(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile("../../sim/internal/diagnose/testdata/commands.txt")
+	text, err := os.ReadFile("../../sim/internal/judge/diagnose/testdata/commands.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

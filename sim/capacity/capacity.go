@@ -14,9 +14,9 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
-	"wealdsim/sim/internal/child"
-	"wealdsim/sim/internal/forecast"
-	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/model/forecast"
+	"wealdsim/sim/internal/stack/child"
 )
 
 // Options are how a search is made.

@@ -7,9 +7,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/traffic"
-	"wealdsim/sim/internal/traffic/kinds"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // In a search every kind of work grows together, so its trials alone cannot tell the costs apart.

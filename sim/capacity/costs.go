@@ -9,7 +9,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/diagnose"
+	"wealdsim/sim/internal/judge/diagnose"
 )
 
 func (x *search) wantsCosts() bool { return !x.SkipCosts && !x.Run.Virtual && x.found.MaxLoad > 0 }

@@ -7,7 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/load/plan"
 )
 
 // withCriteria adds the default thresholds on whatever the scenario has none of its own for. A service level that it states takes their place.

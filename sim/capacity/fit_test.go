@@ -7,7 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // leaningLoads are connections, beats, deliveries and envelopes: three that grow in step, and three that lean on one kind.

@@ -20,7 +20,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim"
-	"wealdsim/sim/internal/host"
+	"wealdsim/sim/internal/stack/host"
 )
 
 // identity has a digest of each thing that could change a search's answer, under the name that a message gives it.

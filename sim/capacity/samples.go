@@ -9,8 +9,8 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/forecast"
+	"wealdsim/sim/internal/model/demand"
+	"wealdsim/sim/internal/model/forecast"
 )
 
 const (

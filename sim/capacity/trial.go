@@ -12,8 +12,8 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
-	"wealdsim/sim/internal/diagnose"
-	"wealdsim/sim/internal/forecast"
+	"wealdsim/sim/internal/judge/diagnose"
+	"wealdsim/sim/internal/model/forecast"
 )
 
 // errStopped means that a search was interrupted. Running it again with the same folder resumes it.

@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"wealdsim/sim/internal/metrics"
-	"wealdsim/sim/internal/presence"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/scratch"
-	"wealdsim/sim/internal/server"
-	"wealdsim/sim/internal/store"
-	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/hub/server"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/run/metrics"
+	"wealdsim/sim/internal/stack/scratch"
 )
 
 // Config is how a hub is run. Its limits come from the environment, under the real relay's names.

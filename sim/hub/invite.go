@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/store"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/hub/store"
 )
 
 // openAdmission returns the Admission that the store holds. If there is none, it makes one for an InviteOnly hub, and otherwise returns nil.

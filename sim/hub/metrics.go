@@ -3,9 +3,9 @@ package hub
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"wealdsim/sim/internal/metrics"
-	"wealdsim/sim/internal/relay"
-	"wealdsim/sim/internal/server"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/hub/server"
+	"wealdsim/sim/internal/run/metrics"
 )
 
 func serveMetrics(address string, s *server.Server) (stop func(), err error) {

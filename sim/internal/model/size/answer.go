@@ -8,7 +8,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // Answer is a size.

@@ -5,9 +5,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/forecast"
-	"wealdsim/sim/internal/machine"
+	"wealdsim/sim/internal/model/demand"
+	"wealdsim/sim/internal/model/forecast"
+	"wealdsim/sim/internal/model/machine"
 )
 
 const (

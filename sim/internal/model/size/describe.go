@@ -13,8 +13,8 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/calibration"
-	"wealdsim/sim/internal/traffic/kinds"
+	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // This file puts a size into words.

@@ -7,9 +7,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/forecast"
-	"wealdsim/sim/internal/machine"
+	"wealdsim/sim/internal/model/demand"
+	"wealdsim/sim/internal/model/forecast"
+	"wealdsim/sim/internal/model/machine"
 )
 
 // model is all that a size rests on, beside the fleet.

@@ -16,7 +16,7 @@ import (
 
 	"wealdsim/plots"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // company is a drawn scenario in a file, with a drawn question.

@@ -14,7 +14,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 // drawnLoads is how many loads a seed gives. Their sizes rise evenly, on a log scale, from 30 devices to 900.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/plan"
+	"wealdsim/sim/internal/load/plan"
 )
 
 func TestAnyTeamOrCompanyCanBeTriedAtItsAge(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/plan"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/forecast"
+	"wealdsim/sim/internal/model/demand"
+	"wealdsim/sim/internal/model/forecast"
 )
 
 // morning is the time over which everyone connects at the start of a working day.

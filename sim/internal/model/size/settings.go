@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"wealdsim/sim/internal/traffic/calls"
+	"wealdsim/sim/internal/load/traffic/calls"
 )
 
 const (

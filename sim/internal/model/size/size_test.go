@@ -7,8 +7,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/calibration"
-	"wealdsim/sim/internal/machine"
+	"wealdsim/sim/internal/model/calibration"
+	"wealdsim/sim/internal/model/machine"
 )
 
 func builtIn(t *testing.T) *results.Capacity {

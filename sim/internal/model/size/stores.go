@@ -6,9 +6,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/demand"
-	"wealdsim/sim/internal/machine"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/model/demand"
+	"wealdsim/sim/internal/model/machine"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file works out the memory, the disk and the month's transfer, all in bytes.

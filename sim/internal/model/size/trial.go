@@ -10,9 +10,9 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/child"
-	"wealdsim/sim/internal/host"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/protocol/wire"
+	"wealdsim/sim/internal/stack/child"
+	"wealdsim/sim/internal/stack/host"
 )
 
 // This file plans the run that proves a size: a stretch of the working day, and then a restart.

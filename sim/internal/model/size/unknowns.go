@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/calibration"
-	"wealdsim/sim/internal/wire"
+	"wealdsim/sim/internal/model/calibration"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // unknown is something that the vendor has not published about its apps, or that only the buyer can know.

@@ -6,7 +6,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim"
-	"wealdsim/sim/internal/calibration"
+	"wealdsim/sim/internal/model/calibration"
 )
 
 func runVirtual(t *testing.T, s scenarios.Scenario, cores int) results.Summary {

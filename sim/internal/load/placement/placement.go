@@ -1,0 +1,42 @@
+// Package placement says where on a relay a plan's groups are.
+package placement
+
+import (
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
+)
+
+// Placement is sent to workers. With the zero value, each of the plan's workspaces is one of the relay's own, with new groups.
+// Otherwise they all share the relay's one workspace, and take their groups from a pool that other runs use before and after.
+type Placement struct {
+	// Pool gives each group of the pool its id. It opens nothing.
+	Pool presence.Secret
+	// Slots has the groups of each of the plan's workspaces, by the workspace's index.
+	Slots map[int][]Slot
+	// Remarks are what the result should say of other runs that were found in the workspace, once for each.
+	Remarks []string
+}
+
+// Slot is one group of the pool.
+type Slot struct {
+	Index int
+	// Head is its newest seq before the run. What lies up to there belongs to earlier runs.
+	Head uint64
+	// Past is the seeded history with which the group is known to begin. It ends at Head or before.
+	Past plan.Past `json:",omitzero"`
+}
+
+// OneWorkspace reports whether the whole run is in one workspace of the relay.
+func (p Placement) OneWorkspace() bool { return p.Slots != nil }
+
+// ID is the id of the pool's group with that index.
+func (p Placement) ID(index int) wire.ID { return p.Pool.Group(0, index) }
+
+// Groups returns the id, the head and the past of each group of one of the plan's workspaces.
+func (p Placement) Groups(workspace int) (ids []wire.ID, heads []uint64, pasts []plan.Past) {
+	for _, s := range p.Slots[workspace] {
+		ids, heads, pasts = append(ids, p.ID(s.Index)), append(heads, s.Head), append(pasts, s.Past)
+	}
+	return ids, heads, pasts
+}

@@ -1,0 +1,154 @@
+// Package probe scripts the probes: a few devices, in a workspace of their own, that put one rule to the test. The subject is the device
+// that the test is done on, the bystander is a healthy reader to compare it with, the writer sends to both, and flooders fill the subject's
+// queue. A script only acts, and emits what it saw as an outcome. Package check decides what that means.
+package probe
+
+import (
+	"fmt"
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/load/chaos"
+	"wealdsim/sim/internal/load/device"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/load/traffic/beats"
+	"wealdsim/sim/internal/load/traffic/envelopes"
+	"wealdsim/sim/internal/protocol/wire"
+)
+
+const (
+	// patience is the longest that a script waits for one answer.
+	patience = 15 * time.Second
+	// mostFrames is how many frames a probe sends before it gives up on finding a budget. It
+	// exceeds the envelope allowance, in case a relay uses one budget for both.
+	mostFrames = 10_000
+	// batch is how many frames are sent between round trips. It is small enough that their refusals cannot fill a queue.
+	batch = 64
+)
+
+// Config is what a probe needs beside its workspace.
+type Config struct {
+	// Links holds each device's link, by device index.
+	Links []chaos.Link
+	// Foreign is a group of another workspace.
+	Foreign wire.ID
+	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
+	Rows func(done func(digest string))
+}
+
+// Probe is one script and its devices, which are in the order that package plan gives.
+type Probe struct {
+	*traffic.Workspace
+	*clock.Script
+	*plan.Probe
+	Config
+
+	subject, bystander, writer *device.Device
+	stalled                    *stalled // the newest stall
+	episode                    *Episode
+}
+
+// New names a probe's devices, and keeps their figures apart from the population's.
+func New(w *traffic.Workspace, cfg Config) *Probe {
+	p := &Probe{Workspace: w, Script: w.Clock.Script(), Probe: w.Layout.Probe, Config: cfg}
+	p.subject, p.bystander, p.writer = w.Devices[plan.Subject], w.Devices[plan.Bystander], w.Devices[plan.Writer]
+	for i := range w.Devices {
+		role, name := traffic.Probing, fmt.Sprintf("flooder%d", i-plan.FirstFlooder)
+		if i < plan.FirstFlooder {
+			name = [...]string{plan.Subject: "probe", plan.Bystander: "bystander", plan.Writer: "writer"}[i]
+		}
+		if p.SteadyRate > 0 {
+			role = traffic.Ordinary
+		} else if i == plan.Bystander && p.Event.Do == scenarios.StallProbe {
+			role = traffic.Bystander
+		}
+		w.Cast(i, role, name)
+	}
+	p.follow()
+	return p
+}
+
+// Begin schedules the probe for a load that runs from start to end.
+func (p *Probe) Begin(start, end time.Duration) {
+	switch p.Event.Do {
+	case scenarios.StallProbe, scenarios.ProbeQueue:
+		p.stallInTurn(start)
+	case scenarios.ProbeCalls:
+		p.call()
+	case scenarios.ProbeCatchUp:
+		p.catchUp()
+	case scenarios.ProbeSlots:
+		p.slots()
+	case scenarios.ProbeRemoval:
+		p.removal()
+	case scenarios.SpendBudget:
+		p.spendBudget()
+	case scenarios.ProbeRefusals:
+		p.refusals()
+	case scenarios.ProbeLimits:
+		if p.Event.Of == scenarios.OfMedia {
+			p.mediaLimits()
+		} else {
+			p.limits()
+		}
+	case scenarios.ProbeTrace:
+		p.trace()
+	default:
+		size := min(int(p.Plan.Scenario.Writers.Size), 4096)
+		p.Clock.Pace(clock.Load{Start: start, End: end, Rate: p.SteadyRate}, func(due time.Duration) bool {
+			envelopes.Of(p.Workspace).Write(p.writer, 0, size, due)
+			return !p.Halted
+		})
+	}
+	p.Start(start + p.Event.At.D())
+}
+
+// beat has a device beat now. A probe's beats come all at once, which a relay need not allow.
+func (p *Probe) beat(d *device.Device, s beats.Style) *beats.Beat {
+	s.Reckless = true
+	return beats.Of(p.Workspace).Send(d, s, p.Now())
+}
+
+// write has a device send a small envelope now.
+func (p *Probe) write(d *device.Device) *envelopes.Envelope {
+	return envelopes.Of(p.Workspace).Write(d, 0, envelopes.Small, p.Now())
+}
+
+// roundTrip adds a step that waits until the relay has handled all that those devices have sent.
+func (p *Probe) roundTrip(devices ...*device.Device) {
+	var r *device.RoundTrip
+	p.Do(func() { r = device.NewRoundTrip(devices...) })
+	p.Within(patience, func() bool { return r.Over() })
+	p.Do(func() { p.episode.Unanswered = p.episode.Unanswered || !r.Answered() })
+}
+
+// await adds a step that gives frames, which the relay has handled, the time to arrive.
+func (p *Probe) await(arrived func() bool) {
+	p.Within(traffic.Patience, func() bool { return p.episode.over || arrived() })
+}
+
+// exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
+func (p *Probe) exhaust(k kind, sent *[]frame) {
+	var r *device.RoundTrip
+	var before int
+	p.Do(func() { before = len(p.episode.Refusals) })
+	p.Within(plan.BudgetWindow, func() bool {
+		if r != nil && !r.Over() {
+			return false
+		}
+		if len(p.episode.Refusals) > before || p.episode.over || len(*sent) >= mostFrames {
+			return true
+		}
+		for range batch {
+			*sent = append(*sent, k.send(p.subject, 0))
+		}
+		r = device.NewRoundTrip(p.subject)
+		return false
+	})
+	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d %s", len(*sent), k.Many)) })
+}
+
+// exhaustBeats has the subject send beats until one is refused, and keeps no record of them.
+func (p *Probe) exhaustBeats() { p.exhaust(p.kindOf(scenarios.OfBeats), new([]frame)) }

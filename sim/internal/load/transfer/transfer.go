@@ -1,0 +1,47 @@
+// Package transfer is the terms in which a device has an engine move a file by HTTP.
+package transfer
+
+import (
+	"errors"
+	"io"
+
+	"wealdsim/sim/internal/protocol/wire"
+)
+
+// Request is one upload or download.
+type Request struct {
+	// URL is signed, and so must reach no log or result.
+	URL string
+	// Body is what is uploaded, and never changes. It is nil for a download.
+	Body *io.SectionReader
+	// Most is how many bytes of a download are read, however many the server sends.
+	Most int64
+}
+
+// Progress is how far a transfer has come.
+type Progress struct {
+	// Moved is the bytes so far, and Over says that no more will move. The rest is set only then.
+	Moved int64
+	Over  bool
+	// Status is that of the HTTP answer, or 0 if there was none.
+	Status int
+	// Sum is the hash of what was downloaded, and ETag what the storage calls an upload.
+	Sum  wire.ID
+	ETag string
+	// Err never holds the URL.
+	Err error
+}
+
+// Transfer is a request under way. It reports its Progress each time that it has moved what it was allowed to, and when it is over.
+// It never reports from within a call to it, nor after Cancel.
+type Transfer interface {
+	Allow(bytes int)
+	Cancel()
+}
+
+var (
+	// ErrNotAllowed marks a URL or a redirect that leads where the user has not said that files may go.
+	ErrNotAllowed = errors.New("wealdsim did not go there")
+	// ErrUnreached marks a failure to connect to the storage.
+	ErrUnreached = errors.New("the storage could not be reached")
+)

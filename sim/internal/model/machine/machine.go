@@ -1,0 +1,221 @@
+// Package machine is the model of how long a relay takes over its work: cores, a pool of database connections, one row for
+// each workspace's writes, and one lock for every fan-out. Virtual time gives it each real frame, and a size takes its prices.
+package machine
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/engine/clock"
+)
+
+const (
+	// LockedShare of the relay's CPU for a delivery is spent under its one lock. docs/reference/model.md says how that was measured.
+	LockedShare = 0.052
+	// DefaultPool is the relay's own.
+	DefaultPool = 8
+	// PoolPatience is how long a request waits for a connection before it is refused.
+	PoolPatience = 5 * time.Second
+	// timeSlice is the seconds for which a scheduler lets one task keep a core.
+	timeSlice = 0.004
+	// spreadFrom is the seconds of a fan-out's work that are worth a core of their own.
+	spreadFrom = 0.02
+)
+
+// Spec is a relay, its database, its proxy and its storage on shared cores.
+type Spec struct {
+	// Costs must be whole, as package calibration makes them.
+	Costs *results.Costs
+	Cores float64
+	// Pool is the one that was measured, if it is 0.
+	Pool int
+}
+
+// Route is a frame's way through the relay.
+type Route uint8
+
+// The routes.
+const (
+	Forwarded Route = iota // it needs no database
+	Checked                // the database is read
+	Stored                 // its workspace's row is written
+	Streamed               // the relay takes in rows as the database sends them, so both hold the place in the pool
+)
+
+// Job is a frame, with its price.
+type Job struct {
+	Route     Route
+	Workspace int
+	// These are seconds: of CPU before the fan-out, within the pool and outside it; of CPU for the fan-out; and at the row and the lock.
+	pooled, own, fanOut, row, lock float64
+	// used is the time for which it occupies a core, by process, in the order of Costs.Processes.
+	used [results.Processes]float64
+}
+
+// Price works out the job for a frame's own work, and that of its fan-out.
+func (s Spec) Price(route Route, own, fanOut results.Work) Job {
+	j := Job{Route: route}
+	for i, p := range s.Costs.Processes() {
+		before, after := p.Cores(own), p.Cores(fanOut)
+		j.used[i], j.fanOut = (before+after)/s.fills(route), j.fanOut+after
+		if route == Streamed || (route != Forwarded && p == &s.Costs.Database) {
+			j.pooled += before
+		} else {
+			j.own += before
+		}
+	}
+	if j.lock = s.Locked(fanOut); route == Stored {
+		j.row = s.AtRow(own)
+	}
+	return j
+}
+
+// Locked is the seconds for which that work holds the lock.
+func (s Spec) Locked(w results.Work) float64 {
+	return w.Deliveries * s.Costs.Relay.Delivery * LockedShare
+}
+
+// AtRow is the seconds for which one workspace's work holds that workspace's row.
+func (s Spec) AtRow(w results.Work) float64 {
+	if s.Costs.WorkspaceWrites == 0 {
+		return 0
+	}
+	return w.Writes() / s.Costs.WorkspaceWrites
+}
+
+// fills is the share of a core that such work can put to use. Small frames lose the rest to waking up,
+// but a RECON reads its rows in one go, and was seen to fill the core.
+func (s Spec) fills(route Route) float64 {
+	if route == Streamed {
+		return 1
+	}
+	return s.Costs.Usable
+}
+
+// Takes is the cores that so much work in each second takes.
+func (s Spec) Takes(w results.Work) float64 {
+	rows := s.Costs.Busy(results.Work{ReconRows: w.ReconRows})
+	return rows/s.fills(Streamed) + (s.Costs.Busy(w)-rows)/s.fills(Stored)
+}
+
+// Machine is a Spec at work on a clock.
+type Machine struct {
+	Spec
+	// Connections is how many are open. They take a little of the cores.
+	Connections float64
+	// Used is the seconds for which each process has occupied a core, in the order of Costs.Processes. Whoever reads it may reset it.
+	Used [results.Processes]float64
+
+	clock           *clock.Clock
+	cpu, pool, lock queue
+	rows            map[int]*queue // by workspace
+	idleCost        float64        // cores for each connection
+}
+
+// New returns a machine with nothing to do.
+func New(s Spec, c *clock.Clock) *Machine {
+	return &Machine{
+		Spec: s, clock: c, rows: map[int]*queue{}, idleCost: s.Costs.Busy(results.Work{Connections: 1}),
+		cpu: queue{places: int(math.Ceil(s.Cores))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
+	}
+}
+
+// PoolUse is how many of the pool's connections are in use, and how many it has.
+func (m *Machine) PoolUse() (inUse, size int) { return m.pool.taken, m.pool.places }
+
+// Do calls done when the job is over, or with false when the relay refuses it because the pool stayed full.
+func (m *Machine) Do(j Job, done func(served bool)) {
+	finish := func() {
+		m.spend(j.Route, j.own, func() {
+			m.hold(&m.lock, j.lock, func() {
+				m.spread(j.fanOut, func() {
+					for i, seconds := range j.used {
+						m.Used[i] += seconds
+					}
+					done(true)
+				})
+			})
+		})
+	}
+	if j.pooled+j.row == 0 {
+		finish()
+		return
+	}
+	waiting := m.pool.enter(func() {
+		if m.rows[j.Workspace] == nil {
+			m.rows[j.Workspace] = &queue{places: 1}
+		}
+		// A write keeps its place in the pool while it waits for its workspace's row.
+		m.spend(j.Route, j.pooled, func() {
+			m.hold(m.rows[j.Workspace], j.row, func() {
+				m.pool.leave()
+				finish()
+			})
+		})
+	})
+	if waiting != nil {
+		m.clock.After(PoolPatience, func() {
+			if waiting.giveUp() {
+				done(false)
+			}
+		})
+	}
+}
+
+// Disconnect is the job of a connection's end, at which the relay looks through all the others under its lock.
+func (m *Machine) Disconnect() Job {
+	seconds := m.Costs.DisconnectWalk * m.Connections
+	j := Job{fanOut: seconds, lock: seconds}
+	j.used[0] = seconds / m.fills(Forwarded)
+	return j
+}
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+
+// hold takes that long inside a queue. The CPU for it is spent apart, since whoever holds a lock is seldom kept from a core.
+func (m *Machine) hold(q *queue, seconds float64, then func()) {
+	if seconds == 0 {
+		then()
+		return
+	}
+	q.enter(func() {
+		m.clock.After(duration(seconds), func() {
+			q.leave()
+			then()
+		})
+	})
+}
+
+// spend takes turns at the cores for that much CPU. The tasks that run share what there is.
+func (m *Machine) spend(route Route, seconds float64, then func()) {
+	if seconds <= 0 {
+		then()
+		return
+	}
+	m.cpu.enter(func() {
+		slice, usable := min(seconds, timeSlice), m.Cores*m.fills(route)
+		if m.cpu.taken < m.cpu.places/2 {
+			slice = min(seconds, 8*timeSlice) // nobody is about to wait for it
+		}
+		share := min(max(usable-m.idleCost*m.Connections, usable/20)/float64(m.cpu.taken), 1)
+		m.clock.After(duration(slice/share), func() {
+			m.cpu.leave()
+			m.spend(route, seconds-slice, then)
+		})
+	})
+}
+
+// spread is spend for work that each reader's connection does for itself, and so on several cores at once.
+func (m *Machine) spread(seconds float64, then func()) {
+	parts := max(min(int(seconds/spreadFrom), m.cpu.places), 1)
+	left := parts
+	for range parts {
+		m.spend(Forwarded, seconds/float64(parts), func() {
+			if left--; left == 0 {
+				then()
+			}
+		})
+	}
+}

@@ -1,0 +1,171 @@
+package conduct
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/judge/verdict"
+	"wealdsim/sim/internal/run/record"
+	"wealdsim/sim/internal/stack"
+	"wealdsim/sim/internal/stack/watch"
+)
+
+const (
+	pollEvery = 100 * time.Millisecond
+	saveEvery = 5 * time.Second
+
+	// These say why a result is partial.
+	interrupted = "The run was interrupted."
+	killed      = "The run did not reach its end: this is what had been measured when the generator last saved."
+)
+
+var errInterrupted = errors.New("interrupted before the devices had connected")
+
+// engine is devices on real sockets: in this process, or in workers.
+type engine interface {
+	Now() time.Duration
+	Joined() (online, of int, err error)
+	Begin(start time.Duration)
+	Halt()
+	Done() bool
+	Measurements() results.Measurements
+	Waiting() results.Histogram
+	// Elsewhere is what other processes have cost, and an error if one of them has been lost.
+	Elsewhere() (results.Usage, error)
+	Close()
+}
+
+// conductor takes a run on sockets through its stages, in real time.
+type conductor struct {
+	engine  engine
+	spec    stack.Spec
+	target  *stack.Target
+	record  *record.Record
+	watch   *watch.Watcher
+	report  Reporter
+	partner *Partner
+
+	start    time.Duration
+	cutShort string
+	// commandEnded is when the restart command last returned. Only the goroutine that injects faults uses it.
+	commandEnded time.Duration
+}
+
+func (c *conductor) conduct(ctx context.Context) error {
+	defer c.watch.Stop()
+	c.watch.Start(c.engine.Now)
+	if err := c.join(ctx); err != nil {
+		c.watch.Stop()
+		c.record.GiveUp(c.engine.Now(), c.gather())
+		return err
+	}
+	ready := c.partner.meet()
+	c.start = (c.engine.Now() - time.Since(ready) + 1300*time.Millisecond).Truncate(time.Second)
+	c.record.Begin(c.start)
+	c.engine.Begin(c.start)
+	c.watch.Begin(c.start, c.record.Plan.Scenario.Duration.D())
+
+	c.record.Annotate(func(r *results.Result) { describeUpgrade(r, c.record.Plan, c.target.Upgrade()) })
+	actions, over, faults := c.planFaults(), make(chan struct{}), make(chan error, 1)
+	go func() { faults <- c.injectFaults(ctx, actions, over) }()
+	c.follow(ctx, faults)
+	close(over)
+	c.watch.Stop()
+	if err := <-faults; err != nil {
+		c.faultFailed(err)
+	}
+	c.doubtRestarts()
+	c.save(c.cutShort)
+	return nil
+}
+
+func (c *conductor) join(ctx context.Context) error {
+	for ; ; time.Sleep(pollEvery) {
+		online, of, err := c.engine.Joined()
+		c.record.Flush()
+		c.report.Stage(Connecting, online, of)
+		err = cmp.Or(c.target.Died(), err)
+		switch {
+		case ctx.Err() != nil:
+			return errInterrupted
+		case err != nil:
+			return joinFailure(online, of, err)
+		case online == of:
+			return nil
+		}
+	}
+}
+
+// follow watches over the load until the engine is done, and stops it early if it must.
+// If it takes the outcome of the faults from that channel, it leaves a nil there for the caller to wait on.
+func (c *conductor) follow(ctx context.Context, faults chan error) {
+	s := c.record.Plan.Scenario
+	var saved, judged time.Duration
+	for ; !c.engine.Done(); time.Sleep(pollEvery) {
+		now := c.engine.Now()
+		c.report.load(now-c.start, s.Duration.D())
+		c.record.Flush()
+		if ctx.Err() != nil {
+			c.halt(interrupted)
+		}
+		_, lost := c.engine.Elsewhere()
+		if err := cmp.Or(c.target.Died(), lost, c.record.Failure()); err != nil {
+			c.halt(fmt.Sprintf("The run was cut short: %v.", err))
+		}
+		select {
+		case err := <-faults:
+			faults <- nil
+			if err != nil {
+				c.faultFailed(err)
+			}
+		default:
+		}
+		if verdict.Aborts(s) && c.cutShort == "" && now-judged >= time.Second {
+			if figure := verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()); figure != "" {
+				c.record.Add(results.Measurements{Aborted: figure})
+				c.halt(verdict.AbortedBy(figure))
+			}
+			judged = now
+		}
+		// Saving takes longer as the histograms fill, so a long run does it less often.
+		if c.record.OnDisk() && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
+			c.save(killed)
+			saved = now
+		}
+	}
+}
+
+func (c *conductor) halt(why string) {
+	if c.cutShort == "" {
+		c.cutShort = why
+		if !c.engine.Done() {
+			c.engine.Halt()
+		}
+	}
+}
+
+func (c *conductor) save(cutShort string) { c.record.Save(c.gather(), cutShort) }
+
+// gather returns what the engine and the watcher have so far, and puts what the processes cost into the record.
+func (c *conductor) gather() results.Measurements {
+	seen, summary := c.watch.Findings(), c.record.Summary()
+	summary.Generator, summary.Relay, summary.Database, summary.Proxy = seen.Generator, seen.Relay, seen.Database, seen.Proxy
+	summary.Storage = seen.Storage
+	summary.Upgrade = c.target.Upgrade()
+	workers, lost := c.engine.Elsewhere()
+	c.record.Clues.WorkerFailure = lost
+	summary.Generator.Add(workers)
+	if lost != nil {
+		summary.Generator = results.Usage{} // a sum that lacks a worker is no total
+	}
+	for _, note := range seen.Notes {
+		c.record.Note(note)
+	}
+	m := c.engine.Measurements()
+	m.Add(seen.Measurements)
+	return m
+}

@@ -1,0 +1,93 @@
+package conduct
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/load/chaos"
+)
+
+// commandSlack is how late a restart command may start. Devices expect each restart from the moment of its event.
+const commandSlack = time.Second
+
+// action is one step in injecting or mending a fault of the relay or its database, at a time from the start of the load.
+type action struct {
+	at time.Duration
+	do func(context.Context) error
+}
+
+// planFaults lists what the events do to the relay or its database, in order, and tells the watcher of restarts that it cannot see.
+func (c *conductor) planFaults() (actions []action) {
+	for _, e := range c.record.Plan.Scenario.Events {
+		switch {
+		case e.Do.Family() != scenarios.RelayFault:
+		case e.Do == scenarios.Outage:
+			c.watch.ExpectRestart(c.start+e.At.D(), c.start+e.End())
+		case c.spec.Started():
+			actions = append(actions,
+				action{e.At.D(), func(ctx context.Context) error { return c.target.Break(ctx, e.Do) }},
+				action{e.End(), func(ctx context.Context) error { return c.target.Mend(ctx, e.Do) }})
+		default:
+			c.watch.ExpectRestart(c.start+e.At.D(), c.start+e.End()+chaos.RestartLimit)
+			actions = append(actions, action{e.At.D(), func(ctx context.Context) error { return c.runCommand(ctx, e) }})
+		}
+	}
+	slices.SortStableFunc(actions, func(a, b action) int { return cmp.Compare(a.at, b.at) })
+	return actions
+}
+
+func (c *conductor) runCommand(ctx context.Context, e scenarios.Event) error {
+	if c.commandEnded > c.start+e.At.D()+commandSlack {
+		return fmt.Errorf("--restart-command was still running when the %s at %s was due; put the events further apart", e.Do, e.At)
+	}
+	err := c.spec.RunRestartCommand(ctx, e.Do, e.For.D()+chaos.RestartLimit)
+	c.commandEnded = c.engine.Now()
+	return err
+}
+
+// injectFaults carries out the planned steps until the run is over. Only ctx cuts short a step that has begun,
+// so that the end of the load neither leaves a relay half restarted nor hides how long a migration takes.
+func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-chan struct{}) error {
+	for _, a := range actions {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-over:
+			return nil
+		case <-time.After(c.start + a.at - c.engine.Now()):
+		}
+		if err := a.do(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// faultFailed ends the run. If it has been cut short already, the failure is added as a doubt, since the relay may have been left stopped.
+func (c *conductor) faultFailed(err error) {
+	if c.cutShort != "" {
+		c.record.Doubt(fmt.Sprintf("A fault could not be injected or mended: %v.", err))
+	}
+	c.halt(fmt.Sprintf("The run was cut short, because a fault could not be injected or mended: %v.", err))
+}
+
+// doubtRestarts keeps a whole run from passing if its command restarted nothing, and says what else is worth knowing of its restarts.
+func (c *conductor) doubtRestarts() {
+	if c.target.IgnoredSIGTERM() {
+		c.record.Note("The relay was still running 10 s after SIGTERM, and was killed.")
+	}
+	if c.spec.Started() || c.cutShort != "" {
+		return
+	}
+	seen := c.engine.Measurements().Downtimes
+	for n, e := range c.record.Plan.Scenario.Events {
+		if e.Do.Restarts() && seen[n].Dropped == 0 {
+			c.record.Doubt(fmt.Sprintf("--restart-command succeeded for the %s at %s, but no device lost its connection, "+
+				"so no restart was tested. The command must restart the relay that --target names, before the load ends.", e.Do, e.At))
+		}
+	}
+}

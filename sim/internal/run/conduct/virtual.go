@@ -1,0 +1,140 @@
+package conduct
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"wealdsim/internal/heap"
+	"wealdsim/results"
+	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/judge/verdict"
+	"wealdsim/sim/internal/run/record"
+	"wealdsim/sim/internal/stack/scratch"
+)
+
+// longRun is the duration past which a virtual hub keeps its envelopes in a file, so that the heap stays flat.
+const longRun = time.Hour
+
+// Virtual is a run in virtual time, against the hub's rules.
+type Virtual struct {
+	Relay  Model
+	Report Reporter
+	// TotalsOnly spares the run its per-second series.
+	TotalsOnly bool
+	// Tamper, if set, lets a test change the engine's configuration, to put a broken hub in.
+	Tamper func(*virtual.Config)
+}
+
+// virtualStore returns where the hub of a run that long keeps envelopes, and what discards that.
+func virtualStore(duration time.Duration) (store.Ageable, func(), error) {
+	if duration <= longRun {
+		return store.NewMemory(), func() {}, nil
+	}
+	dir, err := scratch.New()
+	if err != nil {
+		return nil, nil, err
+	}
+	disk, err := store.OpenDisk(filepath.Join(dir.Path, store.FileName), false)
+	if err != nil {
+		return nil, nil, errors.Join(err, dir.Remove())
+	}
+	return disk, func() { _, _ = disk.Close(), dir.Remove() }, nil
+}
+
+// Run runs the devices and the hub in one event loop.
+func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
+	devices, summary := int(rec.Plan.Scenario.Population.Devices), rec.Summary()
+	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
+	defer func(asked context.Context) { rec.Clues.Interrupted = asked.Err() != nil }(ctx)
+	p := rec.Plan
+	stored, discard, err := virtualStore(p.Scenario.Duration.D())
+	if err != nil {
+		return err
+	}
+	defer discard()
+	err = store.Fill(ctx, stored, p, p.Workspaces, virtual.Secret(p.Scenario.Seed), virtual.Epoch, func(done, of int) { v.Report.Stage(Seeding, done, of) })
+	if err != nil {
+		return err
+	}
+	loosen := heap.Tighten(devices, heap.LargeInVirtual)
+	defer loosen()
+	v.Relay.explain(rec)
+
+	ctx, halt := context.WithCancel(ctx)
+	defer halt()
+	run := &virtualRun{record: rec, report: v.Report, halt: halt, saved: time.Now()}
+	cfg := virtual.Config{Plan: rec.Plan, Hub: v.Relay.hub, Machine: v.Relay.machine, Began: run.begin, Acked: rec.AckHook()}
+	cfg.Hub.Store = stored
+	if !v.TotalsOnly {
+		cfg.Emit = run.emit
+	}
+	if v.Tamper != nil {
+		v.Tamper(&cfg)
+	}
+	v.Report.Stage(Connecting, 0, devices)
+	run.engine, err = virtual.New(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	online, of, err := run.engine.Join(ctx)
+	if err != nil {
+		rec.Add(run.engine.Measurements())
+		return joinFailure(online, of, err)
+	}
+	run.engine.Run(ctx)
+	summary.Digest = run.engine.Digest()
+	cutShort := ""
+	if run.aborted != "" {
+		cutShort = verdict.AbortedBy(run.aborted)
+	} else if ctx.Err() != nil {
+		cutShort = interrupted
+	}
+	rec.Save(run.engine.Measurements(), cutShort)
+	return nil
+}
+
+// virtualRun follows a virtual engine from inside its loop, by way of the samples that it emits.
+type virtualRun struct {
+	engine *virtual.Engine
+	record *record.Record
+	report Reporter
+	halt   func()
+
+	started bool
+	start   time.Duration // of the load, on the engine's clock
+	saved   time.Time
+	aborted string // the figure whose threshold stopped the load
+}
+
+func (r *virtualRun) begin(start time.Duration) {
+	r.started, r.start = true, start
+	r.record.Begin(start)
+}
+
+func (r *virtualRun) emit(sample results.Sample) {
+	r.record.Emit(sample)
+	r.record.Flush()
+	if sample.Gauges == nil {
+		return // only the sample that ends a second has gauges
+	}
+	s := &r.record.Plan.Scenario
+	if !r.started {
+		r.report.Stage(Connecting, int(sample.Gauges[results.Online]), int(s.Population.Devices))
+		return
+	}
+	r.report.load(time.Duration(sample.Second+1)*time.Second-r.start, s.Duration.D())
+	if verdict.Aborts(*s) && r.aborted == "" {
+		r.aborted = verdict.Breached(*s, r.engine.Measurements(), r.engine.Waiting())
+		if r.aborted != "" {
+			r.record.Add(results.Measurements{Aborted: r.aborted})
+			r.halt()
+		}
+	}
+	if r.record.OnDisk() && time.Since(r.saved) > saveEvery {
+		r.record.Save(r.engine.Measurements(), killed)
+		r.saved = time.Now()
+	}
+}

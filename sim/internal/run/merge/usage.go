@@ -1,0 +1,155 @@
+package merge
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"wealdsim/results"
+	"wealdsim/sim/internal/run/record"
+	"wealdsim/sim/internal/stack"
+)
+
+// process is one of the generator, the relay, the database and the proxy, as the shards saw it.
+type process struct {
+	name string
+	// shared says that every shard saw the same process, and not one of its own.
+	shared bool
+	usage  func(*results.Summary) *results.Usage
+	cpu    results.Gauge
+	// levels are its other gauges.
+	levels []results.Gauge
+}
+
+// addUp puts the CPU and memory of the whole run into the record. It returns, for each shard,
+// the gauges to leave out of the series because they would count a process twice or only part of a sum.
+func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Gauge) {
+	sharedRelay, sharedDatabase := stack.Shared(shards[0].Summary)
+	m := sum{record: rec, shards: shards, leftOut: make([][]results.Gauge, len(shards))}
+	m.keepOnly(noShard, results.HostOtherCPU) // Each shard's is of its own machine, and may hold the other shards.
+	whole := rec.Summary()
+	generator := m.total(process{
+		name: "generator", usage: func(s *results.Summary) *results.Usage { return &s.Generator },
+		cpu: results.GeneratorCPU, levels: []results.Gauge{results.GeneratorMemory, results.GeneratorFiles},
+	})
+	if generator != nil {
+		whole.Generator = *generator
+	}
+	whole.Relay = m.total(process{
+		name: "relay", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Relay },
+		cpu: results.RelayCPU, levels: []results.Gauge{results.RelayMemory, results.RelayFiles},
+	})
+	whole.Database = m.total(process{
+		name: "database", shared: sharedDatabase, usage: func(s *results.Summary) *results.Usage { return s.Database },
+		cpu: results.DatabaseCPU, levels: []results.Gauge{results.DatabaseMemory},
+	})
+	whole.Proxy = m.total(process{
+		name: "proxy", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Proxy },
+		cpu: results.ProxyCPU, levels: []results.Gauge{results.ProxyMemory, results.ProxyFiles},
+	})
+	whole.Storage = m.total(process{
+		name: "storage", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Storage },
+		cpu: results.StorageCPU, levels: []results.Gauge{results.StorageMemory},
+	})
+	if sharedRelay {
+		// Every shard that polled /readyz was told about the same relay.
+		polled := slices.IndexFunc(shards, func(r *results.Result) bool {
+			return slices.ContainsFunc(r.Series.Points, func(p results.Sample) bool { return p.Gauges[results.RelayConnections] > 0 })
+		})
+		m.keepOnly(polled, results.RelayConnections, results.RelayRefusedTotal, results.PoolSize, results.PoolInUse)
+	}
+	return m.leftOut
+}
+
+// sum is the adding up of CPU and memory in progress.
+type sum struct {
+	record  *record.Record
+	shards  []*results.Result
+	leftOut [][]results.Gauge
+}
+
+const noShard = -1
+
+// keepOnly leaves those gauges out for every shard but one.
+func (m *sum) keepOnly(shard int, gauges ...results.Gauge) {
+	for i := range m.leftOut {
+		if i != shard {
+			m.leftOut[i] = append(m.leftOut[i], gauges...)
+		}
+	}
+}
+
+// total is what a process cost over the whole run, or nil if the shards do not show that.
+func (m *sum) total(p process) *results.Usage {
+	usages := make([]results.Usage, len(m.shards))
+	fullest := 0
+	for i, r := range m.shards {
+		if u := p.usage(&r.Summary); u != nil {
+			usages[i] = *u
+		}
+		if figures(usages[i]) > figures(usages[fullest]) {
+			fullest = i
+		}
+	}
+	lacking := slices.IndexFunc(usages, func(u results.Usage) bool {
+		return (u.CPUSeconds > 0) != (usages[fullest].CPUSeconds > 0) || (u.PeakRSS > 0) != (usages[fullest].PeakRSS > 0)
+	})
+	duration := m.record.Plan.Scenario.Duration.D()
+	nearest, furthest := startsApart(m.shards)
+	var total results.Usage
+	switch {
+	case figures(usages[fullest]) == 0 || len(m.shards) < m.shards[0].Summary.Shard.Of:
+		// Nobody measured it, or a shard is missing, which the verdict says already.
+	case p.shared && furthest <= duration/10:
+		// The shards ran together, so any one that watched saw all of the load.
+		m.keepOnly(fullest, append(p.levels, p.cpu)...)
+		return &usages[fullest]
+	case lacking >= 0:
+		m.record.Doubt(fmt.Sprintf("Shard %d measured the %s's CPU or memory and shard %d did not, "+
+			"so the whole has a gap and is not reported.",
+			m.shards[fullest].Summary.Shard.Part, p.name, m.shards[lacking].Summary.Shard.Part))
+	case !p.shared:
+		for _, u := range usages {
+			total.Add(u)
+		}
+		return &total
+	case nearest >= duration:
+		// The shards took turns, so their CPU adds up, but the memory is that of one process.
+		for _, u := range usages {
+			total.CPUSeconds += u.CPUSeconds
+			total.ConnectCPUSeconds += u.ConnectCPUSeconds
+			total.PeakRSS = max(total.PeakRSS, u.PeakRSS)
+		}
+		total.IdleRSS, total.Scope = usages[0].IdleRSS, usages[0].Scope
+		m.keepOnly(0, p.levels...)
+		return &total
+	default:
+		m.record.Note(fmt.Sprintf("The shards overlapped in part, so what each saw of the %s's CPU and memory cannot be added up.", p.name))
+	}
+	m.keepOnly(noShard, append(p.levels, p.cpu)...)
+	return nil
+}
+
+// figures counts which of CPU and memory were measured.
+func figures(u results.Usage) (n int) {
+	if u.CPUSeconds > 0 {
+		n++
+	}
+	if u.PeakRSS > 0 {
+		n++
+	}
+	return n
+}
+
+// startsApart is the least and the greatest time between the starts of any two shards.
+func startsApart(shards []*results.Result) (nearest, furthest time.Duration) {
+	nearest = math.MaxInt64
+	for i, a := range shards {
+		for _, b := range shards[:i] {
+			apart := a.Summary.Started.Sub(b.Summary.Started).Abs()
+			nearest, furthest = min(nearest, apart), max(furthest, apart)
+		}
+	}
+	return nearest, furthest
+}

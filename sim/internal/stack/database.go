@@ -1,0 +1,211 @@
+package stack
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"wealdsim/sim/internal/load/access"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/protocol/wire"
+)
+
+// Every workspace that wealdsim makes is named wealdsim-<run>-<index>, and it touches no other.
+const ours = `^wealdsim-[0-9a-f]{16}-[0-9]+$`
+
+// OurWorkspaces is a pattern for PostgreSQL that matches those names.
+const OurWorkspaces = ours
+
+// database admits a run by writing to the relay's PostgreSQL. Each workspace of the plan becomes one of the relay's.
+type database struct {
+	config *pgx.ConnConfig
+	run    string
+	pulse  pulse
+	// tick is the time between pulses and the unit of a removal's waits: a second, except in tests.
+	tick time.Duration
+	// throwaway marks a cluster that is deleted with the run, and so needs nothing removed.
+	throwaway bool
+}
+
+func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	// Named statements would not survive a pooler that hands each transaction to another server process.
+	cfg = cfg.Copy()
+	cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	conn, err := pgx.ConnectConfig(ctx, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach the database: %w", err)
+	}
+	return conn, nil
+}
+
+// CheckDatabaseURL says what is wrong with a URL, without repeating it.
+func CheckDatabaseURL(url string) error {
+	_, err := parseDatabaseURL(url)
+	return err
+}
+
+// WithDatabase calls f with a connection to a relay's database.
+func WithDatabase(ctx context.Context, url string, f func(*pgx.Conn) error) error {
+	cfg, err := parseDatabaseURL(url)
+	if err != nil {
+		return err
+	}
+	conn, err := connect(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	return f(conn)
+}
+
+func hangUp(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx) // The socket is closed even if the server cannot be told.
+}
+
+func migrated(ctx context.Context, conn *pgx.Conn) (yes bool, err error) {
+	err = conn.QueryRow(ctx, `select to_regclass('relay_envelope') is not null`).Scan(&yes)
+	return yes, err
+}
+
+// refuseStrangers is an error if the database holds envelopes that no run put there, unless that is allowed.
+func refuseStrangers(ctx context.Context, cfg *pgx.ConnConfig, allowed bool) error {
+	conn, err := connect(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if ready, err := migrated(ctx, conn); !ready || allowed {
+		return err
+	}
+	var found bool
+	err = conn.QueryRow(ctx, `select exists (select from relay_group g where workspace_id !~ $1
+		and exists (select from relay_envelope e where e.group_id = g.group_id))`, ours).Scan(&found)
+	if found {
+		return errors.New("the database holds envelopes that are not wealdsim's, so people may depend on this relay; " +
+			"to load it all the same, add --share-database")
+	}
+	return err
+}
+
+func openDatabase(ctx context.Context, url string) (*database, error) {
+	cfg, err := parseDatabaseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := connect(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer hangUp(conn)
+	ready, err := migrated(ctx, conn)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the database: %w", err)
+	}
+	if !ready {
+		return nil, errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
+	}
+	id := randomID()
+	return &database{config: cfg, run: fmt.Sprintf("wealdsim-%x", id[:8]), tick: pulseEvery}, nil
+}
+
+func randomID() (id wire.ID) {
+	rand.Read(id[:])
+	return id
+}
+
+func (d *database) name(workspace int) string { return fmt.Sprintf("%s-%d", d.run, workspace) }
+
+func (d *database) admit(ctx context.Context, run guests) error {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return err
+	}
+	if err := d.insert(ctx, conn, run); err != nil {
+		hangUp(conn)
+		return fmt.Errorf("cannot admit the devices: %w", err)
+	}
+	d.pulse = pulse{config: d.config, run: d.run, workspace: d.name(run.workspaces[0].Index)}
+	d.pulse.start(conn, d.tick)
+	if !plan.HasPast(run.plan.Scenario) {
+		return nil
+	}
+	if err := d.age(ctx, run); err != nil {
+		return fmt.Errorf("cannot write the history: %w", err)
+	}
+	return nil
+}
+
+// insert writes only to tables and columns that every release has.
+func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error {
+	if err := lockRun(ctx, conn, d.run); err != nil {
+		return err
+	}
+	var batch pgx.Batch
+	for _, w := range run.workspaces {
+		queueWorkspace(&batch, d.name(w.Index), run.keys(w), w.Joiners(), run.plan.Pasts(w))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	// A database in use has statistics. Without them the planner would scan these tables for every beat.
+	batch.Queue(`analyze relay_workspace, relay_access_set, relay_access_entry, relay_access_principal, relay_group`)
+	// The commit is sent apart. If it went with the batch, an interrupted insert could commit after the removal had found nothing.
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
+}
+
+func byteSlices(ids []wire.ID) [][]byte {
+	out := make([][]byte, len(ids))
+	for i := range ids {
+		out[i] = ids[i][:]
+	}
+	return out
+}
+
+func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, joiners []int, pasts []plan.Past) {
+	salt := randomID()
+	set := access.Set(keys, joiners, wire.AccessState{Salt: salt}, uint64(time.Now().UnixMilli()))
+	signer, recovery := set.Signer, set.Recovery[0]
+	digest := set.Digest()
+	batch.Queue(`insert into relay_workspace (workspace_id, salt) values ($1, $2)`, name, salt[:])
+	batch.Queue(`insert into relay_access_set (workspace_id, version, digest, prev_hash, issued_at, signer, signed_as, body)
+		values ($1, 0, $2, $3, $4, $5, 'authorizer', $6)`, name, digest[:], set.Previous[:], set.IssuedAt, signer[:], wire.Marshal(set))
+	batch.Queue(`insert into relay_access_entry (workspace_id, version, entry_hash)
+		select $1, 0, unnest($2::bytea[])`, name, byteSlices(set.Entries))
+	batch.Queue(`insert into relay_access_principal (workspace_id, version, role, pubkey)
+		values ($1, 0, 'authorizer', $2), ($1, 0, 'recovery', $3)`, name, signer[:], recovery[:])
+	next := make([]int64, len(pasts))
+	for g, past := range pasts {
+		next[g] = int64(past.Last + 1)
+	}
+	batch.Queue(`insert into relay_group (group_id, workspace_id, next_seq)
+		select unnest($2::bytea[]), $1, unnest($3::bigint[])`, name, byteSlices(keys.Groups), next)
+}
+
+func (d *database) rows() RowDigest { return d.digest }
+
+func (d *database) needsRelay() bool { return false }
+
+// remove uses a connection of its own, since the first may have been lost, or ended by an interrupt.
+func (d *database) remove() error {
+	d.pulse.stop()
+	if d.throwaway {
+		return nil
+	}
+	if err := removeRuns(context.Background(), d.config, []string{d.run}, d.tick); err != nil {
+		return fmt.Errorf("the run's workspaces (%s-*) are still in the database: %w; to remove them, run `%s` with any password in PGPASSWORD",
+			d.run, err, cleanupCommand(d.config))
+	}
+	if d.pulse.vanished {
+		return errors.New("the run's workspaces were deleted from the database while it went on, so its failures may not be the relay's")
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+package stack
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wealdsim/sim/internal/engine/socket"
+)
+
+// Door is all that a process needs to open connections to a target. Workers are sent it.
+// It holds secrets, so it must never be logged or stored.
+type Door struct {
+	URLs     []string
+	CA       []byte
+	Insecure bool
+	Header   http.Header
+	// ClientCert and ClientKey are in PEM.
+	ClientCert, ClientKey []byte
+	Resolve               socket.Resolve
+	Storage               socket.Storage
+
+	// unreadable is set if a file that had passed the spec's check could not be read again.
+	unreadable error
+}
+
+// DoorOf is the way to a running relay.
+func DoorOf(s Spec) (d Door, err error) {
+	urls, err := s.urls()
+	if err != nil {
+		return d, err
+	}
+	for _, u := range urls {
+		d.URLs = append(d.URLs, u.String())
+	}
+	d.Insecure = s.Insecure
+	// A relay that serves files itself signs URLs for the address on which it listens, which would leave out a proxy that the run starts.
+	d.Storage = socket.Storage{Hosts: s.StorageHosts, ViaTarget: s.StorageViaTarget || (s.Proxy != "" && s.StorageBin == "")}
+	var problems [5]error
+	d.CA, problems[0] = s.CA()
+	d.Header, problems[1] = s.header()
+	d.ClientCert, d.ClientKey, problems[2] = s.clientCertificate()
+	d.Resolve, problems[3] = parseResolve(s.Resolve)
+	problems[4] = checkPorts(d.Resolve, urls)
+	return d, cmp.Or(problems[:]...)
+}
+
+// Door is the way to the target, once it serves.
+func (t *Target) Door() Door {
+	if t.given == nil {
+		given, err := DoorOf(t.spec)
+		given.unreadable, t.given = err, &given
+	}
+	d := *t.given
+	d.URLs, d.CA = nil, slices.Concat(d.CA, t.ownCA)
+	for _, u := range t.URLs {
+		d.URLs = append(d.URLs, u.String())
+	}
+	return d
+}
+
+// Dialer returns what opens WebSockets that way.
+func (d Door) Dialer() (dialer *socket.Dialer, err error) {
+	if d.unreadable != nil {
+		return nil, d.unreadable
+	}
+	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve, Storage: d.Storage}
+	if len(d.CA) > 0 {
+		dialer.OtherRoots = systemRootsWith(d.CA)
+	}
+	for _, text := range d.URLs {
+		u, err := url.Parse(text)
+		if err != nil {
+			return nil, errors.New("the relay's URL cannot be read") // the parser's own message would quote a password
+		}
+		dialer.URLs = append(dialer.URLs, u)
+	}
+	dialer.TLS, err = TLSConfig(d.CA, d.Insecure)
+	if err != nil || d.ClientCert == nil {
+		return dialer, err
+	}
+	pair, err := tls.X509KeyPair(d.ClientCert, d.ClientKey)
+	if err != nil {
+		return nil, fmt.Errorf("--client-cert and --client-key: %w", err)
+	}
+	// Like curl, this presents the certificate even if the server lists other authorities.
+	dialer.TLS.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	return dialer, nil
+}
+
+// checkDoor says what is wrong with the options that say how the relay is reached.
+func (s Spec) checkDoor() error {
+	switch {
+	case s.Started() && (s.CAFile != "" || s.Insecure):
+		return errors.New("--ca-file and --insecure need a wss:// --target")
+	case s.Started() && (s.ClientCert != "" || s.ClientKey != "" || len(s.Resolve) > 0):
+		return errors.New("--client-cert, --client-key and --resolve need a --target")
+	}
+	d, err := DoorOf(s)
+	if err == nil {
+		_, err = d.Dialer()
+	}
+	return err
+}
+
+// clientCertificate reads the client certificate and its key, which may be in the same file.
+func (s Spec) clientCertificate() (certificate, key []byte, err error) {
+	switch {
+	case s.ClientCert == "" && s.ClientKey != "":
+		return nil, nil, errors.New("--client-key needs --client-cert")
+	case s.ClientCert == "":
+		return nil, nil, nil
+	case strings.Contains(s.ClientCert+s.ClientKey, "-----"):
+		return nil, nil, errors.New("--client-cert and --client-key take the name of a file, not its content")
+	}
+	certificate, err = readDoorFile(s.ClientCert)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--client-cert: %w", err)
+	}
+	key = certificate
+	if s.ClientKey != "" {
+		key, err = readDoorFile(s.ClientKey)
+	}
+	switch {
+	case err != nil:
+		err = fmt.Errorf("--client-key: %w", err)
+	case !bytes.Contains(certificate, []byte("BEGIN CERTIFICATE")):
+		err = fmt.Errorf("--client-cert: %s holds no PEM certificate; `openssl pkcs12` converts a .p12 or .pfx file", s.ClientCert)
+	case bytes.Contains(key, []byte("BEGIN ENCRYPTED")) || bytes.Contains(key, []byte("4,ENCRYPTED")):
+		err = errors.New("the client certificate's key has a passphrase; `openssl pkey` writes a copy without one")
+	case !bytes.Contains(key, []byte("PRIVATE KEY")):
+		err = fmt.Errorf("%s holds no PEM private key; name the file that does with --client-key", cmp.Or(s.ClientKey, s.ClientCert))
+	}
+	return certificate, key, err
+}
+
+// CA is the content of CAFile, or nil if there is none.
+func (s Spec) CA() ([]byte, error) {
+	if s.CAFile == "" {
+		return nil, nil
+	}
+	pem, err := ReadPEM(s.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w", err)
+	}
+	return append(pem, '\n'), nil // so that an empty file is not taken for none
+}
+
+// ReadPEM reads a file of certificates or keys. A byte order mark is heeded and dropped.
+func ReadPEM(path string) ([]byte, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text, err
+}
+
+// TLSConfig trusts those certificates, or the system's if there are none.
+func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: insecure}
+	if len(pem) > 0 {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, errors.New("the CA file holds no PEM certificate")
+		}
+	}
+	return config, nil
+}
+
+// systemRootsWith trusts those certificates beside the system's, for a server other than the relay.
+func systemRootsWith(pem []byte) *x509.CertPool {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	roots.AppendCertsFromPEM(pem)
+	return roots
+}

@@ -1,0 +1,110 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"wealdsim/scenarios"
+)
+
+// checkFaults says which of the scenario's events cannot be done to this target.
+func (s Spec) checkFaults(sc scenarios.Scenario) error {
+	if s.RestartCommand != "" && s.Started() {
+		return errors.New("--restart-command is for a running --target; wealdsim itself restarts a relay that it has started")
+	}
+	for _, e := range sc.Events {
+		database := e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase
+		switch {
+		case database && (s.RelayBin == "" || s.DatabaseURL != ""):
+			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
+		case s.Started():
+		case e.Do == scenarios.PauseRelay:
+			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
+		case e.Do.Restarts() && !s.hasCommand():
+			return fmt.Errorf("%s needs a relay that wealdsim started, or a --restart-command for the --target; "+
+				"for a restart by hand, declare an outage event instead", e.Do)
+		}
+	}
+	return s.checkUpgrade(sc)
+}
+
+// Break injects a fault into a relay or database that the run started, and Mend ends it. Faults may overlap.
+func (t *Target) Break(ctx context.Context, kind scenarios.Kind) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var err error
+	for _, s := range t.victims(kind) {
+		switch kind {
+		case scenarios.PauseRelay, scenarios.PauseDatabase:
+			s.pauses++
+			err = errors.Join(err, s.applyPauses())
+		case scenarios.RestartRelay:
+			s.stops++
+			t.terminate(ctx, s)
+		default:
+			s.stops++
+			s.stop()
+		}
+	}
+	return t.redact(err)
+}
+
+// Mend ends a fault, and returns once what was stopped serves again.
+func (t *Target) Mend(ctx context.Context, kind scenarios.Kind) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var err error
+	for _, s := range t.victims(kind) {
+		if kind == scenarios.PauseRelay || kind == scenarios.PauseDatabase {
+			s.pauses--
+		} else {
+			s.stops--
+			if s.stops == 0 {
+				err = errors.Join(err, t.startAgain(ctx, s))
+			}
+		}
+		err = errors.Join(err, s.applyPauses())
+	}
+	return t.redact(err)
+}
+
+func (t *Target) victims(kind scenarios.Kind) []*service {
+	if kind == scenarios.PauseDatabase || kind == scenarios.RestartDatabase {
+		return []*service{t.postgres}
+	}
+	return t.relays
+}
+
+func (s *service) applyPauses() error {
+	if s.stops > 0 || s.process == nil {
+		return nil
+	}
+	return s.process.Pause(s.pauses > 0)
+}
+
+// terminate stops a relay as an orchestrator would. The first time, the release to upgrade to takes its place.
+func (t *Target) terminate(ctx context.Context, s *service) {
+	swap := t.upgrade != nil && !t.upgrade.swapped
+	if swap {
+		t.upgrade.ledger = t.upgrade.readLedger(ctx)
+	}
+	began := time.Now()
+	if !s.process.Terminate() {
+		t.ignoredTerm.Store(true)
+	}
+	if swap {
+		t.swap(time.Since(began))
+	}
+}
+
+func (t *Target) startAgain(ctx context.Context, s *service) error {
+	if u := t.upgrade; u != nil && u.swapped && !u.started && s != t.postgres {
+		return u.migrate(ctx, s)
+	}
+	return s.start(ctx)
+}
+
+// IgnoredSIGTERM reports whether a restart-relay event has had to kill a relay that would not stop.
+func (t *Target) IgnoredSIGTERM() bool { return t.ignoredTerm.Load() }

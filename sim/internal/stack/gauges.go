@@ -1,0 +1,77 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shirou/gopsutil/v4/disk"
+
+	"wealdsim/results"
+)
+
+// cluePolls returns the polls that only a diagnosis reads. They are optional, so a failed one does not affect the verdict.
+func (t *Target) cluePolls() (polls []Poll) {
+	if t.dir != "" {
+		polls = append(polls, Poll{Optional: true, Read: t.freeSpace})
+	}
+	if t.activity != nil {
+		polls = append(polls, Poll{Optional: true, Read: t.activity.read})
+	}
+	return polls
+}
+
+func (t *Target) freeSpace(ctx context.Context) (map[results.Gauge]float64, error) {
+	usage, err := disk.UsageWithContext(ctx, t.dir)
+	if err != nil {
+		return nil, err
+	}
+	return map[results.Gauge]float64{results.DiskFree: float64(usage.Free)}, nil
+}
+
+// activity counts what the relay's connections to its database are doing, over a connection of its own.
+type activity struct {
+	config *pgx.ConnConfig
+	mu     sync.Mutex
+	conn   *pgx.Conn
+}
+
+func (a *activity) read(ctx context.Context) (_ map[results.Gauge]float64, err error) {
+	if !a.mu.TryLock() {
+		return nil, errors.New("the last query has not been answered")
+	}
+	defer a.mu.Unlock()
+	if a.conn == nil || a.conn.IsClosed() {
+		if a.conn, err = connect(ctx, a.config); err != nil {
+			return nil, err
+		}
+	}
+	var busy, locked float64
+	err = a.conn.QueryRow(ctx, `select count(*), count(*) filter (where wait_event_type = 'Lock') from pg_stat_get_activity(null)
+		where datid = (select oid from pg_database where datname = current_database())
+		and backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid()`).Scan(&busy, &locked)
+	return map[results.Gauge]float64{results.DatabaseBusy: busy, results.DatabaseLocked: locked}, err
+}
+
+func (a *activity) close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.conn != nil {
+		hangUp(a.conn)
+	}
+}
+
+var errNoToken = errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")
+
+// TryReadyz asks once for the /readyz that the user named. fatal says that it will not answer later either.
+func (t *Target) TryReadyz(ctx context.Context) (fatal bool, err error) {
+	if t.spec.Watch.ReadyURL == "" {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, err = t.pollReady(ctx)
+	return errors.Is(err, errNoToken), t.redact(err)
+}

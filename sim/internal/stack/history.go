@@ -1,0 +1,221 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shirou/gopsutil/v4/disk"
+	"github.com/zeebo/blake3"
+	"golang.org/x/sync/errgroup"
+
+	"wealdsim/internal/words"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/traffic/commits"
+	"wealdsim/sim/internal/load/traffic/envelopes"
+	"wealdsim/sim/internal/protocol/wire"
+	"wealdsim/sim/internal/stack/founder"
+)
+
+// Progress is told how the opening of a target goes. It may be nil.
+type Progress struct {
+	// Seeded is told how many of the envelopes and commits that stand for a relay's past have been written.
+	Seeded func(done, of int)
+	// Warn, if set, is told what the user should know before anything is written.
+	Warn func(string)
+}
+
+func (p *Progress) seeded(done, of int) {
+	if p != nil {
+		p.Seeded(done, of)
+	}
+}
+
+func (p *Progress) warn(text string) {
+	if p != nil && p.Warn != nil {
+		p.Warn(text)
+	}
+}
+
+// followWriting returns what says how long a history takes to write over the protocol, and then shows its progress.
+func (g guests) followWriting() func(founder.Missing) {
+	of := -1
+	return func(m founder.Missing) {
+		switch {
+		case of >= 0:
+			g.progress.seeded(of-m.Rows(), of)
+			return
+		case m.Rows() == 0:
+			g.progress.warn("The relay holds this history already, from an earlier run.")
+		default:
+			g.progress.warn(fmt.Sprintf("The relay lacks %s envelopes and %s commits (%s) of the history. Writing them takes about %s, "+
+				"if it stores %d a second, and they stay there for good. Later runs use them again, and go on from where Ctrl-C stops this one.",
+				words.Count(m.Envelopes), words.Count(m.Commits), words.Bytes(m.Bytes), max(m.Takes().Round(time.Second), time.Second), founder.AssumedRate))
+		}
+		of = m.Rows()
+	}
+}
+
+// A seeded row takes its ciphertext and about rowOverhead more, in PostgreSQL's tables and indexes. Its log takes up to logRoom.
+const rowOverhead, logRoom = 1000, 2 << 30
+
+// checkRoom refuses a history that would not fit into a database with that many bytes free.
+func (g guests) checkRoom(free uint64) error {
+	envelopes, commits, bytes := g.plan.Stored(g.workspaces)
+	tables := bytes + bytes/8 + int64(envelopes+commits)*rowOverhead
+	if need := tables + min(tables, logRoom); need > int64(free) {
+		return fmt.Errorf("the history needs about %s for PostgreSQL, and the temporary folder has %s free; "+
+			"lower age, set retention, or point TMPDIR at a larger disk", words.Bytes(need), words.Bytes(int64(free)))
+	}
+	return nil
+}
+
+// checkDisk applies checkRoom to the disk of the database that the run is about to start.
+func (t *Target) checkDisk(ctx context.Context, g guests) error {
+	usage, err := disk.UsageWithContext(ctx, t.dir)
+	if err != nil {
+		return err
+	}
+	return g.checkRoom(usage.Free)
+}
+
+// ageStore makes a hub's folder, and puts the scenario's history into its store before the hub opens it.
+func ageStore(ctx context.Context, dir string, g guests) error {
+	err := os.Mkdir(dir, 0o700)
+	if err != nil || !plan.HasPast(g.plan.Scenario) {
+		return err
+	}
+	stored, err := store.OpenDisk(filepath.Join(dir, store.FileName), false)
+	if err != nil {
+		return err
+	}
+	return errors.Join(store.Fill(ctx, stored, g.plan, g.workspaces, g.secret, time.Now(), g.progress.seeded), stored.Close())
+}
+
+// piece is a part of a history that is quick to write, so that progress shows and an interrupt is soon obeyed.
+type piece struct {
+	rows   int
+	insert func(context.Context, *pgx.Conn) error
+}
+
+// pieces cuts up the history of all the guests' groups, and counts its rows.
+func (g guests) pieces(now time.Time) (all []piece, rows int) {
+	const mostRows, mostBytes = 8192, 16 << 20
+	cut := func(n, size int, insert func(ctx context.Context, conn *pgx.Conn, first, count int) error) {
+		for first := 0; first < n; first += all[len(all)-1].rows {
+			count := min(n-first, mostRows, mostBytes/size)
+			all = append(all, piece{count, func(ctx context.Context, conn *pgx.Conn) error { return insert(ctx, conn, first, count) }})
+		}
+		rows += n
+	}
+	for _, w := range g.workspaces {
+		for i, past := range g.plan.Pasts(w) {
+			old := oldGroup{g.secret.Group(w.Index, i), past, now}
+			cut(past.Commits, past.CommitSize, old.insertCommits)
+			cut(past.Envelopes(), max(past.Size, past.AttestationSize), old.insertEnvelopes)
+		}
+	}
+	return all, rows
+}
+
+// age writes the scenario's history into the relay's tables, whose own triggers charge it to each workspace's log budget.
+// A database that the run started is written on several processors at once, and anybody else's on one.
+func (d *database) age(ctx context.Context, g guests) error {
+	const mostConnections = 8
+	pieces, of := g.pieces(time.Now())
+	connections := 1
+	if d.throwaway {
+		connections = min(runtime.GOMAXPROCS(0), mostConnections)
+	}
+	var mu sync.Mutex
+	done := 0
+	// next notes that the last piece is written, and hands out another, or an empty one at the end.
+	next := func(last piece) (p piece) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done += last.rows; last.rows > 0 {
+			g.progress.seeded(done, of)
+		}
+		if len(pieces) > 0 {
+			p, pieces = pieces[0], pieces[1:]
+		}
+		return p
+	}
+	writers, writing := errgroup.WithContext(ctx)
+	for range connections {
+		writers.Go(func() error {
+			conn, err := connect(writing, d.config)
+			if err != nil {
+				return err
+			}
+			defer hangUp(conn)
+			for p := next(piece{}); p.rows > 0; p = next(p) {
+				if err := p.insert(writing, conn); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return err
+	}
+	return d.settle(ctx)
+}
+
+// settle does now what PostgreSQL would have done long ago for a real history. Left to itself it would do so during the load,
+// and until then the relay's reads of the index would each go to the table too.
+func (d *database) settle(ctx context.Context) error {
+	conn, err := connect(ctx, d.config)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	_, err = conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
+	if err == nil && d.throwaway {
+		_, err = conn.Exec(ctx, `checkpoint`)
+	}
+	return err
+}
+
+// oldGroup writes one group's past, which ends now. Its methods count from 0.
+type oldGroup struct {
+	id   wire.ID
+	past plan.Past
+	now  time.Time
+}
+
+func (o oldGroup) insertCommits(ctx context.Context, conn *pgx.Conn, first, count int) error {
+	rows := pgx.CopyFromSlice(count, func(i int) ([]any, error) {
+		message := commits.Old(o.id, first+i, o.past.CommitSize)
+		hash := blake3.Sum256(message)
+		return []any{o.id[:], first + i, message, hash[:]}, nil
+	})
+	_, err := conn.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
+	return err
+}
+
+// insertEnvelopes sends no ciphertext. The server puts each together, from its seq and the filling that they share.
+func (o oldGroup) insertEnvelopes(ctx context.Context, conn *pgx.Conn, first, count int) error {
+	old, before := envelopes.NewSeeded(o.id, o.past.Mix), o.past.Removed+uint64(first)
+	hashes, sizes, stamps := make([]wire.ID, count), make([]int32, count), make([]int64, count)
+	for i := range hashes {
+		seq := before + uint64(i) + 1
+		hashes[i], sizes[i], stamps[i] = old.Hash(seq), int32(o.past.SizeOf(seq)), o.now.Add(-o.past.Ago(seq)).UnixMilli()
+	}
+	var batch pgx.Batch
+	// Thousands of small groups would otherwise each wait for the disk.
+	batch.Queue(`select set_config('synchronous_commit', 'off', true)`)
+	batch.Queue(`insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
+		select $1, hash, 1, 1, 0, $2 + n, ts, int8send($2 + n) || substr($3::bytea, 1, size - 8)
+		from unnest($4::bytea[], $5::int[], $6::bigint[]) with ordinality as old (hash, size, ts, n)`,
+		o.id[:], int64(before), old.Filling(), byteSlices(hashes), sizes, stamps)
+	return conn.SendBatch(ctx, &batch).Close()
+}

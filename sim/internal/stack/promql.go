@@ -1,0 +1,79 @@
+package stack
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// promQL is a user's query. Only its spans of time are read here, and Prometheus judges the rest.
+type promQL string
+
+const quotedPattern = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
+
+var (
+	quoted = regexp.MustCompile(quotedPattern)
+	// rateCall matches a rate of a plain selector, which means the same over a window of any length. Strings match too, to be passed over.
+	rateCall = regexp.MustCompile(quotedPattern + `|\bi?rate\s*\(([\w\s]*(?:\{(?:` + quotedPattern + `|[^}"'])*\})?)\s*\[\s*([\w.]+)\s*\]\s*\)`)
+	lookBack = regexp.MustCompile(`(?:\[|\boffset\s)\s*([\w.]+)`)
+	spanPart = regexp.MustCompile(`([\d.]+)(ms|[smhdwy]?)`)
+	labels   = regexp.MustCompile(`\{[^}]*\}|\[[^\]]*\]`)
+	counter  = regexp.MustCompile(`\w_total\b`)
+)
+
+func span(text string) (total time.Duration) {
+	const day = 24 * time.Hour
+	units := map[string]time.Duration{
+		"ms": time.Millisecond, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "y": 365 * day,
+	}
+	for _, part := range spanPart.FindAllStringSubmatch(text, -1) {
+		n, _ := strconv.ParseFloat(part[1], 64) // Prometheus refuses what is no number.
+		total += time.Duration(n * float64(units[part[2]]))
+	}
+	return total
+}
+
+// withRates replaces each rate by what with makes of its selector and its window.
+func (q promQL) withRates(with func(selector string, window time.Duration) string) promQL {
+	return promQL(rateCall.ReplaceAllStringFunc(string(q), func(call string) string {
+		if m := rateCall.FindStringSubmatch(call); m[2] != "" {
+			return with(m[1], span(m[2]))
+		}
+		return call
+	}))
+}
+
+// over is the query with that window for each of its rates.
+func (q promQL) over(window time.Duration) promQL {
+	return q.withRates(func(selector string, _ time.Duration) string {
+		return fmt.Sprintf("rate(%s[%dms])", selector, max(window.Milliseconds(), 1))
+	})
+}
+
+// windows is the longest window of its rates, and how far back the rest of it looks.
+func (q promQL) windows() (rate, fixed time.Duration) {
+	rest := q.withRates(func(_ string, window time.Duration) string {
+		rate = max(rate, window)
+		return "0"
+	})
+	for _, m := range lookBack.FindAllStringSubmatch(quoted.ReplaceAllString(string(rest), ""), -1) {
+		fixed = max(fixed, span(m[1]))
+	}
+	return rate, fixed
+}
+
+// notCores says why the query cannot be the cores in use at a known time, or is empty.
+func (q promQL) notCores() string {
+	bare := quoted.ReplaceAllString(string(q), "")
+	switch names := labels.ReplaceAllString(bare, ""); {
+	case strings.Contains(bare, "["):
+		return ""
+	case strings.Contains(names, ":"):
+		return "it reads a recording rule, which hides the time that it covers"
+	case counter.MatchString(names):
+		return "it reads a counter of seconds, and not cores"
+	}
+	return ""
+}

@@ -1,0 +1,179 @@
+package stack
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/stack/scratch"
+)
+
+// Target is a relay that is ready for a run's devices.
+type Target struct {
+	URLs []*url.URL
+	// Name says what it is, and holds no secret.
+	Name string
+	// PresenceOff says that it was started with presence off.
+	PresenceOff bool
+
+	spec    Spec
+	scratch *scratch.Dir // nil unless something is started, and dir is its path
+	dir     string
+	cpus    []int
+	clients
+	ownCA    []byte // the authority of a proxy that the run started, in PEM
+	relays   []*service
+	postgres *service
+	proxy    *service
+	storage  *service
+	wayIn    admission // nil until the relay serves
+	roll     roll
+	activity *activity // nil unless the run knows the database
+	readyURL string
+	token    string
+	secrets  []string
+
+	mu sync.Mutex // held while a service is stopped or started
+	// program is the real relay's executable, which an upgrade changes.
+	program     string
+	upgrade     *upgrade // nil unless one was asked for
+	ignoredTerm atomic.Bool
+}
+
+// Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.
+func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Workspace, secret presence.Secret, progress *Progress) (t *Target, err error) {
+	t = &Target{spec: spec, readyURL: spec.Watch.ReadyURL, token: os.Getenv(settingPrefix + "OPERATOR_TOKEN")}
+	if err := t.open(ctx, guests{p, workspaces, secret, progress}); err != nil {
+		if ctx.Err() != nil {
+			err = errors.New("interrupted before the load began")
+		}
+		err = t.redact(errors.Join(err, t.Close()))
+		return nil, failedOpen{err, t.Logs()}
+	}
+	return t, nil
+}
+
+func (t *Target) open(ctx context.Context, g guests) (err error) {
+	spec, databaseURL := t.spec, t.spec.DatabaseURL
+	t.roll.guests, t.roll.outside = g, map[int][]int{}
+	t.cpus, _ = parseCPUs(spec.CPUs)
+	t.makeClients()
+	settings := spec.Limits(g.plan.Scenario)
+	if spec.Started() {
+		t.PresenceOff = strings.EqualFold(settings[settingPrefix+"LIVE"], "off")
+		t.scratch, err = scratch.New()
+		if err != nil {
+			return err
+		}
+		t.dir = t.scratch.Path
+	}
+	if databaseURL != "" {
+		cfg, _ := parseDatabaseURL(databaseURL)
+		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
+		// This comes before a relay is started there, since that would migrate the database.
+		if err := refuseStrangers(ctx, cfg, spec.ShareDatabase); err != nil {
+			return err
+		}
+	}
+	if spec.RelayBin != "" && databaseURL == "" {
+		if err := t.checkDisk(ctx, g); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !spec.Started():
+		t.URLs, _ = spec.urls()
+		t.Name = runningPrefix + address(t.URLs[0])
+	case spec.RelayBin == "":
+		err = t.startHubs(ctx, settings, g)
+	default:
+		t.token = rand.Text()
+		if databaseURL == "" {
+			databaseURL, err = t.startPostgres(ctx, settings)
+		}
+		if err == nil {
+			err = t.startRelay(ctx, settings, databaseURL)
+		}
+	}
+	t.secrets = append(t.secrets, t.token)
+	if cfg, bad := parseDatabaseURL(databaseURL); databaseURL != "" && bad == nil {
+		t.activity = &activity{config: cfg}
+	}
+	if err == nil && spec.Proxy != "" {
+		err = t.startProxy(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	t.wayIn, err = t.chooseAdmission(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	return t.wayIn.admit(ctx, g)
+}
+
+// redact takes secrets out of an error, which may quote what a relay logged.
+func (t *Target) redact(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := t.withoutSecrets(err.Error())
+	if text == err.Error() {
+		return err
+	}
+	return errors.New(text)
+}
+
+// Rows returns what fetches a digest of a workspace's rows, or nil if they cannot be seen from here.
+func (t *Target) Rows() RowDigest { return t.wayIn.rows() }
+
+// Died returns an error if something that the run started has ended by itself.
+func (t *Target) Died() error {
+	if !t.mu.TryLock() {
+		return nil // a fault is being injected
+	}
+	defer t.mu.Unlock()
+	for _, s := range append([]*service{t.postgres, t.proxy, t.storage}, t.relays...) {
+		if s != nil && s.stops == 0 && s.process != nil && s.process.Exited() {
+			return t.redact(s.process.Obituary())
+		}
+	}
+	return nil
+}
+
+// Close stops what was started and removes what was admitted. The devices' sockets must be closed first.
+func (t *Target) Close() error {
+	var err error
+	if t.activity != nil {
+		t.activity.close()
+	}
+	if t.wayIn != nil && t.wayIn.needsRelay() {
+		err = t.wayIn.remove()
+	}
+	if t.proxy != nil {
+		t.proxy.stop()
+	}
+	for _, s := range t.relays {
+		s.stop()
+	}
+	if t.wayIn != nil && !t.wayIn.needsRelay() {
+		err = t.wayIn.remove()
+	}
+	if t.storage != nil {
+		t.storage.stop()
+	}
+	if t.postgres != nil {
+		t.postgres.stop()
+	}
+	if t.scratch != nil {
+		err = errors.Join(err, t.scratch.Remove())
+	}
+	return t.redact(err)
+}
