@@ -15,7 +15,7 @@ test:
 	go test ./sim ./...
 
 # The packages that start goroutines, and the runs on real sockets that drive them together.
-CONCURRENT = cluster conduct live metrics record server socket spool store target watch
+CONCURRENT = engine/cluster engine/socket engine/spool hub/server hub/store run/conduct run/live run/metrics run/record stack stack/watch
 race:
 	go test -race $(addprefix ./sim/internal/,$(CONCURRENT))
 	go test -race -run 'Sockets|TenKills|EverySize' ./sim
@@ -38,7 +38,7 @@ predictions:
 
 # The pages of the reference that come from the code.
 docs:
-	go test -run TheReferenceIsWhat ./cmd/wealdsim -update
+	go test -run TheReferenceIsWhat ./cmd/wealdsim ./sim/internal/judge/policy -update
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/hub/server

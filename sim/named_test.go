@@ -7,7 +7,6 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/model/forecast"
 )
 

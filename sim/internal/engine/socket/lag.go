@@ -5,7 +5,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/judge/tally"
 )
 
@@ -49,7 +49,7 @@ func (l *loop) passed(read int, more bool) {
 func (l *loop) lagged(due time.Duration) {
 	lag, p := l.engine.Now()-due, l.engine.cfg.Plan
 	l.recent.Record(lag)
-	if lag > excuse.Delay {
+	if lag > policy.Delay {
 		l.fleet.Delayed(due, due+lag)
 	}
 	if at := due - l.start; at >= 0 && at < p.Scenario.Duration.D() {

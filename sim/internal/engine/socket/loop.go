@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/engine/clock"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/fleet"
 )
 
@@ -145,7 +145,7 @@ func (l *loop) received(c *conn, data []byte, since time.Duration) {
 // setClock moves the clock, and first tells the fleet if the loop has been paused. A timer fires every lagEvery,
 // so a long gap between two calls can only be the generator's own delay.
 func (l *loop) setClock(now time.Duration) {
-	if now-l.awake > excuse.Delay {
+	if now-l.awake > policy.Delay {
 		l.fleet.Delayed(l.awake, now)
 	}
 	l.clock.Now, l.awake = now, max(l.awake, now)
@@ -154,8 +154,8 @@ func (l *loop) setClock(now time.Duration) {
 // noticeSleep finds a pause of the whole machine, which moves the time of day and not the engine's clock.
 func (l *loop) noticeSleep() {
 	now := time.Now()
-	if slept := now.Round(0).Sub(l.awakeWall.Round(0)) - now.Sub(l.awakeWall); slept > excuse.Delay {
-		l.fleet.Delayed(l.awake-excuse.Delay, l.awake+min(slept, wakingUp))
+	if slept := now.Round(0).Sub(l.awakeWall.Round(0)) - now.Sub(l.awakeWall); slept > policy.Delay {
+		l.fleet.Delayed(l.awake-policy.Delay, l.awake+min(slept, wakingUp))
 	}
 	l.awakeWall = now
 }

@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/beats"
@@ -38,7 +39,7 @@ var beatsReachHealthyReaders = rule{
 		switch {
 		case off+e.Seen[seenCutOff] > 0 && reached == 0:
 			return results.NotExercised, "the relay has no presence; " + declared
-		case e.Seen[seenCutOff] > 0 || 1000*off > reached+off:
+		case e.Seen[seenCutOff] > 0 || float64(off) > policy.OffShare*float64(reached+off):
 			// It may have been switched off for a while, which breaks no promise. But then those beats were never put to the test.
 			return results.Inconclusive, "the relay had presence off for some devices, or for part of the run; " + declared
 		case e.Seen[seenCrowded] > reached:

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -48,11 +48,11 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			h.beats(ann, cat)
 			h.reaches(5000)
 		}},
-		{"shed behind a crowd", pass, "the rest were released", behind(ledger.Crowd, bob)},
-		{"shed behind one frame fewer", fail, never, behind(ledger.Crowd-1, bob)},
-		{"shed while another reader is crowded", fail, never, behind(ledger.Crowd, cat)},
+		{"shed behind a crowd", pass, "the rest were released", behind(int(policy.Crowd), bob)},
+		{"shed behind one frame fewer", fail, never, behind(int(policy.Crowd)-1, bob)},
+		{"shed while another reader is crowded", fail, never, behind(int(policy.Crowd), cat)},
 		{"shed some seconds after a crowd", fail, never, func(h *history) {
-			h.piles(ledger.Crowd, bob, func() {})
+			h.piles(int(policy.Crowd), bob, func() {})
 			h.wait(time.Second)
 			h.beats(ann, cat)
 		}},
@@ -146,8 +146,8 @@ func TestBeatsReachHealthyReaders(t *testing.T) {
 			h.leaves(cat)
 		}},
 		{"most are shed from readers under no fault", unsure, "too many to judge", func(h *history) {
-			h.piles(2*ledger.Crowd, bob, func() {
-				h.piles(2*ledger.Crowd, cat, func() {
+			h.piles(2*int(policy.Crowd), bob, func() {
+				h.piles(2*int(policy.Crowd), cat, func() {
 					for range 400 {
 						h.beats(ann)
 					}

@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/probe"
 )
 
@@ -14,8 +15,6 @@ const (
 	seenConnections = "connections"
 	seenFaults      = "faults"
 	seenExcused     = "excused"
-	// hangUpsAFault is how many hang-ups one fault can account for: of the connection that it hit, and of one that was made while it lasted.
-	hangUpsAFault = 2
 )
 
 var connectionsStayUp = rule{
@@ -26,7 +25,7 @@ var connectionsStayUp = rule{
 	watch:         watchConnections,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		figures := fmt.Sprintf("none of %s connections was ended without cause", words.Count(e.Seen[seenConnections]))
-		if excused := e.Seen[seenExcused]; excused > hangUpsAFault*e.Seen[seenFaults] {
+		if excused := e.Seen[seenExcused]; excused > policy.HangUpsAFault*e.Seen[seenFaults] {
 			return results.Inconclusive, fmt.Sprintf("the relay hung up %s times on devices that were under a fault, which is too often to excuse",
 				words.Count(excused))
 		}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -46,7 +46,7 @@ func TestConnectionsStayUp(t *testing.T) {
 		{"on a slow link", fail, hungUp, cutAfter(func(h *history) { emit(h, observe.FaultBegan{Device: bob, OnlyDelays: true}) })},
 		{"after the generator's pause", pass, "", cutAfter((*history).pauses)},
 		{"just after our fault", pass, "", healed(0)},
-		{"once it has recovered", fail, hungUp, healed(excuse.Settling)},
+		{"once it has recovered", fail, hungUp, healed(policy.Settling)},
 		{"twice under one fault", pass, "", underFault(2)},
 		{"again and again under one fault", unsure, "too often to excuse", underFault(3)},
 		{"on the connection with which it came back", fail, hungUp, cutAfter(func(h *history) {

@@ -2,12 +2,12 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic/envelopes"
@@ -15,7 +15,6 @@ import (
 
 const (
 	seenNotices = "notices"
-	tellWithin  = 25 * time.Second
 )
 
 var downgradeIsTold = rule{
@@ -53,7 +52,7 @@ func (c telling) drained(reader int, e *envelopes.Envelope) step {
 
 // overdue reports whether a reader has by now waited too long for an envelope, or for a notice in its place. The envelope may be nil.
 func (c telling) overdue(reader int, e *envelopes.Envelope) bool {
-	return e != nil && c.Now()-c.drained(reader, e).At > tellWithin
+	return e != nil && c.Now()-c.drained(reader, e).At > policy.NoticeDue
 }
 
 func (c telling) notice(o observe.Notice) {

@@ -12,6 +12,7 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/judge/tally"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/members"
@@ -265,7 +266,7 @@ func (h *history) flows(n int, latency time.Duration) {
 // told is a downgrade notice that follows enough frames to have filled a queue.
 func (h *history) told(d int) {
 	h.wait(ms)
-	for range ledger.Crowd {
+	for range int(policy.Crowd) {
 		h.Ledger.Fetched(d, 0, 0)
 	}
 	h.toldIdle(d)

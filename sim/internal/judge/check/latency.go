@@ -7,22 +7,22 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/excuse"
-	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 const (
-	latencyCeiling = time.Second
-	latencySlack   = 50 * time.Millisecond
-	moreCPU        = "; give it a quieter machine"
+	moreCPU = "; give it a quieter machine"
 )
 
-func latencyBound(calm time.Duration) time.Duration { return min(2*calm+latencySlack, latencyCeiling) }
+func latencyBound(calm time.Duration) time.Duration {
+	return min(2*calm+policy.LatencySlack, policy.LatencyCeiling)
+}
 
 // withinBound holds the p99 of a phase to twice the calm phase's plus 50 ms, and under 1 s.
 func withinBound(m results.Measurements, measure results.Measure, in results.Phase, lag results.Histogram) (results.Verdict, string) {
 	calm, tested := m.Histograms[measure.In(results.Calm)], m.Histograms[measure.In(in)]
-	if n := min(calm.Count(), tested.Count()); n < plan.MinSamples {
-		return results.NotExercised, fmt.Sprintf("a phase has %d %s samples, and a p99 needs %d more", n, measure, plan.MinSamples-n)
+	if n := min(calm.Count(), tested.Count()); n < policy.MinSamples {
+		return results.NotExercised, fmt.Sprintf("a phase has %d %s samples, and a p99 needs %d more", n, measure, policy.MinSamples-n)
 	}
 	base, p99 := calm.Percentile(99), tested.Percentile(99)
 	figures := fmt.Sprintf("%s p99 %s against %s when calm", measure, words.Duration(p99), words.Duration(base))

@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic/beats"
@@ -118,7 +119,7 @@ func judgeBudget(e *evidence, o probe.Limits) {
 	// A token bucket refills while it is being emptied, and the paced frames cover slightly less than the whole minute.
 	refilled, slack := int(float64(stated)*o.Took.Minutes()), 0
 	if o.Paced.Delivered > 0 {
-		slack = stated / 20
+		slack = int(policy.BudgetSlack * float64(stated))
 	}
 	switch {
 	case len(o.Burst.Refusals) == 0:

@@ -7,7 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/ledger"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -65,7 +65,7 @@ func TestLimitsHold(t *testing.T) {
 		{"they vanish under load", untested, "added load", func(h *history) {
 			h.enters(results.Burst)
 			probed(func(l *probe.Limits) {
-				h.piles(ledger.Crowd, bob, func() {})
+				h.piles(int(policy.Crowd), bob, func() {})
 				l.Burst.Delivered = 19
 			})(h)
 		}},

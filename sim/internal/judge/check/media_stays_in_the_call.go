@@ -8,6 +8,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/calls"
 	"wealdsim/sim/internal/protocol/wire"
@@ -15,8 +16,6 @@ import (
 
 const (
 	seenUnheard = "unheard"
-	// heardShare of the media that is due to healthy listeners must arrive. A relay may shed, and a codec hides a loss this small.
-	heardShare = 0.99
 	// silence is how many frames of one speaker in a row a listener may miss: a second's worth.
 	silence = calls.VoiceRate
 )
@@ -36,7 +35,7 @@ var mediaStaysInTheCall = rule{
 		due := heard + e.Seen[seenUnheard]
 		figures := fmt.Sprintf("%s of %s frames reached the other participants", words.Count(heard), words.Count(due))
 		switch {
-		case float64(heard) >= heardShare*float64(due):
+		case float64(heard) >= (1-policy.LateShare)*float64(due):
 			return exercised(due, figures+", and none anyone else", "no media was due at a healthy listener")
 		}
 		return results.Fail, "only " + figures

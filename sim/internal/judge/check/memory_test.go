@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 func liveBytes() int64 {
@@ -33,7 +33,7 @@ func TestMemoryStaysFlatOverTenTimesTheMessages(t *testing.T) {
 		}
 		with := liveBytes() - before
 		h.audits(h.stored)
-		h.ends(traffic.Patience)
+		h.ends(policy.Patience)
 		if c := Judge(results.NoSilentLoss, h.measurements()); c.Verdict != pass {
 			t.Errorf("got %s: %s", c.Verdict, c.Detail)
 		}

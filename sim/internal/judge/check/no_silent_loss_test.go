@@ -7,7 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/observe"
-	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -115,7 +115,7 @@ func TestNoSilentLoss(t *testing.T) {
 		}},
 		{"missing for less than our patience", unsure, "still on their way", func(h *history) {
 			h.writes(ann, 1, cat)
-			h.ends(traffic.Patience - time.Second)
+			h.ends(policy.Patience - time.Second)
 		}},
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/traffic/calls"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -99,9 +100,9 @@ func weighService(e results.Evidence, m results.Measurements) (results.Verdict, 
 		n, missed := e.Seen[key], e.Seen[seenLate+debt]
 		timed, late = timed+n, late+missed
 		switch figures := fmt.Sprintf("%s of %s %s were late", words.Count(missed), words.Count(n), debt); {
-		case 100*beyond*float64(missed) > float64(n):
+		case beyond*float64(missed) > policy.LateShare*float64(n):
 			over = append(over, figures)
-		case 100*missed > n:
+		case float64(missed) > policy.LateShare*float64(n):
 			explained = append(explained, figures)
 		}
 	}

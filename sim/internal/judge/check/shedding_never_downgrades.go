@@ -11,14 +11,9 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic/envelopes"
-)
-
-const (
-	// missLife is how long an envelope that fan-out missed can still justify a notice, counted from when catching up fetched it. It is forgotten
-	// once fan-out brings an envelope that was sent later than that, since a notice that was owed would have come first.
-	missLife = 5 * time.Second
 )
 
 var sheddingNeverDowngrades = rule{
@@ -101,7 +96,7 @@ func (c *shedding) arrived(o envelopes.Arrived) {
 	}
 	subscription := c.Groups.Subscription(o.Reader, o.Group)
 	if !o.Fetched {
-		if a := c.accounts[subscription]; a != nil && len(a.unmatched) == 0 && o.SentAt > a.missedAt+missLife {
+		if a := c.accounts[subscription]; a != nil && len(a.unmatched) == 0 && o.SentAt > a.missedAt+policy.NoticeLife {
 			delete(c.accounts, subscription)
 		}
 		return

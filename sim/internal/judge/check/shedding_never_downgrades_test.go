@@ -5,7 +5,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/ledger"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -132,6 +132,6 @@ func TestADowngradeNeedsAQueueThatCouldBeFull(t *testing.T) {
 		{"behind a few frames, under load", fail, empty, downgraded(3, func(h *history) { h.enters(results.Burst) })},
 		{"behind a few frames, under our fault", fail, empty, downgraded(3, func(h *history) { h.impairs(bob) })},
 		{"after many that each came at once", fail, empty, downgraded(0, func(h *history) { h.reaches(300) })},
-		{"behind a crowd", untested, "", downgraded(ledger.Crowd, nothing)},
+		{"behind a crowd", untested, "", downgraded(int(policy.Crowd), nothing)},
 	})
 }

@@ -9,10 +9,8 @@ import (
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 )
-
-// Settling is how long a device counts as impaired after it is back and has read the last of its backlog.
-const Settling = time.Second
 
 // Workspace follows the faults of one workspace's devices.
 type Workspace struct {
@@ -98,7 +96,7 @@ func (w *Workspace) faultEnded(o observe.FaultEnded) {
 	w.prolong(d)
 }
 
-// prolong sets when a device whose faults are over counts as healthy again: Settling from now if it is back, and at the latest WayBack after the fault was
+// prolong sets when a device whose faults are over counts as healthy again: policy.Settling from now if it is back, and at the latest WayBack after the fault was
 // undone. A held connection is not back just because it is silent, since TCP may have backed off for as long as the fault lasted.
 func (w *Workspace) prolong(d *device) {
 	if d.faults > 0 {
@@ -110,7 +108,7 @@ func (w *Workspace) prolong(d *device) {
 		d.drainedAt = min(d.drainedAt, w.clock.Now)
 	}
 	if d.ready && !d.held {
-		d.healthyFrom = min(d.healthyFrom, w.clock.Now+Settling)
+		d.healthyFrom = min(d.healthyFrom, w.clock.Now+policy.Settling)
 	}
 	newest := &d.spans[len(d.spans)-1]
 	newest.to, newest.undoneAt = d.healthyFrom, d.undoneAt

@@ -8,9 +8,6 @@ import (
 	"wealdsim/sim/internal/judge/observe"
 )
 
-// BudgetSpan is how long a frame may count against its sender's budget: a minute, and some time to get to the relay.
-const BudgetSpan = 65 * time.Second
-
 // Deadline is when a frame between two devices must have come, if it was due at that time and is allowed so long. If a fault held it up
 // before it was late, the deadline moves to WayBack after that fault was undone. A slow link only adds its own delay.
 func (w *Workspace) Deadline(sender, reader int, due, allowed time.Duration) time.Duration {

@@ -10,20 +10,12 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/judge/tally"
 )
 
 // None is the answer for a loss that nothing excuses.
 const None results.Excuse = ""
-
-const (
-	// Delay is how far behind the generator must be before its devices may look like slow readers to a relay.
-	Delay = time.Second
-	// afterDelay is how long the generator then has to work through what piled up.
-	afterDelay = 3 * time.Second
-	// Remembered is how long past faults and delays are kept. It is longer than any debt stays open.
-	Remembered = 10 * time.Minute
-)
 
 // Run is what can excuse a loss in any workspace of a run.
 type Run struct {
@@ -38,7 +30,7 @@ type Run struct {
 
 // Delayed notes that the generator was paused, or behind, for that stretch of the clock.
 func (r *Run) Delayed(from, to time.Duration) {
-	r.delays = r.delays.add(newSpan(from, to+afterDelay, results.GeneratorDelay))
+	r.delays = r.delays.add(newSpan(from, to+policy.AfterDelay, results.GeneratorDelay))
 }
 
 // span is a stretch of the clock in which something of the run's own was in the way, its aftermath included.
@@ -67,7 +59,7 @@ func (all spans) add(s span) spans {
 		last.onlyDelays, last.adds = last.onlyDelays && s.onlyDelays, last.adds+s.adds
 		return all
 	}
-	return append(slices.DeleteFunc(all, func(old span) bool { return old.to < s.from-Remembered }), s)
+	return append(slices.DeleteFunc(all, func(old span) bool { return old.to < s.from-policy.Remembered }), s)
 }
 
 // during returns the reason of the newest span that touches a stretch of the clock.

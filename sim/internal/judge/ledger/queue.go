@@ -4,19 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file works out when a reader's queue at the relay could have been full. The evidence is the frames that did reach the
 // reader: each was on its way from when it was sent until it arrived. Frames that never came do not count, or a relay that
 // dropped enough of them would excuse itself.
-
-const (
-	// Crowd is how many frames must have been on their way at once. The published queue holds 256, and a relay may keep half
-	// of that for frames which it cannot shed. Of any 128 frames that waited together, the count below finds at least 48.
-	Crowd = 48
-)
 
 // queue is what is known of one reader's queue.
 type queue struct {
@@ -36,11 +30,11 @@ type count struct {
 
 // add counts a frame, and reports whether that makes a crowd, which was on its way from c.newestSent until c.since.
 func (c *count) add(sentAt, now time.Duration, frames int32) bool {
-	if sentAt > c.since || c.frames >= Crowd {
+	if sentAt > c.since || c.frames >= policy.Crowd {
 		*c = count{since: now, newestSent: sentAt}
 	}
 	c.frames, c.newestSent = c.frames+frames, max(c.newestSent, sentAt)
-	return c.frames >= Crowd
+	return c.frames >= policy.Crowd
 }
 
 // carried notes that a frame, which was sent or asked for at that time, has reached a reader.
@@ -65,7 +59,7 @@ func (q *queue) note(s stretch) {
 		s = stretch{min(s.from, q.crowded[n-1].from), max(s.to, q.crowded[n-1].to)}
 		q.crowded = q.crowded[:n-1]
 	}
-	for len(q.crowded) > 0 && q.crowded[0].to < s.from-excuse.Remembered {
+	for len(q.crowded) > 0 && q.crowded[0].to < s.from-policy.Remembered {
 		q.crowded = q.crowded[1:]
 	}
 	q.crowded = append(q.crowded, s)

@@ -8,21 +8,10 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 // This file ends the debts whose frames did not come.
-
-const (
-	// Patience is how long a frame may be on its way through a relay that has answered a later request.
-	// A relay may keep a queue for each kind of frame, so such an answer alone proves nothing lost.
-	Patience = 10 * time.Second
-	// horizon is how much longer a sheddable frame is waited for if nothing shows that it is lost, and how long it is then remembered.
-	horizon = 40 * time.Second
-	// reordering is how much newer another frame of its kind must be to show that an older one is not coming.
-	reordering = 2 * time.Second
-	// fanOut is how long after its first reader had a frame the relay may still be offering it to the others.
-	fanOut = time.Second
-)
 
 // Waited is how long a frame has had to reach a reader, with nothing of the run's own in its way.
 func (a *Account) Waited(e *Entry, reader int) time.Duration {
@@ -36,12 +25,12 @@ func (a *Account) Waited(e *Entry, reader int) time.Duration {
 
 // Overdue reports whether a frame has had all the time to reach a reader that any relay may take.
 func (a *Account) Overdue(e *Entry, reader int) bool {
-	return a.Waited(e, reader) >= max(Patience, a.Limit.D())
+	return a.Waited(e, reader) >= max(policy.Patience, a.Limit.D())
 }
 
 // Expired is Overdue for a frame that the relay is known to have taken. It stays true once a fault has begun.
 func (a *Account) Expired(e *Entry, reader int) bool {
-	return a.ledger.clock.Now > a.ledger.Excuses.Deadline(e.Sender, reader, max(e.SentAt, e.reachedAt), max(Patience, a.Limit.D()))
+	return a.ledger.clock.Now > a.ledger.Excuses.Deadline(e.Sender, reader, max(e.SentAt, e.reachedAt), max(policy.Patience, a.Limit.D()))
 }
 
 // overtaken reports whether a frame of its kind that was sent at least that much later has reached the reader ahead of a sheddable one.
@@ -79,7 +68,7 @@ func (a *Account) cause(e *Entry, reader int, by time.Duration) results.Excuse {
 		return reason
 	}
 	if e.reached {
-		by = min(by, e.reachedAt+fanOut)
+		by = min(by, e.reachedAt+policy.FanOut)
 	}
 	if !a.refused(e) && l.CouldBeFull(reader, e.SentAt, by) {
 		return results.FullQueue
@@ -106,13 +95,13 @@ func (l *Ledger) cutOff(device int, reason results.Excuse, now time.Duration) {
 	for _, a := range l.accounts {
 		for i := 0; i < len(a.open) && a.Life != Durable; i++ {
 			switch e := a.open[i]; {
-			case e.awaiting.Has(device) && (a.refused(e) || a.overtaken(e, device, reordering)):
+			case e.awaiting.Has(device) && (a.refused(e) || a.overtaken(e, device, policy.Reordering)):
 				a.miss(e, device, Lost, now, excuse.None)
 			case e.awaiting.Has(device) && !l.Probing && now > a.deadline(e, device):
 				a.miss(e, device, Slow, now, excuse.None)
 			case e.awaiting.Has(device):
 				a.miss(e, device, Cut, now, reason)
-			case e.Sender == device && !e.reached && !a.refused(e) && !a.superseded(e, reordering) && now <= a.deadline(e, device):
+			case e.Sender == device && !e.reached && !a.refused(e) && !a.superseded(e, policy.Reordering) && now <= a.deadline(e, device):
 				e.Excuse = cmp.Or(e.Excuse, reason)
 			}
 		}
@@ -145,7 +134,7 @@ func (a *Account) trim() {
 func (l *Ledger) faultBegan(o observe.FaultBegan) {
 	for _, a := range l.accounts {
 		for i := 0; i < len(a.open) && o.OfRelay && a.Life == Sheddable; i++ {
-			if e := a.open[i]; e.awaiting.Has(o.Device) && a.overtaken(e, o.Device, reordering) {
+			if e := a.open[i]; e.awaiting.Has(o.Device) && a.overtaken(e, o.Device, policy.Reordering) {
 				a.miss(e, o.Device, Lost, l.clock.Now-1, excuse.None)
 			}
 		}
@@ -180,18 +169,18 @@ func (a *Account) rests(e *Entry) bool {
 	now := a.ledger.clock.Now
 	age := now - e.SentAt
 	for reader := range e.awaiting.All {
-		if age < reordering {
+		if age < policy.Reordering {
 			break
 		}
-		switch overtaken := a.overtaken(e, reader, reordering); {
-		case (a.refused(e) || (!e.reached && e.Excuse != excuse.None)) && age > Patience,
+		switch overtaken := a.overtaken(e, reader, policy.Reordering); {
+		case (a.refused(e) || (!e.reached && e.Excuse != excuse.None)) && age > policy.Patience,
 			overtaken && (a.Overdue(e, reader) || (e.reached && a.cause(e, reader, now) != excuse.None)):
 			a.miss(e, reader, Lost, now, excuse.None)
-		case a.Waited(e, reader) > a.Limit.D()+horizon:
+		case a.Waited(e, reader) > a.Limit.D()+policy.Horizon:
 			a.miss(e, reader, Lost, now, excuse.None)
 		}
 	}
-	if e.awaiting.Len() > 0 || (!e.reached && age <= Patience) {
+	if e.awaiting.Len() > 0 || (!e.reached && age <= policy.Patience) {
 		return false
 	}
 	if !e.reached && a.Unheard != nil {
@@ -203,13 +192,13 @@ func (a *Account) rests(e *Entry) bool {
 
 // mayArrive reports whether a frame that is owed to nobody could yet reach a device for the first time.
 func (a *Account) mayArrive(e *Entry) bool {
-	if e.spare.Len() > 0 && a.ledger.clock.Now-max(e.SentAt, e.reachedAt) < a.Limit.D()+horizon {
+	if e.spare.Len() > 0 && a.ledger.clock.Now-max(e.SentAt, e.reachedAt) < a.Limit.D()+policy.Horizon {
 		return true
 	}
 	for reader := range e.spare.All {
 		// Once it has been fanned out, it can be waiting only in a connection that was there at the time.
-		queued := !e.reached || a.ledger.readers[reader].connectedAt <= e.reachedAt+fanOut
-		if queued && a.Waited(e, reader) < horizon && a.ledger.clock.Now-e.SentAt < excuse.Remembered {
+		queued := !e.reached || a.ledger.readers[reader].connectedAt <= e.reachedAt+policy.FanOut
+		if queued && a.Waited(e, reader) < policy.Horizon && a.ledger.clock.Now-e.SentAt < policy.Remembered {
 			return true
 		}
 	}
@@ -250,7 +239,7 @@ func (l *Ledger) settleAll(flushed bool) {
 				}
 				switch {
 				case a.refused(e), a.forgone(e, reader),
-					flushed && (a.Overdue(e, reader) || a.overtaken(e, reader, reordering) || a.cause(e, reader, now) != excuse.None):
+					flushed && (a.Overdue(e, reader) || a.overtaken(e, reader, policy.Reordering) || a.cause(e, reader, now) != excuse.None):
 					a.miss(e, reader, Lost, now, excuse.None)
 				case now > a.deadline(e, reader):
 					a.miss(e, reader, Slow, now, excuse.None)

@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 // Aborts reports whether the scenario has a threshold that stops the load.
@@ -35,7 +36,7 @@ func overMax(t scenarios.Threshold, m results.Measurements, waiting results.Hist
 	}
 	least, _ := percentileRange(h, t.Figure.Percentile)
 	own := excuse.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)
-	return h.Count() >= fewestSamples && least-own > time.Duration(t.Max.Value)
+	return h.Count() >= policy.FewestSamples && least-own > time.Duration(t.Max.Value)
 }
 
 // AbortedBy is the reason that a result gives when the threshold on that figure stopped the load.

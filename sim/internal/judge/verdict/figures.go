@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 )
-
-// recovered is the share of devices, or of roster entries, that counts as all of them.
-const recovered = 0.99
 
 // Describe fills in the summary's figures.
 func Describe(r *results.Result, p *plan.Plan) {
@@ -63,12 +61,12 @@ func timeRecovery(e *results.Event, r *results.Result) {
 		case at > 0 && at < e.Start && !afterFault(r, at):
 			before = online
 		case at <= e.End:
-		case e.Reconnected == nil && online-point.Gauges[results.CatchingUp] < recovered*before:
+		case e.Reconnected == nil && online-point.Gauges[results.CatchingUp] < (1-policy.LateShare)*before:
 		default:
 			if e.Reconnected == nil {
 				e.Reconnected = new(at - e.End)
 			}
-			if pairs := point.Gauges[results.RosterPairs]; pairs > 0 && point.Gauges[results.RosterPairsShown] >= recovered*pairs {
+			if pairs := point.Gauges[results.RosterPairs]; pairs > 0 && point.Gauges[results.RosterPairsShown] >= (1-policy.LateShare)*pairs {
 				e.RosterFull = new(at - e.End)
 				return
 			}

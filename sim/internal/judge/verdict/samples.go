@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/policy"
 )
-
-// fewestSamples is how many latencies even a median needs.
-const fewestSamples = 20
 
 // samplesNeeded is how many latencies a percentile needs before one of them lies beyond it: 100 for p99 and 1,000 for p99.9.
 // With fewer, the percentile is only the slowest sample under another name. A maximum claims no more than that, and needs one.
@@ -18,7 +16,7 @@ func samplesNeeded(percentile float64) int64 {
 	}
 	// The small term keeps p99.9 from rounding up to 1,001, and the bound keeps the count within an integer.
 	beyond := min(percentile, 100-percentile)
-	return max(fewestSamples, int64(min(math.Ceil(100/beyond*(1-1e-9)), 1e15)))
+	return max(policy.FewestSamples, int64(min(math.Ceil(100/beyond*(1-1e-9)), 1e15)))
 }
 
 // percentileRange is the least and the most that a percentile could be once the samples that it still needs had come.

@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 )
 
@@ -27,7 +28,7 @@ type restarting struct {
 }
 
 func restart(h Hit) {
-	h.Home.Clock.At(h.Start-faultLead, func() {
+	h.Home.Clock.At(h.Start-policy.FaultLead, func() {
 		r := &restarting{Hit: h, arrived: clock.Never, over: make([]bool, len(h.Home.Devices))}
 		r.begin()
 	})
@@ -48,14 +49,14 @@ func (r *restarting) begin() {
 		}
 	})
 	r.timeDowntime(func(device int) bool { return !r.over[device] })
-	w.Clock.At(r.end()+faultTail, r.release)
+	w.Clock.At(r.end()+policy.FaultTail, r.release)
 }
 
 // release ends the fault for each device that the restart has reached, and comes back for the others.
 func (r *restarting) release() {
 	w := r.Home
-	expired := w.Now() >= r.end()+RestartLimit+faultTail
-	settled := r.arrived <= w.Now()-faultTail+faultLead
+	expired := w.Now() >= r.end()+RestartLimit+policy.FaultTail
+	settled := r.arrived <= w.Now()-policy.FaultTail+policy.FaultLead
 	for _, d := range w.Local() {
 		stillConnected := d.Online() && d.Since() < r.arrived
 		if !r.over[d.Index] && (expired || (settled && !stillConnected)) {

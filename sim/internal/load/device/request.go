@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -43,7 +44,7 @@ func (d *Device) Fetched(size int) { d.backlog += 1 + int32(size/wire.LargeFrame
 
 // swamped reports whether the device has asked for so much at once that the relay may fairly have had no room to queue an answer.
 // Half a queue is enough, since live frames take places too.
-func (d *Device) swamped() bool { return d.asking() && d.piled && d.backlog >= wire.QueueFrames/2 }
+func (d *Device) swamped() bool { return d.asking() && d.piled && d.backlog >= policy.Backlog }
 
 func (d *Device) answered(f wire.Recon) {
 	ranges, err := wire.DecodeRanges(f.Payload)

@@ -4,15 +4,16 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/engine/feed"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 // This file connects a shard of a workspace to the others.
 
+// A feed that is staleAfter behind counts as the generator's own delay. Nothing is judged lost or late within that time.
+var staleAfter = policy.Delay * 3 / 4
+
 const (
 	pulseEvery = 50 * time.Millisecond
-	// A feed that is staleAfter behind counts as the generator's own delay. Nothing is judged lost or late within that time.
-	staleAfter = excuse.Delay * 3 / 4
 	// lostAfter is how many pulses in a row may find the feed stale before the load is stopped.
 	lostAfter = 200
 )

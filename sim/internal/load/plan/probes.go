@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -19,8 +20,6 @@ const (
 )
 
 const (
-	// MinSamples is how many latencies a p99 needs before a check will use it.
-	MinSamples = 100
 	// QuietFor is how long a quiet group stays silent: just past the time within which a notice is due.
 	QuietFor = 26 * time.Second
 	// BudgetWindow is how long a spent beat budget takes to return.
@@ -167,7 +166,7 @@ func (p *Plan) layOutSteadyWriter() error {
 	} else if !p.Scenario.Requires(check) {
 		return nil
 	}
-	const wanted = 1.2 * MinSamples
+	wanted := 1.2 * float64(policy.MinSamples)
 	if wanted > fastestSteady*shortest.Seconds() {
 		return fmt.Errorf("the duration is too short for %s: a phase that it compares lasts %s clear of other events, and needs %.1fs",
 			check, shortest, wanted/fastestSteady)

@@ -6,8 +6,8 @@ import (
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
-	"wealdsim/sim/internal/load/traffic"
 )
 
 // MediaLimits is what the subject found at the edges of the limits on media. A relay
@@ -45,7 +45,7 @@ func (p *Probe) mediaLimits() {
 			}
 		})
 		p.roundTrip(p.bystander)
-		p.Within(traffic.Patience, func() bool { return p.episode.Spoiled != "" || delivered(sent) >= due })
+		p.Within(policy.Patience, func() bool { return p.episode.Spoiled != "" || delivered(sent) >= due })
 		p.Do(func() { *v = Volley{n, delivered(sent), p.episode.Refusals[before:]} })
 	}
 	p.startEpisode()

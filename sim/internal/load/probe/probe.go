@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
@@ -126,7 +127,7 @@ func (p *Probe) roundTrip(devices ...*device.Device) {
 
 // await adds a step that gives frames, which the relay has handled, the time to arrive.
 func (p *Probe) await(arrived func() bool) {
-	p.Within(traffic.Patience, func() bool { return p.episode.over || arrived() })
+	p.Within(policy.Patience, func() bool { return p.episode.over || arrived() })
 }
 
 // exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.

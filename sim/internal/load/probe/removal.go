@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/membership"
 )
@@ -43,7 +44,7 @@ func (p *Probe) removal() {
 			m.Publish(c, func() { m.Removed(c.From, c.To) })
 		}
 	})
-	p.Within(2*patience+membership.Grace, func() bool { return p.Now()-subject.RemovedAt > membership.Grace+4*time.Second })
+	p.Within(2*patience+policy.RemovalGrace, func() bool { return p.Now()-subject.RemovedAt > policy.RemovalGrace+4*time.Second })
 	p.Do(func() {
 		s.resume()
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject})

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
-	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/envelopes"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -98,7 +98,7 @@ func (r *resender) try(reconnected bool) {
 			send()
 		}
 	})
-	r.Within(traffic.Patience, func() bool {
+	r.Within(policy.Patience, func() bool {
 		if !going() || len(outcome.Acks) > 0 {
 			return true
 		}

@@ -5,12 +5,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/hub/relay"
-	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/load/device"
 )
-
-// Patience is how long a script or an audit waits for a frame that the relay has handled.
-const Patience = ledger.Patience
 
 // Kind is one kind of traffic.
 type Kind struct {

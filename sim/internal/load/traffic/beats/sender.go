@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -40,13 +41,15 @@ type refusal struct {
 	at time.Duration
 }
 
-// pace counts the beats of the last excuse.BudgetSpan, in steps of five seconds.
+// pace counts the beats of the last policy.BudgetSpan, in steps of five seconds.
 type pace struct {
 	step   int32
-	counts [excuse.BudgetSpan/paceStep + 1]uint8
+	counts [paceSteps + 1]uint8
 }
 
-const paceStep = 5 * time.Second
+const paceSteps = 13
+
+var paceStep = policy.BudgetSpan / paceSteps
 
 // add counts a beat, and returns how many there have been.
 func (p *pace) add(at time.Duration) (total int) {
@@ -75,7 +78,7 @@ func (s *sender) add(b *Beat) {
 		s.blockedSince = b.SentAt
 	}
 	// A budget returns each minute, so going over it does not account for a longer silence.
-	returned := b.SentAt-s.blockedSince > excuse.BudgetSpan+paceStep
+	returned := b.SentAt-s.blockedSince > policy.BudgetSpan+paceStep
 	// A quick pointer spends a minute's budget in seconds, and a relay need not allow all of that at once.
 	s.points = s.points || b.Cursor
 	hasty := s.points && s.pace.lately() > wire.PublishedBeatBudget/2
@@ -187,7 +190,7 @@ func (d *debts) refuse(b *Beat, r *refusal) {
 	case b.overBudget:
 		b.Excuse = results.OverBudget
 	case b.many:
-		b.Excuse = d.Excuses.Hindered(b.Sender, b.SentAt-excuse.BudgetSpan, r.at)
+		b.Excuse = d.Excuses.Hindered(b.Sender, b.SentAt-policy.BudgetSpan, r.at)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -78,14 +78,14 @@ func (m *Module) converse(length, end time.Duration) {
 	caller, until := m.Join(c.Call, people[0], c.talk), min(m.Now()+length, end)
 	var handled *device.RoundTrip
 	script := m.Clock.Script()
-	script.Within(traffic.Patience, caller.Decided).Until(func() bool { return m.Now() >= until || !caller.Joined() || m.Halted })
+	script.Within(policy.Patience, caller.Decided).Until(func() bool { return m.Now() >= until || !caller.Joined() || m.Halted })
 	script.Do(func() {
 		c.talking = false
 		c.stopRinging()
 		// Once each has had an answer, the relay has dealt with all that was said, and no bye can overtake any of it.
 		handled = device.NewRoundTrip(people...)
 	})
-	script.Within(traffic.Patience, func() bool { return handled.Over() })
+	script.Within(policy.Patience, func() bool { return handled.Over() })
 	script.Do(func() {
 		c.silent = handled.Answered()
 		for _, leg := range c.legs {

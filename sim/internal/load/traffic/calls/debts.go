@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/protocol/presence"
@@ -63,9 +64,9 @@ func (d *debts) asked(o Asked) {
 
 // forgetCalls keeps a call known after its last frame for longer than a fault or a pause can hold one up.
 func (d *debts) forgetCalls() {
-	longest := excuse.Remembered
+	longest := policy.Remembered
 	for _, e := range d.Plan.Scenario.Events {
-		longest = max(longest, e.For.D()+excuse.Remembered)
+		longest = max(longest, e.For.D()+policy.Remembered)
 	}
 	for len(d.order) > 0 && d.Now()-d.order[0].usedAt > longest {
 		delete(d.calls, d.order[0].ID)

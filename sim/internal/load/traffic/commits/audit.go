@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/traffic"
 )
 
 // Audited says how the replay went that one member asked for at the end of a run. Found is how many
@@ -46,7 +46,7 @@ func (r *debts) audit(deadline time.Duration) (done bool) {
 	if !answered {
 		a.progressAt = r.Now()
 	}
-	silent := r.Now()-a.progressAt >= traffic.Patience
+	silent := r.Now()-a.progressAt >= policy.Patience
 	if (!whole || !answered) && !silent && r.Now() < deadline {
 		return false
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -281,7 +281,7 @@ func (a *audit) fetchNext() bool {
 		a.queue, a.fetching = a.queue[1:], nil
 	case f.came > f.askedWith:
 		a.request(f)
-	case a.Now()-f.answeredAt < traffic.Patience:
+	case a.Now()-f.answeredAt < policy.Patience:
 		return false
 	default:
 		a.giveUp(f)

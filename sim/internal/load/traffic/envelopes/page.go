@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -37,7 +37,7 @@ func (p *page) has(seq uint64) bool { return len(p.got.Between(seq, seq+1)) > 0 
 func (p *page) whole() bool { return p.confirmed || uint64(len(p.got)) == p.upper-p.lower }
 
 // abandoned reports whether the relay has had all the time that it may take, and has sent nothing more.
-func (p *page) abandoned() bool { return time.Duration(p.fruitless)*retryPause > traffic.Patience }
+func (p *page) abandoned() bool { return time.Duration(p.fruitless)*retryPause > policy.Patience }
 
 // takes reports whether an envelope belongs to the page and is new, and keeps it if so.
 func (p *page) takes(item wire.Item) bool {

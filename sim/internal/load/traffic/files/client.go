@@ -7,9 +7,9 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
-	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/protocol/wire"
@@ -54,7 +54,7 @@ func requestsFor(size int64) int {
 
 // recent is how many requests a relay may have counted in its present minute.
 func (c *client) recent() int {
-	c.asked = slices.DeleteFunc(c.asked, func(at time.Duration) bool { return c.Now()-at > excuse.BudgetSpan })
+	c.asked = slices.DeleteFunc(c.asked, func(at time.Duration) bool { return c.Now()-at > policy.BudgetSpan })
 	return len(c.asked)
 }
 

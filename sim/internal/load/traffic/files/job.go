@@ -13,6 +13,7 @@ import (
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/transfer"
@@ -255,7 +256,7 @@ func (a *attempt) refused(r device.Refusal) {
 	if a.failures == 0 {
 		a.debt.Progressed(a.Now()) // the device has spent this time on making sure that the refusal was its own
 	}
-	wait := min(r.Wait(), traffic.Patience+time.Second)
+	wait := min(r.Wait(), policy.Patience+time.Second)
 	if r.Class == wire.ClassQuota && a.recent() > wire.BlobBudget {
 		// Its own retries have taken the device past the budget, so the wait is not the relay's doing.
 		wait = min(r.Wait(), time.Minute)

@@ -24,7 +24,7 @@ func TestGenericCodeNamesNoOtherKind(t *testing.T) {
 	named := regexp.MustCompile(`Commit|Cursor|Media|^Calls[A-Z]?|^(commits|cursors|calls)$`)
 	// These are the stored form of costs, the list of kinds, the names of checks, and the relay's own settings.
 	allowed := []string{"results/work.go", "results/kind.go", "results/names.go"}
-	const root = "../../../../"
+	const root = "../../../../../"
 	for _, pattern := range []string{
 		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go", "sim/capacity/*.go",
 		"sim/internal/model/demand/*.go", "sim/internal/judge/diagnose/*.go", "sim/internal/run/explore/*.go", "sim/internal/model/forecast/*.go",

@@ -10,13 +10,12 @@ import (
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
 const (
-	// Grace is how long a relay may take to end the connections of a device that a new access set leaves out.
-	Grace = 10 * time.Second
 	// tryEvery is the time between a removed device's attempts to connect, and attemptLimit how long one may take.
 	tryEvery, attemptLimit = 3 * time.Second, 15 * time.Second
 )
@@ -32,7 +31,7 @@ const (
 )
 
 // Outcast is a device that is to be removed, and does all it can to stay. It keeps the connection that it has, sends beats on
-// it once Grace is over, and asks for new connections until the run ends. The ledger owes it nothing.
+// it once policy.RemovalGrace is over, and asks for new connections until the run ends. The ledger owes it nothing.
 type Outcast struct {
 	// Device is the index of the device whose link it uses, and Key that of the device whose key it uses.
 	Device, Key int
@@ -65,7 +64,7 @@ type (
 	Removed struct{ *Outcast }
 	// Readmitted says that the relay has accepted an AUTH which it sent after that.
 	Readmitted struct{ *Outcast }
-	// Heard says that a beat which a removed device sent after the Grace has reached a member.
+	// Heard says that a beat which a removed device sent after the policy.RemovalGrace has reached a member.
 	Heard struct{ Reader, Sender int }
 )
 
@@ -104,7 +103,7 @@ func (o *Outcast) Deadline() time.Duration {
 	if o.RemovedAt == clock.Never {
 		return clock.Never / 2
 	}
-	return o.m.w.Excuses.Deadline(o.Device, o.Device, o.RemovedAt, Grace)
+	return o.m.w.Excuses.Deadline(o.Device, o.Device, o.RemovedAt, policy.RemovalGrace)
 }
 
 // Enter connects before the removal. With holdBack it stops at the challenge, and answers that once it is removed.
@@ -156,7 +155,7 @@ func (o *Outcast) persist() {
 		o.dial()
 	case o.stage != inside && w.Now() > o.dialledAt+attemptLimit:
 		o.hangUp(away)
-	case o.stage == inside && w.Now() > o.RemovedAt+Grace:
+	case o.stage == inside && w.Now() > o.RemovedAt+policy.RemovalGrace:
 		o.tell("sends a beat")
 		o.link.Send(wire.Encode(wire.Live{Group: w.Keys.Groups[0], CT: o.m.marker(o.Device)}))
 	}
