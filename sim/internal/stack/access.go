@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"wealdsim/sim/internal/judge/cause"
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 	"wealdsim/sim/internal/stack/founder"
 )
@@ -27,21 +27,21 @@ func (g guests) inside(changed map[int][]int) (keys []wire.ID) {
 		if !known {
 			outside = w.Joiners()
 		}
-		keys = append(keys, access.Inside(g.keys(w), outside)...)
+		keys = append(keys, g.keys(w).Inside(outside)...)
 	}
 	return keys
 }
 
 // ChangeAccess publishes a new access set. It may be called from any goroutine.
-func (t *Target) ChangeAccess(ctx context.Context, c access.Change) access.Outcome {
+func (t *Target) ChangeAccess(ctx context.Context, c presence.AccessChange) presence.AccessOutcome {
 	err := t.changeAccess(ctx, c)
 	if err == nil {
-		return access.Outcome{}
+		return presence.AccessOutcome{}
 	}
-	return access.Outcome{Failure: t.withoutSecrets(err.Error()), Own: founder.NotTheRelays(err) || errors.Is(err, cause.OwnLimit)}
+	return presence.AccessOutcome{Failure: t.withoutSecrets(err.Error()), Own: founder.NotTheRelays(err) || errors.Is(err, cause.OwnLimit)}
 }
 
-func (t *Target) changeAccess(ctx context.Context, c access.Change) error {
+func (t *Target) changeAccess(ctx context.Context, c presence.AccessChange) error {
 	r := &t.roll
 	r.Lock()
 	defer r.Unlock()

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 )
@@ -54,11 +53,11 @@ func (s Spec) checkAdmission(sc scenarios.Scenario) error {
 }
 
 // Placement says where on the relay the plan's groups are.
-func (t *Target) Placement() placement.Placement {
+func (t *Target) Placement() plan.Placement {
 	if holder, byKey := t.wayIn.(*keyHolder); byKey {
 		return holder.placed
 	}
-	return placement.Placement{}
+	return plan.Placement{}
 }
 
 // chooseAdmission picks the way into a relay that serves. databaseURL is empty if the run knows of no database.

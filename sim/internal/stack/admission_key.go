@@ -8,7 +8,6 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/wire"
 	"wealdsim/sim/internal/stack/founder"
@@ -24,7 +23,7 @@ const StaysWithKey = "on a relay that was founded by key, every group, envelope,
 // keyHolder is the way in by the founder's key. All of the plan's workspaces become groups of the relay's one workspace.
 type keyHolder struct {
 	stay   founder.Stay
-	placed placement.Placement
+	placed plan.Placement
 }
 
 // checkKey says why that scenario cannot be run with the founder's key.
@@ -97,7 +96,7 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 	if err != nil {
 		return fmt.Errorf("cannot admit the devices with --key: %w", err)
 	}
-	k.placed = placement.Placement{Pool: k.stay.Key.Pool(), Slots: map[int][]placement.Slot{}, Remarks: remarks}
+	k.placed = plan.Placement{Pool: k.stay.Key.Pool(), Slots: map[int][]plan.Slot{}, Remarks: remarks}
 	for _, w := range run.workspaces {
 		k.placed.Slots[w.Index], slots = slots[:w.Groups], slots[w.Groups:]
 	}

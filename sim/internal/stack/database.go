@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
@@ -172,7 +171,7 @@ func byteSlices(ids []wire.ID) [][]byte {
 
 func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, joiners []int, pasts []plan.Past) {
 	salt := randomID()
-	set := access.Set(keys, joiners, wire.AccessState{Salt: salt}, uint64(time.Now().UnixMilli()))
+	set := keys.AccessSet(joiners, wire.AccessState{Salt: salt}, uint64(time.Now().UnixMilli()))
 	signer, recovery := set.Signer, set.Recovery[0]
 	digest := set.Digest()
 	batch.Queue(`insert into relay_workspace (workspace_id, salt) values ($1, $2)`, name, salt[:])

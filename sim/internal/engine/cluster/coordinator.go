@@ -19,7 +19,7 @@ import (
 	"wealdsim/internal/version"
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
-	"wealdsim/sim/internal/load/access"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack"
 	"wealdsim/sim/internal/stack/child"
 )
@@ -35,7 +35,7 @@ type Config struct {
 	// Connections is how many the workers hold together.
 	Connections int
 	// ChangeAccess publishes a new access set for a worker.
-	ChangeAccess func(context.Context, access.Change) access.Outcome
+	ChangeAccess func(context.Context, presence.AccessChange) presence.AccessOutcome
 	// Emit takes each sample, with its second on the coordinator's clock, from any goroutine.
 	Emit func(results.Sample)
 }

@@ -11,7 +11,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/socket"
 	"wealdsim/sim/internal/judge/cause"
-	"wealdsim/sim/internal/load/placement"
+	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack"
 )
@@ -35,7 +35,7 @@ type Job struct {
 	Scenario    []byte
 	Secret      presence.Secret
 	Door        stack.Door
-	Placement   placement.Placement
+	Placement   plan.Placement
 	PresenceOff bool
 	// Loops is as in socket.Config, for each worker.
 	Loops int

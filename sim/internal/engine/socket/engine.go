@@ -13,11 +13,9 @@ import (
 	"wealdsim/sim/internal/engine/feed"
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/judge/tally"
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/fleet"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/model/forecast"
 	"wealdsim/sim/internal/protocol/presence"
@@ -32,14 +30,14 @@ type Config struct {
 	Plan       *plan.Plan
 	Workspaces []plan.Workspace
 	Secret     presence.Secret
-	Placement  placement.Placement
+	Placement  plan.Placement
 	Dialer     *Dialer
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
 	// Rows, if there is a database, returns a digest of a workspace's rows, or "" if it cannot.
 	Rows func(ctx context.Context, workspace int) string
 	// ChangeAccess publishes a new access set.
-	ChangeAccess func(context.Context, access.Change) access.Outcome
+	ChangeAccess func(context.Context, presence.AccessChange) presence.AccessOutcome
 	// Emit takes each sample, from any goroutine. It must not block.
 	Emit func(results.Sample)
 	// Acked, if set, is told the outcome of every envelope, from any goroutine.
@@ -111,7 +109,7 @@ func (l *loop) build(ctx context.Context, workspaces []plan.Workspace) (err erro
 			})
 		}
 	}
-	fc.ChangeAccess = func(c access.Change, done func(access.Outcome)) {
+	fc.ChangeAccess = func(c presence.AccessChange, done func(presence.AccessOutcome)) {
 		e.running.Go(func() {
 			outcome := cfg.ChangeAccess(e.ctx, c)
 			l.post(event{do: func() { done(outcome) }})

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"wealdsim/sim/internal/load/transfer"
+	"wealdsim/sim/internal/load/device"
 )
 
 // Storage says where the URLs that a relay signs for files may lead, beside the relay's own host.
@@ -49,7 +49,7 @@ func (d *Dialer) locate(relay *url.URL, signed string) (u *url.URL, front bool, 
 	ours := slices.ContainsFunc(d.URLs, func(own *url.URL) bool { return ResolveKey(own.Hostname(), Port(u)) == address })
 	if !ours && !slices.ContainsFunc(d.Storage.Hosts, named) {
 		return nil, false, fmt.Errorf("the relay signed a URL for %.100q, which is not the target's host, and %w. If that is its storage, "+
-			"name it with --storage-host; if it is the relay's own address behind its proxy, give --storage-via-target", address, transfer.ErrNotAllowed)
+			"name it with --storage-host; if it is the relay's own address behind its proxy, give --storage-via-target", address, device.ErrStorageNotAllowed)
 	}
 	return u, false, nil
 }
@@ -75,14 +75,14 @@ func (d *Dialer) request(ctx context.Context, workspace int, signed string, body
 	web := &http.Transport{DialContext: dial, DialTLSContext: dial, DisableKeepAlives: true, DisableCompression: true}
 	resp, err := web.RoundTrip(req)
 	switch {
-	case errors.Is(err, transfer.ErrUnreached):
+	case errors.Is(err, device.ErrStorageUnreached):
 		return nil, err
 	case err != nil:
 		return nil, Explain(err)
 	case resp.StatusCode/100 == 3:
 		_ = resp.Body.Close()
 		return nil, fmt.Errorf("the storage at %.100q answered with a redirect, and %w; have the relay sign URLs for the final address",
-			u.Host, transfer.ErrNotAllowed)
+			u.Host, device.ErrStorageNotAllowed)
 	}
 	return resp, nil
 }
@@ -93,7 +93,7 @@ func (d *Dialer) dialStorage(ctx context.Context, u *url.URL, front bool) (net.C
 		conn, err = d.secureStorage(ctx, conn, u.Hostname(), front)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w at %.100q: %w", transfer.ErrUnreached, u.Host, err)
+		return nil, fmt.Errorf("%w at %.100q: %w", device.ErrStorageUnreached, u.Host, err)
 	}
 	return conn, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"wealdsim/sim/internal/load/transfer"
+	"wealdsim/sim/internal/load/device"
 )
 
 // moving is a transfer, which runs in a goroutine of its own so that the loop neither makes nor hashes its body.
@@ -17,7 +17,7 @@ type moving struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	// report is called in the loop, which alone may touch it.
-	report  func(transfer.Progress)
+	report  func(device.TransferProgress)
 	allowed chan int
 	moved   atomic.Int64
 
@@ -27,7 +27,7 @@ type moving struct {
 }
 
 // Transfer implements chaos.Transport.
-func (t *transport) Transfer(r transfer.Request, report func(transfer.Progress)) transfer.Transfer {
+func (t *transport) Transfer(r device.TransferRequest, report func(device.TransferProgress)) device.Transfer {
 	e := t.loop.engine
 	m := &moving{loop: t.loop, report: report, allowed: make(chan int, 1)}
 	m.ctx, m.cancel = context.WithCancel(e.ctx)
@@ -40,7 +40,7 @@ func (t *transport) Transfer(r transfer.Request, report func(transfer.Progress))
 	return m
 }
 
-func (m *moving) run(workspace int, r transfer.Request) (p transfer.Progress) {
+func (m *moving) run(workspace int, r device.TransferRequest) (p device.TransferProgress) {
 	var body io.Reader
 	var size int64
 	if r.Body != nil {
@@ -48,7 +48,7 @@ func (m *moving) run(workspace int, r transfer.Request) (p transfer.Progress) {
 	}
 	resp, err := m.loop.engine.cfg.Dialer.request(m.ctx, workspace, r.URL, body, size)
 	if err != nil {
-		return transfer.Progress{Err: err}
+		return device.TransferProgress{Err: err}
 	}
 	defer resp.Body.Close()
 	p.Status, p.ETag = resp.StatusCode, resp.Header.Get("ETag")
@@ -67,7 +67,7 @@ func (m *moving) run(workspace int, r transfer.Request) (p transfer.Progress) {
 func (m *moving) Read(b []byte) (int, error) {
 	if m.left == 0 {
 		if m.moved.Load() > 0 {
-			m.tell(transfer.Progress{})
+			m.tell(device.TransferProgress{})
 		}
 		select {
 		case m.left = <-m.allowed:
@@ -81,7 +81,7 @@ func (m *moving) Read(b []byte) (int, error) {
 	return n, err
 }
 
-func (m *moving) tell(p transfer.Progress) {
+func (m *moving) tell(p device.TransferProgress) {
 	p.Moved = m.moved.Load()
 	m.loop.post(event{do: func() {
 		if report := m.report; report != nil {
@@ -93,14 +93,14 @@ func (m *moving) tell(p transfer.Progress) {
 	}})
 }
 
-// Allow implements transfer.Transfer. It is called once at first and once for each report, so the channel has room.
+// Allow implements device.Transfer. It is called once at first and once for each report, so the channel has room.
 func (m *moving) Allow(bytes int) {
 	if m.report != nil {
 		m.allowed <- bytes
 	}
 }
 
-// Cancel implements transfer.Transfer.
+// Cancel implements device.Transfer.
 func (m *moving) Cancel() {
 	m.report = nil
 	m.cancel()

@@ -1,7 +1,6 @@
 package virtual
 
 import (
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
@@ -13,10 +12,10 @@ type admin struct {
 	keys    *presence.Keyring
 	outside []int
 	sent    bool // the set is out
-	done    func(access.Outcome)
+	done    func(presence.AccessOutcome)
 }
 
-func (e *Engine) changeAccess(c access.Change, done func(access.Outcome)) {
+func (e *Engine) changeAccess(c presence.AccessChange, done func(presence.AccessOutcome)) {
 	w := e.cfg.Plan.Workspaces[c.Workspace]
 	a := &admin{keys: Secret(e.cfg.Plan.Scenario.Seed).Keyring(presence.Checksum{}, w.Index, w.Size, 1), outside: c.Outside, done: done}
 	a.transport = transport{engine: e, peer: a}
@@ -44,7 +43,7 @@ func (a *admin) Receive(frame []byte) {
 		a.end("the relay's answer to ACCESS cannot be read")
 	default:
 		a.sent = true
-		a.Send(wire.Encode(wire.Access{Body: wire.Marshal(access.Set(a.keys, a.outside, state, a.engine.clock.Millis()))}))
+		a.Send(wire.Encode(wire.Access{Body: wire.Marshal(a.keys.AccessSet(a.outside, state, a.engine.clock.Millis()))}))
 	}
 }
 
@@ -53,5 +52,5 @@ func (a *admin) Closed(err error) { a.end(err.Error()) }
 
 func (a *admin) end(failure string) {
 	a.Close(device.Hangup)
-	a.done(access.Outcome{Failure: failure})
+	a.done(presence.AccessOutcome{Failure: failure})
 }

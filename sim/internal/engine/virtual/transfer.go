@@ -8,27 +8,27 @@ import (
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim/internal/hub/relay"
-	"wealdsim/sim/internal/load/transfer"
+	"wealdsim/sim/internal/load/device"
 )
 
 // moving is a transfer with the hub's HTTP side. It has a link of its own, and is not held up by the CPU that it takes.
 type moving struct {
-	transfer.Request
-	transfer.Progress
+	device.TransferRequest
+	device.TransferProgress
 	engine *Engine
 	hub    *relay.Hub // the one that it began with
-	report func(transfer.Progress)
+	report func(device.TransferProgress)
 	// These are for a download.
 	body io.ReadCloser
 	sum  *blake3.Hasher
 }
 
 // Transfer implements chaos.Transport.
-func (t *transport) Transfer(r transfer.Request, report func(transfer.Progress)) transfer.Transfer {
-	return &moving{Request: r, engine: t.engine, hub: t.engine.server.hub, report: report}
+func (t *transport) Transfer(r device.TransferRequest, report func(device.TransferProgress)) device.Transfer {
+	return &moving{TransferRequest: r, engine: t.engine, hub: t.engine.server.hub, report: report}
 }
 
-// Allow implements transfer.Transfer.
+// Allow implements device.Transfer.
 func (m *moving) Allow(bytes int) {
 	s := &m.engine.server
 	m.engine.clock.After(timePerByte*time.Duration(bytes), func() {
@@ -47,7 +47,7 @@ func (m *moving) Allow(bytes int) {
 			if s.work != nil {
 				s.work.move(m.Moved - before)
 			}
-			m.report(m.Progress)
+			m.report(m.TransferProgress)
 		})
 	})
 }
@@ -76,7 +76,7 @@ func (m *moving) download(bytes int64) {
 	}
 }
 
-// Cancel implements transfer.Transfer.
+// Cancel implements device.Transfer.
 func (m *moving) Cancel() {
 	if !m.Over && m.body != nil {
 		_ = m.body.Close() // it was only read

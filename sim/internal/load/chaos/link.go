@@ -9,7 +9,6 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/transfer"
 )
 
 // Transport is an engine's connection to the relay.
@@ -23,7 +22,7 @@ type Transport interface {
 	// Congested reports whether so much waits to be written that the device should hold back.
 	Congested() bool
 	// Transfer begins to move a file by HTTP, apart from the connection.
-	Transfer(r transfer.Request, report func(transfer.Progress)) transfer.Transfer
+	Transfer(r device.TransferRequest, report func(device.TransferProgress)) device.Transfer
 }
 
 // Link lies between a device and its transport, and shapes what passes while a fault is on.

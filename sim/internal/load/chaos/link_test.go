@@ -10,7 +10,6 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/transfer"
 )
 
 const s = time.Second
@@ -164,4 +163,6 @@ func TestEveryKindOfEventIsCarriedOut(t *testing.T) {
 	}
 }
 
-func (*end) Transfer(transfer.Request, func(transfer.Progress)) transfer.Transfer { return nil }
+func (*end) Transfer(device.TransferRequest, func(device.TransferProgress)) device.Transfer {
+	return nil
+}

@@ -3,7 +3,7 @@ package chaos
 import (
 	"time"
 
-	"wealdsim/sim/internal/load/transfer"
+	"wealdsim/sim/internal/load/device"
 )
 
 const (
@@ -17,14 +17,14 @@ const (
 type carried struct {
 	*Link
 	upload    bool
-	report    func(transfer.Progress)
-	under     transfer.Transfer
+	report    func(device.TransferProgress)
+	under     device.Transfer
 	moved     int64
 	cancelled bool
 }
 
 // Transfer moves a file over the link, and reports its progress until it is over or cancelled.
-func (l *Link) Transfer(r transfer.Request, report func(transfer.Progress)) (cancel func()) {
+func (l *Link) Transfer(r device.TransferRequest, report func(device.TransferProgress)) (cancel func()) {
 	c := &carried{Link: l, upload: r.Body != nil, report: report}
 	c.cross(true, 0, true, func() {
 		c.under = l.Transport.Transfer(r, c.progressed)
@@ -52,7 +52,7 @@ func (c *carried) allow() {
 	c.under.Allow(int(step))
 }
 
-func (c *carried) progressed(p transfer.Progress) {
+func (c *carried) progressed(p device.TransferProgress) {
 	size := int(p.Moved - c.moved)
 	c.moved = p.Moved
 	c.cross(c.upload, size, false, func() {

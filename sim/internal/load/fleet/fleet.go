@@ -14,10 +14,8 @@ import (
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/tally"
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/envelopes"
@@ -32,13 +30,13 @@ type Config struct {
 	Clock      *clock.Clock
 	Signer     presence.Signer
 	Secret     presence.Secret
-	Placement  placement.Placement
+	Placement  plan.Placement
 	// Transport makes the connection of one device. stalls marks a probe's subject, whose receive buffer should stay small.
 	Transport func(peer device.Peer, workspace int, stalls bool) chaos.Transport
 	// Rows, if there is a database, fetches a digest of a workspace's rows.
 	Rows func(workspace int, done func(digest string))
 	// ChangeAccess has a new access set published, and later calls done with the outcome.
-	ChangeAccess func(c access.Change, done func(access.Outcome))
+	ChangeAccess func(c presence.AccessChange, done func(presence.AccessOutcome))
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
 	// Relays is how many relays the workspaces are dealt out among, by their index. Zero means one.

@@ -11,7 +11,6 @@ import (
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/kinds"
-	"wealdsim/sim/internal/load/transfer"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -42,7 +41,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 	w.Workspace = traffic.NewWorkspace(f.Plan, layout, keys, f.Plan.Members(layout), heads, &f.excuses)
 	w.Pasts, w.StartedWithoutPresence, w.Reused = pasts, f.PresenceOff, f.Placement.OneWorkspace()
 	w.Room, w.Congested = &f.room, func(device int) bool { return w.links[device].Transport.Congested() }
-	w.Transfer = func(device int, r transfer.Request, report func(transfer.Progress)) func() {
+	w.Transfer = func(device int, r device.TransferRequest, report func(device.TransferProgress)) func() {
 		return w.links[device].Transfer(r, report)
 	}
 	w.ChangeAccess = f.ChangeAccess

@@ -17,11 +17,9 @@ import (
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/tally"
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/plan"
-	"wealdsim/sim/internal/load/transfer"
 	"wealdsim/sim/internal/protocol/presence"
 )
 
@@ -61,9 +59,9 @@ type Workspace struct {
 	Room      *Room
 	Congested func(device int) bool
 	// Transfer moves a file over a device's link, and reports its progress until it is over or cancelled.
-	Transfer func(device int, r transfer.Request, report func(transfer.Progress)) (cancel func())
+	Transfer func(device int, r device.TransferRequest, report func(device.TransferProgress)) (cancel func())
 	// ChangeAccess has a new access set published, and calls done with the outcome.
-	ChangeAccess func(c access.Change, done func(access.Outcome))
+	ChangeAccess func(c presence.AccessChange, done func(presence.AccessOutcome))
 	// Loading is set while the load is on, and Halted once no device may send anything new.
 	Loading, Halted bool
 	// Absent counts, for each device, the reasons why its user is not at work and so writes nothing.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -23,7 +22,7 @@ func Publish(ctx context.Context, dial Dial, keys *presence.Keyring, outside []i
 	if err != nil {
 		return err
 	}
-	return s.publish(ctx, access.Set(keys, outside, state, s.now))
+	return s.publish(ctx, keys.AccessSet(outside, state, s.now))
 }
 
 // Replace makes those the run's only devices in the access set. The devices of other runs stay as they are.

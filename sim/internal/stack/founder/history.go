@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"wealdsim/internal/words"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -49,8 +48,8 @@ func (g *agedGroup) missing() plan.Past {
 }
 
 // slot is the group as the run's devices are told of it. The relay numbers envelopes from 1, whatever retention would have removed.
-func (g *agedGroup) slot() placement.Slot {
-	return placement.Slot{Index: g.Group, Head: g.head, Past: plan.Past{
+func (g *agedGroup) slot() plan.Slot {
+	return plan.Slot{Index: g.Group, Head: g.head, Past: plan.Past{
 		Mix: g.want.Mix, Last: g.KnownEnvelopes, Unknown: g.Envelopes - g.KnownEnvelopes, Span: g.want.Span, Commits: g.KnownCommits,
 	}}
 }
@@ -64,7 +63,7 @@ func (l *ledger) pickHistories(pasts []plan.Past) ([]*agedGroup, error) {
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *agedGroup) int { return cmp.Compare(b.want.Envelopes(), a.want.Envelopes()) })
-	taken, pool := groupsOf(l.page.Tenants), placement.Placement{Pool: l.key.Pool()}
+	taken, pool := groupsOf(l.page.Tenants), plan.Placement{Pool: l.key.Pool()}
 	free := slices.DeleteFunc(slices.Clone(l.page.Histories), func(h history) bool { return taken[h.Group] })
 	slices.SortStableFunc(free, func(a, b history) int {
 		return cmp.Or(cmp.Compare(b.Envelopes, a.Envelopes), cmp.Compare(b.Commits, a.Commits))
@@ -135,7 +134,7 @@ func (s *Stay) age(ctx context.Context, p Party) (dropped []tenant, err error) {
 }
 
 // slots lays out a run's groups: each aged one in its place, and the plain ones in the others.
-func (s *Stay) slots(plain []placement.Slot) []placement.Slot {
+func (s *Stay) slots(plain []plan.Slot) []plan.Slot {
 	byPlace := slices.SortedFunc(slices.Values(s.aged), func(a, b *agedGroup) int { return cmp.Compare(a.place, b.place) })
 	for _, g := range byPlace {
 		plain = slices.Insert(plain, g.place, g.slot())

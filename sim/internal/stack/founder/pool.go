@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"wealdsim/internal/words"
-	"wealdsim/sim/internal/load/placement"
+	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -28,7 +28,7 @@ func (k Key) Pool() presence.Secret { return presence.Secret(k.derive("pool")) }
 
 // pickGroups chooses n groups that no run is using and that hold no history, makes those that are new, and reads their heads.
 // The groups of the dropped runs are its last choice, since the relay may still be storing what those sent.
-func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []tenant) ([]placement.Slot, error) {
+func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []tenant) ([]plan.Slot, error) {
 	taken, unsettled := groupsOf(l.page.Tenants), groupsOf(dropped)
 	for _, h := range l.page.Histories {
 		taken[h.Group] = true
@@ -73,9 +73,9 @@ func (l *ledger) pickGroups(ctx context.Context, dial Dial, n int, dropped []ten
 		}
 	}
 	l.page.Heads = heads[:made]
-	slots := make([]placement.Slot, n)
+	slots := make([]plan.Slot, n)
 	for i, g := range free[:n] {
-		slots[i] = placement.Slot{Index: g, Head: heads[g]}
+		slots[i] = plan.Slot{Index: g, Head: heads[g]}
 	}
 	return slots, nil
 }
@@ -91,7 +91,7 @@ func groupsOf(tenants []tenant) map[int]bool {
 }
 
 func (l *ledger) readHeads(ctx context.Context, dial Dial, batch []int) ([]uint64, error) {
-	pool, ids := placement.Placement{Pool: l.key.Pool()}, make([]wire.ID, len(batch))
+	pool, ids := plan.Placement{Pool: l.key.Pool()}, make([]wire.ID, len(batch))
 	for i, g := range batch {
 		ids[i] = pool.ID(g)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/placement"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -61,7 +60,7 @@ type Party struct {
 
 // Enter writes what is missing of the history, lets the devices in, and drops those of runs that have ended without leaving.
 // It returns the run's groups, and remarks for its result.
-func (s *Stay) Enter(ctx context.Context, p Party) (slots []placement.Slot, remarks []string, err error) {
+func (s *Stay) Enter(ctx context.Context, p Party) (slots []plan.Slot, remarks []string, err error) {
 	rand.Read(s.id[:])
 	staying.Store(s.id, true)
 	droppedFirst, err := s.age(ctx, p)

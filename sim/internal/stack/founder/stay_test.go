@@ -14,13 +14,13 @@ import (
 	"pgregory.net/rapid"
 
 	"wealdsim/sim/internal/hub/relay"
-	"wealdsim/sim/internal/load/placement"
+	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
 type visit struct {
 	*Stay
-	slots   []placement.Slot
+	slots   []plan.Slot
 	remarks []string
 }
 
@@ -48,11 +48,11 @@ func (b *bench) wantDevices(n int) {
 	}
 }
 
-func (b *bench) group(s placement.Slot) wire.ID {
-	return placement.Placement{Pool: b.key.Pool()}.ID(s.Index)
+func (b *bench) group(s plan.Slot) wire.ID {
+	return plan.Placement{Pool: b.key.Pool()}.ID(s.Index)
 }
 
-func (b *bench) write(s placement.Slot, n int) {
+func (b *bench) write(s plan.Slot, n int) {
 	for range n {
 		check(b.t, b.store.Append([]*relay.Write{{Envelope: wire.NewEnvelope(b.group(s), []byte(rand.Text()))}}))
 	}

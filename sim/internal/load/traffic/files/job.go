@@ -16,7 +16,6 @@ import (
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/traffic"
-	"wealdsim/sim/internal/load/transfer"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -119,7 +118,7 @@ func (a *attempt) start() {
 		return
 	}
 	a.ask(wire.GetFile{Group: group, Hash: f.Hash}, f.Group, 0, expecting(a, func(from wire.DownloadFrom) {
-		a.move(transfer.Request{URL: from.URL, Most: f.Size + 1}, a.downloaded)
+		a.move(device.TransferRequest{URL: from.URL, Most: f.Size + 1}, a.downloaded)
 	}))
 }
 
@@ -151,7 +150,7 @@ func (a *attempt) put(answer wire.BlobMessage) {
 		a.putParts(answer, nil)
 	default:
 		expecting(a, func(to wire.UploadTo) {
-			a.move(transfer.Request{URL: to.URL, Body: io.NewSectionReader(a.job.body, 0, a.job.Size)}, func(transfer.Progress) { a.uploaded() })
+			a.move(device.TransferRequest{URL: to.URL, Body: io.NewSectionReader(a.job.body, 0, a.job.Size)}, func(device.TransferProgress) { a.uploaded() })
 		})(answer)
 	}
 }
@@ -168,20 +167,20 @@ func (a *attempt) putParts(session wire.InParts, done []wire.Part) {
 	}
 	number, size := uint32(len(done)+1), min(int64(session.PartSize), f.Size-at)
 	a.ask(wire.PutPart{Session: session.Session, Number: number, Size: uint64(size)}, f.Group, 0, expecting(a, func(to wire.UploadPartTo) {
-		a.move(transfer.Request{URL: to.URL, Body: io.NewSectionReader(f.body, at, size)}, func(p transfer.Progress) {
+		a.move(device.TransferRequest{URL: to.URL, Body: io.NewSectionReader(f.body, at, size)}, func(p device.TransferProgress) {
 			a.putParts(session, append(done, wire.Part{Number: number, ETag: p.ETag}))
 		})
 	}))
 }
 
 // move makes one HTTP request, and calls done if the storage answers it with success.
-func (a *attempt) move(r transfer.Request, done func(transfer.Progress)) {
+func (a *attempt) move(r device.TransferRequest, done func(device.TransferProgress)) {
 	counter, before := results.FileBytesDownloaded, a.moved
 	if a.job.upload {
 		counter = results.FileBytesUploaded
 	}
 	a.note("has a signed URL")
-	a.cancel = a.Transfer(a.device.Index, r, func(p transfer.Progress) {
+	a.cancel = a.Transfer(a.device.Index, r, func(p device.TransferProgress) {
 		if more := before + p.Moved - a.moved; more > 0 {
 			a.Tally.Count(counter, int(more))
 			a.moved += more
@@ -224,7 +223,7 @@ func (a *attempt) uploaded() {
 	a.finish()
 }
 
-func (a *attempt) downloaded(p transfer.Progress) {
+func (a *attempt) downloaded(p device.TransferProgress) {
 	if p.Sum == a.job.Hash {
 		a.account.Receive(&a.debt, a.device.Index, 0)
 		a.Tally.Count(results.FilesDownloaded, 1)
@@ -270,7 +269,7 @@ func (a *attempt) failed(err error, wait time.Duration) {
 	a.note(err.Error())
 	me, expired := a.device.Index, a.account.Expired(&a.debt, a.device.Index)
 	switch {
-	case errors.Is(err, transfer.ErrNotAllowed), errors.Is(err, cause.OwnLimit), expired && !a.reached && errors.Is(err, transfer.ErrUnreached):
+	case errors.Is(err, device.ErrStorageNotAllowed), errors.Is(err, cause.OwnLimit), expired && !a.reached && errors.Is(err, device.ErrStorageUnreached):
 		a.Tally.Doubt(fmt.Sprintf("Some files could not be tested: %v.", err))
 		a.account.Release(me, results.OutOfReach, func(e *ledger.Entry) bool { return e == &a.debt })
 		a.finish()

@@ -6,10 +6,10 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/ledger"
-	"wealdsim/sim/internal/load/access"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic"
+	"wealdsim/sim/internal/protocol/presence"
 )
 
 // retryAfter is the wait before a set that the relay did not accept is sent again.
@@ -71,7 +71,7 @@ func (a *admin) next() {
 			a.outside.Add(device)
 		}
 	}
-	a.home.ChangeAccess(access.Change{Workspace: a.home.Layout.Index, Outside: slices.Collect(a.outside.All)}, func(o access.Outcome) {
+	a.home.ChangeAccess(presence.AccessChange{Workspace: a.home.Layout.Index, Outside: slices.Collect(a.outside.All)}, func(o presence.AccessOutcome) {
 		switch {
 		case a.home.Halted:
 		case o.Own:

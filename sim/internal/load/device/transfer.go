@@ -1,5 +1,4 @@
-// Package transfer is the terms in which a device has an engine move a file by HTTP.
-package transfer
+package device
 
 import (
 	"errors"
@@ -8,8 +7,8 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// Request is one upload or download.
-type Request struct {
+// TransferRequest is one upload or download by HTTP, which a device has its engine carry out.
+type TransferRequest struct {
 	// URL is signed, and so must reach no log or result.
 	URL string
 	// Body is what is uploaded, and never changes. It is nil for a download.
@@ -18,8 +17,8 @@ type Request struct {
 	Most int64
 }
 
-// Progress is how far a transfer has come.
-type Progress struct {
+// TransferProgress is how far a transfer has come.
+type TransferProgress struct {
 	// Moved is the bytes so far, and Over says that no more will move. The rest is set only then.
 	Moved int64
 	Over  bool
@@ -32,7 +31,7 @@ type Progress struct {
 	Err error
 }
 
-// Transfer is a request under way. It reports its Progress each time that it has moved what it was allowed to, and when it is over.
+// Transfer is a request under way. It reports its progress each time that it has moved what it was allowed to, and when it is over.
 // It never reports from within a call to it, nor after Cancel.
 type Transfer interface {
 	Allow(bytes int)
@@ -40,8 +39,8 @@ type Transfer interface {
 }
 
 var (
-	// ErrNotAllowed marks a URL or a redirect that leads where the user has not said that files may go.
-	ErrNotAllowed = errors.New("wealdsim did not go there")
-	// ErrUnreached marks a failure to connect to the storage.
-	ErrUnreached = errors.New("the storage could not be reached")
+	// ErrStorageNotAllowed marks a URL or a redirect that leads where the user has not said that files may go.
+	ErrStorageNotAllowed = errors.New("wealdsim did not go there")
+	// ErrStorageUnreached marks a failure to connect to the storage.
+	ErrStorageUnreached = errors.New("the storage could not be reached")
 )
