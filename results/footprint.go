@@ -58,12 +58,3 @@ func Holdings() []Holding {
 		},
 	}
 }
-
-// Memory is the resident bytes that the process takes for it.
-func (c ProcessCosts) Memory(f Footprint) float64 {
-	bytes := c.BaseMemory
-	for _, h := range Holdings() {
-		bytes += *h.Cost(&c) * *h.Amount(&f)
-	}
-	return bytes
-}

@@ -123,32 +123,6 @@ func (w Work) Plus(o Work, times float64) Work {
 	return w
 }
 
-// Most returns the greater of w and o in each part.
-func (w Work) Most(o Work) Work {
-	for _, p := range parts {
-		*p.Rate(&w) = max(*p.Rate(&w), *p.Rate(&o))
-	}
-	return w
-}
-
-// Weigh adds up the parts of w, each times its weight.
-func (w Work) Weigh(weight func(*Part) float64) (sum float64) {
-	for _, p := range parts {
-		sum += weight(p) * *p.Rate(&w)
-	}
-	return sum
-}
-
-// Connecting is the part of w that comes with connecting.
-func (w Work) Connecting() Work {
-	for _, p := range parts {
-		if !p.Connecting {
-			*p.Rate(&w) = 0
-		}
-	}
-	return w
-}
-
 // Writes is how many things are stored.
 func (w Work) Writes() (n float64) {
 	for _, p := range parts {
@@ -157,12 +131,6 @@ func (w Work) Writes() (n float64) {
 		}
 	}
 	return n
-}
-
-// Beyond reports whether any steady part of w is clearly more than that of o.
-func (w Work) Beyond(o Work) bool {
-	const slack = 1.05
-	return slices.ContainsFunc(parts, func(p *Part) bool { return !p.Connecting && *p.Rate(&w) > slack**p.Rate(&o) })
 }
 
 // Work is the mean load of a run.
@@ -178,9 +146,4 @@ func (s Summary) Work() Work {
 		}
 	}
 	return w
-}
-
-// Cores is the CPU that the work takes.
-func (c ProcessCosts) Cores(w Work) float64 {
-	return w.Weigh(func(p *Part) float64 { return *p.Cost(&c) })
 }

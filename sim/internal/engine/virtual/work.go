@@ -6,6 +6,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/model/cost"
 	"wealdsim/sim/internal/model/machine"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -81,8 +82,8 @@ func (w *work) read() map[results.Gauge]float64 {
 	for i, p := range w.Costs.Processes() {
 		if *p != (results.ProcessCosts{}) {
 			process := results.Stack()[i]
-			gauges[process.CPU] = w.Used[i] + p.Cores(results.Work{Connections: open})/w.Costs.Usable
-			gauges[process.Memory] = p.Memory(results.Footprint{Connections: open})
+			gauges[process.CPU] = w.Used[i] + cost.Cores(p, results.Work{Connections: open})/w.Costs.Usable
+			gauges[process.Memory] = cost.Memory(p, results.Footprint{Connections: open})
 		}
 	}
 	if inUse, size := w.PoolUse(); w.Costs.Database != (results.ProcessCosts{}) {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/model/cost"
 )
 
 // Name is that of the search that is built in.
@@ -31,32 +32,32 @@ func Open(nameOrDir string) (*results.Capacity, error) {
 	if err := json.Unmarshal(stored, &c); err != nil {
 		return nil, err
 	}
-	c.Costs = c.Costs.Times(1/math.Sqrt(Apart), 1/math.Sqrt(Apart))
+	c.Costs = &cost.Model{Costs: *c.Costs}.Times(1/math.Sqrt(Apart), 1/math.Sqrt(Apart)).Costs
 	return &c, nil
 }
 
 // BuiltIn returns the costs of the search that is built in.
-var BuiltIn = sync.OnceValue(func() results.Costs {
+var BuiltIn = sync.OnceValue(func() cost.Model {
 	c, err := Open(Name)
 	if err != nil {
 		panic(err) // it is our own file
 	}
-	return *c.Costs
+	return cost.Model{Costs: *c.Costs}
 })
 
 // Costs checks a search's costs, fills in what it did not measure, and says what that is.
-func Costs(from *results.Capacity) (c *results.Costs, lacks []string, err error) {
+func Costs(from *results.Capacity) (c *cost.Model, lacks []string, err error) {
 	if from.Costs == nil {
 		return nil, nil, errors.New("that search fitted no costs: it must have finished on real sockets, " +
 			"without --skip-costs, with the relay started by wealdsim or watched")
 	}
-	if err := from.Costs.Check(); err != nil {
+	if err := check(from.Costs); err != nil {
 		return nil, nil, err
 	}
-	c = new(*from.Costs)
+	c = &cost.Model{Costs: *from.Costs}
 	all, known := c.Processes(), new(BuiltIn()).Processes()
-	type cost = func(*results.ProcessCosts) *float64
-	fill := func(of cost, guess func(process int) float64, says string) {
+	type field = func(*results.ProcessCosts) *float64
+	fill := func(of field, guess func(process int) float64, says string) {
 		if slices.ContainsFunc(all, func(p *results.ProcessCosts) bool { return *of(p) > 0 }) {
 			return
 		}
@@ -68,7 +69,7 @@ func Costs(from *results.Capacity) (c *results.Costs, lacks []string, err error)
 		}
 	}
 	// Only the real relay has a database, and what is built in says nothing of the hub.
-	borrow := func(of cost, says string) {
+	borrow := func(of field, says string) {
 		fill(of, func(i int) float64 { return *of(known[i]) * float64(min(int(c.Database.BaseMemory), 1)) },
 			says+map[bool]string{true: ", which is left out", false: ", taken from " + Name}[c.Database.BaseMemory == 0])
 	}
@@ -103,3 +104,27 @@ func Costs(from *results.Capacity) (c *results.Costs, lacks []string, err error)
 
 // usualUsable is the share of its cores that a relay is taken to be able to fill, if its search did not end at full cores.
 const usualUsable = 0.8
+
+// check refuses costs that no search can have fitted.
+func check(c *results.Costs) error {
+	figures := []float64{c.Spread, c.MemorySpread, c.Usable, c.DisconnectWalk, c.WorkspaceWrites, float64(c.PoolSize), float64(c.Cores)}
+	for _, p := range c.Processes() {
+		for _, part := range results.Parts() {
+			figures = append(figures, *part.Cost(p))
+		}
+		for _, h := range results.Holdings() {
+			figures = append(figures, *h.Cost(p)/(1<<10))
+		}
+		figures = append(figures, p.BaseMemory/(1<<20))
+	}
+	work := results.Work{Connections: 1, Beats: 1, Deliveries: 1, Envelopes: 1}
+	switch {
+	case slices.ContainsFunc(figures, func(v float64) bool { return !(v >= 0 && v < 1e7) }):
+		return errors.New("that search's costs are damaged: one of them is negative, or far too large")
+	case cost.Cores(&c.Relay, work) == 0 || cost.Memory(&c.Relay, results.Footprint{Connections: 1}) == 0:
+		return errors.New("that search's costs are damaged: the relay's CPU or memory is missing from them")
+	case !(c.Curve > 0 && c.Curve <= 1):
+		return errors.New("that search's costs are damaged: their curve must be above 0, and 1 at most")
+	}
+	return nil
+}

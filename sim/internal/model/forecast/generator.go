@@ -8,6 +8,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/model/cost"
 	"wealdsim/sim/internal/model/demand"
 )
 
@@ -34,8 +35,8 @@ func generatorCores(secure bool) func(demand.Stretch) float64 {
 		each += recordCost
 	}
 	return func(s demand.Stretch) float64 {
-		received := s.Weigh(func(p *results.Part) float64 { return p.Frames })
-		making := s.Weigh(func(p *results.Part) float64 { return p.Making })
+		received := cost.Weigh(s.Work, func(p *results.Part) float64 { return p.Frames })
+		making := cost.Weigh(s.Work, func(p *results.Part) float64 { return p.Making })
 		reads := min(received, mostReads*s.Connections)
 		return readCost*reads + each*received + making + readByteCost*s.WireOut + writeByteCost*s.WireIn
 	}
@@ -87,7 +88,7 @@ func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
 	}
 	text := fmt.Sprintf("The generator will probably fall behind. At its peak this load is %s frames and %s a second, "+
 		"which take about %.1f cores and %s to make and check, and this machine allows %s cores and %s. ",
-		words.Count(int(peak.Weigh(frames))), words.Bytes(peak.WireIn+peak.WireOut),
+		words.Count(int(cost.Weigh(peak.Work, frames))), words.Bytes(peak.WireIn+peak.WireOut),
 		cores, words.Bytes(memory), words.Number(have), words.Bytes(g.Machine.Memory))
 	return text + fmt.Sprintf("It needs %d workers on machines like this one; see --remote-workers.", needed)
 }

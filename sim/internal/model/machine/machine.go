@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/model/cost"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // Spec is a relay, its database, its proxy and its storage on shared cores.
 type Spec struct {
 	// Costs must be whole, as package calibration makes them.
-	Costs *results.Costs
+	Costs *cost.Model
 	Cores float64
 	// Pool is the one that was measured, if it is 0.
 	Pool int
@@ -58,7 +59,7 @@ type Job struct {
 func (s Spec) Price(route Route, own, fanOut results.Work) Job {
 	j := Job{Route: route}
 	for i, p := range s.Costs.Processes() {
-		before, after := p.Cores(own), p.Cores(fanOut)
+		before, after := cost.Cores(p, own), cost.Cores(p, fanOut)
 		j.used[i], j.fanOut = (before+after)/s.fills(route), j.fanOut+after
 		if route == Streamed || (route != Forwarded && p == &s.Costs.Database) {
 			j.pooled += before

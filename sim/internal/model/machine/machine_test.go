@@ -6,10 +6,11 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/model/cost"
 )
 
 func TestEachLimitSetsThePaceWhenItIsTheTightest(t *testing.T) {
-	costs := &results.Costs{Relay: results.ProcessCosts{Delivery: 1e-5}, Database: results.ProcessCosts{Envelope: 1e-3, ReconRow: 1e-6}, Usable: 0.8, WorkspaceWrites: 100}
+	costs := results.Costs{Relay: results.ProcessCosts{Delivery: 1e-5}, Database: results.ProcessCosts{Envelope: 1e-3, ReconRow: 1e-6}, Usable: 0.8, WorkspaceWrites: 100}
 	write, fanOut, rows := results.Work{Envelopes: 1}, results.Work{Deliveries: 1000}, results.Work{ReconRows: 1e5}
 	for name, c := range map[string]struct {
 		spec        Spec
@@ -27,7 +28,7 @@ func TestEachLimitSetsThePaceWhenItIsTheTightest(t *testing.T) {
 	} {
 		var at clock.Clock
 		var last time.Duration
-		c.spec.Costs = costs
+		c.spec.Costs = &cost.Model{Costs: costs}
 		m, refused := New(c.spec, &at), 0
 		for range 1000 {
 			m.Do(m.Price(c.route, c.own, c.fanOut), func(served bool) {

@@ -144,7 +144,7 @@ func (f *form) sheet() sheet {
 		Devices: f.devices(), Workspaces: int(f.workspaces), rental: r, Deliveries: day.Deliveries + day.Media, Writes: f.inLargest.Steady.Writes(),
 		CoresInUse: f.inUse(day.Work, cores), CoresAtPeak: f.inUse(peak.Work, cores), TypicalMemory: map[string]int64{},
 		Bandwidth: [2]float64{day.WireIn, day.WireOut}, Database: f.database(), Files: f.files(),
-		Extrapolated: peak.Beyond(f.costs.Measured) || r.Cores > f.costs.Cores,
+		Extrapolated: f.costs.Extrapolates(peak.Work) || r.Cores > f.costs.Cores,
 	}
 	for _, r := range f.rates {
 		s.PeakBandwidth = [2]float64{max(s.PeakBandwidth[0], r.work.WireIn), max(s.PeakBandwidth[1], r.work.WireOut)}

@@ -5,6 +5,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/model/cost"
 	"wealdsim/sim/internal/model/demand"
 	"wealdsim/sim/internal/model/forecast"
 	"wealdsim/sim/internal/model/machine"
@@ -70,7 +71,7 @@ func (f *form) backlog(name string, devices float64, returns bool, of func(forec
 		return online
 	})
 	work, _ := of(f.load)
-	connecting := f.costs.Busy(work.Connecting())
+	connecting := f.costs.Busy(cost.Connecting(work.Work))
 	b.alone, b.reading = connecting/max(devices, 1), f.costs.Busy(results.Work{ReconRows: work.Handshakes * f.load.LongestLog})
 	if b.queue = b.cpu - connecting; returns {
 		b.queue = max(b.reading, f.costs.Busy(results.Work{Handshakes: work.Handshakes}), announcedAtOnce*b.queue)

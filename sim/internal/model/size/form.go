@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/model/cost"
 	"wealdsim/sim/internal/model/demand"
 	"wealdsim/sim/internal/model/forecast"
 	"wealdsim/sim/internal/model/machine"
@@ -15,7 +16,7 @@ import (
 // model is all that a size rests on, beside the fleet.
 type model struct {
 	Question
-	costs *results.Costs
+	costs *cost.Model
 	// rounds is how many a RECON takes, or 0 for as many as our own device needs. sleepless has the devices online at all hours.
 	rounds    float64
 	sleepless bool

@@ -9,6 +9,7 @@ import (
 	"wealdsim/internal/display"
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/model/cost"
 )
 
 // This file holds a trial against the model, and corrects the answer by it.
@@ -104,7 +105,7 @@ func (a *Answer) Corrected(t Trial, r *results.Result) (*Answer, results.Verdict
 
 // correct finds the costs with which the model would have said what was measured. The day gives those of steady work, and the restart
 // those of connecting. If only one of them took long enough to tell, it stands for both. Memory is only ever raised, since it varies between like runs.
-func (p *proof) correct(m model) *results.Costs {
+func (p *proof) correct(m model) *cost.Model {
 	// solve finds the factor, from a tenth to ten, at which a prediction reaches its measurement.
 	solve := func(measured float64, predicted func(times float64) float64) float64 {
 		const steps = 2000

@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/model/cost"
 	"wealdsim/sim/internal/model/demand"
 	"wealdsim/sim/internal/model/machine"
 	"wealdsim/sim/internal/protocol/wire"
@@ -36,7 +37,7 @@ func pool(cores int) int { return max(machine.DefaultPool, 2*cores) }
 // resident is the memory of each process of the stack.
 func (f *form) resident(of results.Footprint) (each [results.Processes]float64, all float64) {
 	for i, p := range f.costs.Processes() {
-		each[i] = p.Memory(of)
+		each[i] = cost.Memory(p, of)
 		all += each[i]
 	}
 	return each, all

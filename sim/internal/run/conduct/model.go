@@ -81,5 +81,5 @@ func describeModel(r *results.Result, m *machine.Spec) {
 		}
 	}
 	s.Relay.Cores = int(m.Cores)
-	s.Extrapolated = s.Relay.Cores > m.Costs.Cores || s.Work().Beyond(m.Costs.Measured)
+	s.Extrapolated = s.Relay.Cores > m.Costs.Cores || m.Costs.Extrapolates(s.Work())
 }

@@ -26,7 +26,8 @@ func TestGenericCodeNamesNoOtherKind(t *testing.T) {
 	allowed := []string{"results/work.go", "results/kind.go", "results/names.go"}
 	const root = "../../../../../"
 	for _, pattern := range []string{
-		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go", "sim/capacity/*.go",
+		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go",
+		"sim/internal/run/search/*.go", "sim/internal/model/fit/*.go", "sim/internal/model/cost/*.go",
 		"sim/internal/model/demand/*.go", "sim/internal/judge/diagnose/*.go", "sim/internal/run/explore/*.go", "sim/internal/model/forecast/*.go",
 		"sim/internal/run/live/*.go", "sim/internal/run/metrics/*.go", "sim/internal/judge/verdict/*.go", "sim/internal/engine/virtual/*.go",
 	} {

@@ -1,4 +1,4 @@
-package capacity
+package fit
 
 import (
 	"math"
@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"wealdsim/results"
-	"wealdsim/sim"
 	"wealdsim/sim/internal/model/calibration"
+	"wealdsim/sim/internal/model/cost"
 )
 
 // leaningLoads are connections, beats, deliveries and envelopes: three that grow in step, and three that lean on one kind.
@@ -23,10 +23,10 @@ func TestCostsAreRecoveredFromRunsThatLeanOnEach(t *testing.T) {
 	for i, n := range leaningLoads {
 		slowness := 1.2 - 0.4*float64(i%2)
 		w := results.Work{Connections: n[0], Beats: n[1], Deliveries: n[2], Envelopes: n[3]}
-		used := &results.Usage{CPUSeconds: slowness * math.Pow(want.Cores(w), 0.8), PeakRSS: int64(want.Memory(results.Footprint{Connections: w.Connections}))}
+		used := &results.Usage{CPUSeconds: slowness * math.Pow(cost.Cores(&want, w), 0.8), PeakRSS: int64(cost.Memory(&want, results.Footprint{Connections: w.Connections}))}
 		c.Trials = append(c.Trials, results.Trial{Verdict: results.Pass, Work: w, Seconds: 1, Relay: used, Slowness: slowness})
 	}
-	got := fit(c).Relay
+	got := Costs(c).Relay
 	for _, pair := range [][2]float64{
 		{got.Beat, want.Beat}, {got.Delivery, want.Delivery}, {got.Envelope, want.Envelope},
 		{got.ConnectionMemory, want.ConnectionMemory},
@@ -44,13 +44,13 @@ func TestAnEdgeThatWasFoundInAQuickMomentFillsNoMoreOfTheCore(t *testing.T) {
 		used := &results.Usage{CPUSeconds: slowness * 50e-6 * w.Deliveries, PeakRSS: 1}
 		c.Trials = append(c.Trials, results.Trial{Load: float64(i + 1), Verdict: results.Pass, Work: w, Seconds: 1, Relay: used, Slowness: slowness})
 	}
-	if got := fit(c).Usable; math.Abs(got-0.75) > 0.01 {
+	if got := Costs(c).Usable; math.Abs(got-0.75) > 0.01 {
 		t.Errorf("%.2f of the core is usable, where the edge took 0.75", got)
 	}
 }
 
 func TestTheCostOfAReturnIsTheMeanOfItsRuns(t *testing.T) {
-	costs := &results.Costs{Relay: results.ProcessCosts{ReconRow: 1e-6}}
+	costs := &cost.Model{Costs: results.Costs{Relay: results.ProcessCosts{ReconRow: 1e-6}}}
 	var runs []results.Trial
 	for _, cpu := range []float64{1.5, 0.9, 1.2} {
 		runs = append(runs, results.Trial{
@@ -64,7 +64,7 @@ func TestTheCostOfAReturnIsTheMeanOfItsRuns(t *testing.T) {
 
 func builtIn(t *testing.T) *results.Capacity {
 	t.Helper()
-	c, err := sim.OpenCalibration("wealdrelay-0.1.27")
+	c, err := calibration.Open(calibration.Name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func builtIn(t *testing.T) *results.Capacity {
 
 func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
 	c := builtIn(t)
-	got, want := fit(c), c.Costs.Times(math.Sqrt(calibration.Apart), math.Sqrt(calibration.Apart))
+	got, want := Costs(c), cost.Model{Costs: *c.Costs}.Times(math.Sqrt(calibration.Apart), math.Sqrt(calibration.Apart))
 	for name, pair := range map[string][2]float64{
 		"curve": {got.Curve, want.Curve}, "spread": {got.Spread, want.Spread}, "memory spread": {got.MemorySpread, want.MemorySpread},
 		"connection": {got.Relay.Connection, want.Relay.Connection}, "memory": {got.Relay.ConnectionMemory, want.Relay.ConnectionMemory},
@@ -87,15 +87,15 @@ func TestTheBuiltInCostsAreWhatTheirRunsGive(t *testing.T) {
 }
 
 func TestTheRunForSubscriptionsMovesNoSteadyCost(t *testing.T) {
-	c, want := builtIn(t), *fit(builtIn(t))
-	c.CostRuns[slices.IndexFunc(c.CostRuns, func(t results.Trial) bool { return t.Folder == subscriptionsRun })].Relay.CPUSeconds /= 2
-	if got := *fit(c); got != want {
+	c, want := builtIn(t), *Costs(builtIn(t))
+	c.CostRuns[slices.IndexFunc(c.CostRuns, func(t results.Trial) bool { return t.Folder == SubscriptionsRun })].Relay.CPUSeconds /= 2
+	if got := *Costs(c); got != want {
 		t.Errorf("with that run's load at half the CPU: %+v, want %+v", got, want)
 	}
 }
 
 func TestARunWithMissingFiguresIsLeftOutOfTheFit(t *testing.T) {
-	want := *fit(builtIn(t))
+	want := *Costs(builtIn(t))
 	for name, lose := range map[string]func(*results.Trial){
 		"relay":        func(t *results.Trial) { t.Relay = nil },
 		"database":     func(t *results.Trial) { t.Database = nil },
@@ -105,7 +105,7 @@ func TestARunWithMissingFiguresIsLeftOutOfTheFit(t *testing.T) {
 		extra := c.Trials[0]
 		lose(&extra)
 		c.Trials = append(c.Trials, extra)
-		if got := *fit(c); got != want {
+		if got := *Costs(c); got != want {
 			t.Errorf("with a run that lacks its %s figures: %+v, want %+v", name, got, want)
 		}
 	}

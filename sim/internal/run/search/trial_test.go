@@ -1,4 +1,4 @@
-package capacity
+package search
 
 import (
 	"errors"
@@ -113,7 +113,7 @@ func TestALightTrialIsLengthenedUntilItsPercentilesHaveSamples(t *testing.T) {
 	} {
 		s := steady(t, append(c.overrides, "require=[presence-is-authentic]")...)
 		opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 50}
-		found, err := Search(t.Context(), s, opts)
+		found, err := Find(t.Context(), s, opts)
 		if err != nil || found.MaxLoad != 50 || len(found.Trials) != 2 || found.Trials[0].Seconds != c.seconds {
 			t.Fatalf("%v: %+v, %v", c.overrides, found, err)
 		}

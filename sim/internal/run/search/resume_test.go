@@ -1,4 +1,4 @@
-package capacity
+package search
 
 import (
 	"context"
@@ -53,7 +53,10 @@ func (relay inventedRelay) stopAfter(t *testing.T, trials int, opts Options) {
 func TestAnotherSearchIsRefusedAndTheDifferenceNamed(t *testing.T) {
 	calibration := t.TempDir()
 	calibrate := func(curve float64) {
-		c := builtIn(t)
+		c, err := sim.OpenCalibration("wealdrelay-0.1.27")
+		if err != nil {
+			t.Fatal(err)
+		}
 		c.Costs.Curve = curve
 		if err := results.WriteJSON(filepath.Join(calibration, results.CapacityFile), c); err != nil {
 			t.Fatal(err)

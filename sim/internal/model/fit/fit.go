@@ -1,4 +1,5 @@
-package capacity
+// Package fit works out what each kind of work costs a relay's stack, from the CPU and the memory that a search's runs used.
+package fit
 
 import (
 	"cmp"
@@ -6,19 +7,24 @@ import (
 	"slices"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/model/cost"
 )
+
+// SubscriptionsRun names the run that measures the cost of connecting. It is left out of the steady costs, since its deliveries
+// go to few devices in quick succession, and cost up to a third less than any other run's.
+const SubscriptionsRun = "cost-subscriptions"
 
 // watched reports whether a process's CPU and memory were both read for the whole of a run.
 func watched(u *results.Usage) bool { return u != nil && u.CPUSeconds > 0 && u.PeakRSS > 0 }
 
-// fittable reports whether a run shows what steady work costs the relay.
-func fittable(t results.Trial) bool {
+// Usable reports whether a run shows what steady work costs the relay.
+func Usable(t results.Trial) bool {
 	return t.Verdict == results.Pass && watched(t.Relay) && t.DropCPU == nil && t.MostWrites == nil
 }
 
-// fit finds the costs that explain a search's runs best. At least one of them must be fittable.
-func fit(c *results.Capacity) *results.Costs {
-	runs := slices.DeleteFunc(slices.Concat(c.Trials, c.CostRuns), func(t results.Trial) bool { return !fittable(t) })
+// Costs finds the costs that explain a search's runs best. At least one of them must be Usable.
+func Costs(c *results.Capacity) *results.Costs {
+	runs := slices.DeleteFunc(slices.Concat(c.Trials, c.CostRuns), func(t results.Trial) bool { return !Usable(t) })
 	for p := range results.Processes {
 		// A run without a process's figures would pass for one in which it cost nothing.
 		if slices.ContainsFunc(runs, func(t results.Trial) bool { return t.Usages()[p] != nil }) {
@@ -27,7 +33,7 @@ func fit(c *results.Capacity) *results.Costs {
 	}
 	seen, slowness := runs, meanSlowness(runs)
 	runs = atSlowness(runs, slowness)
-	fixed := results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores)}
+	fixed := cost.Model{Costs: results.Costs{Cores: cmp.Or(c.RelayCores, c.Machine.Cores)}}
 	for p, costs := range fixed.Processes() {
 		if runs[0].Usages()[p] != nil {
 			fitMemory(costs, runs, p)
@@ -36,13 +42,13 @@ func fit(c *results.Capacity) *results.Costs {
 	}
 	// A run that is mostly connecting says little of the steady work.
 	steady := slices.DeleteFunc(slices.Clone(runs), func(t results.Trial) bool {
-		return t.Folder == subscriptionsRun || 2*fixed.Busy(t.Work.Connecting()) > t.Cores()
+		return t.Folder == SubscriptionsRun || 2*fixed.Busy(cost.Connecting(t.Work)) > t.Cores()
 	})
 	if len(steady) == 0 {
 		steady = runs
 	}
 	// The model is linear once its curve is fixed, so each curve is tried and the best is kept.
-	var costs *results.Costs
+	var costs *cost.Model
 	least := math.Inf(1)
 	for percent := 100; percent >= 50; percent -= 2 {
 		try := new(fixed)
@@ -63,7 +69,7 @@ func fit(c *results.Capacity) *results.Costs {
 	}
 	fitReturns(costs, runs)
 	describeFit(costs, c, seen, slowness)
-	return costs
+	return &costs.Costs
 }
 
 func meanSlowness(runs []results.Trial) (mean float64) {
@@ -139,14 +145,14 @@ func fitConnecting(costs *results.ProcessCosts, runs []results.Trial, process in
 
 // fitReturns corrects each cost of connecting by the cost runs whose devices all came back at once, and in which it was the largest.
 // A return is what sizing is about, and it costs less than a first connection, which reads rows that were only just written.
-func fitReturns(costs *results.Costs, runs []results.Trial) {
+func fitReturns(costs *cost.Model, runs []results.Trial) {
 	alone := func(w results.Work, p *results.Part) (only results.Work) {
-		*p.Rate(&only) = *p.Rate(new(w.Connecting()))
+		*p.Rate(&only) = *p.Rate(new(cost.Connecting(w)))
 		return only
 	}
 	led := map[*results.Part][]results.Trial{}
 	for _, t := range runs {
-		if t.Load == 0 && t.Footprint.Returning > 0 && costs.Busy(t.Work.Connecting()) > 0 {
+		if t.Load == 0 && t.Footprint.Returning > 0 && costs.Busy(cost.Connecting(t.Work)) > 0 {
 			part := slices.MaxFunc(results.Parts(), func(a, b *results.Part) int {
 				return cmp.Compare(costs.Busy(alone(t.Work, a)), costs.Busy(alone(t.Work, b)))
 			})
@@ -159,7 +165,7 @@ func fitReturns(costs *results.Costs, runs []results.Trial) {
 			var own, unexplained float64
 			for _, t := range led[part] {
 				if u := t.Usages()[i]; u != nil {
-					own, unexplained = own+p.Cores(alone(t.Work, part)), unexplained+u.CPUSeconds/t.Seconds-p.Cores(t.Work)
+					own, unexplained = own+cost.Cores(p, alone(t.Work, part)), unexplained+u.CPUSeconds/t.Seconds-cost.Cores(p, t.Work)
 				}
 			}
 			if own > 0 {
@@ -170,7 +176,7 @@ func fitReturns(costs *results.Costs, runs []results.Trial) {
 }
 
 // fitSteady fits the rest of one process's costs, given the curve and the costs of connecting.
-func fitSteady(costs *results.Costs, runs []results.Trial, process int) {
+func fitSteady(costs *cost.Model, runs []results.Trial, process int) {
 	own := costs.Processes()[process]
 	parts := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting })
 	var all []observation
@@ -179,27 +185,29 @@ func fitSteady(costs *results.Costs, runs []results.Trial, process int) {
 		for _, part := range parts {
 			counts = append(counts, *part.Rate(&t.Work))
 		}
-		connecting := t.Work.Connecting()
+		connecting := cost.Connecting(t.Work)
 		seen := max(t.Cores()-costs.Busy(connecting), t.Cores()/2)
-		all = append(all, observation{counts, costs.IfBusy(seen) / seen * (t.Usages()[process].CPUSeconds/t.Seconds - own.Cores(connecting))})
+		all = append(all, observation{counts, costs.IfBusy(seen) / seen * (t.Usages()[process].CPUSeconds/t.Seconds - cost.Cores(own, connecting))})
 	}
-	for i, cost := range leastSquares(all) {
-		*parts[i].Cost(own) = cost
+	for i, fitted := range leastSquares(all) {
+		*parts[i].Cost(own) = fitted
 	}
 }
 
 // describeFit adds how far the fitted runs reached, how well they fitted, and what the search saw besides.
-func describeFit(costs *results.Costs, c *results.Capacity, runs []results.Trial, slowness float64) {
+func describeFit(costs *cost.Model, c *results.Capacity, runs []results.Trial, slowness float64) {
 	for _, t := range runs {
 		w := t.Work
-		costs.Measured = costs.Measured.Most(w)
+		for _, part := range results.Parts() {
+			*part.Rate(&costs.Measured) = max(*part.Rate(&costs.Measured), *part.Rate(&w))
+		}
 		var predicted, seen float64
 		for p, u := range t.Usages() {
 			if u != nil {
-				predicted, seen = predicted+costs.Processes()[p].Memory(footprint(t)), seen+float64(u.PeakRSS)
+				predicted, seen = predicted+cost.Memory(costs.Processes()[p], footprint(t)), seen+float64(u.PeakRSS)
 			}
 		}
-		if t.Footprint.Returning == 0 && t.Folder != subscriptionsRun {
+		if t.Footprint.Returning == 0 && t.Folder != SubscriptionsRun {
 			costs.Spread = max(costs.Spread, math.Abs(costs.CoresUsed(w)/t.Cores()-1))
 		}
 		costs.MemorySpread = max(costs.MemorySpread, math.Abs(predicted/seen-1))

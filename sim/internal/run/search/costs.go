@@ -1,4 +1,4 @@
-package capacity
+package search
 
 import (
 	"context"
@@ -10,19 +10,20 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/diagnose"
+	"wealdsim/sim/internal/model/fit"
 )
 
 func (x *search) wantsCosts() bool { return !x.SkipCosts && !x.Run.Virtual && x.found.MaxLoad > 0 }
 
 // lacksCostRuns reports whether cost runs are wanted, possible and not yet made, as after a search with SkipCosts.
 func (x *search) lacksCostRuns() bool {
-	return x.wantsCosts() && slices.ContainsFunc(x.found.Trials, fittable) && len(x.found.CostRuns) < len(x.costScenarios())
+	return x.wantsCosts() && slices.ContainsFunc(x.found.Trials, fit.Usable) && len(x.found.CostRuns) < len(x.costScenarios())
 }
 
 // findCosts makes the cost runs that the folder lacks, and fits the costs.
 func (x *search) findCosts(ctx context.Context) error {
 	c := x.found
-	if !slices.ContainsFunc(c.Trials, fittable) {
+	if !slices.ContainsFunc(c.Trials, fit.Usable) {
 		c.Notes = append(c.Notes, "No costs were fitted, since the relay's CPU and memory were not watched.")
 		return nil
 	}
@@ -49,7 +50,7 @@ func (x *search) findCosts(ctx context.Context) error {
 		c.Notes = append(c.Notes,
 			"The costs are less sure, since these runs twice gave no usable figures: "+strings.Join(useless, ", ")+".")
 	}
-	c.Costs = fit(c)
+	c.Costs = fit.Costs(c)
 	if c.Costs.Database == (results.ProcessCosts{}) && (x.Run.Target.RelayBin != "" || x.Run.Target.DatabaseURL != "") {
 		c.Notes = append(c.Notes, "The database was not watched, so the costs leave it out.")
 	}
@@ -64,7 +65,7 @@ func useful(t results.Trial, s scenarios.Scenario) bool {
 	case rowRun:
 		return t.MostWrites != nil
 	}
-	return fittable(t)
+	return fit.Usable(t)
 }
 
 func (x *search) costRun(ctx context.Context, s scenarios.Scenario) (results.Trial, error) {

@@ -1,4 +1,4 @@
-package capacity
+package search
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/kinds"
+	"wealdsim/sim/internal/model/fit"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -29,8 +30,6 @@ const (
 
 	// These two runs are not fitted, and each gives one figure of its own.
 	disconnectsRun, rowRun = "cost-disconnects", "cost-one-row"
-	// This one is for the cost of connecting. Its deliveries go to few devices in quick succession, and cost up to a third less than any other run's.
-	subscriptionsRun = "cost-subscriptions"
 )
 
 func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
@@ -80,7 +79,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	drop.Events[0].At, drop.Events[0].For = dropAt, dropFor
 
 	// What subscriptions cost shows while the devices connect.
-	subscriptions := x.lean(subscriptionsRun, few, few, budget/(beatGuess+few-1), 1)
+	subscriptions := x.lean(fit.SubscriptionsRun, few, few, budget/(beatGuess+few-1), 1)
 	subscriptions.Population.Groups = 40
 
 	bench := traffic.Bench{

@@ -1,4 +1,4 @@
-package capacity
+package search
 
 import (
 	"context"
@@ -98,16 +98,16 @@ func TestSearchFindsACapAndResumes(t *testing.T) {
 	runs := 0
 	opts := Options{Run: sim.Options{Virtual: true, Out: t.TempDir()}, Least: 50, Most: 5000}
 	opts.Report = func(string, results.Trial) { runs++; stop() }
-	if c, err := Search(ctx, s, opts); !errors.Is(err, errStopped) || c.Finished || len(c.Trials) != 1 {
+	if c, err := Find(ctx, s, opts); !errors.Is(err, errStopped) || c.Finished || len(c.Trials) != 1 {
 		t.Fatalf("%+v, %v", c, err)
 	}
-	c, err := Search(t.Context(), s, opts)
+	c, err := Find(t.Context(), s, opts)
 	if err != nil || c.MaxDevices != 300 || !c.Confirmed || c.Bottleneck != results.ByConnectionCap ||
 		runs != len(c.Trials) || !strings.Contains(c.Evidence, "MAX_CONNECTIONS") {
 		t.Errorf("after %d runs: %+v, %v", runs, c, err)
 	}
 	opts.Most++
-	if _, err := Search(t.Context(), s, opts); !errors.Is(err, sim.ErrUsage) {
+	if _, err := Find(t.Context(), s, opts); !errors.Is(err, sim.ErrUsage) {
 		t.Errorf("another search in the same folder: %v", err)
 	}
 }
