@@ -99,6 +99,18 @@ type Holding struct {
 // Log counts the envelopes and the attestations.
 func (h Holding) Log() float64 { return h.Envelopes + h.Attestations }
 
+// Rows counts those and the commits.
+func (h Holding) Rows() float64 { return h.Log() + h.Commits }
+
+// Bytes adds up their ciphertexts, at the sizes that the scenario gives.
+func (h Holding) Bytes(s scenarios.Scenario) float64 {
+	bytes := h.Envelopes*float64(s.Writers.Size) + h.Commits*float64(s.CommitSize())
+	if s.Attestations != nil {
+		bytes += h.Attestations * float64(s.Attestations.Size)
+	}
+	return bytes
+}
+
 // Attesting is the attestations that each of a scenario's devices writes in a second online, with the one for connecting on each day.
 func Attesting(s scenarios.Scenario) float64 {
 	if s.Attestations == nil {

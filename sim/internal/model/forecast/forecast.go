@@ -58,7 +58,9 @@ func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
 		l.Storm.Add(storm, 1)
 		l.Rereading += rereading(w, storm)
 		l.Steady.Connections, l.Pairs = l.Steady.Connections+w.Devices, l.Pairs+w.Pairs
-		l.store(w)
+		for _, c := range w.Classes {
+			l.Rows, l.Bytes, l.LongestLog = l.Rows+c.Groups*c.Rows(), l.Bytes+c.Groups*c.Bytes(s), max(l.LongestLog, c.Window())
+		}
 		for i, e := range s.Events {
 			// People join and leave one workspace only.
 			if l.Events[i].Event = e; n == 0 || e.Do.Family() != scenarios.Membership {
@@ -67,17 +69,6 @@ func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
 		}
 	}
 	return l
-}
-
-func (l *Load) store(w demand.Shape) {
-	s := w.Scenario
-	for _, c := range w.Classes {
-		bytes := c.Envelopes*float64(s.Writers.Size) + c.Commits*float64(s.CommitSize())
-		if s.Attestations != nil {
-			bytes += c.Attestations * float64(s.Attestations.Size)
-		}
-		l.Rows, l.Bytes, l.LongestLog = l.Rows+c.Groups*(c.Log()+c.Commits), l.Bytes+c.Groups*bytes, max(l.LongestLog, c.Window())
-	}
 }
 
 // connecting is all the work of connecting every device.
