@@ -72,7 +72,7 @@ func (e *Evidence) Add(o Evidence) {
 	e.Witnesses = e.Witnesses[:min(len(e.Witnesses), MaxWitnesses)]
 }
 
-func union(a, b []string) []string {
+func union[T comparable](a, b []T) []T {
 	for _, s := range b {
 		if len(a) < 2*MaxWitnesses && !slices.Contains(a, s) {
 			a = append(a, s)
@@ -90,7 +90,7 @@ type Measurements struct {
 	// BusyHost is, for each second of the load in which other work crowded the generator's machine, the cores that it took.
 	BusyHost map[int]float64 `json:"busy_host,omitempty"`
 	// Doubts are reasons not to trust the run as a whole.
-	Doubts []string `json:"doubts,omitempty"`
+	Doubts []Reason `json:"why,omitempty"`
 	// Excused counts the losses that were not held against the relay, by reason.
 	Excused map[Excuse]int64 `json:"excused,omitempty"`
 	// Oddities counts what broke no promise and is still worth hearing of, by the words that describe it.

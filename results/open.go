@@ -31,8 +31,15 @@ func Open(dir string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(b, &r.Measurements); err != nil {
+	stored := struct {
+		*Measurements
+		Untyped []string `json:"doubts"`
+	}{Measurements: &r.Measurements}
+	if err := json.Unmarshal(b, &stored); err != nil {
 		return nil, damaged(path, err)
+	}
+	if s := &r.Summary; s.Why == nil { // earlier releases stored only words
+		s.Why, stored.Doubts = s.typed(s.Reasons), append(stored.Doubts, s.typed(stored.Untyped)...)
 	}
 	if r.Scenario, err = os.ReadFile(filepath.Join(dir, scenarioFile)); err != nil {
 		return nil, err

@@ -52,8 +52,9 @@ type Summary struct {
 	NotMade bool `json:"not_made,omitempty"`
 	// Diagnosis is set if the run did not pass.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
-	// Reasons say in plain words why the verdict is not a pass.
+	// Why says why the verdict is not a pass, and Reasons are its words alone. SetReasons sets both.
 	Reasons []string `json:"reasons,omitempty"`
+	Why     []Reason `json:"why,omitempty"`
 	// Notes are worth knowing and decide nothing.
 	Notes []string `json:"notes,omitempty"`
 	// Remarks are what the relay did that is odd but allowed.

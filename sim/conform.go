@@ -7,7 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/check"
+	"wealdsim/sim/internal/judge/verdict"
 	"wealdsim/sim/internal/run/conform"
 )
 
@@ -63,5 +63,5 @@ func prepareSide(s scenarios.Scenario, opts Options) (*conform.Side, error) {
 
 // ProvokedOnly names the checks that a run failed only on devices whose queues it had filled on purpose.
 func ProvokedOnly(r *results.Result) []results.CheckName {
-	return slices.DeleteFunc(results.CheckNames(), func(name results.CheckName) bool { return !check.Provoked(name, r.Measurements) })
+	return slices.DeleteFunc(results.CheckNames(), func(name results.CheckName) bool { return !verdict.Provoked(name, r.Measurements) })
 }

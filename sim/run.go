@@ -102,7 +102,7 @@ func Check(s scenarios.Scenario, opts Options) error {
 
 // Run runs a scenario. When ctx is done it stops the load and returns a partial result.
 // It can return both a result and an error, when something failed after the measuring had begun.
-// If the load never began there is no result, and the folder holds a summary that says why.
+// If the load never began and no violation was proven, there is no result, and the folder holds a summary that says why.
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
 	opts = opts.followed()
 	p, engine, err := prepare(s, opts)

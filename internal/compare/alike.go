@@ -13,7 +13,10 @@ import (
 )
 
 // buildKeys are the entries of a setup that say which relay was tested. The sides may differ in them, and the runs of one side may not.
-var buildKeys = []string{"relay_sha256", "upgrade_sha256", "WEALD_RELAY_IMAGE_DIGEST", "addresses"}
+var buildKeys = []string{"relay_sha256", "upgrade_sha256", "WEALD_RELAY_IMAGE_DIGEST"}
+
+// addressKey may differ between any two runs, since a fresh container of the same build gets a new port or a new host.
+const addressKey = "addresses"
 
 // setupOf is what a run was given, apart from the release of wealdsim, which a stored baseline outlives.
 func setupOf(r *results.Result) map[string]string {
@@ -34,11 +37,15 @@ func sameSetups(base, changed Side) (warnings []string, err error) {
 		return nil, errors.New("a shard is compared with a whole run, or with a shard of another size, so the loads differ; merge the shards first")
 	}
 	for i, side := range []Side{base, changed} {
+		name := [...]string{"base", "new"}[i]
 		if one, other := difference(side, func(key string) bool { return slices.Contains(buildKeys, key) }); one != other {
-			return nil, fmt.Errorf("the %s runs are of different relays: one has %.200q, and another has %.200q", [...]string{"base", "new"}[i], one, other)
+			return nil, fmt.Errorf("the %s runs are of different relays: one has %.200q, and another has %.200q", name, one, other)
+		}
+		if one, other := difference(side, func(key string) bool { return key == addressKey }); one != other {
+			warnings = append(warnings, fmt.Sprintf("The %s runs reached their relay at different addresses, and are taken to be of one build.", name))
 		}
 	}
-	if one, other := difference(all, func(key string) bool { return !slices.Contains(buildKeys, key) }); one != other {
+	if one, other := difference(all, func(key string) bool { return key != addressKey && !slices.Contains(buildKeys, key) }); one != other {
 		return nil, fmt.Errorf("the runs are of different settings: one has %.200q, and another has %.200q; "+
 			"--overlay-only draws them together, with no verdict", one, other)
 	}

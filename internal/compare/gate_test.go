@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -25,14 +26,15 @@ func altered(runs Side, all ...alteration) {
 	}
 }
 
-func inconclusive(reason string) alteration {
+func inconclusive(kind results.ReasonKind, text string) alteration {
 	return func(r *results.Result) {
-		r.Summary.Verdict, r.Summary.Reasons = results.Inconclusive, append(r.Summary.Reasons, reason)
+		r.Summary.Verdict = results.Inconclusive
+		r.Summary.SetReasons(append(r.Summary.Why, results.Reason{Kind: kind, Text: text})...)
 	}
 }
 
 func frozen(r *results.Result) {
-	inconclusive("Envelopes that the relay never acknowledged: 9.")(r)
+	inconclusive(results.Unserved, "Envelopes that the relay never acknowledged: 9.")(r)
 	r.Summary.Counters[results.EnvelopesUnacked] = 9
 }
 
@@ -49,11 +51,7 @@ func losing(r *results.Result) {
 }
 
 func TestNoRunIsLeftOut(t *testing.T) {
-	crowded := inconclusive("service-is-timely could not be decided: slow, but other work was crowding this machine.")
-	behind := func(r *results.Result) {
-		lag := results.Histogram{{2 * behindAt.Microseconds(), 1}}
-		r.Measurements.Histograms = map[results.Measure]results.Histogram{results.Lag: lag}
-	}
+	crowded, behind := inconclusive(results.BusyHost, "Slow."), inconclusive(results.GeneratorBehind, "Late.")
 	for name, c := range map[string]struct {
 		base, changed int // how many of nine runs are altered
 		how           []alteration
@@ -64,19 +62,21 @@ func TestNoRunIsLeftOut(t *testing.T) {
 		"it freezes on a crowded host":      {0, 3, []alteration{frozen, crowded}, results.Fail, "hung"},
 		"one start crashes":                 {0, 1, []alteration{neverStarted}, results.Fail, "crashed"},
 		"every start crashes":               {0, 9, []alteration{neverStarted}, results.Fail, "9 of 9"},
-		"inconclusive for no cause of ours": {0, 2, []alteration{inconclusive("A frame could not be read.")}, results.Fail, "could not be read"},
+		"inconclusive for no cause of ours": {0, 2, []alteration{inconclusive(results.UnreadableFrame, "A frame could not be read.")}, results.Fail, "could not be read"},
 		"only the base freezes":             {3, 0, []alteration{frozen}, results.Pass, "3 of 9 base runs"},
 		"both freeze, and the new more":     {1, 2, []alteration{frozen}, results.Inconclusive, "whether that is chance"},
 		"a check fails far more often":      {1, 9, []alteration{losing}, results.Fail, string(results.NoSilentLoss) + " fails in 9 of 9"},
 		"a check fails rather more often":   {1, 4, []alteration{losing}, results.Inconclusive, "4 of 9"},
 		"a check fails as often":            {4, 4, []alteration{losing}, results.Pass, "4 of 9"},
+		"words excuse nothing":              {0, 2, []alteration{inconclusive(results.UnreadableFrame, "The run was interrupted.")}, results.Fail, "2 of 9"},
+		"a worker is lost":                  {0, 1, []alteration{inconclusive(results.WorkerLost, "Gone."), cutShort}, results.Inconclusive, "load unserved"},
 		"crowded, and still as fast":        {0, 2, []alteration{crowded}, results.Pass, "not held against the relay"},
-		"crowded, and odd besides":          {0, 1, []alteration{crowded, inconclusive("A frame could not be read.")}, results.Inconclusive, "undecided"},
+		"crowded, and odd besides":          {0, 1, []alteration{crowded, inconclusive(results.UnreadableFrame, "A frame could not be read.")}, results.Inconclusive, "undecided"},
 		"crowded, and slow":                 {0, 2, []alteration{crowded, slowTail}, results.Inconclusive, "once the spoiled runs are counted"},
 		"crowded throughout":                {0, 9, []alteration{crowded, slowTail}, results.Inconclusive, "any size"},
 		"behind, with load unserved":        {0, 1, []alteration{behind, frozen}, results.Inconclusive, "so may a relay that hung"},
-		"our own database did not start":    {0, 1, []alteration{neverStarted, inconclusive("The run could not be made: initdb ended.")}, results.Inconclusive, "initdb"},
-		"interrupted":                       {0, 1, []alteration{inconclusive("The run was interrupted."), cutShort}, results.Inconclusive, "load unserved"},
+		"our own database did not start":    {0, 1, []alteration{neverStarted, inconclusive(results.OwnFailure, "The run could not be made: initdb ended.")}, results.Inconclusive, "initdb"},
+		"interrupted":                       {0, 1, []alteration{inconclusive(results.Interrupted, "The run was interrupted."), cutShort}, results.Inconclusive, "load unserved"},
 	} {
 		for _, paired := range []bool{true, false} {
 			rng := rand.New(rand.NewPCG(11, 11))
@@ -137,6 +137,20 @@ func TestOnlyTheBuildMayDiffer(t *testing.T) {
 		alter(base, changed)
 		if _, err := Compare(base, changed, Options{}); (err == nil) != (refusal == "") || (err != nil && !strings.Contains(err.Error(), refusal)) {
 			t.Errorf("want %q: %v", refusal, err)
+		}
+	}
+}
+
+func TestARelayThatGotANewPortEachTimeIsCompared(t *testing.T) {
+	for slower, want := range map[float64]results.Verdict{1: results.Pass, 2: results.Fail} {
+		rng := rand.New(rand.NewPCG(16, 16))
+		base, changed := runs(rng, 1, 0.01), runs(rng, slower, 0.01)
+		for i, r := range slices.Concat(base, changed) {
+			address := fmt.Sprintf("ws://127.0.0.1:%d/relay", 32768+i)
+			r.Summary.Target, r.Summary.Setup = "the relay at "+address, map[string]string{"addresses": address}
+		}
+		if c := judge(t, base, changed); c.Verdict != want || !strings.Contains(strings.Join(c.Warnings, " "), "different addresses") {
+			t.Errorf("%g times as slow: %s, with the warnings %q", slower, c.Verdict, c.Warnings)
 		}
 	}
 }

@@ -231,10 +231,9 @@ func (c Conformance) unfinished(side string) []string {
 
 // doubts are the reasons of a run's verdict that are about no single check.
 func (c Conformance) doubts(side string) (all []string) {
-	s := c.Result.Summary
-	for _, reason := range s.Reasons {
-		if !slices.ContainsFunc(s.Checks, func(check results.Check) bool { return strings.HasPrefix(reason, string(check.Name)+" ") }) {
-			all = append(all, fmt.Sprintf("On the %s build: %s", side, reason))
+	for _, reason := range c.Result.Summary.Why {
+		if reason.Check == "" {
+			all = append(all, fmt.Sprintf("On the %s build: %s", side, reason.Text))
 		}
 	}
 	return all

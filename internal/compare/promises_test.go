@@ -68,8 +68,10 @@ func TestCellsAndWholeRuns(t *testing.T) {
 		})
 	}
 	partial := edited(conformed(Keeps), func(r *results.Result) { r.Summary.Partial = true })
-	behind := edited(conformed(Keeps), func(r *results.Result) { r.Summary.Reasons = []string{"The generator fell behind."} })
-	failing := edited(provoked(), func(r *results.Result) { r.Summary.Reasons = []string{"refusal-keeps-connection failed: so."} })
+	behind := edited(conformed(Keeps), func(r *results.Result) { r.Summary.SetReasons(results.Reason{Kind: results.GeneratorBehind}) })
+	failing := edited(provoked(), func(r *results.Result) {
+		r.Summary.SetReasons(results.Reason{Kind: results.CheckFailed, Check: results.RefusalKeepsOpen})
+	})
 	doubted := edited(provoked(), func(r *results.Result) {
 		r.Measurements.Evidence = map[results.CheckName]results.Evidence{results.RefusalKeepsOpen: {Doubts: []string{"no answer"}}}
 	})

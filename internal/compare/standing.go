@@ -2,8 +2,6 @@ package compare
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"wealdsim/results"
 )
@@ -20,16 +18,10 @@ const (
 	disturbed
 )
 
-// behindAt is the generator's lag, at p99, past which a run's own verdict stops trusting any of its timing.
-const behindAt = 250 * time.Millisecond
-
-// A stored result says only in its reasons that it was stopped by something other than the relay, or that the generator's side slowed it.
+// These are the reasons which say that something other than the relay stopped a run, and that the generator's side slowed it.
 var (
-	stoppedWords = []string{
-		"was interrupted", "interrupted before", "generator last saved", "part of the generator had fallen silent", "from another worker",
-		"Not the relay's doing", "not the relay's doing", "could not be made: initdb", "could not be made: PostgreSQL",
-	}
-	slowedWords = []string{"generator's own lag", "generator was behind", "generator fell behind", "crowding this machine"}
+	stopped = []results.ReasonKind{results.Interrupted, results.WorkerLost, results.TooFewDescriptors, results.OwnFailure}
+	slowed  = []results.ReasonKind{results.GeneratorBehind, results.OwnLag, results.BusyHost}
 )
 
 func standingOf(r *results.Result) standing {
@@ -40,11 +32,11 @@ func standingOf(r *results.Result) standing {
 		return sound
 	case causeOf(s) == results.ByProcessEnded:
 		return broken
-	case says(s, stoppedWords), swamped(r):
+	case s.HasReason(stopped...), swamped(r):
 		return disturbed
 	case s.NotMade && (ourCause || causeOf(s) == results.ByDisk):
 		return disturbed
-	case !unfinished(s) && (ourCause || says(s, slowedWords)):
+	case !unfinished(s) && (ourCause || s.HasReason(slowed...)):
 		return disturbed
 	}
 	return broken
@@ -54,7 +46,7 @@ func standingOf(r *results.Result) standing {
 func swamped(r *results.Result) bool {
 	s, m := r.Summary, r.Measurements
 	crowded := len(m.BusyHost) > 0 && 2*float64(len(m.BusyHost)) >= s.Duration
-	return (crowded && !endedIdle(r.Series)) || m.Histograms[results.Lag].Percentile(99) > behindAt
+	return (crowded && !endedIdle(r.Series)) || s.HasReason(results.GeneratorBehind)
 }
 
 // endedIdle reports whether the relay and its database were seen to do nothing in a run's last seconds.
@@ -77,17 +69,9 @@ func causeOf(s results.Summary) results.Bottleneck {
 	return s.Diagnosis.Cause
 }
 
-func says(s results.Summary, phrases []string) bool {
-	return hasAny(strings.Join(s.Reasons, "\n"), phrases)
-}
-
-func hasAny(text string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
-}
-
 // onlySlowed reports whether nothing was in doubt about a run but its speed, which its figures bound.
 func onlySlowed(r *results.Result) bool {
-	return !unfinished(r.Summary) && !slices.ContainsFunc(r.Summary.Reasons, func(reason string) bool { return !hasAny(reason, slowedWords) })
+	return !unfinished(r.Summary) && !slices.ContainsFunc(r.Summary.Why, func(why results.Reason) bool { return !slices.Contains(slowed, why.Kind) })
 }
 
 // unfinished reports whether part of a run's load was never served, so that its figures describe only the rest.

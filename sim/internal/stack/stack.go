@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"wealdsim/results"
+	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack/scratch"
@@ -96,7 +98,9 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	default:
 		t.token = rand.Text()
 		if databaseURL == "" {
-			databaseURL, err = t.startPostgres(ctx, settings)
+			if databaseURL, err = t.startPostgres(ctx, settings); err != nil {
+				err = cause.Mark(results.OwnFailure, err)
+			}
 		}
 		if err == nil {
 			err = t.startRelay(ctx, settings, databaseURL)
@@ -128,7 +132,7 @@ func (t *Target) redact(err error) error {
 	if text == err.Error() {
 		return err
 	}
-	return errors.New(text)
+	return cause.Mark(cause.KindOf(err, ""), errors.New(text))
 }
 
 // Rows returns what fetches a digest of a workspace's rows, or nil if they cannot be seen from here.

@@ -17,6 +17,7 @@ import (
 	"github.com/coder/websocket"
 
 	"wealdsim/internal/words"
+	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/device"
 )
@@ -124,6 +125,9 @@ func Explain(err error) error {
 		return err
 	}
 	c, detail := classify(err)
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		err = cause.Mark(results.TooFewDescriptors, err)
+	}
 	return failure{c, detail, err}
 }
 

@@ -8,7 +8,9 @@ import (
 	"runtime"
 	"slices"
 
+	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/stack/child"
 )
@@ -31,7 +33,8 @@ func CheckDescriptors(p *plan.Plan, workspaces []plan.Workspace) error {
 	}
 	need := int(math.Ceil(float64(plan.Connections(workspaces))*(1+min(halfOpen, 2)))) + spareDescriptors
 	if have := child.Descriptors(); need > have {
-		return fmt.Errorf("this run needs %d file descriptors, and a process may have %d; raise the limit with `ulimit -n %d`", need, have, need)
+		return cause.Mark(results.TooFewDescriptors,
+			fmt.Errorf("this run needs %d file descriptors, and a process may have %d; raise the limit with `ulimit -n %d`", need, have, need))
 	}
 	return nil
 }

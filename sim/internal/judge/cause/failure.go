@@ -13,6 +13,7 @@ type Failure struct {
 	Text string
 	// Cause is the counter of the cause that the error wraps.
 	Cause results.Counter
+	Kind  results.ReasonKind
 	// Stuck says that the error was a Stuck, whose Last this is. Its History travels apart, to be added to that of other processes.
 	Stuck bool
 }
@@ -23,7 +24,7 @@ func Pack(err error) *Failure {
 	if isStuck {
 		err = stuck.Last
 	}
-	return &Failure{Text: err.Error(), Cause: Of(err).Counter, Stuck: isStuck}
+	return &Failure{Text: err.Error(), Cause: Of(err).Counter, Kind: KindOf(err, ""), Stuck: isStuck}
 }
 
 // Unpack returns an error with the words and the cause of the one that was packed. If that was a Stuck, this is one with that history.
@@ -33,9 +34,9 @@ func (f Failure) Unpack(h History) error {
 		err.cause = All[i]
 	}
 	if f.Stuck {
-		return &Stuck{Last: err, History: h}
+		return &Stuck{Last: Mark(f.Kind, err), History: h}
 	}
-	return err
+	return Mark(f.Kind, err)
 }
 
 type unpacked struct {

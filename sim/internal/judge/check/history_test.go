@@ -10,6 +10,7 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/health"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
@@ -427,7 +428,7 @@ func judgeIn(t *testing.T, p *plan.Probe, check results.CheckName, stories []sto
 			if !h.over {
 				h.ends(h.Ledger.Levels.Beat.D())
 			}
-			c := Judge(check, h.measurements())
+			c, _ := health.Of(h.measurements()).Review(func(m results.Measurements) results.Check { return Judge(check, m) })
 			if c.Verdict != s.want || !strings.Contains(c.Detail, s.says) {
 				t.Fatalf("got %s (%s), want %s (… %s …)", c.Verdict, c.Detail, s.want, s.says)
 			}

@@ -25,14 +25,16 @@ var presenceNeverStarves = rule{
 	},
 	loadSensitive: inAnyScenario,
 	watch:         func(e *evidence) { observe.On(e.Stream, func(o probe.SpentBudget) { judgeSpentBudget(e, o) }) },
+	percentiles: []results.Measure{
+		results.Ack.In(results.Calm), results.Ack.In(results.Burst), results.Delivery.In(results.Calm), results.Delivery.In(results.Burst),
+	},
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
-		lag := m.Histograms[results.Lag.In(results.Burst)]
-		ack, ackFigures := withinBound(m, results.Ack, results.Burst, lag)
-		delivery, deliveryFigures := withinBound(m, results.Delivery, results.Burst, lag)
+		ack, ackFigures := withinBound(m, results.Ack, results.Burst)
+		delivery, deliveryFigures := withinBound(m, results.Delivery, results.Burst)
 		budget, budgetFigures := exercised(e.Seen[seenEnvelopes],
 			words.Count(e.Seen[seenEnvelopes])+" envelopes passed on a spent beat budget", "no beat was refused for budget")
 		verdicts, figures := []results.Verdict{ack, delivery, budget}, []string{"in the burst, " + ackFigures, deliveryFigures, budgetFigures}
-		for _, worst := range []results.Verdict{results.Fail, results.Inconclusive, results.NotExercised} {
+		for _, worst := range []results.Verdict{results.Fail, results.NotExercised} {
 			if i := slices.Index(verdicts, worst); i >= 0 {
 				return worst, figures[i]
 			}

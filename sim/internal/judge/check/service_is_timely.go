@@ -6,11 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
@@ -88,10 +86,10 @@ func final(e wire.Error) bool {
 // weighService holds each kind of debt to its level at p99. A short run is judged on the samples that it has.
 func weighService(e results.Evidence, m results.Measurements) (results.Verdict, string) {
 	var timed, late int64
-	var over, explained []string
-	// Of the frames that were late, this share is too late for the generator's own lag to account for.
-	overruns, own := m.Histograms[results.Overrun], excuse.OwnDelay(m.Histograms[results.Lag], 99)
-	beyond := float64(countOver(overruns, own)) / float64(max(overruns.Count(), 1))
+	var over []string
+	// The share of the late frames that still overrun their level. It is 1 unless package health has taken the generator's lag off them.
+	overruns := m.Histograms[results.Overrun]
+	beyond := float64(countOverruns(overruns)) / float64(max(overruns.Count(), 1))
 	for _, key := range slices.Sorted(maps.Keys(e.Seen)) {
 		debt, isTimed := strings.CutPrefix(key, seenTimed)
 		if !isTimed {
@@ -99,18 +97,12 @@ func weighService(e results.Evidence, m results.Measurements) (results.Verdict, 
 		}
 		n, missed := e.Seen[key], e.Seen[seenLate+debt]
 		timed, late = timed+n, late+missed
-		switch figures := fmt.Sprintf("%s of %s %s were late", words.Count(missed), words.Count(n), debt); {
-		case beyond*float64(missed) > policy.LateShare*float64(n):
-			over = append(over, figures)
-		case float64(missed) > policy.LateShare*float64(n):
-			explained = append(explained, figures)
+		if beyond*float64(missed) > policy.LateShare*float64(n) {
+			over = append(over, fmt.Sprintf("%s of %s %s were late", words.Count(missed), words.Count(n), debt))
 		}
 	}
-	switch {
-	case len(over) > 0:
+	if len(over) > 0 {
 		return results.Fail, strings.Join(over, ", ") + ", where 1% may be"
-	case len(explained) > 0:
-		return results.Inconclusive, strings.Join(explained, ", ") + ", but the generator's own lag could explain it" + moreCPU
 	}
 	came := int64(0)
 	for _, b := range m.Ledger {
@@ -120,9 +112,9 @@ func weighService(e results.Evidence, m results.Measurements) (results.Verdict, 
 		"no frame came")
 }
 
-func countOver(h results.Histogram, d time.Duration) (n int64) {
+func countOverruns(h results.Histogram) (n int64) {
 	for _, bucket := range h {
-		if bucket[0] >= d.Microseconds() {
+		if bucket[0] >= 0 {
 			n += bucket[1]
 		}
 	}

@@ -21,8 +21,9 @@ var slowConsumerIsIsolated = rule{
 	needs:         func(p *plan.Plan) string { return unless(p.HasLoneEnvelopeStall(), "a stall-probe among envelopes") },
 	loadSensitive: inAnyScenario,
 	watch:         watchBystander,
+	percentiles:   []results.Measure{results.Delivery.In(results.Calm), results.Delivery.In(results.BesideProbe)},
 	weigh: func(e results.Evidence, m results.Measurements) (results.Verdict, string) {
-		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe, m.Histograms[results.Lag.In(results.Busy)])
+		verdict, figures := withinBound(m, results.Delivery, results.BesideProbe)
 		beside, elsewhere := m.Histograms[results.Delivery.In(results.BesideProbe)], m.Histograms[results.Delivery.In(results.Busy)]
 		if verdict == results.Fail && beside.Percentile(99) <= latencyBound(elsewhere.Percentile(99)) {
 			verdict, figures = results.Inconclusive, figures+", but other groups were about as slow, so the load may be the cause"

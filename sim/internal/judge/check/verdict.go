@@ -14,7 +14,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic"
 )
@@ -33,6 +33,8 @@ type rule struct {
 	// loadSensitive reports whether a relay with sound rules could fail it in that scenario by being short of something.
 	// It is nil if none could.
 	loadSensitive func(scenarios.Scenario) bool
+	// percentiles are the measures of which it needs a p99.
+	percentiles []results.Measure
 	// watch starts to read one workspace's observations.
 	watch func(*evidence)
 	// weigh decides from the evidence when it holds no violation.
@@ -101,26 +103,20 @@ func Provoked(name results.CheckName, m results.Measurements) bool {
 	return rest != results.Fail
 }
 
-// Judge gives one check its verdict. Slowness that the generator or a busy host explains leaves it inconclusive.
-func Judge(name results.CheckName, m results.Measurements) results.Check {
-	c, e := fromEvidence(named(name), m), m.Evidence[name]
-	if c.Verdict != results.Fail || e.Violations > e.Slow {
-		return c
+// WhyNotExercised tells a check that a longer run would exercise from one that had no occasion.
+func WhyNotExercised(name results.CheckName, m results.Measurements) results.ReasonKind {
+	for _, measure := range named(name).percentiles {
+		if m.Histograms[measure].Count() < policy.MinSamples {
+			return results.TooFewSamples
+		}
 	}
-	switch {
-	case excuse.Behind(m) && len(e.SlowAt) > 0:
-		c.Detail += ", but the generator was behind" + moreCPU
-	case excuse.BusyHost(m, e.SlowAt):
-		c.Detail += ", but other work was crowding this machine" + moreCPU
-	default:
-		return c
-	}
-	c.Verdict, c.Violations, c.Witnesses = results.Inconclusive, 0, nil
-	return c
+	return results.CheckNotExercised
 }
 
-func fromEvidence(r rule, m results.Measurements) results.Check {
-	e := m.Evidence[r.name]
+// Judge returns what one check finds in the measurements, taking every latency as the relay's.
+// Whether the generator or its host could explain that is for package health to say.
+func Judge(name results.CheckName, m results.Measurements) results.Check {
+	r, e := named(name), m.Evidence[name]
 	c := results.Check{Name: r.name, Rule: r.says, Strict: r.strict, Violations: e.Violations}
 	if e.Violations > 0 {
 		c.Verdict, c.Detail, c.Witnesses = results.Fail, e.Witnesses[0].What, e.Witnesses

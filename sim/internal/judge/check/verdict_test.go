@@ -40,7 +40,7 @@ func TestLatencyBoundEdges(t *testing.T) {
 			results.Ack.In(results.Calm):  {{c.calm.Microseconds(), 100}},
 			results.Ack.In(results.Burst): {{c.burst.Microseconds(), c.samples}},
 		}}
-		if got, why := withinBound(m, results.Ack, results.Burst, nil); got != c.want {
+		if got, why := withinBound(m, results.Ack, results.Burst); got != c.want {
 			t.Errorf("%+v: got %s: %s", c, got, why)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/check"
-	"wealdsim/sim/internal/judge/excuse"
 )
 
 // failed is the failed check that passes the test and has the earliest witness, or nil.
@@ -53,7 +52,7 @@ func (q inquiry) strained() bool {
 	slow := func(f scenarios.Figure) bool {
 		return f.Name == "" && !strings.HasSuffix(string(f.Measure), string(results.Impaired))
 	}
-	return unserved > 0 || q.Summary.NotMade || n[results.DevicesConnected] < int64(q.Summary.Devices) || excuse.Behind(q.Measurements) ||
+	return unserved > 0 || q.Summary.NotMade || n[results.DevicesConnected] < int64(q.Summary.Devices) || q.Summary.HasReason(results.GeneratorBehind) ||
 		q.Measurements.Excused[results.GeneratorDelay] > 0 || q.failedThreshold(slow) != nil || q.failed(func(results.Check) bool { return true }) != nil ||
 		slices.ContainsFunc(q.Summary.Thresholds, func(t results.Threshold) bool { return strings.Contains(t.Value, "own lag") })
 }

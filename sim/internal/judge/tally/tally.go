@@ -226,7 +226,9 @@ func (t *Tally) Add(check results.CheckName, e results.Evidence) {
 func (t *Tally) Cell(c results.Cell) { t.total.Cells = append(t.total.Cells, c) }
 
 // Doubt gives a reason not to trust the run.
-func (t *Tally) Doubt(reason string) { t.total.Add(results.Measurements{Doubts: []string{reason}}) }
+func (t *Tally) Doubt(kind results.ReasonKind, text string) {
+	t.total.Add(results.Measurements{Doubts: []results.Reason{{Kind: kind, Text: text}}})
+}
 
 // Samples returns what has been counted since the last call: first the sample
 // for that second of the clock, then any for earlier ones.

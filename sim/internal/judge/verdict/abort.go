@@ -2,11 +2,10 @@ package verdict
 
 import (
 	"slices"
-	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/health"
 	"wealdsim/sim/internal/judge/policy"
 )
 
@@ -34,12 +33,11 @@ func overMax(t scenarios.Threshold, m results.Measurements, waiting results.Hist
 	if t.Figure.Measure == results.Ack {
 		h = h.Merge(waiting)
 	}
-	least, _ := percentileRange(h, t.Figure.Percentile)
-	own := excuse.OwnDelay(m.Histograms[results.Lag], t.Figure.Percentile)
-	return h.Count() >= policy.FewestSamples && least-own > time.Duration(t.Max.Value)
+	return h.Count() >= policy.FewestSamples && excess(t, h) > health.Of(m).OwnDelay(t.Figure.Percentile)
 }
 
 // AbortedBy is the reason that a result gives when the threshold on that figure stopped the load.
-func AbortedBy(figure string) string {
-	return "The load was stopped early, because " + figure + " passed a threshold that aborts the run."
+func AbortedBy(figure string) *results.Reason {
+	text := "The load was stopped early, because " + figure + " passed a threshold that aborts the run."
+	return &results.Reason{Kind: results.StoppedByThreshold, Figure: figure, Text: text}
 }

@@ -9,7 +9,6 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/excuse"
 )
 
 // reading is a figure in the units of a limit's Value.
@@ -33,8 +32,6 @@ func judgeReading(t scenarios.Threshold, in narrowed, r *results.Result, partial
 	switch {
 	case partial:
 		return results.Inconclusive, value
-	case (over || under) && excuse.Behind(r.Measurements) && !strings.HasPrefix(t.Figure.Name, "generator"):
-		return results.Inconclusive, value + ownLag
 	case over || (under && !got.atLeast):
 		return results.Fail, value
 	case got.atLeast:

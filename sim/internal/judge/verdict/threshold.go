@@ -9,16 +9,14 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/health"
 )
 
-const (
-	notMeasured = "not measured"
-	ownLag      = ", which the generator's own lag could explain"
-)
+const notMeasured = "not measured"
 
 // judgeThreshold holds one figure to its limits. partial says that the measurements are of only part of the run.
-func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, partial bool) results.Threshold {
+// The kind is that of the reason which the threshold gives if it has not passed.
+func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, partial bool) (results.Threshold, results.ReasonKind) {
 	m := r.Measurements
 	var limits []string
 	if t.Min != nil {
@@ -31,27 +29,40 @@ func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, parti
 	if t.During != "" {
 		out.Figure += " during " + t.During
 	}
-	switch {
-	case t.Figure.Name != "" || cmp.Or(t.Max, t.Min).IsShare:
+	// ours says that the generator's lag could explain a failure.
+	kind, own, ours := results.NotMeasured, health.Of(m), false
+	aborted := m.Aborted == out.Figure && bool(t.Abort)
+	switch f := t.Figure; {
+	case f.Name != "" || cmp.Or(t.Max, t.Min).IsShare:
 		out.Verdict, out.Value = judgeReading(t, in, r, partial)
-	case t.Figure.Counter != "":
+		ours = own.Behind() && !strings.HasPrefix(f.Name, "generator")
+	case f.Counter != "":
 		out.Verdict, out.Value = judgeCounter(t, m, partial)
 	default:
-		out.Verdict, out.Value = judgeLatency(t, in, m, partial)
+		h := m.Histograms[in.measure(f.Measure)]
+		out.Verdict, out.Value = judgeLatency(t, h, partial && !aborted)
+		if kind = results.TooFewSamples; t.Max != nil && f.Measure != results.Lag {
+			over := excess(t, h)
+			ours = own.Behind() || (!aborted && over > 0 && over <= own.OwnDelay(in.lagPercentile(f.Percentile)))
+		}
 	}
-	if m.Aborted == out.Figure && bool(t.Abort) && out.Verdict != results.Fail {
+	if aborted && out.Verdict != results.Fail {
 		// The breach was proven when it stopped the load, partly by envelopes that are in no histogram as they have no ack.
 		out.Verdict, out.Value = results.Fail, "over that when it stopped the run"
 	}
-	if out.Verdict == results.Fail && t.Max != nil && piledUp(t.Figure, m) {
-		out.Verdict, out.Value = results.Inconclusive, out.Value+ownLag
+	switch {
+	case out.Verdict == results.Fail && ours:
+		out.Verdict, out.Value, kind = results.Inconclusive, out.Value+", which the generator's own lag could explain", results.OwnLag
+	case out.Verdict == results.Fail:
+		kind = results.ThresholdFailed
 	}
-	return out
+	return out, kind
 }
 
-// piledUp reports whether a figure is a latency that may have been spent waiting for a generator that stayed behind.
-func piledUp(f scenarios.Figure, m results.Measurements) bool {
-	return f.Measure != "" && f.Measure != results.Lag && excuse.Behind(m)
+// excess is the least by which the latencies are over the threshold's maximum, whatever samples are still to come.
+func excess(t scenarios.Threshold, h results.Histogram) time.Duration {
+	least, _ := percentileRange(h, t.Figure.Percentile)
+	return least - time.Duration(t.Max.Value)
 }
 
 func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (results.Verdict, string) {
@@ -60,7 +71,7 @@ func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (
 	switch {
 	case t.Max != nil && n > t.Max.Value:
 		return results.Fail, value // a counter only grows, so part of a run proves this
-	case idle == results.HealthProbes.Spec().Occasion.Lacking:
+	case idle != "" && (t.Figure.Counter == results.HealthProbes || t.Figure.Counter == results.HealthProbesFailed):
 		return results.Inconclusive, notMeasured + ", as " + idle
 	case partial:
 		return results.Inconclusive, value
@@ -72,8 +83,8 @@ func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (
 	return results.Pass, value
 }
 
-func judgeLatency(t scenarios.Threshold, in narrowed, m results.Measurements, partial bool) (results.Verdict, string) {
-	h, p := m.Histograms[in.measure(t.Figure.Measure)], t.Figure.Percentile
+func judgeLatency(t scenarios.Threshold, h results.Histogram, partial bool) (results.Verdict, string) {
+	p := t.Figure.Percentile
 	have, need := h.Count(), samplesNeeded(p)
 	if have == 0 {
 		return results.Inconclusive, fmt.Sprintf("%s: it has no samples, and needs %s", notMeasured, words.Count(need))
@@ -83,10 +94,6 @@ func judgeLatency(t scenarios.Threshold, in narrowed, m results.Measurements, pa
 	over := t.Max != nil && least > time.Duration(t.Max.Value)
 	under := t.Min != nil && most < time.Duration(t.Min.Value)
 	switch {
-	case over && t.Figure.Measure != results.Lag && least-excuse.OwnDelay(m.Histograms[results.Lag], in.lagPercentile(p)) <= time.Duration(t.Max.Value):
-		return results.Inconclusive, value + ownLag
-	case over && m.Aborted == t.Figure.String() && in == wholeRun:
-		return results.Fail, value
 	case partial:
 		return results.Inconclusive, value
 	case over || under:

@@ -60,7 +60,7 @@ func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
 		{"{figure: beats_shed, max: 0}", nine(results.BeatsShed), results.Fail, "9"},
 		{"{figure: unexpected_disconnects, max: 0}", nine(results.DevicesConnected), results.Pass, "0"},
 	} {
-		got := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], wholeRun, &results.Result{Measurements: c.measured}, false)
+		got, _ := judgeThreshold(scenarioWith(t, c.threshold).Thresholds[0], wholeRun, &results.Result{Measurements: c.measured}, false)
 		if got.Verdict != c.want || !strings.Contains(got.Value, c.says) {
 			t.Errorf("%s on %v: %s (%s), want %s (%s)", c.threshold, c.measured, got.Verdict, got.Value, c.want, c.says)
 		}
@@ -74,7 +74,7 @@ func TestAGeneratorThatStaysBehindCanExplainAnyLatency(t *testing.T) {
 		m := acks(0, 200)
 		m.Histograms[results.Lag] = results.Histogram{{lag, 1000}}
 		m.Aborted = Breached(s, m, nil)
-		if got := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, false); got.Verdict != want {
+		if got, _ := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, false); got.Verdict != want {
 			t.Errorf("with a lag of %d µs: %s (%s), want %s", lag, got.Verdict, got.Value, want)
 		}
 		if m.Aborted == "" {
@@ -89,7 +89,7 @@ func TestOnlyAProvenBreachStopsTheLoad(t *testing.T) {
 		t.Errorf("one slow ack breaches %s, although a p99 allows one in a hundred", figure)
 	}
 	m := results.Measurements{Aborted: Breached(s, acks(0, 0), results.Histogram{{5_000_000, 20}})}
-	if got := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
+	if got, _ := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
 		t.Errorf("with 20 envelopes waiting and no ack at all, %q stops the load and the threshold is %+v", m.Aborted, got)
 	}
 }
@@ -117,7 +117,7 @@ func TestSharesCostsAndRecoveriesAreJudged(t *testing.T) {
 		"outage, max: 6s": results.Pass, "all_back, max: 50s": results.Fail, "all_back, max: 1h": results.Inconclusive,
 		"delivery/impaired.p99, max: 5s": results.Fail, "delivery/calm.p99, max: 5s": results.Inconclusive,
 	} {
-		if got := judgeThreshold(scenarioWith(t, "{figure: "+threshold+"}").Thresholds[0], wholeRun, r, false); got.Verdict != want {
+		if got, _ := judgeThreshold(scenarioWith(t, "{figure: "+threshold+"}").Thresholds[0], wholeRun, r, false); got.Verdict != want {
 			t.Errorf("%s: %s (%s), want %s", threshold, got.Verdict, got.Value, want)
 		}
 	}

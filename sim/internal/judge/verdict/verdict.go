@@ -11,7 +11,7 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/check"
-	"wealdsim/sim/internal/judge/excuse"
+	"wealdsim/sim/internal/judge/health"
 	"wealdsim/sim/internal/load/plan"
 )
 
@@ -22,39 +22,42 @@ func Judge(r *results.Result, p *plan.Plan) {
 	s.Remarks, s.Excused = remarks(m), map[results.Excuse]int64{}
 	maps.Copy(s.Excused, m.Excused)
 	closeLedger(s)
-	var failed, unsure []string
+	var failed, unsure []results.Reason
 	// What one part of a run has not seen, another may have.
 	whole := !s.Partial && s.Shard == nil
 	s.Checks, s.Thresholds, s.Failure = nil, nil, ""
 	for _, name := range results.CheckNames() {
-		c := judgeCheck(name, r, p)
+		c, ours := judgeCheck(name, m, p, s.Partial)
+		about := func(kind results.ReasonKind, what, detail string) results.Reason {
+			return results.Reason{Kind: kind, Check: name, Text: fmt.Sprintf("%s %s: %s.", name, what, detail)}
+		}
 		switch doubts := m.Evidence[name].Doubts; {
 		case c.Verdict == results.Fail && c.Allowed && len(doubts) > 0:
-			unsure = append(unsure, fmt.Sprintf("%s could not be decided for healthy devices: %s.", name, strings.Join(doubts, "; ")))
+			unsure = append(unsure, about(results.CheckUndecided, "could not be decided for healthy devices", strings.Join(doubts, "; ")))
 		case c.Verdict == results.Fail && !c.Allowed:
-			failed = append(failed, fmt.Sprintf("%s failed: %s.", name, c.Detail))
+			failed = append(failed, about(results.CheckFailed, "failed", c.Detail))
 			if name != results.ServiceIsTimely {
 				s.Failure = results.BrokeARule
 			}
 			s.Failure = cmp.Or(s.Failure, results.TooSlow)
 		case c.Verdict == results.NotExercised && c.Required && whole:
-			unsure = append(unsure, fmt.Sprintf("%s is required and was not exercised: %s.", name, c.Detail))
+			unsure = append(unsure, about(check.WhyNotExercised(name, m), "is required and was not exercised", c.Detail))
 		case c.Verdict == results.Inconclusive && !s.Partial:
-			unsure = append(unsure, fmt.Sprintf("%s could not be decided: %s.", name, c.Detail))
+			unsure = append(unsure, about(cmp.Or(ours, results.CheckUndecided), "could not be decided", c.Detail))
 		}
 		s.Checks = append(s.Checks, c)
 	}
 	for _, t := range p.Scenario.Thresholds {
-		verdict := judgeThreshold(t, narrow(t, p), r, !whole)
-		text := fmt.Sprintf("%s must be %s, and was %s.", verdict.Figure, verdict.Limit, verdict.Value)
-		if verdict.Verdict == results.Fail {
-			failed, s.Failure = append(failed, text), cmp.Or(s.Failure, results.OverThreshold)
-		} else if verdict.Verdict != results.Pass && whole {
-			unsure = append(unsure, text)
+		got, kind := judgeThreshold(t, narrow(t, p), r, !whole)
+		reason := results.Reason{Kind: kind, Figure: got.Figure, Text: fmt.Sprintf("%s must be %s, and was %s.", got.Figure, got.Limit, got.Value)}
+		if got.Verdict == results.Fail {
+			failed, s.Failure = append(failed, reason), cmp.Or(s.Failure, results.OverThreshold)
+		} else if got.Verdict != results.Pass && whole {
+			unsure = append(unsure, reason)
 		}
-		s.Thresholds = append(s.Thresholds, verdict)
+		s.Thresholds = append(s.Thresholds, got)
 	}
-	s.Reasons = slices.Concat(failed, doubts(r), unsure)
+	s.SetReasons(slices.Concat(failed, doubts(r), unsure)...)
 	switch {
 	case len(failed) > 0:
 		s.Verdict = results.Fail
@@ -65,22 +68,37 @@ func Judge(r *results.Result, p *plan.Plan) {
 	}
 }
 
-func judgeCheck(name results.CheckName, r *results.Result, p *plan.Plan) results.Check {
-	c := check.Judge(name, r.Measurements)
+// Proven reports whether the measurements hold a violation that fails a run of that plan, however little else of it is made.
+// Slowness is not one, since the health of a run is measured only under its load.
+func Proven(m results.Measurements, p *plan.Plan) bool {
+	return slices.ContainsFunc(results.CheckNames(), func(name results.CheckName) bool {
+		c, _ := judgeCheck(name, m, p, true)
+		return c.Verdict == results.Fail && !c.Allowed && c.Violations > m.Evidence[name].Slow
+	})
+}
+
+// Provoked reports whether a check has failed only on devices whose queues the run had filled on purpose.
+func Provoked(name results.CheckName, m results.Measurements) bool {
+	return check.Provoked(name, health.Of(m).WithoutLag())
+}
+
+// judgeCheck sets what a check found against the run's health. The kind is set if that health left it inconclusive.
+func judgeCheck(name results.CheckName, m results.Measurements, p *plan.Plan, partial bool) (results.Check, results.ReasonKind) {
+	c, ours := health.Of(m).Review(func(m results.Measurements) results.Check { return check.Judge(name, m) })
 	c.Required, c.Allowed = check.Required(p, name), slices.Contains(p.Scenario.AllowFail, name)
 	switch needs := check.Lacks(p, name); {
-	case r.Summary.Partial && c.Verdict == results.Fail && c.Violations == 0:
+	case partial && c.Verdict == results.Fail && c.Violations == 0:
 		// A share or a percentile of part of a run is no proof about the whole.
 		c.Verdict, c.Detail = results.Inconclusive, "so far, "+c.Detail
 	case c.Verdict == results.NotExercised && needs != "":
 		c.Detail = "needs " + needs
 	case c.Verdict == results.Pass && c.Allowed:
 		c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
-	case c.Verdict == results.Fail && c.Allowed && !check.Provoked(name, r.Measurements):
+	case c.Verdict == results.Fail && c.Allowed && !Provoked(name, m):
 		c.Allowed = false
 		c.Detail += "; the allowance covers only devices whose queue the run has filled"
 	}
-	return c
+	return c, ours
 }
 
 // closeLedger releases the debts that were open when a run was cut off without a word, as it is by a kill or the loss of a worker.
@@ -95,26 +113,25 @@ func closeLedger(s *results.Summary) {
 }
 
 // doubts are the reasons why no pass of this run could be trusted.
-func doubts(r *results.Result) []string {
+func doubts(r *results.Result) []results.Reason {
 	m := r.Measurements
 	_, withheld := offered(m.Counters)
 	reasons := slices.Concat(m.Doubts, withheld)
-	if excuse.Behind(m) {
-		lag := m.Histograms[results.Lag].Percentile(99)
-		reasons = append(reasons, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+
-			"That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(lag)))
+	if own := health.Of(m); own.Behind() {
+		reasons = append(reasons, because(results.GeneratorBehind, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+
+			"That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(own.Lag()))))
 	}
-	if r.Summary.Partial {
-		return reasons
+	unserved := func(what string, n int64) {
+		if n > 0 && !r.Summary.Partial {
+			reasons = append(reasons, because(results.Unserved, fmt.Sprintf("%s: %s.", what, words.Count(n))))
+		}
 	}
-	if n := m.Counters[results.EnvelopesUnacked]; n > 0 {
-		reasons = append(reasons, fmt.Sprintf("Envelopes that the relay never acknowledged: %s.", words.Count(n)))
-	}
-	if n := int64(r.Summary.Devices) - m.Counters[results.DevicesConnected]; n > 0 {
-		reasons = append(reasons, fmt.Sprintf("Devices that never connected: %s.", words.Count(n)))
-	}
-	if n := m.Counters[results.NeverCaughtUp]; n > 0 {
-		reasons = append(reasons, fmt.Sprintf("Devices that connected, and never finished catching up: %s.", words.Count(n)))
-	}
+	unserved("Envelopes that the relay never acknowledged", m.Counters[results.EnvelopesUnacked])
+	unserved("Devices that never connected", int64(r.Summary.Devices)-m.Counters[results.DevicesConnected])
+	unserved("Devices that connected, and never finished catching up", m.Counters[results.NeverCaughtUp])
 	return reasons
+}
+
+func because(kind results.ReasonKind, text string) results.Reason {
+	return results.Reason{Kind: kind, Text: text}
 }

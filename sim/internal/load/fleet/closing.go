@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/engine/feed"
 	"wealdsim/sim/internal/judge/observe"
@@ -150,7 +151,7 @@ func (w *workspace) close(flushed bool) {
 	w.closed, w.Halted = true, true
 	if w.probe != nil && !w.probe.Finished() {
 		w.probe.Stop()
-		w.Tally.Doubt(fmt.Sprintf("The %s event at %s had not finished when the run ended.", w.probe.Event.Do, w.probe.Event.At))
+		w.Tally.Doubt(results.Untested, fmt.Sprintf("The %s event at %s had not finished when the run ended.", w.probe.Event.Do, w.probe.Event.At))
 	}
 	observe.Emit(w.Stream, observe.Ending{Flushed: flushed})
 	observe.Emit(w.Stream, observe.Ended{Flushed: flushed})

@@ -49,7 +49,7 @@ func (w *workspace) countConnections() {
 	observe.On(w.Stream, func(o observe.Malformed) {
 		t.Count(results.MalformedFrames, 1)
 		if !o.Unasked {
-			t.Doubt("The relay sent a frame that could not be read: " + o.Why + ".")
+			t.Doubt(results.UnreadableFrame, "The relay sent a frame that could not be read: "+o.Why+".")
 		}
 	})
 }
@@ -82,7 +82,7 @@ func (w *workspace) connected(o observe.Connected) {
 		w.Tally.Odd(fmt.Sprintf("Connections on which the relay spoke protocol version %d rather than %d", o.Version, o.Offered))
 	}
 	if o.Version < wire.PresenceVersion && o.Offered >= wire.PresenceVersion && !w.Excuses.PresenceOff {
-		w.Tally.Doubt(withoutBeats)
+		w.Tally.Doubt(results.Untested, withoutBeats)
 	}
 }
 
@@ -95,7 +95,7 @@ func (w *workspace) notConnected(o observe.NotConnected) {
 	w.fleet.joining.attempts.Count(c.Counter, 1)
 	switch c {
 	case cause.OwnLimit:
-		w.Tally.Doubt(fmt.Sprintf("Not the relay's doing: %v.", o.Err))
+		w.Tally.Doubt(cause.KindOf(o.Err, results.OwnFailure), fmt.Sprintf("Not the relay's doing: %v.", o.Err))
 		return
 	case cause.AtCap, cause.Unavailable:
 		w.Tally.Count(results.ConnectsRefused, 1)

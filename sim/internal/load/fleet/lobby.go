@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -82,7 +83,7 @@ func (d *door) wait(a arrival) {
 	}
 	d.queue = append(d.queue, a)
 	if l.bytes += len(a.frame); l.bytes > lobbySize {
-		l.Tally.Doubt("The load was stopped early: frames that waited for news from another worker had filled 64 MiB.")
+		l.Tally.Doubt(results.WorkerLost, "The load was stopped early: frames that waited for news from another worker had filled 64 MiB.")
 		l.fleet.Delayed(d.queue[0].at, l.Now())
 		l.close(false)
 		l.fleet.Halt()

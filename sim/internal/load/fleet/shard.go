@@ -3,6 +3,7 @@ package fleet
 import (
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/sim/internal/engine/feed"
 	"wealdsim/sim/internal/judge/policy"
 )
@@ -66,10 +67,10 @@ func (w *workspace) pulse(stale int) {
 	}
 	// A second pulse is needed, since after a pause of this process the facts are still on their way.
 	if stale > 1 && w.Now()-w.Feed.ThroughFromAfar() > staleAfter {
-		w.Tally.Doubt("A worker's news of its devices came late, so some frames could not be judged. That is not the relay's doing.")
+		w.Tally.Doubt(results.WorkerLost, "A worker's news of its devices came late, so some frames could not be judged. That is not the relay's doing.")
 	}
 	if stale == lostAfter {
-		w.Tally.Doubt("The load was stopped early: a part of the generator had fallen silent.")
+		w.Tally.Doubt(results.WorkerLost, "The load was stopped early: a part of the generator had fallen silent.")
 		w.fleet.Halt()
 	}
 	w.Clock.After(pulseEvery, func() { w.pulse(stale) })

@@ -24,7 +24,7 @@ func (f *Fleet) survey() results.Sample {
 	}
 	s.Gauges[results.Online], s.Gauges[results.CatchingUp] = float64(online), float64(behind)
 	if held > maxHeld {
-		f.tally.Doubt("The load was stopped early: frames that had no answer had filled 1 GiB of the generator's memory.")
+		f.tally.Doubt(results.LoadWithheld, "The load was stopped early: frames that had no answer had filled 1 GiB of the generator's memory.")
 		f.Halt()
 	}
 	return s

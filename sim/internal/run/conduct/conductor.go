@@ -17,10 +17,14 @@ import (
 const (
 	pollEvery = 100 * time.Millisecond
 	saveEvery = 5 * time.Second
+)
 
-	// These say why a result is partial.
-	interrupted = "The run was interrupted."
-	killed      = "The run did not reach its end: this is what had been measured when the generator last saved."
+// These say why a result is partial.
+var (
+	interrupted = &results.Reason{Kind: results.Interrupted, Text: "The run was interrupted."}
+	killed      = &results.Reason{
+		Kind: results.Interrupted, Text: "The run did not reach its end: this is what had been measured when the generator last saved.",
+	}
 )
 
 var errInterrupted = errors.New("interrupted before the devices had connected")
@@ -50,7 +54,7 @@ type conductor struct {
 	partner *Partner
 
 	start    time.Duration
-	cutShort string
+	cutShort *results.Reason
 	// commandEnded is when the restart command last returned. Only the goroutine that injects faults uses it.
 	commandEnded time.Duration
 }
@@ -79,7 +83,7 @@ func (c *conductor) conduct(ctx context.Context) error {
 		c.faultFailed(err)
 	}
 	c.doubtRestarts()
-	c.save(c.cutShort)
+	c.record.Save(c.gather(), c.cutShort)
 	return nil
 }
 
@@ -113,9 +117,9 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 			c.halt(interrupted)
 		}
 		_, lost := c.engine.Elsewhere()
-		if err := cmp.Or(c.target.Died(), lost, c.record.Failure()); err != nil {
-			c.halt(fmt.Sprintf("The run was cut short: %v.", err))
-		}
+		c.haltAt(results.ProcessEnded, c.target.Died())
+		c.haltAt(results.WorkerLost, lost)
+		c.haltAt(results.OwnFailure, c.record.Failure())
 		select {
 		case err := <-faults:
 			faults <- nil
@@ -124,7 +128,7 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 			}
 		default:
 		}
-		if verdict.Aborts(s) && c.cutShort == "" && now-judged >= time.Second {
+		if verdict.Aborts(s) && c.cutShort == nil && now-judged >= time.Second {
 			if figure := verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()); figure != "" {
 				c.record.Add(results.Measurements{Aborted: figure})
 				c.halt(verdict.AbortedBy(figure))
@@ -133,22 +137,27 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		}
 		// Saving takes longer as the histograms fill, so a long run does it less often.
 		if c.record.OnDisk() && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
-			c.save(killed)
+			c.record.Save(c.gather(), killed)
 			saved = now
 		}
 	}
 }
 
-func (c *conductor) halt(why string) {
-	if c.cutShort == "" {
+// haltAt stops the load, unless err is nil.
+func (c *conductor) haltAt(kind results.ReasonKind, err error) {
+	if err != nil {
+		c.halt(&results.Reason{Kind: kind, Text: fmt.Sprintf("The run was cut short: %v.", err)})
+	}
+}
+
+func (c *conductor) halt(why *results.Reason) {
+	if c.cutShort == nil {
 		c.cutShort = why
 		if !c.engine.Done() {
 			c.engine.Halt()
 		}
 	}
 }
-
-func (c *conductor) save(cutShort string) { c.record.Save(c.gather(), cutShort) }
 
 // gather returns what the engine and the watcher have so far, and puts what the processes cost into the record.
 func (c *conductor) gather() results.Measurements {

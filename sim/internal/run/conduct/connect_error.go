@@ -33,6 +33,8 @@ type ownLimitError struct{ error }
 
 func (ownLimitError) Is(target error) bool { return target == device.ErrOwnLimit }
 
+func (e ownLimitError) Unwrap() error { return e.error }
+
 func joinFailure(online, of int, err error) error {
 	e := ConnectError{
 		Connected: online, Of: of, AtCap: errors.Is(err, device.ErrFull), OwnLimit: errors.Is(err, device.ErrOwnLimit),

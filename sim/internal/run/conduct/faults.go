@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/chaos"
 )
@@ -69,10 +70,10 @@ func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-c
 
 // faultFailed ends the run. If it has been cut short already, the failure is added as a doubt, since the relay may have been left stopped.
 func (c *conductor) faultFailed(err error) {
-	if c.cutShort != "" {
-		c.record.Doubt(fmt.Sprintf("A fault could not be injected or mended: %v.", err))
+	if c.cutShort != nil {
+		c.record.Doubt(results.FaultFailed, fmt.Sprintf("A fault could not be injected or mended: %v.", err))
 	}
-	c.halt(fmt.Sprintf("The run was cut short, because a fault could not be injected or mended: %v.", err))
+	c.haltAt(results.FaultFailed, fmt.Errorf("a fault could not be injected or mended: %w", err))
 }
 
 // doubtRestarts keeps a whole run from passing if its command restarted nothing, and says what else is worth knowing of its restarts.
@@ -80,13 +81,13 @@ func (c *conductor) doubtRestarts() {
 	if c.target.IgnoredSIGTERM() {
 		c.record.Note("The relay was still running 10 s after SIGTERM, and was killed.")
 	}
-	if c.spec.Started() || c.cutShort != "" {
+	if c.spec.Started() || c.cutShort != nil {
 		return
 	}
 	seen := c.engine.Measurements().Downtimes
 	for n, e := range c.record.Plan.Scenario.Events {
 		if e.Do.Restarts() && seen[n].Dropped == 0 {
-			c.record.Doubt(fmt.Sprintf("--restart-command succeeded for the %s at %s, but no device lost its connection, "+
+			c.record.Doubt(results.Untested, fmt.Sprintf("--restart-command succeeded for the %s at %s, but no device lost its connection, "+
 				"so no restart was tested. The command must restart the relay that --target names, before the load ends.", e.Do, e.At))
 		}
 	}

@@ -86,7 +86,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	}
 	run.engine.Run(ctx)
 	summary.Digest = run.engine.Digest()
-	cutShort := ""
+	var cutShort *results.Reason
 	if run.aborted != "" {
 		cutShort = verdict.AbortedBy(run.aborted)
 	} else if ctx.Err() != nil {

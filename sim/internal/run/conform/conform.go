@@ -2,12 +2,12 @@
 package conform
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/judge/check"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/run/conduct"
 	"wealdsim/sim/internal/run/record"
@@ -32,39 +32,20 @@ type Suite struct {
 	OneWorkspace bool
 }
 
-// Run makes the side runs, and then the main one into rec.
+// Run makes the side runs, and then the main one into rec. Wherever it stops, rec has every violation that was found until then.
 func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runner) error {
-	const running = "only a relay that wealdsim starts can be started again"
-	off := results.Promise{Name: "P9", Verdict: results.NotExercised, Evidence: running}
+	off := results.Promise{Name: "P9", Verdict: results.NotExercised, Evidence: "only a relay that wealdsim starts can be started again"}
 	second := off
 	off.Says, second.Says = "With presence off, every beat is refused.", "A declared second instance will not start."
-	if s.PresenceOff != nil {
-		second.Evidence = "virtual time starts no process"
-		if sockets, ok := s.PresenceOff.Engine.(*conduct.Sockets); ok {
-			sockets.Afterwards = func(t *stack.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
-		}
-		r, err := s.PresenceOff.run(ctx, rec, "With presence off: ")
-		if err != nil {
-			return err
-		}
-		c := check.Judge(results.UnavailableIsApart, r.Measurements)
-		off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
-	}
-	slots, err := s.Slots.exercise(ctx, rec, results.SlotsComeBack, "With the relay full: ")
-	if err != nil {
-		return err
-	}
-	history, err := s.History.exercise(ctx, rec, results.HistoryIsKept, "With a history: ")
-	if err != nil {
-		return err
-	}
+	// details are what the side runs say of the checks that only they exercise.
+	details := map[results.CheckName]string{}
 	if s.History == nil {
-		history = "it needs a relay that wealdsim starts, --database-url, or groups that earlier runs with --key have used"
+		details[results.HistoryIsKept] = "it needs a relay that wealdsim starts, --database-url, or groups that earlier runs with --key have used"
 	}
 	rec.Annotate(func(r *results.Result) {
-		for name, detail := range map[results.CheckName]string{results.SlotsComeBack: slots, results.HistoryIsKept: history} {
-			if c := &r.Summary.Checks[slices.Index(results.CheckNames(), name)]; c.Verdict == results.NotExercised {
-				c.Detail = detail
+		for i, c := range r.Summary.Checks {
+			if c.Verdict == results.NotExercised {
+				r.Summary.Checks[i].Detail = cmp.Or(details[c.Name], c.Detail)
 			}
 		}
 		r.Summary.Promises = promises(&r.Summary, off, second)
@@ -72,50 +53,79 @@ func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runne
 			r.Summary.Promises = withOutOfReach(r.Summary.Promises)
 		}
 	})
+	if s.PresenceOff != nil {
+		second.Evidence = "virtual time starts no process"
+		if sockets, ok := s.PresenceOff.Engine.(*conduct.Sockets); ok {
+			second.Evidence = "the run ended before it was probed"
+			sockets.Afterwards = func(t *stack.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
+		}
+	}
+	for _, part := range []struct {
+		side  *Side
+		check results.CheckName
+		title string
+	}{
+		{s.PresenceOff, results.UnavailableIsApart, "With presence off: "},
+		{s.Slots, results.SlotsComeBack, "With the relay full: "},
+		{s.History, results.HistoryIsKept, "With a history: "},
+	} {
+		if part.side == nil {
+			continue
+		}
+		r, err := part.side.run(ctx, rec, part.title)
+		if r != nil {
+			c, e := checkOf(&r.Summary, part.check), r.Measurements.Evidence[part.check]
+			if part.side == s.PresenceOff { // the main run must exercise this check too, so it gets no credit
+				off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
+			} else {
+				details[c.Name] = c.Detail
+				addEvidence(rec, c.Name, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return engine.Run(ctx, rec)
 }
 
-// exercise makes the side run, if there is one, and credits the main run with its evidence for one check. It returns that check's detail.
-func (s *Side) exercise(ctx context.Context, main *record.Record, name results.CheckName, doubtBegins string) (string, error) {
-	if s == nil {
-		return "", nil
-	}
-	r, err := s.run(ctx, main, doubtBegins)
-	if err != nil {
-		return "", err
-	}
-	e := r.Measurements.Evidence[name]
-	addEvidence(main, name, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
-	return check.Judge(name, r.Measurements).Detail, nil
-}
-
-// run makes the side run, and copies its violations to the main run's record. If it is inconclusive, it adds a doubt that starts with doubtBegins.
-func (s *Side) run(ctx context.Context, main *record.Record, doubtBegins string) (*results.Result, error) {
+// run makes the side run, and copies its violations to the main run's record. If it is inconclusive, it adds a doubt that starts with title.
+// An error means that the suite cannot go on. The result is nil if the side run could not be made.
+func (s *Side) run(ctx context.Context, main *record.Record, title string) (*results.Result, error) {
 	rec, err := record.Open(s.Plan, record.Outputs{Board: main.Board()})
 	if err != nil {
 		return nil, err
 	}
 	r, err := rec.Close(s.Engine.Run(ctx, rec))
+	if err == nil && ctx.Err() != nil {
+		err = errors.New("interrupted before the main part had begun")
+	}
+	// If the main run never opens a relay, its result is about this one.
+	main.Summary().Target, main.Summary().Engine = rec.Summary().Target, rec.Summary().Engine
 	if err != nil {
 		main.Clues.Running, main.Clues.FromFile, main.Clues.Logs = rec.Clues.Running, rec.Clues.FromFile, rec.Clues.Logs
-		main.Clues.Ended, main.Clues.Interrupted, main.Summary().Target = rec.Clues.Ended, rec.Clues.Interrupted, rec.Summary().Target
+		main.Clues.Ended, main.Clues.Interrupted = rec.Clues.Ended, ctx.Err() != nil
+	}
+	if r == nil {
 		return nil, err
 	}
-	for name, e := range r.Measurements.Evidence {
-		// Only violations are carried over, since the main run must exercise each check by itself.
-		addEvidence(main, name, results.Evidence{Violations: e.Violations, Witnesses: e.Witnesses})
+	for _, c := range r.Summary.Checks {
+		// These have been set against the side run's own health, which the main run knows nothing of.
+		if c.Violations > 0 {
+			addEvidence(main, c.Name, results.Evidence{Violations: c.Violations, Witnesses: c.Witnesses})
+		}
 	}
 	if r.Summary.Verdict == results.Inconclusive {
-		main.Doubt(doubtBegins + r.Summary.Reasons[0])
+		main.Doubt(r.Summary.Why[0].Kind, title+r.Summary.Why[0].Text)
 	}
-	return r, nil
+	return r, err
 }
 
 func probeSecondInstance(ctx context.Context, t *stack.Target, main *record.Record) (results.Verdict, string) {
 	refused, evidence, err := t.RefusesSecondInstance(ctx)
 	switch {
 	case err != nil:
-		main.Doubt(fmt.Sprintf("The second instance could not be probed: %v.", err))
+		main.Doubt(results.Untested, fmt.Sprintf("The second instance could not be probed: %v.", err))
 		return results.Inconclusive, err.Error()
 	case refused:
 		return results.Pass, evidence

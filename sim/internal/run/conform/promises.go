@@ -8,10 +8,14 @@ import (
 	"wealdsim/results"
 )
 
+func checkOf(s *results.Summary, name results.CheckName) results.Check {
+	return s.Checks[slices.Index(results.CheckNames(), name)]
+}
+
 // promises is the conformance table. off and second are the lines that the main run cannot fill in.
 func promises(s *results.Summary, off, second results.Promise) []results.Promise {
 	checked := func(name, says string, check results.CheckName) results.Promise {
-		c := s.Checks[slices.Index(results.CheckNames(), check)]
+		c := checkOf(s, check)
 		return results.Promise{Name: name, Says: says, Check: check, Verdict: c.Verdict, Evidence: c.Detail}
 	}
 	// These are a receiver's promises. The probe shows that the claims crossed the relay and met wealdsim's own rosters.

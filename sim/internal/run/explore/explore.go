@@ -105,7 +105,7 @@ func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding
 	switch {
 	case r == nil:
 		o.doubt(seed, "The scenario could not be run.")
-	case r.Summary.Verdict == results.Inconclusive && len(r.Summary.Reasons) == unexercised(r):
+	case r.Summary.Verdict == results.Inconclusive && !slices.ContainsFunc(r.Summary.Why, inDoubt):
 		o.Idle++
 	case r.Summary.Verdict == results.Inconclusive:
 		o.doubt(seed, strings.Join(r.Summary.Reasons, " "))
@@ -120,14 +120,9 @@ func (o *Outcome) count(seed uint64, r *results.Result, found map[string]Finding
 	}
 }
 
-// unexercised counts the required checks that a run gave no occasion.
-func unexercised(r *results.Result) (n int) {
-	for _, c := range r.Summary.Checks {
-		if c.Required && c.Verdict == results.NotExercised {
-			n++
-		}
-	}
-	return n
+// inDoubt reports whether a reason says more than that the run gave a required check no occasion.
+func inDoubt(r results.Reason) bool {
+	return r.Check == "" || (r.Kind != results.CheckNotExercised && r.Kind != results.TooFewSamples)
 }
 
 func (o *Outcome) doubt(seed uint64, reason string) {

@@ -18,7 +18,7 @@ func Into(rec *record.Record, shards []*results.Result) {
 	leftOut := addUp(rec, shards)
 
 	var sum results.Measurements
-	cutShort := ""
+	var cutShort *results.Reason
 	for i, r := range shards {
 		sum.Add(r.Measurements)
 		for _, point := range r.Series.Points {
@@ -34,7 +34,7 @@ func Into(rec *record.Record, shards []*results.Result) {
 			}
 		}
 		if r.Summary.Partial {
-			cutShort = fmt.Sprintf("Shard %d did not reach its end.", r.Summary.Shard.Part)
+			cutShort = &results.Reason{Kind: results.Untested, Text: fmt.Sprintf("Shard %d did not reach its end.", r.Summary.Shard.Part)}
 		}
 	}
 	sum.BusyHost = busyHost(shards, rec.Plan.Scenario.Duration.D())
@@ -42,7 +42,7 @@ func Into(rec *record.Record, shards []*results.Result) {
 		rec.Note("The shards started at different times, so a relay that they shared did not have the whole load at once.")
 	}
 	if len(shards) < first.Shard.Of {
-		cutShort = fmt.Sprintf("Only %d of the %d shards were given.", len(shards), first.Shard.Of)
+		cutShort = &results.Reason{Kind: results.Untested, Text: fmt.Sprintf("Only %d of the %d shards were given.", len(shards), first.Shard.Of)}
 	}
 	rec.Save(sum, cutShort)
 }

@@ -106,7 +106,7 @@ func (m *sum) total(p process) *results.Usage {
 		m.keepOnly(fullest, append(p.levels, p.cpu)...)
 		return &usages[fullest]
 	case lacking >= 0:
-		m.record.Doubt(fmt.Sprintf("Shard %d measured the %s's CPU or memory and shard %d did not, "+
+		m.record.Doubt(results.NotMeasured, fmt.Sprintf("Shard %d measured the %s's CPU or memory and shard %d did not, "+
 			"so the whole has a gap and is not reported.",
 			m.shards[fullest].Summary.Shard.Part, p.name, m.shards[lacking].Summary.Shard.Part))
 	case !p.shared:

@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/judge/diagnose"
 	"wealdsim/sim/internal/judge/verdict"
 )
@@ -21,7 +22,7 @@ func (r *Record) AwaitScrape(ctx context.Context) {
 }
 
 // Close diagnoses the run, finishes the outputs and joins their errors to the run's own.
-// The result is nil if the load never began. The folder then says why.
+// The result is nil if the run could not be made. The folder then says why.
 func (r *Record) Close(err error) (*results.Result, error) {
 	r.live.Close()
 	acksErr := r.acks.close(r.started)
@@ -54,13 +55,22 @@ func (r *Record) Close(err error) (*results.Result, error) {
 	return &r.result, err
 }
 
-// abandon makes the result of a run that could not be made, from what was added to the record while devices tried to connect.
+// abandon makes the result of a run whose load never began, from what had been added to the record.
+// If that proves a violation, the run has failed. Otherwise it could not be made.
 func (r *Record) abandon(why error) {
 	r.started, r.Clues.Failure = true, why
 	r.Flush()
-	s := &r.result.Summary
+	s, kind := &r.result.Summary, cause.KindOf(why, results.NotMade)
+	if r.Clues.Interrupted {
+		kind = results.Interrupted
+	}
+	text := strings.TrimRight(words.Plain(why.Error()), ".") + "."
+	if verdict.Proven(r.added, r.Plan) {
+		r.Save(results.Measurements{}, &results.Reason{Kind: kind, Text: "The run was cut short: " + text})
+		return
+	}
 	s.Verdict, s.Partial, s.NotMade = results.Inconclusive, true, true
-	s.Reasons = []string{"The run could not be made: " + strings.TrimRight(words.Plain(why.Error()), ".") + "."}
+	s.SetReasons(results.Reason{Kind: kind, Text: "The run could not be made: " + text})
 	r.result.Measurements = r.added
 	verdict.Describe(&r.result, r.Plan)
 	s.Checks, s.Events, s.Excused = []results.Check{}, nil, map[results.Excuse]int64{}

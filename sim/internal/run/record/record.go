@@ -156,7 +156,9 @@ func (r *Record) Add(m results.Measurements) {
 }
 
 // Doubt gives a reason why the run cannot pass.
-func (r *Record) Doubt(reason string) { r.Add(results.Measurements{Doubts: []string{reason}}) }
+func (r *Record) Doubt(kind results.ReasonKind, text string) {
+	r.Add(results.Measurements{Doubts: []results.Reason{{Kind: kind, Text: text}}})
+}
 
 // Note adds something to say beside the verdict, unless it is there already.
 func (r *Record) Note(text string) {
@@ -168,17 +170,17 @@ func (r *Record) Note(text string) {
 // Annotate has f add to the result each time that it has been judged.
 func (r *Record) Annotate(f func(*results.Result)) { r.annotations = append(r.annotations, f) }
 
-// Save judges what has been measured and writes it. cutShort says why the run is not whole, if it is not.
-func (r *Record) Save(m results.Measurements, cutShort string) {
+// Save judges what has been measured and writes it. cutShort says why the run is not whole, and is nil if it is.
+func (r *Record) Save(m results.Measurements, cutShort *results.Reason) {
 	r.Flush()
 	m.Add(r.added)
-	if cutShort != "" {
-		m.Doubts = append([]string{cutShort}, m.Doubts...)
+	if cutShort != nil {
+		m.Doubts = append([]results.Reason{*cutShort}, m.Doubts...)
 	}
 	// A series that could not be written whole must not pass for a whole one.
-	r.result.Measurements, r.result.Summary.Partial = m, cutShort != "" || r.failure != nil
+	r.result.Measurements, r.result.Summary.Partial = m, cutShort != nil || r.failure != nil
 	verdict.Judge(&r.result, r.Plan)
-	r.describeRestarts(cutShort == "")
+	r.describeRestarts(cutShort == nil)
 	r.result.MarkUnreached()
 	r.Amend()
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wealdsim/internal/words"
+	"wealdsim/results"
 )
 
 // gap is the first stretch of time for which something that the user asked to watch gave no figure.
@@ -33,13 +34,14 @@ func (g gap) or(other gap) gap {
 }
 
 // explain says where the gap is and why, followed by what that means for the result.
-func (g gap) explain(load Load, consequence string) string {
-	if g.whole {
-		return words.Plain(fmt.Sprintf("What %s measured is not this run's: %v. %s", g.flag, g.cause, consequence))
-	}
+func (g gap) explain(load Load, consequence string) results.Reason {
 	when := "before the load"
 	if load != (Load{}) && g.at >= load.From {
 		when = fmt.Sprintf("%d s after the load began", (g.at-load.From)/time.Second)
 	}
-	return words.Plain(fmt.Sprintf("There is a gap in what %s measured, first %s: %v. %s", g.flag, when, g.cause, consequence))
+	what := fmt.Sprintf("There is a gap in what %s measured, first %s", g.flag, when)
+	if g.whole {
+		what = fmt.Sprintf("What %s measured is not this run's", g.flag)
+	}
+	return results.Reason{Kind: results.NotMeasured, Text: words.Plain(fmt.Sprintf("%s: %v. %s", what, g.cause, consequence))}
 }

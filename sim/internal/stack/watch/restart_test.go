@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -30,7 +31,7 @@ func TestOnlyAnExpectedRestartThatEndsIsNoGap(t *testing.T) {
 			time.Sleep(c.end + s/2)
 			w.Stop()
 			f := w.Findings()
-			doubts := strings.Join(f.Measurements.Doubts, " ")
+			doubts := fmt.Sprint(f.Measurements.Doubts)
 			if (f.Relay == nil) != c.gap || strings.Contains(doubts, "--watch-relay") != c.gap || strings.Contains(doubts, "--readyz") != c.gap {
 				t.Errorf("%s: relay %+v, doubts %q", name, f.Relay, doubts)
 			}

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -50,7 +51,7 @@ func TestAFigureIsOfTheLoadOrElseNull(t *testing.T) {
 		"took none of the devices'":  stranger,
 	} {
 		f := watch(t, 0, 0, 14.5, build)
-		doubts := strings.Join(f.Measurements.Doubts, " ")
+		doubts := fmt.Sprint(f.Measurements.Doubts)
 		if !strings.Contains(doubts, doubt) || (f.Relay == nil) != (doubt != "") || (f.Relay != nil && (f.Relay.CPUSeconds != 22 || !f.Relay.Remote)) {
 			t.Errorf("want %q: %+v, %q", doubt, f.Relay, doubts)
 		}

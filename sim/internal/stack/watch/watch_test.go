@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -108,7 +109,7 @@ func TestAGapNeverPassesForATotal(t *testing.T) {
 		"a silent /readyz, polled too": {0, 0, 14.5, besideReadyz("", time.Hour), 10.5, ""},
 	} {
 		f := watch(t, c.downFrom, c.downUntil, c.end, c.build)
-		cpu, doubts := float64(null), strings.Join(f.Measurements.Doubts, " ")
+		cpu, doubts := float64(null), fmt.Sprint(f.Measurements.Doubts)
 		if f.Relay != nil {
 			cpu = f.Relay.CPUSeconds
 		}

@@ -243,7 +243,7 @@ func (m *Module) Idle(d *device.Device) bool {
 func (m *Module) countUnanswered(observe.Ended) {
 	for _, d := range m.Local() {
 		if !m.Idle(d) && !d.Departed() {
-			m.Tally.Doubt("Some commits had not come back to their authors when the run ended, so they may not have been stored.")
+			m.Tally.Doubt(results.Unserved, "Some commits had not come back to their authors when the run ended, so they may not have been stored.")
 		}
 	}
 }

@@ -250,7 +250,7 @@ func (m *Module) Idle(d *device.Device) bool {
 func (m *Module) countUnfinished(observe.Ended) {
 	for _, d := range m.Local() {
 		if !m.Idle(d) {
-			m.Tally.Doubt("Some files had not been uploaded or downloaded when the run ended; raise drain if they were still moving.")
+			m.Tally.Doubt(results.Unserved, "Some files had not been uploaded or downloaded when the run ended; raise drain if they were still moving.")
 		}
 		m.Down(d)
 	}

@@ -270,7 +270,7 @@ func (a *attempt) failed(err error, wait time.Duration) {
 	me, expired := a.device.Index, a.account.Expired(&a.debt, a.device.Index)
 	switch {
 	case errors.Is(err, device.ErrStorageNotAllowed), errors.Is(err, cause.OwnLimit), expired && !a.reached && errors.Is(err, device.ErrStorageUnreached):
-		a.Tally.Doubt(fmt.Sprintf("Some files could not be tested: %v.", err))
+		a.Tally.Doubt(cause.KindOf(err, results.Untested), fmt.Sprintf("Some files could not be tested: %v.", err))
 		a.account.Release(me, results.OutOfReach, func(e *ledger.Entry) bool { return e == &a.debt })
 		a.finish()
 	case expired:

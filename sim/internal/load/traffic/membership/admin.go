@@ -76,7 +76,7 @@ func (a *admin) next() {
 		case a.home.Halted:
 		case o.Own:
 			a.failed = true
-			a.home.Tally.Doubt("The access set could not be changed, which is not the relay's doing: " + o.Failure + ".")
+			a.home.Tally.Doubt(results.OwnFailure, "The access set could not be changed, which is not the relay's doing: "+o.Failure+".")
 			a.sets.Release(p.Sender, results.GeneratorDelay, func(*ledger.Entry) bool { return true })
 		case o.Failure != "":
 			p.story = append(p.story[:1], ledger.Step{At: a.home.Now(), Device: p.Sender, What: "fails, since " + o.Failure})

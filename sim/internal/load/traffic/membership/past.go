@@ -59,9 +59,9 @@ func (p *past) stop() {
 			inTime := p.w.Now() <= p.w.Excuses.Deadline(d.Index, d.Index, e.Due, e.Allowed)
 			switch {
 			case inTime && slices.Index(debts, e) == int(envelopes.Screen):
-				p.w.Tally.Doubt("A new device had no usable screen yet when the load ended; move its event earlier.")
+				p.w.Tally.Doubt(results.Untested, "A new device had no usable screen yet when the load ended; move its event earlier.")
 			case inTime && e.Allowed != noLevel:
-				p.w.Tally.Doubt("A new device had neither met nor missed a threshold when the load ended; move its event earlier, or raise duration.")
+				p.w.Tally.Doubt(results.Untested, "A new device had neither met nor missed a threshold when the load ended; move its event earlier, or raise duration.")
 			}
 			return inTime
 		})
