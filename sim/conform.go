@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/verdict"
+	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/run/conform"
 )
 
@@ -40,6 +41,13 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 		suite.PresenceOff, err = prepareSide(runs.PresenceOff, opts)
 	}
 	if err != nil {
+		return nil, err
+	}
+	plans := []*plan.Plan{p, suite.Slots.Plan}
+	if suite.History != nil {
+		plans = append(plans, suite.History.Plan)
+	}
+	if err := opts.reserve(plans...); err != nil {
 		return nil, err
 	}
 	rec, err := openRecord(p, opts.outputs())

@@ -12,6 +12,7 @@ import (
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/run/conduct"
 	"wealdsim/sim/internal/run/record"
+	"wealdsim/sim/internal/stack"
 )
 
 // prepare checks the options, lays out the scenario, and hands the engine the options that concern it. It starts nothing.
@@ -83,6 +84,27 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 	setting := func(name string) string { return t.Setting(s, name) }
 	model, err := conduct.NewModel(t.HubProfile, setting, calibration, o.Cores)
 	return &conduct.Virtual{Relay: model, Report: o.Progress, TotalsOnly: o.totalsOnly, Tamper: o.tamper}, err
+}
+
+// reserve refuses runs, which are made one after another, if they would write more than they may or than there is room for.
+func (o Options) reserve(plans ...*plan.Plan) error {
+	if o.Virtual || o.reserved {
+		return nil
+	}
+	var all stack.Writes
+	for _, p := range plans {
+		workspaces := p.Workspaces
+		if o.Shard != nil {
+			workspaces = plan.Part(workspaces, o.Shard.Part-1, o.Shard.Of)
+		}
+		// The temporary folder is emptied after each run, and a history that the key has written is used again.
+		w := o.Target.Writes(p, workspaces)
+		all = stack.Writes{Here: max(all.Here, w.Here), Elsewhere: all.Elsewhere + w.Elsewhere, History: max(all.History, w.History)}
+	}
+	if o.partner != nil {
+		all.Here *= 2 // The other run of the Duet shares the folder.
+	}
+	return o.Target.Reserve(all)
 }
 
 func (o Options) outputs() record.Outputs {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/load/plan"
 )
 
 const maxRepeats = 1000
@@ -25,7 +27,11 @@ func Repeat(
 		if opts.ExportAcks != "" {
 			return "", usageError{errors.New("--export-acks is for one run, not for --repeat")}
 		}
-		if err := Check(s, opts); err != nil {
+		p, _, err := prepare(s, opts)
+		if err == nil {
+			err = opts.reserve(slices.Repeat([]*plan.Plan{p}, n)...)
+		}
+		if err != nil {
 			return "", err
 		}
 		if err := results.Claim(opts.Out); err != nil {
@@ -38,7 +44,7 @@ func Repeat(
 			side = len(sides) - 1 - side
 		}
 		opts := sides[side]
-		opts.Out = filepath.Join(opts.Out, fmt.Sprintf("repeat-%02d", round+1))
+		opts.Out, opts.reserved = filepath.Join(opts.Out, fmt.Sprintf("repeat-%02d", round+1)), true
 		var r *results.Result
 		r, err = Run(ctx, s, opts)
 		if r != nil {

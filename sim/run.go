@@ -3,7 +3,6 @@ package sim
 
 import (
 	"context"
-	"errors"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -16,6 +15,12 @@ import (
 // Target says which relay to test. The zero value is the embedded hub, which
 // is started by running this very program as `hub`: any program but wealdsim must set Executable.
 type Target = stack.Spec
+
+// Allowance limits what some runs may write, together, to a relay or database that wealdsim did not start.
+type Allowance = stack.Allowance
+
+// DefaultMayWrite is the limit for a Target that has no Allowance.
+const DefaultMayWrite = stack.DefaultMayWrite
 
 // Options are how a scenario is run.
 type Options struct {
@@ -54,6 +59,8 @@ type Options struct {
 
 	// board is where the run's health is kept, if anything shows it.
 	board *live.Board
+	// reserved says that Repeat has already counted what the run writes.
+	reserved bool
 	// totalsOnly spares a virtual run its per-second series.
 	totalsOnly bool
 	// partner keeps the run in step with the other of a Duet.
@@ -86,7 +93,7 @@ type Progress = conduct.Progress
 type ConnectError = conduct.ConnectError
 
 // ErrUsage marks an error in what was asked for, as against a run that could not be made.
-var ErrUsage = errors.New("bad usage")
+var ErrUsage = stack.ErrUsage
 
 type usageError struct{ error }
 
@@ -106,6 +113,9 @@ func Check(s scenarios.Scenario, opts Options) error {
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
 	opts = opts.followed()
 	p, engine, err := prepare(s, opts)
+	if err == nil {
+		err = opts.reserve(p)
+	}
 	if err != nil {
 		return nil, err
 	}

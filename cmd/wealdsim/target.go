@@ -66,6 +66,8 @@ func (f *targetFlags) addStarted(cmd *cobra.Command) {
 		"the relay's PostgreSQL, where devices are admitted, as a `URL` (for a --target, also "+databaseVariable+"); "+
 			"a relay that is started migrates it, and gets a throwaway one without this flag")
 	flags.BoolVar(&f.ShareDatabase, "share-database", false, "go on although the database holds other people's envelopes")
+	f.MayWrite = &sim.Allowance{Most: sim.DefaultMayWrite}
+	flags.Var(memoryFlag{&f.MayWrite.Most}, "may-write", "write up to this `SIZE` in all to a relay or database that wealdsim did not start")
 	flags.StringVar(&f.Proxy, "proxy", "", "put the installed proxy of this `NAME`, caddy, with TLS in front of a relay that is started")
 	flags.StringVar(&f.StorageBin, "storage-bin", "", "start the MinIO at this `PATH` on loopback, and have --relay-bin keep its files there and not in a folder")
 	flags.BoolVar(&f.Stock, "stock", false,

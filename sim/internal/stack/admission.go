@@ -18,9 +18,6 @@ type admission interface {
 	admit(ctx context.Context, g guests) error
 	// rows returns what digests the stored state of one of the plan's workspaces, or nil if this way in cannot see it.
 	rows() RowDigest
-	// needsRelay reports whether remove talks to the relay. If so it is called before a relay that
-	// the run started is stopped. Otherwise it is called afterwards, when nothing can write any more.
-	needsRelay() bool
 	// remove takes away what admit made. It is called once the devices' sockets are closed, even if admit failed.
 	remove() error
 }
@@ -81,5 +78,5 @@ type openHub struct{}
 
 func (openHub) admit(context.Context, guests) error { return nil }
 func (openHub) rows() RowDigest                     { return nil }
-func (openHub) needsRelay() bool                    { return false }
-func (openHub) remove() error                       { return nil }
+
+func (openHub) remove() error { return nil }

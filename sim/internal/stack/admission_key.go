@@ -22,8 +22,9 @@ const StaysWithKey = "on a relay that was founded by key, every group, envelope,
 
 // keyHolder is the way in by the founder's key. All of the plan's workspaces become groups of the relay's one workspace.
 type keyHolder struct {
-	stay   founder.Stay
-	placed plan.Placement
+	stay     founder.Stay
+	placed   plan.Placement
+	mayWrite *Allowance
 }
 
 // checkKey says why that scenario cannot be run with the founder's key.
@@ -79,7 +80,7 @@ func (t *Target) openKey(ctx context.Context) (admission, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &keyHolder{stay: founder.Stay{Key: key, Dial: dial}}, nil
+	return &keyHolder{stay: founder.Stay{Key: key, Dial: dial}, mayWrite: t.spec.MayWrite}, nil
 }
 
 func (k *keyHolder) admit(ctx context.Context, run guests) error {
@@ -91,6 +92,12 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 		party.Pasts = append(party.Pasts, run.plan.Pasts(w)...)
 	}
 	party.Writing = run.followWriting()
+	var counted float64
+	party.Allow = func(m founder.Missing) error {
+		before := counted
+		counted = stored{float64(m.Rows()), float64(m.Bytes)}.withLog()
+		return k.mayWrite.take(counted-before, 0)
+	}
 	run.progress.warn("What this run writes is there for good: " + StaysWithKey)
 	slots, remarks, err := k.stay.Enter(ctx, party)
 	if err != nil {
@@ -103,8 +110,7 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 	return nil
 }
 
-func (k *keyHolder) rows() RowDigest  { return nil }
-func (k *keyHolder) needsRelay() bool { return true }
+func (k *keyHolder) rows() RowDigest { return nil }
 
 // remove has a context of its own, since the run's may have been ended by an interrupt.
 func (k *keyHolder) remove() error { return k.stay.Leave(context.Background()) }

@@ -3,6 +3,7 @@ package stack
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"wealdsim/sim/internal/stack/child"
@@ -11,26 +12,21 @@ import (
 // noting is a way in that notes whether the relay still ran when it was removed.
 type noting struct {
 	openHub
-	overSocket bool
-	relay      *child.Process
-	running    []bool
+	relay   *child.Process
+	running []bool
 }
-
-func (n *noting) needsRelay() bool { return n.overSocket }
 
 func (n *noting) remove() error {
 	n.running = append(n.running, !n.relay.Exited())
 	return nil
 }
 
-func TestAWayInIsRemovedOnceAndHasTheRelayOnlyIfItNeedsIt(t *testing.T) {
-	for _, overSocket := range []bool{true, false} {
-		relay := idleProcess(t)
-		wayIn := &noting{overSocket: overSocket, relay: relay}
-		err := (&Target{relays: []*service{{process: relay}}, wayIn: wayIn}).Close()
-		if err != nil || len(wayIn.running) != 1 || wayIn.running[0] != overSocket {
-			t.Errorf("needing the relay is %v, and at each removal it ran: %v (%v)", overSocket, wayIn.running, err)
-		}
+func TestAWayInIsRemovedOnceAndAfterTheRelayHasStopped(t *testing.T) {
+	relay := idleProcess(t)
+	wayIn := &noting{relay: relay}
+	err := (&Target{relays: []*service{{process: relay}}, wayIn: wayIn}).Close()
+	if err != nil || !slices.Equal(wayIn.running, []bool{false}) {
+		t.Errorf("at each removal the relay ran: %v (%v)", wayIn.running, err)
 	}
 }
 

@@ -191,8 +191,6 @@ func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, joine
 
 func (d *database) rows() RowDigest { return d.digest }
 
-func (d *database) needsRelay() bool { return false }
-
 // remove uses a connection of its own, since the first may have been lost, or ended by an interrupt.
 func (d *database) remove() error {
 	d.pulse.stop()
@@ -200,8 +198,8 @@ func (d *database) remove() error {
 		return nil
 	}
 	if err := removeRuns(context.Background(), d.config, []string{d.run}, d.tick); err != nil {
-		return fmt.Errorf("the run's workspaces (%s-*) are still in the database: %w; to remove them, run `%s` with any password in PGPASSWORD",
-			d.run, err, cleanupCommand(d.config))
+		return fmt.Errorf("the run's workspaces (%s-*) are still in the database: %w\n"+
+			"To remove them, put the database's password in PGPASSWORD, if it has one, and run:\n%s", d.run, err, cleanupCommand(d.config))
 	}
 	if d.pulse.vanished {
 		return errors.New("the run's workspaces were deleted from the database while it went on, so its failures may not be the relay's")

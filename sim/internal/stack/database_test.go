@@ -160,8 +160,9 @@ func failedRemovalNamesTheCommand(db testDatabase) {
 	d := db.admit(1)
 	db.exec(`create function refuse() returns trigger language plpgsql as $$ begin raise insufficient_privilege; end $$;
 		create trigger refuse before delete on relay_group execute function refuse()`)
-	said := fmt.Sprint(d.remove())
-	if !strings.Contains(said, cleanupCommand(d.config)) || !strings.Contains(said, d.run) || strings.Contains(said, d.config.Password) {
+	// A password is often the user's name too, and a URL without one is the very URL of the command.
+	said := fmt.Sprint((&Target{wayIn: d, secrets: []string{d.config.User, strings.Replace(db.url, ":"+d.config.Password, "", 1)}}).Close())
+	if !strings.HasSuffix(said, "\n"+cleanupCommand(d.config)) || !strings.Contains(said, d.run) || strings.Contains(said, d.config.Password) {
 		db.Errorf("it said: %s", said)
 	}
 	db.exec(`drop trigger refuse on relay_group`)

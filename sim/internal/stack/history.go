@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/zeebo/blake3"
 	"golang.org/x/sync/errgroup"
 
@@ -61,29 +60,6 @@ func (g guests) followWriting() func(founder.Missing) {
 		}
 		of = m.Rows()
 	}
-}
-
-// A seeded row takes its ciphertext and about rowOverhead more, in PostgreSQL's tables and indexes. Its log takes up to logRoom.
-const rowOverhead, logRoom = 1000, 2 << 30
-
-// checkRoom refuses a history that would not fit into a database with that many bytes free.
-func (g guests) checkRoom(free uint64) error {
-	envelopes, commits, bytes := g.plan.Stored(g.workspaces)
-	tables := bytes + bytes/8 + int64(envelopes+commits)*rowOverhead
-	if need := tables + min(tables, logRoom); need > int64(free) {
-		return fmt.Errorf("the history needs about %s for PostgreSQL, and the temporary folder has %s free; "+
-			"lower age, set retention, or point TMPDIR at a larger disk", words.Bytes(need), words.Bytes(int64(free)))
-	}
-	return nil
-}
-
-// checkDisk applies checkRoom to the disk of the database that the run is about to start.
-func (t *Target) checkDisk(ctx context.Context, g guests) error {
-	usage, err := disk.UsageWithContext(ctx, t.dir)
-	if err != nil {
-		return err
-	}
-	return g.checkRoom(usage.Free)
 }
 
 // ageStore makes a hub's folder, and puts the scenario's history into its store before the hub opens it.

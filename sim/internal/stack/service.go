@@ -69,8 +69,9 @@ func (s *service) processes() []*child.Process {
 	return s.all
 }
 
+// stop does nothing to a service that is nil or was never started.
 func (s *service) stop() {
-	if s.process != nil {
+	if s != nil && s.process != nil {
 		s.process.Stop()
 	}
 }

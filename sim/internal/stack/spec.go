@@ -35,8 +35,10 @@ type Spec struct {
 	DatabaseURL string
 	// ShareDatabase allows a database that holds other people's envelopes.
 	ShareDatabase bool
-	CAFile        string
-	Insecure      bool
+	// MayWrite is shared by all the runs that it is given to. With none, DefaultMayWrite applies to each.
+	MayWrite *Allowance
+	CAFile   string
+	Insecure bool
 	// KeyFile holds the key that founded the relay's workspace. With it, devices are admitted without the database.
 	KeyFile string
 	// Headers are sent with every request to the relay, each written as "Name: value".

@@ -56,7 +56,7 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 		if ctx.Err() != nil {
 			err = errors.New("interrupted before the load began")
 		}
-		err = t.redact(errors.Join(err, t.Close()))
+		err = errors.Join(t.redact(err), t.Close())
 		return nil, failedOpen{err, t.Logs()}
 	}
 	return t, nil
@@ -81,11 +81,6 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
 		// This comes before a relay is started there, since that would migrate the database.
 		if err := refuseStrangers(ctx, cfg, spec.ShareDatabase); err != nil {
-			return err
-		}
-	}
-	if spec.RelayBin != "" && databaseURL == "" {
-		if err := t.checkDisk(ctx, g); err != nil {
 			return err
 		}
 	}
@@ -153,31 +148,23 @@ func (t *Target) Died() error {
 }
 
 // Close stops what was started and removes what was admitted. The devices' sockets must be closed first.
-func (t *Target) Close() error {
-	var err error
+// Its error quotes no log and is not redacted, since that would garble the cleanup command in it.
+func (t *Target) Close() (err error) {
 	if t.activity != nil {
 		t.activity.close()
 	}
-	if t.wayIn != nil && t.wayIn.needsRelay() {
-		err = t.wayIn.remove()
-	}
-	if t.proxy != nil {
-		t.proxy.stop()
-	}
+	t.proxy.stop()
 	for _, s := range t.relays {
 		s.stop()
 	}
-	if t.wayIn != nil && !t.wayIn.needsRelay() {
+	// A relay that the run started has stopped by now, so it cannot write its rows again.
+	if t.wayIn != nil {
 		err = t.wayIn.remove()
 	}
-	if t.storage != nil {
-		t.storage.stop()
-	}
-	if t.postgres != nil {
-		t.postgres.stop()
-	}
+	t.storage.stop()
+	t.postgres.stop()
 	if t.scratch != nil {
 		err = errors.Join(err, t.scratch.Remove())
 	}
-	return t.redact(err)
+	return err
 }

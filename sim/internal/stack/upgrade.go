@@ -153,11 +153,5 @@ func (t *Target) TryWayBack(ctx context.Context) error {
 	if ctx.Err() == nil {
 		u.note(func(found *results.Upgrade) { found.WayBack = &wayBack })
 	}
-	if failure == nil || !t.wayIn.needsRelay() {
-		return nil
-	}
-	// The run's devices can be taken out only by a relay that serves.
-	relay.stop()
-	t.program = u.to
-	return t.redact(relay.start(context.WithoutCancel(ctx)))
+	return nil
 }

@@ -117,6 +117,11 @@ func (s *Stay) age(ctx context.Context, p Party) (dropped []tenant, err error) {
 		if err != nil {
 			return err
 		}
+		if p.Allow != nil {
+			if err := p.Allow(w.missing()); err != nil {
+				return final{err}
+			}
+		}
 		// A relay may be several times slower than the estimate.
 		mine := s.tenant(l, w.publicKeys(), 10*w.missing().Takes()+p.Longest)
 		for _, g := range w.groups {

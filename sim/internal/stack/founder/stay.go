@@ -56,6 +56,8 @@ type Party struct {
 	// what the relay lacks of them: before any of that is sent, and again as it shrinks.
 	Pasts   []plan.Past
 	Writing func(Missing)
+	// Allow, if set, can refuse what the relay lacks before any of it is written. It is asked again if the relay has to be read again.
+	Allow func(Missing) error
 }
 
 // Enter writes what is missing of the history, lets the devices in, and drops those of runs that have ended without leaving.
