@@ -95,7 +95,7 @@ func addEngine(cmd *cobra.Command, opts *sim.Options) {
 		"and over `N` that join with wealdsim worker; the token comes from "+sim.TokenVariable)
 	cmd.Flags().StringVar(&opts.NATS.Listen, "nats-listen", "",
 		"the `ADDR` of the embedded NATS server, for remote workers (default: a free port on loopback)")
-	cmd.Flags().StringVar(&opts.NATS.CertFile, "nats-cert", "", "serve TLS there with this certificate `FILE`")
+	cmd.Flags().StringVar(&opts.NATS.CertFile, "nats-cert", "", "serve TLS there with this certificate `FILE` (default: one that is made from the token)")
 	cmd.Flags().StringVar(&opts.NATS.KeyFile, "nats-key", "", "and this key `FILE`")
 	addDashboard(cmd)
 	addWorkerFlags(cmd, &opts.NATS, &opts.SourceAddresses)

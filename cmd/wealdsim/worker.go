@@ -13,7 +13,7 @@ import (
 // addWorkerFlags adds what a worker needs, which a run passes on to those that it starts.
 func addWorkerFlags(cmd *cobra.Command, nats *sim.NATS, sources *[]string) {
 	flags := cmd.Flags()
-	flags.StringVar(&nats.URL, "nats-url", "", "the `URL` of a NATS server with JetStream")
+	flags.StringVar(&nats.URL, "nats-url", "", "the `URL` of a NATS server with JetStream, which must speak TLS unless it is on loopback")
 	flags.StringVar(&nats.CAFile, "nats-ca", "", "trust the certificate authority in this PEM `FILE` for NATS")
 	flags.StringSliceVar(sources, "source-address", nil,
 		"connect from these local `IP`s in turn, for more ports than one has (repeatable)")

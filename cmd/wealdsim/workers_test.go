@@ -1,11 +1,13 @@
 package main
 
 import (
+	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net/http/httptest"
+	"math/big"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/sim"
@@ -64,17 +67,25 @@ func TestOneWorkspaceIsSharedAmongLoopsAndWorkers(t *testing.T) {
 	}
 }
 
-func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
-	t.Parallel()
-	borrowed := httptest.NewTLSServer(nil)
-	borrowed.Close()
-	cert, key := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	der, err := x509.MarshalPKCS8PrivateKey(borrowed.TLS.Certificates[0].PrivateKey)
-	if err := errors.Join(err,
-		os.WriteFile(cert, append([]byte("\uFEFF"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw})...), 0o600),
+// certificateFor writes a self-signed certificate for that address, after a prefix, and its key.
+func certificateFor(t *testing.T, address, prefix string) (cert, key string) {
+	t.Helper()
+	cert, key = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	template := &x509.Certificate{SerialNumber: big.NewInt(1), IPAddresses: []net.IP{net.ParseIP(address)}, NotAfter: time.Now().Add(time.Hour)}
+	signed, unsigned := x509.CreateCertificate(nil, template, template, private.Public(), private)
+	der, err := x509.MarshalPKCS8PrivateKey(private)
+	if err := errors.Join(err, unsigned,
+		os.WriteFile(cert, append([]byte(prefix), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})...), 0o600),
 		os.WriteFile(key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600)); err != nil {
 		t.Fatal(err)
 	}
+	return cert, key
+}
+
+func TestEmbeddedServerSpeaksTLSAndNeedsItsToken(t *testing.T) {
+	t.Parallel()
+	cert, key := certificateFor(t, "127.0.0.1", "\uFEFF")
 	_, hub := startHub(t)
 	nats := freeAddress(t)
 	right, wrong := sim.TokenVariable+"=right", sim.TokenVariable+"=wrong"
@@ -128,14 +139,18 @@ func TestWorkersOnOtherHosts(t *testing.T) {
 		t.Run(fmt.Sprint("embedded=", embedded), func(t *testing.T) {
 			t.Parallel()
 			n, nats := newNetwork(t, 4), with("--nats-listen", "10.77.0.1:4222")
+			way := with("--nats-url", "nats://10.77.0.1:4222")
 			if !embedded {
-				server := n.on(t, 0, needs(t, "nats-server"), "-js", "-sd", t.TempDir(), "-a", "10.77.0.1", "--auth", "shared")
+				cert, key := certificateFor(t, "10.77.0.1", "")
+				server := n.on(t, 0, needs(t, "nats-server"), "-js", "-sd", t.TempDir(), "-a", "10.77.0.1", "--auth", "shared",
+					"--tls", "--tlscert", cert, "--tlskey", key)
 				eventually(t, "NATS is ready", func() bool { return strings.Contains(server.said(), "Server is ready") })
-				nats = with("--nats-url", "nats://10.77.0.1:4222")
+				way = with("--nats-url", "tls://10.77.0.1:4222", "--nats-ca", cert)
+				nats = way
 			}
 			hub := n.on(t, 1, "wealdsim", "hub", "--listen", "10.77.0.2:8443")
 			eventually(t, "the hub listens", func() bool { return strings.Contains(hub.said(), "listening") })
-			worker := with("wealdsim", "worker", "--nats-url", "nats://10.77.0.1:4222")
+			worker := append(with("wealdsim", "worker"), way...)
 			workers := []*program{n.on(t, 2, worker...), n.on(t, 3, worker...)}
 			run := func(duration string) *program {
 				remote := with("--duration", duration, "--target", "ws://10.77.0.2:8443", "--remote-workers", "2")

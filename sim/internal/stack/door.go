@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"wealdsim/internal/words"
 	"wealdsim/sim/internal/engine/socket"
 )
 
@@ -124,13 +126,13 @@ func (s Spec) clientCertificate() (certificate, key []byte, err error) {
 	case strings.Contains(s.ClientCert+s.ClientKey, "-----"):
 		return nil, nil, errors.New("--client-cert and --client-key take the name of a file, not its content")
 	}
-	certificate, err = readDoorFile(s.ClientCert)
+	certificate, err = ReadText(s.ClientCert)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--client-cert: %w", err)
 	}
 	key = certificate
 	if s.ClientKey != "" {
-		key, err = readDoorFile(s.ClientKey)
+		key, err = ReadText(s.ClientKey)
 	}
 	switch {
 	case err != nil:
@@ -150,20 +152,29 @@ func (s Spec) CA() ([]byte, error) {
 	if s.CAFile == "" {
 		return nil, nil
 	}
-	pem, err := ReadPEM(s.CAFile)
+	pem, err := ReadText(s.CAFile)
 	if err != nil {
 		return nil, fmt.Errorf("--ca-file: %w", err)
 	}
 	return append(pem, '\n'), nil // so that an empty file is not taken for none
 }
 
-// ReadPEM reads a file of certificates or keys. A byte order mark is heeded and dropped.
-func ReadPEM(path string) ([]byte, error) {
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// mostText is the size of the largest file that ReadText takes.
+const mostText = 1 << 20
+
+// ReadText reads a file of settings, headers, certificates or keys, or the standard input for "-". A byte order mark is heeded and dropped.
+func ReadText(path string) (text []byte, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), mostText+1))
+	if len(text) > mostText {
+		return nil, fmt.Errorf("%s holds more than %s", path, words.Bytes(int64(mostText)))
+	}
 	return text, err
 }
 

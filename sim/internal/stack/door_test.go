@@ -68,7 +68,7 @@ func TestABadDoorIsRefusedWithoutRepeatingASecret(t *testing.T) {
 		"no host name":            header("Host: a/" + doorSecret),
 		"line 2 of":               header("@" + doorFile(t, "X: 1\n"+doorSecret)),
 		"holds no header":         header("@" + doorFile(t, "\n")),
-		"more than 256 KiB":       header("@" + doorFile(t, strings.Repeat("X: 1\n", 60_000))),
+		"more than 1.0 MiB":       header("@" + doorFile(t, strings.Repeat("X: 1\n", 300_000))),
 		"no such file":            header("@" + cert + ".missing"),
 		"write it like relay":     resolve("wss://me:" + doorSecret + "@relay.test"),
 		"from 1 to 65535":         resolve("relay.test:70000:10.0.0.5"),

@@ -2,18 +2,11 @@ package stack
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-const maxEnvFile = 1 << 20
 
 var (
 	assignment = regexp.MustCompile(`(?i)^(?:export\s+)?(` + settingPrefix + `\w+)\s*(=?)\s*(.*)$`)
@@ -24,17 +17,9 @@ var (
 // ReadEnv takes the limits and switches from an operator's .env file into Settings, and returns the
 // names of the relay's other settings there. Their values are never read, so no error can quote a secret.
 func (s *Spec) ReadEnv(path string) (left []string, err error) {
-	file, err := os.Open(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("--relay-env: %w", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxEnvFile+1))
-	if err != nil {
-		return nil, fmt.Errorf("--relay-env: %w", err)
-	}
-	if len(text) > maxEnvFile {
-		return nil, fmt.Errorf("%s: a settings file is 1 MiB at most", path)
 	}
 	settings, others := map[string]string{}, map[string]bool{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)), "\n") {

@@ -56,7 +56,12 @@ func (s Spec) onLoopback() bool {
 		if given := resolve.For(u.Hostname(), socket.Port(u)); given != nil {
 			return slices.ContainsFunc(given, func(a netip.Addr) bool { return !a.IsLoopback() })
 		}
-		literal, _ := netip.ParseAddr(u.Hostname())
-		return !literal.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost")
+		return !IsLoopback(u.Hostname())
 	})
+}
+
+// IsLoopback reports whether a host is this machine's loopback, without asking DNS.
+func IsLoopback(host string) bool {
+	literal, _ := netip.ParseAddr(host)
+	return literal.IsLoopback() || strings.EqualFold(host, "localhost")
 }

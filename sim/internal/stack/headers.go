@@ -3,42 +3,16 @@ package stack
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// maxDoorFile is the most that a file of headers, a client certificate or its key may hold.
-const maxDoorFile = 256 << 10
 
 // handshakeHeaders, and all whose names begin with Sec-WebSocket-, would break the request for a WebSocket.
 var handshakeHeaders = []string{"Connection", "Upgrade", "Content-Length", "Transfer-Encoding", "Trailer", "Expect"}
-
-// readDoorFile reads a small text file, or the standard input for "-". A byte order mark is heeded and dropped.
-func readDoorFile(path string) ([]byte, error) {
-	file := os.Stdin
-	if path != "-" {
-		var err error
-		file, err = os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxDoorFile+1))
-	if len(text) > maxDoorFile {
-		return nil, fmt.Errorf("%s holds more than %d KiB", path, maxDoorFile>>10)
-	}
-	return text, err
-}
 
 // ReadHeaders returns the spec's headers, with each @FILE replaced by the lines of that file.
 // A caller that may be given a pipe puts them in Headers, so that the pipe is read only once.
@@ -53,7 +27,7 @@ func (s Spec) ReadHeaders() (lines []string, err error) {
 			lines = append(lines, given)
 			continue
 		}
-		text, err := readDoorFile(path)
+		text, err := ReadText(path)
 		if err != nil {
 			return nil, fmt.Errorf("--header: %w", err)
 		}

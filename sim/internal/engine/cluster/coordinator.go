@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,19 +80,16 @@ func Coordinate(ctx context.Context, cfg Config) (*Coordinator, error) {
 
 func (c *Coordinator) open(ctx context.Context) error {
 	n, token := c.cfg.NATS, os.Getenv(TokenVariable)
-	var inProcess []nats.Option
+	own, inProcess := n, []nats.Option(nil)
 	if n.URL == "" {
 		token = cmp.Or(token, rand.Text())
 		s, stop, err := n.embed(token)
 		if err != nil {
 			return err
 		}
-		c.undo, n.URL, inProcess = append(c.undo, stop), s.ClientURL(), []nats.Option{nats.InProcessServer(s)}
-		n.CAFile = cmp.Or(n.CAFile, n.CertFile)
-	}
-	own := n
-	if inProcess != nil {
-		own = NATS{}
+		c.undo, own, inProcess = append(c.undo, stop), NATS{}, []nats.Option{nats.InProcessServer(s)}
+		// With nats://, a local worker verifies the server by the token, unless it is given a CAFile.
+		n.URL, n.CAFile = strings.Replace(s.ClientURL(), "tls://", "nats://", 1), cmp.Or(n.CAFile, n.CertFile)
 	}
 	patience, cancel := context.WithTimeout(ctx, serverLimit)
 	defer cancel()

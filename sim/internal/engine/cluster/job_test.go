@@ -5,17 +5,14 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"wealdsim/sim/internal/stack"
 )
 
 func TestNoJobIsLeftOnTheServerAfterARun(t *testing.T) {
 	t.Setenv(TokenVariable, "token")
-	server, stop, err := NATS{}.embed("token")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
-	n := NATS{URL: server.ClientURL()}
+	n := NATS{URL: startServer(t, server.Options{JetStream: true, Authorization: "token"}).ClientURL()}
 	js, err := n.connect("token")
 	if err != nil {
 		t.Fatal(err)

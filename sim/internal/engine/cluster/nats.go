@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -19,7 +18,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wealdsim/sim/internal/run/metrics"
-	"wealdsim/sim/internal/stack"
 	"wealdsim/sim/internal/stack/scratch"
 )
 
@@ -33,7 +31,7 @@ const URLVariable = "WEALDSIM_NATS_URL"
 type NATS struct {
 	// URL is an existing server. With none, a coordinator embeds one at Listen, or on a free port of loopback.
 	URL, Listen string
-	// CertFile and KeyFile make the embedded server speak TLS, and CAFile is what clients trust.
+	// CertFile and KeyFile replace the certificate that the embedded server makes from the token. CAFile is what clients then trust.
 	CertFile, KeyFile, CAFile string
 }
 
@@ -44,32 +42,26 @@ const (
 	callTimeout  = 5 * time.Second
 )
 
-// embed starts a server that lets in only those who have the token.
+// embed starts a server that speaks TLS, and lets in only those who have the token.
 func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 	host, portText, err := net.SplitHostPort(metrics.OnLoopback(cmp.Or(n.Listen, "0")))
 	port, notNumber := strconv.Atoi(portText)
 	if err != nil || notNumber != nil {
 		return nil, nil, errors.New("--nats-listen cannot be read; write it like 10.0.0.5:4222")
 	}
-	opts := &server.Options{
-		Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: token,
-		JetStream: true, NoLog: true, NoSigs: true, MaxPayload: 8 << 20,
-	}
-	if n.CertFile != "" {
-		certPEM, noCert := stack.ReadPEM(n.CertFile)
-		keyPEM, noKey := stack.ReadPEM(n.KeyFile)
-		cert, err := tls.X509KeyPair(certPEM, keyPEM)
-		if err = cmp.Or(noCert, noKey, err); err != nil {
-			return nil, nil, fmt.Errorf("--nats-cert and --nats-key: %w", err)
-		}
-		opts.TLSConfig, opts.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{cert}}, callTimeout.Seconds()
+	cert, err := n.certificate(token)
+	if err != nil {
+		return nil, nil, err
 	}
 	store, err := scratch.New()
 	if err != nil {
 		return nil, nil, err
 	}
-	opts.StoreDir = store.Path
-	s, err = server.NewServer(opts)
+	s, err = server.NewServer(&server.Options{
+		Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: token,
+		JetStream: true, StoreDir: store.Path, NoLog: true, NoSigs: true, MaxPayload: 8 << 20,
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}}, TLSTimeout: callTimeout.Seconds(),
+	})
 	if err != nil {
 		return nil, nil, errors.Join(err, store.Remove())
 	}
@@ -86,28 +78,19 @@ func (n NATS) embed(token string) (s *server.Server, stop func(), err error) {
 	return s, stop, nil
 }
 
-func (n NATS) authorities() (*x509.CertPool, error) {
-	pem, err := stack.ReadPEM(n.CAFile)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(pem) {
-		err = errors.New("it holds no certificate")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--nats-ca: %w", err)
-	}
-	return pool, nil
-}
-
 func (n NATS) connect(token string, more ...nats.Option) (jetstream.JetStream, error) {
 	opts := append([]nats.Option{
 		nats.Name("wealdsim"), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second / 2), nats.Token(token),
 	}, more...)
-	if n.CAFile != "" {
-		opts = append(opts, nats.ClientTLSConfig(nil, n.authorities))
-	}
 	conn, err := nats.Connect(n.URL, opts...)
-	if errors.Is(err, nats.ErrAuthorization) {
+	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	case errors.Is(err, nats.ErrAuthorization):
 		err = fmt.Errorf("%w; set %s to the coordinator's token", err, TokenVariable)
+	case untrusted:
+		err = fmt.Errorf("%w; for the coordinator's own server, write nats:// and set %s to its token; "+
+			"for a server with a certificate, write tls:// and give any --nats-ca", err, TokenVariable)
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		err = fmt.Errorf("%w; a job holds the devices' keys, so a server without TLS is used only on loopback", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach NATS: %w", err)

@@ -7,9 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,9 +23,11 @@ const (
 // reach connects and makes the work queue. It waits through every failure that may pass,
 // and tells waiting of each. If ctx ends first, the error names the last of them.
 func (n NATS) reach(ctx context.Context, token string, waiting func(error), more ...nats.Option) (*link, error) {
-	if err := n.checkURL(); err != nil {
+	security, err := n.security(token)
+	if err != nil {
 		return nil, err
 	}
+	more = append(more, security)
 	last := errors.New("it did not answer")
 	for {
 		l, err := n.attempt(ctx, token, more)
@@ -101,21 +101,6 @@ func (n NATS) connectWithin(ctx context.Context, token string, more []nats.Optio
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-// checkURL refuses what would otherwise be waited for. It quotes nothing, since the URL may hold a password.
-func (n NATS) checkURL() error {
-	for text := range strings.FieldsFuncSeq(n.URL, func(r rune) bool { return r == ',' }) {
-		text = strings.TrimSpace(text)
-		if !strings.Contains(text, "://") {
-			text = "nats://" + text
-		}
-		u, err := url.Parse(text)
-		if err != nil || u.Host == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
-			return errors.New("the NATS server's URL cannot be read; write it like nats://10.0.0.5:4222 or tls://nats.example.com")
-		}
-	}
-	return nil
 }
 
 // passing reports whether a failure to reach the work queue may end without anyone changing a setting.

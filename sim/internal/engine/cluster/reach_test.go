@@ -154,9 +154,11 @@ func TestAPermanentFailureEndsTheWaitAtOnce(t *testing.T) {
 		"invalid port":      {URL: "nats://127.0.0.1:99999"},
 		"--nats-ca":         {URL: "tls://" + plain, CAFile: t.TempDir() + "/absent.pem"},
 		"secure connection": {URL: "tls://" + plain},
-		TokenVariable:       {URL: startServer(t, server.Options{Authorization: "right"}).ClientURL()},
-		"certificate":       {URL: startServer(t, server.Options{TLSConfig: certified, TLSTimeout: 60}).ClientURL()},
-		"needs JetStream":   {URL: startServer(t, server.Options{}).ClientURL()},
+		// This address leads to the server on loopback too, and does not say so.
+		"only on loopback": {URL: "nats://" + strings.Replace(plain, "127.0.0.1", "0.0.0.0", 1)},
+		TokenVariable:      {URL: startServer(t, server.Options{Authorization: "right"}).ClientURL()},
+		"certificate":      {URL: startServer(t, server.Options{TLSConfig: certified, TLSTimeout: 60}).ClientURL()},
+		"needs JetStream":  {URL: startServer(t, server.Options{}).ClientURL()},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		_, ofCoordinator := Coordinate(ctx, Config{NATS: n, Remote: 1})
