@@ -2,40 +2,25 @@ package results
 
 import "fmt"
 
-// The further causes that a diagnosis can name.
+// The further causes that a diagnosis can name. docs/reference/causes.md gives the evidence for each.
 const (
-	// ByDescriptors means that the relay or its proxy could open no more files.
-	ByDescriptors Bottleneck = "descriptors"
-	// ByDisk means that the disk under the relay's store was full.
-	ByDisk Bottleneck = "disk"
-	// ByQuota means that the load spent a budget that the relay enforces.
-	ByQuota Bottleneck = "quota"
-	// BySlowDatabase means that each request to the database took long, however few there were.
-	BySlowDatabase Bottleneck = "slow-database"
-	// ByLongHistory means that devices caught up on long logs, whose newest rows the relay reads for every RECON.
-	ByLongHistory Bottleneck = "long-history"
-	// ByFanOutLock means that deliveries filled the one lock under which the relay makes every fan-out.
-	ByFanOutLock Bottleneck = "fan-out-lock"
-	// ByProxy means that the proxy turned connections away while the relay behind it was serving.
-	ByProxy Bottleneck = "proxy"
-	// ByNoWayIn means that devices could not reach the relay, or were not let in.
-	ByNoWayIn Bottleneck = "no-way-in"
-	// ByProcessEnded means that the relay, its database or its proxy ended by itself.
-	ByProcessEnded Bottleneck = "process-ended"
-	// ByBrokenPromise means that the relay broke a rule, and that no shortage explains it.
-	ByBrokenPromise Bottleneck = "broken-promise"
-	// ByBusyHost means that other work on the machine took the processors that the run needed.
-	ByBusyHost Bottleneck = "busy-host"
-	// ByAddressLimit means that one address had more connections waiting for AUTH than the relay allows, which is a quarter of its cap.
-	ByAddressLimit Bottleneck = "address-limit"
-	// ByFrozenRelay, ByFrozenProxy and ByFrozenDatabase each mean that the process answered nothing for a time.
+	ByDescriptors    Bottleneck = "descriptors"
+	ByDisk           Bottleneck = "disk"
+	ByQuota          Bottleneck = "quota"
+	BySlowDatabase   Bottleneck = "slow-database"
+	ByLongHistory    Bottleneck = "long-history"
+	ByFanOutLock     Bottleneck = "fan-out-lock"
+	ByProxy          Bottleneck = "proxy"
+	ByNoWayIn        Bottleneck = "no-way-in"
+	ByProcessEnded   Bottleneck = "process-ended"
+	ByBrokenPromise  Bottleneck = "broken-promise"
+	ByBusyHost       Bottleneck = "busy-host"
+	ByAddressLimit   Bottleneck = "address-limit"
 	ByFrozenRelay    Bottleneck = "frozen-relay"
 	ByFrozenProxy    Bottleneck = "frozen-proxy"
 	ByFrozenDatabase Bottleneck = "frozen-database"
-	// ByEvent means that devices were slow only during one event of the scenario, and that nothing was seen to run out.
-	ByEvent Bottleneck = "event"
-	// ByNetwork is the path between the generator and the relay. Nothing measures it, so it is only ever a candidate.
-	ByNetwork Bottleneck = "network"
+	ByEvent          Bottleneck = "event"
+	ByNetwork        Bottleneck = "network"
 )
 
 // The gauges that only a diagnosis needs.

@@ -96,7 +96,7 @@ type Measurements struct {
 	// Oddities counts what broke no promise and is still worth hearing of, by the words that describe it.
 	Oddities map[string]int64 `json:"oddities,omitempty"`
 	// Refusals counts the ERROR frames that no fault or setting led the devices to expect, by class, code and limit.
-	Refusals map[string]int64 `json:"refusals,omitempty"`
+	Refusals map[Refusal]int64 `json:"refusals,omitempty"`
 	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Cells are the outcomes of the probes that stalled.

@@ -54,7 +54,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if err != nil {
 		return nil, err
 	}
-	rec.Clues.Command = opts.Command
+	rec.Clues.Command, rec.Clues.FixedScenario = opts.Command, true
 	if suite.OneWorkspace {
 		noteOneWorkspace(rec)
 	}

@@ -36,11 +36,12 @@ func commandLine(cmd *cobra.Command, args []string) string {
 	return strings.Join(append(line, typedFlags(cmd, func(string) bool { return true })...), " ")
 }
 
-// trialCommand is the command that would make one of a search's runs by itself. That run's own scenario file takes the place of the flags that change one.
+// trialCommand is the command that would make one of a search's runs by itself, once the search has added that run's scenario file.
+// The file takes the place of the flags that change one.
 func trialCommand(cmd *cobra.Command) string {
 	run := runCommand().Flags()
 	flags := typedFlags(cmd, func(name string) bool { return run.Lookup(name) != nil && !slices.Contains(ofScenario, name) })
-	return strings.Join(append([]string{"wealdsim run SCENARIO"}, flags...), " ")
+	return strings.Join(append([]string{"wealdsim run"}, flags...), " ")
 }
 
 func typedFlags(cmd *cobra.Command, keep func(name string) bool) (line []string) {

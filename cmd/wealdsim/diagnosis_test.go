@@ -77,7 +77,7 @@ func TestATrialOfASearchIsRunAgainOnTheSameRelay(t *testing.T) {
 	if err := cmd.ParseFlags(with("--virtual", "--vary", "write-rate", "--duration", "5s", "--out", "there")); err != nil {
 		t.Fatal(err)
 	}
-	if line := trialCommand(cmd); line != "wealdsim run SCENARIO --virtual" {
+	if line := trialCommand(cmd); line != "wealdsim run --virtual" {
 		t.Error(line)
 	}
 }

@@ -177,7 +177,7 @@ func classifyCertificate(err error, sent []*x509.Certificate) (*cause.Cause, str
 		return cause.TLS, err.Error()
 	}
 	if len(sent) == 1 && !slices.Equal(sent[0].RawIssuer, sent[0].RawSubject) {
-		return cause.Untrusted, fmt.Sprintf("%s, and its issuer is %.80q", cause.NoIntermediate, sent[0].Issuer.CommonName)
+		return cause.Untrusted, fmt.Sprintf("the server sent no intermediate certificate, and its issuer is %.80q", sent[0].Issuer.CommonName)
 	}
 	return cause.Untrusted, err.Error()
 }

@@ -60,7 +60,8 @@ var (
 // These causes lie in TLS or below it.
 var (
 	Untrusted = define(results.ConnectsTLSUntrusted, "met a certificate of an unknown authority", "the server's certificate is not trusted",
-		"name its certificate authority with --ca-file, or skip the check with --insecure")
+		"name its certificate authority with --ca-file, or skip the check with --insecure; "+
+			"if an intermediate is missing, have the proxy serve the full chain (fullchain.pem, not cert.pem)")
 	WrongName = define(results.ConnectsTLSWrongName, "met a certificate for another name", "the server's certificate is for another name",
 		"put that name in --target and its address in --resolve, or skip the check with --insecure")
 	ClientCert = define(results.ConnectsTLSClientCert, "lacked a client certificate that the server accepts",
@@ -89,9 +90,6 @@ var (
 	OwnLimit    = define(results.ConnectsOwnLimit, "failed at a limit of the generator", "the generator ran out of a resource", "")
 	Other       = define(results.ConnectsOther, "failed for another reason", "the connection failed", "")
 )
-
-// NoIntermediate is added to the error of a server that is Untrusted and sent only its own certificate.
-const NoIntermediate = "the server sent no intermediate certificate"
 
 // ErrWorkerLost follows the name of a worker that has fallen silent.
 var ErrWorkerLost = errors.New("was lost, and its share is not run again")

@@ -61,5 +61,5 @@ func (s *Stuck) Error() string {
 	return text
 }
 
-// Unwrap returns the cause that is to blame.
-func (s *Stuck) Unwrap() error { return s.Blame(s.Last) }
+// Unwrap returns the cause that is to blame, with the kind of reason that Last carries.
+func (s *Stuck) Unwrap() error { return Mark(KindOf(s.Last, ""), s.Blame(s.Last)) }

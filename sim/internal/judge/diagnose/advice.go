@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -8,16 +9,8 @@ import (
 	"strings"
 
 	"wealdsim/internal/words"
+	"wealdsim/results"
 )
-
-func sentence(text string) string { return words.Capital(strings.TrimSuffix(text, ".")) + "." }
-
-func (q inquiry) scenarioFile() string {
-	if q.Folder == "" {
-		return "SCENARIO"
-	}
-	return words.ShellWord(filepath.Join(q.Folder, "scenario.yaml"))
-}
 
 // shellWord matches one word of a command line, with its quotes.
 var shellWord = regexp.MustCompile(`(?:'[^']*'|\\.|[^\s'\\])+`)
@@ -32,23 +25,18 @@ func (q inquiry) without(flag string) inquiry {
 	return q
 }
 
-func (q inquiry) given(flag string) bool { return q.without(flag).Command != q.Command }
-
 // again is the run's command with further flags, which take the place of its own.
 // It is empty if that command is not known, since any other would test another relay.
 func (q inquiry) again(flags ...string) string {
-	if q.Command == "" {
-		return ""
-	}
 	for _, flag := range flags {
 		name, _, _ := strings.Cut(flag, " ")
-		if strings.HasPrefix(q.Command, "wealdsim conform") && slices.Contains([]string{"--set", "--devices", "--duration"}, name) {
-			continue // its scenario is fixed
+		if q.Command == "" || (q.FixedScenario && slices.Contains([]string{"--set", "--devices", "--duration"}, name)) {
+			continue
 		}
 		if !slices.Contains([]string{"--set", "--header", "--resolve"}, name) {
 			q = q.without(name)
 		}
-		q.Command = strings.TrimSpace(q.Command + " " + flag)
+		q.Command += " " + flag
 	}
 	return q.Command
 }
@@ -65,28 +53,45 @@ func (q inquiry) halved() string {
 	return q.again(fmt.Sprintf("--devices %d", max(q.Summary.Devices/2, 2)))
 }
 
-func (q inquiry) size() string { return "wealdsim size " + q.scenarioFile() }
-
-// withSetting says how to give the relay a setting, and returns the command that tries it.
-func (q inquiry) withSetting(name, value string) (try, command string) {
-	if q.Running {
-		return fmt.Sprintf("Set %s=%s under the relay's environment in docker-compose.override.yml, since .env has no effect. "+
-			"A stack that is started with -f, as the Mac app's and the Tailscale one are, needs a further -f for that file. "+
-			"Then run docker compose up -d, and run again.", name, value), q.again()
-	}
-	if _, inFile := q.FromFile[name]; inFile {
-		return fmt.Sprintf("Set %s=%s in the file that --relay-env names, and run again.", name, value), q.again()
-	}
-	return "Raise " + name + ".", q.after(name + "=" + value)
+// inFolder is the path of a file of the result, as a word of shell.
+func (q inquiry) inFolder(name string) string {
+	return words.ShellWord(filepath.Join(cmp.Or(q.Folder, "RESULT_FOLDER"), name))
 }
 
-// readyzNeeds follows advice to use --readyz.
-const readyzNeeds = " The stock stack does not publish /readyz: publish its port on 127.0.0.1, and give the relay and this run " +
-	"the same WEALD_RELAY_OPERATOR_TOKEN."
+func (q inquiry) size() string { return "wealdsim size " + q.inFolder("scenario.yaml") }
 
-func (q inquiry) pointToLog() string {
-	if q.Logs["relay.log"] == "" || q.Folder == "" {
-		return ""
+// raise adds to a finding how to give the relay a higher setting.
+func (q inquiry) raise(name string, value int, d finding) finding {
+	setting := fmt.Sprintf("%s=%d", name, value)
+	if q.Running {
+		d.Try = "Set " + setting + " under the relay's environment in docker-compose.override.yml, since .env has no effect. " +
+			"A stack that is started with -f, as the Mac app's and the Tailscale one are, needs a further -f for that file. " +
+			"Then run docker compose up -d, and run again."
+	} else if _, inFile := q.FromFile[name]; inFile {
+		d.Try = "Set " + setting + " in the file that --relay-env names, and run again."
+	} else {
+		d.Try, d.Command = "Raise "+name+".", q.after(setting)
 	}
-	return " The relay's own account is in relay.log, in the result folder."
+	return d
+}
+
+// watchMore advises the flags that would watch the rest of a running relay. It returns the causes that could hide there, or nil if none can.
+func (q inquiry) watchMore(d *finding) (hidden []results.Bottleneck) {
+	var flags []string
+	if q.Summary.Relay == nil {
+		flags, hidden = append(flags, "--watch-relay RELAY_PID"), []results.Bottleneck{results.ByRelayCPU}
+	}
+	if q.Summary.Database == nil {
+		flags, hidden = append(flags, "--watch-database POSTGRES_PID"), []results.Bottleneck{results.ByRelayCPU}
+	}
+	try := "Run it on the relay's host with the flags below, or read the figures from afar with --prometheus and --query."
+	if !q.all.has(results.PoolSize) {
+		flags, hidden = append(flags, "--readyz READYZ_URL"), append(hidden, results.BySlowDatabase, results.ByDatabasePool, results.ByWorkspaceRow)
+		try += " The stock stack does not publish /readyz: publish its port on 127.0.0.1, and give the relay and this run the same WEALD_RELAY_OPERATOR_TOKEN."
+	}
+	if !q.Running || flags == nil {
+		return nil
+	}
+	d.Try, d.Command = try, q.again(flags...)
+	return append(hidden, results.ByNetwork)
 }

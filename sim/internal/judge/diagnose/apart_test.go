@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -9,13 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/cause"
 )
 
-var update = flag.Bool("update", false, "rewrite testdata/commands.txt")
+var update = flag.Bool("update", false, "rewrite testdata/commands.txt and the manual's table of causes")
 
 type (
 	counts = map[results.Counter]int64
@@ -104,11 +104,19 @@ func fails(figure string) plant {
 }
 
 // stuck lets so many devices in, and turns the rest away.
-func stuck(in int64, c *cause.Cause, detail string) plant {
+func stuck(in int64, c *cause.Cause) plant {
 	return func(r *results.Result, clues *Clues) {
 		r.Summary.NotMade, r.Summary.Partial, r.Summary.Thresholds, r.Series.Points = true, true, nil, nil
-		r.Summary.Counters, clues.Failure = counts{results.DevicesConnected: in, c.Counter: 40}, fmt.Errorf("%w: %s", c, detail)
+		r.Summary.Counters, clues.Failure = counts{results.DevicesConnected: in, c.Counter: 40}, fmt.Errorf("dialling: %w", c)
 		r.Measurements.Histograms = map[results.Measure]results.Histogram{results.CatchUp: millis(5)[:min(in, 1)]}
+	}
+}
+
+// because makes the run inconclusive, for one reason of that kind.
+func because(kind results.ReasonKind) plant {
+	return func(r *results.Result, c *Clues) {
+		r.Summary.Verdict, r.Summary.Thresholds, c.Scenario.Duration = results.Inconclusive, nil, scenarios.Duration(30*time.Second)
+		r.Summary.SetReasons(results.Reason{Kind: kind, Text: "Its words decide nothing."})
 	}
 }
 
@@ -157,7 +165,7 @@ var planted = map[string]struct {
 	},
 	"a drop on a long history, on a busy host": {
 		[]plant{during(10, 20, 9000, levels{results.PoolInUse: 8}), reconciling(10, 20, 2, 100_000), crowd(0, 30)},
-		causes{results.ByBusyHost, results.ByLongHistory}, "quiet machine",
+		causes{results.ByLongHistory, results.ByBusyHost}, "quiet machine",
 	},
 	"deliveries that fill the lock, with cores to spare": {[]plant{manyCores(18, 900_000)}, causes{results.ByFanOutLock}, "relay.presence=off"},
 	"a drop on short logs":                               {[]plant{during(10, 20, 9000, fullCores), reconciling(10, 20, 1200, 1000)}, causes{results.ByRelayCPU}, ""},
@@ -213,25 +221,41 @@ var planted = map[string]struct {
 	},
 	"retried 503s beside no cause":     {[]plant{retried("256")}, causes{results.ByUnknown}, ""},
 	"retried 503s and slow connecting": {[]plant{retried("256"), fails("connect.p99")}, causes{results.ByAddressLimit}, "NAT"},
-	"a full relay":                     {[]plant{stuck(60, cause.AtCap, ""), retried("60")}, causes{results.ByConnectionCap}, ""},
-	"503s with room left":              {[]plant{stuck(60, cause.AtCap, ""), retried("256")}, causes{results.ByAddressLimit}, ""},
-	"a proxy that fails":               {[]plant{remote, stuck(60, cause.ServerError, "")}, causes{results.ByProxy}, "worker_connections"},
+	"a full relay":                     {[]plant{stuck(60, cause.AtCap), retried("60")}, causes{results.ByConnectionCap}, ""},
+	"503s with room left":              {[]plant{stuck(60, cause.AtCap), retried("256")}, causes{results.ByAddressLimit}, ""},
+	"a proxy that fails":               {[]plant{remote, stuck(60, cause.ServerError)}, causes{results.ByProxy}, "worker_connections"},
 	"a proxy that hangs up": {
-		[]plant{remote, stuck(60, cause.Reset, "")}, causes{results.ByProxy, results.ByNetwork}, "worker_connections",
+		[]plant{remote, stuck(60, cause.Reset)}, causes{results.ByProxy, results.ByNetwork}, "worker_connections",
 	},
-	"a filter":        {[]plant{remote, stuck(0, cause.Filter, "")}, causes{results.ByFilter}, "--header 'NAME"},
-	"a rate limit":    {[]plant{remote, stuck(0, cause.RateLimited, "")}, causes{results.ByFilter}, "connect_rate"},
-	"no intermediate": {[]plant{remote, stuck(0, cause.Untrusted, cause.NoIntermediate)}, causes{results.ByNoWayIn}, "full chain"},
-	"no authority":    {[]plant{remote, stuck(0, cause.Untrusted, "")}, causes{results.ByNoWayIn}, "--ca-file CA_FILE"},
-	"no certificate":  {[]plant{remote, stuck(0, cause.ClientCert, "")}, causes{results.ByNoWayIn}, "--client-key"},
-	"no name":         {[]plant{remote, stuck(0, cause.DNS, "")}, causes{results.ByNoWayIn}, "--resolve"},
-	"no key":          {[]plant{remote, stuck(0, cause.Denied, "")}, causes{results.ByNoWayIn}, "--key"},
-	"a killed worker": {
-		[]plant{func(_ *results.Result, c *Clues) { c.WorkerFailure = errors.Join(cause.ErrWorkerLost) }}, causes{results.ByGenerator}, "A worker",
+	"a filter":       {[]plant{remote, stuck(0, cause.Filter)}, causes{results.ByFilter}, "--header 'NAME"},
+	"a rate limit":   {[]plant{remote, stuck(0, cause.RateLimited)}, causes{results.ByFilter}, "connect_rate"},
+	"no authority":   {[]plant{remote, stuck(0, cause.Untrusted)}, causes{results.ByNoWayIn}, "--ca-file CA_FILE"},
+	"no certificate": {[]plant{remote, stuck(0, cause.ClientCert)}, causes{results.ByNoWayIn}, "--client-key"},
+	"no name":        {[]plant{remote, stuck(0, cause.DNS)}, causes{results.ByNoWayIn}, "--resolve"},
+	"no key":         {[]plant{remote, stuck(0, cause.Denied)}, causes{results.ByNoWayIn}, "--key"},
+	"few files at the proxy": {
+		[]plant{remote, during(0, 30, 8, levels{results.ProxyFiles: 64, results.ProxyFileLimit: 64})}, causes{results.ByDescriptors}, "under ulimits",
 	},
-	"one event":            {[]plant{during(10, 16, 300, nil), burst}, causes{results.ByEvent}, "the burst"},
-	"a shortage in one":    {[]plant{during(10, 16, 300, levels{results.RelayCPU: 1.8}), burst}, causes{results.ByRelayCPU}, "the burst"},
-	"more than that event": {[]plant{during(10, 25, 300, nil), burst}, causes{results.ByUnknown}, ""},
+	"few files at a running relay": {
+		[]plant{remote, during(0, 30, 8, levels{results.RelayFiles: 64, results.RelayFileLimit: 64})}, causes{results.ByDescriptors}, "--out sized",
+	},
+	"few files here": {[]plant{stuck(60, cause.OwnLimit), because(results.TooFewDescriptors)}, causes{results.ByDescriptors}, "ulimit -n 65536"},
+	"few ports here": {[]plant{stuck(60, cause.OwnLimit)}, causes{results.ByGenerator}, "--devices 50"},
+	"a spent budget": {
+		[]plant{func(r *results.Result, _ *Clues) {
+			r.Summary.Counters[results.EnvelopesRefused] = 9
+			r.Measurements.Refusals = map[results.Refusal]int64{{Class: "quota", Code: "rate_limited", Limit: 600}: 9, {Class: "retry", Code: "backpressure"}: 20}
+		}}, causes{results.ByQuota}, "FRAMES_PER_MINUTE=1200",
+	},
+	"a silent path": {
+		[]plant{freeze(results.GeneratorCPU), func(_ *results.Result, c *Clues) { *c = running }}, causes{results.ByNetwork}, "own host",
+	},
+	"a killed worker":                {[]plant{because(results.WorkerLost)}, causes{results.ByGenerator}, "A worker"},
+	"too few samples":                {[]plant{because(results.TooFewSamples)}, causes{results.ByNothing}, "--duration"},
+	"a check that was not exercised": {[]plant{because(results.CheckNotExercised)}, causes{results.ByNothing}, "requirement"},
+	"one event":                      {[]plant{during(10, 16, 300, nil), burst}, causes{results.ByEvent}, "the burst"},
+	"a shortage in one":              {[]plant{during(10, 16, 300, levels{results.RelayCPU: 1.8}), burst}, causes{results.ByRelayCPU}, "the burst"},
+	"more than that event":           {[]plant{during(10, 25, 300, nil), burst}, causes{results.ByUnknown}, ""},
 	"nothing watched": {
 		[]plant{remote},
 		causes{results.ByRelayCPU, results.BySlowDatabase, results.ByDatabasePool, results.ByWorkspaceRow, results.ByNetwork}, "OPERATOR_TOKEN",
@@ -264,7 +288,7 @@ func TestASuggestedRunKeepsItsTarget(t *testing.T) {
 	var all []string
 	for name, c := range planted {
 		for _, base := range []Clues{
-			started, running, {}, {Command: "wealdsim run steady --virtual"}, {Command: "wealdsim conform --relay-bin ./relay"},
+			started, running, {}, {Command: "wealdsim run steady --virtual"}, {Command: "wealdsim conform --relay-bin ./relay", FixedScenario: true},
 		} {
 			d, clues := diagnoseWith(base, c.plants)
 			target := clues.Command[max(strings.LastIndex(clues.Command, " --"), 0):]

@@ -1,8 +1,11 @@
 // Package diagnose says what gave out in a run that did not pass, what shows it, and what to try. It does no I/O.
+// The causes are the rows of one table, in table.go.
 package diagnose
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,8 +19,9 @@ import (
 type Clues struct {
 	Scenario scenarios.Scenario
 	// Command is the command line that made the run, without its secrets and its --out, and Folder is where the result is.
-	// A Command that runs SCENARIO runs the scenario file in that folder.
 	Command, Folder string
+	// FixedScenario says that Command takes no flags that change the scenario.
+	FixedScenario bool
 	// Running says that the relay was not started by the run, so that its settings cannot be changed from here.
 	Running bool
 	// FromFile are the relay's settings that came from a file, which the environment does not override.
@@ -26,110 +30,98 @@ type Clues struct {
 	Pinned int
 	// Logs are those of the processes that the run started, by the name of their file.
 	Logs map[string]string
-	// Ended is how one of those processes ended by itself.
-	Ended error
-	// WorkerFailure is why a worker did not finish its share.
-	WorkerFailure error
-	// Failure is why the run could not be made.
-	Failure error
+	// Ended is how one of those processes ended by itself, and Failure why the run could not be made.
+	Ended, Failure error
 	// Interrupted says that the user stopped the run.
 	Interrupted bool
 }
 
-// inquiry is one run under diagnosis. Its methods that return a diagnosis return nil if they see no sign of their cause.
+// inquiry is one run under diagnosis.
 type inquiry struct {
 	Clues
 	*results.Result
 	counters map[results.Counter]int64
+	// all is the load or, if that never began, the time spent connecting. in is the part of it in which shortages are looked for.
+	all, in Stretch
+	// shortages are those rows of the table. A row's test cannot name the table, since Go forbids a cycle of initialisation.
+	shortages []row
 }
+
+// finding is what a row's test saw. Its Candidates are the other causes that fit. Where it has no What or Try, the row's are used,
+// and where it has no Command, the run's own.
+type finding = results.Diagnosis
 
 // Of diagnoses a run that did not pass.
 func Of(r *results.Result, clues Clues) results.Diagnosis {
-	q := inquiry{clues, r, r.Summary.Counters}
-	if flags, ofFile := strings.CutPrefix(q.Command, "wealdsim run SCENARIO"); ofFile {
-		q.Command = "wealdsim run " + q.scenarioFile() + flags
+	q := inquiry{Clues: clues, Result: r, counters: r.Summary.Counters, all: Loaded(r)}
+	if r.Summary.NotMade {
+		q.all.Points = r.Series.Points
 	}
-	// Causes that leave a direct trace come before those that are inferred from levels, and causes before their effects.
-	for _, suspect := range []func() *results.Diagnosis{
-		q.fullDisk, q.descriptors, q.memory, q.processEnded, q.lostWorker, q.brokenRule, q.stopped, q.ownLimit, q.connectionCap, q.quota,
-		q.tooLittleTested, q.slowness, q.filter, q.proxy, q.addressLimit, q.brokenUnderLoad, q.noWayIn, q.overLimit, q.duringEvent,
-	} {
-		if d := suspect(); d != nil {
-			return q.complete(*d)
-		}
-	}
-	return q.complete(q.unknown())
+	q.shortages = slices.DeleteFunc(slices.Clone(table), func(r row) bool { return !r.shortage })
+	q.in = q.tightest()
+	return q.conclude(q.firstFit(table))
 }
 
-// complete adds the failed connections to the evidence, unless it has them already.
-func (q inquiry) complete(d results.Diagnosis) results.Diagnosis {
-	if failed := cause.List(q.counters); failed != "" && !strings.Contains(d.Evidence, "f the attempts") {
-		d.Evidence += "; of the attempts to connect, " + failed
-	}
-	d.Evidence = sentence(d.Evidence)
-	return d
-}
-
-// reason is the first that the verdict gives.
-func (q inquiry) reason() string {
-	first := ""
-	for _, reason := range q.Summary.Reasons {
-		// That the load was stopped is less telling than the figure that stopped it.
-		if first == "" || strings.HasPrefix(first, "The load was stopped") {
-			first = reason
+// firstFit returns the first of those rows that fits, and what its test saw, which is nil if none fits.
+func (q inquiry) firstFit(rows []row) (row, *finding) {
+	for _, r := range rows {
+		if r.ruledOut != nil && r.ruledOut(q) {
+			continue
+		}
+		if d := r.shows(q); d != nil {
+			d.Cause = r.cause
+			return r, d
 		}
 	}
-	first = cmp.Or(strings.TrimPrefix(first, "The run could not be made: "), "the run did not pass")
-	return words.Clause(first)
+	return row{}, nil
 }
 
-// unknown leads with what failed, and names the causes that the run could not see and the flags that would show them.
-func (q inquiry) unknown() results.Diagnosis {
-	s, all := q.Summary, q.whole()
-	lead := "The run did not pass"
-	if t := q.failedThreshold(func(scenarios.Figure) bool { return true }); t != nil {
-		lead = "The threshold on " + t.Figure + " failed"
-	} else if q.provenSlow() {
-		lead = "Devices waited too long"
+// conclude makes a diagnosis of a row and its finding.
+func (q inquiry) conclude(r row, d *finding) results.Diagnosis {
+	if r.shortage {
+		d.At = q.onset(r.cause)
 	}
-	d := results.Diagnosis{Cause: results.ByUnknown, What: lead + ", and nothing that was measured ran out.", At: q.worstSecond()}
-	d.Evidence = q.reason() + "; " + q.cores(all).describeRelay(s)
-	unseen, flags, hidden := q.blindSpots(all)
-	switch {
-	case len(flags) > 0:
-		d.What, d.Candidates = lead+", and this run could not see "+strings.Join(unseen, " or ")+".", hidden
-		d.Try = "Run it on the relay's host with the flags below, or read the figures from afar with --prometheus and --query."
-		if !all.has(results.PoolSize) {
-			d.Try += readyzNeeds
+	d.Evidence, d.Command = q.evidence(r, d.Evidence), cmp.Or(d.Command, q.Command)
+	if len(d.Candidates) > 0 && d.Cause != results.ByUnknown {
+		d.Cause, d.Candidates = results.ByUnknown, slices.Insert(d.Candidates, 0, r.cause)
+		var names []string
+		for _, c := range d.Candidates {
+			names = append(names, string(c))
 		}
-		d.Command = q.again(flags...)
-	case s.NotMade:
-		d.What, d.Evidence, d.Try = "The run could not be made.", q.reason(), "Remove that cause, and run it again."+q.pointToLog()
-		d.Command = q.again()
-	default:
-		d.Try = "Halve the load. If the run still does not pass, the load is not the cause." + q.pointToLog()
-		d.Command = q.halved()
+		d.What, d.Try = "The evidence fits "+strings.Join(names, " or ")+".", strings.TrimSpace(r.decide+" "+d.Try)
 	}
-	return d
+	d.What, d.Try = cmp.Or(d.What, r.what), cmp.Or(d.Try, r.try)
+	if e := q.slowEvent(); e != nil {
+		d.Event = e.Label
+		d.What += fmt.Sprintf(" Devices were slow only around the event %q, at %.4g s.", cmp.Or(e.Label, e.Kind), e.Start)
+	}
+	return *d
 }
 
-// blindSpots lists what was not watched of a running relay, the flags that would watch it, and the causes that could hide there.
-func (q inquiry) blindSpots(all Stretch) (unseen, flags []string, hidden []results.Bottleneck) {
-	for _, blind := range []struct {
-		is         bool
-		what, flag string
-		hides      []results.Bottleneck
-	}{
-		{q.Summary.Relay == nil, "the relay's CPU", "--watch-relay RELAY_PID", []results.Bottleneck{results.ByRelayCPU}},
-		{q.Summary.Database == nil, "the database's CPU", "--watch-database POSTGRES_PID", []results.Bottleneck{results.ByRelayCPU}},
-		{
-			!all.has(results.PoolSize), "the database pool", "--readyz READYZ_URL",
-			[]results.Bottleneck{results.BySlowDatabase, results.ByDatabasePool, results.ByWorkspaceRow},
-		},
-	} {
-		if blind.is && q.Running {
-			unseen, flags, hidden = append(unseen, blind.what), append(flags, blind.flag), append(hidden, blind.hides...)
+// evidence adds to what a row's test saw the CPU in use, the verdict's reason and the attempts to connect that failed.
+func (q inquiry) evidence(r row, seen string) string {
+	clauses, attempts := []string{seen}, cause.List(q.counters)
+	if r.shortage {
+		clauses = append(clauses, q.cores(q.in).String())
+	}
+	if !r.alone || seen == "" {
+		clauses = append(clauses, q.reason())
+		if _, listsThem := errors.AsType[*cause.Stuck](q.Failure); listsThem {
+			attempts = ""
 		}
 	}
-	return unseen, flags, append(slices.Compact(hidden), results.ByNetwork)
+	if attempts != "" {
+		clauses = append(clauses, "of the attempts to connect, "+attempts)
+	}
+	return sentence(strings.Join(slices.DeleteFunc(clauses, func(c string) bool { return c == "" }), "; "))
+}
+
+func sentence(text string) string { return words.Capital(strings.TrimSuffix(text, ".")) + "." }
+
+// when returns the finding if it fits, and otherwise nil.
+func when(fits bool, d finding) *finding {
+	if !fits {
+		return nil
+	}
+	return &d
 }

@@ -19,7 +19,7 @@ var (
 func slow(until int, strained levels) *results.Result {
 	r := &results.Result{Series: results.NewSeries(30), Summary: results.Summary{
 		Verdict: results.Fail, Duration: 30, Machine: results.Machine{Cores: 2}, Relay: &results.Usage{}, Database: &results.Usage{},
-		Thresholds: []results.Threshold{{Figure: "ack.p99", Verdict: results.Fail}}, Reasons: []string{"ack.p99 was slow."},
+		Thresholds: []results.Threshold{{Figure: "ack.p99", Verdict: results.Fail}},
 	}}
 	for second := range 30 {
 		s := results.Sample{Second: second, Gauges: levels{results.RelayCPU: 0.2}, Counts: map[results.Counter]int64{results.EnvelopesAcked: 1000}}

@@ -7,10 +7,7 @@ import (
 	"wealdsim/results"
 )
 
-// window is how many points a shortage must last to be more than a blip.
-const window = 5
-
-// Stretch is some consecutive points of a run's series.
+// Stretch is some points of a run's series.
 type Stretch struct {
 	Points []results.Sample
 	step   int
@@ -21,6 +18,16 @@ func Loaded(r *results.Result) Stretch {
 	return Stretch{step: max(r.Series.Step, 1), Points: slices.DeleteFunc(slices.Clone(r.Series.Points), func(p results.Sample) bool {
 		return p.Second < 0 || float64(p.Second) >= r.Summary.Duration || p.Gauges == nil
 	})}
+}
+
+func (s Stretch) seconds() int { return len(s.Points) * s.step }
+
+// start is the second of the first point, or nil if there is none.
+func (s Stretch) start() *float64 {
+	if len(s.Points) == 0 {
+		return nil
+	}
+	return new(float64(s.Points[0].Second))
 }
 
 // Mean is a gauge's mean over the points at which it was read, or 0 if there were none.
@@ -46,7 +53,7 @@ func (s Stretch) rate(counters ...results.Counter) float64 {
 			sum += p.Counts[c]
 		}
 	}
-	return float64(sum) / float64(max(len(s.Points)*s.step, 1))
+	return float64(sum) / float64(max(s.seconds(), 1))
 }
 
 func (s Stretch) latency(m results.Measure) (all results.Histogram) {
@@ -88,10 +95,23 @@ func wait(p results.Sample) (longest time.Duration) {
 	return longest
 }
 
+func (s Stretch) longestWait() (longest time.Duration) {
+	for _, p := range s.Points {
+		longest = max(longest, wait(p))
+	}
+	return longest
+}
+
+// worst is the point at which healthy devices waited longest, or -1 if none was timed.
+func (s Stretch) worst() int {
+	longest := s.longestWait()
+	return slices.IndexFunc(s.Points, func(p results.Sample) bool { return longest > 0 && wait(p) == longest })
+}
+
 // slow is the points at which devices waited at least a fifth as long as at the worst.
 func (s Stretch) slow() Stretch {
-	worst := s.worst()
-	return s.where(func(p results.Sample) bool { return worst >= 0 && 5*wait(p) >= wait(s.Points[worst]) })
+	longest := s.longestWait()
+	return s.where(func(p results.Sample) bool { return longest > 0 && 5*wait(p) >= longest })
 }
 
 // window is the stretch of that length which begins at point i, or as near to it as fits.
@@ -100,39 +120,9 @@ func (s Stretch) window(i int) Stretch {
 	return Stretch{s.Points[from:min(from+window, len(s.Points))], s.step}
 }
 
-// whole is the load or, if that never began, the time spent connecting.
-func (q inquiry) whole() Stretch {
-	if q.Summary.NotMade {
-		return Stretch{q.Series.Points, max(q.Series.Step, 1)}
-	}
-	return Loaded(q.Result)
-}
-
-// worst is the point at which healthy devices waited longest, or -1 if none was timed.
-func (s Stretch) worst() int {
-	worst, longest := -1, time.Duration(0)
-	for i, p := range s.Points {
-		if w := wait(p); w > longest {
-			worst, longest = i, w
-		}
-	}
-	return worst
-}
-
-func (q inquiry) worstSecond() *float64 {
-	all := q.whole()
-	if i := all.worst(); i >= 0 && q.provenSlow() {
-		return new(float64(all.Points[i].Second))
-	}
-	return nil
-}
-
 // first is the first second of the run of which something is true, or nil.
 func (q inquiry) first(is func(results.Sample) bool) *float64 {
-	if i := slices.IndexFunc(q.Series.Points, is); i >= 0 {
-		return new(float64(q.Series.Points[i].Second))
-	}
-	return nil
+	return Stretch{Points: q.Series.Points}.where(is).start()
 }
 
 // firstCounted is the first second in which one of those counters rose.

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,19 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/check"
 )
+
+// reason is the first that the verdict gives. That a threshold stopped the load is less telling than the figure that passed it.
+func (q inquiry) reason() string {
+	if q.Summary.NotMade && q.Failure != nil {
+		return words.Clause(words.Plain(q.Failure.Error()))
+	}
+	for i, r := range q.Summary.Why {
+		if r.Kind != results.StoppedByThreshold || i == len(q.Summary.Why)-1 {
+			return words.Clause(r.Text)
+		}
+	}
+	return "the run did not pass"
+}
 
 // failed is the failed check that passes the test and has the earliest witness, or nil.
 func (q inquiry) failed(test func(results.Check) bool) (first *results.Check) {
@@ -24,26 +36,31 @@ func (q inquiry) failed(test func(results.Check) bool) (first *results.Check) {
 	return first
 }
 
-// violated is a check that caught the relay breaking a promise, which no slowness of the generator explains.
-func (q inquiry) violated() *results.Check {
-	return q.failed(func(c results.Check) bool { return c.Violations > q.Measurements.Evidence[c.Name].Slow })
-}
-
-func (q inquiry) failedThreshold(test func(scenarios.Figure) bool) *results.Threshold {
+// failedThreshold names the figure of a failed threshold that passes the test, or returns "".
+func (q inquiry) failedThreshold(test func(scenarios.Figure) bool) string {
 	for _, t := range q.Summary.Thresholds {
 		var f scenarios.Figure
 		if t.Verdict == results.Fail && f.UnmarshalText([]byte(t.Figure)) == nil && test(f) {
-			return &t
+			return t.Figure
 		}
 	}
-	return nil
+	return ""
+}
+
+func anyFigure(scenarios.Figure) bool { return true }
+
+// violated reports whether a check caught the relay breaking a promise, which no slowness of the generator explains.
+func (q inquiry) violated() bool {
+	return q.failed(func(c results.Check) bool { return c.Violations > q.Measurements.Evidence[c.Name].Slow }) != nil
 }
 
 // provenSlow reports whether a whole run was too slow, or failed a latency threshold. Such a verdict already allows for the generator's lag.
 func (q inquiry) provenSlow() bool {
 	latency := func(f scenarios.Figure) bool { return f.Measure != "" && f.Measure != results.Lag }
-	return !q.Summary.Partial && (q.Summary.Failure == results.TooSlow || q.failedThreshold(latency) != nil)
+	return !q.Summary.Partial && (q.Summary.Failure == results.TooSlow || q.failedThreshold(latency) != "")
 }
+
+func (q inquiry) relayAtFault() bool { return q.violated() || q.provenSlow() }
 
 // strained reports whether the run shows any of the signs of a shortage.
 func (q inquiry) strained() bool {
@@ -52,102 +69,94 @@ func (q inquiry) strained() bool {
 	slow := func(f scenarios.Figure) bool {
 		return f.Name == "" && !strings.HasSuffix(string(f.Measure), string(results.Impaired))
 	}
-	return unserved > 0 || q.Summary.NotMade || n[results.DevicesConnected] < int64(q.Summary.Devices) || q.Summary.HasReason(results.GeneratorBehind) ||
-		q.Measurements.Excused[results.GeneratorDelay] > 0 || q.failedThreshold(slow) != nil || q.failed(func(results.Check) bool { return true }) != nil ||
-		slices.ContainsFunc(q.Summary.Thresholds, func(t results.Threshold) bool { return strings.Contains(t.Value, "own lag") })
+	return unserved > 0 || q.Summary.NotMade || n[results.DevicesConnected] < int64(q.Summary.Devices) || q.Measurements.Excused[results.GeneratorDelay] > 0 ||
+		q.Summary.HasReason(results.GeneratorBehind, results.OwnLag) || q.failedThreshold(slow) != "" || q.failed(func(results.Check) bool { return true }) != nil
 }
 
-// brokenRule finds a violation that no shortage could explain.
-func (q inquiry) brokenRule() *results.Diagnosis {
+// waited reports whether long waits are why the run did not pass.
+func (q inquiry) waited() bool {
+	timed := func(c results.Check) bool {
+		return q.Measurements.Evidence[c.Name].Slow > 0 && c.Verdict != results.Pass
+	}
+	return q.provenSlow() || slices.ContainsFunc(q.Summary.Checks, timed) || (q.strained() && !q.keptOut() && !q.violated())
+}
+
+func (q inquiry) brokenRule() *finding {
 	return q.broken(q.failed(func(c results.Check) bool { return !check.LoadSensitive(c.Name, q.Clues.Scenario) }))
 }
 
-// brokenUnderLoad blames the relay for a violation that a shortage could explain, when none was found.
-// If a running relay was not watched, a shortage may have gone unseen, so mere slowness is not blamed on it here.
-func (q inquiry) brokenUnderLoad() *results.Diagnosis {
-	if q.Running && q.Summary.Relay == nil && (q.violated() == nil || q.provenSlow()) {
+func (q inquiry) brokenUnderLoad() *finding {
+	if q.Running && q.Summary.Relay == nil && (!q.violated() || q.provenSlow()) {
 		return nil
 	}
-	return q.broken(q.failed(func(c results.Check) bool { return c.Name != results.ServiceIsTimely || q.violated() != nil }))
+	return q.broken(q.failed(func(c results.Check) bool { return c.Name != results.ServiceIsTimely || q.violated() }))
 }
 
-func (q inquiry) broken(c *results.Check) *results.Diagnosis {
+// broken gives the first witness of a failed check as evidence. It returns nil for no check.
+func (q inquiry) broken(c *results.Check) *finding {
 	if c == nil {
 		return nil
 	}
-	var all []string
-	allowable := true
-	for _, other := range q.Summary.Checks {
-		if other.Verdict == results.Fail && !other.Allowed {
-			all, allowable = append(all, string(other.Name)), allowable && check.Provoked(other.Name, q.Measurements)
-		}
-	}
-	d := &results.Diagnosis{
-		Cause: results.ByBrokenPromise, What: fmt.Sprintf("The relay broke the rule of %s.", c.Name), Evidence: c.Detail,
-		Try: "Send the witness to the relay's makers, with the command that shows it.", Command: q.again(),
-	}
-	if allowable {
-		d.Try = "Send the witness to the relay's makers. To carry on meanwhile, allow each failed check by name."
-		d.Command = q.again("--allow-fail " + strings.Join(all, ","))
-	}
+	d := &finding{What: "The relay broke the rule of " + string(c.Name) + ".", Evidence: c.Detail}
 	if len(c.Witnesses) > 0 {
-		first := c.Witnesses[0]
-		d.Evidence = first.What
-		if first.At != 0 { // a percentile or a share fails at no one moment
-			d.At = new(first.At)
+		d.Evidence = c.Witnesses[0].What
+		if at := c.Witnesses[0].At; at != 0 { // a percentile or a share fails at no one moment
+			d.At = &at
 		}
 	}
-	if d.Evidence == "" {
-		d.Evidence = q.reason()
+	var names []string
+	for _, other := range q.Summary.Checks {
+		if other.Verdict != results.Fail || other.Allowed {
+			continue
+		}
+		if !check.Provoked(other.Name, q.Measurements) {
+			return d // harm to healthy devices cannot be allowed
+		}
+		names = append(names, string(other.Name))
 	}
+	d.Try, d.Command = sendWitness+" To carry on meanwhile, allow each failed check by name.", q.again("--allow-fail "+strings.Join(names, ","))
 	return d
 }
 
-func (q inquiry) stopped() *results.Diagnosis {
-	if !q.Interrupted || q.Summary.Verdict == results.Fail {
-		return nil
-	}
-	return &results.Diagnosis{
-		Cause: results.ByNothing, What: "The run was stopped before its end.", Evidence: q.reason(),
-		Try: "Run it again, and let it finish.", Command: q.again(),
-	}
+func (q inquiry) stopped() *finding {
+	return when(q.Interrupted && q.Summary.Verdict != results.Fail, finding{})
 }
 
-// tooLittleTested explains a calm run that is inconclusive since something that it requires did not happen often enough.
-func (q inquiry) tooLittleTested() *results.Diagnosis {
-	s := q.Summary
-	idle := slices.ContainsFunc(s.Checks, func(c results.Check) bool { return c.Required && c.Verdict == results.NotExercised })
-	few := slices.ContainsFunc(s.Thresholds, func(t results.Threshold) bool { return t.Verdict == results.Inconclusive })
-	if s.Verdict != results.Inconclusive || s.Partial || q.strained() {
+func (q inquiry) tooLittleTested() *finding {
+	switch s := q.Summary; {
+	case s.Verdict != results.Inconclusive || s.Partial:
 		return nil
-	}
-	d := &results.Diagnosis{
-		Cause: results.ByNothing, What: "Nothing gave out, but the run did not measure all that its scenario requires.", Evidence: q.reason(),
-		Try: "Give the run what the evidence says that it lacks, or take that requirement out of the scenario.", Command: q.again(),
-	}
-	switch {
-	case q.Measurements.Excused[results.OutOfReach] > 0: // this is one of the run's doubts too, so it comes before them
-		d.Try, d.Command = "Let the run reach the relay's storage, as the evidence says, or leave the files out.", q.again("--set files=no")
-	case len(q.Measurements.Doubts) > 0 || (!idle && !few):
+	case q.Measurements.Excused[results.OutOfReach] > 0:
+		return &finding{Try: "Let the run reach the relay's storage, as the evidence says, or leave the files out.", Command: q.again("--set files=no")}
+	case len(q.Measurements.Doubts) > 0:
 		return nil
-	case strings.Contains(d.Evidence, "sample"):
-		d.Try, d.Command = "Run for longer.", q.again("--duration "+(4*q.Clues.Scenario.Duration).String())
+	case s.HasReason(results.TooFewSamples):
+		return &finding{Try: "Run for longer.", Command: q.again("--duration " + (4 * q.Clues.Scenario.Duration).String())}
 	}
-	return d
+	return when(q.Summary.HasReason(results.CheckNotExercised, results.NotMeasured), finding{})
 }
 
-// overLimit explains a run that showed no strain, and only exceeded a threshold on a cost, a share or a recovery.
-func (q inquiry) overLimit() *results.Diagnosis {
-	t := q.failedThreshold(func(scenarios.Figure) bool { return true })
-	if t == nil || q.strained() {
-		return nil
+func (q inquiry) overLimit() *finding {
+	figure := q.failedThreshold(anyFigure)
+	return when(figure != "", finding{
+		What: "Nothing gave out, but " + figure + " went past its threshold.", Command: "wealdsim compare FOLDER_THAT_PASSED " + q.inFolder(""),
+	})
+}
+
+// unknown always fits. It leads with what failed.
+func (q inquiry) unknown() *finding {
+	lead := "The run did not pass"
+	if figure := q.failedThreshold(anyFigure); figure != "" {
+		lead = "The threshold on " + figure + " failed"
 	}
-	d := &results.Diagnosis{
-		Cause: results.ByNothing, What: fmt.Sprintf("Nothing gave out, but %s went past its threshold.", t.Figure), Evidence: q.reason(),
-		Try: "See which figures have moved since a run that passed.",
+	d := &finding{What: lead + ", and nothing that was measured ran out.", Evidence: q.cores(q.all).String(), Command: q.halved()}
+	if q.provenSlow() {
+		d.At = q.all.slow().start()
 	}
-	if q.Folder != "" {
-		d.Command = "wealdsim compare FOLDER_THAT_PASSED " + words.ShellWord(q.Folder)
+	if d.Candidates = q.watchMore(d); d.Candidates != nil {
+		d.What = lead + ", and this run could not see all of the relay and its database."
+	} else if q.Summary.NotMade {
+		return &finding{What: "The run could not be made.", Try: "Remove that cause, and run it again. Any logs are in the result folder."}
 	}
 	return d
 }

@@ -68,7 +68,7 @@ func New(c *clock.Clock, phaseAt func(time.Duration) results.Phase) *Tally {
 	t.counts, t.late = map[results.Counter]*int64{}, map[int]map[results.Counter]int64{}
 	t.total.Add(results.Measurements{})
 	t.total.Excused, t.total.Oddities = map[results.Excuse]int64{}, map[string]int64{}
-	t.total.Refusals, t.ofEvents = map[string]int64{}, map[results.Measure]*Recorder{}
+	t.total.Refusals, t.ofEvents = map[results.Refusal]int64{}, map[results.Measure]*Recorder{}
 	t.latencies, t.balances = map[results.Measure]*Latency{}, map[results.Debt]*results.Balance{}
 	return t
 }
@@ -147,7 +147,7 @@ func (t *Tally) Odd(what string) {
 }
 
 // Refused counts a refusal that nothing led the device to expect.
-func (t *Tally) Refused(what string) {
+func (t *Tally) Refused(what results.Refusal) {
 	if t.total.Refusals[what] > 0 || len(t.total.Refusals) < maxOddities {
 		t.total.Refusals[what]++
 	}

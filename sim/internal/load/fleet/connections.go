@@ -3,7 +3,6 @@ package fleet
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
@@ -139,7 +138,7 @@ func (w *workspace) refused(o observe.Refused) {
 	}
 	if remark == "" {
 		remark = "Refusals with " + o.Error.String()
-		w.Tally.Refused(strings.ReplaceAll(o.Error.String(), `"`, ""))
+		w.Tally.Refused(results.NewRefusal(o.Error.Class, o.Error.Code, o.Error.Limit()))
 	}
 	w.Tally.Odd(remark)
 }

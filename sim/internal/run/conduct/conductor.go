@@ -166,7 +166,6 @@ func (c *conductor) gather() results.Measurements {
 	summary.Storage = seen.Storage
 	summary.Upgrade = c.target.Upgrade()
 	workers, lost := c.engine.Elsewhere()
-	c.record.Clues.WorkerFailure = lost
 	summary.Generator.Add(workers)
 	if lost != nil {
 		summary.Generator = results.Usage{} // a sum that lacks a worker is no total

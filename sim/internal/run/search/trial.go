@@ -33,6 +33,9 @@ func (x *search) trial(ctx context.Context, load float64) (results.Trial, error)
 func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, load float64) (results.Trial, *results.Result, error) {
 	opts := x.Run
 	opts.Out = filepath.Join(opts.Out, name)
+	if opts.Command != "" {
+		opts.Command += " " + words.ShellWord(filepath.Join(opts.Out, "scenario.yaml"))
+	}
 	// Anything in that folder is from a run that the search does not count, such as one that was stopped.
 	if err := os.RemoveAll(opts.Out); err != nil {
 		return results.Trial{}, nil, err

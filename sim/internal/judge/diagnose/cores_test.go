@@ -19,11 +19,12 @@ func TestARelayIsMeasuredAgainstItsOwnLimits(t *testing.T) {
 		"15.00 cores, of the 16.00 that it had":   {15, results.Scope{Remote: true, CPULimit: 16}, true},
 		"3.00 cores, of a number that is not kno": {3, results.Scope{Remote: true}, false},
 	} {
-		s := results.Summary{Duration: 30, Machine: results.Machine{Cores: 2, Memory: 1 << 30}, Relay: &results.Usage{Scope: c.scope}}
+		s := results.Summary{Duration: 30, Machine: results.Machine{Cores: 2, Memory: 1 << 30}, Relay: &results.Usage{Scope: c.scope, PeakRSS: 1 << 30}}
 		gauges := map[results.Gauge]float64{results.RelayCPU: c.used, results.GeneratorCPU: 0.02}
-		got := inquiry{Result: &results.Result{Summary: s}}.cores(Stretch{Points: []results.Sample{{Gauges: gauges}}, step: 1})
-		if got.relayFull != c.full || got.generatorFull || !strings.Contains(got.describeRelay(s), says) || (relayMemory(s) == 0) != c.scope.Remote {
-			t.Errorf("want %q: %+v, %s", says, got, got.describeRelay(s))
+		q := inquiry{Result: &results.Result{Summary: s}}
+		got := q.cores(Stretch{Points: []results.Sample{{Gauges: gauges}}, step: 1})
+		if got.relayFull != c.full || got.generatorFull || !strings.Contains(got.String(), says) || (q.memory() == nil) != c.scope.Remote {
+			t.Errorf("want %q: %#v, %s", says, got, got)
 		}
 	}
 }

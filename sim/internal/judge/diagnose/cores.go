@@ -4,19 +4,18 @@ import (
 	"fmt"
 	"strings"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
-// throttledAt is the share of the load in which a quota of CPU must have run out to count as full. Bursts are throttled well below the mean.
-const throttledAt = 0.25
-
-// cores is the CPU that each side used, and the CPU that it could have used.
+// cores is the CPU that each side used in a stretch, and the CPU that it could have used.
 type cores struct {
 	relay, database, proxy, generator float64
 	// forRelay is for the parts of the stack that have no limit of their own.
 	forRelay, forGenerator   float64
 	relayFull, generatorFull bool
-	// atLimit names the part of the stack that used up a limit of its own, if one did.
+	// parts are those that were watched, and atLimit names the one that used up a limit of its own, if any did.
+	parts   []stackPart
 	atLimit string
 }
 
@@ -24,17 +23,7 @@ type cores struct {
 type stackPart struct {
 	name string
 	used float64
-	results.Scope
-}
-
-// watched lists the parts that have figures.
-func (c cores) watched(s results.Summary) (parts []stackPart) {
-	for i, u := range []*results.Usage{s.Relay, s.Database, s.Proxy} {
-		if u != nil {
-			parts = append(parts, stackPart{[...]string{"relay", "database", "proxy"}[i], [...]float64{c.relay, c.database, c.proxy}[i], u.Scope})
-		}
-	}
-	return parts
+	*results.Usage
 }
 
 func (q inquiry) cores(in Stretch) cores {
@@ -47,12 +36,16 @@ func (q inquiry) cores(in Stretch) cores {
 	if s.Relay == nil {
 		stack -= c.relay // The readings that there are may be of any machine.
 	}
-	for _, p := range c.watched(s) {
+	for _, p := range []stackPart{{"relay", c.relay, s.Relay}, {"database", c.database, s.Database}, {"proxy", c.proxy, s.Proxy}} {
+		if p.Usage == nil {
+			continue
+		}
+		c.parts = append(c.parts, p)
 		if p.Remote || p.CPULimit > machine {
 			stack -= p.used
 		}
 		throttled := p.ThrottledSeconds > 0 && p.ThrottledSeconds >= throttledAt*s.Duration
-		if c.atLimit == "" && p.CPULimit > 0 && (p.used >= Full*p.CPULimit || throttled) {
+		if c.atLimit == "" && p.CPULimit > 0 && (p.used >= full*p.CPULimit || throttled) {
 			c.atLimit = p.name
 		}
 	}
@@ -60,23 +53,28 @@ func (q inquiry) cores(in Stretch) cores {
 	switch {
 	case s.Modelled() && s.Relay != nil:
 		c.forRelay = float64(s.Relay.Cores)
-	case q.Pinned > 0 && q.Pinned < s.Machine.Cores:
+	case q.pinned():
 		c.forRelay, c.forGenerator = float64(q.Pinned), max(machine-float64(q.Pinned), 0.1)
 	}
-	machineFull := s.Relay != nil && !s.Relay.Remote && stack > 0 && stack >= Full*c.forRelay
-	c.relayFull = machineFull || c.atLimit != ""
+	c.relayFull = c.atLimit != "" || (s.Relay != nil && !s.Relay.Remote && stack > 0 && stack >= full*c.forRelay)
 	// On shared cores both are full together, and the larger user is the one that gave out.
-	c.generatorFull = !s.Modelled() && c.generator > 0 && c.generator >= Full*c.forGenerator &&
+	c.generatorFull = !s.Modelled() && c.generator > 0 && c.generator >= full*c.forGenerator &&
 		(!c.relayFull || (c.atLimit == "" && q.Pinned == 0 && c.generator > stack))
 	return c
 }
 
-func (c cores) describeRelay(s results.Summary) string {
+func (q inquiry) pinned() bool { return q.Pinned > 0 && q.Pinned < q.Summary.Machine.Cores }
+
+func (c cores) generatorIdle() bool { return c.generator < c.forGenerator/2 && c.generator < full }
+
+// String says what each part of the stack used, and what it had.
+func (c cores) String() string {
 	var clauses, sharing []string
-	if s.Relay == nil {
+	relayWatched := len(c.parts) > 0 && c.parts[0].name == "relay"
+	if !relayWatched {
 		clauses = append(clauses, "the relay's CPU and memory were not watched throughout")
 	}
-	for _, p := range c.watched(s) {
+	for _, p := range c.parts {
 		used := fmt.Sprintf("the %s used %.2f cores", p.name, p.used)
 		switch {
 		case p.Remote && p.used == 0:
@@ -87,30 +85,12 @@ func (c cores) describeRelay(s results.Summary) string {
 			clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that it had", used, p.CPULimit))
 		case p.Remote:
 			clauses = append(clauses, fmt.Sprintf("%s, of a number that is not known (give --query %s_cpu_limit=CORES)", used, p.name))
-		case s.Relay == nil:
-		case len(sharing) == 0:
+		case relayWatched:
 			sharing = append(sharing, used)
-		default:
-			sharing = append(sharing, fmt.Sprintf("its %s %.2f", p.name, p.used))
 		}
 	}
-	if last := len(sharing) - 1; last == 0 {
-		clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that it had", sharing[0], c.forRelay))
-	} else if last > 0 {
-		clauses = append(clauses, fmt.Sprintf("%s and %s, of the %.2f that they had", strings.Join(sharing[:last], ", "), sharing[last], c.forRelay))
+	if sharing != nil {
+		clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that there were", words.List(sharing), c.forRelay))
 	}
 	return strings.Join(clauses, "; ")
 }
-
-// relayMemory is how much memory the relay could have used, or 0 if that is not known.
-func relayMemory(s results.Summary) int64 {
-	switch {
-	case s.Relay == nil || s.Modelled():
-		return 0
-	case s.Relay.MemoryLimit > 0 || s.Relay.Remote:
-		return s.Relay.MemoryLimit
-	}
-	return s.Machine.Memory
-}
-
-func (c cores) generatorIdle() bool { return c.generator < c.forGenerator/2 && c.generator < Full }
