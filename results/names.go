@@ -43,21 +43,23 @@ type Gauge string
 
 // The gauges. CPU is in cores, memory in resident bytes.
 const (
-	Online            Gauge = "devices_online"
-	Outbox            Gauge = "envelopes_in_outboxes"
-	CatchingUp        Gauge = "devices_catching_up"
-	RosterPairs       Gauge = "roster_pairs"       // pairs of connected colleagues in the sampled workspaces
-	RosterPairsShown  Gauge = "roster_pairs_shown" // of those, the ones shown as present
-	GeneratorCPU      Gauge = "generator_cpu"
-	GeneratorMemory   Gauge = "generator_memory"
-	GeneratorFiles    Gauge = "generator_descriptors"
-	RelayCPU          Gauge = "relay_cpu"
-	RelayMemory       Gauge = "relay_memory"
-	RelayFiles        Gauge = "relay_descriptors"
-	DatabaseCPU       Gauge = "database_cpu"
-	DatabaseMemory    Gauge = "database_memory"
-	PoolSize          Gauge = "db_pool_size"
-	PoolInUse         Gauge = "db_pool_in_use"
-	RelayConnections  Gauge = "relay_connections"
-	RelayRefusedTotal Gauge = "relay_connections_refused"
+	Online           Gauge = "devices_online"
+	Outbox           Gauge = "envelopes_in_outboxes"
+	CatchingUp       Gauge = "devices_catching_up"
+	RosterPairs      Gauge = "roster_pairs"       // pairs of connected colleagues in the sampled workspaces
+	RosterPairsShown Gauge = "roster_pairs_shown" // of those, the ones shown as present
+	// RosterPairsUnheard are those that are not, on a device that has been connected for less than one round of beats.
+	RosterPairsUnheard Gauge = "roster_pairs_unheard"
+	GeneratorCPU       Gauge = "generator_cpu"
+	GeneratorMemory    Gauge = "generator_memory"
+	GeneratorFiles     Gauge = "generator_descriptors"
+	RelayCPU           Gauge = "relay_cpu"
+	RelayMemory        Gauge = "relay_memory"
+	RelayFiles         Gauge = "relay_descriptors"
+	DatabaseCPU        Gauge = "database_cpu"
+	DatabaseMemory     Gauge = "database_memory"
+	PoolSize           Gauge = "db_pool_size"
+	PoolInUse          Gauge = "db_pool_in_use"
+	RelayConnections   Gauge = "relay_connections"
+	RelayRefusedTotal  Gauge = "relay_connections_refused"
 )

@@ -7,6 +7,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
@@ -17,12 +18,16 @@ const seenRows = "rows"
 
 var beatsLeaveNoTrace = rule{
 	name:  results.BeatsLeaveNoTrace,
-	says:  "Beats, signals and media do not move a group's head, never come back by backfill or reconciliation, and change no database row.",
+	says:  "Beats, signals and media do not move a group's head, are never kept for a later connection, and change no database row.",
 	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeTrace), "a probe-trace event") },
 	watch: func(e *evidence) {
 		if e.Layout.Probe != nil {
 			observe.On(e.Stream, func(o probe.Trace) { judgeTrace(e, o) })
 		}
+		observe.On(e.Stream, func(o ledger.Kept) {
+			e.violated(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" was kept, and given to a connection that was made after it had been passed on",
+				append(o.Frame.Story(), e.now(o.Reader, "has it"))...)
+		})
 		observe.On(e.Stream, func(o envelopes.Strange) {
 			if o.Beat {
 				e.violated(o.Reader, o.Group, "a beat came back as a stored envelope", e.pushed(o))

@@ -15,7 +15,7 @@ import (
 
 var handshakesArriveInOrder = rule{
 	name: results.HandshakesInOrder,
-	says: "A subscriber gets every commit of its group, unchanged and in order, or loses its connection. Each SUB replays them all.",
+	says: "A subscriber gets every commit of its group, unchanged and in order, or loses its connection. Each SUB replays them all, ahead of its envelopes.",
 	needs: func(p *plan.Plan) string {
 		some := p.Scenario.Commits != nil || p.Has(scenarios.CommitBurst) || hasCell(p, results.HandshakesInOrder)
 		return unless(some, "commits")
@@ -43,7 +43,7 @@ func watchCommits(e *evidence) {
 	e.answersFor(func(o ledger.Missed) {
 		switch {
 		case o.Cause == ledger.Overtaken:
-			e.broke(o, "was overtaken by a later commit")
+			e.broke(o, "was overtaken by a frame that must follow it")
 		case o.Cause == ledger.Cut: // the next connection gets the replay, and the hang-up has a check of its own
 		case o.Debt() == results.OwedEchoes && final(o.Refusal):
 			e.broke(o, neverCame(o))

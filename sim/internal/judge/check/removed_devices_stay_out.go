@@ -48,7 +48,7 @@ func watchRemovals(e *evidence) {
 	observe.On(e.Stream, func(o membership.Heard) {
 		// Only the sender's shard knows its story. A relay that was broken meanwhile may not have had its time to close.
 		i := slices.IndexFunc(watched, func(w *membership.Outcast) bool { return w.Device == o.Sender })
-		if i >= 0 && e.Excuses.RelayBroken(watched[i].RemovedAt, e.Now()) == excuse.None {
+		if i >= 0 && e.Excuses.RelayBroken(watched[i].Device, watched[i].RemovedAt, e.Now()) == excuse.None {
 			watched[i].Story = append(watched[i].Story, e.now(o.Reader, "has that beat"))
 			fail(watched[i], fmt.Sprintf("could still reach its colleagues %s later", words.Duration(e.Now()-watched[i].RemovedAt)))
 		}

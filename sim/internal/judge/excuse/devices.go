@@ -17,9 +17,10 @@ type Workspace struct {
 	*Run
 	clock   *clock.Clock
 	devices []device
-	// breaks are the faults of the relay, and breaking counts those that are on now. outages are the windows that the user declared.
-	breaks, outages spans
-	breaking        int
+	// outages are the windows that the user declared, and restarts those in which a restart of the run's own may end connections.
+	outages, restarts spans
+	// BeforeFault, if set, is told of each fault before that can excuse anything.
+	BeforeFault func(observe.FaultBegan)
 	// rations are the waits of the devices that went over a published budget.
 	rations map[int]spans
 	// tell is nil unless the workspace has other shards.
@@ -35,9 +36,11 @@ type device struct {
 	drainedAt time.Duration
 	// severeUntil is the time up to which the newest severe fault can excuse a hang-up. A fault is severe if it does more than delay.
 	severeUntil time.Duration
-	// faults counts those that are on, and severe those of them that do more than delay.
-	faults, severe int32
-	ready          bool // connected and caught up
+	// faults counts those that are on, severe those of them that do more than delay, and breaking those of the relay.
+	faults, severe, breaking int32
+	// breaks are the stretches in which a fault of the relay was on for it.
+	breaks spans
+	ready  bool // connected and caught up
 	// touched says that a severe fault was on at some time during its newest connection.
 	touched bool
 	// held says that a fault has kept the connection from reading, and that nothing sent since it was undone has come yet.
@@ -52,6 +55,9 @@ func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
 	observe.On(s, w.faultEnded)
 	observe.On(s, func(o observe.OutageDeclared) {
 		w.outages = w.outages.add(newSpan(w.clock.Now, o.Until, results.InjectedFault))
+	})
+	observe.On(s, func(o observe.Restarting) {
+		w.restarts = w.restarts.add(newSpan(w.clock.Now, o.Until, results.InjectedFault))
 	})
 	observe.On(s, func(o observe.OverBudget) {
 		w.rations[o.Device] = w.rations[o.Device].add(newSpan(o.From, o.Until, results.OverBudget))
@@ -69,13 +75,16 @@ func (r *Run) Follow(s *observe.Stream, devices int) *Workspace {
 }
 
 func (w *Workspace) faultBegan(o observe.FaultBegan) {
+	if w.BeforeFault != nil {
+		w.BeforeFault(o)
+	}
 	d, s := &w.devices[o.Device], newSpan(w.clock.Now, clock.Never, results.InjectedFault)
 	d.faults++
 	if !o.OnlyDelays {
 		d.severe, d.touched, d.held = d.severe+1, true, d.held || !o.OfRelay
 	}
 	if o.OfRelay {
-		w.breaks, w.breaking = w.breaks.add(s), w.breaking+1
+		d.breaks, d.breaking = d.breaks.add(s), d.breaking+1
 	}
 	s.onlyDelays, s.adds = o.OnlyDelays, o.Adds
 	d.spans, d.healthyFrom = d.spans.add(s), clock.Never
@@ -88,8 +97,8 @@ func (w *Workspace) faultEnded(o observe.FaultEnded) {
 		d.severe, d.severeUntil = d.severe-1, now+w.WayBack
 	}
 	if o.OfRelay {
-		if w.breaking--; w.breaking == 0 {
-			w.breaks[len(w.breaks)-1].to = now
+		if d.breaking--; d.breaking == 0 {
+			d.breaks[len(d.breaks)-1].to = now
 		}
 	}
 	d.undoneAt = now

@@ -40,9 +40,9 @@ func (w *Workspace) RationedUntil(device int) time.Duration {
 	return 0
 }
 
-// RelayBroken says whether the run had broken the relay, or the user had declared it out, for some part of a stretch of the clock.
-func (w *Workspace) RelayBroken(from, to time.Duration) results.Excuse {
-	return cmp.Or(w.breaks.during(from, to), w.outages.during(from, to))
+// RelayBroken says whether the run had broken the relay for a device, or the user had declared it out, for some part of a stretch of the clock.
+func (w *Workspace) RelayBroken(device int, from, to time.Duration) results.Excuse {
+	return cmp.Or(w.devices[device].breaks.during(from, to), w.outages.during(from, to))
 }
 
 // Covers says what excuses the end of a connection, without counting the excuse in the tally. A fault excuses only a connection
@@ -65,7 +65,7 @@ func (w *Workspace) faultCovers(o observe.Closed) results.Excuse {
 	if o.By == observe.ByRun || (d.touched && now < d.healthyFrom && (d.severe > 0 || now <= d.severeUntil)) {
 		return results.InjectedFault
 	}
-	return cmp.Or(w.outages.during(now, now), w.delays.during(now, now))
+	return cmp.Or(w.outages.during(now, now), w.restarts.during(now, now), w.delays.during(now, now))
 }
 
 // HangUp says what excuses the relay for ending a connection just now, and counts the excuse in the tally.

@@ -21,6 +21,8 @@ type standing struct {
 	HealthyFrom, DrainedAt time.Duration
 	// Newest is nil for a device that nothing has hindered.
 	Newest *toldSpan
+	// Break is the newest stretch in which a fault of the relay was on for it, or nil.
+	Break *toldSpan
 }
 
 type toldSpan struct {
@@ -53,10 +55,7 @@ func (w *Workspace) Tell(device int) {
 	}
 	d, now := &w.devices[device], w.clock.Now
 	s := standing{Device: device, Ready: d.ready, Faults: d.faults, HealthyFrom: d.healthyFrom - now, DrainedAt: d.drainedAt - now}
-	if n := len(d.spans); n > 0 {
-		newest := d.spans[n-1]
-		s.Newest = &toldSpan{newest.from - now, newest.to - now, newest.undoneAt - now, newest.reason, newest.onlyDelays, newest.adds}
-	}
+	s.Newest, s.Break = d.spans.told(now), d.breaks.told(now)
 	d.toldHealthyFrom = d.healthyFrom
 	w.tell(s)
 }
@@ -67,12 +66,28 @@ func (w *Workspace) takeStanding(s standing, when feed.When) {
 		return
 	}
 	d.healthyFrom, d.drainedAt = when.Latest+s.HealthyFrom, when.Latest+s.DrainedAt
-	told := s.Newest
-	newest := span{when.Earliest + told.From, when.Latest + told.To, when.Latest + told.UndoneAt, told.Reason, told.OnlyDelays, told.Adds}
-	if n := len(d.spans); n > 0 && d.spans[n-1].to >= newest.from {
-		newest.from, d.spans = min(newest.from, d.spans[n-1].from), d.spans[:n-1]
+	d.spans, d.breaks = d.spans.take(s.Newest, when), d.breaks.take(s.Break, when)
+}
+
+// told is the newest span, dated from now. It is nil if there is none.
+func (all spans) told(now time.Duration) *toldSpan {
+	if len(all) == 0 {
+		return nil
 	}
-	d.spans = d.spans.add(newest)
+	s := all[len(all)-1]
+	return &toldSpan{s.from - now, s.to - now, s.undoneAt - now, s.reason, s.onlyDelays, s.adds}
+}
+
+// take puts a span that another shard told in the place of what was known of it. It may be nil.
+func (all spans) take(told *toldSpan, when feed.When) spans {
+	if told == nil {
+		return all
+	}
+	s := span{when.Earliest + told.From, when.Latest + told.To, when.Latest + told.UndoneAt, told.Reason, told.OnlyDelays, told.Adds}
+	if n := len(all); n > 0 && all[n-1].to >= s.from {
+		s.from, all = min(s.from, all[n-1].from), all[:n-1]
+	}
+	return all.add(s)
 }
 
 // Ready reports whether a device, in whichever shard, is connected and has caught up.

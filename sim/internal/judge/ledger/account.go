@@ -8,6 +8,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/judge/tally"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/protocol/presence"
@@ -199,6 +200,9 @@ func (a *Account) pay(e *Entry, reader int, level time.Duration) Outcome {
 		a.balance.Unowed++
 		return Unowed
 	}
+	if a.Life == Sheddable && !e.awaiting.Has(reader) && a.kept(e, reader) {
+		observe.Emit(a.ledger.Stream, Kept{e, reader})
+	}
 	if !e.reached {
 		if a.Reach(e, a.ledger.clock.Now); a.Life == Sheddable && !a.Confined {
 			a.ledger.tellReached(presence.Label{Holds: e.holds, Member: e.Sender, Number: e.Number})
@@ -217,15 +221,33 @@ func (a *Account) pay(e *Entry, reader int, level time.Duration) Outcome {
 	return Unowed
 }
 
+// kept reports whether a sheddable frame can reach a reader's present connection only if the relay stored it: that connection was
+// made when fan-out was over. A frame that has reached nobody may wait in the relay until its deadline.
+func (a *Account) kept(e *Entry, reader int) bool {
+	connected := a.ledger.readers[reader].connectedAt
+	if e.reached {
+		return connected > e.reachedAt+policy.FanOut
+	}
+	return connected > e.SentAt && connected > a.deadline(e, e.Sender)
+}
+
+// from is when a debt's time starts: when its frame was due, or when its reader first connected, if that is later.
+func (a *Account) from(e *Entry, reader int) time.Duration {
+	if e.Sender == reader {
+		return e.Due
+	}
+	return max(e.Due, a.ledger.readers[reader].arrivedAt)
+}
+
 // time ends a debt whose frame has come.
 func (a *Account) time(e *Entry, reader int, level time.Duration) Outcome {
 	l := a.ledger
-	took := l.clock.Now - e.Due
+	took := l.clock.Now - a.from(e, reader)
 	p := a.record(e, reader, took)
 	a.noteWait(e, reader)
 	timed := !l.Probing
 	if timed && took > level {
-		if by := l.clock.Now - l.Excuses.Deadline(e.Sender, reader, e.Due, cmp.Or(e.Allowed, level)); by > 0 {
+		if by := l.clock.Now - a.within(e, reader, level); by > 0 {
 			a.Timed++
 			a.balance.Late++
 			observe.Emit(l.Stream, Late{e, reader, by, l.clock.Now > a.deadline(e, reader)})
@@ -256,7 +278,17 @@ func (a *Account) noteWait(e *Entry, reader int) {
 
 // deadline is the moment by which a frame must have come, whatever the share of those that were in time.
 func (a *Account) deadline(e *Entry, reader int) time.Duration {
-	return a.ledger.Excuses.Deadline(e.Sender, reader, e.Due, cmp.Or(e.Allowed, a.Limit.D()))
+	return a.within(e, reader, a.Limit.D())
+}
+
+// within is when a frame must have come to meet that level, once all that the run did to its sender and its reader is allowed for.
+func (a *Account) within(e *Entry, reader int, level time.Duration) time.Duration {
+	allowed := cmp.Or(e.Allowed, level)
+	deadline := a.ledger.Excuses.Deadline(e.Sender, reader, e.Due, allowed)
+	if from := a.from(e, reader); from > e.Due {
+		return max(deadline, a.ledger.Excuses.Deadline(reader, reader, from, allowed))
+	}
+	return deadline
 }
 
 // Break ends a debt whose frame has not come in its promised order. It does nothing if the frame is not owed to that reader.

@@ -27,11 +27,13 @@ func (l *Ledger) followAudience() {
 		l.deaf[g].Narrow(l.Layout.Held())
 	}
 	observe.On(l.Stream, func(o observe.Connected) {
-		l.readers[o.Device].version, l.readers[o.Device].connectedAt = o.Version, l.clock.Now
+		r := &l.readers[o.Device]
+		r.version, r.connectedAt, r.arrivedAt = o.Version, l.clock.Now, min(r.arrivedAt, l.clock.Now)
 		if o.Version < wire.MaxVersion {
 			l.older.Add(o.Device)
 		}
 	})
+	observe.On(l.Stream, func(o observe.Ready) { l.readers[o.Device].expected = true })
 	observe.On(l.Stream, func(o observe.Listening) {
 		if l.deaf[o.Group].Remove(o.Device) && !l.Layout.Whole() {
 			l.tunedIn = append(l.tunedIn, tuning{o, l.clock.Now})
@@ -61,7 +63,8 @@ func (l *Ledger) Colleagues(g, device int) members.Set {
 }
 
 // Audience says to whom a frame is owed that has been sent to a group, if it needs that protocol version, and who else may get it.
-// A member that the relay has disconnected is still owed it. One that the run itself keeps away is not, and its return is timed instead.
+// A member that the relay has disconnected is still owed it. One that has yet to arrive, or that is away for a cause of its own, is not,
+// and its return is timed instead.
 func (l *Ledger) Audience(e *Entry, version uint16) (owed, spare members.Set) {
 	g := e.Group
 	owed = l.Colleagues(g, e.Sender)
@@ -73,7 +76,7 @@ func (l *Ledger) Audience(e *Entry, version uint16) (owed, spare members.Set) {
 	}
 	for member := range l.deaf[g].All {
 		// The clock may stand at the date of an older frame, and so before a fault that has begun.
-		away := l.Probing || l.readers[member].version == 0 || l.Excuses.Hindered(member, e.SentAt, clock.Never) != excuse.None
+		away := l.Probing || !l.readers[member].expected || l.Excuses.Hindered(member, e.SentAt, clock.Never) != excuse.None
 		if away && owed.Remove(member) {
 			spare.Add(member)
 		}

@@ -26,6 +26,7 @@ func TestLateNewsOfAFrameOwesItOnlyToThoseWhoListenedThroughout(t *testing.T) {
 		observe.Emit(s, observe.Connected{Device: device, Version: wire.MaxVersion})
 		if device != newcomer {
 			observe.Emit(s, observe.Listening{Device: device})
+			observe.Emit(s, observe.Ready{Device: device})
 		}
 	}
 	c.Now = 10 * time.Second

@@ -67,20 +67,24 @@ type reader struct {
 	version uint16 // of the protocol, or 0 before its first connection
 	// connectedAt is when its present connection began, or clock.Never if it has none.
 	connectedAt time.Duration
-	queue       queue
+	// arrivedAt is when its first began, or clock.Never until then.
+	arrivedAt time.Duration
+	// expected says that it has caught up, and has since lost no connection but by the relay's doing.
+	expected bool
+	queue    queue
 }
 
 // New starts to read a workspace's stream. cfg.Excuses must be reading it already, so that it sees each observation before the ledger does.
 func New(cfg Config) *Ledger {
 	t := cfg.Excuses.Tally
-	l := &Ledger{Config: cfg, Bystander: -1, clock: t.Clock, tally: t, readers: make([]reader, cfg.Groups.Devices())}
+	l := &Ledger{Config: cfg, Bystander: -1, clock: t.Clock, tally: t, readers: slices.Repeat([]reader{{arrivedAt: clock.Never}}, cfg.Groups.Devices())}
 	l.share()
 	l.followAudience()
 	l.followRequests()
 	l.followReturns()
 	observe.On(l.Stream, l.closed)
 	observe.On(l.Stream, l.depart)
-	observe.On(l.Stream, l.faultBegan)
+	cfg.Excuses.BeforeFault = l.faultBegan
 	observe.On(l.Stream, func(observe.Tick) { l.sweep() })
 	// These come last, so that a kind can first say what it knows of the frames that are missing.
 	audited := false // the audit makes requests of its own, so an earlier flush proves nothing after it
@@ -189,6 +193,12 @@ const (
 	Abandoned               // its kind has given up on it, and has said why
 	Downgraded              // the reader had to fetch it, although its queue cannot have been full
 )
+
+// Kept says that a frame which a relay may not store has reached a connection that was made after it had been fanned out.
+type Kept struct {
+	*Entry
+	Reader int
+}
 
 // Late says that a frame has come after its service level.
 type Late struct {

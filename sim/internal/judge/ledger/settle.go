@@ -16,7 +16,7 @@ import (
 // Waited is how long a frame has had to reach a reader, with nothing of the run's own in its way.
 func (a *Account) Waited(e *Entry, reader int) time.Duration {
 	x := a.ledger.Excuses
-	since := max(e.SentAt, e.reachedAt, x.Drained(reader))
+	since := max(e.SentAt, e.reachedAt, x.Drained(reader), a.from(e, reader))
 	if !e.reached {
 		since = max(since, x.Drained(e.Sender), x.RationedUntil(e.Sender))
 	}
@@ -31,6 +31,35 @@ func (a *Account) Overdue(e *Entry, reader int) bool {
 // Expired is Overdue for a frame that the relay is known to have taken. It stays true once a fault has begun.
 func (a *Account) Expired(e *Entry, reader int) bool {
 	return a.ledger.clock.Now > a.ledger.Excuses.Deadline(e.Sender, reader, max(e.SentAt, e.reachedAt), max(policy.Patience, a.Limit.D()))
+}
+
+// chance is how much longer a frame that has not come could be waited for.
+type chance uint8
+
+const (
+	open    chance = iota // the connection and the run go on
+	last                  // one of them ends now, or a fault of the relay begins
+	flushed               // the run ends, and the relay has answered two later requests from every device
+)
+
+// lost reports whether a frame that is owed to a reader is not coming. Nothing else decides that.
+//
+// A frame that a relay may shed shows that it is lost by being refused, or by being overtaken. Any other is lost only if it is overdue
+// after a flush. While there is still a chance the ledger waits, since a late frame is a lesser fault than a lost one.
+// If the loss would be released anyway, nothing rides on it, so the first sign is enough.
+func (a *Account) lost(e *Entry, reader int, c chance) bool {
+	released, margin := a.cause(e, reader, a.ledger.clock.Now) != excuse.None, policy.Reordering
+	if released {
+		margin = 0
+	}
+	shown := a.refused(e) || (!e.reached && e.Excuse != excuse.None) || a.overtaken(e, reader, margin)
+	switch c {
+	case open:
+		return (shown && ((released && e.reached) || a.Overdue(e, reader))) || a.Waited(e, reader) > a.Limit.D()+policy.Horizon
+	case flushed:
+		return shown || released || a.Overdue(e, reader)
+	}
+	return shown
 }
 
 // overtaken reports whether a frame of its kind that was sent at least that much later has reached the reader ahead of a sheddable one.
@@ -64,7 +93,7 @@ func (a *Account) cause(e *Entry, reader int, by time.Duration) results.Excuse {
 		return excuse.None
 	}
 	by = min(by, a.deadline(e, reader))
-	if reason := l.Excuses.RelayBroken(e.SentAt, by); reason != excuse.None {
+	if reason := cmp.Or(l.Excuses.RelayBroken(reader, e.SentAt, by), l.Excuses.RelayBroken(e.Sender, e.SentAt, by)); reason != excuse.None {
 		return reason
 	}
 	if e.reached {
@@ -84,9 +113,24 @@ func (a *Account) miss(e *Entry, reader int, why Cause, by time.Duration, last r
 	a.end(Missed{Entry: e, Reader: reader, Cause: why, Excuse: cmp.Or(a.cause(e, reader, by), last)})
 }
 
+// settle ends a debt that can be waited for no longer. One that is neither lost nor past its deadline ends for that cause, and with that excuse.
+func (a *Account) settle(e *Entry, reader int, c chance, now time.Duration, otherwise Cause, reason results.Excuse) {
+	switch {
+	case a.lost(e, reader, c):
+		a.miss(e, reader, Lost, now, excuse.None)
+	case now > a.deadline(e, reader) && (!a.ledger.Probing || otherwise == Undecided):
+		a.miss(e, reader, Slow, now, excuse.None)
+	default:
+		a.miss(e, reader, otherwise, now, reason)
+	}
+}
+
 // closed ends what was owed to a connection. Its end releases only the frames that could still have been on their way.
 func (l *Ledger) closed(o observe.Closed) {
 	reason := l.Excuses.Covers(o)
+	if reason != excuse.None {
+		l.readers[o.Device].expected = false
+	}
 	l.cutOff(o.Device, reason, l.clock.Now)
 	l.tellHungUp(hungUp{o.Device, reason})
 }
@@ -95,12 +139,8 @@ func (l *Ledger) cutOff(device int, reason results.Excuse, now time.Duration) {
 	for _, a := range l.accounts {
 		for i := 0; i < len(a.open) && a.Life != Durable; i++ {
 			switch e := a.open[i]; {
-			case e.awaiting.Has(device) && (a.refused(e) || a.overtaken(e, device, policy.Reordering)):
-				a.miss(e, device, Lost, now, excuse.None)
-			case e.awaiting.Has(device) && !l.Probing && now > a.deadline(e, device):
-				a.miss(e, device, Slow, now, excuse.None)
 			case e.awaiting.Has(device):
-				a.miss(e, device, Cut, now, reason)
+				a.settle(e, device, last, now, Cut, reason)
 			case e.Sender == device && !e.reached && !a.refused(e) && !a.superseded(e, policy.Reordering) && now <= a.deadline(e, device):
 				e.Excuse = cmp.Or(e.Excuse, reason)
 			}
@@ -109,15 +149,14 @@ func (l *Ledger) cutOff(device int, reason results.Excuse, now time.Duration) {
 	}
 }
 
-// depart releases all that is owed to a device which is being removed, but for what was overdue already.
+// depart ends all that is owed to a device which is being removed.
 func (l *Ledger) depart(o observe.Departed) {
 	l.departed.Add(o.Device)
 	for _, a := range l.accounts {
 		for _, e := range a.open {
-			if e.awaiting.Has(o.Device) && !l.Probing && l.clock.Now > a.deadline(e, o.Device) {
-				a.miss(e, o.Device, Slow, l.clock.Now, excuse.None)
+			if e.awaiting.Has(o.Device) {
+				a.settle(e, o.Device, last, l.clock.Now, Cut, results.Removed)
 			}
-			a.end(Missed{Entry: e, Reader: o.Device, Cause: Cut, Excuse: results.Removed})
 			e.spare.Remove(o.Device)
 		}
 	}
@@ -134,8 +173,8 @@ func (a *Account) trim() {
 func (l *Ledger) faultBegan(o observe.FaultBegan) {
 	for _, a := range l.accounts {
 		for i := 0; i < len(a.open) && o.OfRelay && a.Life == Sheddable; i++ {
-			if e := a.open[i]; e.awaiting.Has(o.Device) && a.overtaken(e, o.Device, policy.Reordering) {
-				a.miss(e, o.Device, Lost, l.clock.Now-1, excuse.None)
+			if e := a.open[i]; e.awaiting.Has(o.Device) && a.lost(e, o.Device, last) {
+				a.miss(e, o.Device, Lost, l.clock.Now, excuse.None)
 			}
 		}
 	}
@@ -172,11 +211,7 @@ func (a *Account) rests(e *Entry) bool {
 		if age < policy.Reordering {
 			break
 		}
-		switch overtaken := a.overtaken(e, reader, policy.Reordering); {
-		case (a.refused(e) || (!e.reached && e.Excuse != excuse.None)) && age > policy.Patience,
-			overtaken && (a.Overdue(e, reader) || (e.reached && a.cause(e, reader, now) != excuse.None)):
-			a.miss(e, reader, Lost, now, excuse.None)
-		case a.Waited(e, reader) > a.Limit.D()+policy.Horizon:
+		if a.lost(e, reader, open) {
 			a.miss(e, reader, Lost, now, excuse.None)
 		}
 	}
@@ -196,9 +231,7 @@ func (a *Account) mayArrive(e *Entry) bool {
 		return true
 	}
 	for reader := range e.spare.All {
-		// Once it has been fanned out, it can be waiting only in a connection that was there at the time.
-		queued := !e.reached || a.ledger.readers[reader].connectedAt <= e.reachedAt+policy.FanOut
-		if queued && a.Waited(e, reader) < policy.Horizon && a.ledger.clock.Now-e.SentAt < policy.Remembered {
+		if !a.kept(e, reader) && a.Waited(e, reader) < policy.Horizon && a.ledger.clock.Now-e.SentAt < policy.Remembered {
 			return true
 		}
 	}
@@ -214,7 +247,7 @@ func (l *Ledger) Missing() (some, awaited bool) {
 			}
 			some = some || e.awaiting.Len() > 0 || (!e.reached && a.Life == Sheddable)
 			for reader := range e.awaiting.All {
-				if !a.Overdue(e, reader) && !a.forgone(e, reader) {
+				if !a.Overdue(e, reader) && (a.cause(e, reader, l.clock.Now) == excuse.None || !a.lost(e, reader, last)) {
 					return true, true
 				}
 			}
@@ -223,29 +256,19 @@ func (l *Ledger) Missing() (some, awaited bool) {
 	return some, false
 }
 
-// forgone reports whether a frame is as good as lost, and would be released.
-func (a *Account) forgone(e *Entry, reader int) bool {
-	return (!e.reached && e.Excuse != excuse.None) || (a.overtaken(e, reader, 0) && a.cause(e, reader, a.ledger.clock.Now) != excuse.None)
-}
-
-// settleAll ends every debt. flushed says that the relay has answered two later requests from every device.
-func (l *Ledger) settleAll(flushed bool) {
-	now := l.clock.Now
+// settleAll ends every debt. wasFlushed says that the relay has answered two later requests from every device.
+func (l *Ledger) settleAll(wasFlushed bool) {
+	now, c := l.clock.Now, last
+	if wasFlushed {
+		c = flushed
+	}
 	for _, a := range l.accounts {
 		for _, e := range a.open {
 			for reader := range e.awaiting.All {
-				if a.Life == Durable {
-					a.record(e, reader, now-e.Due) // it took at least as long as the run waited for it
+				if a.Life == Durable && a.from(e, reader) <= now {
+					a.record(e, reader, now-a.from(e, reader)) // it took at least as long as the run waited for it
 				}
-				switch {
-				case a.refused(e), a.forgone(e, reader),
-					flushed && (a.Overdue(e, reader) || a.overtaken(e, reader, policy.Reordering) || a.cause(e, reader, now) != excuse.None):
-					a.miss(e, reader, Lost, now, excuse.None)
-				case now > a.deadline(e, reader):
-					a.miss(e, reader, Slow, now, excuse.None)
-				default:
-					a.miss(e, reader, Undecided, now, results.RunEnded)
-				}
+				a.settle(e, reader, c, now, Undecided, results.RunEnded)
 			}
 		}
 		a.open = nil

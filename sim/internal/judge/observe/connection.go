@@ -88,3 +88,9 @@ type Bytes struct{ Sent, Received int }
 
 // Departed says that a device is being removed from the workspace, and so is owed nothing from now on.
 type Departed struct{ Device int }
+
+// Restarting says that a restart of the run's own may end any connection until then.
+type Restarting struct{ Until time.Duration }
+
+// Backfilled says that a device has had an envelope which was stored before it subscribed, and so did not come by fan-out.
+type Backfilled struct{ Device, Group int }

@@ -30,7 +30,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 	s.Roster = results.Roster{Linger: m.Histograms[results.Linger].Latency()}
 	var pairs, shown float64
 	for _, point := range r.Series.Points {
-		pairs, shown = pairs+point.Gauges[results.RosterPairs], shown+point.Gauges[results.RosterPairsShown]
+		pairs, shown = pairs+point.Gauges[results.RosterPairs]-point.Gauges[results.RosterPairsUnheard], shown+point.Gauges[results.RosterPairsShown]
 	}
 	if pairs > 0 {
 		s.Roster.ShownGone = new(1 - shown/pairs)

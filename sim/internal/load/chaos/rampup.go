@@ -10,11 +10,9 @@ import (
 // What is written before then waits for the device as it would for one that was dropped. Its first connection is under no fault.
 func rampUp(h Hit) {
 	*h.absent()++
-	h.impair(h.Start, h.Start+time.Duration(h.Place*float64(h.For)), func() func() {
-		return func() {
-			*h.absent()--
-			observe.Emit(h.Home.Stream, observe.Arriving{Device: h.Device.Index})
-			h.Device.Start()
-		}
+	h.Home.Clock.At(h.Start+time.Duration(h.Place*float64(h.For)), func() {
+		*h.absent()--
+		observe.Emit(h.Home.Stream, observe.Arriving{Device: h.Device.Index})
+		h.Device.Start()
 	})
 }

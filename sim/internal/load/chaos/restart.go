@@ -19,17 +19,19 @@ const (
 // restarting is the devices' side of a kill or a restart, in one workspace.
 //
 // A user's command may take a while to stop the relay, and a relay may close its connections one by one. The hang-ups
-// are the run's doing whenever they come, so a device stays under the fault until the restart has reached it.
+// are the run's doing whenever they come, so a device is under the fault until the restart has reached it. Once it is
+// back it is held to every rule, unless the relay that it reached was still the one that is stopping.
 type restarting struct {
 	Hit
 	// arrived is when the workspace first saw the relay go.
 	arrived time.Duration
-	over    []bool // by device
+	under   []bool // by device
+	over    bool
 }
 
 func restart(h Hit) {
 	h.Home.Clock.At(h.Start-policy.FaultLead, func() {
-		r := &restarting{Hit: h, arrived: clock.Never, over: make([]bool, len(h.Home.Devices))}
+		r := &restarting{Hit: h, arrived: clock.Never, under: make([]bool, len(h.Home.Devices))}
 		r.begin()
 	})
 }
@@ -37,34 +39,53 @@ func restart(h Hit) {
 func (r *restarting) begin() {
 	w := r.Home
 	for _, d := range w.Local() {
-		observe.Emit(w.Stream, observe.FaultBegan{Device: d.Index, OfRelay: true})
+		r.put(d.Index, true)
 	}
-	arrive := func() { r.arrived = min(r.arrived, w.Now()) }
 	if !slices.ContainsFunc(w.Local(), (*device.Device).Online) {
-		arrive() // Nobody is there to see it.
+		r.arrived = w.Now() // Nobody is there to see it.
 	}
 	observe.On(w.Stream, func(o observe.Closed) {
-		if o.By == observe.ByRelay {
-			arrive()
+		if o.By == observe.ByRelay && !r.over {
+			r.arrived = min(r.arrived, w.Now())
+			r.put(o.Device, true)
 		}
 	})
-	r.timeDowntime(func(device int) bool { return !r.over[device] })
+	observe.On(w.Stream, func(o observe.Ready) {
+		if w.Now() >= r.end() && w.Devices[o.Device].Since() >= r.arrived {
+			r.put(o.Device, false)
+		}
+	})
+	r.timeDowntime(func(device int) bool { return r.under[device] || !r.over })
+	observe.Emit(w.Stream, observe.Restarting{Until: r.end() + policy.FaultTail})
 	w.Clock.At(r.end()+policy.FaultTail, r.release)
 }
 
-// release ends the fault for each device that the restart has reached, and comes back for the others.
+// put has a device be under the fault, or no longer.
+func (r *restarting) put(device int, under bool) {
+	switch {
+	case under == r.under[device]:
+	case under:
+		observe.Emit(r.Home.Stream, observe.FaultBegan{Device: device, OfRelay: true})
+	default:
+		observe.Emit(r.Home.Stream, observe.FaultEnded{Device: device, OfRelay: true})
+	}
+	r.under[device] = under
+}
+
+// release ends the fault for each device that the restart has reached, so that its return is timed, and comes back for the others.
 func (r *restarting) release() {
 	w := r.Home
 	expired := w.Now() >= r.end()+RestartLimit+policy.FaultTail
-	settled := r.arrived <= w.Now()-policy.FaultTail+policy.FaultLead
+	r.over = expired || r.arrived <= w.Now()-policy.FaultTail+policy.FaultLead
 	for _, d := range w.Local() {
-		stillConnected := d.Online() && d.Since() < r.arrived
-		if !r.over[d.Index] && (expired || (settled && !stillConnected)) {
-			r.over[d.Index] = true
-			observe.Emit(w.Stream, observe.FaultEnded{Device: d.Index, OfRelay: true})
+		if stillConnected := d.Online() && d.Since() < r.arrived; expired || (r.over && !stillConnected) {
+			r.put(d.Index, false)
 		}
 	}
-	if from, to := w.Layout.Held(); slices.Contains(r.over[from:to], false) {
+	if !r.over {
+		observe.Emit(w.Stream, observe.Restarting{Until: w.Now() + recheckEvery})
+	}
+	if !r.over || slices.Contains(r.under, true) {
 		w.Clock.After(recheckEvery, r.release)
 	}
 }

@@ -53,6 +53,7 @@ type catchUp struct {
 	// piled says that it has had requests out for several groups at once in that time. See swamped.
 	backlog   int32
 	piled     bool
+	replaying bool  // see Replaying
 	wasReady  bool  // this connection has caught up once
 	lastAsked int32 // the group of the newest request
 }

@@ -42,9 +42,14 @@ func (d *Device) count(b *budget, g int) {
 // Fetched notes that a stored frame of that size has come, which the device asked for and which the relay had to send.
 func (d *Device) Fetched(size int) { d.backlog += 1 + int32(size/wire.LargeFrame) }
 
+// Replaying notes whether the relay is in the middle of an answer for which it must wait for room, and so may not hang up.
+func (d *Device) Replaying(midway bool) { d.replaying = midway }
+
 // swamped reports whether the device has asked for so much at once that the relay may fairly have had no room to queue an answer.
 // Half a queue is enough, since live frames take places too.
-func (d *Device) swamped() bool { return d.asking() && d.piled && d.backlog >= policy.Backlog }
+func (d *Device) swamped() bool {
+	return d.asking() && d.piled && !d.replaying && d.backlog >= policy.Backlog
+}
 
 func (d *Device) answered(f wire.Recon) {
 	ranges, err := wire.DecodeRanges(f.Payload)

@@ -3,6 +3,7 @@ package fleet
 import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/load/members"
 )
 
 // timeArrivals times the two stages in which a device of the population arrives: it connects, and then it catches up.
@@ -11,7 +12,16 @@ func (w *workspace) timeArrivals() {
 		return
 	}
 	behind := 0 // devices that have been authenticated, and have never caught up
+	// Nobody writes on a device that has never been connected, so no write is timed from before it could be sent.
+	var arriving members.Set
+	observe.On(w.Stream, func(o observe.Arriving) {
+		arriving.Add(o.Device)
+		w.Absent[o.Device]++
+	})
 	observe.On(w.Stream, func(o observe.Connected) {
+		if arriving.Remove(o.Device) {
+			w.Absent[o.Device]--
+		}
 		w.Tally.Time(results.Connect, o.Took)
 		if !o.Again {
 			behind++

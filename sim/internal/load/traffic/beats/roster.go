@@ -85,19 +85,25 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 	}
 	now, keepers := m.Now(), m.keepers()
 	// Rosters start empty, and every device has had its turn only after one interval.
-	filled := now > m.Tally.Start+m.Plan.Scenario.Beats.Every.D()+time.Second/2
-	var pairs, shown, available int
-	shownBy := make([]int32, len(m.Devices))
+	round := m.Plan.Scenario.Beats.Every.D() + time.Second/2
+	filled := now > m.Tally.Start+round
+	var pairs, shown, unheard, available, fresh int
+	shownBy, shownByFresh := make([]int32, len(m.Devices)), make([]int32, len(m.Devices))
 	for _, o := range keepers {
 		if o.Roster.Available() {
 			available++
-			o.Roster.Count(shownBy, now)
+			if o.Roster.Count(shownBy, now); now < o.Since()+round {
+				fresh++
+				o.Roster.Count(shownByFresh, now)
+			}
 		}
 	}
 	for _, d := range m.Local() {
-		observers, showing := available, int(shownBy[d.Index])
+		observers, showing, waiting := available, int(shownBy[d.Index]), fresh-int(shownByFresh[d.Index])
 		if d.Index <= keepers[len(keepers)-1].Index && d.Roster.Available() {
-			observers--
+			if observers--; now < d.Since()+round {
+				waiting--
+			}
 		}
 		if place := m.Layout.First + d.Index; observers > 0 && place < mappedDevices {
 			s.Seen[place] = float64(showing) / float64(observers)
@@ -106,7 +112,7 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 		case d.Online():
 			c.lingers = showing > 0
 			if filled && d.Roster.Available() {
-				pairs, shown = pairs+observers, shown+showing
+				pairs, shown, unheard = pairs+observers, shown+showing, unheard+waiting
 			}
 		case c.lingers && showing == 0:
 			c.lingers = false
@@ -119,6 +125,7 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 	if pairs > 0 {
 		s.Gauges[results.RosterPairs] += float64(pairs)
 		s.Gauges[results.RosterPairsShown] += float64(shown)
+		s.Gauges[results.RosterPairsUnheard] += float64(unheard)
 	}
 	return 0
 }

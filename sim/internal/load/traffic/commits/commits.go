@@ -207,7 +207,7 @@ func (m *Module) Refused(d *device.Device, r device.Refusal) {
 		}
 		m.resendAt(d, a, m.Now()+r.Wait()+d.Backoff(a.retries))
 	case r.Mine:
-		a.pending[oldest].echo.Excuse = m.Excuses.RelayBroken(a.pending[oldest].SentAt, m.Now())
+		a.pending[oldest].echo.Excuse = m.Excuses.RelayBroken(d.Index, a.pending[oldest].SentAt, m.Now())
 		a.pending = slices.Delete(a.pending, oldest, oldest+1)
 	}
 }

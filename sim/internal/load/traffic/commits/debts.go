@@ -27,6 +27,8 @@ type debts struct {
 	logs          []log          // by group
 	subscriptions []subscription // as package members numbers them
 	auditing      *auditing
+	// newestEcho is when a commit last came back to its author.
+	newestEcho time.Duration
 
 	delivered, replayed *int64
 	arrived             *observe.Topic[Arrived]
@@ -51,7 +53,7 @@ type entry struct {
 func newDebts(w *traffic.Workspace) *debts {
 	levels := w.Ledger.Levels
 	d := &debts{
-		Workspace: w, open: map[uint64]*Commit{}, logs: make([]log, w.Groups.Len()),
+		Workspace: w, newestEcho: -clock.Never, open: map[uint64]*Commit{}, logs: make([]log, w.Groups.Len()),
 		echoes:        w.Ledger.Account(ledger.Terms{Debt: results.OwedEchoes, Level: levels.Ack, Limit: levels.Worst}),
 		copies:        w.Ledger.Account(ledger.Terms{Debt: results.OwedCommits, Measure: results.Commit, Level: levels.Delivery, Limit: levels.Worst}),
 		replays:       w.Ledger.Account(ledger.Terms{Debt: results.OwedReplays, Life: ledger.Answer, Limit: levels.Worst}),
@@ -119,7 +121,7 @@ func (d *debts) received(o Received) {
 // echo notes that a commit came back to its author at that time.
 func (d *debts) echo(c *Commit, sum uint64, at time.Duration) {
 	delete(d.open, sum)
-	c.EchoAt, c.Message = at, nil
+	c.EchoAt, c.Message, d.newestEcho = at, nil, at
 	observe.Emit(d.Stream, Echoed{c})
 }
 

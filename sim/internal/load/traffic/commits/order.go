@@ -10,7 +10,7 @@ import (
 	"wealdsim/sim/internal/load/traffic"
 )
 
-// This file is the order in which commits are promised: by seq, and for each SUB all of them again.
+// This file is the order in which commits are promised: by seq, and for each SUB all of them again, ahead of its envelopes.
 
 // subscription is how far one device has come in one group. That outlasts its connections, as a real client's keys do.
 type subscription struct {
@@ -40,6 +40,12 @@ func (d *debts) followSubscriptions() {
 		if s.stored > 0 && (s.replay == nil || !s.replay.Owed(o.Device)) {
 			s.replay = d.replays.Occasion(o.Device, o.Group, fmt.Sprintf("the replay of the group's %d commits", s.stored), "sends a SUB")
 			s.replay.Allowed, s.replayed, s.replayEnd = time.Hour, 0, s.stored // a long history is slow to replay, and the device's return is timed anyway
+		}
+	})
+	observe.On(d.Stream, func(o observe.Backfilled) {
+		if s := d.subscription(o.Device, o.Group); s.replay != nil {
+			came := fmt.Sprintf("gets a stored envelope, and has had %d of the %d commits", s.replayed, s.replayEnd)
+			d.replays.Break(s.replay, o.Device, ledger.Overtaken, traffic.Step{At: d.Now(), Device: o.Device, What: came})
 		}
 	})
 	// A relay that hangs up has kept its promise, since the next connection gets the replay.
@@ -78,6 +84,8 @@ func (d *debts) deliver(o Received, g int, s *subscription, e *entry) {
 			d.replays.Fetch(s.replay, reader, 0, s.askedAt)
 			s.replay = nil
 		}
+		// A replay waits for room in the queue. Only a new commit that finds none may end the connection meanwhile.
+		d.Devices[reader].Replaying(s.replay != nil && len(d.open) == 0 && d.newestEcho < s.askedAt)
 	}
 	c := e.commit
 	switch owed := c != nil && c.Lacks(reader); {

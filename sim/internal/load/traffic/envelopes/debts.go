@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/judge/tally"
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/traffic"
@@ -218,6 +219,9 @@ func (d *debts) deliver(e *Envelope, reader int, s *subscription, size int) {
 		d.copies.Fetch(&e.Entry, reader, size, s.fetchingFrom)
 	} else {
 		d.copies.Receive(&e.Entry, reader, size)
+	}
+	if e.AckAt < s.askedAt-policy.FanOut && s.askedAt != clock.Never {
+		observe.Emit(d.Stream, observe.Backfilled{Device: reader, Group: e.Group})
 	}
 	d.arrived.Emit(Arrived{Envelope: e, Reader: reader, Fetched: s.catchingUp, Backlog: e.AckAt < s.askedAt})
 	if !s.catchingUp {

@@ -146,7 +146,7 @@ func (o *outbox) refused(r device.Refusal) {
 		}
 		o.resendAfter(r.Wait(), !r.Mine)
 	case r.Mine:
-		oldest.status, oldest.ack.Excuse = rejected, o.Excuses.RelayBroken(oldest.SentAt, o.Now())
+		oldest.status, oldest.ack.Excuse = rejected, o.Excuses.RelayBroken(oldest.Sender, oldest.SentAt, o.Now())
 	}
 }
 

@@ -71,10 +71,8 @@ func (m *Module) Schedule(start, end time.Duration) {
 	for n, c := range w.Plan.Changes(w.Layout) {
 		script := w.Clock.Script().Do(func() { m.unfinished++ })
 		if c.Joins {
-			// Until it is let in, a new device counts as under a fault, like one that is waiting for its turn in a ramp-up.
 			for _, d := range m.devices(c) {
 				w.Absent[d.Index]++
-				w.Clock.At(start, func() { observe.Emit(w.Stream, observe.FaultBegan{Device: d.Index}) })
 			}
 		} else {
 			script.Do(func() { m.revoke(c) })
@@ -162,7 +160,6 @@ func (m *Module) accepted(c plan.Change) {
 	for _, d := range m.devices(c) {
 		w.Tally.Count(results.DevicesJoined, 1)
 		w.Absent[d.Index]--
-		observe.Emit(w.Stream, observe.FaultEnded{Device: d.Index})
 		observe.Emit(w.Stream, observe.Arriving{Device: d.Index})
 		m.past.fetch(d, c.Event)
 		d.Start()
