@@ -75,18 +75,23 @@ func (a axis) apply(to *plot.Axis, about float64) {
 	to.Tick.Marker = within
 }
 
-func (a axis) linearTicks(about float64) (ticks []plot.Tick) {
+// step is the round distance between ticks that gives a linear axis about that many.
+func (a axis) step(about float64) float64 {
 	least := (a.max - a.min) / (about + 1)
 	if a.whole {
 		least = max(least, 1)
 	}
 	decade := math.Pow(10, math.Floor(math.Log10(least)))
-	step := 10 * decade
-	for _, m := range []float64{5, 2, 1} {
+	for _, m := range []float64{1, 2, 5} {
 		if m*decade >= least {
-			step = m * decade
+			return m * decade
 		}
 	}
+	return 10 * decade
+}
+
+func (a axis) linearTicks(about float64) (ticks []plot.Tick) {
+	step := a.step(about)
 	for i := range int(about) + 2 {
 		ticks = append(ticks, tickAt((math.Ceil(a.min/step)+float64(i))*step))
 	}

@@ -76,12 +76,7 @@ func newGlance(t timeline, s results.Summary) (g glance) {
 		}
 	}
 	g.Names = nameRows(t.events, to, place)
-	step := math.Pow(10, math.Floor(math.Log10(max((to-from)/6, 1))))
-	for _, factor := range []float64{2, 2.5, 2} {
-		if (to-from)/step > 6 {
-			step *= factor
-		}
-	}
+	step := axis{min: from, max: to, whole: true}.step(5)
 	for at := math.Ceil(from/step) * step; at < to-step/3; at += step {
 		g.Ticks = append(g.Ticks, glanceTick{strings.Replace(seconds(at), "-0 ", "0 ", 1), place(at)})
 	}

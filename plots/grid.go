@@ -36,16 +36,14 @@ func newGrid(s results.Summary) (g grid) {
 		row := gridRow{Meanwhile: cmp.Or(action, "nothing")}
 		for j, c := range cells[i] {
 			shown := gridCell{Cell: c, Class: results.NotExercised}
+			if c != nil {
+				shown.Class = c.Verdict
+			}
 			if c != nil && c.Verdict != results.Pass {
 				shown.Anchor, shown.Title = fmt.Sprintf("cell-%d-%d", i, j), fmt.Sprintf("Among %s, %s", c.Among, row.Meanwhile)
 				if c.Witness != nil {
 					shown.Frames = frameTable(s, *c.Witness)
 				}
-			}
-			if c != nil {
-				shown.Class = c.Verdict
-			}
-			if shown.Anchor != "" {
 				g.Explained = append(g.Explained, shown)
 			}
 			row.Cells = append(row.Cells, shown)

@@ -2,7 +2,6 @@ package plots
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -39,11 +38,7 @@ func waitsPlot(t timeline) picture {
 			"A wait counts while its reader is connected. Probes, excused losses, and frames from senders under a fault are left out.",
 		absent: "this result has no waits by reader",
 	})
-	all := map[int]float64{}
-	for _, s := range t.Points {
-		maps.Copy(all, s.Waits)
-	}
-	readers := slices.Sorted(maps.Keys(all))
+	readers := t.devicesIn(func(s results.Sample) map[int]float64 { return s.Waits })
 	if len(readers) == 0 {
 		return f.picture()
 	}

@@ -25,10 +25,10 @@ type page struct {
 // leadingReasons is how many reasons are shown unfolded.
 const leadingReasons = 4
 
-// Leading are the reasons that are shown at once, and More the rest.
+// Leading are the reasons that are shown at once.
 func (p page) Leading() []string { return p.Reasons[:min(len(p.Reasons), leadingReasons)] }
 
-// More is described with Leading.
+// More are the reasons that stay folded until the reader asks for them.
 func (p page) More() []string { return p.Reasons[len(p.Leading()):] }
 
 // Answer writes report.html into dir, for an answer that has no plots.

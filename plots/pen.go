@@ -33,9 +33,8 @@ var (
 	purplePen    = pen{purple, []vg.Length{3, 2}, draw.SquareGlyph{}}
 	orangePen    = pen{orange, []vg.Length{10, 3}, draw.TriangleGlyph{}}
 	blackPen     = pen{black, []vg.Length{1.2, 2}, draw.CrossGlyph{}}
-	// These two are for lone points that lie on a curve, where a marker that is only an outline is lost.
-	blackPoint  = pen{black, nil, draw.CircleGlyph{}}
-	purplePoint = pen{purple, nil, draw.PyramidGlyph{}}
+	// blackPoint is for a lone point that lies on a curve, where a marker that is only an outline is lost.
+	blackPoint = pen{black, nil, draw.CircleGlyph{}}
 )
 
 // The radii of a marker on a line, and of one that stands alone.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
+
+	"wealdsim/results"
 )
 
 func presencePlot(t timeline) picture {
@@ -15,11 +17,7 @@ func presencePlot(t timeline) picture {
 			"Rosters start empty, and fill as first beats arrive.",
 		absent: "no peer could tell who was present",
 	}
-	seen := map[int]float64{}
-	for _, s := range t.Points {
-		maps.Copy(seen, s.Seen)
-	}
-	devices := slices.Sorted(maps.Keys(seen))
+	devices := t.devicesIn(func(s results.Sample) map[int]float64 { return s.Seen })
 	if len(devices) == 0 {
 		return f.picture()
 	}
@@ -39,6 +37,15 @@ func presencePlot(t timeline) picture {
 	}
 	f.panels = []panel{{title: "Share of connected peers showing it as present", y: deviceAxis(devices), heat: &heat, height: 240}}
 	return t.over(f).picture()
+}
+
+// devicesIn lists, in order, the devices that have a value in any of the points.
+func (t timeline) devicesIn(values func(results.Sample) map[int]float64) []int {
+	all := map[int]float64{}
+	for _, s := range t.Points {
+		maps.Copy(all, values(s))
+	}
+	return slices.Sorted(maps.Keys(all))
 }
 
 // deviceAxis has a row for each of those devices.

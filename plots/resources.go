@@ -3,28 +3,19 @@ package plots
 import "wealdsim/results"
 
 func resourcesPlot(t timeline, modelled bool) picture {
-	const mebibyte = 1 << 20
+	cpu, memory := panel{title: "CPU", y: axis{label: "cores"}}, panel{title: "Resident memory", y: axis{label: "MiB"}}
+	stack := results.Stack()
+	for i, process := range append(stack[:], results.Process{Name: "generator", CPU: results.GeneratorCPU, Memory: results.GeneratorMemory}) {
+		p := [...]pen{bluePen, vermilionPen, greenPen, purplePen, blackPen}[i]
+		cpu.curves = append(cpu.curves, t.level(process.Name, p, process.CPU, 1))
+		memory.curves = append(memory.curves, t.level(process.Name, p, process.Memory, 1<<20))
+	}
 	f := figure{
 		name: "resources", title: "CPU and memory",
 		caption: "1 core is one processor fully busy. " +
 			"If the generator and the relay share a machine and together fill it, they slow each other.",
 		absent: "no process was sampled",
-		panels: unlessIdle(
-			panel{title: "CPU", y: axis{label: "cores"}, curves: []curve{
-				t.level("relay", bluePen, results.RelayCPU, 1),
-				t.level("database", vermilionPen, results.DatabaseCPU, 1),
-				t.level("proxy", greenPen, results.ProxyCPU, 1),
-				t.level("storage", purplePen, results.StorageCPU, 1),
-				t.level("generator", blackPen, results.GeneratorCPU, 1),
-			}},
-			panel{title: "Resident memory", y: axis{label: "MiB"}, curves: []curve{
-				t.level("relay", bluePen, results.RelayMemory, mebibyte),
-				t.level("database", vermilionPen, results.DatabaseMemory, mebibyte),
-				t.level("proxy", greenPen, results.ProxyMemory, mebibyte),
-				t.level("storage", purplePen, results.StorageMemory, mebibyte),
-				t.level("generator", blackPen, results.GeneratorMemory, mebibyte),
-			}},
-		),
+		panels: unlessIdle(cpu, memory),
 	}
 	if modelled {
 		f.absent = "a modelled run has no processes to measure"

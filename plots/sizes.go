@@ -1,8 +1,6 @@
 package plots
 
-import (
-	"wealdsim/internal/display"
-)
+import "wealdsim/internal/display"
 
 // Size is the machine to rent at one place on an axis. Its Cores are NaN where no machine holds the fleet.
 type Size struct {

@@ -132,38 +132,35 @@ func (c *conn) wake() {
 	}
 }
 
+// connect returns a new connection, and calls arrived when its request for a WebSocket reaches a relay that is not paused.
+func (e *Engine) connect(owner *transport, arrived func(*conn)) *conn {
+	e.conns++
+	c := &conn{engine: e, owner: owner, id: e.conns}
+	e.clock.After(4*linkLatency, func() { e.server.whenRunning(func() { arrived(c) }) })
+	return c
+}
+
 // Dial implements device.Link.
 func (t *transport) Dial() {
-	e := t.engine
-	e.conns++
-	c := &conn{engine: e, owner: t, id: e.conns}
-	t.conn = c
-	e.clock.After(4*linkLatency, func() {
-		e.server.whenRunning(func() {
-			if c.owner == nil {
-				return
-			}
-			if err := e.server.accept(c); err != nil {
-				t.conn, c.owner = nil, nil
-				t.peer.Closed(err)
-			} else {
-				t.peer.Opened()
-			}
-		})
+	t.conn = t.engine.connect(t, func(c *conn) {
+		if c.owner == nil {
+			return
+		}
+		if err := t.engine.server.accept(c); err != nil {
+			t.conn, c.owner = nil, nil
+			t.peer.Closed(err)
+		} else {
+			t.peer.Opened()
+		}
 	})
 }
 
 // Knock implements chaos.Transport.
 func (t *transport) Knock() {
-	e := t.engine
-	e.conns++
-	c := &conn{engine: e, id: e.conns}
-	e.clock.After(4*linkLatency, func() {
-		e.server.whenRunning(func() {
-			if e.server.accept(c) == nil {
-				e.server.close(c)
-			}
-		})
+	t.engine.connect(nil, func(c *conn) {
+		if s := &t.engine.server; s.accept(c) == nil {
+			s.close(c)
+		}
 	})
 }
 

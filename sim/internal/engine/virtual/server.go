@@ -16,11 +16,7 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-const (
-	restartTakes = 200 * time.Millisecond
-	// lingerLimit is how long a connection that the relay has ended may take to drain.
-	lingerLimit = 5 * time.Second
-)
+const restartTakes = 200 * time.Millisecond
 
 var errDatabaseDown = errors.New("the database is down")
 
@@ -216,7 +212,7 @@ func (s *server) write() {
 			s.close(c)
 		case !c.closing:
 			c.closing = true
-			s.engine.clock.After(lingerLimit, func() { s.close(c) })
+			s.engine.clock.After(relay.LingerLimit, func() { s.close(c) })
 		}
 	}
 	clear(s.dirty)

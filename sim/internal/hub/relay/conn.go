@@ -14,12 +14,14 @@ const (
 	frameOverhead = 256
 )
 
-// The times within which a connection must be heard from. Whatever accepts connections applies them.
+// The time limits of a connection. Whatever accepts connections applies them.
 const (
 	HandshakeLimit = 10 * time.Second
 	// After SilenceLimit the hub pings, and waits PongLimit for the answer.
 	SilenceLimit = 300 * time.Second
 	PongLimit    = 10 * time.Second
+	// LingerLimit is how long a connection that the hub has ended may take to drain.
+	LingerLimit = 5 * time.Second
 )
 
 // Conn is one connection.

@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -102,15 +103,8 @@ const TickEvery = 10 * time.Millisecond
 
 // New returns a hub with no connections.
 func New(cfg Config) *Hub {
-	if cfg.SendFrames == 0 {
-		cfg.SendFrames = wire.DefaultSendBudget
-	}
-	if cfg.SendBytes == 0 {
-		cfg.SendBytes = wire.DefaultSendBytes
-	}
-	if cfg.MaxCalls == 0 {
-		cfg.MaxCalls = wire.DefaultCalls
-	}
+	cfg.SendFrames, cfg.SendBytes = cmp.Or(cfg.SendFrames, wire.DefaultSendBudget), cmp.Or(cfg.SendBytes, wire.DefaultSendBytes)
+	cfg.MaxCalls = cmp.Or(cfg.MaxCalls, wire.DefaultCalls)
 	h := &Hub{cfg: cfg, groups: map[wire.ID]*Group{}, Stats: Stats{Refusals: map[string]int64{}}}
 	for _, kind := range cfg.Traffic {
 		h.rules = append(h.rules, kind(h, cfg))

@@ -24,17 +24,17 @@ func ReadSettings(profile string, getenv func(string) string) (cfg Config, err e
 		}
 		return n
 	}
+	off := func(name string) bool {
+		if v := value(name); v != "" && v != "on" && v != "off" {
+			wrong(name, "on or off")
+		}
+		return value(name) == "off"
+	}
 	if cfg.Profile, err = ProfileNamed(profile); err != nil {
 		return cfg, err
 	}
 	cfg.MaxConnections, cfg.SendFrames, cfg.SendBytes = limit("MAX_CONNECTIONS"), limit("SEND_FRAMES_PER_MINUTE"), limit("SEND_BYTES_PER_MINUTE")
-	if cfg.PresenceOff = value("LIVE") == "off"; !cfg.PresenceOff && value("LIVE") != "" && value("LIVE") != "on" {
-		wrong("LIVE", "on or off")
-	}
-	cfg.CallsOff, cfg.MaxCalls = value("CALLS") == "off", limit("MAX_CONCURRENT_CALLS")
-	if !cfg.CallsOff && value("CALLS") != "" && value("CALLS") != "on" {
-		wrong("CALLS", "on or off")
-	}
+	cfg.PresenceOff, cfg.MaxCalls, cfg.CallsOff = off("LIVE"), limit("MAX_CONCURRENT_CALLS"), off("CALLS")
 	if fanout := value("LIVE_FANOUT"); fanout != "" && fanout != "process" {
 		problems = append(problems, errors.New("WEALD_RELAY_LIVE_FANOUT must be process"))
 	}

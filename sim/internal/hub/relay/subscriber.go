@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"slices"
 	"time"
 
 	"wealdsim/sim/internal/protocol/wire"
@@ -64,10 +65,7 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 	if g == nil {
 		return
 	}
-	known := false
-	for _, s := range c.subscriptions {
-		known = known || s.group == g
-	}
+	known := slices.ContainsFunc(c.subscriptions, func(s *Subscriber) bool { return s.group == g })
 	if !known && len(c.subscriptions) >= wire.MaxGroups {
 		c.Refuse(wire.RateLimited.Stating(wire.MaxGroups))
 		return
@@ -96,4 +94,12 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 // backfill queues a stored envelope, if that leaves room for the answer that follows.
 func (h *Hub) backfill(c *Conn, frame []byte) bool {
 	return frame == nil || c.Offer(frame, h.cfg.Profile.BackfillFrames(), queueBytes-wire.MaxFrame)
+}
+
+// Audience is how many connections subscribe to a group.
+func (h *Hub) Audience(group wire.ID) int {
+	if g := h.groups[group]; g != nil {
+		return len(g.subscribers)
+	}
+	return 0
 }

@@ -14,11 +14,6 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-const (
-	// lingerLimit is how long a connection that has ended may take to drain.
-	lingerLimit = 5 * time.Second
-)
-
 // Server serves /relay, /healthz and the files under /blob.
 type Server struct {
 	Hub *relay.Hub
@@ -137,7 +132,7 @@ func (c *conn) sweep(now time.Time) {
 	case c.rules.Ending():
 		if c.ended.IsZero() {
 			c.ended = now
-		} else if now.Sub(c.ended) >= lingerLimit-time.Second {
+		} else if now.Sub(c.ended) >= relay.LingerLimit-time.Second {
 			_ = c.stream.Close()
 		}
 	case c.address != "" && silent > relay.HandshakeLimit, silent > relay.SilenceLimit+relay.PongLimit:

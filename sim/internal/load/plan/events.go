@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"wealdsim/scenarios"
 )
@@ -45,4 +46,14 @@ func (p *Plan) Faulty() bool {
 		family := e.Do.Family()
 		return family == scenarios.LinkFault || family == scenarios.RelayFault || e.Do == scenarios.Sleep
 	})
+}
+
+// LastRestart is when the relay or its database is last restarted, from the start of the load. An outage counts from its beginning.
+func (p *Plan) LastRestart() (at time.Duration, some bool) {
+	for _, e := range p.Scenario.Events {
+		if e.Do.EndsConnections() || e.Do == scenarios.RestartDatabase {
+			at, some = max(at, e.At.D()), true
+		}
+	}
+	return at, some
 }

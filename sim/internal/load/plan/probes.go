@@ -97,7 +97,7 @@ func (p *Plan) layOutProbes() error {
 			} else if e.Do == scenarios.ProbeCalls {
 				others = wire.MaxParticipants - 1 // with the subject and the writer, that is one too many for a call
 			}
-			if FirstFlooder+others > 4094 {
+			if FirstFlooder+others > wire.MaxDevices {
 				return fmt.Errorf("a flood of %s needs more senders than a workspace can hold; lower the volume", e.Volume)
 			}
 			p.addProbe(probe, FirstFlooder+others)

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/judge/observe"
-	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/envelopes"
 )
@@ -37,22 +36,13 @@ func (p *Probe) spendBudget() {
 	p.roundTrip(p.subject)
 
 	var began time.Time
-	var r *device.RoundTrip
 	p.Do(func() {
 		outcome.Episode, outcome.BeatRefusals, began = p.episode, len(p.episode.Refusals), p.Clock.Wall()
 	})
-	p.Within(time.Minute, func() bool {
-		if r != nil && !r.Over() {
-			return false
-		}
-		if len(outcome.Envelopes) == count || len(p.episode.Refusals) > outcome.BeatRefusals || p.episode.over {
-			return true
-		}
+	p.inBatches(func() bool { return len(outcome.Envelopes) == count || len(p.episode.Refusals) > outcome.BeatRefusals }, func() {
 		for range min(envelopeBatch, count-len(outcome.Envelopes)) {
 			outcome.Envelopes = append(outcome.Envelopes, p.write(p.subject))
 		}
-		r = device.NewRoundTrip(p.subject)
-		return false
 	})
 	p.roundTrip(p.subject)
 	p.Do(func() {

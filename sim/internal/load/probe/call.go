@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
@@ -41,16 +40,8 @@ func (p *Probe) call() {
 		}
 	})
 	chat := func(into *[]time.Duration) {
-		sent := 0
-		p.Do(func() {
-			took = into
-			p.Clock.Pace(clock.Load{Start: p.Now(), End: clock.Never, Rate: chatRate}, func(due time.Duration) bool {
-				envelopes.Of(p.Workspace).Write(p.writer, 0, envelopes.Small, due)
-				sent++
-				return sent < chatEnvelopes && !p.Halted
-			})
-		})
-		p.Until(func() bool { return sent == chatEnvelopes })
+		p.Do(func() { took = into })
+		p.sendAtRate(chatEnvelopes, chatRate, func(_ int, due time.Duration) { envelopes.Of(p.Workspace).Write(p.writer, 0, envelopes.Small, due) })
 		p.await(func() bool { return len(*into) >= chatEnvelopes })
 	}
 

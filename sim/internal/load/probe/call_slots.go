@@ -88,10 +88,7 @@ func (f *filling) callSlots() {
 	round("a caller says bye", func() { phones.Leave(mine, wire.HangUp) })
 	round("a caller declines", func() { phones.Leave(mine, wire.Decline) })
 	for _, end := range endings {
-		round("a caller's connection "+end.name, func() {
-			f.subject.Leave(end.how)
-			f.subject.Return()
-		})
+		round("a caller's connection "+end.name, func() { rejoin(f.subject, end.how) })
 	}
 	f.Do(func() {
 		outcome.RelayFault = f.outcome.RelayFault

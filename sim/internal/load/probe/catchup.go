@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/plan"
@@ -30,16 +29,9 @@ type CaughtUp struct{ *Episode }
 func (p *Probe) catchUp() {
 	var last *envelopes.Envelope
 	var undo, speakAgain func()
-	written, answered := 0, false
+	answered := false
 	p.startEpisode()
-	p.Do(func() {
-		p.Clock.Pace(clock.Load{Start: p.Now(), End: clock.Never, Rate: backlogRate}, func(due time.Duration) bool {
-			last = envelopes.Of(p.Workspace).Write(p.writer, 0, backlogSize, due)
-			written++
-			return written < backlogEnvelopes && !p.Halted
-		})
-	})
-	p.Until(func() bool { return written == backlogEnvelopes })
+	p.sendAtRate(backlogEnvelopes, backlogRate, func(_ int, due time.Duration) { last = envelopes.Of(p.Workspace).Write(p.writer, 0, backlogSize, due) })
 	p.Within(patience, func() bool { return last.Acked() && !last.Lacks(plan.Subject) && p.Idle(p.subject) })
 	p.Do(func() {
 		observe.Emit(p.Stream, observe.FaultBegan{Device: plan.Subject, OnlyDelays: true})

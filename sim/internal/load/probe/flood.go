@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/beats"
@@ -120,15 +119,8 @@ func inTeams(flooders []*device.Device, nth, of int) *device.Device {
 
 // paced adds the steps that call send for part of the flood, at the flood's rate.
 func (s *stalled) paced(from, to int, send func(nth int, due time.Duration)) {
-	next, rate := from, float64(s.stall.Sends)/(floodShare*s.stall.For.D().Seconds())
-	s.Do(func() {
-		s.Clock.Pace(clock.Load{Start: s.Now(), End: clock.Never, Rate: rate}, func(due time.Duration) bool {
-			send(next, due)
-			next++
-			return next < to && !s.Halted
-		})
-	})
-	s.Until(func() bool { return next >= to })
+	rate := float64(s.stall.Sends) / (floodShare * s.stall.For.D().Seconds())
+	s.sendAtRate(to-from, rate, func(i int, due time.Duration) { send(from+i, due) })
 }
 
 // shout adds the steps in which one flooder joins the call, sends its share of the media and leaves. The

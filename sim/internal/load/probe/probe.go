@@ -130,23 +130,50 @@ func (p *Probe) await(arrived func() bool) {
 	p.Within(policy.Patience, func() bool { return p.episode.over || arrived() })
 }
 
-// exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
-func (p *Probe) exhaust(k kind, sent *[]frame) {
+// sendAtRate adds the steps that call send n times, at that rate a second. They send no more once the run is halted.
+func (p *Probe) sendAtRate(n int, rate float64, send func(nth int, due time.Duration)) {
+	sent := 0
+	p.Do(func() {
+		p.Clock.Pace(clock.Load{Start: p.Now(), End: clock.Never, Rate: rate}, func(due time.Duration) bool {
+			send(sent, due)
+			sent++
+			return sent < n && !p.Halted
+		})
+	})
+	p.Until(func() bool { return sent >= n })
+}
+
+// inBatches adds a step that calls send, and waits for a round trip of the subject's, again and again. It ends when enough
+// says so, when the episode is over, or after a minute.
+func (p *Probe) inBatches(enough func() bool, send func()) {
 	var r *device.RoundTrip
-	var before int
-	p.Do(func() { before = len(p.episode.Refusals) })
 	p.Within(plan.BudgetWindow, func() bool {
 		if r != nil && !r.Over() {
 			return false
 		}
-		if len(p.episode.Refusals) > before || p.episode.over || len(*sent) >= mostFrames {
+		if p.episode.over || enough() {
 			return true
 		}
+		send()
+		r = device.NewRoundTrip(p.subject)
+		return false
+	})
+}
+
+// rejoin ends a device's connection in that way, and has it connect again.
+func rejoin(d *device.Device, how device.Ending) {
+	d.Leave(how)
+	d.Return()
+}
+
+// exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
+func (p *Probe) exhaust(k kind, sent *[]frame) {
+	var before int
+	p.Do(func() { before = len(p.episode.Refusals) })
+	p.inBatches(func() bool { return len(p.episode.Refusals) > before || len(*sent) >= mostFrames }, func() {
 		for range batch {
 			*sent = append(*sent, k.send(p.subject, 0))
 		}
-		r = device.NewRoundTrip(p.subject)
-		return false
 	})
 	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d %s", len(*sent), k.Many)) })
 }

@@ -48,10 +48,7 @@ func (p *Probe) resend() {
 	p.roundTrip(p.subject)
 	p.await(r.ready)
 	r.try(false)
-	p.Do(func() {
-		p.subject.Leave(device.Hangup)
-		p.subject.Return()
-	})
+	p.Do(func() { rejoin(p.subject, device.Hangup) })
 	p.startEpisode()
 	r.try(true)
 }

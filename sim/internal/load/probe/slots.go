@@ -93,8 +93,7 @@ func (p *Probe) slots() {
 	p.Do(func() { f.outcome.Episode, p.episode.over = p.episode, true })
 	f.fill()
 	f.round("a device says BYE and closes", slotReturn, func(gone func()) {
-		p.subject.Leave(device.Hangup)
-		p.subject.Return()
+		rejoin(p.subject, device.Hangup)
 		gone()
 	})
 	for _, at := range stages {
@@ -224,8 +223,7 @@ func (f *filling) leaveAt(d *device.Device, at stage, how device.Ending, gone fu
 	d.Attach(&tripwire{Link: link, left: at.frames, tripped: func() {
 		f.Clock.After(0, func() {
 			d.Attach(link)
-			d.Leave(how)
-			d.Return()
+			rejoin(d, how)
 			gone()
 		})
 	}})
@@ -269,8 +267,7 @@ func (f *filling) abandon(gone func()) {
 		f.leaveAt(f.in[i], at, device.Abandon, func() {
 			left++
 			if left == len(early) {
-				f.subject.Leave(device.Abandon)
-				f.subject.Return()
+				rejoin(f.subject, device.Abandon)
 				gone()
 			}
 		})

@@ -94,8 +94,7 @@ func (p *Probe) renew(next plan.Stall) {
 		p.Do(func() {
 			p.episode.over = true
 			for _, d := range some {
-				d.Leave(device.Hangup)
-				d.Return()
+				rejoin(d, device.Hangup)
 			}
 		})
 		p.Within(patience, func() bool { return !slices.ContainsFunc(some, func(d *device.Device) bool { return !d.CaughtUp() }) })

@@ -70,8 +70,11 @@ func Costs(from *results.Capacity) (c *cost.Model, lacks []string, err error) {
 	}
 	// Only the real relay has a database, and what is built in says nothing of the hub.
 	borrow := func(of field, says string) {
-		fill(of, func(i int) float64 { return *of(known[i]) * float64(min(int(c.Database.BaseMemory), 1)) },
-			says+map[bool]string{true: ", which is left out", false: ", taken from " + Name}[c.Database.BaseMemory == 0])
+		if c.Database.BaseMemory == 0 {
+			fill(of, func(int) float64 { return 0 }, says+", which is left out")
+		} else {
+			fill(of, func(i int) float64 { return *of(known[i]) }, says+", taken from "+Name)
+		}
 	}
 	if c.Proxy == (results.ProcessCosts{}) {
 		lacks = append(lacks, "a proxy, which is left out although it can take more memory than the relay and as much CPU")

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"fmt"
-
-	"github.com/fxamacker/cbor/v2"
-)
+import "fmt"
 
 const (
 	tagBlob = 13
@@ -132,11 +128,7 @@ func (b Blob) Request() (BlobMessage, error) { return b.read(blobRequests) }
 func (b Blob) Answer() (BlobMessage, error) { return b.read(blobAnswers) }
 
 func (b Blob) read(decoders blobDecoders) (BlobMessage, error) {
-	var outer struct {
-		_      struct{} `cbor:",toarray"`
-		Tag    uint64
-		Fields cbor.RawMessage
-	}
+	var outer tagged
 	if err := Unmarshal(b.Payload, &outer); err != nil {
 		return nil, err
 	}

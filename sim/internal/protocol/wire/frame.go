@@ -177,13 +177,16 @@ func Tag(f Frame) uint8 { return uint8(f.tag()) }
 // Encode returns the bytes of a frame.
 func Encode(f Frame) []byte { return Marshal([2]any{f.tag(), f}) }
 
+// tagged is a frame, or the message in a Blob, whose fields have not been read yet.
+type tagged struct {
+	_      struct{} `cbor:",toarray"`
+	Tag    uint64
+	Fields cbor.RawMessage
+}
+
 // Decode reads one frame. The result shares no memory with b.
 func Decode(b []byte) (Frame, error) {
-	var outer struct {
-		_      struct{} `cbor:",toarray"`
-		Tag    uint64
-		Fields cbor.RawMessage
-	}
+	var outer tagged
 	if err := Unmarshal(b, &outer); err != nil {
 		return nil, err
 	}

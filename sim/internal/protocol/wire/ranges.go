@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -120,12 +121,7 @@ func (r *Range) readBody(body []byte) bool {
 
 // Settled reports whether a message has nothing left to compare.
 func Settled(ranges []Range) bool {
-	for _, r := range ranges {
-		if r.Mode != Skip {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(ranges, func(r Range) bool { return r.Mode != Skip })
 }
 
 // Beyond returns a message with one skip in place of all its ranges below from.

@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim"

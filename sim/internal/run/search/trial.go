@@ -132,14 +132,16 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 			t.Reason = strings.TrimSpace(t.Reason + " " + shortage + ".")
 		}
 	}
-	if t.Verdict == results.Fail && t.Bottleneck == results.ByGenerator {
-		t.Verdict, t.Reason = results.Inconclusive, "The generator gave out, so this is not held against the relay: "+t.Reason
-	}
-	if t.Verdict == results.Fail && t.Bottleneck == results.ByBusyHost {
-		t.Verdict, t.Reason = results.Inconclusive, "Other work crowded the machine, so this is not held against the relay: "+t.Reason
-	}
-	if t.Verdict == results.Fail && (t.Bottleneck == results.ByFilter || t.Bottleneck == results.ByProxy) {
-		t.Verdict, t.Reason = results.Inconclusive, "A filter turned connections away, so this is not held against the relay: "+t.Reason
+	if excuse := notTheRelays[t.Bottleneck]; t.Verdict == results.Fail && excuse != "" {
+		t.Verdict, t.Reason = results.Inconclusive, excuse+", so this is not held against the relay: "+t.Reason
 	}
 	return t
+}
+
+// notTheRelays words the bottlenecks that say nothing of the relay's own limit.
+var notTheRelays = map[results.Bottleneck]string{
+	results.ByGenerator: "The generator gave out",
+	results.ByBusyHost:  "Other work crowded the machine",
+	results.ByFilter:    "A filter turned connections away",
+	results.ByProxy:     "A filter turned connections away",
 }
