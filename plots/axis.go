@@ -17,7 +17,7 @@ type axis struct {
 	ticks    []plot.Tick // in place of round numbers
 }
 
-// holds reports whether v has a place on the axis. gonum panics on one that has none.
+// holds reports whether v can be drawn on the axis. gonum panics on a value that cannot, such as 0 on a log scale.
 func (a axis) holds(v float64) bool {
 	const vast = 1e18
 	return math.Abs(v) < vast && (!a.log || v > 1/vast)

@@ -73,7 +73,7 @@ type bar struct {
 	first, last         vg.Length // of all that it takes up, with its marks and label
 }
 
-// lanes are bands packed so that no bar or label covers another.
+// lanes is the rows above a figure in which its bands are labelled, packed so that no bar or label covers another.
 type lanes struct {
 	x     axis
 	width vg.Length

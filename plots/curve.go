@@ -12,7 +12,7 @@ import (
 
 type point struct{ x, y float64 }
 
-// gap is a y that breaks a curve.
+// gap is the y of a point that was not measured. A curve is broken there.
 var gap = math.NaN()
 
 // markerSpacing keeps the markers of a dense curve from hiding its line.

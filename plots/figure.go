@@ -52,7 +52,7 @@ func (f figure) drawable() (panels []panel) {
 	for _, p := range f.panels {
 		p.curves = slices.DeleteFunc(slices.Clone(p.curves), func(cv curve) bool { return len(cv.runs(f.x, p.y)) == 0 })
 		for i, cv := range p.curves {
-			// The colour of faults is kept for what did happen.
+			// A curve that is zero throughout is drawn in grey, so that the colours of faults mark only what did happen.
 			if ink := cv.pen.ink; !cv.nonZero() && !cv.scatter && (ink == vermilion || ink == orange) {
 				p.curves[i].pen.ink, p.curves[i].label = grey, cv.label+" (none)"
 			}

@@ -12,8 +12,8 @@ import (
 	"wealdsim/results"
 )
 
-// glance is the timeline on a report's first screen. The page draws it itself, so that its words stay legible at any width.
-// Its places are percentages of the width.
+// glance is the timeline on a report's first screen. The page draws it as HTML, so that its words stay
+// legible at any width. All its positions are percentages of the page's width.
 type glance struct {
 	Strips []strip
 	Bands  []glanceBand
@@ -24,7 +24,7 @@ type glance struct {
 	Onset *glanceTick
 }
 
-// strip is some lines that share a scale, whose upper and lower ends are labelled.
+// strip is one chart of a glance: lines that share a scale, whose upper and lower ends are labelled.
 type strip struct {
 	Title, Top, Bottom string
 	Lines              []stripLine

@@ -43,7 +43,7 @@ func waitsPlot(t timeline) picture {
 		return f.picture()
 	}
 	heat := heatMap{rows: len(readers), key: [...]string{"10 s", "1 s", "100 ms or less", "none"}}
-	// A wait is known when it ends, so going backwards gives each earlier second what had been waited by then.
+	// A wait is recorded in the second in which it ends. Going backwards in time, each earlier second shows how much of it had passed by then.
 	waited := make([]float64, len(readers))
 	for _, s := range slices.Backward(t.Points) {
 		column := heatColumn{from: float64(s.Second), to: float64(s.Second + t.Step), shares: make([]float64, len(readers))}
@@ -89,7 +89,7 @@ func loadPlot(t timeline, duration float64) picture {
 // kneeSeconds is how many seconds it takes to show a knee.
 const kneeSeconds = 3
 
-// knee takes points in the order of their load.
+// knee finds the least load from which most points are much slower than the lightest third. The points must be in the order of their load.
 func knee(points []point) (load float64, found bool) {
 	var light []float64
 	for _, p := range points[:len(points)/3] {

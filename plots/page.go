@@ -16,7 +16,7 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-// page is what every report shows. That of a run has more.
+// page is the data that every report's template takes. A run's report embeds it and adds more.
 type page struct {
 	display.Answer
 	Plots []exhibit

@@ -43,7 +43,7 @@ type drawing struct {
 	draw   func(draw.Canvas)
 }
 
-// exhibit is a picture as a page shows it. Image is empty if the picture was left out.
+// exhibit is a picture as a page shows it, with its images inlined. Image is empty if the picture was left out.
 type exhibit struct {
 	Name, Title, Caption, Absent string
 	Image, Narrow                template.URL

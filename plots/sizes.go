@@ -2,7 +2,7 @@ package plots
 
 import "wealdsim/internal/display"
 
-// Size is the machine to rent at one place on an axis. Its Cores are NaN where no machine holds the fleet.
+// Size is the machine to rent for one number of devices, or one age, which is At. Its Cores are NaN where no machine holds the fleet.
 type Size struct {
 	At float64
 	// InUse is the cores that the working day uses. The last three are in bytes.

@@ -27,7 +27,7 @@ func (t timeline) span() (from, to float64) {
 	return float64(t.Points[0].Second), float64(t.Points[len(t.Points)-1].Second + t.Step)
 }
 
-// over gives a figure the time axis and every event.
+// over gives a figure the run's time axis, and a band for every event.
 func (t timeline) over(f figure) figure {
 	f.x = axis{label: "time from the start of the load (s)", whole: true}
 	f.x.min, f.x.max = t.span()
@@ -84,12 +84,12 @@ func (t timeline) trace(label string, p pen, offset float64, read func(results.S
 	return cv
 }
 
-// during traces what a point holds for its whole step.
+// during traces a value that covers a point's whole step, such as a rate, and places it in the middle of the step.
 func (t timeline) during(label string, p pen, read func(results.Sample) float64) curve {
 	return t.trace(label, p, float64(t.Step)/2, read)
 }
 
-// reading traces what was read as a point's first second ended.
+// reading traces a value that was read at one moment, such as a gauge, and places it at the end of the point's first second.
 func (t timeline) reading(label string, p pen, read func(results.Sample) float64) curve {
 	return t.trace(label, p, 1, read)
 }

@@ -43,7 +43,7 @@ func (t timeline) panel(p results.Panel) panel {
 	if c := p.Marks; c.Counter != "" {
 		marks := t.occurrences(c.Label, pens[c.Ink], c.Counter)
 		if !marks.nonZero() {
-			// That there were none is the finding, so the panel stays.
+			// It is worth seeing that there were none, so the panel stays, with a flat line.
 			marks = t.rate("none in this run", blackPen, c.Counter)
 		}
 		return panel{title: p.Title, y: axis{label: t.perStep(), whole: true}, height: lowPanel, curves: []curve{marks}}

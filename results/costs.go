@@ -37,12 +37,12 @@ type Process struct {
 	CPU, Memory Gauge
 }
 
-// Stack lists them. Whatever has something for each gives it in this order.
+// Stack lists the processes. Every list that has an entry for each process is in this order.
 func Stack() [Processes]Process {
 	return [...]Process{{"relay", RelayCPU, RelayMemory}, {"database", DatabaseCPU, DatabaseMemory}, {"proxy", ProxyCPU, ProxyMemory}, {"storage", StorageCPU, StorageMemory}}
 }
 
-// Processes are the costs of each.
+// Processes returns the costs of each process of the Stack.
 func (c *Costs) Processes() []*ProcessCosts {
 	return []*ProcessCosts{&c.Relay, &c.Database, &c.Proxy, &c.Storage}
 }

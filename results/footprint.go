@@ -19,7 +19,7 @@ type Footprint struct {
 
 // Holding declares one part of a Footprint, and the bytes that each unit of it takes.
 type Holding struct {
-	// Of names its row in the table of costs, which gives the cost of so many units as Per.
+	// Of names its row in the table of costs. The row gives the cost of Per units.
 	Of     string
 	Per    float64
 	Amount func(*Footprint) *float64

@@ -56,7 +56,7 @@ type ProcessCosts struct {
 
 // Part declares one part of Work, and what it costs.
 type Part struct {
-	// Of names its row in the table of costs, which gives the cost of so many as Per, or of one if that is 0.
+	// Of names its row in the table of costs. The row gives the cost of Per units, or of one if Per is 0.
 	Of   string
 	Per  float64
 	Rate func(*Work) *float64
@@ -65,10 +65,11 @@ type Part struct {
 	Connecting bool
 	// Write marks work that is stored, and so queues on its workspace's row in the database.
 	Write bool
-	// A search that did not measure it is taken to have the cost of the part that it is Like, or else the one that is built in. Guess says so.
+	// If a search did not measure its cost, that is taken from the part that it is Like, or else from the search that is built in.
+	// Guess names it in the list of what was not measured.
 	Like  *Part
 	Guess string
-	// One costs the generator as much as reading so many Frames, and so many seconds of CPU for Making it.
+	// One unit of it has the generator read so many Frames, and spend so many seconds of CPU on Making it.
 	Frames, Making float64
 }
 

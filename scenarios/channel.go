@@ -83,7 +83,7 @@ func (s *Scenario) fillChannels() {
 	if pop.Channels = slices.DeleteFunc(pop.Channels, func(c Channel) bool { return c.Count == 0 }); len(pop.Channels) == 0 {
 		pop.Channels = nil
 	}
-	// Saying what was always so must not make a scenario differ from one that was stored without it.
+	// The default is stored as empty where there are no channels, so that a scenario which states it equals an older one that does not.
 	if s.Beats.In != InAll {
 		s.Beats.In = ""
 		if len(pop.Channels) > 0 {
@@ -92,7 +92,7 @@ func (s *Scenario) fillChannels() {
 	}
 }
 
-// largestWorkspace is how many devices that has.
+// largestWorkspace is how many devices the largest workspace has.
 func (pop Population) largestWorkspace() Count {
 	size := pop.WorkspaceSize
 	for _, w := range pop.Workspaces {
@@ -104,7 +104,7 @@ func (pop Population) largestWorkspace() Count {
 	return min(size, pop.Devices)
 }
 
-// ceiling is within for a limit that is the relay's own, and not wealdsim's.
+// ceiling is like within, but its message says that the upper limit is the relay's own, and not wealdsim's.
 func ceiling(n, least, most Count, of string) error {
 	if n > most {
 		return fmt.Errorf("%s is past the relay's own limit of %s %s", words.Count(int(n)), words.Count(int(most)), of)
@@ -139,7 +139,7 @@ func (pop Population) validateChannels(p *problems) {
 	}
 }
 
-// validateAim holds the channel that an event names to those that there are.
+// validateAim checks that the channel which an event names exists.
 func (e Event) validateAim(p *problems, at string, pop Population) {
 	var names []string
 	for _, c := range pop.Channels {

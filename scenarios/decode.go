@@ -31,7 +31,7 @@ func names[S ~string](values ...S) []string {
 	return out
 }
 
-// choose folds the spellings of a name and holds it to the valid ones.
+// choose returns the valid name that text spells, in any letter case and with spaces or underscores for hyphens. kind names it in the error.
 func choose(kind, text string, valid []string) (string, error) {
 	name := strings.ReplaceAll(keyName(text), "_", "-")
 	if !slices.Contains(valid, name) {
@@ -166,7 +166,7 @@ func decodeStruct(n *node, v reflect.Value) error {
 	return errors.Join(errs...)
 }
 
-// begin gives the event its kind's defaults, and refuses settings that the kind would ignore. It returns those that it takes.
+// begin gives the event its kind's defaults, and refuses settings that the kind would ignore. It returns the keys that the kind takes.
 func (e *Event) begin(n *node, keys []string) (takes []string, err error) {
 	do := n.child("do")
 	if do == nil {

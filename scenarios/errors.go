@@ -48,7 +48,7 @@ func (p *problems) when(bad bool, path, message string) {
 	}
 }
 
-// restsOn names the setting against which the one at that path is checked, if there is one.
+// restsOn returns the setting that the one at that path is checked against, or "". An error in the former makes one in the latter meaningless.
 func restsOn(path string) string {
 	switch {
 	case strings.HasPrefix(path, "events.") && (strings.HasSuffix(path, ".at") || strings.HasSuffix(path, ".for")):
@@ -61,7 +61,7 @@ func restsOn(path string) string {
 	return ""
 }
 
-// original leaves out the problems that only follow from another, or from a setting that could not be read.
+// original keeps only the problems that are worth reporting. It leaves out those that follow from another, or from a setting that could not be read.
 func (p problems) original(unread func(path string) bool) problems {
 	return slices.DeleteFunc(slices.Clone(p), func(o problem) bool {
 		base := restsOn(o.path)

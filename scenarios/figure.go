@@ -64,7 +64,7 @@ func (f *Figure) UnmarshalText(text []byte) error {
 		*f = Figure{Counter: results.Counter(name)}
 		return nil
 	}
-	// The gauges call memory relay_memory, and its peak is what a limit on that can mean.
+	// A gauge's name, such as relay_memory, is accepted for its peak, which is the only thing that a limit on it can mean.
 	for _, spelling := range []string{name, strings.Replace(name, "_memory", "_peak_memory", 1)} {
 		if namedFigures[spelling] != 0 {
 			*f = Figure{Name: spelling}

@@ -49,7 +49,7 @@ func (z Size) String() string {
 }
 
 func (r Rate) String() string {
-	// A stored scenario never says "/day", which tells it from one of the releases in which that meant 24 hours.
+	// This never writes "/day". Early releases wrote that for 24 hours, and it now means a working day, so its presence marks an old stored scenario.
 	n, daily := float64(r), float64(r)*Workday.D().Seconds()
 	switch {
 	case n == math.Trunc(n):

@@ -20,7 +20,8 @@ func (pop Population) peopleWith(devices Count) Count {
 // workspacePeople is how many people the largest workspace has.
 func (pop Population) workspacePeople() Count { return max(pop.peopleWith(pop.largestWorkspace()), 1) }
 
-// countDevices turns a number of people into one of devices. People is left only where it is wrong, for validation to report.
+// countDevices turns a number of people into one of devices, and clears People. If People is out
+// of range or contradicts Devices, it stays for validation to report.
 func (pop *Population) countDevices(devicesGiven bool) {
 	if pop.People == 0 || pop.People > maxDevices {
 		return
@@ -122,8 +123,8 @@ func (s Scenario) Warning() string {
 		"which leaves 2,048 devices at one a person and 2,730 at two. Give population.devices_per_person to have this checked.", words.Count(int(devices)))
 }
 
-// WithPopulation returns the same company at another size. pop has the channels as they are now. They are
-// scaled with the largest workspace, so that a person is in about as many of them and writes about as much there.
+// WithPopulation returns the same company at another size. pop must hold the scenario's present channels. They are scaled with
+// the largest workspace, so that a person is in about as many of them and writes about as much there.
 func (s Scenario) WithPopulation(pop Population) Scenario {
 	pop.People, pop.Channels = 0, slices.Clone(pop.Channels)
 	for i, c := range pop.Channels {
@@ -133,8 +134,8 @@ func (s Scenario) WithPopulation(pop Population) Scenario {
 	return s
 }
 
-// scaled is a channel's entry, which is one of so many, once its workspace has gone from one number of people to another.
-// Small channels change in number. One of a kind changes in size, as do those that hold everyone.
+// scaled returns a channel's entry for a workspace that has gone from one number of people to another. entries is how many the population has. An
+// entry of several small channels changes in number. A single channel changes in size, as does one that holds everyone.
 func (c Channel) scaled(from, to Count, entries int) Channel {
 	before := c.holds(from)
 	if from == to || c.Count == 0 || before < 1 {
@@ -179,7 +180,7 @@ func statedSize(root *node) (pop Population) {
 	return pop
 }
 
-// settleOverrides lets an override of one way to say something replace the file's other way.
+// settleOverrides handles settings that can be given in two ways, such as people and devices: an override of one replaces the file's other.
 func settleOverrides(population *node) {
 	population.preferOverride("people", "devices")
 	for _, entry := range population.entries("channels") {
@@ -200,7 +201,7 @@ func (pop *Population) settle(n *node, stated Population, inPeople bool) {
 	pop.resize(n, stated)
 }
 
-// resize scales the channels if an override has changed the size that the file stated. What overrides say of a channel stands.
+// resize scales the channels if an override has changed the size that the file stated. A channel's setting that was itself overridden is left alone.
 func (pop *Population) resize(n *node, stated Population) {
 	if stated.Devices == 0 || !n.overrode("devices", "people") {
 		return

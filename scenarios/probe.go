@@ -15,7 +15,7 @@ const (
 	AmongMedia     Flood = "media"
 )
 
-// Floods lists them as the rows of the table of probes.
+// Floods lists every flood. They are the rows of the table of probes.
 func Floods() []Flood { return []Flood{AmongBeats, AmongEnvelopes, AmongMedia} }
 
 // Action is what is tried on a probe whose queue is full. The empty one tries nothing.
@@ -40,7 +40,7 @@ const (
 	RequestFile      Action = "request-file"
 )
 
-// Actions lists them as the columns of the table of probes. The first tries nothing.
+// Actions lists every action, starting with the empty one. They are the columns of the table of probes.
 func Actions() []Action {
 	return []Action{
 		"", ReceiveBeat, ReceiveEnvelope, ReceiveCommit, ReceiveSignal, ReceiveMedia,
@@ -59,15 +59,15 @@ const (
 	OfMedia   Frames = "media"
 )
 
-// UsesCommits reports whether the event sends any.
+// UsesCommits reports whether the event sends commits.
 func (e Event) UsesCommits() bool {
 	return e.Do == CommitBurst || e.Do.Family() == Membership || e.Do == ProbeQueue || e.Of == OfCommits || e.Meanwhile == ReceiveCommit || e.Meanwhile == SendCommit
 }
 
-// UsesFiles reports whether a probe asks for one.
+// UsesFiles reports whether the event is a probe that asks for a file.
 func (e Event) UsesFiles() bool { return e.Do == ProbeQueue || e.Meanwhile == RequestFile }
 
-// UsesCalls reports whether the event makes any.
+// UsesCalls reports whether the event makes calls.
 func (e Event) UsesCalls() bool {
 	inCall := []Action{ReceiveSignal, ReceiveMedia, SendSignal, SendMedia}
 	return slices.Contains([]Kind{ProbeQueue, ProbeCalls, ProbeSlots}, e.Do) ||

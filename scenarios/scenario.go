@@ -37,7 +37,7 @@ type Scenario struct {
 	AllowFail    []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
 	Thresholds   []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
 
-	// stated is set once the scenario has been Slowed.
+	// stated is the scenario as it was before Slowed divided its rates, or nil if it has not.
 	stated *Scenario
 }
 

@@ -20,7 +20,7 @@ type Threshold struct {
 	Abort  Switch `yaml:"abort,omitempty" doc:"Stop the load as soon as max is passed, to spare a relay that is in use."`
 }
 
-// Bound is the tightest of the times that the scenario's thresholds allow the slowest hundredth of a latency. It is 0 if they set none.
+// Bound is the lowest max among the scenario's thresholds on that latency at p99 or above. It is 0 if there is none.
 func (s Scenario) Bound(m results.Measure) (most time.Duration) {
 	for _, t := range s.Thresholds {
 		if t.Figure.Measure == m && t.Figure.Percentile >= 99 && t.Max != nil && (most == 0 || time.Duration(t.Max.Value) < most) {

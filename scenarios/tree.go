@@ -43,7 +43,7 @@ type node struct {
 	overridden bool // it is from an override, and not from the file
 }
 
-// keyName folds the spellings of a key.
+// keyName normalises a key: lower case, with underscores for hyphens and spaces.
 func keyName(s string) string {
 	return strings.NewReplacer("-", "_", " ", "_").Replace(tidy([]byte(s)))
 }

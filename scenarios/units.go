@@ -58,7 +58,7 @@ var (
 	})
 )
 
-// timeUnitTable has a day of that length, and counts that share of each longer unit.
+// timeUnitTable returns the nanoseconds in each unit of time. A day has that length, and weeks, months and years count only that share of their time.
 func timeUnitTable(spellingsOfDay string, day Duration, share float64) map[string]float64 {
 	return unitTable(map[string]float64{
 		"ns": 1, "us µs": 1e3, "ms msec millisecond milliseconds": 1e6, "s sec secs second seconds": 1e9,

@@ -1,4 +1,5 @@
-// Package clock is the time that rules see. An engine moves it; rules only read it and set timers.
+// Package clock is the time and the timers that devices, probes and the judge use in place of
+// the wall clock. An engine moves it, in real or in virtual time.
 package clock
 
 import (

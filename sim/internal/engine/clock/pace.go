@@ -16,7 +16,7 @@ type Load struct {
 	Offset float64
 }
 
-// after is when so many more sends have fallen due, or Never. It asks a constant pacer for the mean
+// after returns the time, from at, by which that many more sends have fallen due, or Never. It asks a constant pacer for the mean
 // rate of that stretch, since vegeta's linear pacer is far off near zero and runs away when falling.
 func (l Load) after(at time.Duration, sends float64) time.Duration {
 	rate := l.Rate

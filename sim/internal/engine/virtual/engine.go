@@ -32,7 +32,7 @@ type Config struct {
 	Plan *plan.Plan
 	// Hub is how the relay is set up. The engine supplies its signer and challenges.
 	Hub relay.Config
-	// Start, if set, stands between the engine and each hub that is started, so that a test can break its rules.
+	// Start, if set, wraps each hub that is started, so that a test can break its rules.
 	Start func(*relay.Hub) relay.Rules
 	// Freeze, if set, stops the whole generator for a while, as a signal or a sleeping laptop would. It is for tests.
 	Freeze Freeze

@@ -13,7 +13,7 @@ import (
 const (
 	linkLatency = 250 * time.Microsecond
 	timePerByte = 8 * time.Nanosecond // 1 Gbit/s
-	// socketBuffers is what two kernels hold between the relay's queue and a reader that has stopped.
+	// socketBuffers is the bytes that the two kernels' buffers hold between the relay's queue and a reader that has stopped.
 	socketBuffers = 4 << 20
 	// halfOpen is how long a relay keeps a connection that its device has abandoned.
 	halfOpen = 30 * time.Second
@@ -24,7 +24,7 @@ var (
 	errClosed  error = cause.Reset
 )
 
-// transport is a device's end of one connection after another.
+// transport is a device's link to the virtual relay. It has one connection at a time.
 type transport struct {
 	engine *Engine
 	peer   device.Peer
@@ -56,8 +56,7 @@ type flight struct {
 	up    bool
 }
 
-// flights is a queue of those that arrive in the order in which they left, as
-// nearly all do. It spares them the cost of a timer.
+// flights queues the frames that arrive in the order in which they were sent, as nearly all do. Only the others need a timer, which costs more.
 type flights struct {
 	queue []flight
 	head  int
@@ -82,7 +81,7 @@ func (f *flights) pop() flight {
 	return first
 }
 
-// send puts a frame on the link behind the last one that way.
+// send puts a frame on the link. last is when the previous frame in that direction arrives, and this one arrives after it.
 func (c *conn) send(frame []byte, up bool, last *time.Duration) {
 	e := c.engine
 	*last = max(*last, e.clock.Now+linkLatency) + timePerByte*time.Duration(len(frame)+1)

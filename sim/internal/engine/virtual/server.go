@@ -84,7 +84,7 @@ func (s *server) watchSilence(c *conn) {
 	})
 }
 
-// expire ends the connections that a relay gives up on when the generator has been silent for that long.
+// expire ends the connections that a relay would have timed out while the generator was frozen for that long.
 func (s *server) expire(silence time.Duration) {
 	for _, id := range slices.Sorted(maps.Keys(s.conns)) {
 		c := s.conns[id].rules
@@ -170,7 +170,7 @@ func (s *server) refuse(c *conn) {
 	s.write()
 }
 
-// handle returns how many frames the relay has queued for the connection, beside an answer.
+// handle gives a frame to the hub's rules. It returns how many stored frames they queued for the connection, not counting the answer.
 func (s *server) handle(c *conn, frame []byte) (fetched int) {
 	if c.rules == nil {
 		return 0

@@ -11,7 +11,8 @@ import (
 	"wealdsim/sim/internal/load/device"
 )
 
-// moving is a transfer with the hub's HTTP side. It has a link of its own, and is not held up by the CPU that it takes.
+// moving is an upload or a download, served by the hub's HTTP rule. It does not share its
+// device's link, and does not wait for the CPU that it is charged.
 type moving struct {
 	device.TransferRequest
 	device.TransferProgress

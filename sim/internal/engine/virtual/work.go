@@ -65,7 +65,7 @@ func (w *work) job(frame []byte) machine.Job {
 	return w.Price(machine.Checked, results.Work{Handshakes: 0.5}, results.Work{})
 }
 
-// fetch calls done once the relay has spent its time on so many stored frames that a request brought.
+// fetch charges the relay for reading that many stored frames, and calls done when it has spent the time.
 func (w *work) fetch(frames int, done func()) {
 	n := float64(frames)
 	w.Do(w.Price(machine.Forwarded, results.Work{Replays: n, BytesOut: n * w.storedSize}, results.Work{}), func(bool) { done() })

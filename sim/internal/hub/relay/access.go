@@ -17,12 +17,13 @@ const accessBudget = 30
 
 // openWorkspace is a workspace of a hub that has no Admission. It lets in any key until one of its devices publishes an access set.
 type openWorkspace struct {
-	// shelf is the id of a hidden group, whose envelopes are the workspace's access sets. No device can name it.
+	// shelf is the id of a hidden group in which the hub stores the workspace's access sets, as envelopes. No device can name it.
 	shelf wire.ID
 	set   *wire.AccessSet
 }
 
-// foundOpenly makes a workspace, which is known across restarts by the first group that its devices name, and returns its number.
+// foundOpenly makes a workspace and returns its number. The first group that its devices name
+// identifies it, so that its access set is found again after a restart.
 func (h *Hub) foundOpenly(first wire.ID) int {
 	w := openWorkspace{shelf: blake3.Sum256(append([]byte("access to "), first[:]...))}
 	if head := h.cfg.Store.Head(w.shelf); head > 0 {
@@ -100,7 +101,7 @@ func (h *Hub) publish(c *Conn, body []byte) *Write {
 	return nil
 }
 
-// enforce ends the connections that the publisher's new set leaves out, and then answers it.
+// enforce ends the connections that the new access set leaves out, and then answers its publisher.
 func (h *Hub) enforce(publisher *Conn) {
 	admission := h.guard(publisher)
 	for _, c := range h.inside {

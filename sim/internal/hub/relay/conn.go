@@ -89,7 +89,7 @@ func (c *Conn) Ending() bool { return c.ending }
 // Queued is how many frames wait to be sent.
 func (c *Conn) Queued() int { return len(c.queue) - c.head }
 
-// Filling reports whether the queue should be written without delay. It turns true long before any profile would shed a frame.
+// Filling reports whether the queue is long enough that it should be written without delay. It turns true long before any profile would shed a frame.
 func (c *Conn) Filling() bool { return c.Queued() >= queueFrames/8 || c.bytes >= queueBytes/128 }
 
 // Offer queues a frame if the queue stays within that many frames and bytes.

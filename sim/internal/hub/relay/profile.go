@@ -5,8 +5,8 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// Profile is how a relay shares a connection's queue among the kinds of frame.
-// The methods that offer one must not end a connection, since a fan-out is walking the subscribers.
+// Profile is how a relay shares a connection's queue among the kinds of frame. Its Offer methods must not
+// end a connection, since they are called while a fan-out walks the subscribers.
 type Profile interface {
 	BeatBudget() int
 	// BackfillFrames is how far stored envelopes may fill a queue.
@@ -35,8 +35,8 @@ func ProfileNamed(name string) (Profile, error) {
 	return nil, words.Unknown("hub profile", name, []string{"reference", "wealdrelay"})
 }
 
-// Reference keeps every promise. What may be shed fills half of a queue at most, and envelopes
-// nearly all of it. So an envelope always gets past beats and media, a commit past envelopes, and a reply past all of them.
+// Reference keeps every promise. Beats and media may fill only half of a queue, envelopes nearly all of it, and commits a
+// little more. So a queue that is full for one kind still has room for the next, and always for a reply.
 type Reference struct{}
 
 const (

@@ -59,7 +59,7 @@ func (h *Hub) skipKnown(g *Group, incoming []wire.Range, window span) {
 	}
 }
 
-// Reconciled is how many of a group's rows wealdrelay reads for each RECON, whatever it asks.
+// Reconciled is how many of a group's rows wealdrelay would read for any RECON. Virtual time charges for them.
 func (h *Hub) Reconciled(group wire.ID) int {
 	return int(min(h.cfg.Store.Head(group)-h.cfg.Store.Removed(group), wire.ReconWindow))
 }

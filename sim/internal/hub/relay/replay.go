@@ -2,8 +2,8 @@ package relay
 
 import "wealdsim/sim/internal/protocol/wire"
 
-// replay is the queued frames that a SUB has asked for. They keep their order in the queue, but do not count against its limits,
-// because a real relay would read them from its database only as room is made.
+// replay tracks the queued frames that answer a SUB. They keep their order in the queue, but do not count against
+// its limits, because a real relay would read them from its database only as room is made.
 type replay struct {
 	logs   [][][]byte // what is left of each, in the order of the queue
 	frames int
@@ -34,7 +34,7 @@ func (c *Conn) replyInTurn(frame []byte) {
 	c.Replay([][]byte{frame})
 }
 
-// Filled is how many of the queue's places are taken.
+// Filled is how many queued frames count against the queue's limit, which those of a replay do not.
 func (c *Conn) Filled() int {
 	if c.replay == nil {
 		return c.Queued()

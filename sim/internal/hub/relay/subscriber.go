@@ -32,7 +32,7 @@ func (s *Subscriber) Tell(frames, bytes int) {
 	}
 }
 
-// Shed notes a dropped beat.
+// Shed counts a beat that was dropped for the subscriber.
 func (s *Subscriber) Shed() { s.Conn.hub.Stats.Shed++ }
 
 // Deliver queues a fanned-out frame if the queue stays within that many frames and bytes.

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxPending is more than a write of frames can leave in memory.
+	// maxPending bounds the bytes that wait in memory for one socket. It is more than a single write of frames can leave there.
 	maxPending = 4 << 20
 	// controlFrame is a buffer size that fits any ping, pong or close. The library then writes each in one piece, and no message can land inside it.
 	controlFrame = 128
@@ -40,7 +40,7 @@ type conn struct {
 	writing      bool
 }
 
-// hijacker puts our own stream under the WebSocket.
+// hijacker gives the WebSocket library a spool.Conn in place of the raw socket, so that writes never block.
 type hijacker struct {
 	http.ResponseWriter
 	stream *spool.Conn

@@ -3,13 +3,13 @@ package server
 import "time"
 
 const (
-	// writeEvery is the mean time between writes below which the hub lets frames gather.
+	// writeEvery is the least mean time between writes. If they would come faster, the hub rests, so that frames gather and each write carries more.
 	writeEvery = 40 * time.Microsecond
-	// burst is how much unused time the hub may save up, to write a few fan-outs in a row at once.
+	// burst is how much idle time the hub may save up, so that it can write a few fan-outs in a row without resting.
 	burst = 100 * time.Millisecond
 	// maxRest is the most that gathering adds to a frame's wait. Checks allow a busy relay 50 ms over a calm one.
 	maxRest = 30 * time.Millisecond
-	// crowd is how many connections must be waiting before their order matters.
+	// crowd is how many connections must be waiting before an ack is moved ahead of them.
 	crowd = 256
 )
 
@@ -18,7 +18,7 @@ const (
 // writes come faster than writeEvery it rests between rounds, and the next round's writes carry more.
 type outbound struct {
 	waiting line
-	// Hurried connections go ahead of a round, and pressing ones are served during a rest. Both keep their places in waiting.
+	// A connection in hurried is written before the round goes on, and one in pressing even during a rest. Both also keep their places in waiting.
 	hurried, pressing line
 
 	round int       // turns left in this round
@@ -66,7 +66,7 @@ func (o *outbound) begin(now time.Time) {
 	o.due = o.due.Add(time.Duration(o.round) * writeEvery)
 }
 
-// add notes that a connection has something to send, and reports whether that gave it a new place.
+// add notes that a connection has something to send, and reports whether it was newly put in a line.
 func (o *outbound) add(c *conn) (placed bool) {
 	if !c.waiting {
 		c.waiting, placed = true, true
@@ -79,7 +79,7 @@ func (o *outbound) add(c *conn) (placed bool) {
 	return placed
 }
 
-// hurry spares an ack the wait for a whole round of other connections' beats.
+// hurry moves a connection ahead of a long round, so that its ack does not wait for every other connection's beats.
 func (o *outbound) hurry(c *conn) {
 	if c.waiting && o.waiting.len() > crowd {
 		o.hurried.push(c)
@@ -89,7 +89,7 @@ func (o *outbound) hurry(c *conn) {
 // cannotRest reports whether a connection must be written even during a rest: it waits for an answer, or its queue is filling up.
 func (c *conn) cannotRest() bool { return c.answered || c.rules.Filling() }
 
-// line is connections, first in and first out.
+// line is a first-in, first-out queue of connections.
 type line struct {
 	conns []*conn
 	head  int

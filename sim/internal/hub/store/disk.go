@@ -23,11 +23,11 @@ type Disk struct {
 	db *bbolt.DB
 	// pasts are by group. The map does not change once the store is in use.
 	pasts map[wire.ID]*derived
-	// grown is the bytes appended since the file's pages were last let go. Only the one open write transaction touches it.
+	// grown is the bytes appended since release was last called. Only the one open write transaction touches it.
 	grown int
 }
 
-// releaseEvery is how far the file grows before its mapped pages, which count as the process's memory, are let go.
+// releaseEvery is how far the file grows before its mapped pages, which count as the process's memory, are given back to the kernel.
 const releaseEvery = 1 << 20
 
 // Bodies are filed in the order of their arrival, so that a commit appends to

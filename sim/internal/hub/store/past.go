@@ -24,8 +24,8 @@ type Past struct {
 // blockSize is how many envelopes of a past are hashed at a time.
 const blockSize = 256
 
-// derived serves a Past. It keeps the hashes that it has been asked for, since each round of reconciliation reads the same ones.
-// A nil one is an empty past.
+// derived makes the envelopes of a Past on demand. It keeps the hashes that it has been asked for, since
+// each round of reconciliation reads the same ones. A nil one is an empty past.
 type derived struct {
 	Past
 	seeded *envelopes.Seeded

@@ -65,7 +65,7 @@ func (m *Groups) Subscription(device, g int) int {
 	return int(m.starts[device]) + place
 }
 
-// Place finds a group in the list that Of returned, or returns -1.
+// Place returns the position of group g in a list that Of returned, or -1.
 func Place(groups []uint16, g int) int {
 	if g >= 0 && g < len(groups) && int(groups[g]) == g {
 		return g // as it is for the first group, and for a device that is in all of them

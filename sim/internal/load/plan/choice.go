@@ -14,11 +14,11 @@ import (
 // Choice is some of the population, picked by the seed.
 type Choice struct {
 	stride, shift, devices, chosen uint64
-	// among, if set, ranks the chosen devices, since they were picked from only a part of the population.
+	// among, if set, holds the rank of each chosen device. It is for a choice from only part of the population, which the stride cannot make.
 	among map[int]uint64
 }
 
-// Choose picks exactly that share of the devices, rounded up. Each stream picks its own.
+// Choose picks exactly that share of the devices, rounded up. Different streams of the seed pick different devices.
 func (p *Plan) Choose(stream int, share scenarios.Share) Choice {
 	rng, n := p.Rand(-1-stream), uint64(p.Scenario.Population.Devices)
 	c := Choice{shift: rng.Uint64N(n), devices: n, chosen: uint64(math.Ceil(float64(share)*float64(n) - 1e-9))}
@@ -49,7 +49,7 @@ func (c Choice) Place(device int) (place float64, chosen bool) {
 	return (float64(rank) + 0.5) / float64(max(c.chosen, 1)), chosen
 }
 
-// Chosen is the devices that the nth event picks. One that has a share and names a channel hits only the members among them.
+// Chosen is the devices that the nth event picks. If the event has a share and names a channel, it hits only those of them that are in the channel.
 func (p *Plan) Chosen(n int) Choice { return p.choices[n] }
 
 func (p *Plan) chooseForEvents() error {
@@ -66,7 +66,7 @@ func (p *Plan) chooseForEvents() error {
 	return nil
 }
 
-// narrow makes a choice by count fall on devices that the event can hit, so that it hits exactly that many.
+// narrow restricts a choice by count to the devices that the event can hit, so that it hits exactly that many.
 func (p *Plan) narrow(c *Choice, e scenarios.Event) error {
 	if e.Channel == "" && e.Do != scenarios.EnvelopeBurst {
 		return nil

@@ -17,7 +17,7 @@ func Has(s scenarios.Scenario, kind scenarios.Kind) bool {
 	return slices.ContainsFunc(s.Events, func(e scenarios.Event) bool { return e.Do == kind })
 }
 
-// Stalls reports whether some stall, alone or in the table of probes, is as match wants it.
+// Stalls reports whether match is true of any stall, whether that is a stall-probe or a cell of the table of probes.
 func (p *Plan) Stalls(match func(scenarios.Event) bool) bool {
 	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool {
 		return slices.ContainsFunc(e.Stalls(p.Scenario.Relay), match)

@@ -59,7 +59,7 @@ func (p *Plan) Members(w Workspace) *members.Groups {
 				continue
 			}
 			var channel members.Set
-			// Those who have been drawn for this channel are swapped behind left.
+			// This is a partial shuffle: each person who is drawn is swapped to the end of free, past left, and so cannot be drawn twice.
 			for left, seats := len(free), int(c.Size); left > 0 && seats > 0; left, seats = left-1, seats-1 {
 				i := random.IntN(left)
 				person := free[i]

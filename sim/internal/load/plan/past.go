@@ -21,9 +21,9 @@ const (
 // mixParts is the denominator of Mix.Attesting.
 const mixParts = 1 << 20
 
-// Mix says what the old envelope with any seq is like, and each old commit. It does not change as a group grows older.
+// Mix gives the size of each envelope and commit in a group's history. It does not change as the group grows older.
 type Mix struct {
-	// Attesting envelopes in every 2^20 are attestations, and they are evenly spread among the others.
+	// Attesting is how many in every 2^20 envelopes are attestations. They are evenly spread among the others.
 	Attesting uint64
 	// The sizes are those of an ordinary envelope's ciphertext, of an attestation's, and of a commit.
 	Size, AttestationSize, CommitSize int
@@ -48,7 +48,7 @@ type Past struct {
 	Unknown uint64
 	// Span is the time over which all those were written, evenly. It ends with the start of the run.
 	Span time.Duration
-	// Commits have the seqs from 0 on.
+	// Commits is how many commits the group holds. Their seqs count from 0.
 	Commits int
 }
 
@@ -86,10 +86,10 @@ func (p Past) Since(ago time.Duration) uint64 {
 	return end + 1 - uint64(math.Ceil(float64(end-p.Removed)*float64(ago)/float64(p.Span)))
 }
 
-// Pace is what a group is sent in each second for which its devices are online. Each file has an envelope.
+// Pace is how much is written to a group in each second for which its devices are online. Envelopes includes one for each file.
 type Pace struct{ Envelopes, Attestations float64 }
 
-// Holding is what a group holds. It is not rounded to whole rows.
+// Holding is the expected size of a group's history. Unlike a Past, it is not rounded to whole rows.
 type Holding struct {
 	Envelopes, Attestations, Commits float64
 	// Span is the time over which the envelopes and attestations were written.
@@ -111,7 +111,7 @@ func (h Holding) Bytes(s scenarios.Scenario) float64 {
 	return bytes
 }
 
-// Attesting is the attestations that each of a scenario's devices writes in a second online, with the one for connecting on each day.
+// Attesting is how many attestations a device writes for each second online, counting the one that it writes on connecting each day.
 func Attesting(s scenarios.Scenario) float64 {
 	if s.Attestations == nil {
 		return 0
@@ -119,7 +119,7 @@ func Attesting(s scenarios.Scenario) float64 {
 	return 1/s.Attestations.Every.D().Seconds() + 1/scenarios.Workday.D().Seconds()
 }
 
-// paces has one for each group of a workspace of the population. Files go where envelopes go, or to the root if nobody writes.
+// paces returns the pace of each of a workspace's groups. Files are spread over the groups as envelopes are, or go to the root if nobody writes.
 func (p *Plan) paces(w Workspace) []Pace {
 	s, paces, written, files := p.Scenario, make([]Pace, w.Groups), 0.0, 0.0
 	for g, rate := range p.WriteRates(w) {

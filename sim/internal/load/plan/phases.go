@@ -39,7 +39,7 @@ func (p *Plan) layOutPhases() {
 	}
 }
 
-// phaseAt calls a moment Burst only if nothing but beats could be the cause of a slow relay.
+// phaseAt returns the phase at a moment. That is Burst only if nothing but a beat burst could be the cause of a slow relay.
 func phaseAt(events []scenarios.Event, at time.Duration) results.Phase {
 	phase := results.Calm
 	for _, e := range events {
@@ -114,7 +114,8 @@ func (p *Plan) Windows() (windows []tally.Window) {
 	return windows
 }
 
-// WindowEnd is when an event's window closes. That of an instant, or of a fault, stays open for a while, since the relay's work comes after it.
+// WindowEnd is when an event's window closes. For a fault, or an event that takes no time,
+// that is a while after its end, since the relay's work follows it.
 func (p *Plan) WindowEnd(e scenarios.Event) time.Duration {
 	const aftermath = 5 * time.Second
 	if e.For == 0 || e.Recovers() {

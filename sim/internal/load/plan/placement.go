@@ -19,7 +19,7 @@ type Placement struct {
 // Slot is one group of the pool.
 type Slot struct {
 	Index int
-	// Head is its newest seq before the run. What lies up to there belongs to earlier runs.
+	// Head is the group's newest seq before the run. The envelopes up to there belong to earlier runs.
 	Head uint64
 	// Past is the seeded history with which the group is known to begin. It ends at Head or before.
 	Past Past `json:",omitzero"`

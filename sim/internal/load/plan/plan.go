@@ -33,7 +33,7 @@ type Workspace struct {
 
 	// joiners and leavers count the devices that events let in and remove. Size includes both.
 	joiners, leavers int
-	// These are set in a shard of the workspace: see Held.
+	// from and to are the range of devices that a shard holds, or both 0 for a whole workspace.
 	from, to int
 }
 
@@ -45,7 +45,7 @@ func (w Workspace) Name() string {
 	return fmt.Sprintf("w%d", w.Index)
 }
 
-// Standing is how many of its devices, from the first, are not a probe's spares. Only the probe's script connects those.
+// Standing is how many of its devices, from the first, connect when the run begins. The rest are a probe's spares, which only its script connects.
 func (w Workspace) Standing() int {
 	if w.Probe != nil {
 		return w.Size - w.Probe.Spares
@@ -106,7 +106,7 @@ func (p *Plan) layOutPopulation() {
 	}
 }
 
-// Rand is a stream of the seed. Streams below zero are for the run, the others for the workspace of that index.
+// Rand returns one of the seed's independent random streams. Streams below zero are for the whole run, and the others for the workspace of that index.
 func (p *Plan) Rand(stream int) *rand.Rand {
 	return rand.New(rand.NewPCG(p.Scenario.Seed, uint64(stream)*0x9e3779b97f4a7c15+1))
 }

@@ -44,7 +44,7 @@ type Probe struct {
 	Event scenarios.Event
 	// Stalls are what a stall-probe, or one row of the table of probes, goes through, one after another.
 	Stalls []Stall
-	// Flood fills the queue of a subject that is then removed.
+	// Flood is for a probe-removal: it fills the subject's queue before the subject is removed.
 	Flood Stall
 	// Untimed leaves the latencies beside this probe out. The table of probes floods three queues at once, which may fill
 	// the machine, so its latencies are used only if no probe floods a queue with envelopes by itself.

@@ -11,7 +11,7 @@ func (w Workspace) Held() (from, to int) {
 	return w.from, w.to
 }
 
-// Holds reports whether a device is among them.
+// Holds reports whether this shard of the workspace holds that device.
 func (w Workspace) Holds(device int) bool { return w.to == 0 || (device >= w.from && device < w.to) }
 
 // Whole reports whether the workspace has not been cut.
@@ -36,7 +36,7 @@ func (w Workspace) Cut(n int) []Workspace {
 	return shards
 }
 
-// Deal returns one of n equal parts of the run. It cuts each workspace that has more than half of a part's deliveries.
+// Deal returns one of n equal parts of the run. A workspace with more than half of one part's deliveries is cut into shards, and the others stay whole.
 func Deal(all []Workspace, part, n int) (mine []Workspace) {
 	total, dealt := 0, 0
 	for _, w := range all {

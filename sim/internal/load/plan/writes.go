@@ -13,7 +13,7 @@ func (p *Plan) Writers(w Workspace) int {
 	return max(1, int(math.Round(float64(p.Scenario.Writers.Share)*float64(w.Founding()))))
 }
 
-// WhoWrites lists those devices.
+// WhoWrites lists the devices of a workspace that write.
 func (p *Plan) WhoWrites(w Workspace) []int {
 	random := p.Rand(w.Index)
 	random.Uint64() // a workspace's first draw seeds its devices
@@ -32,9 +32,9 @@ func (p *Plan) ChannelRates(w Workspace) []float64 {
 	return rates
 }
 
-// Popularity says how likely a writer is to pick each of a workspace's groups, among its own. By Zipf's law the nth busiest
-// is 1/n as likely as the busiest, and the seed ranks them. A channel with a rate of its own is never picked, and the root
-// group is for those who have nothing else to pick. It is nil if there are no channels, and a writer then takes its groups in turn.
+// Popularity weighs each of a workspace's groups for a writer that picks among the groups that it is in. The seed ranks them, and by Zipf's
+// law the nth weighs 1/n. A channel with a rate of its own weighs nothing, and so does the root group, which a writer uses only if it has
+// no other. The result is nil if there are no channels, and a writer then takes its groups in turn.
 func (p *Plan) Popularity(w Workspace) []float64 {
 	if len(p.Scenario.Population.Channels) == 0 || w.Probe != nil {
 		return nil

@@ -15,12 +15,12 @@ const envelopeBatch = 100
 // SpentBudget is what happened when the subject sent envelopes after its beats had been refused for budget.
 type SpentBudget struct {
 	*Episode
-	// BeatRefusals is how many of the episode's refusals had come before the first envelope was sent.
+	// BeatRefusals is how many of the episode's refusals came before the first envelope was sent, and so were for beats.
 	BeatRefusals int
 	Envelopes    []*envelopes.Envelope
 	// Bytes is an upper bound on the size of one of them.
 	Bytes int
-	// Straddled says that the envelopes were meant to fall in one minute of the clock, and did not.
+	// Straddled says that the envelopes were meant to fall within one minute of the clock, but ran into the next.
 	Straddled bool
 }
 
@@ -28,7 +28,7 @@ type SpentBudget struct {
 func (p *Probe) spendBudget() {
 	count, outcome := int(p.Event.Envelopes), SpentBudget{Bytes: envelopes.Small + 100}
 	if count > envelopeBatch {
-		// The envelope allowance is per minute of the relay's clock, and a test that straddles two would prove less.
+		// The allowance for envelopes is for each minute of the relay's clock. Starting early in a minute keeps them all within one allowance.
 		p.Until(func() bool { return p.Clock.Wall().Second() >= 1 && p.Clock.Wall().Second() < 20 })
 	}
 	p.startEpisode()

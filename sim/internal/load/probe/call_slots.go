@@ -12,7 +12,7 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// callSlots fills the relay's table of calls. The subject then takes the last place, gives it up in each way, and must get it again.
+// callSlots fills the relay's table of calls. The subject then takes the last slot, gives it up in each way in turn, and must get it again each time.
 func (f *filling) callSlots() {
 	phones, outcome := calls.Of(f.Workspace), Slots{Of: "call", Episode: &Episode{}}
 	var held []*calls.Leg

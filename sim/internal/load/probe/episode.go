@@ -33,7 +33,7 @@ type Episode struct {
 	over bool // the connection has ended, so later frames are not part of the episode
 }
 
-// follow records what reaches the subject in whichever episode is under way at the time.
+// follow subscribes to what happens to the subject's connection, and records that in the episode that is under way.
 func (p *Probe) follow() {
 	current := func(device int) bool { return device == plan.Subject && p.episode != nil && !p.episode.over }
 	observe.On(p.Stream, func(o observe.Notice) {

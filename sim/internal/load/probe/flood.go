@@ -31,7 +31,7 @@ type sheddable interface {
 type flood struct {
 	frames []sheddable
 	newest *envelopes.Envelope
-	// before counts the frames that were sent ahead of the stall's action, and marker is the last envelope that was.
+	// before is how many frames were sent before the stall's action, and marker is the last envelope that was.
 	before int
 	marker *envelopes.Envelope
 	// markerCame says that fan-out brought the marker, so that the queue still had room for it.
@@ -40,7 +40,7 @@ type flood struct {
 
 func (f *flood) mark() { f.before, f.marker = len(f.frames), f.newest }
 
-// seen reports whether the bystander has had the last of the flood that the relay took.
+// seen reports whether the bystander has received the last frame of the flood that the relay did not refuse.
 func (f *flood) seen() bool {
 	for _, frame := range slices.Backward(f.frames) {
 		if b, isBeat := frame.(*beats.Beat); !isBeat || !b.Refused() {

@@ -64,10 +64,10 @@ func delivered(sent []frame) (n int) {
 	return n
 }
 
-// kind is a Kind, and how one probe sends it.
+// kind is a Kind with the functions by which one probe sends it.
 type kind struct {
 	Kind
-	// send takes 0 for the usual size.
+	// send sends one frame of that size, or of the usual size for 0.
 	send func(d *device.Device, size int) frame
 	// prepare adds the steps after which that device may send, and finish those that undo them.
 	prepare func(sender *device.Device)

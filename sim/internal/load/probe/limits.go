@@ -16,12 +16,12 @@ type Limits struct {
 	Kind
 	// Largest is one frame of the largest size, and Oversize one of a byte more.
 	Largest, Oversize Volley
-	// Burst is frames sent as fast as the relay handled them, until it refused one. It took Took, from the first of Largest.
+	// Burst is frames sent as fast as the relay handled them, until it refused one. Took is the time from sending Largest to the end of Burst.
 	Burst Volley
 	Took  time.Duration
 	// Paced is sent only if the burst ended short of the budget. It is frames at the budget's own rate, for the rest of the minute.
 	Paced Volley
-	// Afterwards is one more, once that minute is over.
+	// Afterwards is one more frame, sent once that minute is over.
 	Afterwards Volley
 }
 

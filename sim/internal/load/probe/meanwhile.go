@@ -14,8 +14,8 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// action is what happens while a probe's queue is full, as chosen by the `meanwhile` setting. by is the device that acts, and what words it
-// for a witness. do carries it out, and returns a frame whose delivery shows that the relay has handled it, or nil.
+// action is what happens while a probe's queue is full, as chosen by the `meanwhile` setting. by is the device that acts, and what describes the
+// action for a witness. do carries it out, and returns a frame whose delivery shows that the relay has handled it, or nil.
 type action struct {
 	by   int
 	what string

@@ -16,10 +16,10 @@ type MediaLimits struct {
 	*Episode
 	// Largest is one frame of the largest size, and Oversize one of a byte more.
 	Largest, Oversize Volley
-	// Burst is several seconds' worth of one stream at once, which the relay took Took to handle.
+	// Burst is several seconds' worth of one stream, sent at once. Took is how long the relay took to handle it.
 	Burst Volley
 	Took  time.Duration
-	// Afterwards is one more, once the stream's budget must have returned.
+	// Afterwards is one more frame, sent once the stream's budget must have returned.
 	Afterwards Volley
 }
 

@@ -125,7 +125,7 @@ func (p *Probe) roundTrip(devices ...*device.Device) {
 	p.Do(func() { p.episode.Unanswered = p.episode.Unanswered || !r.Answered() })
 }
 
-// await adds a step that gives frames, which the relay has handled, the time to arrive.
+// await adds a step that waits for frames which the relay has already handled, until arrived says that they are there or the episode is over.
 func (p *Probe) await(arrived func() bool) {
 	p.Within(policy.Patience, func() bool { return p.episode.over || arrived() })
 }

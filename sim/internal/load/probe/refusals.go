@@ -19,7 +19,7 @@ type Refusal struct {
 	Envelope *envelopes.Envelope
 }
 
-// Untried is a kind of refusal that could not be drawn from this relay, and why.
+// Untried is a kind of refusal that this run could not provoke, with the reason.
 type Untried struct{ Kind, Why string }
 
 // refusals sends each kind of beat that a relay refuses, and an envelope after each.

@@ -14,8 +14,8 @@ import (
 // Removal is the outcome of a probe-removal. Unfilled says that the whole flood reached the subject, so that its queue was never full.
 type Removal struct{ Unfilled bool }
 
-// removal leaves four keys out of the access set, each in another state: one has two connections, one is in the middle of a
-// handshake, one is away, and the subject has stopped reading under a flood. It stays so until the relay's time to close is well over.
+// removal leaves four keys out of the access set, each in a different state: one has two connections, one is in the middle of a handshake, one is away,
+// and the subject has stopped reading under a flood. The subject reads again only well after the relay's deadline for closing its connection.
 func (p *Probe) removal() {
 	m, spares := membership.Of(p.Workspace), p.Devices[p.Layout.Standing():]
 	s := &stalled{Probe: p, stall: p.Flood, Cell: Cell{Among: p.Flood.Among}}

@@ -30,7 +30,7 @@ type Resent struct {
 	Pushed int
 }
 
-// resender is the state of the script. now is the outcome of the present episode, and nil between episodes.
+// resender is the state of the resend script. now is the outcome that the present episode is filling in, and nil between episodes.
 type resender struct {
 	*Probe
 	first *envelopes.Envelope

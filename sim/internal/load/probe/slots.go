@@ -57,7 +57,7 @@ var (
 	}{{device.Hangup, "closes"}, {device.Reset, "is reset"}, {device.ResetMidFrame, "is reset in the middle of a frame"}}
 )
 
-// tripwire passes on a device's frames up to a stage, and then calls tripped.
+// tripwire is a link that passes on only a device's first few frames, and calls tripped when the last of them has gone.
 type tripwire struct {
 	device.Link
 	left    int
@@ -75,7 +75,7 @@ func (t *tripwire) Send(frame []byte) {
 	}
 }
 
-// filling is a probe that keeps a relay at its cap of connections.
+// filling is the state of a probe-slots, which keeps a relay at its cap of connections.
 type filling struct {
 	*Probe
 	outcome Slots
@@ -145,7 +145,7 @@ func (f *filling) say(what string) {
 	f.outcome.Story = append(f.outcome.Story, traffic.Step{At: f.Now(), Device: plan.Subject, What: what})
 }
 
-// admitted returns a condition that holds once those devices are all connected. Until then it has them try again and again.
+// admitted returns a condition that holds once those devices are all connected. While it does not, each call hurries their retries.
 func (f *filling) admitted(devices func() []*device.Device) func() bool {
 	var triedAt time.Duration
 	return func() bool {
@@ -191,7 +191,8 @@ func (f *filling) round(way string, wait time.Duration, leave func(gone func()))
 	f.Within(patience, func() bool { return !on || back() })
 }
 
-// leaked notes that some device is still kept out, and gives up as many connections as are missing.
+// leaked records that a slot was not freed, since some device is still kept out. The probe gives
+// up one connection for each lost slot, so that later rounds can go on.
 func (f *filling) leaked(way string, wait time.Duration) {
 	var still []*device.Device
 	trouble := f.subject.Trouble()

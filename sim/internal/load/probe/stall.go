@@ -47,7 +47,7 @@ type Cell struct {
 	FreshEnvelope *envelopes.Envelope
 }
 
-// Fate is how a commit reached a connection.
+// Fate says whether a commit reached a connection, and how.
 type Fate uint8
 
 // The fates.
@@ -66,7 +66,7 @@ type stalled struct {
 	resume func()
 
 	flood flood
-	// resubscribed says that the relay has answered a SUB which the subject made after the bystander had the commit.
+	// asked says that the subject sent a SUB after the commit was numbered, and resubscribed that the relay has answered that SUB.
 	asked, resubscribed bool
 }
 
@@ -101,7 +101,7 @@ func (p *Probe) renew(next plan.Stall) {
 	}
 }
 
-// followStalls has the present stall take note of how frames reach the subject.
+// followStalls subscribes to how frames reach the subject, and records that in the stall that is under way.
 func (p *Probe) followStalls() {
 	present := func(device int) bool { return device == plan.Subject && p.stalled != nil && !p.episode.over }
 	observe.On(p.Stream, func(o envelopes.Arrived) {
@@ -254,7 +254,7 @@ func (s *stalled) sendFresh() {
 	})
 }
 
-// settle adds the steps after which the subject has all that it is going to get.
+// settle adds the steps that wait until the subject has received all that it is going to.
 func (s *stalled) settle() {
 	s.roundTrip(s.writer)
 	s.roundTrip(s.subject, s.bystander)

@@ -20,7 +20,7 @@ type Trace struct {
 	Jumps []Jump
 }
 
-// Look is a group at one moment.
+// Look is the state of a group at one moment.
 type Look struct {
 	// Head is from the answer to a SUB, or 0 if none came.
 	Head uint64

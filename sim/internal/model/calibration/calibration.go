@@ -1,4 +1,4 @@
-// Package calibration holds the capacity search that is built in, and makes the costs of any search whole.
+// Package calibration holds the capacity search that is built in, and fills in the costs that another search did not measure.
 package calibration
 
 import (
@@ -20,7 +20,7 @@ const Name = "wealdrelay-0.1.27"
 //go:embed wealdrelay-0.1.27.json
 var stored []byte
 
-// Apart is how many times as much two processors carried that were both sold as AMD EPYC. The search that is built in is from the slower.
+// Apart is the ratio in speed between two processors that were measured, both sold as AMD EPYC. The search that is built in is from the slower.
 const Apart = 2.3
 
 // Open reads the search in a folder, or else the one that is built in, with the costs of a processor midway between the two.
@@ -45,7 +45,7 @@ var BuiltIn = sync.OnceValue(func() cost.Model {
 	return cost.Model{Costs: *c.Costs}
 })
 
-// Costs checks a search's costs, fills in what it did not measure, and says what that is.
+// Costs checks a search's costs and fills in those that it did not measure. lacks says, for each of them, what was assumed.
 func Costs(from *results.Capacity) (c *cost.Model, lacks []string, err error) {
 	if from.Costs == nil {
 		return nil, nil, errors.New("that search fitted no costs: it must have finished on real sockets, " +

@@ -10,7 +10,7 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// Workspaces is so many Copies of a workspace with so many Devices.
+// Workspaces stands for several workspaces of one size: Copies of them, each with that many Devices.
 type Workspaces struct{ Devices, Copies float64 }
 
 // Population lists the sizes of a scenario's workspaces. It takes no longer for a large fleet than for a small one.
@@ -44,15 +44,15 @@ func Among(workspaces []plan.Workspace) (all []Workspaces) {
 	return all
 }
 
-// Class is some groups of a workspace that are alike: the root, the others that hold everyone, or one entry of its channels.
+// Class is a set of a workspace's groups that are alike: the root group, the other groups that hold everyone, or one entry of population.channels.
 type Class struct {
 	Name string
 	// Groups is how many there are in all of the shape's workspaces, and Members the devices in each.
 	Groups, Members float64
-	// Rate is the envelopes a second that each is sent, by writers or at a rate of its own. Holding is what it holds.
+	// Rate is the envelopes a second that are written to each group, by writers or at the channel's own rate. Holding is each group's history.
 	Rate float64
 	plan.Holding
-	// These are the shares of the writers' envelopes, and of the devices' files and cursors, that go to these groups.
+	// ofWrites is the share of the writers' envelopes that goes to these groups, and ofPicks the share of the devices' files and cursors.
 	ofWrites, ofPicks float64
 }
 
@@ -62,7 +62,7 @@ func (c Class) Seats() float64 { return c.Groups * c.Members }
 // Window is how many rows the relay reads for one RECON.
 func (c Class) Window() float64 { return min(c.Log(), wire.ReconWindow) }
 
-// Shape stands for all the workspaces of one size, as they are on average over all seeds. Its figures are for all of them together.
+// Shape describes all the workspaces of one size, averaged over all seeds. Its figures are totals for all of those workspaces.
 type Shape struct {
 	Scenario                         *scenarios.Scenario
 	Copies, Devices, Writers, Groups float64
@@ -70,7 +70,7 @@ type Shape struct {
 	Classes []Class
 	// Subscriptions counts every pair of a device and one of its groups, and Pairs every pair of a sender and a reader in a group.
 	Subscriptions, Pairs float64
-	// WriteFanOut is how many read what a writer sends to a group that it picks, and ChannelFanOut what is sent to any of a device's channels.
+	// WriteFanOut is the mean number of readers of a writer's envelope, and ChannelFanOut that of a file or a cursor.
 	WriteFanOut, ChannelFanOut float64
 }
 
@@ -118,8 +118,8 @@ func classes(pop scenarios.Population, w Workspaces) []Class {
 	return all
 }
 
-// divide says where devices send what they send to a group of their choice. With no channels, a writer takes its groups in turn.
-// Otherwise it picks among those that have no rate of their own. Files and cursors go to any channel.
+// divide sets each class's ofWrites and ofPicks. With no channels, a writer takes all its groups in turn. Otherwise it picks among
+// the groups, other than the root, that have no rate of their own. Files and cursors go to any channel.
 func (w *Shape) divide() {
 	channels := len(w.Scenario.Population.Channels)
 	writable := w.spread(func(i int) bool { return channels == 0 || (i > 0 && w.Classes[i].Rate == 0) })
@@ -147,10 +147,10 @@ func (w Shape) spread(eligible func(class int) bool) []float64 {
 	return shares
 }
 
-// Colleagues is how many read what a device sends to the root group.
+// Colleagues is how many other devices are in a device's root group.
 func (w Shape) Colleagues() float64 { return w.Classes[0].Members - 1 }
 
-// Aim returns how many devices an event hits, and how many read what one of them sends for it.
+// Aim returns how many devices an event hits, and how many readers there are for each frame that it makes them send.
 func (w Shape) Aim(e scenarios.Event) (hit, fanOut float64) {
 	able, fanOut := w.Devices, w.Colleagues()
 	for _, c := range w.Classes {

@@ -79,7 +79,7 @@ func meanSlowness(runs []results.Trial) (mean float64) {
 	return mean
 }
 
-// dearer is how many times as much a run's work would have cost at that slowness. It is 1 if the run's own is not known.
+// dearer is how many times as much CPU a run would have taken on a machine of that slowness. It is 1 if the run's own slowness is not known.
 func dearer(t results.Trial, slowness float64) float64 {
 	if t.Slowness == 0 {
 		return 1
@@ -87,7 +87,8 @@ func dearer(t results.Trial, slowness float64) float64 {
 	return slowness / t.Slowness
 }
 
-// atSlowness brings the CPU of all runs to one speed of the machine. Many costs rest on one run, and would otherwise take on the speed of its moment.
+// atSlowness rescales the CPU of all runs to one speed of the machine. Many costs come from a single run,
+// and would otherwise reflect how fast the machine happened to be during it.
 func atSlowness(runs []results.Trial, slowness float64) []results.Trial {
 	runs = slices.Clone(runs)
 	for i := range runs {
@@ -103,7 +104,7 @@ func atSlowness(runs []results.Trial, slowness float64) []results.Trial {
 	return runs
 }
 
-// footprint is a run's, also if it comes from an early release, which stored none.
+// footprint returns a run's footprint. Early releases stored none, so its connections are always taken from the run's work.
 func footprint(t results.Trial) results.Footprint {
 	t.Footprint.Connections = t.Work.Connections
 	return t.Footprint
@@ -130,7 +131,8 @@ func arrivals(t results.Trial) bool {
 	return math.Round(t.Work.Handshakes*t.Seconds) > t.Footprint.Returning
 }
 
-// fitConnecting goes by the CPU that was spent before the load.
+// fitConnecting fits one process's costs of connecting to the CPU that it spent before the load. Runs in which
+// devices still arrived during the load are left out, unless there are no others.
 func fitConnecting(costs *results.ProcessCosts, runs []results.Trial, process int) {
 	var all []observation
 	for _, t := range runs {
@@ -143,8 +145,8 @@ func fitConnecting(costs *results.ProcessCosts, runs []results.Trial, process in
 	costs.Handshake, costs.Subscription, costs.Replay, costs.ReconRow = fitted[0], fitted[1], fitted[2], fitted[3]
 }
 
-// fitReturns corrects each cost of connecting by the cost runs whose devices all came back at once, and in which it was the largest.
-// A return is what sizing is about, and it costs less than a first connection, which reads rows that were only just written.
+// fitReturns corrects the costs of connecting by the cost runs in which all devices reconnected at once. Each run corrects the one cost that was largest
+// in it. A size is about reconnecting, which costs less than a first connection, since that reads rows which were only just written.
 func fitReturns(costs *cost.Model, runs []results.Trial) {
 	alone := func(w results.Work, p *results.Part) (only results.Work) {
 		*p.Rate(&only) = *p.Rate(new(cost.Connecting(w)))
@@ -194,7 +196,7 @@ func fitSteady(costs *cost.Model, runs []results.Trial, process int) {
 	}
 }
 
-// describeFit adds how far the fitted runs reached, how well they fitted, and what the search saw besides.
+// describeFit adds the most work that any fitted run had, the fit's worst errors, and the figures that were measured directly.
 func describeFit(costs *cost.Model, c *results.Capacity, runs []results.Trial, slowness float64) {
 	for _, t := range runs {
 		w := t.Work

@@ -10,16 +10,14 @@ import (
 // maxCondition is the condition number past which some counts grow so nearly in step that their costs cannot be told apart.
 const maxCondition = 1e8
 
-// observation is a total, and how many there were of each thing that it is the cost of.
+// observation is one measured total, with the count of each thing that contributed to it.
 type observation struct {
 	counts []float64
 	total  float64
 }
 
-// leastSquares returns the costs, none negative, with the least squared relative error.
-//
-// At that optimum some costs are zero and the rest are the ordinary least-squares fit without them.
-// There are nine costs at most, so it fits every subset and keeps the best fit that has no negative cost.
+// leastSquares returns the costs, none negative, with the least squared relative error. At that optimum some costs are zero and the rest are the
+// ordinary least-squares fit without them. There are only about ten costs, so it fits every subset and keeps the best fit that has no negative cost.
 func leastSquares(all []observation) []float64 {
 	n := len(all[0].counts)
 	all = slices.DeleteFunc(slices.Clone(all), func(o observation) bool { return o.total <= 0 })

@@ -16,11 +16,11 @@ import (
 type Load struct {
 	// Steady is a second of the working day. Unattended is the part of it that goes on while nobody is at the devices.
 	Steady, Unattended demand.Stretch
-	// Storm is all the work, and not that of a second, when every device connects and reconciles each of its groups once.
-	// Rereading is the rows of the further rounds, which a device needs where it has missed something.
+	// Storm is the total work, not a rate, of every device connecting and reconciling each of its groups once. Rereading is the rows
+	// that the relay reads for further rounds of RECON, which a device needs where it has missed something.
 	Storm     demand.Stretch
 	Rereading float64
-	// Events has one for each of the scenario's, which lasts so many Seconds.
+	// Events has an entry for each of the scenario's events, and Seconds is the scenario's duration.
 	Events  []Event
 	Seconds float64
 	// Rows are the envelopes and commits that the relay holds, and Bytes their size. LongestLog is the most rows that one RECON reads.
@@ -32,9 +32,10 @@ type Load struct {
 // Event is the work that one event of the scenario adds.
 type Event struct {
 	scenarios.Event
-	// Most is what it adds to its busiest second, and Mean to an average one.
+	// Most is the work that it adds in its busiest second, and Mean in an average second while it lasts.
 	Most, Mean demand.Stretch
-	// Backlog is the work that it makes once, for so many devices as it Hits. That falls due From a moment, evenly Over a time.
+	// Backlog is the work that it makes once, such as reconnecting, and Hits how many devices make
+	// it. That work falls due evenly, starting at From and lasting Over.
 	Backlog    demand.Stretch
 	Hits       float64
 	From, Over time.Duration
@@ -97,7 +98,7 @@ func rereading(w demand.Shape, storm demand.Stretch) (rows float64) {
 	return rows + w.Devices*w.Classes[0].Window()*max(missed/(wire.QueueFrames-1)-1, 0)
 }
 
-// add counts in what the event makes one shape do. storm is the work of connecting all of that shape's devices.
+// add adds the work that the event makes in the workspaces of one shape. storm is the work of connecting all of their devices.
 func (e *Event) add(w demand.Shape, storm demand.Stretch) {
 	hit, _ := w.Aim(e.Event)
 	during := func(to *demand.Stretch, rate scenarios.Rate) {
@@ -167,7 +168,7 @@ func (l Load) Peak(cost func(demand.Stretch) float64) demand.Stretch {
 	return peak
 }
 
-// total is all the work of so many seconds of the working day, and of each event once.
+// total is the work of that many seconds of the working day, plus that of every event.
 func (l Load) total(seconds float64) (sum demand.Stretch) {
 	sum.Add(l.Steady, seconds)
 	for _, e := range l.Events {
@@ -188,7 +189,7 @@ const (
 	sharedBuffers, rowBytes = 128 << 20, 600
 	// Past mostBacklog, wealdrelay was seen to take no more memory.
 	mostBacklog = 24 << 20
-	// MinIO's memory was seen to grow by as much with each doubling of its transfers, from about the first of these to about the second.
+	// MinIO's memory was seen to grow by the same amount with each doubling of its transfers, between about these two numbers of them.
 	fewTransfers, mostTransfers = 60, 10_000
 )
 

@@ -25,7 +25,7 @@ const (
 	idleCores = 0.025
 	// deviceMemory is for one device over TLS, in bytes.
 	deviceMemory = 20 << 10
-	// coresALoop is the work that is worth a loop of its own. Each further loop wakes for fewer frames at a time.
+	// coresALoop is the load, in cores, that justifies another event loop. More loops cost more in all, since each wakes for fewer frames at a time.
 	coresALoop = 0.25
 )
 
@@ -60,7 +60,7 @@ func Loops(p *plan.Plan, workspaces []plan.Workspace) int {
 	return max(1, min(int(math.Ceil(cores/coresALoop)), runtime.GOMAXPROCS(0)))
 }
 
-// frames weighs the parts of the work that the generator reads or makes a frame for.
+// frames is 1 for a part of the work that has the generator read or make a frame, and 0 for any other.
 func frames(p *results.Part) float64 {
 	if p.Frames+p.Making > 0 {
 		return 1
@@ -68,7 +68,7 @@ func frames(p *results.Part) float64 {
 	return 0
 }
 
-// Generator is what there is to make a load with.
+// Generator describes the machines that are to make a load.
 type Generator struct {
 	Machine results.Machine
 	// Machines counts this one and the remote workers, each of which is taken to be like it.
@@ -77,7 +77,7 @@ type Generator struct {
 	Secure   bool
 }
 
-// Shortfall says why the generator cannot make that load, and what could. It is empty if it can.
+// Shortfall returns a warning that the generator cannot make that load, with the number of workers that could. It is empty if it can.
 func (g Generator) Shortfall(p *plan.Plan, workspaces []plan.Workspace) string {
 	peak, cores := peakCores(p, workspaces, g.Secure)
 	cores = (idleCores + cores) * g.Slowness

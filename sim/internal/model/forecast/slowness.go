@@ -8,10 +8,10 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// signing is what one signature takes at a Slowness of 1. It stands for the speed of a processor.
+// signing is how long one signature takes at a Slowness of 1. Signing is the fixed piece of work by which a processor's speed is measured.
 const signing = 11 * time.Microsecond
 
-// Slowness is how many times as long as the forecast's costs this machine takes for its work just now. It takes a few milliseconds.
+// Slowness measures how many times slower this machine is, just now, than the one that the generator's costs are for. It takes a few milliseconds.
 func Slowness() float64 {
 	readings := make([]float64, 50)
 	for i := range readings {

@@ -1,5 +1,5 @@
-// Package machine is the model of how long a relay takes over its work: cores, a pool of database connections, one row for
-// each workspace's writes, and one lock for every fan-out. Virtual time gives it each real frame, and a size takes its prices.
+// Package machine models how long a relay takes over its work. It has cores, a pool of database connections, one row for each workspace's writes, and
+// one lock for every fan-out. Virtual time runs each frame through a Machine, and a size uses the same prices in closed form.
 package machine
 
 import (
@@ -27,10 +27,10 @@ const (
 
 // Spec is a relay, its database, its proxy and its storage on shared cores.
 type Spec struct {
-	// Costs must be whole, as package calibration makes them.
+	// Costs must have no gaps, as calibration.Costs returns them.
 	Costs *cost.Model
 	Cores float64
-	// Pool is the one that was measured, if it is 0.
+	// Pool is the number of database connections. With 0, it is the number that the search measured with.
 	Pool int
 }
 
@@ -45,11 +45,12 @@ const (
 	Streamed               // the relay takes in rows as the database sends them, so both hold the place in the pool
 )
 
-// Job is a frame, with its price.
+// Job is the work that one frame causes, as Price has divided it up.
 type Job struct {
 	Route     Route
 	Workspace int
-	// These are seconds: of CPU before the fan-out, within the pool and outside it; of CPU for the fan-out; and at the row and the lock.
+	// All are in seconds. pooled is the CPU that is spent while holding a database connection, own the rest of the CPU before the fan-out,
+	// and fanOut the CPU for that. row and lock are how long the job holds its workspace's row and the relay's lock.
 	pooled, own, fanOut, row, lock float64
 	// used is the time for which it occupies a core, by process, in the order of Costs.Processes.
 	used [results.Processes]float64
@@ -95,13 +96,13 @@ func (s Spec) fills(route Route) float64 {
 	return s.Costs.Usable
 }
 
-// Takes is the cores that so much work in each second takes.
+// Takes is how many cores it takes to do that much work in each second.
 func (s Spec) Takes(w results.Work) float64 {
 	rows := s.Costs.Busy(results.Work{ReconRows: w.ReconRows})
 	return rows/s.fills(Streamed) + (s.Costs.Busy(w)-rows)/s.fills(Stored)
 }
 
-// Machine is a Spec at work on a clock.
+// Machine runs jobs on a Spec, in the time of a clock.
 type Machine struct {
 	Spec
 	// Connections is how many are open. They take a little of the cores.
@@ -175,7 +176,8 @@ func (m *Machine) Disconnect() Job {
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
-// hold takes that long inside a queue. The CPU for it is spent apart, since whoever holds a lock is seldom kept from a core.
+// hold waits for a place in a queue, keeps it for that long, and calls then. It takes no core meanwhile: the
+// CPU is charged separately, since whoever holds a lock is seldom kept from a core.
 func (m *Machine) hold(q *queue, seconds float64, then func()) {
 	if seconds == 0 {
 		then()
@@ -189,7 +191,7 @@ func (m *Machine) hold(q *queue, seconds float64, then func()) {
 	})
 }
 
-// spend takes turns at the cores for that much CPU. The tasks that run share what there is.
+// spend uses that much CPU, one time slice after another, and calls then. The tasks that are running share the usable cores equally.
 func (m *Machine) spend(route Route, seconds float64, then func()) {
 	if seconds <= 0 {
 		then()

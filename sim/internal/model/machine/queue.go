@@ -6,7 +6,7 @@ type queue struct {
 	waiting       []*waiter
 }
 
-// waiter has no function once it is through, or has given up.
+// waiter is a place in the line. proceed is nil once it has been let through, or has given up.
 type waiter struct{ proceed func() }
 
 // enter calls proceed when there is a place. It returns nil if that was at once.
@@ -33,7 +33,7 @@ func (q *queue) leave() {
 	q.taken--
 }
 
-// giveUp reports whether it was still waiting.
+// giveUp leaves the line, and reports whether the waiter was still in it.
 func (w *waiter) giveUp() bool {
 	was := w.proceed != nil
 	w.proceed = nil

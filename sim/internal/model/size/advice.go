@@ -17,7 +17,7 @@ type advice struct {
 	// How says who makes the change, and what it costs.
 	How string `json:"how"`
 	rental
-	// Lasts is for the machine that was asked about, if the change makes that last longer.
+	// Lasts is how long the machine that was asked about would be enough, if the change makes it last longer.
 	Lasts *lifetime `json:"machine_lasts,omitempty"`
 }
 
@@ -66,7 +66,7 @@ func (f *form) advise() []advice {
 	return all
 }
 
-// retained is the fleet with the longest of three usual retentions that does as much for the CPU as the shortest.
+// retained returns the fleet with a retention of 90, 30 or 7 days: the longest of them that saves as much CPU as 7 days do.
 func (f *form) retained() scenarios.Scenario {
 	type outcome struct {
 		cores, months int
@@ -89,5 +89,5 @@ func (f *form) retained() scenarios.Scenario {
 	return s
 }
 
-// asked is the machine that the question names, as far as it does.
+// asked is the machine that the question names. A part that it leaves out is 0.
 func (q Question) asked() offer { return offer{q.Cores, int64(q.Memory), int64(q.Disk)} }

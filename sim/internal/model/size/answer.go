@@ -14,7 +14,7 @@ import (
 // Answer is a size.
 type Answer struct {
 	figures
-	// fleet is the one that was sized, and written the scenario as `run` would take it.
+	// fleet is the scenario as it was sized, at the age that was asked for. written is the scenario as `run` would take it.
 	fleet   *form
 	written scenarios.Scenario
 	from    *results.Capacity
@@ -30,7 +30,7 @@ type figures struct {
 	Scenario string             `json:"scenario"`
 	After    scenarios.Duration `json:"after"`
 	sheet
-	// For names what one core fewer would not do for.
+	// For names the rate or the backlog that would be too much for one core fewer.
 	For      string      `json:"cores_are_for,omitempty"`
 	Recovery float64     `json:"recover_within_seconds"`
 	Machines []candidate `json:"machines"`
@@ -49,7 +49,7 @@ type figures struct {
 	Assumptions []string          `json:"assumptions"`
 }
 
-// sheet is what one fleet needs, and what goes into that.
+// sheet is the machine that one fleet needs, with the figures that lead to it.
 type sheet struct {
 	Devices    int `json:"devices"`
 	Workspaces int `json:"workspaces"`
@@ -59,7 +59,7 @@ type sheet struct {
 	CoresInUse    float64          `json:"cores_in_use"`
 	CoresAtPeak   float64          `json:"cores_at_peak"`
 	TypicalMemory map[string]int64 `json:"typical_memory_bytes"`
-	// Each bandwidth is in and then out, and Database is a range.
+	// Each bandwidth is the bytes in and then the bytes out. Database is the least and the most that the tables take.
 	Bandwidth     [2]float64 `json:"bytes_per_second"`
 	PeakBandwidth [2]float64 `json:"peak_bytes_per_second"`
 	Database      [2]float64 `json:"database_disk_bytes"`
@@ -159,7 +159,7 @@ func (f *form) sheet() sheet {
 // plans are the numbers of vCPUs that machines are commonly rented with.
 var plans = []float64{1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192}
 
-// candidates are the machine to rent, the common ones on either side of it, and the one that was asked about.
+// candidates lists the machine to rent, the common sizes on either side of it, and the one that was asked about.
 func (a *Answer) candidates() []candidate {
 	if !a.Held {
 		return []candidate{}
@@ -172,7 +172,7 @@ func (a *Answer) candidates() []candidate {
 			offers = append(offers, offer{cores, a.Memory, a.Disk})
 		}
 	}
-	// Where the one that was asked about has the cores of a neighbour, it stands in for that.
+	// If the machine that was asked about has as many cores as a neighbour, it replaces that neighbour.
 	slices.SortStableFunc(offers, func(x, y offer) int { return cmp.Compare(x.Cores, y.Cores) })
 	offers = slices.CompactFunc(offers, func(x, y offer) bool { return x.Cores == y.Cores && (x == y || x.Cores != named.Cores || x == named) })
 	var all []candidate

@@ -17,8 +17,9 @@ const (
 	// A device whose request waits too long for the database is refused, and starts afresh. So once the queue is longer than
 	// that, each further doubling of it adds this share to the work. It was measured with queues of 12 s and 23 s.
 	wastedShare = 0.16
-	// Devices get through their handshakes one after another, so only this share of what they send on connecting waits at once.
-	// If all were away, nobody is timed until the first are back, and by then the wait has fallen to the second share. Both are from virtual time.
+	// Devices get through their handshakes one after another, so only announcedAtOnce of what they send on connecting
+	// waits at any moment. If all were away, no write is timed until the first are back, and by then the wait has fallen
+	// to seenByTheFirstBack of its peak. Both shares were measured in virtual time.
 	announcedAtOnce, seenByTheFirstBack = 1.0 / 3, 0.4
 )
 
@@ -26,15 +27,15 @@ const (
 type backlog struct {
 	name string
 	price
-	// beside is the second's work that goes on meanwhile.
+	// beside is the price of one second of the ordinary load that goes on meanwhile.
 	beside price
 	// alone is the seconds of CPU for one device, which the relay serves one request at a time.
 	alone float64
-	// reading is the CPU for one RECON from each device. queue is that for each device's longest step, which others wait behind.
+	// reading is the CPU for one RECON from every device. queue is the CPU for the longest single step of every device, which a write waits behind.
 	reading, queue float64
-	// over is the seconds over which the work falls due. within, if set, is those within which it must be done.
+	// over is the seconds over which the work falls due. within, if it is not 0, is the deadline for it in seconds.
 	over, within float64
-	// returns says that it is devices connecting, and everyone that it is all of them.
+	// returns says that the work is that of devices connecting, and everyone that all of the fleet's devices are.
 	returns, everyone bool
 }
 
@@ -79,7 +80,7 @@ func (f *form) backlog(name string, devices float64, returns bool, of func(forec
 	return b
 }
 
-// spared is the seconds that so much work takes, if there is so much of something and so much of that is in use.
+// spared is the seconds that some work takes of a resource with a capacity of all, of which inUse is taken. It is infinite if nothing is spare.
 func spared(work, all, inUse float64) float64 {
 	if inUse >= all {
 		return math.Inf(1)
@@ -91,7 +92,7 @@ func (b backlog) atLock() float64 { return spared(b.lock, 1, b.beside.lock) }
 
 func (b backlog) atRow() float64 { return spared(b.row, 1, b.beside.row) }
 
-// worked is the seconds that so many cores take over it, if it all fell due at once.
+// worked is the seconds that so many cores need for the backlog, if all of it fell due at once.
 func (b backlog) worked(cores float64) float64 {
 	doublings := math.Log2(max(b.reading/cores/machine.PoolPatience.Seconds(), 1))
 	return max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.alone/min(cores, 1))
@@ -105,7 +106,8 @@ func (b backlog) seconds(cores float64) float64 {
 	return max(b.worked(cores), b.over)
 }
 
-// fails reports whether a run would fail over it, with these seconds for a write and for a device to be back.
+// fails reports whether the backlog would fail a run. prompt is the seconds that a write
+// may wait, and back those in which devices must have reconnected.
 func (b backlog) fails(cores, prompt, back float64) bool {
 	wait := b.wait(cores)
 	if b.everyone {
@@ -114,7 +116,7 @@ func (b backlog) fails(cores, prompt, back float64) bool {
 	return wait > prompt || (b.returns && b.seconds(cores)-b.over > back) || (b.within > 0 && b.seconds(cores) > b.within)
 }
 
-// wait is about the longest that a write waits meanwhile. The relay takes turns among connections, so that is one step of each device.
+// wait is about the longest that a write waits meanwhile. The relay takes turns among connections, so a write waits for one step of each device.
 func (b backlog) wait(cores float64) float64 {
 	behind := max(1-b.over/b.worked(cores), 0)
 	if behind == 0 {

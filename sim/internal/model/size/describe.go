@@ -49,7 +49,7 @@ func (a *Answer) describe() display.Answer {
 	return d
 }
 
-// timeText rounds up.
+// timeText words a time in seconds, minutes or hours, rounded up.
 func timeText(seconds float64) string {
 	switch seconds = math.Ceil(seconds); {
 	case seconds > 2*3600:

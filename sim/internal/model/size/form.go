@@ -13,29 +13,31 @@ import (
 	"wealdsim/sim/internal/model/machine"
 )
 
-// model is all that a size rests on, beside the fleet.
+// model is the assumptions that a size rests on: everything but the fleet itself.
 type model struct {
 	Question
 	costs *cost.Model
-	// rounds is how many a RECON takes, or 0 for as many as our own device needs. sleepless has the devices online at all hours.
+	// rounds is how many rounds each reconciliation is taken to need, or 0 for as many as wealdsim's own
+	// device needs. sleepless assumes that the devices are online at all hours.
 	rounds    float64
 	sleepless bool
 }
 
-// form is one fleet at one age, with its work priced. Every figure that it gives rises with the work, and falls with the machine.
+// form is the closed form for one fleet at one age: its work, priced as rates and backlogs. Every need that it gives
+// rises with the work, and every time falls with more cores, so answers can be found by bisection.
 type form struct {
 	model
 	scenario scenarios.Scenario
-	// load is that of the whole fleet, and inLargest that of the largest of its workspaces, which has so many devices.
+	// load is the whole fleet's work, and inLargest that of its largest workspace. workspaces counts them, and largest is that one's devices.
 	load, inLargest     forecast.Load
 	workspaces, largest float64
 
 	// rates are the working day, the morning's arrival, and then the scenario's events that last.
 	rates []rate
-	// backlogs are the scenario's own, and restart the one that every relay has.
+	// backlogs come from the scenario's events. restart is a restart of the relay, which is always sized for.
 	backlogs []backlog
 	restart  backlog
-	// write is the longest one, which is to the root group.
+	// write is the CPU seconds for the costliest write, which is one to the root group: before its fan-out, and for it.
 	write struct{ own, fanOut float64 }
 	// prompt is the seconds within which 99% of writes must be served, and recovery those within which all must be back from a restart.
 	prompt, recovery float64
@@ -61,10 +63,10 @@ func (m model) of(s scenarios.Scenario) *form {
 	return f
 }
 
-// tighter is a level, or a bound that is less. A bound of 0 is none.
+// tighter returns the lesser of a service level and a threshold's bound. A bound of 0 means that there is none.
 func tighter(level, bound time.Duration) time.Duration { return min(level, cmp.Or(bound, level)) }
 
-// forecast applies what the model takes to be true of real clients.
+// forecast is forecast.In, adjusted for the model's rounds and sleepless.
 func (m model) forecast(s scenarios.Scenario, sizes ...demand.Workspaces) forecast.Load {
 	load := forecast.In(s, sizes...)
 	if a := s.Attestations; m.sleepless && a != nil {
@@ -84,7 +86,8 @@ func (f *form) devices() int { return int(f.scenario.Population.Devices) }
 
 func (f *form) spec() machine.Spec { return machine.Spec{Costs: f.costs} }
 
-// price prices the same part of the whole fleet's work and of its largest workspace's, with cpu as the price of the former.
+// price prices the work that part picks out of a load. The CPU, which cpu works out, and the lock
+// are for the whole fleet, and the row is for its largest workspace.
 func (f *form) price(cpu func(results.Work) float64, part func(forecast.Load) demand.Stretch) price {
 	all := part(f.load).Work
 	return price{cpu(all), f.spec().Locked(all), f.spec().AtRow(part(f.inLargest).Work)}

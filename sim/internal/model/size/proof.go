@@ -12,7 +12,7 @@ import (
 	"wealdsim/sim/internal/model/cost"
 )
 
-// This file holds a trial against the model, and corrects the answer by it.
+// This file compares a trial's measurements with the model's predictions, and corrects the answer by the difference.
 
 // Below so many cores in use, or seconds to be back, a measurement says too little of the processor.
 const leastCores, leastRestart = 0.1, 4
@@ -41,7 +41,7 @@ type proved struct {
 // miss is by what share the prediction was too high.
 func (p proved) miss() float64 { return p.Predicted/p.Measured - 1 }
 
-// ran is the model of a trial, without the processes that it did not have.
+// ran returns the form of a trial's scenario, with no costs for the processes that the trial did not have.
 func (m model) ran(t Trial, s results.Summary) *form {
 	m.costs = new(*m.costs)
 	for i, u := range s.Usages() {
@@ -140,7 +140,7 @@ func (p *proof) correct(m model) *cost.Model {
 	return costs
 }
 
-// figures gives each that was measured, with its key in size.json and its name in a table.
+// figures calls take for each figure that was measured, with its key in size.json and its name in a table.
 func (p *proof) figures(take func(key, name string, f proved, format func(float64) string)) {
 	if p.summary.Partial {
 		return

@@ -17,7 +17,7 @@ import (
 const (
 	defaultAge      = 12 * scenarios.Month
 	defaultRecovery = scenarios.Duration(5 * time.Minute)
-	// A size looks no further than these.
+	// These bound the searches for a month, a number of devices and a number of cores.
 	mostMonths, mostDevices, mostCores = 120, 100_000_000, 100_000
 )
 

@@ -44,10 +44,10 @@ func (f *form) priceRates() {
 	}
 }
 
-// share is how much a second's work takes of whatever it leaves least of, on a machine with so many cores.
+// share is how full one second's work makes the fullest of the cores, the lock and the row, on a machine with so many cores.
 func (p price) share(cores float64) float64 { return max(p.cpu/cores, p.lock, p.row) }
 
-// busiest is the rate that takes the greatest share of such a machine.
+// busiest is the rate with the greatest share on a machine with so many cores. With next to no cores, that is the rate which takes the most CPU.
 func (f *form) busiest(cores float64) rate {
 	return slices.MaxFunc(f.rates, func(a, b rate) int { return cmp.Compare(a.share(cores), b.share(cores)) })
 }
@@ -59,7 +59,7 @@ func (f *form) carries(r rate, cores, headroom float64) bool {
 	return r.share(cores) <= 1-headroom && math.Log(100)*work <= f.prompt*(1-r.share(cores))
 }
 
-// inUse is the cores that a machine with so many is seen to use for some work, which is more for each frame if it has time to spare.
+// inUse is the CPU, in cores, that a machine with so many would be measured to use for some work. Each frame costs more on one with time to spare.
 func (f *form) inUse(w results.Work, cores float64) float64 {
 	costs := *f.costs
 	costs.Cores = int(math.Ceil(cores))

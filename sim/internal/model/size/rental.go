@@ -12,7 +12,7 @@ import (
 
 // rental is the smallest machine that holds a fleet, with each figure rounded up. Whatever shows one shows these very figures.
 type rental struct {
-	// Held is false if no machine does. Cores is then only what the busiest rate takes.
+	// Held is false if no machine holds the fleet. Cores is then only what the busiest rate takes.
 	Held     bool  `json:"held"`
 	Cores    int   `json:"cores"`
 	Memory   int64 `json:"memory_bytes"`
@@ -32,7 +32,7 @@ func (f *form) rental() rental {
 	return rental{held, cores, roundUp(f.memory(cores), 1<<30), roundUp(f.disk(), 10e9), roundUp(f.transfer(), 10e9)}
 }
 
-// roundUp goes up to a whole number of units, and to two digits where there are over a hundred of those.
+// roundUp rounds up to a whole number of units, and to two significant digits if there are over a hundred of them.
 func roundUp(bytes, unit float64) int64 {
 	for bytes > 100*unit {
 		unit *= 10
@@ -63,7 +63,7 @@ func (r rental) parts() [4]string {
 
 func (r rental) String() string { return r.against(rental{}) }
 
-// against words only what differs from another rental.
+// against words the parts of a rental that differ from another's.
 func (r rental) against(other rental) string {
 	var differs []string
 	for i, part := range r.parts() {
@@ -105,7 +105,8 @@ func (o offer) lacks(f *form) *limit {
 
 // lifetime is how long a machine is enough.
 type lifetime struct {
-	// Month is the first by whose end it is not, counted from 1. It is 0 if it never is, and nil if it still is after ten years.
+	// Month is the first month, counted from 1, by whose end the machine is too small. It is 0 if the machine
+	// is too small from the start, and nil if it is still enough after ten years.
 	Month *int               `json:"fails_in_month"`
 	Limit results.Bottleneck `json:"runs_out_of,omitempty"`
 	Why   string             `json:"why,omitempty"`
@@ -128,7 +129,7 @@ func (l lifetime) months() int {
 	return *l.Month
 }
 
-// largest is the most devices, of up to so many, for which holds is true. It is 0 if it is not even for two.
+// largest returns the greatest number of devices, from 2 to upTo, for which holds is true, or 0 if there is none.
 func largest(upTo int, holds func(devices int) bool) int {
 	if n := 1 + sort.Search(upTo-1, func(i int) bool { return !holds(i + 2) }); n > 1 {
 		return n

@@ -43,7 +43,7 @@ func (f *form) resident(of results.Footprint) (each [results.Processes]float64, 
 	return each, all
 }
 
-// ordinary is the footprint of a relay that has been up for a month, while nobody connects.
+// ordinary is the footprint of a relay that has been up for a month, at a moment when no device is connecting.
 func (f *form) ordinary() results.Footprint {
 	of := f.load.Footprint(workingMonth)
 	of.Returning, of.Rows = 0, 0
@@ -65,12 +65,12 @@ func (f *form) memory(cores int) float64 {
 	return systemMemory + stack/(1-float64(f.Headroom))
 }
 
-// database is the least and the most that its tables take.
+// database is the least and the most that the database's tables take on disk.
 func (f *form) database() [2]float64 {
 	return [2]float64{f.load.Bytes + rowLeast*f.load.Rows, f.load.Bytes + rowMost*f.load.Rows}
 }
 
-// files are all that were ever shared. A retention policy frees none, since a group's manifest goes on claiming them.
+// files is the size of all the files that were ever shared. A retention policy frees none, since a group's manifest goes on claiming them.
 func (f *form) files() float64 {
 	return f.load.Steady.FilesStored * f.scenario.Aged().D().Seconds() * scenarios.OnlineShare
 }

@@ -40,10 +40,11 @@ func ThisHost() Host { return Host{child.Processors(), host.Machine().Usable()} 
 type Trial struct {
 	Scenario scenarios.Scenario
 	Settings map[string]string
-	// CPUs are the processors that the stack is held to, which are so many cores. With none, it shares those with the generator.
+	// CPUs lists the processors that the stack is pinned to, and cores counts them. If it is
+	// empty, the stack shares the host's cores with the generator.
 	CPUs  string
 	cores float64
-	// of is how many devices the whole fleet has, and restart the seconds that the trial's are expected to take.
+	// of is how many devices the whole fleet has, and restart the seconds that the trial's restart is expected to take.
 	of      int
 	restart float64
 }
@@ -77,8 +78,8 @@ func (a *Answer) Trial(h Host) Trial {
 	return t
 }
 
-// fitted is the largest part of the company that so many cores can be tried with, at its age and with no event.
-// Of each group only the rows that a RECON reads are kept, and fewer only if even a small company's would not fit.
+// fitted returns the largest part of the company that a trial on so many cores can carry, at its age and with no events. Each group
+// keeps only the rows that a RECON reads, or fewer if even a small company's history would be too large to write.
 func (f *form) fitted(cores float64) *form {
 	s := f.scenario.Runnable()
 	s.Events, s.Thresholds, s.Population.HistoryLimit = nil, nil, wire.ReconWindow
@@ -100,7 +101,8 @@ func (f *form) fitted(cores float64) *form {
 	})))
 }
 
-// withRestart is a scenario of the fleet's day and a restart, for so many cores. It is for its figures, so its levels are lax.
+// withRestart returns the trial's scenario: the fleet's working day and then a restart, timed for so many cores. Its
+// service levels are lax, since the trial is run for its figures and not for its verdict.
 func (f *form) withRestart(cores float64) scenarios.Scenario {
 	s, takes := f.scenario, min(f.restart.seconds(cores), 300)
 	seconds := func(n float64) scenarios.Duration {
@@ -127,7 +129,7 @@ func (t Trial) who() string {
 	return who + " at an age of " + ageText(t.Scenario.Aged())
 }
 
-// Plan says what the trial will do.
+// Plan tells the user what the trial is about to do.
 func (t Trial) Plan() string {
 	return fmt.Sprintf("Proving it with %s, on %s: the history is written, the devices work for %s, and the relay is restarted. That takes a few minutes.",
 		t.who(), vCPUs(t.cores), timeText(dayUntil.Seconds()))

@@ -18,7 +18,7 @@ type unknown struct {
 	High *reading `json:"high,omitempty"`
 }
 
-// reading is the answer if an unknown is otherwise.
+// reading is the machine to rent if an unknown turns out otherwise than was assumed.
 type reading struct {
 	If string `json:"if"`
 	rental
@@ -69,7 +69,7 @@ func (f *form) unknowns(anyProcessor bool) []unknown {
 	return all
 }
 
-// oneDeviceEach has the same people do the same from one device each.
+// oneDeviceEach gives each person one device, which writes and shares as much as all of theirs did.
 func oneDeviceEach(_ *model, s *scenarios.Scenario) {
 	each := max(s.Population.DevicesPerPerson, 1)
 	s.Population.Devices, s.Population.DevicesPerPerson = max((s.Population.Devices+each-1)/each, 2), min(s.Population.DevicesPerPerson, 1)
@@ -78,7 +78,8 @@ func oneDeviceEach(_ *model, s *scenarios.Scenario) {
 	}
 }
 
-// moves multiplies the ratios of high to low of all four figures. The cores count twice, since they cost the most.
+// moves scores how far an unknown moves the answer: the product of high over low for cores,
+// memory, disk and transfer. The cores count twice, since they cost the most.
 func (u unknown) moves(now rental) float64 {
 	size := func(r *reading) float64 {
 		if r = cmp.Or(r, &reading{rental: now}); !r.Held {

@@ -17,7 +17,7 @@ type limit struct {
 // proxyPorts is how many connections Linux lets one address make to one port, as a proxy does to its relay.
 const proxyPorts = 28_232
 
-// wall says when a fleet is past it.
+// wall is a limit that no machine moves. past reports whether a fleet is beyond it.
 type wall struct {
 	name results.Bottleneck
 	says string
@@ -42,7 +42,7 @@ var knownWalls = []wall{
 	}},
 }
 
-// wall is one that the fleet is past, or nil if some machine holds it. Its Devices are not set.
+// wall returns a wall that the fleet is past, without its Devices, or nil if some machine holds the fleet.
 func (f *form) wall() *limit {
 	for _, w := range knownWalls {
 		if w.past(f) {

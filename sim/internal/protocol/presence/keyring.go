@@ -81,7 +81,8 @@ func (k *Keyring) GroupIndex(id wire.ID) int {
 	return -1
 }
 
-// Label names a ciphertext. It is the nonce, so it leads the ciphertext in the clear and cannot be altered.
+// Label says who sealed a ciphertext, for which kind of frame, and with which number. It is the
+// nonce, so it leads the ciphertext in the clear and cannot be altered.
 type Label struct {
 	Holds  Content
 	Member int

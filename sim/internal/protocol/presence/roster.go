@@ -26,7 +26,7 @@ type Roster struct {
 	available bool
 }
 
-// entry keeps the reader's times in ms of the run, since there is one for every pair of devices.
+// entry is what a roster knows of one member. There is one for every pair of devices, so the reader's times are kept small, as ms of the run.
 type entry struct {
 	at                             uint64
 	expires, typingUntil, lastSeen uint32
@@ -41,7 +41,7 @@ func NewRoster(members int) Roster { return Roster{entries: make([]entry, member
 // Kept reports whether the roster has entries. Only then may it Hear.
 func (r *Roster) Kept() bool { return r.entries != nil }
 
-// SetAvailable says whether beats can reach this device. When they cannot, what they said is dropped.
+// SetAvailable says whether beats can reach this device. Once they cannot, the roster stops believing the claims that it holds.
 func (r *Roster) SetAvailable(available bool) {
 	if r.available && !available {
 		for i := range r.entries {

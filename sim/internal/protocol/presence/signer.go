@@ -1,5 +1,5 @@
-// Package presence is what devices know and the relay does not: keys, sealed
-// and signed claims, and the roster that a device draws from them.
+// Package presence holds what devices know and the relay does not: their keys, the access sets and claims
+// that they sign, and the roster that each draws from its colleagues' claims.
 package presence
 
 import (

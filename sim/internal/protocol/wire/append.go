@@ -39,12 +39,12 @@ func openFrame(tag uint64, fields, size int) []byte {
 	return AppendArray(AppendUint(AppendArray(make([]byte, 0, size+8), 2), tag), fields)
 }
 
-// Encode is the package's Encode for a beat.
+// Encode returns the same bytes as the function Encode, without reflection.
 func (f Live) Encode() []byte {
 	return AppendBytes(AppendUint(AppendBytes(openFrame(tagLive, 3, 40+len(f.CT)), f.Group[:]), f.Epoch), f.CT)
 }
 
-// Encode is the package's Encode for an ack.
+// Encode returns the same bytes as the function Encode, without reflection.
 func (f SendAck) Encode() []byte {
 	return AppendUint(AppendBytes(openFrame(tagSendAck, 2, 40), f.Hash[:]), f.Seq)
 }

@@ -57,7 +57,7 @@ const (
 // Joins reports whether the signal makes its sender a participant. The others make it leave.
 func (s Signal) Joins() bool { return s == Offer || s == Answer }
 
-// Call carries a signal to the other subscribers of a group.
+// Call carries a signal about a call to the other subscribers of a group.
 type Call struct {
 	_     struct{} `cbor:",toarray"`
 	ID    CallID
@@ -105,12 +105,12 @@ func ViewMedia(b []byte) (f Media, ok bool) {
 	return f, true
 }
 
-// Encode is the package's Encode for a commit.
+// Encode returns the same bytes as the function Encode, without reflection.
 func (f Handshake) Encode() []byte {
 	return AppendBytes(AppendUint(AppendBytes(openFrame(tagHandshake, 3, 48+len(f.Message)), f.Group[:]), f.Seq), f.Message)
 }
 
-// Encode is the package's Encode for media.
+// Encode returns the same bytes as the function Encode, without reflection.
 func (f Media) Encode() []byte {
 	b := AppendBytes(AppendBytes(openFrame(tagMedia, 4, 32+len(f.CT)), f.Call[:]), f.Stream[:])
 	return AppendBytes(AppendUint(b, f.Counter), f.CT)

@@ -124,7 +124,7 @@ func Settled(ranges []Range) bool {
 	return !slices.ContainsFunc(ranges, func(r Range) bool { return r.Mode != Skip })
 }
 
-// Beyond returns a message with one skip in place of all its ranges below from.
+// Beyond returns the message with all its ranges below from replaced by one skip.
 func Beyond(from uint64, ranges []Range) []Range {
 	if from <= 1 {
 		return ranges

@@ -134,7 +134,7 @@ func RelayAnswer(incoming []Range, stored func(lower, upper uint64) Items, push 
 	return reply
 }
 
-// Requesting is a client's message that has the relay push all from lower up to upper, exclusive, but for what is held.
+// Requesting returns a client's message that makes the relay push every envelope from lower up to upper, exclusive, except those that are held.
 func Requesting(lower, upper uint64, held Items) []Range {
 	var out []Range
 	if lower > 1 {

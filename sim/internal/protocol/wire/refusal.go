@@ -39,7 +39,7 @@ var (
 // Is reports whether e has the class and code of kind.
 func (e Error) Is(kind Error) bool { return e.Class == kind.Class && e.Code == kind.Code }
 
-// Stating returns e with the limit that was passed as its detail.
+// Stating returns e with the limit that was exceeded as its detail.
 func (e Error) Stating(limit int) Error {
 	e.Detail = binary.BigEndian.AppendUint64(nil, uint64(limit))
 	return e

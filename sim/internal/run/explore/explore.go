@@ -27,7 +27,7 @@ type Finding struct {
 	Witness  results.Witness
 }
 
-// Doubt is one reason for which runs decided nothing, with the first seed that gave it.
+// Doubt is one reason for which runs were inconclusive, with the first seed that gave it.
 type Doubt struct {
 	Reason   string
 	Seed     uint64
@@ -47,10 +47,10 @@ type Outcome struct {
 
 var particulars = regexp.MustCompile(`\S*\d\S*`)
 
-// gist is a sentence without its figures.
+// gist removes every word that holds a digit, so that sentences which differ only in devices, times and counts are reported as one.
 func gist(sentence string) string { return particulars.ReplaceAllString(sentence, "") }
 
-// ways names each of a result's failures by its check and its gist.
+// ways returns a result's distinct failures, keyed by their check and the gist of their witness.
 func ways(r *results.Result) map[string]Finding {
 	found := map[string]Finding{}
 	if r == nil {

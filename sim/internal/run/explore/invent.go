@@ -53,7 +53,7 @@ func invent(seed uint64) scenarios.Scenario {
 // inventEvent fills in the settings that its kind takes. Stalls are drawn more often, as they have many forms.
 func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 	kind := traffic.Pick(r, scenarios.Kinds()...)
-	// The table is stalls, which are drawn one by one. The slots cannot be probed beside any other event.
+	// A probe-queue is only a series of stalls, and a probe-slots cannot run beside any other event, so a single stall replaces both.
 	if r.IntN(12) == 0 || kind == scenarios.ProbeQueue || kind == scenarios.ProbeSlots {
 		kind = scenarios.StallProbe
 	}

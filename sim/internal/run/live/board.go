@@ -40,7 +40,7 @@ func (b *Board) SoFar(a display.Answer) {
 	b.soFar = &a
 }
 
-// state is what the page asks for.
+// state is the content of state.json, which the page polls.
 type state struct {
 	Stage string          `json:"stage"`
 	Run   *view           `json:"run"`

@@ -68,7 +68,7 @@ func Serve(b *Board, port int) (address string, stop func(*Ending), err error) {
 	}, nil
 }
 
-// farewell holds each request until the command has ended, so that even a page in a background tab learns how.
+// farewell serves ending.json. It holds each request until the command has ended, so that even a page in a background tab learns the outcome.
 type farewell struct {
 	ready  chan struct{}
 	ending *Ending

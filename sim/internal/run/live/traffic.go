@@ -8,7 +8,7 @@ import (
 	"wealdsim/results"
 )
 
-// line is a column of the run, its label and its colour, as charts.js takes them.
+// line is one line of a chart, as charts.js takes it: the name of its column in the view, its label and its colour.
 type line [3]string
 
 // trafficLines are what the kinds of traffic ask the page to draw.
@@ -16,7 +16,7 @@ type trafficLines struct {
 	Latencies []line `json:"latencies"`
 	Passing   []line `json:"passing"`
 	Stored    []line `json:"stored"`
-	// Inferred are the columns whose values are not known at once.
+	// Inferred are the counters that are worked out some seconds after the fact, so that their newest values are not known yet.
 	Inferred []results.Counter `json:"inferred"`
 
 	measures []results.Measure
@@ -46,7 +46,7 @@ var traffic = func() (t trafficLines) {
 	return t
 }()
 
-// ServeHTTP gives them as a script, since the page lays out its charts before it has any state.
+// ServeHTTP serves the lines as a script, since the page lays out its charts before it has any state.
 func (t trafficLines) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	encoded, _ := json.Marshal(t) // they are only strings
 	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")

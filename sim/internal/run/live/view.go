@@ -59,7 +59,7 @@ func (r *Run) view() *view {
 	if len(points) == 0 {
 		return v
 	}
-	// Until the load has a start, the present stands for it. The newest point is left out, since it is still being added up.
+	// Until the load begins, times are counted from the present. The newest point is left out, since it is still being added up.
 	offset := *cmp.Or(r.offset, &points[len(points)-1].Second)
 	for _, p := range points[:len(points)-1] {
 		v.Seconds = append(v.Seconds, p.Second+r.series.Step-offset)

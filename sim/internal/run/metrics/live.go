@@ -25,7 +25,7 @@ type Live struct {
 // remembered is how many seconds of a gauge are kept. It is longer than a worker may be silent before it counts as lost.
 const remembered = 15
 
-// levels are a gauge's newest seconds. Each loop of each worker adds its share to each of them, in its own time.
+// levels holds a gauge's values for the newest seconds. Each is a sum, to which every loop of every worker adds its share when it gets there.
 type levels map[int]level
 
 type level struct {
@@ -38,7 +38,7 @@ func (ls levels) add(second int, share float64) {
 	maps.DeleteFunc(ls, func(old int, _ level) bool { return old <= second-remembered })
 }
 
-// whole is the value of the newest second that lacks no share.
+// whole returns the newest value that has as many shares as any, so that a second which some worker has yet to report is not shown.
 func (ls levels) whole() float64 {
 	var best level
 	for _, second := range slices.Sorted(maps.Keys(ls)) {

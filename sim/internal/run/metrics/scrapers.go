@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// usualInterval is assumed until a scraper has come twice, and defaultInterval, which is Prometheus's own, if that scraper is one.
+	// Until a scraper has come twice, its interval is taken to be usualInterval, or Prometheus's own defaultInterval if it is a Prometheus.
 	usualInterval   = 15 * time.Second
 	defaultInterval = time.Minute
 	longestInterval = 2 * time.Minute

@@ -22,7 +22,7 @@ func OnLoopback(address string) string {
 	return address
 }
 
-// unchecked lets a collector's metrics come and go.
+// unchecked hides a collector's descriptions from the registry, which then allows its set of metrics to change between scrapes.
 type unchecked struct{ prometheus.Collector }
 
 func (unchecked) Describe(chan<- *prometheus.Desc) {}

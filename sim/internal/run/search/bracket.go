@@ -18,8 +18,8 @@ const (
 	precision = 1.05
 )
 
-// settle leaves out the first inconclusive trial at each step of a search, since one such trial says nothing
-// about its load. If the last trial is one of those, retry is its load, which must be tried again.
+// settle drops each inconclusive trial that was the first in a row at its load, since one such trial says nothing about
+// that load. If the newest trial was dropped, retry is its load, which must be tried again.
 func settle(trials []results.Trial) (settled []results.Trial, retry float64) {
 	for _, t := range trials {
 		if t.Verdict == results.Inconclusive && retry != t.Load {
@@ -31,7 +31,7 @@ func settle(trials []results.Trial) (settled []results.Trial, retry float64) {
 	return settled, retry
 }
 
-// record is how the trials of one load have ended. The outcome that it has twice decides, so no one trial does.
+// record counts how the trials of one load have ended. A load is decided only once it has ended the same way twice.
 type record struct {
 	passes, failures int
 	// failed is its newest trial that did not pass, and since counts the trials that have passed in a row after that, at any load.
@@ -53,7 +53,7 @@ func records(trials []results.Trial) map[float64]*record {
 		switch t.Verdict {
 		case results.Pass:
 			r.passes++
-		case results.Inconclusive: // which it has been twice
+		case results.Inconclusive: // settle has dropped the first of the two, so this one counts for both
 			r.failures, r.failed = r.failures+2, &trials[i]
 		default:
 			r.failures, r.failed = r.failures+1, &trials[i]
@@ -62,11 +62,11 @@ func records(trials []results.Trial) map[float64]*record {
 	return all
 }
 
-// bounds is what the trials so far say.
+// bounds are the two loads between which the trials so far place the relay's limit.
 type bounds struct {
 	held  float64 // the greatest load that has held more often than not, below any that has not; 0 if none
 	times int     // how often it held
-	// broke is a trial at the least load that has not, and above is that load's record.
+	// broke is a trial that did not pass, at the least load that has not held more often than not. above is that load's record.
 	broke *results.Trial
 	above record
 }
@@ -145,7 +145,7 @@ func drift(trials []results.Trial) float64 {
 	return max(most/least, 1)
 }
 
-// steadySlowness stands in for watching a machine whose speed does not move.
+// steadySlowness replaces forecast.WatchSlowness with one that always reads the same.
 func steadySlowness(slowness float64) func() func() float64 {
 	return func() func() float64 { return func() float64 { return slowness } }
 }

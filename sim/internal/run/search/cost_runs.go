@@ -13,12 +13,12 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// In a search every kind of work grows together, so its trials alone cannot tell the costs apart.
-// Cost runs follow it. Most of them lean on one kind of work, at about the same CPU.
+// In a search every kind of work grows together, so its trials alone cannot tell the costs apart. Cost runs follow it.
+// Most of them are made almost wholly of one kind of work, and all aim at about the same CPU.
 const (
 	costRunTime = 12 * time.Second
-	// costRunLoad is the CPU that a leaning run aims at, as a share of that at the greatest load which held.
-	// It is high because work costs less when a relay is busy than when it wakes for each frame.
+	// costRunLoad is the CPU that a cost run aims at, as a share of that at the greatest load which held. It is
+	// high because work costs less when a relay is busy than when it wakes for each frame.
 	costRunLoad = 0.6
 	// These are rough costs, counted in deliveries. They only size the cost runs.
 	beatGuess, envelopeGuess = 10, 70
@@ -28,7 +28,7 @@ const (
 	dropAt  = scenarios.Duration(4 * time.Second)
 	dropFor = scenarios.Duration(costRunTime) - dropAt
 
-	// These two runs are not fitted, and each gives one figure of its own.
+	// These two runs are left out of the fit. One measures the cost of a disconnect, and the other how many writes one workspace can store.
 	disconnectsRun, rowRun = "cost-disconnects", "cost-one-row"
 )
 
@@ -38,7 +38,7 @@ func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
 	return s
 }
 
-// lean offers that many beats and envelopes a second, from devices in workspaces of that size, and nothing else.
+// lean returns a cost run that offers that many beats and envelopes a second, from devices in workspaces of that size, and no other traffic.
 func (x *search) lean(name string, devices, size, beats, envelopes float64) scenarios.Scenario {
 	s := costRun(name, x.scenario)
 	for _, m := range kinds.Models {
@@ -64,7 +64,7 @@ func (x *search) costScenarios() []scenarios.Scenario {
 	devices := min(edge.Connections, maxCostRunDevices)
 	wide, few := min(devices, 500), min(devices, 100)
 
-	// The curve rests on runs that have the same kind of work as a busy one, and less of it.
+	// Fitting the curve takes runs with the same mix of work as a busy run, and less of it.
 	light := func(name string, divisor int) scenarios.Scenario {
 		s := costRun(name, x.vary.at(x.scenario, x.found.MaxLoad))
 		return s.WithDevices(max(int(s.Population.Devices)/divisor, 2))
@@ -94,8 +94,8 @@ func (x *search) costScenarios() []scenarios.Scenario {
 		}
 	}
 
-	// In pairs the bytes come in as fast as they go out, and in a wide group nearly all go out. Each device stays within its budget.
-	// The first also stores much, and the second fills many connections' buffers, which tells the memory for those apart.
+	// These two runs separate the cost of bytes in from that of bytes out: in groups of two both are equal, and in a wide group nearly all go out. The
+	// first also stores much, and the second fills many connections' buffers, which separates the memory for those. Each device stays within its budget.
 	readers := max(wide, 60)
 	in, out := x.lean("cost-bytes-in", 40, 2, 1, 80), x.lean("cost-bytes-out", readers, readers, 1, 1800/readers)
 	in.Writers.Size, out.Writers.Size = 128<<10, 64<<10
@@ -116,12 +116,13 @@ func (x *search) costScenarios() []scenarios.Scenario {
 		}
 	}
 
-	// The writers offer more than the row can take, each in a channel of two, so that fan-out costs next to nothing.
+	// The writers offer more envelopes than their workspace's one database row can take. Each
+	// writes in a channel of two, so that fan-out costs next to nothing.
 	row := x.lean(rowRun, few, few, 1, 2500)
 	row.Population.Channels = []scenarios.Channel{{Count: scenarios.Count(3 * few), Size: 2}}
 	row.Duration, row.Drain = row.Duration/2, scenarios.Duration(time.Second)
 
-	// A folder's cost runs are matched to these by their place.
+	// A resumed search matches its stored cost runs to these by position, so the order must not change.
 	return slices.Concat([]scenarios.Scenario{
 		x.lean("cost-beats", devices, 2, budget/(beatGuess+1), 5),
 		deliveries("cost-deliveries", 1),

@@ -22,8 +22,8 @@ import (
 	"wealdsim/sim/internal/stack/host"
 )
 
-// identity has a digest of each thing that could change a search's answer, under the name that a message gives it.
-// No secret goes into a digest, since a password could be guessed from one.
+// identity holds a digest of each thing that could change a search's answer. Its keys name those things in the message that
+// refuses to resume. No secret goes into a digest, since a password could be guessed from one.
 type identity map[string]string
 
 func digest[T string | []byte](content T) string {

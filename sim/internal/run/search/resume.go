@@ -104,7 +104,7 @@ func (x *search) recheck(ctx context.Context) error {
 	return nil
 }
 
-// retrial makes a trial that is set aside, and a second if the first is inconclusive.
+// retrial tries a load again, and once more if that is inconclusive. Its trials go into SetAside, so the answer does not rest on them.
 func (x *search) retrial(ctx context.Context, load float64) (t results.Trial, err error) {
 	for range 2 {
 		t, err = x.trial(ctx, load)

@@ -51,7 +51,7 @@ type search struct {
 	runs int
 	// slowed says that the scenario asked to be slowed, which the search ignores.
 	slowed bool
-	// sampleYield is the share of the expected latency samples that trials really give.
+	// sampleYield is the share of the forecast latency samples that trials have really given. Later trials are lengthened to make up for it.
 	sampleYield float64
 }
 
@@ -171,7 +171,7 @@ func (x *search) tryLoads(ctx context.Context) error {
 			}
 			return err
 		}
-		// A load that twice could not be judged bounds the search, but only if the load is why.
+		// A load that twice could not be judged counts as one that did not hold, but only if a bottleneck explains it. Otherwise the search ends.
 		_, retry := settle(c.Trials)
 		if retry == load && t.Verdict == results.Inconclusive && t.Bottleneck == results.ByUnknown {
 			return fmt.Errorf("at %s two trials were inconclusive, and load does not explain it: %s", x.vary.describe(load), t.Reason)

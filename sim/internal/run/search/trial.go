@@ -73,7 +73,7 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	return t, r, nil
 }
 
-// unconnected is the trial of a run whose devices could not all connect.
+// unconnected returns the trial for a run whose devices could not all connect.
 func unconnected(s scenarios.Scenario, refused sim.ConnectError, reason string) results.Trial {
 	t := results.Trial{Verdict: results.Fail, Bottleneck: results.ByUnknown, Reason: reason, Evidence: reason}
 	switch {
@@ -99,14 +99,13 @@ func bottleneck(r *results.Result, pinned int) (results.Bottleneck, string) {
 		d = new(diagnose.Of(r, diagnose.Clues{Pinned: pinned}))
 	}
 	evidence := words.Clause(d.Evidence)
-	if d.Cause == results.ByNothing { // of a search, that would say that its greatest load held
+	if d.Cause == results.ByNothing { // in a search, ByNothing means that its greatest load held
 		return results.ByUnknown, evidence
 	}
 	return d.Cause, evidence
 }
 
-// measure is the trial of a run that was made. It is inconclusive if the run passed on too few
-// samples, or if it failed and the generator or a filter is what gave out.
+// measure turns a run's result into a trial. The trial is inconclusive if the run passed on too few samples, or if what gave out was not the relay.
 func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results.Trial {
 	s := r.Summary
 	x.found.Engine, x.found.Target, x.found.Machine = s.Engine, s.Target, s.Machine
