@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
@@ -69,28 +68,25 @@ func (c cores) generatorIdle() bool { return c.generator < c.forGenerator/2 && c
 
 // String says what each part of the stack used, and what it had.
 func (c cores) String() string {
-	var clauses, sharing []string
-	relayWatched := len(c.parts) > 0 && c.parts[0].name == "relay"
-	if !relayWatched {
-		clauses = append(clauses, "the relay's CPU and memory were not watched throughout")
-	}
+	var clauses []string
 	for _, p := range c.parts {
 		used := fmt.Sprintf("the %s used %.2f cores", p.name, p.used)
 		switch {
 		case p.Remote && p.used == 0:
-			clauses = append(clauses, "the "+p.name+"'s CPU is not known")
+			used = "the " + p.name + "'s CPU is not known"
 		case p.ThrottledSeconds > 0:
-			clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that it had, and was throttled for %.1f s", used, p.CPULimit, p.ThrottledSeconds))
+			used += fmt.Sprintf(", of the %.2f that it had, and was throttled for %.1f s", p.CPULimit, p.ThrottledSeconds)
 		case p.CPULimit > 0:
-			clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that it had", used, p.CPULimit))
+			used += fmt.Sprintf(", of the %.2f that it had", p.CPULimit)
 		case p.Remote:
-			clauses = append(clauses, fmt.Sprintf("%s, of a number that is not known (give --query %s_cpu_limit=CORES)", used, p.name))
-		case relayWatched:
-			sharing = append(sharing, used)
+			used += ", of a number that is not known (give --query " + p.name + "_cpu_limit=CORES)"
+		case p.name == "relay":
+			used += fmt.Sprintf(", of the %.2f that its stack had", c.forRelay)
 		}
+		clauses = append(clauses, used)
 	}
-	if sharing != nil {
-		clauses = append(clauses, fmt.Sprintf("%s, of the %.2f that there were", words.List(sharing), c.forRelay))
+	if len(c.parts) == 0 || c.parts[0].name != "relay" {
+		clauses = append(clauses, "the relay's CPU and memory were not watched throughout")
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -70,6 +70,17 @@ func TestStorageThatIsOutOfReachCallsForNoWatching(t *testing.T) {
 	}
 }
 
+func TestTheGeneratorsOwnTroubleDoesNotHideABrokenRule(t *testing.T) {
+	for _, kind := range []results.ReasonKind{results.WorkerLost, results.TooFewDescriptors} {
+		r := slow(0, nil)
+		r.Summary.Checks = []results.Check{{Name: results.NoSilentLoss, Verdict: results.Fail, Violations: 1, Detail: "lost"}}
+		r.Summary.SetReasons(results.Reason{Kind: results.CheckFailed}, results.Reason{Kind: kind})
+		if d := Of(r, started); d.Cause != results.ByBrokenPromise {
+			t.Errorf("%s: %+v", kind, d)
+		}
+	}
+}
+
 func TestABlipIsNoCause(t *testing.T) {
 	if d := Of(slow(13, levels{results.RelayCPU: 2}), Clues{}); d.Cause != results.ByUnknown {
 		t.Errorf("%+v", d)

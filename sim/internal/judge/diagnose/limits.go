@@ -40,15 +40,14 @@ func (q inquiry) fullDisk() *finding {
 	})
 }
 
+// withMoreFiles is the run's command under a limit on open files that has room for the two sockets which a proxy holds for each device.
+func (q inquiry) withMoreFiles() string {
+	return q.after(fmt.Sprintf("ulimit -n %d &&", max(4*q.Summary.Devices, 65536)))
+}
+
 func (q inquiry) descriptors() *finding {
-	// The new limit has room for the two sockets that a proxy holds for each device.
-	d := &finding{Command: q.after(fmt.Sprintf("ulimit -n %d &&", max(4*q.Summary.Devices, 65536)))}
-	if q.Summary.HasReason(results.TooFewDescriptors) {
-		d.What = "This machine allows too few open files for the run, which says nothing about the relay."
-		return d
-	}
-	var who string
-	who, d.Evidence = q.logged("too many open files")
+	who, quote := q.logged("too many open files")
+	d := finding{Evidence: quote}
 	for _, p := range []struct {
 		name        string
 		open, limit results.Gauge
@@ -61,15 +60,13 @@ func (q inquiry) descriptors() *finding {
 			d.At, who, d.Evidence = atLimit.start(), p.name, fmt.Sprintf("the %s had %.0f files open, and its limit was %.0f", p.name, g[p.open], g[p.limit])
 		}
 	}
-	switch d.What = "The " + who + " ran out of file descriptors, of which each connection takes one."; {
-	case who == "":
-		return nil
-	case q.Running && who == "relay":
+	d.What = "The " + who + " ran out of file descriptors, of which each connection takes one."
+	if !q.Running {
+		d.Command = q.withMoreFiles()
+	} else if who == "relay" {
 		d.Try, d.Command = "Raise its limit on open files. This writes a docker-compose.override.yml that does.", q.size()+" --out sized"
-	case q.Running:
-		d.Command = q.Command
 	}
-	return d
+	return when(who != "", d)
 }
 
 func (q inquiry) memory() *finding {
@@ -93,13 +90,15 @@ func (q inquiry) processEnded() *finding {
 	})
 }
 
-func (q inquiry) lostWorker() *finding {
-	return when(q.Summary.HasReason(results.WorkerLost), finding{})
+func (q inquiry) ownDescriptors() *finding {
+	return when(q.Summary.HasReason(results.TooFewDescriptors), finding{At: q.firstCounted(results.ConnectsOwnLimit), Command: q.withMoreFiles()})
 }
 
 func (q inquiry) ownLimit() *finding {
-	met := errors.Is(q.Failure, cause.OwnLimit) || q.counters[results.ConnectsOwnLimit] > 0
-	return when(met, finding{At: q.firstCounted(results.ConnectsOwnLimit), Command: q.halved()})
+	if errors.Is(q.Failure, cause.OwnLimit) || q.counters[results.ConnectsOwnLimit] > 0 {
+		return &finding{At: q.firstCounted(results.ConnectsOwnLimit), Command: q.halved()}
+	}
+	return when(q.Summary.HasReason(results.WorkerLost), finding{})
 }
 
 func (q inquiry) refusalsDidNoHarm() bool {

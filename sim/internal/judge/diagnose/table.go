@@ -10,28 +10,21 @@ import (
 
 // The figures by which causes are told apart. They decide no verdict.
 const (
-	// full is the share of a resource at which queues begin to grow.
-	full = 0.8
-	// exhausted is the share of its cores at which a relay is short of CPU whatever else it waits for.
-	exhausted = 0.95
-	// throttledAt is the share of the load in which a quota of CPU must have run out to count as full.
-	throttledAt = 0.25
-	// stillCPU is the cores below which a process did not run at all.
-	stillCPU = 0.002
-	// nearlyFull is the free bytes on a disk below which a database can no longer open another file of its log.
-	nearlyFull = 1 << 20
-	// lateAt is the generator's lag at p99 that makes it a suspect, and pausedAt the lag that does so if it happened only once.
-	lateAt, pausedAt = 80 * time.Millisecond, 2 * time.Second
-	// heldAt is a lag that waiting for a busy processor seldom causes, so it suggests that the generator was stopped.
-	heldAt = 750 * time.Millisecond
-	// slowRequest is several times what a request holds a connection for on a database that is beside the relay.
-	slowRequest = 10 * time.Millisecond
-	// longLog is the rows from which one RECON costs many times what a write does, and reconShare the share of the CPU that they must explain.
-	longLog, reconShare = 10_000, 0.5
-	// wide is the readers of each frame from which nearly all of a relay's CPU goes on deliveries.
-	wide = 100
-	// window is how many points a shortage must last, and aftermath for how many seconds a queue may outlast what caused it.
-	window, aftermath = 5, 3
+	full        = 0.8     // the share of a resource at which queues begin to grow
+	exhausted   = 0.95    // the share of its cores at which a relay is short of CPU whatever else it waits for
+	throttledAt = 0.25    // the share of the load in which a quota of CPU must have run out to count as full
+	stillCPU    = 0.002   // the cores below which a process did not run at all
+	nearlyFull  = 1 << 20 // the free bytes below which a database can open no more files of its log
+	longLog     = 10_000  // the rows from which one RECON costs many times what a write does
+	reconShare  = 0.5     // the share of the CPU that such rows must explain
+	wide        = 100     // the readers of each frame from which nearly all of a relay's CPU goes on deliveries
+	window      = 5       // how many points a shortage must last
+	aftermath   = 3       // for how many seconds a queue may outlast what caused it
+
+	lateAt      = 80 * time.Millisecond  // the generator's lag at p99 that makes it a suspect
+	pausedAt    = 2 * time.Second        // the lag that does so if it happened only once
+	heldAt      = 750 * time.Millisecond // a lag that a busy processor seldom causes, but a stopped process does
+	slowRequest = 10 * time.Millisecond  // several times what a request takes on a database beside the relay
 )
 
 // row is one way in which a cause shows. Its words are also its entry in the manual.
@@ -72,11 +65,11 @@ func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 var table = []row{{
 	cause: results.ByDisk, shows: inquiry.fullDisk,
 	what:  "The disk under the relay's store filled up.",
-	signs: "Less than " + words.Bytes(int64(nearlyFull)) + " was free under a relay that wealdsim started, or a log says that no space is left.",
+	signs: "Less than " + words.Count(nearlyFull>>20) + " MiB was free under a relay that wealdsim started, or a log says that no space is left.",
 	try:   "Make room, or keep the store on a larger disk. A relay that wealdsim starts has its store under TMPDIR.",
 }, {
 	cause: results.ByDescriptors, shows: inquiry.descriptors, alone: true,
-	signs: "The relay or its proxy had as many files open as it may, a log says so, or this machine allows too few for the run.",
+	signs: "The relay or its proxy had as many files open as it may, or a log says so.",
 	try:   "Raise its limit on open files: with ulimit -n in a shell, or under ulimits in a compose file.",
 }, {
 	cause: results.ByMemory, shows: inquiry.memory,
@@ -89,11 +82,6 @@ var table = []row{{
 	signs: "The relay, its database or its proxy ended by itself.",
 	try:   "Read the end of its log. If it was killed without a word, look for the kernel's out-of-memory killer in dmesg.",
 }, {
-	cause: results.ByGenerator, shows: inquiry.lostWorker,
-	what:  "A worker of the generator fell silent" + notTheRelay,
-	signs: "A worker fell silent.",
-	try:   "See on that worker's machine whether it was killed, for instance for memory (dmesg), or cut off. Then run again.",
-}, {
 	cause: results.ByBrokenPromise, shows: inquiry.brokenRule, alone: true,
 	signs: "A check failed that no shortage can explain.",
 	try:   sendWitness,
@@ -103,10 +91,14 @@ var table = []row{{
 	signs: "The user stopped the run.", against: "It had failed by then.",
 	try: "Run it again, and let it finish.",
 }, {
+	cause: results.ByDescriptors, shows: inquiry.ownDescriptors,
+	what:  "This machine allows too few open files for the run, which says nothing about the relay.",
+	signs: "This machine allows too few open files for the run.", try: "Raise the limit on open files.",
+}, {
 	cause: results.ByGenerator, shows: inquiry.ownLimit,
-	what:  "This machine ran out of a resource for the generator" + notTheRelay,
-	signs: "The generator could open no more sockets.",
-	try:   "Do as the evidence says, or halve the load.",
+	what:  "A worker of the generator fell silent, or its machine ran out of ports" + notTheRelay,
+	signs: "A worker fell silent or its news came late, or the generator could open no more sockets.",
+	try:   "See whether a worker was killed, for instance for memory (dmesg), or cut off. Otherwise do as the evidence says, or halve the load.",
 }, {
 	cause: results.ByConnectionCap, shows: inquiry.connectionCap, ruledOut: inquiry.roomLeft, alone: true,
 	what:    "The relay reached its cap on connections.",
@@ -128,11 +120,11 @@ var table = []row{{
 }, {
 	cause: results.ByBusyHost, shows: inquiry.crowdedGenerator, ruledOut: inquiry.lagIsNoExcuse,
 	signs:   "The generator ran late with CPU to spare, mostly in [crowded seconds](diagnosis.md#a-busy-host).",
-	against: "As in the next row. After a lag of " + words.Duration(heldAt) + ", `generator` is a candidate too.",
+	against: "As in the next row. After a lag of " + heldAt.String() + ", `generator` is a candidate too.",
 	what:    otherWork, try: stopOthers, decide: quietMachine,
 }, {
 	cause: results.ByGenerator, shows: inquiry.lateGenerator, ruledOut: inquiry.lagIsNoExcuse,
-	signs:   "The generator ran " + words.Duration(lateAt) + " late at p99, or paused for " + words.Duration(pausedAt) + ".",
+	signs:   "The generator ran " + lateAt.String() + " late at p99, or paused for " + pausedAt.String() + ".",
 	against: "The relay's cores were full, it broke a rule, or it was slow even with that lag allowed for.",
 	what:    cannotKeepUp, try: moreMachines,
 }, {
@@ -187,7 +179,7 @@ var table = []row{{
 }, {
 	cause: results.BySlowDatabase, shows: inquiry.slowDatabase, ruledOut: inquiry.delayIsShared, shortage: true,
 	what:  "The database was slow.",
-	signs: "Each request held a database connection for " + words.Duration(slowRequest) + " or more, and acks usually took as long.", against: sharedDelay,
+	signs: "Each request held a database connection for " + slowRequest.String() + " or more, and acks usually took as long.", against: sharedDelay,
 	try: "Move the database next to the relay, onto a faster disk. One that wealdsim starts is under TMPDIR.",
 }, {
 	cause: results.ByWorkspaceRow, shows: inquiry.workspaceRow, ruledOut: inquiry.delayIsShared, shortage: true,
@@ -198,7 +190,7 @@ var table = []row{{
 	cause: results.ByDatabasePool, shows: inquiry.databasePool, ruledOut: inquiry.delayIsShared, shortage: true,
 	what:    "The relay's pool of database connections was used up.",
 	signs:   percent(full) + " of the relay's database connections were in use.",
-	against: sharedDelay + " A pool of one, which reading it fills, counts only if ack p99 was " + words.Duration(slowRequest) + " or more.",
+	against: sharedDelay + " A pool of one, which reading it fills, counts only if ack p99 was " + slowRequest.String() + " or more.",
 	try:     "Raise " + poolSetting + ".",
 }, {
 	cause: results.ByFilter, shows: inquiry.filter, ruledOut: inquiry.relayAtFault,
