@@ -58,6 +58,12 @@ const (
 	RelayFiles         Gauge = "relay_descriptors"
 	DatabaseCPU        Gauge = "database_cpu"
 	DatabaseMemory     Gauge = "database_memory"
+	ProxyCPU           Gauge = "proxy_cpu"
+	ProxyMemory        Gauge = "proxy_memory"
+	ProxyFiles         Gauge = "proxy_descriptors"
+	StorageCPU         Gauge = "storage_cpu" // of an S3 store that the run started
+	StorageMemory      Gauge = "storage_memory"
+	HostOtherCPU       Gauge = "host_other_cpu" // what work that is not the run's took on the generator's machine
 	PoolSize           Gauge = "db_pool_size"
 	PoolInUse          Gauge = "db_pool_in_use"
 	RelayConnections   Gauge = "relay_connections"

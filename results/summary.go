@@ -136,6 +136,8 @@ type Check struct {
 	Required bool   `json:"required"`
 	// Allowed marks a check whose failure the run was told to carry.
 	Allowed bool `json:"allowed_to_fail,omitempty"`
+	// Provoked marks a failure that harmed only devices whose queues the run had filled on purpose. Only that can be allowed.
+	Provoked bool `json:"provoked,omitempty"`
 	// Strict marks a rule that goes beyond the published promises.
 	Strict     bool      `json:"stricter_than_published,omitempty"`
 	Violations int64     `json:"violations,omitempty"`

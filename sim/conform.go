@@ -2,12 +2,10 @@ package sim
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/verdict"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/run/conform"
 )
@@ -67,9 +65,4 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 func prepareSide(s scenarios.Scenario, opts Options) (*conform.Side, error) {
 	p, engine, err := prepare(s, opts)
 	return &conform.Side{Plan: p, Engine: engine}, err
-}
-
-// ProvokedOnly names the checks that a run failed only on devices whose queues it had filled on purpose.
-func ProvokedOnly(r *results.Result) []results.CheckName {
-	return slices.DeleteFunc(results.CheckNames(), func(name results.CheckName) bool { return !verdict.Provoked(name, r.Measurements) })
 }

@@ -59,13 +59,12 @@ func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string,
 
 func probePromises(ctx context.Context, opts sim.Options) compare.Conformance {
 	r, err := sim.Conform(ctx, opts)
-	if r == nil {
-		return compare.Conformance{Err: err}
+	if r != nil {
+		if err := plots.Report(opts.Out, r); err != nil {
+			terminal.Lines(os.Stderr, "no report of the promises: "+err.Error())
+		}
 	}
-	if err := plots.Report(opts.Out, r); err != nil {
-		terminal.Lines(os.Stderr, "no report of the promises: "+err.Error())
-	}
-	return compare.Conformance{Result: r, Err: err, Provoked: sim.ProvokedOnly(r)}
+	return compare.Conformance{Result: r, Err: err}
 }
 
 // report takes the comparison of speed, or else what kept that from being made. It adds the promises, and returns how the command ends.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestPromisesBetweenTwoHubsInVirtualTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return compare.Conformance{Result: r, Provoked: sim.ProvokedOnly(r)}
+		return compare.Conformance{Result: r}
 	}
 	sound, faulty := probe("reference"), probe("wealdrelay")
 	for name, c := range map[string]struct {
@@ -51,8 +52,9 @@ func TestPromisesBetweenTwoHubsInVirtualTime(t *testing.T) {
 			t.Errorf("%s: %+v", name, p)
 		}
 	}
-	if len(faulty.Provoked) == 0 || len(sound.Provoked) > 0 {
-		t.Errorf("provoked failures: %v and %v", faulty.Provoked, sound.Provoked)
+	provoked := func(c results.Check) bool { return c.Provoked }
+	if f, s := faulty.Result.Summary.Checks, sound.Result.Summary.Checks; !slices.ContainsFunc(f, provoked) || slices.ContainsFunc(s, provoked) {
+		t.Errorf("only the first should have a provoked failure: %v and %v", f, s)
 	}
 }
 

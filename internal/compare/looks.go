@@ -43,7 +43,7 @@ func inPairs(base, changed Side) bool {
 	})
 }
 
-// whole keeps the pairs in which both runs are as keep wants them.
+// whole returns the pairs in which keep accepts both runs.
 func whole(base, changed Side, keep func(*results.Result) bool) (b, c Side) {
 	for i := range base {
 		if keep(base[i]) && keep(changed[i]) {

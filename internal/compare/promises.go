@@ -14,8 +14,6 @@ type Conformance struct {
 	// Result is nil if the run could not be made. Err is what kept it from starting or from ending.
 	Result *results.Result
 	Err    error
-	// Provoked names the checks that failed only on devices whose queues the run had filled on purpose.
-	Provoked []results.CheckName
 }
 
 // Standing is how one build did on one promise, or in one cell of the probe table.
@@ -136,7 +134,7 @@ func shift(base, changed promiseResult) Shift {
 	return Lost
 }
 
-// subject is what a promiseResult is about. partOf is the check of a line of the conformance table.
+// subject names a check, one of its cells, or a line of the conformance table. For a line, partOf is the check that it belongs to.
 type subject struct{ promise, cell, partOf string }
 
 type promiseResult struct {
@@ -187,7 +185,7 @@ func (c Conformance) findings() (all []promiseResult) {
 	s := c.Result.Summary
 	for _, check := range s.Checks {
 		f := promiseResult{subject: subject{promise: string(check.Name)}, standing: c.standing(check.Verdict), detail: check.Detail}
-		if f.standing == Breaks && slices.Contains(c.Provoked, check.Name) {
+		if check.Provoked {
 			f.standing, f.doubts = BreaksProvoked, c.Result.Measurements.Evidence[check.Name].Doubts
 		}
 		cells := c.cells(check.Name)

@@ -27,11 +27,8 @@ func conformed(check Standing, cells ...Standing) Conformance {
 		among := []string{"beats", "media", "beats"}[i]
 		s.Cells = append(s.Cells, results.Cell{Among: among, Meanwhile: "send-beat", Check: name, Verdict: verdictOfStanding[cell]})
 	}
-	c := Conformance{Result: &results.Result{Summary: s}}
-	if check == BreaksProvoked {
-		c.Provoked = []results.CheckName{name}
-	}
-	return c
+	s.Checks[0].Provoked = check == BreaksProvoked
+	return Conformance{Result: &results.Result{Summary: s}}
 }
 
 func TestEveryPairOfStandings(t *testing.T) {
@@ -75,6 +72,8 @@ func TestCellsAndWholeRuns(t *testing.T) {
 	doubted := edited(provoked(), func(r *results.Result) {
 		r.Measurements.Evidence = map[results.CheckName]results.Evidence{results.RefusalKeepsOpen: {Doubts: []string{"no answer"}}}
 	})
+	stopped := edited(conformed(Breaks), func(r *results.Result) { r.Summary.Partial = true })
+	stopped.Err = errors.New("interrupted")
 	notMade := Conformance{Err: errors.New("it did not start")}
 	for name, c := range map[string]struct {
 		base, changed Conformance
@@ -93,6 +92,7 @@ func TestCellsAndWholeRuns(t *testing.T) {
 		"a line with no check":             {second(results.Pass, ""), second(results.Fail, ""), results.Fail},
 		"a line that its check does not":   {second(results.Pass, results.RefusalKeepsOpen), second(results.NotExercised, results.RefusalKeepsOpen), results.Inconclusive},
 		"the new run is cut short":         {conformed(Keeps), partial, results.Inconclusive},
+		"it is stopped after a loss":       {conformed(Keeps), stopped, results.Fail},
 		"the base's run is cut short":      {partial, conformed(Keeps), results.Inconclusive},
 		"the new run cannot be trusted":    {conformed(Keeps), behind, results.Inconclusive},
 		"the base's run cannot be trusted": {behind, conformed(Keeps), results.Pass},

@@ -14,15 +14,16 @@ func Aborts(s scenarios.Scenario) bool {
 	return slices.ContainsFunc(s.Thresholds, func(t scenarios.Threshold) bool { return bool(t.Abort) })
 }
 
-// Breached returns the figure of a threshold that stops the run, or "". waiting holds the ages of
-// unacknowledged envelopes: they count as acks of that age, so that a relay which has stopped answering is spared too.
-func Breached(s scenarios.Scenario, m results.Measurements, waiting results.Histogram) string {
+// Breached returns the reason to stop the load if a threshold calls for that, or nil. waiting holds the ages of unacknowledged envelopes.
+// They count as acks of that age, so that the load also stops for a relay which has stopped answering.
+func Breached(s scenarios.Scenario, m results.Measurements, waiting results.Histogram) *results.Reason {
 	for _, t := range s.Thresholds {
 		if bool(t.Abort) && overMax(t, m, waiting) {
-			return t.Figure.String()
+			text := "The load was stopped early, because " + t.Figure.String() + " passed a threshold that aborts the run."
+			return &results.Reason{Kind: results.StoppedByThreshold, Figure: t.Figure.String(), Text: text}
 		}
 	}
-	return ""
+	return nil
 }
 
 func overMax(t scenarios.Threshold, m results.Measurements, waiting results.Histogram) bool {
@@ -34,10 +35,4 @@ func overMax(t scenarios.Threshold, m results.Measurements, waiting results.Hist
 		h = h.Merge(waiting)
 	}
 	return h.Count() >= policy.FewestSamples && excess(t, h) > health.Of(m).OwnDelay(t.Figure.Percentile)
-}
-
-// AbortedBy is the reason that a result gives when the threshold on that figure stopped the load.
-func AbortedBy(figure string) *results.Reason {
-	text := "The load was stopped early, because " + figure + " passed a threshold that aborts the run."
-	return &results.Reason{Kind: results.StoppedByThreshold, Figure: figure, Text: text}
 }

@@ -74,7 +74,7 @@ func timeRecovery(e *results.Event, r *results.Result) {
 	}
 }
 
-// aloneUntil is when the first fault begins that outlasts this one.
+// aloneUntil is the start of the first fault that ends later than this one. From then on, what is seen may be that one's doing.
 func aloneUntil(e results.Event, all []results.Event) float64 {
 	until := math.Inf(1)
 	for _, other := range all {

@@ -122,7 +122,7 @@ func cost(name string, unit scenarios.Limit, s results.Summary) reading {
 	return reading{value: value}
 }
 
-// worsen takes in one more wait, which took that many seconds or, if that is nil, had not ended after so many.
+// worsen keeps the longer of the reading and one more wait, in seconds. If took is nil, that wait had not ended after awaited seconds.
 func (got *reading) worsen(took *float64, awaited float64) {
 	if took != nil {
 		awaited = *took

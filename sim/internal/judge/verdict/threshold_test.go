@@ -67,28 +67,48 @@ func TestAThresholdNeedsSomethingToJudge(t *testing.T) {
 	}
 }
 
+func TestAThresholdsReasonHasAKind(t *testing.T) {
+	lagging := acks(0, 200)
+	lagging.Histograms[results.Lag] = results.Histogram{{200_000, 1000}}
+	for want, c := range map[results.ReasonKind]struct {
+		threshold string
+		measured  results.Measurements
+	}{
+		results.ThresholdFailed: {"ack.p99, max: 4s", lagging},
+		results.OwnLag:          {"ack.p99, max: 4500ms", lagging},
+		results.TooFewSamples:   {"ack.p99, max: 1s", acks(9, 0)},
+		results.NotMeasured:     {"relay_cpu, max: 1s", acks(9, 0)},
+	} {
+		limit := scenarioWith(t, "{figure: "+c.threshold+"}").Thresholds[0]
+		if got, kind := judgeThreshold(limit, wholeRun, &results.Result{Measurements: c.measured}, false); kind != want {
+			t.Errorf("%+v gives %s, want %s", got, kind, want)
+		}
+	}
+}
+
 func TestAGeneratorThatStaysBehindCanExplainAnyLatency(t *testing.T) {
 	s := scenarioWith(t, "{figure: ack.p99, max: 1s, abort: yes}")
 	// Three times either lag is far less than the 5 s that the acks took.
 	for lag, want := range map[int64]results.Verdict{200_000: results.Fail, 400_000: results.Inconclusive} {
 		m := acks(0, 200)
 		m.Histograms[results.Lag] = results.Histogram{{lag, 1000}}
-		m.Aborted = Breached(s, m, nil)
+		stop := Breached(s, m, nil)
+		if stop == nil {
+			t.Fatalf("with a lag of %d µs, the load goes on against a relay that may be drowning", lag)
+		}
+		m.Aborted = stop.Figure
 		if got, _ := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, false); got.Verdict != want {
 			t.Errorf("with a lag of %d µs: %s (%s), want %s", lag, got.Verdict, got.Value, want)
-		}
-		if m.Aborted == "" {
-			t.Errorf("with a lag of %d µs, the load goes on against a relay that may be drowning", lag)
 		}
 	}
 }
 
 func TestOnlyAProvenBreachStopsTheLoad(t *testing.T) {
 	s := scenarioWith(t, "{figure: ack.p99, max: 1s, abort: yes}")
-	if figure := Breached(s, acks(30, 1), nil); figure != "" {
-		t.Errorf("one slow ack breaches %s, although a p99 allows one in a hundred", figure)
+	if stop := Breached(s, acks(30, 1), nil); stop != nil {
+		t.Errorf("one slow ack breaches %s, although a p99 allows one in a hundred", stop.Figure)
 	}
-	m := results.Measurements{Aborted: Breached(s, acks(0, 0), results.Histogram{{5_000_000, 20}})}
+	m := results.Measurements{Aborted: Breached(s, acks(0, 0), results.Histogram{{5_000_000, 20}}).Figure}
 	if got, _ := judgeThreshold(s.Thresholds[0], wholeRun, &results.Result{Measurements: m}, true); m.Aborted != "ack.p99" || got.Verdict != results.Fail {
 		t.Errorf("with 20 envelopes waiting and no ack at all, %q stops the load and the threshold is %+v", m.Aborted, got)
 	}

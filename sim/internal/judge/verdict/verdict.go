@@ -77,14 +77,11 @@ func Proven(m results.Measurements, p *plan.Plan) bool {
 	})
 }
 
-// Provoked reports whether a check has failed only on devices whose queues the run had filled on purpose.
-func Provoked(name results.CheckName, m results.Measurements) bool {
-	return check.Provoked(name, health.Of(m).WithoutLag())
-}
-
 // judgeCheck sets what a check found against the run's health. The kind is set if that health left it inconclusive.
 func judgeCheck(name results.CheckName, m results.Measurements, p *plan.Plan, partial bool) (results.Check, results.ReasonKind) {
-	c, ours := health.Of(m).Review(func(m results.Measurements) results.Check { return check.Judge(name, m) })
+	own := health.Of(m)
+	c, ours := own.Review(func(m results.Measurements) results.Check { return check.Judge(name, m) })
+	c.Provoked = c.Verdict == results.Fail && check.Provoked(name, own.WithoutLag())
 	c.Required, c.Allowed = check.Required(p, name), slices.Contains(p.Scenario.AllowFail, name)
 	switch needs := check.Lacks(p, name); {
 	case partial && c.Verdict == results.Fail && c.Violations == 0:
@@ -94,7 +91,7 @@ func judgeCheck(name results.CheckName, m results.Measurements, p *plan.Plan, pa
 		c.Detail = "needs " + needs
 	case c.Verdict == results.Pass && c.Allowed:
 		c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
-	case c.Verdict == results.Fail && c.Allowed && !Provoked(name, m):
+	case c.Verdict == results.Fail && c.Allowed && !c.Provoked:
 		c.Allowed = false
 		c.Detail += "; the allowance covers only devices whose queue the run has filled"
 	}

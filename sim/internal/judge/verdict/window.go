@@ -59,5 +59,6 @@ func (in narrowed) measure(m results.Measure) results.Measure {
 	return m.During(in.event)
 }
 
-// lagPercentile is the percentile of the whole run's generator lag that bounds this one of the window's, should all the worst lag have fallen there.
+// lagPercentile converts a percentile of the window to one of the whole run, for looking up the generator's lag.
+// Lag is not measured by window, so it assumes that all the worst of it fell inside this one.
 func (in narrowed) lagPercentile(p float64) float64 { return p + (100-p)*(1-in.share) }

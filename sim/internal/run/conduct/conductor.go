@@ -129,15 +129,12 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		default:
 		}
 		if verdict.Aborts(s) && c.cutShort == nil && now-judged >= time.Second {
-			if figure := verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()); figure != "" {
-				c.record.Add(results.Measurements{Aborted: figure})
-				c.halt(verdict.AbortedBy(figure))
-			}
+			c.halt(verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()))
 			judged = now
 		}
 		// Saving takes longer as the histograms fill, so a long run does it less often.
 		if c.record.OnDisk() && (saved == 0 || now-saved >= min(max(saveEvery, now/60), time.Minute)) {
-			c.record.Save(c.gather(), killed)
+			c.record.Save(c.gather(), cmp.Or(c.cutShort, killed))
 			saved = now
 		}
 	}
@@ -150,8 +147,9 @@ func (c *conductor) haltAt(kind results.ReasonKind, err error) {
 	}
 }
 
+// halt stops the load, unless why is nil or it has been stopped already.
 func (c *conductor) halt(why *results.Reason) {
-	if c.cutShort == nil {
+	if why != nil && c.cutShort == nil {
 		c.cutShort = why
 		if !c.engine.Done() {
 			c.engine.Halt()

@@ -1,6 +1,7 @@
 package conduct
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -86,13 +87,10 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	}
 	run.engine.Run(ctx)
 	summary.Digest = run.engine.Digest()
-	var cutShort *results.Reason
-	if run.aborted != "" {
-		cutShort = verdict.AbortedBy(run.aborted)
-	} else if ctx.Err() != nil {
-		cutShort = interrupted
+	if run.cutShort == nil && ctx.Err() != nil {
+		run.cutShort = interrupted
 	}
-	rec.Save(run.engine.Measurements(), cutShort)
+	rec.Save(run.engine.Measurements(), run.cutShort)
 	return nil
 }
 
@@ -103,10 +101,10 @@ type virtualRun struct {
 	report Reporter
 	halt   func()
 
-	started bool
-	start   time.Duration // of the load, on the engine's clock
-	saved   time.Time
-	aborted string // the figure whose threshold stopped the load
+	started  bool
+	start    time.Duration // of the load, on the engine's clock
+	saved    time.Time
+	cutShort *results.Reason
 }
 
 func (r *virtualRun) begin(start time.Duration) {
@@ -126,15 +124,13 @@ func (r *virtualRun) emit(sample results.Sample) {
 		return
 	}
 	r.report.load(time.Duration(sample.Second+1)*time.Second-r.start, s.Duration.D())
-	if verdict.Aborts(*s) && r.aborted == "" {
-		r.aborted = verdict.Breached(*s, r.engine.Measurements(), r.engine.Waiting())
-		if r.aborted != "" {
-			r.record.Add(results.Measurements{Aborted: r.aborted})
+	if verdict.Aborts(*s) && r.cutShort == nil {
+		if r.cutShort = verdict.Breached(*s, r.engine.Measurements(), r.engine.Waiting()); r.cutShort != nil {
 			r.halt()
 		}
 	}
 	if r.record.OnDisk() && time.Since(r.saved) > saveEvery {
-		r.record.Save(r.engine.Measurements(), killed)
+		r.record.Save(r.engine.Measurements(), cmp.Or(r.cutShort, killed))
 		r.saved = time.Now()
 	}
 }

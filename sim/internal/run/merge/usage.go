@@ -11,12 +11,12 @@ import (
 	"wealdsim/sim/internal/stack"
 )
 
-// process is one of the generator, the relay, the database and the proxy, as the shards saw it.
+// process is the generator or a process of the stack, as the shards saw it.
 type process struct {
 	name string
 	// shared says that every shard saw the same process, and not one of its own.
 	shared bool
-	usage  func(*results.Summary) *results.Usage
+	usage  func(results.Summary) *results.Usage
 	cpu    results.Gauge
 	// levels are its other gauges.
 	levels []results.Gauge
@@ -29,29 +29,16 @@ func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Ga
 	m := sum{record: rec, shards: shards, leftOut: make([][]results.Gauge, len(shards))}
 	m.keepOnly(noShard, results.HostOtherCPU) // Each shard's is of its own machine, and may hold the other shards.
 	whole := rec.Summary()
-	generator := m.total(process{
-		name: "generator", usage: func(s *results.Summary) *results.Usage { return &s.Generator },
-		cpu: results.GeneratorCPU, levels: []results.Gauge{results.GeneratorMemory, results.GeneratorFiles},
-	})
-	if generator != nil {
-		whole.Generator = *generator
+	generator := func(s results.Summary) *results.Usage { return &s.Generator }
+	if u := m.total(process{"generator", false, generator, results.GeneratorCPU, []results.Gauge{results.GeneratorMemory, results.GeneratorFiles}}); u != nil {
+		whole.Generator = *u
 	}
-	whole.Relay = m.total(process{
-		name: "relay", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Relay },
-		cpu: results.RelayCPU, levels: []results.Gauge{results.RelayMemory, results.RelayFiles},
-	})
-	whole.Database = m.total(process{
-		name: "database", shared: sharedDatabase, usage: func(s *results.Summary) *results.Usage { return s.Database },
-		cpu: results.DatabaseCPU, levels: []results.Gauge{results.DatabaseMemory},
-	})
-	whole.Proxy = m.total(process{
-		name: "proxy", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Proxy },
-		cpu: results.ProxyCPU, levels: []results.Gauge{results.ProxyMemory, results.ProxyFiles},
-	})
-	whole.Storage = m.total(process{
-		name: "storage", shared: sharedRelay, usage: func(s *results.Summary) *results.Usage { return s.Storage },
-		cpu: results.StorageCPU, levels: []results.Gauge{results.StorageMemory},
-	})
+	files := map[results.Gauge][]results.Gauge{results.RelayCPU: {results.RelayFiles}, results.ProxyCPU: {results.ProxyFiles}}
+	for i, to := range []**results.Usage{&whole.Relay, &whole.Database, &whole.Proxy, &whole.Storage} {
+		p, usage := results.Stack()[i], func(s results.Summary) *results.Usage { return s.Usages()[i] }
+		shared := sharedRelay || (sharedDatabase && to == &whole.Database)
+		*to = m.total(process{p.Name, shared, usage, p.CPU, append(files[p.CPU], p.Memory)})
+	}
 	if sharedRelay {
 		// Every shard that polled /readyz was told about the same relay.
 		polled := slices.IndexFunc(shards, func(r *results.Result) bool {
@@ -85,7 +72,7 @@ func (m *sum) total(p process) *results.Usage {
 	usages := make([]results.Usage, len(m.shards))
 	fullest := 0
 	for i, r := range m.shards {
-		if u := p.usage(&r.Summary); u != nil {
+		if u := p.usage(r.Summary); u != nil {
 			usages[i] = *u
 		}
 		if figures(usages[i]) > figures(usages[fullest]) {

@@ -30,7 +30,7 @@ func (r *Record) follow(board *live.Board) {
 	board.Show(r.shown)
 }
 
-// show hands samples to the board, on which this run replaces any that was made on the side.
+// show hands samples to the board. It first puts this run back on the board, since a side run of conform may have taken its place.
 func (r *Record) show(samples ...results.Sample) {
 	if r.board == nil {
 		return
@@ -41,7 +41,7 @@ func (r *Record) show(samples ...results.Sample) {
 	}
 }
 
-// showViolations shows those that were found outside the engine.
+// showViolations puts on the board the violations that were found outside the engine, and so are in no sample.
 func (r *Record) showViolations(m results.Measurements) {
 	for name, e := range m.Evidence {
 		if e.Violations > 0 && len(e.Witnesses) > 0 && r.board != nil {

@@ -2,6 +2,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -175,7 +176,7 @@ func (r *Record) Save(m results.Measurements, cutShort *results.Reason) {
 	r.Flush()
 	m.Add(r.added)
 	if cutShort != nil {
-		m.Doubts = append([]results.Reason{*cutShort}, m.Doubts...)
+		m.Doubts, m.Aborted = append([]results.Reason{*cutShort}, m.Doubts...), cmp.Or(m.Aborted, cutShort.Figure)
 	}
 	// A series that could not be written whole must not pass for a whole one.
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != nil || r.failure != nil

@@ -113,7 +113,7 @@ func TestAGapNeverPassesForATotal(t *testing.T) {
 		if f.Relay != nil {
 			cpu = f.Relay.CPUSeconds
 		}
-		if math.Abs(cpu-c.cpu) > 1e-6 || !strings.Contains(doubts, c.doubt) || (c.doubt == "") != (doubts == "") {
+		if math.Abs(cpu-c.cpu) > 1e-6 || !strings.Contains(doubts, c.doubt) || (c.doubt == "") != (len(f.Measurements.Doubts) == 0) {
 			t.Errorf("%s: %g s of CPU and the doubts %q, want %g s and %q", name, cpu, doubts, c.cpu, c.doubt)
 		}
 	}
