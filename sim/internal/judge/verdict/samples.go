@@ -8,9 +8,9 @@ import (
 	"wealdsim/sim/internal/judge/policy"
 )
 
-// samplesNeeded is how many latencies a percentile needs before one of them lies beyond it: 100 for p99 and 1,000 for p99.9.
+// SamplesNeeded is how many latencies a percentile needs before one of them lies beyond it: 100 for p99 and 1,000 for p99.9.
 // With fewer, the percentile is only the slowest sample under another name. A maximum claims no more than that, and needs one.
-func samplesNeeded(percentile float64) int64 {
+func SamplesNeeded(percentile float64) int64 {
 	if percentile == 100 {
 		return 1
 	}
@@ -23,7 +23,7 @@ func samplesNeeded(percentile float64) int64 {
 // With enough samples both are the percentile itself.
 func percentileRange(h results.Histogram, percentile float64) (least, most time.Duration) {
 	const slowest = int64(math.MaxInt64 / time.Microsecond)
-	missing := max(samplesNeeded(percentile)-h.Count(), 0)
+	missing := max(SamplesNeeded(percentile)-h.Count(), 0)
 	least = h.Merge(results.Histogram{{0, missing}}).Percentile(percentile)
 	most = h.Merge(results.Histogram{{slowest, missing}}).Percentile(percentile)
 	return least, most

@@ -85,7 +85,7 @@ func judgeCounter(t scenarios.Threshold, m results.Measurements, partial bool) (
 
 func judgeLatency(t scenarios.Threshold, h results.Histogram, partial bool) (results.Verdict, string) {
 	p := t.Figure.Percentile
-	have, need := h.Count(), samplesNeeded(p)
+	have, need := h.Count(), SamplesNeeded(p)
 	if have == 0 {
 		return results.Inconclusive, fmt.Sprintf("%s: it has no samples, and needs %s", notMeasured, words.Count(need))
 	}

@@ -77,7 +77,7 @@ func New(s scenarios.Scenario) (*Plan, error) {
 	return p, nil
 }
 
-// Population lays out a scenario's population alone, for working out its load. The scenario need not be one that can be run.
+// Population lays out a scenario's population alone, for tests that need no events or probes. The scenario need not be one that can be run.
 func Population(s scenarios.Scenario) *Plan {
 	p := &Plan{Scenario: s}
 	p.layOutPopulation()

@@ -28,9 +28,9 @@ type Roster struct {
 
 // entry is what a roster knows of one member. There is one for every pair of devices, so the reader's times are kept small, as ms of the run.
 type entry struct {
-	at                             uint64
-	expires, typingUntil, lastSeen uint32
-	state                          Status
+	at                uint64
+	expires, lastSeen uint32
+	state             Status
 }
 
 func millis(t time.Duration) uint32 { return uint32(t.Milliseconds()) }
@@ -45,7 +45,7 @@ func (r *Roster) Kept() bool { return r.entries != nil }
 func (r *Roster) SetAvailable(available bool) {
 	if r.available && !available {
 		for i := range r.entries {
-			r.entries[i].expires, r.entries[i].typingUntil = 0, 0
+			r.entries[i].expires = 0
 		}
 	}
 	r.available = available
@@ -57,15 +57,12 @@ func (r *Roster) Available() bool { return r.available }
 // Hear takes in a verified claim, and reports whether it was believed.
 func (r *Roster) Hear(member int, c *Claim, now time.Duration) bool {
 	e := &r.entries[member]
-	until := millis(now) + 1000*min(c.TTL, MaxTTL)
 	switch {
 	case c.At <= e.at: // an equal time is the same beat again, and must not prolong it
 		return false
 	case c.Kind == Presence && c.State.Present():
-		e.state, e.expires = c.State, until
-	case c.Kind == Typing:
-		e.typingUntil = until
-	default:
+		e.state, e.expires = c.State, millis(now)+1000*min(c.TTL, MaxTTL)
+	case c.Kind != Typing: // a typing claim is believed, and does not make its member present
 		return false
 	}
 	e.at = c.At
@@ -103,9 +100,4 @@ func (r *Roster) Count(shown []int32, now time.Duration) {
 			shown[i]++
 		}
 	}
-}
-
-// Typing reports whether a member is shown as typing.
-func (r *Roster) Typing(member int, now time.Duration) bool {
-	return millis(now) < r.entries[member].typingUntil
 }

@@ -9,13 +9,12 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/verdict"
 	"wealdsim/sim/internal/model/demand"
 	"wealdsim/sim/internal/model/forecast"
 )
 
 const (
-	// fewestSamples is the least that any percentile needs, the median too.
-	fewestSamples = 20
 	// sampleMargin is how many more samples a trial aims at than it needs, since their number is only estimated.
 	sampleMargin = 1.25
 	// longestTrial is as far as a trial on sockets is lengthened, and longestVirtualTrial one in virtual time.
@@ -23,15 +22,12 @@ const (
 	longestVirtualTrial = 24 * time.Hour
 )
 
-// samplesNeeded is how many latencies a threshold's figure needs: enough that some lie on each side of the percentile.
+// samplesNeeded is how many latencies a threshold's figure needs before the verdict will judge it.
 func samplesNeeded(f scenarios.Figure) float64 {
-	switch {
-	case f.Measure == "":
+	if f.Measure == "" {
 		return 0
-	case f.Percentile == 100:
-		return 1
 	}
-	return max(fewestSamples, math.Round(100/min(f.Percentile, 100-f.Percentile)))
+	return float64(verdict.SamplesNeeded(f.Percentile))
 }
 
 // sampleRates forecasts how many latencies of each kind a scenario gives in an average second.
