@@ -11,7 +11,7 @@ import (
 
 // Learn returns a scenario file that describes the relay whose database that is. It only reads, and only counts, sizes and times.
 func Learn(ctx context.Context, databaseURL string) ([]byte, error) {
-	if err := stack.CheckDatabaseURL(databaseURL); err != nil {
+	if _, err := stack.ParseDatabaseURL(databaseURL); err != nil {
 		return nil, usageError{err}
 	}
 	var facts learn.Facts

@@ -20,7 +20,8 @@ type roll struct {
 	outside map[int][]int
 }
 
-// inside lists the keys of all the guests that may connect. changed is a roll's outside, or nil before any change.
+// inside lists the keys of the devices that may connect. changed gives the devices that each workspace's present access set
+// leaves out. A workspace that it lacks still has its first set, which leaves out those who join later.
 func (g guests) inside(changed map[int][]int) (keys []wire.ID) {
 	for _, w := range g.workspaces {
 		outside, known := changed[w.Index]

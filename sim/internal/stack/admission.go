@@ -2,9 +2,7 @@ package stack
 
 import (
 	"context"
-	"errors"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 )
@@ -16,7 +14,7 @@ import (
 type admission interface {
 	// admit lets in all of the guests or none. It is called once, when the relay serves.
 	admit(ctx context.Context, g guests) error
-	// rows returns what digests the stored state of one of the plan's workspaces, or nil if this way in cannot see it.
+	// rows returns nil if this way in cannot see what the relay has stored.
 	rows() RowDigest
 	// remove takes away what admit made. It is called once the devices' sockets are closed, even if admit failed.
 	remove() error
@@ -36,17 +34,6 @@ type guests struct {
 // keys are those of a workspace's devices and groups.
 func (g guests) keys(w plan.Workspace) *presence.Keyring {
 	return g.secret.Keyring(presence.Ed25519{}, w.Index, w.Size, w.Groups)
-}
-
-// checkAdmission says why that scenario's devices, or its history, cannot get into the relay.
-func (s Spec) checkAdmission(sc scenarios.Scenario) error {
-	if s.KeyFile != "" {
-		return s.checkKey(sc)
-	}
-	if !s.Started() && s.DatabaseURL == "" && plan.HasPast(sc) {
-		return errors.New("a history can be written to a running relay only with --database-url or --key")
-	}
-	return nil
 }
 
 // Placement says where on the relay the plan's groups are.

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -29,12 +28,6 @@ type keyHolder struct {
 
 // checkKey says why that scenario cannot be run with the founder's key.
 func (s Spec) checkKey(sc scenarios.Scenario) error {
-	switch {
-	case len(s.URLs) != 1:
-		return errors.New("--key needs exactly one --target: the running relay that the key founded")
-	case s.DatabaseURL != "":
-		return errors.New("give either --key or --database-url, not both: each is a way to let the devices in")
-	}
 	p, err := plan.New(sc)
 	if err != nil {
 		return err

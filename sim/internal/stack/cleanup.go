@@ -24,7 +24,21 @@ func Cleanup(ctx context.Context, databaseURL string) (workspaces, liveRuns int,
 }
 
 func (d *database) cleanup(ctx context.Context) (workspaces, liveRuns int, err error) {
-	dead, liveRuns, err := d.survey(ctx)
+	var dead map[string][]string
+	err = d.with(ctx, func(conn *pgx.Conn) error {
+		names, err := findWorkspaces(ctx, conn, OurWorkspaces)
+		if err != nil {
+			return err
+		}
+		runs := map[string][]string{}
+		for _, name := range names {
+			run := name[:strings.LastIndex(name, "-")]
+			runs[run] = append(runs[run], name)
+		}
+		dead, err = deadRuns(ctx, conn, runs, d.tick)
+		liveRuns = len(runs) - len(dead)
+		return err
+	})
 	if err != nil {
 		return 0, 0, fmt.Errorf("cannot tell which runs are still going, so nothing was removed: %w", err)
 	}
@@ -38,26 +52,6 @@ func (d *database) cleanup(ctx context.Context) (workspaces, liveRuns int, err e
 		workspaces += len(names)
 	}
 	return workspaces, liveRuns, nil
-}
-
-// survey returns the workspaces of each run that has ended, and counts the other runs.
-func (d *database) survey(ctx context.Context) (dead map[string][]string, live int, err error) {
-	conn, err := connect(ctx, d.config)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer hangUp(conn)
-	names, err := findWorkspaces(ctx, conn, ours)
-	if err != nil {
-		return nil, 0, err
-	}
-	runs := map[string][]string{}
-	for _, name := range names {
-		run := name[:strings.LastIndex(name, "-")]
-		runs[run] = append(runs[run], name)
-	}
-	dead, err = deadRuns(ctx, conn, runs, d.tick)
-	return dead, len(runs) - len(dead), err
 }
 
 // cleanupCommand is a line for a shell that cleans up that database. It is put together

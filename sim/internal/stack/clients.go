@@ -9,21 +9,6 @@ import (
 	"wealdsim/sim/internal/engine/socket"
 )
 
-// clients are a target's HTTP client, and the door that it was made from.
-type clients struct {
-	web *http.Client
-	// given is the spec's door, whose files are read once.
-	given *Door
-}
-
-// makeClients sets up the HTTP client. It is called again if the target's URLs or its own certificate authority change.
-func (t *Target) makeClients() {
-	t.web = &http.Client{
-		Transport:     newRoutes(t.Door(), t.spec),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
-
 // routes picks a transport for each request, so that the Door's headers and client certificate reach only the servers that they are meant for.
 type routes struct {
 	dialer *socket.Dialer
@@ -34,14 +19,13 @@ type routes struct {
 	// outside is for Prometheus, which gets none of those.
 	outside *http.Transport
 	origins []string
-	// broken is why the door could not be made, if it could not.
-	broken error
 }
 
-func newRoutes(d Door, s Spec) *routes {
-	dialer, err := d.Dialer()
+// makeClient sets up the target's HTTP client. It must be called again when the target's URLs or its door change.
+func (t *Target) makeClient() error {
+	dialer, err := t.Door().Dialer()
 	if err != nil {
-		return &routes{broken: err}
+		return err
 	}
 	r := &routes{dialer: dialer}
 	r.front = &http.Transport{TLSClientConfig: dialer.TLS, DialContext: dialer.DialContext, DisableKeepAlives: true}
@@ -49,11 +33,11 @@ func newRoutes(d Door, s Spec) *routes {
 	r.side.TLSClientConfig.RootCAs = dialer.OtherRoots
 	r.outside = &http.Transport{TLSClientConfig: r.side.TLSClientConfig.Clone(), DisableKeepAlives: true}
 	r.outside.TLSClientConfig.GetClientCertificate = nil
-	named, _ := s.urls()
-	for _, u := range slices.Concat(named, dialer.URLs) {
+	for _, u := range dialer.URLs {
 		r.origins = append(r.origins, socket.Origin(u))
 	}
-	return r
+	t.web = &http.Client{Transport: r, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return nil
 }
 
 type outsideKey struct{}
@@ -66,8 +50,6 @@ func notForTheRelay(ctx context.Context) context.Context {
 // RoundTrip implements http.RoundTripper.
 func (r *routes) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
-	case r.broken != nil:
-		return nil, r.broken
 	case req.Context().Value(outsideKey{}) != nil:
 		return r.outside.RoundTrip(req)
 	case !slices.Contains(r.origins, socket.Origin(req.URL)):

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"wealdsim/scenarios"
@@ -14,8 +13,6 @@ import (
 
 // eventVariable tells the restart command which kind of event it is run for.
 const eventVariable = "WEALDSIM_EVENT"
-
-func (s Spec) hasCommand() bool { return strings.TrimSpace(s.RestartCommand) != "" }
 
 // RunRestartCommand runs the user's command for one event, and kills it if it takes longer than limit.
 // The command and its output may hold secrets, so the error has neither. The end of a failed one's output goes to standard error.

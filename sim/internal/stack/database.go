@@ -14,11 +14,8 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// Every workspace that wealdsim makes is named wealdsim-<run>-<index>, and it touches no other.
-const ours = `^wealdsim-[0-9a-f]{16}-[0-9]+$`
-
-// OurWorkspaces is a pattern for PostgreSQL that matches those names.
-const OurWorkspaces = ours
+// OurWorkspaces matches the names of the workspaces that wealdsim makes, wealdsim-<run>-<index>. It touches no others.
+const OurWorkspaces = `^wealdsim-[0-9a-f]{16}-[0-9]+$`
 
 // database admits a run by writing to the relay's PostgreSQL. Each workspace of the plan becomes one of the relay's.
 type database struct {
@@ -31,63 +28,19 @@ type database struct {
 	throwaway bool
 }
 
-func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	// Named statements would not survive a pooler that hands each transaction to another server process.
-	cfg = cfg.Copy()
-	cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	conn, err := pgx.ConnectConfig(ctx, cfg)
-	if err != nil {
-		return nil, fmt.Errorf("cannot reach the database: %w", err)
-	}
-	return conn, nil
-}
-
-// CheckDatabaseURL says what is wrong with a URL, without repeating it.
-func CheckDatabaseURL(url string) error {
-	_, err := parseDatabaseURL(url)
-	return err
-}
-
-// WithDatabase calls f with a connection to a relay's database.
-func WithDatabase(ctx context.Context, url string, f func(*pgx.Conn) error) error {
-	cfg, err := parseDatabaseURL(url)
-	if err != nil {
-		return err
-	}
-	conn, err := connect(ctx, cfg)
-	if err != nil {
-		return err
-	}
-	defer hangUp(conn)
-	return f(conn)
-}
-
-func hangUp(conn *pgx.Conn) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = conn.Close(ctx) // The socket is closed even if the server cannot be told.
-}
-
 func migrated(ctx context.Context, conn *pgx.Conn) (yes bool, err error) {
 	err = conn.QueryRow(ctx, `select to_regclass('relay_envelope') is not null`).Scan(&yes)
 	return yes, err
 }
 
 // refuseStrangers is an error if the database holds envelopes that no run put there, unless that is allowed.
-func refuseStrangers(ctx context.Context, cfg *pgx.ConnConfig, allowed bool) error {
-	conn, err := connect(ctx, cfg)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
+func refuseStrangers(ctx context.Context, conn *pgx.Conn, allowed bool) error {
 	if ready, err := migrated(ctx, conn); !ready || allowed {
 		return err
 	}
 	var found bool
-	err = conn.QueryRow(ctx, `select exists (select from relay_group g where workspace_id !~ $1
-		and exists (select from relay_envelope e where e.group_id = g.group_id))`, ours).Scan(&found)
+	err := conn.QueryRow(ctx, `select exists (select from relay_group g where workspace_id !~ $1
+		and exists (select from relay_envelope e where e.group_id = g.group_id))`, OurWorkspaces).Scan(&found)
 	if found {
 		return errors.New("the database holds envelopes that are not wealdsim's, so people may depend on this relay; " +
 			"to load it all the same, add --share-database")
@@ -95,30 +48,28 @@ func refuseStrangers(ctx context.Context, cfg *pgx.ConnConfig, allowed bool) err
 	return err
 }
 
-func openDatabase(ctx context.Context, url string) (*database, error) {
-	cfg, err := parseDatabaseURL(url)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := connect(ctx, cfg)
-	if err != nil {
-		return nil, err
-	}
-	defer hangUp(conn)
-	ready, err := migrated(ctx, conn)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the database: %w", err)
-	}
-	if !ready {
-		return nil, errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
-	}
-	id := randomID()
-	return &database{config: cfg, run: fmt.Sprintf("wealdsim-%x", id[:8]), tick: pulseEvery}, nil
+func openDatabase(ctx context.Context, url string) (d *database, err error) {
+	err = WithDatabase(ctx, url, func(conn *pgx.Conn) error {
+		if ready, err := migrated(ctx, conn); err != nil {
+			return fmt.Errorf("cannot read the database: %w", err)
+		} else if !ready {
+			return errors.New("the database has no relay tables; --database-url must name the one that the relay uses")
+		}
+		id := randomID()
+		d = &database{config: conn.Config(), run: fmt.Sprintf("wealdsim-%x", id[:8]), tick: pulseEvery}
+		return nil
+	})
+	return d, err
 }
 
 func randomID() (id wire.ID) {
 	rand.Read(id[:])
 	return id
+}
+
+// with calls f with a new connection.
+func (d *database) with(ctx context.Context, f func(*pgx.Conn) error) error {
+	return WithDatabase(ctx, d.config.ConnString(), f)
 }
 
 func (d *database) name(workspace int) string { return fmt.Sprintf("%s-%d", d.run, workspace) }
@@ -132,8 +83,8 @@ func (d *database) admit(ctx context.Context, run guests) error {
 		hangUp(conn)
 		return fmt.Errorf("cannot admit the devices: %w", err)
 	}
-	d.pulse = pulse{config: d.config, run: d.run, workspace: d.name(run.workspaces[0].Index)}
-	d.pulse.start(conn, d.tick)
+	d.pulse = pulse{link: link{d.config, conn}, run: d.run, workspace: d.name(run.workspaces[0].Index)}
+	d.pulse.start(d.tick)
 	if !plan.HasPast(run.plan.Scenario) {
 		return nil
 	}

@@ -25,55 +25,39 @@ const (
 
 // pulse keeps up a run's signs of life.
 type pulse struct {
-	config         *pgx.ConnConfig
+	link
 	run, workspace string
 
-	conn   *pgx.Conn // nil while there is none
 	cancel context.CancelFunc
 	done   chan struct{}
 	// vanished says that somebody else deleted the run's rows. It may be read after stop.
 	vanished bool
 }
 
-// start takes over a connection, which already holds the lock. The workspace must have been admitted.
-func (p *pulse) start(conn *pgx.Conn, every time.Duration) {
+// start begins to pulse. The workspace must have been admitted, over the link's connection, which holds the lock.
+func (p *pulse) start(every time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
-	p.conn, p.cancel, p.done = conn, cancel, make(chan struct{})
+	p.cancel, p.done = cancel, make(chan struct{})
 	go func() {
 		defer close(p.done)
 		defer p.hangUp()
 		for pause(ctx, every) == nil {
-			if p.send(ctx) != nil {
-				p.hangUp()
-			}
+			_ = p.use(ctx, func(conn *pgx.Conn) error { return p.send(ctx, conn) }) // After a failure, the next pulse connects again.
 		}
 	}()
 }
 
-func (p *pulse) send(ctx context.Context) (err error) {
-	if p.conn == nil {
-		p.conn, err = connect(ctx, p.config)
-		if err != nil {
-			return err
-		}
-	}
+func (p *pulse) send(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, pulseTimeout)
 	defer cancel()
-	if err := lockRun(ctx, p.conn, p.run); err != nil {
+	if err := lockRun(ctx, conn, p.run); err != nil {
 		return err
 	}
 	// A pulse need not survive a crash, so it does not wait for the disk that the relay is being measured on.
-	done, err := p.conn.Exec(ctx, `update `+pulseTable+` set role = role where workspace_id = $1 and role = 'recovery'
+	done, err := conn.Exec(ctx, `update `+pulseTable+` set role = role where workspace_id = $1 and role = 'recovery'
 		and set_config('synchronous_commit', 'off', true) = 'off'`, p.workspace)
 	p.vanished = p.vanished || (err == nil && done.RowsAffected() == 0)
 	return err
-}
-
-func (p *pulse) hangUp() {
-	if p.conn != nil {
-		hangUp(p.conn)
-		p.conn = nil
-	}
 }
 
 // stop ends the pulse and releases the lock. It does nothing to a pulse that was never started.
@@ -95,9 +79,8 @@ func lockRun(ctx context.Context, conn *pgx.Conn, run string) error {
 // deadRuns watches runs, given with their workspaces, and returns those that show no sign of life.
 //
 // It looks for change and not for age, since a run that could not reach the database a moment ago may be about to reconnect.
-// Envelopes that are still being stored count too, because runs of earlier releases of wealdsim have no pulse.
 func deadRuns(ctx context.Context, conn *pgx.Conn, runs map[string][]string, every time.Duration) (map[string][]string, error) {
-	silent, last := maps.Clone(runs), map[string]string{}
+	silent, last := maps.Clone(runs), map[string]int64{}
 	for look := 0; look <= missedPulses && len(silent) > 0; look++ {
 		if look > 0 {
 			if err := pause(ctx, every); err != nil {
@@ -106,10 +89,9 @@ func deadRuns(ctx context.Context, conn *pgx.Conn, runs map[string][]string, eve
 		}
 		for run, workspaces := range silent {
 			var unlocked bool
-			var state string
-			err := conn.QueryRow(ctx, `select pg_try_advisory_xact_lock(hashtext($1)), concat(
-				(select sum(xmin::text::bigint) from `+pulseTable+` where workspace_id = any ($2)), ' ',
-				(select sum(next_seq) from relay_group where workspace_id = any ($2)))`, run, workspaces).Scan(&unlocked, &state)
+			var state int64
+			err := conn.QueryRow(ctx, `select pg_try_advisory_xact_lock(hashtext($1)), coalesce(sum(xmin::text::bigint), 0)::bigint
+				from `+pulseTable+` where workspace_id = any ($2)`, run, workspaces).Scan(&unlocked, &state)
 			if err != nil {
 				return nil, err
 			}

@@ -24,13 +24,11 @@ const (
 
 // removal deletes the rows of runs from a database that may be overloaded, restarting, or still taking their last writes.
 type removal struct {
-	config *pgx.ConnConfig
+	link
 	// pattern matches the names of the workspaces.
 	pattern string
 	// tick is the unit of its waits: a second, except in tests.
 	tick time.Duration
-
-	conn *pgx.Conn // nil while there is none
 }
 
 // removeRuns returns once the runs' rows are gone and have stayed away.
@@ -38,7 +36,7 @@ type removal struct {
 // The relay works through what it had read before the sockets closed, and a request
 // that finds its workspace or groups missing makes them again. So one sweep is not enough.
 func removeRuns(ctx context.Context, config *pgx.ConnConfig, runs []string, tick time.Duration) error {
-	r := &removal{config: config, pattern: `^(` + strings.Join(runs, "|") + `)-[0-9]+$`, tick: tick}
+	r := &removal{link: link{config: config}, pattern: `^(` + strings.Join(runs, "|") + `)-[0-9]+$`, tick: tick}
 	defer r.hangUp()
 	for sweeps, quiet := 0, 0; sweeps < retryTicks; quiet++ {
 		var workspaces []string
@@ -114,40 +112,24 @@ func (r *removal) sweep(ctx context.Context, workspaces []string) error {
 	})
 }
 
-// step does something with r.conn, and tries again on a new connection for as long as there is hope.
+// step calls do while r.conn is open. After a failure that may pass it tries again on a new connection, for retryTicks at most.
 func (r *removal) step(ctx context.Context, do func(context.Context) error) error {
 	var giveUp time.Time
 	for {
-		err := r.try(ctx, do)
+		err := r.use(ctx, func(*pgx.Conn) error {
+			ctx, cancel := context.WithTimeout(ctx, stepLimit)
+			defer cancel()
+			return do(ctx)
+		})
 		if err == nil {
 			return nil
 		}
-		r.hangUp()
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(retryTicks * r.tick)
 		}
 		if hopeless(err) || time.Now().After(giveUp) || pause(ctx, r.tick) != nil {
 			return err
 		}
-	}
-}
-
-func (r *removal) try(ctx context.Context, do func(context.Context) error) (err error) {
-	if r.conn == nil {
-		r.conn, err = connect(ctx, r.config)
-		if err != nil {
-			return err
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, stepLimit)
-	defer cancel()
-	return do(ctx)
-}
-
-func (r *removal) hangUp() {
-	if r.conn != nil {
-		hangUp(r.conn)
-		r.conn = nil
 	}
 }
 

@@ -80,33 +80,27 @@ func findWorkspaces(ctx context.Context, conn *pgx.Conn, pattern string) ([]stri
 	return pgx.CollectRows(found, pgx.RowTo[string])
 }
 
-// digest is a hash of every row, in any table, that names the workspace or one of
-// its groups. It takes in each row's version, so that an update which changes no value shows too.
+// digest is a hash of every row, in any table, that names the workspace or one of its groups. It is "" if they cannot be read.
+// It takes in each row's version, so that an update which changes no value shows too.
 func (d *database) digest(ctx context.Context, workspace int) string {
-	conn, err := connect(ctx, d.config)
-	if err != nil {
-		return ""
-	}
-	defer conn.Close(ctx)
-	tables, err := relayTables(ctx, conn)
-	if err != nil {
-		return ""
-	}
 	name, sum := d.name(workspace), blake3.New()
-	for _, t := range tables {
-		version := `t.xmin::text`
-		if t.Name == pulseTable && name == d.pulse.workspace {
-			version = `''` // The run itself rewrites a row here every second.
+	err := d.with(ctx, func(conn *pgx.Conn) error {
+		tables, err := relayTables(ctx, conn)
+		for i := 0; i < len(tables) && err == nil; i++ {
+			t, version, text := tables[i], `t.xmin::text`, ""
+			if t.Name == pulseTable && name == d.pulse.workspace {
+				version = `''` // The run itself rewrites a row here every second.
+			}
+			query := `select coalesce(string_agg(md5(t::text) || ` + version + `, ',' order by t::text), '') from ` + t.Name + ` t where `
+			// An empty table adds nothing, so that one which a migration has just made is not taken for a write.
+			if err = conn.QueryRow(ctx, query+t.owned(), []string{name}).Scan(&text); text != "" {
+				_, _ = sum.WriteString(t.Name + ":" + text + ";")
+			}
 		}
-		var text string
-		query := `select coalesce(string_agg(md5(t::text) || ` + version + `, ',' order by t::text), '') from ` + t.Name + ` t where `
-		if err := conn.QueryRow(ctx, query+t.owned(), []string{name}).Scan(&text); err != nil {
-			return ""
-		}
-		// An empty table adds nothing, so that one which a migration has just made is not taken for a write.
-		if text != "" {
-			_, _ = sum.WriteString(t.Name + ":" + text + ";")
-		}
+		return err
+	})
+	if err != nil {
+		return ""
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

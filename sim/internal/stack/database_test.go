@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -175,38 +176,27 @@ func runNoticesThatItsRowsWereDeleted(db testDatabase) {
 	d := db.admit(0)
 	d.pulse.stop()
 	must(db.T, removeRuns(db.Context(), d.config, []string{d.run}, testTick))
-	must(db.T, d.pulse.send(db.Context()))
-	d.pulse.hangUp()
+	must(db.T, d.pulse.send(db.Context(), db.connect()))
 	if said := fmt.Sprint(d.remove()); !strings.Contains(said, "deleted from the database while it went on") {
 		db.Errorf("it said: %s", said)
 	}
 }
 
 func cleanupTellsLiveRunsFromDeadOnes(db testDatabase) {
-	live, locking, writing := db.admit(1), db.admit(1), db.admit(1)
-	// Runs of earlier releases have no pulse. One of these holds its lock, and the other has lost it but still stores envelopes.
+	live, locking := db.admit(1), db.admit(1)
+	// A run that is suspended has no pulse, and still holds its lock.
 	locking.pulse.stop()
-	writing.pulse.stop()
-	lock, writer := db.connect(), db.connect()
+	lock := db.connect()
 	_, err := lock.Exec(db.Context(), `select pg_advisory_lock(hashtext($1))`, locking.run)
 	must(db.T, err)
-	ctx, stop := context.WithCancel(db.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		for pause(ctx, testTick) == nil {
-			_, _ = writer.Exec(db.Context(), `update relay_group set next_seq = next_seq + 1 where workspace_id = $1`, writing.name(1))
-		}
-	})
-	db.spares(3)
-	stop()
-	running.Wait()
+	db.spares(2)
 
 	killed := db.admit(1)
 	killed.pulse.stop()
-	// This is all that is left of a fifth run.
+	// This is all that is left of a fourth run.
 	db.exec(`insert into relay_group values ('orphan', 'wealdsim-0123456789abcdef-7')`)
 	db.awaitLocks(2)
-	db.cleanup(5, 2)
+	db.cleanup(3, 2)
 
 	hangUp(lock)
 	must(db.T, live.remove())
@@ -251,7 +241,7 @@ func TestTheRealRelaysSchema(t *testing.T) {
 	}
 	server, url := startCluster(t)
 	server.spec.RelayBin, server.token = program, "token"
-	server.makeClients()
+	server.web = http.DefaultClient
 	must(t, server.startRelay(t.Context(), server.spec.Limits(scenarios.Scenario{}), url))
 	gauges, err := server.pollReady(t.Context())
 	must(t, err)

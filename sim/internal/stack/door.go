@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -32,9 +31,6 @@ type Door struct {
 	ClientCert, ClientKey []byte
 	Resolve               socket.Resolve
 	Storage               socket.Storage
-
-	// unreadable is set if a file that had passed the spec's check could not be read again.
-	unreadable error
 }
 
 // DoorOf is the way to a running relay.
@@ -60,12 +56,8 @@ func DoorOf(s Spec) (d Door, err error) {
 
 // Door is the way to the target, once it serves.
 func (t *Target) Door() Door {
-	if t.given == nil {
-		given, err := DoorOf(t.spec)
-		given.unreadable, t.given = err, &given
-	}
-	d := *t.given
-	d.URLs, d.CA = nil, slices.Concat(d.CA, t.ownCA)
+	d := t.door
+	d.URLs = nil
 	for _, u := range t.URLs {
 		d.URLs = append(d.URLs, u.String())
 	}
@@ -74,12 +66,14 @@ func (t *Target) Door() Door {
 
 // Dialer returns what opens WebSockets that way.
 func (d Door) Dialer() (dialer *socket.Dialer, err error) {
-	if d.unreadable != nil {
-		return nil, d.unreadable
-	}
-	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve, Storage: d.Storage}
+	dialer = &socket.Dialer{Header: d.Header, Resolve: d.Resolve, Storage: d.Storage, TLS: &tls.Config{InsecureSkipVerify: d.Insecure}}
 	if len(d.CA) > 0 {
-		dialer.OtherRoots = systemRootsWith(d.CA)
+		// The relay is checked against the CA file alone, and any other server against that and the system's authorities.
+		system, _ := x509.SystemCertPool() // It is nil if the system has none.
+		dialer.TLS.RootCAs, dialer.OtherRoots = x509.NewCertPool(), cmp.Or(system, x509.NewCertPool())
+		if !dialer.TLS.RootCAs.AppendCertsFromPEM(d.CA) || !dialer.OtherRoots.AppendCertsFromPEM(d.CA) {
+			return nil, errors.New("the CA file holds no PEM certificate")
+		}
 	}
 	for _, text := range d.URLs {
 		u, err := url.Parse(text)
@@ -88,9 +82,8 @@ func (d Door) Dialer() (dialer *socket.Dialer, err error) {
 		}
 		dialer.URLs = append(dialer.URLs, u)
 	}
-	dialer.TLS, err = TLSConfig(d.CA, d.Insecure)
-	if err != nil || d.ClientCert == nil {
-		return dialer, err
+	if d.ClientCert == nil {
+		return dialer, nil
 	}
 	pair, err := tls.X509KeyPair(d.ClientCert, d.ClientKey)
 	if err != nil {
@@ -103,12 +96,6 @@ func (d Door) Dialer() (dialer *socket.Dialer, err error) {
 
 // checkDoor says what is wrong with the options that say how the relay is reached.
 func (s Spec) checkDoor() error {
-	switch {
-	case s.Started() && (s.CAFile != "" || s.Insecure):
-		return errors.New("--ca-file and --insecure need a wss:// --target")
-	case s.Started() && (s.ClientCert != "" || s.ClientKey != "" || len(s.Resolve) > 0):
-		return errors.New("--client-cert, --client-key and --resolve need a --target")
-	}
 	d, err := DoorOf(s)
 	if err == nil {
 		_, err = d.Dialer()
@@ -176,26 +163,4 @@ func ReadText(path string) (text []byte, err error) {
 		return nil, fmt.Errorf("%s holds more than %s", path, words.Bytes(int64(mostText)))
 	}
 	return text, err
-}
-
-// TLSConfig trusts those certificates, or the system's if there are none.
-func TLSConfig(pem []byte, insecure bool) (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: insecure}
-	if len(pem) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, errors.New("the CA file holds no PEM certificate")
-		}
-	}
-	return config, nil
-}
-
-// systemRootsWith trusts those certificates beside the system's, for a server other than the relay.
-func systemRootsWith(pem []byte) *x509.CertPool {
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	roots.AppendCertsFromPEM(pem)
-	return roots
 }

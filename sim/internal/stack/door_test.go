@@ -107,7 +107,9 @@ func TestEachServerSeesOnlyItsPartOfTheDoor(t *testing.T) {
 		Headers: []string{"X-Gate: open", "Authorization: Basic gate"}, Watch: Watch{Prometheus: front.URL},
 	}
 	relay := &Target{spec: spec}
-	relay.makeClients()
+	relay.URLs, _ = spec.urls()
+	relay.door, _ = DoorOf(spec)
+	must(t, relay.makeClient())
 	get := func(address, token string) func() {
 		return func() {
 			if resp, err := relay.get(t.Context(), address, token); err == nil {

@@ -3,32 +3,10 @@ package stack
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"wealdsim/scenarios"
 )
-
-// checkFaults says which of the scenario's events cannot be done to this target.
-func (s Spec) checkFaults(sc scenarios.Scenario) error {
-	if s.RestartCommand != "" && s.Started() {
-		return errors.New("--restart-command is for a running --target; wealdsim itself restarts a relay that it has started")
-	}
-	for _, e := range sc.Events {
-		database := e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase
-		switch {
-		case database && (s.RelayBin == "" || s.DatabaseURL != ""):
-			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
-		case s.Started():
-		case e.Do == scenarios.PauseRelay:
-			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
-		case e.Do.Restarts() && !s.hasCommand():
-			return fmt.Errorf("%s needs a relay that wealdsim started, or a --restart-command for the --target; "+
-				"for a restart by hand, declare an outage event instead", e.Do)
-		}
-	}
-	return s.checkUpgrade(sc)
-}
 
 // Break injects a fault into a relay or database that the run started, and Mend ends it. Faults may overlap.
 func (t *Target) Break(ctx context.Context, kind scenarios.Kind) error {

@@ -35,10 +35,7 @@ func (t *Target) Footprint() Footprint {
 }
 
 func (t *Target) started() (pids []int) {
-	for _, s := range append([]*service{t.postgres, t.proxy, t.storage}, t.relays...) {
-		if s == nil {
-			continue
-		}
+	for _, s := range t.services() {
 		for _, p := range s.processes() {
 			if !p.Exited() {
 				pids = append(pids, p.PID())

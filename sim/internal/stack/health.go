@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -12,15 +13,18 @@ import (
 // healthTimeout is what an orchestrator's usual probe allows.
 const healthTimeout = time.Second
 
+func healthURL(relay url.URL) string {
+	relay.Scheme, relay.Path = strings.Replace(relay.Scheme, "ws", "http", 1), strings.TrimSuffix(relay.Path, "/relay")+"/healthz"
+	return relay.String()
+}
+
 // ProbeHealth requests /healthz once a second, as an orchestrator would, until ctx is done.
 func (t *Target) ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int)) {
-	health := *t.URLs[0]
-	health.Scheme, health.Path = strings.Replace(health.Scheme, "ws", "http", 1), strings.TrimSuffix(health.Path, "/relay")+"/healthz"
 	client := *t.web
 	client.Timeout = healthTimeout
 	attacker := vegeta.NewAttacker(vegeta.Client(&client), vegeta.Workers(1), vegeta.MaxWorkers(2), vegeta.MaxBody(0))
 	defer context.AfterFunc(ctx, func() { attacker.Stop() })()
-	targets := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: health.String()})
+	targets := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: healthURL(*t.URLs[0])})
 	for r := range attacker.Attack(targets, vegeta.Rate{Freq: 1, Per: time.Second}, 0, "healthz") {
 		if ctx.Err() == nil {
 			report(r.Timestamp, r.Latency, int(r.Code))

@@ -43,7 +43,7 @@ func (p *Progress) warn(text string) {
 	}
 }
 
-// followWriting returns what says how long a history takes to write over the protocol, and then shows its progress.
+// followWriting returns a founder.Party's Writing. Its first call tells the user how long the history will take, and later ones show progress.
 func (g guests) followWriting() func(founder.Missing) {
 	of := -1
 	return func(m founder.Missing) {
@@ -110,55 +110,41 @@ func (d *database) age(ctx context.Context, g guests) error {
 	if d.throwaway {
 		connections = min(runtime.GOMAXPROCS(0), mostConnections)
 	}
+	queue := make(chan piece, len(pieces))
+	for _, p := range pieces {
+		queue <- p
+	}
+	close(queue)
 	var mu sync.Mutex
 	done := 0
-	// next notes that the last piece is written, and hands out another, or an empty one at the end.
-	next := func(last piece) (p piece) {
-		mu.Lock()
-		defer mu.Unlock()
-		if done += last.rows; last.rows > 0 {
-			g.progress.seeded(done, of)
-		}
-		if len(pieces) > 0 {
-			p, pieces = pieces[0], pieces[1:]
-		}
-		return p
-	}
 	writers, writing := errgroup.WithContext(ctx)
-	for range connections {
-		writers.Go(func() error {
-			conn, err := connect(writing, d.config)
-			if err != nil {
+	write := func(conn *pgx.Conn) error {
+		for p := range queue {
+			if err := p.insert(writing, conn); err != nil {
 				return err
 			}
-			defer hangUp(conn)
-			for p := next(piece{}); p.rows > 0; p = next(p) {
-				if err := p.insert(writing, conn); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+			mu.Lock()
+			done += p.rows
+			g.progress.seeded(done, of)
+			mu.Unlock()
+		}
+		return nil
+	}
+	for range connections {
+		writers.Go(func() error { return d.with(writing, write) })
 	}
 	if err := writers.Wait(); err != nil {
 		return err
 	}
-	return d.settle(ctx)
-}
-
-// settle does now what PostgreSQL would have done long ago for a real history. Left to itself it would do so during the load,
-// and until then the relay's reads of the index would each go to the table too.
-func (d *database) settle(ctx context.Context) error {
-	conn, err := connect(ctx, d.config)
-	if err != nil {
+	// PostgreSQL would have vacuumed a real history long ago. Left to itself it would do so during the load,
+	// and until then the relay's reads of the index would each go to the table too.
+	return d.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
+		if err == nil && d.throwaway {
+			_, err = conn.Exec(ctx, `checkpoint`)
+		}
 		return err
-	}
-	defer hangUp(conn)
-	_, err = conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
-	if err == nil && d.throwaway {
-		_, err = conn.Exec(ctx, `checkpoint`)
-	}
-	return err
+	})
 }
 
 // oldGroup writes one group's past, which ends now. Its methods count from 0.

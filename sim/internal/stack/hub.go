@@ -46,13 +46,14 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 		if err != nil {
 			return err
 		}
-		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(address)}
+		u := &url.URL{Scheme: "ws", Host: address, Path: "/relay"}
+		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(u)}
 		s.command = func() *exec.Cmd {
 			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes")
 			cmd.Env = Environ(settings)
 			return cmd
 		}
-		t.relays, t.URLs = append(t.relays, s), append(t.URLs, &url.URL{Scheme: "ws", Host: address, Path: "/relay"})
+		t.relays, t.URLs = append(t.relays, s), append(t.URLs, u)
 		if err := s.start(ctx); err != nil {
 			return err
 		}

@@ -19,9 +19,9 @@ import (
 type Reading struct {
 	CPU    time.Duration
 	Memory int64
-	// Descriptors is 0 if they were not counted this time. Each process has a limit to itself, so it is the count of the one that has most.
+	// Descriptors counts the open files of the process that has most, since each has its own limit. It is 0 if they were not counted this time.
 	Descriptors int
-	// DescriptorLimit is how many that one may have open, or 0 if that is not known.
+	// DescriptorLimit is how many that process may have open, or 0 if that is not known.
 	DescriptorLimit int
 
 	// Covers, Limits and Unreached are set only for what a user named. Unreached says that it has opened no socket since the first reading.
@@ -84,7 +84,7 @@ func ProcessMeter(pids func() []int32, shared bool) Meter {
 	}
 }
 
-// fewDescriptors are counted at every reading. More are counted at every tenth, since that walks them all.
+// Counting descriptors walks them all. So from fewDescriptors on, they are counted only at every tenth reading.
 const fewDescriptors = 1100
 
 func descriptorLimit(p *process.Process) int {
@@ -97,7 +97,7 @@ func descriptorLimit(p *process.Process) int {
 	return 0
 }
 
-// serviceMeter reads whichever processes the services run as. Without family, a process that
+// serviceMeter reads the services' processes, and with family set their descendants too. Without it, a process that
 // has ended counts with all the CPU time that it used, so that a restart loses none.
 func serviceMeter(services []*service, family bool) Meter {
 	var running []int32
@@ -198,15 +198,16 @@ type Metered struct {
 	Follow func() bool
 }
 
-// Meters returns new meters for the relay and for its database.
-func (t *Target) Meters() (relay, database Metered) {
-	w := t.spec.Watch
-	return t.metered(t.relays, w.Relay, "--watch-relay", false), t.metered([]*service{t.postgres}, w.Database, "--watch-database", true)
-}
+// Meters has one for each part of the stack.
+type Meters struct{ Relay, Database, Proxy, Storage Metered }
 
-// ProxyMeter returns a new meter for the proxy in front of the relay.
-func (t *Target) ProxyMeter() Metered {
-	return t.metered([]*service{t.proxy}, t.spec.Watch.Proxy, "--watch-proxy", false)
+// Meters returns new meters.
+func (t *Target) Meters() Meters {
+	w := t.spec.Watch
+	return Meters{
+		t.metered(t.relays, w.Relay, "--watch-relay", false), t.metered([]*service{t.postgres}, w.Database, "--watch-database", true),
+		t.metered([]*service{t.proxy}, w.Proxy, "--watch-proxy", false), t.metered([]*service{t.storage}, "", "", false),
+	}
 }
 
 // metered reads the services if the run has started them, and otherwise what the user named with that flag, if anything.

@@ -22,7 +22,7 @@ var queryable = []results.Gauge{
 }
 
 func (w Watch) check() error {
-	for flag, name := range map[string]string{"--watch-relay": w.Relay, "--watch-database": w.Database} {
+	for flag, name := range map[string]string{"--watch-relay": w.Relay, "--watch-database": w.Database, "--watch-proxy": w.Proxy} {
 		if name == "" {
 			continue
 		}
@@ -103,12 +103,12 @@ func (t *Target) Polls() (polls []Poll) {
 		}
 		polls = append(polls, poll)
 	}
-	relay, database := t.Meters()
+	meters := t.Meters()
 	for _, gauge := range queryable {
 		query, asked := t.spec.Watch.Queries[string(gauge)]
-		source := database
+		source := meters.Database
 		if strings.HasPrefix(string(gauge), "relay_") {
-			source = relay
+			source = meters.Relay
 		}
 		if !asked || source.Read != nil {
 			continue

@@ -24,7 +24,7 @@ func TestAFigureThatAReleaseLacksIsLeftOut(t *testing.T) {
 		`{"ok": true, "ready": true}`: nil,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) }))
-		got, err := (&Target{clients: clients{web: server.Client()}, readyURL: server.URL}).Polls()[0].Read(t.Context())
+		got, err := (&Target{web: server.Client(), readyURL: server.URL}).Polls()[0].Read(t.Context())
 		server.Close()
 		if !maps.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s gives %v, %v", answer, got, err)

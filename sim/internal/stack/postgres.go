@@ -80,11 +80,7 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 			return command("postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", "", "-N", strconv.Itoa(100+max(pool, 0)))
 		},
 		ready: func(ctx context.Context) error {
-			conn, err := pgx.Connect(ctx, url)
-			if err != nil {
-				return err
-			}
-			return conn.Close(ctx)
+			return WithDatabase(ctx, url, func(conn *pgx.Conn) error { return conn.Ping(ctx) })
 		},
 	}
 	return url, t.postgres.start(ctx)

@@ -35,7 +35,7 @@ func span(text string) (total time.Duration) {
 	return total
 }
 
-// withRates replaces each rate by what with makes of its selector and its window.
+// withRates rewrites each rate(selector[window]) in the query as the text that the function returns for it.
 func (q promQL) withRates(with func(selector string, window time.Duration) string) promQL {
 	return promQL(rateCall.ReplaceAllStringFunc(string(q), func(call string) string {
 		if m := rateCall.FindStringSubmatch(call); m[2] != "" {
@@ -45,14 +45,14 @@ func (q promQL) withRates(with func(selector string, window time.Duration) strin
 	}))
 }
 
-// over is the query with that window for each of its rates.
+// over is the query with the window of every rate() replaced.
 func (q promQL) over(window time.Duration) promQL {
 	return q.withRates(func(selector string, _ time.Duration) string {
 		return fmt.Sprintf("rate(%s[%dms])", selector, max(window.Milliseconds(), 1))
 	})
 }
 
-// windows is the longest window of its rates, and how far back the rest of it looks.
+// windows returns the longest window of the query's rate() calls, and how far back its other ranges and offsets look.
 func (q promQL) windows() (rate, fixed time.Duration) {
 	rest := q.withRates(func(_ string, window time.Duration) string {
 		rate = max(rate, window)
@@ -64,7 +64,7 @@ func (q promQL) windows() (rate, fixed time.Duration) {
 	return rate, fixed
 }
 
-// notCores says why the query cannot be the cores in use at a known time, or is empty.
+// notCores says why the query does not measure the cores in use over a known time. It returns "" if the query may.
 func (q promQL) notCores() string {
 	bare := quoted.ReplaceAllString(string(q), "")
 	switch names := labels.ReplaceAllString(bare, ""); {

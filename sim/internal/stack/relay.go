@@ -51,13 +51,14 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 			settings[name] = value
 		}
 	}
-	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(addresses[0])}
+	u := &url.URL{Scheme: "ws", Host: addresses[0], Path: "/relay"}
+	s := &service{name: "the relay", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill, ready: t.healthy(u)}
 	s.command = func() *exec.Cmd {
 		cmd := exec.Command(t.program)
 		cmd.Dir, cmd.Env = storage, Environ(settings) // a folder with no relay.toml
 		return cmd
 	}
-	t.relays, t.URLs = []*service{s}, []*url.URL{{Scheme: "ws", Host: addresses[0], Path: "/relay"}}
+	t.relays, t.URLs = []*service{s}, []*url.URL{u}
 	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", t.reportedVersion(ctx, t.program)
 	if err := t.prepareUpgrade(ctx, databaseURL); err != nil {
 		return err

@@ -65,7 +65,7 @@ func TestARestartSendsSIGTERMAndLosesNoCPU(t *testing.T) {
 		return err
 	}
 	relay := &Target{relays: []*service{s}}
-	meter, _ := relay.Meters()
+	meter := relay.Meters().Relay
 	defer s.stop()
 	err := errors.Join(s.start(t.Context()), relay.Break(t.Context(), scenarios.RestartRelay), relay.Mend(t.Context(), scenarios.RestartRelay))
 	_, termed := os.Stat(dir + "/termed")

@@ -1,12 +1,14 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"strconv"
@@ -33,7 +35,7 @@ type service struct {
 	stops, pauses int
 
 	mu  sync.Mutex       // guards all, which is sampled from another goroutine
-	all []*child.Process // that it has run as, the newest last
+	all []*child.Process // one for each time that it was started, the newest last
 }
 
 func (s *service) start(ctx context.Context) error { return s.startWithin(ctx, startLimit) }
@@ -62,7 +64,7 @@ func (s *service) startWithin(ctx context.Context, limit time.Duration) (err err
 	}
 }
 
-// processes lists those that it has run as. Any goroutine may call it.
+// processes returns all. Any goroutine may call it.
 func (s *service) processes() []*child.Process {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -91,8 +93,8 @@ func freePort() (string, error) {
 	return "", fmt.Errorf("no free port on loopback: %w", err)
 }
 
-func (t *Target) get(ctx context.Context, url, token string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func (t *Target) get(ctx context.Context, address, token string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,14 +104,26 @@ func (t *Target) get(ctx context.Context, url, token string) (*http.Response, er
 	return t.web.Do(req)
 }
 
-func (t *Target) healthy(address string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-		defer cancel()
-		resp, err := t.get(ctx, "http://"+address+"/healthz", "")
-		if err != nil {
-			return err
+// serves returns nil if a request for that address gets anything but a server error, which is what a proxy answers while its relay is down.
+func (t *Target) serves(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	resp, err := t.get(ctx, address, "")
+	if err != nil {
+		return err
+	}
+	if _ = resp.Body.Close(); resp.StatusCode >= http.StatusInternalServerError {
+		return fmt.Errorf("it answered HTTP %d", resp.StatusCode)
+	}
+	return nil
+}
+
+// healthy returns a service's ready function, which asks /healthz of each of those relays.
+func (t *Target) healthy(relays ...*url.URL) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		for _, u := range relays {
+			err = cmp.Or(err, t.serves(ctx, healthURL(*u)))
 		}
-		return resp.Body.Close()
+		return err
 	}
 }

@@ -2,21 +2,13 @@
 package stack
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-
-	"wealdsim/scenarios"
-	"wealdsim/sim/internal/hub/relay"
 )
 
 // Spec says which relay to test. The zero value is the embedded hub.
@@ -92,66 +84,6 @@ func (s Spec) Started() bool { return len(s.URLs) == 0 }
 func (s Spec) Secure() bool {
 	urls, _ := s.urls()
 	return s.Proxy != "" || (len(urls) > 0 && urls[0].Scheme == "wss")
-}
-
-// Check says what is wrong with the spec, or with running that scenario on it.
-func (s Spec) Check(sc scenarios.Scenario) error {
-	hub := s.Started() && s.RelayBin == ""
-	for _, rule := range []struct {
-		broken bool
-		says   string
-	}{
-		{!s.Started() && s.RelayBin != "", "give either --target or --relay-bin, not both"},
-		{!hub && (s.HubProfile != "" || s.Hubs > 1), "--hub-profile and --hubs are for the embedded hub, and another relay is named"},
-		{hub && s.DatabaseURL != "", "--database-url needs --target or --relay-bin: the embedded hub has no database"},
-		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
-		{!s.Started() && (s.CPUs != "" || len(s.Settings) > 0),
-			"--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
-		{!s.Started() && s.Stock, "--stock is for a relay that wealdsim starts, and --target is running already"},
-	} {
-		if rule.broken {
-			return errors.New(rule.says)
-		}
-	}
-	if err := s.checkFaults(sc); err != nil {
-		return err
-	}
-	for _, e := range sc.Events {
-		// A reader that has stopped cannot answer the relay's ping, and would be put out by a setting that the user chose.
-		idle, err := time.ParseDuration(s.Setting(sc, settingPrefix+"IDLE_TIMEOUT_MS") + "ms")
-		if e.Do == scenarios.StallProbe && s.RelayBin != "" && err == nil && idle <= e.For.D() {
-			return fmt.Errorf("the probe at %s stalls for %s, and WEALD_RELAY_IDLE_TIMEOUT_MS would end it after %s; raise that", e.At, e.For, idle)
-		}
-	}
-	var problems [7]error
-	problems[6] = s.checkAdmission(sc)
-	_, problems[0] = s.urls()
-	problems[1] = s.checkDoor()
-	_, problems[2] = parseCPUs(s.CPUs)
-	problems[3] = s.Watch.check()
-	if hub {
-		_, problems[4] = relay.ReadSettings(s.HubProfile, func(name string) string { return s.Setting(sc, name) })
-	} else if s.RelayBin != "" {
-		_, problems[4] = exec.LookPath(s.RelayBin)
-	}
-	if s.DatabaseURL != "" {
-		_, problems[5] = parseDatabaseURL(s.DatabaseURL)
-	}
-	for _, err := range problems {
-		if err != nil {
-			return err
-		}
-	}
-	return cmp.Or(s.checkProxy(), s.checkStorage())
-}
-
-func parseDatabaseURL(text string) (*pgx.ConnConfig, error) {
-	cfg, err := pgx.ParseConfig(text)
-	if err != nil {
-		// The parser's own message may quote the password.
-		return nil, errors.New("the database URL cannot be read; write it like postgres://user:password@host:5432/name")
-	}
-	return cfg, nil
 }
 
 func (s Spec) urls() ([]*url.URL, error) {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
@@ -25,12 +29,12 @@ type Target struct {
 	// PresenceOff says that it was started with presence off.
 	PresenceOff bool
 
-	spec    Spec
-	scratch *scratch.Dir // nil unless something is started, and dir is its path
-	dir     string
-	cpus    []int
-	clients
-	ownCA    []byte // the authority of a proxy that the run started, in PEM
+	spec     Spec
+	scratch  *scratch.Dir // nil unless something is started, and dir is its path
+	dir      string
+	cpus     []int
+	door     Door // Its URLs are not kept up to date; Door fills them in.
+	web      *http.Client
 	relays   []*service
 	postgres *service
 	proxy    *service
@@ -66,7 +70,13 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
 	t.roll.guests, t.roll.outside = g, map[int][]int{}
 	t.cpus, _ = parseCPUs(spec.CPUs)
-	t.makeClients()
+	t.URLs, _ = spec.urls()
+	if t.door, err = DoorOf(spec); err != nil {
+		return err
+	}
+	if err := t.makeClient(); err != nil {
+		return err
+	}
 	settings := spec.Limits(g.plan.Scenario)
 	if spec.Started() {
 		t.PresenceOff = strings.EqualFold(settings[settingPrefix+"LIVE"], "off")
@@ -77,16 +87,16 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		t.dir = t.scratch.Path
 	}
 	if databaseURL != "" {
-		cfg, _ := parseDatabaseURL(databaseURL)
+		cfg, _ := ParseDatabaseURL(databaseURL)
 		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
 		// This comes before a relay is started there, since that would migrate the database.
-		if err := refuseStrangers(ctx, cfg, spec.ShareDatabase); err != nil {
+		refuse := func(conn *pgx.Conn) error { return refuseStrangers(ctx, conn, spec.ShareDatabase) }
+		if err := WithDatabase(ctx, databaseURL, refuse); err != nil {
 			return err
 		}
 	}
 	switch {
 	case !spec.Started():
-		t.URLs, _ = spec.urls()
 		t.Name = runningPrefix + address(t.URLs[0])
 	case spec.RelayBin == "":
 		err = t.startHubs(ctx, settings, g)
@@ -102,8 +112,8 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		}
 	}
 	t.secrets = append(t.secrets, t.token)
-	if cfg, bad := parseDatabaseURL(databaseURL); databaseURL != "" && bad == nil {
-		t.activity = &activity{config: cfg}
+	if cfg, bad := ParseDatabaseURL(databaseURL); databaseURL != "" && bad == nil {
+		t.activity = &activity{link: link{config: cfg}}
 	}
 	if err == nil && spec.Proxy != "" {
 		err = t.startProxy(ctx)
@@ -130,8 +140,13 @@ func (t *Target) redact(err error) error {
 	return cause.Mark(cause.KindOf(err, ""), errors.New(text))
 }
 
-// Rows returns what fetches a digest of a workspace's rows, or nil if they cannot be seen from here.
+// Rows returns nil if the run cannot read the relay's database.
 func (t *Target) Rows() RowDigest { return t.wayIn.rows() }
+
+// services lists the servers that the run has started.
+func (t *Target) services() []*service {
+	return slices.DeleteFunc(append([]*service{t.postgres, t.proxy, t.storage}, t.relays...), func(s *service) bool { return s == nil })
+}
 
 // Died returns an error if something that the run started has ended by itself.
 func (t *Target) Died() error {
@@ -139,8 +154,8 @@ func (t *Target) Died() error {
 		return nil // a fault is being injected
 	}
 	defer t.mu.Unlock()
-	for _, s := range append([]*service{t.postgres, t.proxy, t.storage}, t.relays...) {
-		if s != nil && s.stops == 0 && s.process != nil && s.process.Exited() {
+	for _, s := range t.services() {
+		if s.stops == 0 && s.process != nil && s.process.Exited() {
 			return t.redact(s.process.Obituary())
 		}
 	}

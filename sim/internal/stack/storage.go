@@ -3,41 +3,15 @@ package stack
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"wealdsim/sim/internal/stack/child"
 )
 
 const bucket = "files"
-
-// checkStorage says what is wrong with the options that say where files go.
-func (s Spec) checkStorage() error {
-	switch {
-	case s.StorageBin != "" && s.RelayBin == "":
-		return errors.New("--storage-bin needs --relay-bin: the embedded hub keeps its own files, and a running relay has its own storage")
-	case s.Started() && (len(s.StorageHosts) > 0 || s.StorageViaTarget):
-		return errors.New("--storage-host and --storage-via-target need a --target")
-	case len(s.StorageHosts) > 0 && s.StorageViaTarget:
-		return errors.New("give either --storage-host or --storage-via-target, not both")
-	}
-	for _, host := range s.StorageHosts {
-		if u, err := url.Parse("//" + host); err != nil || u.Host != host || u.Hostname() == "" || strings.ContainsAny(host, "*,") {
-			return errors.New("--storage-host takes one host, with or without a port, such as files.example.com or 10.0.0.5:9000")
-		}
-	}
-	if _, err := exec.LookPath(s.StorageBin); s.StorageBin != "" && err != nil {
-		return fmt.Errorf("--storage-bin: %w", err)
-	}
-	return nil
-}
 
 // startStorage starts MinIO on loopback, with an empty bucket, and adds to a relay's settings what makes it keep its files there.
 func (t *Target) startStorage(ctx context.Context, settings map[string]string) error {
@@ -57,16 +31,7 @@ func (t *Target) startStorage(ctx context.Context, settings map[string]string) e
 	user, password := "wealdsim", rand.Text()
 	t.secrets = append(t.secrets, password)
 	t.storage = &service{name: "the storage", how: child.Scheduling{CPUs: t.cpus}, quit: os.Kill}
-	t.storage.ready = func(ctx context.Context) error {
-		resp, err := t.get(ctx, "http://"+address+"/minio/health/cluster", "")
-		if err != nil {
-			return err
-		}
-		if _ = resp.Body.Close(); resp.StatusCode != http.StatusOK {
-			return fmt.Errorf("it answered HTTP %d", resp.StatusCode)
-		}
-		return nil
-	}
+	t.storage.ready = func(ctx context.Context) error { return t.serves(ctx, "http://"+address+"/minio/health/cluster") }
 	t.storage.command = func() *exec.Cmd {
 		cmd := exec.Command(program, "server", "--quiet", "--address", address, "drive")
 		cmd.Dir, cmd.Env = dir, []string{
@@ -82,6 +47,3 @@ func (t *Target) startStorage(ctx context.Context, settings map[string]string) e
 	})
 	return t.storage.start(ctx)
 }
-
-// StorageMeter returns a new meter for an S3 store that the run has started.
-func (t *Target) StorageMeter() Metered { return t.metered([]*service{t.storage}, "", "", false) }

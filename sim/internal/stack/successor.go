@@ -12,13 +12,13 @@ import (
 // followed meters a process or cgroup that the user named, and can move on to the one that a restart has put in its place.
 type followed struct {
 	read Meter
-	// successor returns a meter for that, which counts from zero, or nil if there is none yet.
+	// successor returns a meter for the replacement, which counts from zero, or nil if there is none yet.
 	successor func() Meter
-	// earlier is the CPU time of its forerunners, and newest that of its last good reading, theirs included.
+	// earlier is the CPU time of the processes that were replaced. newest is the total at the last good reading, with earlier in it.
 	earlier, newest time.Duration
 }
 
-// followedMeter is namedMeter with a Follow.
+// followedMeter reads the process or cgroup that the user named, and follows it across restarts.
 func followedMeter(name, flag string, apart ...int32) Metered {
 	f := &followed{read: namedMeter(name, apart...)}
 	if pid := processID(name); pid != 0 {
@@ -46,7 +46,7 @@ func (f *followed) follow() bool {
 	return next != nil
 }
 
-// nextProcess returns what finds the one process that has the same command line as that one, and was not running beside it.
+// nextProcess returns a function that looks for pid's replacement: the only new process with the same command line.
 func nextProcess(pid int32, apart []int32) func() Meter {
 	line, _ := (&process.Process{Pid: pid}).Cmdline() // With none, nothing is found.
 	known := runningAs(line)

@@ -2,9 +2,7 @@ package stack
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"sync"
 	"time"
@@ -13,8 +11,6 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
-	"wealdsim/scenarios"
-	"wealdsim/sim/internal/load/plan"
 )
 
 // migrationLimit is how long a new release may take to serve for the first time.
@@ -33,22 +29,7 @@ type upgrade struct {
 	shown bool
 }
 
-func (s Spec) checkUpgrade(sc scenarios.Scenario) error {
-	switch {
-	case s.UpgradeTo == "":
-		return nil
-	case s.RelayBin == "":
-		return errors.New("--upgrade-to needs --relay-bin, which names the release to upgrade from")
-	case !plan.Has(sc, scenarios.RestartRelay):
-		return errors.New("--upgrade-to swaps the releases at a restart-relay event, and this scenario has none; run the scenario upgrade")
-	}
-	if _, err := exec.LookPath(s.UpgradeTo); err != nil {
-		return fmt.Errorf("--upgrade-to: %w", err)
-	}
-	return nil
-}
-
-// prepareUpgrade is called once the old release is the target's program, and its name the target's.
+// prepareUpgrade must be called after t.program and t.Name have been set to the old release's.
 func (t *Target) prepareUpgrade(ctx context.Context, databaseURL string) error {
 	if t.spec.UpgradeTo == "" {
 		return nil
@@ -70,7 +51,7 @@ func (u *upgrade) note(change func(*results.Upgrade)) {
 	change(&u.found)
 }
 
-// swap makes the new release the one to start. The old one took that long to stop.
+// swap makes the new release the one to start, and records how long the old one took to stop.
 func (t *Target) swap(stopping time.Duration) {
 	u := t.upgrade
 	t.program, u.swapped = u.to, true
@@ -98,19 +79,14 @@ func (u *upgrade) migrate(ctx context.Context, relay *service) error {
 }
 
 // readLedger lists the migrations that the relay has recorded in its database, or returns nil if they cannot be read.
-func (u *upgrade) readLedger(ctx context.Context) []string {
+func (u *upgrade) readLedger(ctx context.Context) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, u.databaseURL)
-	if err != nil {
-		return nil
-	}
-	defer conn.Close(ctx)
-	rows, _ := conn.Query(ctx, `select name from relay_migration order by name`) // CollectRows returns the query's error.
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return nil
-	}
+	_ = WithDatabase(ctx, u.databaseURL, func(conn *pgx.Conn) (err error) {
+		rows, _ := conn.Query(ctx, `select name from relay_migration order by name`) // CollectRows returns the query's error.
+		names, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
 	return names
 }
 

@@ -19,7 +19,7 @@ import (
 func watchedThrough(t *testing.T, prometheus http.HandlerFunc) *Target {
 	server := httptest.NewServer(prometheus)
 	t.Cleanup(server.Close)
-	return &Target{clients: clients{web: server.Client()}, spec: Spec{Watch: Watch{Prometheus: server.URL, Queries: map[string]string{"relay_cpu": "q"}}}}
+	return &Target{web: server.Client(), spec: Spec{Watch: Watch{Prometheus: server.URL, Queries: map[string]string{"relay_cpu": "q"}}}}
 }
 
 const twoSeries = `{"data": {"result": [{"value": [1, "0.25"]}, {"value": [1, %s]}]}}`

@@ -210,7 +210,7 @@ func (c *Coordinator) each(f func(i int, p *part)) {
 	}
 }
 
-// lost says why a worker's part will never be whole, or returns nil.
+// lost says why a worker will never finish its part, or returns nil.
 func (p *part) lost(i int) error {
 	switch {
 	case p.Failure != nil:

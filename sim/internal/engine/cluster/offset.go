@@ -18,7 +18,7 @@ const (
 	unbounded = time.Second
 )
 
-// offset is the most that another clock can be behind ours, by the messages of this window and by those of the one before.
+// offset is the most that another worker's clock can be behind ours, judged from its messages in this window of time and the one before.
 type offset struct {
 	window        time.Duration
 	newer, former time.Duration
@@ -26,7 +26,7 @@ type offset struct {
 
 func newOffset() offset { return offset{newer: clock.Never, former: clock.Never} }
 
-// note takes a message that was sent at one time on their clock, and had come at another on ours.
+// note tightens the bound with one message: when it was sent on their clock, and when it arrived on ours.
 func (o *offset) note(sent, came time.Duration) {
 	if window := came / offsetWindow; window != o.window {
 		o.window, o.newer, o.former = window, clock.Never, o.newer

@@ -8,7 +8,7 @@ import (
 
 // This file lets the shards take the last steps of a run together.
 
-// Ballot is some statements, one to a bit, that a shard makes about its own devices.
+// Ballot is a shard's vote. Each bit is a yes-or-no statement about the shard's own devices.
 type Ballot uint8
 
 // GoesOn is the bit that Poll clears once any shard has left. Other bits are the caller's to define.

@@ -42,7 +42,7 @@ type waiting struct {
 	since time.Duration
 }
 
-// full reports whether a socket's batch has all the arrivals, or has had all the time, that it may.
+// full reports whether a socket's batch has reached its limit of arrivals or of time.
 func (s *fdPort) full(now time.Duration) bool {
 	share := leastShare + s.fd%(wholeShare-leastShare+1)
 	return len(s.arrivals) >= batchArrivals*share/wholeShare ||
@@ -69,7 +69,7 @@ func (s *fdPort) postpone() bool {
 	return true
 }
 
-// hand gives the connection what one read has brought, each part with its own time. since is that of the last byte.
+// hand gives the connection the bytes of one read, cut up by the times at which they arrived. The last byte arrived at since.
 func (s *fdPort) hand(data []byte, since time.Duration) {
 	l, done := s.poller.loop, 0
 	l.setClock(l.engine.Now())

@@ -21,8 +21,8 @@ import (
 	"wealdsim/sim/internal/protocol/presence"
 )
 
-// handshakes is how many a whole run has under way before the load. A relay
-// on its default cap turns away an address that has 64.
+// handshakes is how many devices of a whole run may be connecting at once before the load.
+// A relay on its default cap turns away an address that has 64 handshakes under way.
 const handshakes = 48
 
 // Config is one process's part of a run.
@@ -128,16 +128,20 @@ func (e *Engine) each(f func(*loop)) {
 	}
 }
 
-// Joined is fleet.Fleet.Joined for all the engine's devices.
+// Attempts is how the devices' attempts to connect have gone so far.
+func (e *Engine) Attempts() (all cause.History) {
+	e.each(func(l *loop) { all.Add(l.fleet.Attempts()) })
+	return all
+}
+
+// Joined counts the devices that are connected. Its error says why the rest never will be.
 func (e *Engine) Joined() (online, of int, err error) {
-	var all cause.History
 	e.each(func(l *loop) {
-		all.Add(l.fleet.Attempts())
 		n, total, failed := l.fleet.Joined()
 		online, of, err = online+n, of+total, cmp.Or(err, failed)
 	})
 	if stuck, ok := errors.AsType[*cause.Stuck](err); ok {
-		stuck.History = all
+		stuck.History = e.Attempts()
 	}
 	return online, of, err
 }
@@ -172,7 +176,7 @@ func (e *Engine) Waiting() (sum results.Histogram) {
 	return sum
 }
 
-// Elsewhere is nothing, as all of this engine is in one process.
+// Elsewhere is the cost of the generator's other processes. This engine has none.
 func (e *Engine) Elsewhere() (results.Usage, error) { return results.Usage{}, nil }
 
 // Close drops every connection and waits for the engine's goroutines.

@@ -14,7 +14,7 @@ const lagEvery = 20 * time.Millisecond
 // lag is the generator's own share of any latency: the time from when a timer is due until every socket has then had its turn.
 type lag struct {
 	start time.Duration // of the load
-	// marks are the timers whose pass is under way, and reads counts the turns that sockets have had.
+	// marks are the timers that have fired and wait for every socket to have a turn. reads counts those turns.
 	marks   []mark
 	reads   int
 	byPhase map[results.Phase]*tally.Recorder

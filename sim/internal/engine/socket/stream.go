@@ -20,7 +20,7 @@ type stream struct {
 	tcp *net.TCPConn
 	// under is what TLS runs on, if there is TLS.
 	under *underlay
-	// unread came in the same packet as the answer to the upgrade.
+	// unread is the bytes that came in the same packet as the answer to the upgrade.
 	unread   []byte
 	released bool
 }

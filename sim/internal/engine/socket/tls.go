@@ -39,7 +39,7 @@ func (r *records) follow(b []byte) int {
 	return n + body
 }
 
-// errDry says that all which the loop has read is used up. Package tls takes a temporary error as "try again later".
+// errDry says that TLS has consumed every byte that the loop has read. Package tls takes a temporary error as "try again later".
 var errDry net.Error = dry{}
 
 type dry struct{}

@@ -16,7 +16,7 @@ type moving struct {
 	loop   *loop
 	ctx    context.Context
 	cancel context.CancelFunc
-	// report is called in the loop, which alone may touch it.
+	// report is used only on the loop's goroutine.
 	report  func(device.TransferProgress)
 	allowed chan int
 	moved   atomic.Int64

@@ -10,7 +10,7 @@ import (
 const (
 	// halfOpen is how long an abandoned connection stays open.
 	halfOpen = 30 * time.Second
-	// lastWords is how long a hangup waits for its queued frames to leave.
+	// lastWords is how long a device that hangs up waits for its queued frames to leave.
 	lastWords = 2 * time.Second
 	// congestedAt is how much may wait for one socket, and allCongestedAt for all of a loop's, before devices hold back.
 	congestedAt, allCongestedAt = 4 << 20, 128 << 20

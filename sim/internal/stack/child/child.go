@@ -3,15 +3,10 @@ package child
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
-	"sync"
 	"time"
-
-	"wealdsim/internal/words"
 )
 
 // Process is a running child.
@@ -19,7 +14,6 @@ type Process struct {
 	name         string
 	cmd          *exec.Cmd
 	quit         os.Signal
-	output       tail
 	log          log
 	done         chan struct{}
 	paused       []int
@@ -38,8 +32,7 @@ type Scheduling struct {
 // Start runs a command. The signal quit ends it, and on Linux the kernel sends that if this process is killed.
 func Start(name string, cmd *exec.Cmd, how Scheduling, quit os.Signal) (*Process, error) {
 	p := &Process{name: name, cmd: cmd, quit: quit, done: make(chan struct{})}
-	both := io.MultiWriter(&p.output, &p.log)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = both, both, time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.log, &p.log, time.Second
 	// Our own children watch this pipe, which closes with us on any system.
 	if _, err := cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -87,9 +80,9 @@ func (p *Process) Exited() bool {
 // ExitCode is that of a process that has ended.
 func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
 
-// Obituary says how a process ended, with its last words.
+// Obituary says how a process ended, and quotes the last lines of its output.
 func (p *Process) Obituary() error {
-	return fmt.Errorf("%s ended with %s, and last said %q", p.name, p.cmd.ProcessState, p.output.lastLines())
+	return fmt.Errorf("%s ended with %s, and last said %q", p.name, p.cmd.ProcessState, p.log.lastLines())
 }
 
 // Stop ends the process and waits for it.
@@ -114,31 +107,4 @@ func (p *Process) end(signal os.Signal) (obeyed bool) {
 // CPU is all the processor time that a process which has ended used.
 func (p *Process) CPU() time.Duration {
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
-}
-
-const tailSize = 8192
-
-// tail keeps the end of a process's output.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *tail) Write(b []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, b...)
-	t.text = t.text[max(0, len(t.text)-tailSize):]
-	return len(b), nil
-}
-
-// lastLines returns whole lines only, so that a secret in one is never cut past recognition.
-func (t *tail) lastLines() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(string(t.text)), "\n")
-	if len(t.text) == tailSize {
-		lines = lines[1:]
-	}
-	return words.Plain(strings.Join(lines[max(0, len(lines)-2):], " | "))
 }

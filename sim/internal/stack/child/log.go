@@ -3,7 +3,11 @@ package child
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
+
+	"wealdsim/internal/words"
 )
 
 // logPart is how much of the start of a process's output is kept, and how much of its end.
@@ -35,6 +39,12 @@ func (l *log) String() string {
 	start := l.start[:bytes.LastIndexByte(l.start, '\n')+1]
 	_, end, _ := bytes.Cut(l.end, []byte("\n"))
 	return fmt.Sprintf("%s[wealdsim left out %d bytes here]\n%s", start, l.written-int64(len(start)+len(end)), end)
+}
+
+// lastLines is the end of the output, for an error message. A line that is too long for one is left out, and never cut.
+func (l *log) lastLines() string {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(l.String()), "\n"), func(line string) bool { return len(line) > 8<<10 })
+	return words.Plain(strings.Join(lines[max(0, len(lines)-2):], " | "))
 }
 
 // Log is the start and the end of what the process has printed.

@@ -3,6 +3,7 @@ package child
 import (
 	"context"
 	"io"
+	"math"
 	"os"
 )
 
@@ -19,9 +20,7 @@ func RunShell(ctx context.Context, line string, variables ...string) (said strin
 	cmd := shell(ctx, line)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), variables...), output, output
 	err = cmd.Run()
-	var last tail
-	if info, statErr := output.Stat(); statErr == nil {
-		_, _ = io.Copy(&last, io.NewSectionReader(output, max(info.Size()-tailSize, 0), tailSize)) // The outcome matters more.
-	}
+	var last log
+	_, _ = io.Copy(&last, io.NewSectionReader(output, 0, math.MaxInt64)) // The command's outcome matters more than its output.
 	return last.lastLines(), err
 }

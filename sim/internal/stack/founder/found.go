@@ -92,7 +92,7 @@ func (f *Founding) found(ctx context.Context, dial Dial, resumes bool) error {
 	s, err := signIn(ctx, dial, *f.key)
 	if denied(err) {
 		unreserved := f.reserve(ctx, dial)
-		// The seat may be this key's although the answer was no, if an earlier request was still on its way.
+		// An earlier request that was still on its way may have reserved the invite for this key, although this one was refused.
 		s, err = signIn(ctx, dial, *f.key)
 		if denied(err) && unreserved != nil {
 			return f.explain(unreserved, resumes)

@@ -11,7 +11,7 @@ import (
 const (
 	headsAtOnce = 48
 	mostRounds  = 11
-	// cuts is into how many ranges a round divides what is left. A relay may answer each with 8, of the 1,024 in a message.
+	// Each round divides what is left into this many ranges. A relay may answer each with 8 ranges, and a message holds 1,024.
 	cuts = 64
 )
 

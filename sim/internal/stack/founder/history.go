@@ -16,7 +16,7 @@ type history struct {
 	_     struct{} `cbor:",toarray"`
 	Group int      // its index in the pool
 	Mix   [4]uint64
-	// Envelopes and Commits are the most that a run has asked of it.
+	// Envelopes and Commits are the longest history that any run has wanted in it.
 	Envelopes uint64
 	Commits   int
 	// It is known to begin with so many seeded envelopes and commits, each at the seq that it was made for.
@@ -54,7 +54,8 @@ func (g *agedGroup) slot() plan.Slot {
 	}}
 }
 
-// pickHistories finds a group for each past that is not empty: the free one that has most of it and no more, or else a new one.
+// pickHistories finds a group for each past that is not empty. It takes the free group with the longest history
+// that is no longer than the one wanted, or else a new group.
 func (l *ledger) pickHistories(pasts []plan.Past) ([]*agedGroup, error) {
 	var groups []*agedGroup
 	for place, past := range pasts {

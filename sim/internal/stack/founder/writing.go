@@ -225,7 +225,8 @@ func (w *writing) sendCommits(ctx context.Context, s *session, g *agedGroup, lef
 	return nil
 }
 
-// nextEnvelopes makes as many as may be in flight, and charges them. They are the seeded ones for as long as the group holds no others.
+// nextEnvelopes makes the next batch for a group, and charges it to the budget. It continues the seeded history,
+// whose hashes a run can derive, unless the group already holds other envelopes. Then it uses filler.
 func (w *writing) nextEnvelopes(g *agedGroup, left *budget) (batch []wire.Envelope) {
 	seeded, filler := envelopes.NewSeeded(g.id, g.want.Mix), envelopes.NewSeeded(w.filler, g.want.Mix)
 	for len(batch) < min(inFlight, g.missing().Envelopes()) && left.envelopes > 0 {

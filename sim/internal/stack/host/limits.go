@@ -48,7 +48,7 @@ func LimitsOfCgroup(dir string) Limits {
 	return apart(root, groups, processors, child.Processors())
 }
 
-// apart is the limits of whatever runs in those cgroups and on those processors, as far as they are not this process's too.
+// apart returns the limits of a process in those cgroups and on those processors. It leaves out any that also apply to this process.
 func apart(root fs.FS, groups []string, processors, ownProcessors []int) Limits {
 	own := cgroupsOf(root, "self")
 	without := func(all, some []string) []string {

@@ -8,11 +8,11 @@ import (
 const (
 	// usualInterval is how often the protocol has a device attest, in seconds.
 	usualInterval = 900
-	// longestInterval is what that comes to if only one device in sixteen is online.
+	// longestInterval is the mean time between a device's attestations if it is online for only a sixteenth of the time.
 	longestInterval = 16 * usualInterval
 	// bandWidth is how many times the smallest attestation the largest may be. They differ with the groups that a device is in.
 	bandWidth = 1.5
-	// evidence is the least number of sampled rows that make a band, or a contrast to one.
+	// evidence is the least number of sampled rows from which a band of sizes, or its absence in other groups, is inferred.
 	evidence = 10
 )
 

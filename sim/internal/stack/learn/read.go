@@ -96,7 +96,7 @@ func (r *reader) begin(ctx context.Context) error {
 	return err
 }
 
-// readWorkspaces knows one that `wealdsim found` made by its first access set, which has no date and only the founder's two keys.
+// readWorkspaces recognises a workspace that `wealdsim found` made by its first access set, which has no date and only the founder's two keys.
 func (r *reader) readWorkspaces(ctx context.Context) error {
 	var w workspace
 	var ours bool

@@ -12,7 +12,7 @@ import (
 	"wealdsim/sim/internal/load/plan"
 )
 
-// The guesses.
+// These are guessed, since the database does not show them.
 const writerShare, channelPeople, envelopeSize = 0.2, 12, 512
 
 // The limits of a scenario, to which the figures are held.
@@ -176,7 +176,7 @@ func (d *draft) writeCommits(part float64) {
 	rate := each / online(d.age)
 	d.say("commits:")
 	if rate >= leastRate {
-		// An age is a second at least, so where that still leaves too much, the rate gives way.
+		// The age cannot go below a second. If that still leaves too many commits, their rate is lowered.
 		d.set("  rate: "+perHour(min(rate, mostRate)*min(part*d.age/1000, 1)), "measured: "+about(each)+" in each group")
 	} else {
 		d.set("  rate: 0/h", "measured: under one a week in each group")

@@ -36,7 +36,7 @@ type usage struct {
 	channels []*group
 }
 
-// online is for how many seconds of so many milliseconds devices are taken to be online. A life of under a day has no nights.
+// online turns a span in milliseconds into the seconds of it for which devices are taken to be online. Under a day, that is all of it.
 func online(span float64) float64 {
 	if span < day {
 		return span / 1000
@@ -108,7 +108,7 @@ func (u *usage) weighFiles(files sample) {
 	if len(files) < few {
 		return
 	}
-	// Files may be removed sooner than envelopes are, or later. A handful do not show that.
+	// Files may be kept for a shorter or longer time than envelopes, but it takes more than a handful to measure that.
 	span := u.kept
 	if own := files.span(); len(files) >= 5*evidence && own >= day {
 		span = own

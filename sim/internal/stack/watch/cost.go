@@ -23,7 +23,7 @@ type cost struct {
 	lastAt time.Duration
 	usage  results.Usage
 	gap    gap
-	// down is a gap that began during a restart, and that the next good reading takes back. followed says that a successor was found.
+	// down is a gap that began during a restart. The next good reading clears it. followed says that a successor was found.
 	down     gap
 	followed bool
 }
@@ -38,7 +38,7 @@ func (c *cost) add(gauges map[results.Gauge]float64, load Load, from, to time.Du
 	}
 }
 
-// cover counts in what a reading says of its own scope.
+// cover records which processes a reading covers, their limits, and how long a CPU quota held them back.
 func (c *cost) cover(r stack.Reading, load Load, from, to time.Duration) {
 	c.reached = c.reached || !r.Unreached
 	c.usage.Covers, c.usage.CPULimit, c.usage.MemoryLimit = r.Covers, r.Limits.Cores, r.Limits.Memory

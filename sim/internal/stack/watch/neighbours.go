@@ -19,7 +19,7 @@ type neighbours struct {
 
 	// last is where the stretch that is being measured began, or nil if there is no such reading.
 	last *hostReading
-	// crowded is as results.Measurements.BusyHost.
+	// crowded holds the cores that other work took, for each second of the load in which it got in the run's way.
 	crowded map[int]float64
 }
 
@@ -35,7 +35,7 @@ type hostReading struct {
 // CountWorkers says that those processes are the generator's, and so no other work. It must come before Start.
 func (w *Watcher) CountWorkers(pids []int) { w.neighbours.workers = pids }
 
-// readMachine is readMeters with the gauge of other work.
+// readMachine reads every meter, and adds a gauge for the CPU that other work on this machine took.
 func (w *Watcher) readMachine(now time.Duration) map[results.Gauge]float64 {
 	n := &w.neighbours
 	r := hostReading{at: now}

@@ -14,9 +14,7 @@ import (
 
 // Target is what a watcher needs of a stack.Target.
 type Target interface {
-	Meters() (relay, database stack.Metered)
-	ProxyMeter() stack.Metered
-	StorageMeter() stack.Metered
+	Meters() stack.Meters
 	Footprint() stack.Footprint
 	Polls() []stack.Poll
 	ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int))
@@ -35,7 +33,7 @@ type Watcher struct {
 	generator, relay, database, proxy, storage cost
 	restarts                                   []Load // the stretches in which one is expected
 	health                                     health
-	readyGap, readyDown                        gap // as in cost
+	readyGap, readyDown                        gap // gaps in /readyz: a lasting one, and one during a restart
 	readyAnswered                              bool
 	neighbours                                 neighbours
 }
@@ -49,25 +47,25 @@ func OwnMeter() stack.Meter {
 func New(t Target, emit func(results.Sample)) *Watcher {
 	w := &Watcher{target: t, polls: t.Polls(), emit: emit}
 	w.neighbours = neighbours{footprint: t.Footprint(), crowded: map[int]float64{}}
-	relay, database := t.Meters()
+	meters := t.Meters()
 	w.generator = cost{
 		whose: "The generator's", meter: stack.Metered{Read: OwnMeter()},
 		cpu: results.GeneratorCPU, memory: results.GeneratorMemory, descriptors: results.GeneratorFiles,
 	}
 	w.relay = cost{
-		whose: "The relay's", meter: relay,
+		whose: "The relay's", meter: meters.Relay,
 		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles, descriptorLimit: results.RelayFileLimit,
 		cpuLimit: results.RelayCPULimit, memoryLimit: results.RelayMemoryLimit, serves: true,
 	}
 	w.database = cost{
-		whose: "The database's", meter: database,
+		whose: "The database's", meter: meters.Database,
 		cpu: results.DatabaseCPU, memory: results.DatabaseMemory, cpuLimit: results.DatabaseCPULimit,
 	}
 	w.proxy = cost{
-		whose: "The proxy's", meter: t.ProxyMeter(), serves: true,
+		whose: "The proxy's", meter: meters.Proxy, serves: true,
 		cpu: results.ProxyCPU, memory: results.ProxyMemory, descriptors: results.ProxyFiles, descriptorLimit: results.ProxyFileLimit,
 	}
-	w.storage = cost{whose: "The storage's", meter: t.StorageMeter(), cpu: results.StorageCPU, memory: results.StorageMemory}
+	w.storage = cost{whose: "The storage's", meter: meters.Storage, cpu: results.StorageCPU, memory: results.StorageMemory}
 	for _, c := range w.costs() {
 		if c.meter.Read == nil {
 			continue

@@ -19,9 +19,9 @@ type fake struct {
 	polls                  []stack.Poll
 }
 
-func (f fake) Meters() (relay, database stack.Metered)                        { return f.relay, f.database }
-func (f fake) ProxyMeter() stack.Metered                                      { return f.proxy }
-func (fake) StorageMeter() stack.Metered                                      { return stack.Metered{} }
+func (f fake) Meters() stack.Meters {
+	return stack.Meters{Relay: f.relay, Database: f.database, Proxy: f.proxy}
+}
 func (f fake) Polls() []stack.Poll                                            { return f.polls }
 func (fake) ProbeHealth(context.Context, func(time.Time, time.Duration, int)) {}
 

@@ -1,0 +1,111 @@
+package stack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"wealdsim/internal/words"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/load/plan"
+)
+
+// Check says what is wrong with the spec, or with running that scenario on it.
+func (s Spec) Check(sc scenarios.Scenario) error {
+	if err := cmp.Or(s.checkCombination(sc), s.checkEvents(sc)); err != nil {
+		return err
+	}
+	var problems [5]error
+	_, problems[0] = parseCPUs(s.CPUs)
+	if s.Started() && s.RelayBin == "" {
+		_, problems[1] = relay.ReadSettings(s.HubProfile, func(name string) string { return s.Setting(sc, name) })
+	}
+	if s.DatabaseURL != "" {
+		_, problems[2] = ParseDatabaseURL(s.DatabaseURL)
+	}
+	if s.KeyFile != "" {
+		problems[3] = s.checkKey(sc)
+	}
+	for _, program := range [][2]string{{"--relay-bin", s.RelayBin}, {"--upgrade-to", s.UpgradeTo}, {"--storage-bin", s.StorageBin}} {
+		if _, err := exec.LookPath(program[1]); program[1] != "" && err != nil {
+			problems[4] = cmp.Or(problems[4], fmt.Errorf("%s: %w", program[0], err))
+		}
+	}
+	return cmp.Or(s.checkDoor(), s.Watch.check(), cmp.Or(problems[:]...))
+}
+
+// checkCombination refuses options that do not go together, or do not suit the scenario.
+func (s Spec) checkCombination(sc scenarios.Scenario) error {
+	started, running, hub := s.Started(), !s.Started(), s.Started() && s.RelayBin == ""
+	_, noCaddy := exec.LookPath(caddy)
+	notAHost := func(host string) bool {
+		u, err := url.Parse("//" + host)
+		return err != nil || u.Host != host || u.Hostname() == "" || strings.ContainsAny(host, "*,")
+	}
+	for _, rule := range []struct {
+		broken bool
+		says   string
+	}{
+		{running && s.RelayBin != "", "give either --target or --relay-bin, not both"},
+		{!hub && (s.HubProfile != "" || s.Hubs > 1), "--hub-profile and --hubs are for the embedded hub, and another relay is named"},
+		{hub && s.DatabaseURL != "", "--database-url needs --target or --relay-bin: the embedded hub has no database"},
+		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
+		{running && (s.CPUs != "" || len(s.Settings) > 0), "--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
+		{running && s.Stock, "--stock is for a relay that wealdsim starts, and --target is running already"},
+
+		{started && s.RestartCommand != "", "--restart-command is for a running --target; wealdsim itself restarts a relay that it has started"},
+		{s.UpgradeTo != "" && s.RelayBin == "", "--upgrade-to needs --relay-bin, which names the release to upgrade from"},
+		{s.UpgradeTo != "" && !plan.Has(sc, scenarios.RestartRelay),
+			"--upgrade-to swaps the releases at a restart-relay event, and this scenario has none; run the scenario upgrade"},
+
+		{started && (s.CAFile != "" || s.Insecure), "--ca-file and --insecure need a wss:// --target"},
+		{started && (s.ClientCert != "" || s.ClientKey != "" || len(s.Resolve) > 0), "--client-cert, --client-key and --resolve need a --target"},
+		{s.KeyFile != "" && len(s.URLs) != 1, "--key needs exactly one --target: the running relay that the key founded"},
+		{s.KeyFile != "" && s.DatabaseURL != "", "give either --key or --database-url, not both: each is a way to let the devices in"},
+
+		{started && s.Watch.Proxy != "", "--watch-proxy is for the proxy of a running --target; one that --proxy starts is always sampled"},
+		{s.Proxy != "" && s.Proxy != caddy, words.Unknown("proxy", s.Proxy, []string{caddy}).Error()},
+		{running && s.Proxy != "", "--proxy is for a relay that wealdsim starts, and --target is running already; --watch-proxy samples its proxy"},
+		{s.Proxy != "" && noCaddy != nil, "--proxy caddy needs Caddy 2.6 or later on the PATH; on Debian, install the package caddy"},
+
+		{s.StorageBin != "" && s.RelayBin == "",
+			"--storage-bin needs --relay-bin: the embedded hub keeps its own files, and a running relay has its own storage"},
+		{started && (len(s.StorageHosts) > 0 || s.StorageViaTarget), "--storage-host and --storage-via-target need a --target"},
+		{len(s.StorageHosts) > 0 && s.StorageViaTarget, "give either --storage-host or --storage-via-target, not both"},
+		{slices.ContainsFunc(s.StorageHosts, notAHost), "--storage-host takes one host, with or without a port, such as files.example.com or 10.0.0.5:9000"},
+	} {
+		if rule.broken {
+			return errors.New(rule.says)
+		}
+	}
+	return nil
+}
+
+// checkEvents says which of the scenario's events, or its history, this target cannot be given.
+func (s Spec) checkEvents(sc scenarios.Scenario) error {
+	idle, noTimeout := time.ParseDuration(s.Setting(sc, settingPrefix+"IDLE_TIMEOUT_MS") + "ms")
+	for _, e := range sc.Events {
+		switch {
+		case (e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase) && (s.RelayBin == "" || s.DatabaseURL != ""):
+			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
+		case e.Do == scenarios.PauseRelay && !s.Started():
+			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
+		case e.Do.Restarts() && !s.Started() && strings.TrimSpace(s.RestartCommand) == "":
+			return fmt.Errorf("%s needs a relay that wealdsim started, or a --restart-command for the --target; "+
+				"for a restart by hand, declare an outage event instead", e.Do)
+		case e.Do == scenarios.StallProbe && s.RelayBin != "" && noTimeout == nil && idle <= e.For.D():
+			// A reader that has stopped cannot answer the relay's ping, so the user's own setting would disconnect it.
+			return fmt.Errorf("the probe at %s stalls for %s, and WEALD_RELAY_IDLE_TIMEOUT_MS would end it after %s; raise that", e.At, e.For, idle)
+		}
+	}
+	if !s.Started() && s.DatabaseURL == "" && s.KeyFile == "" && plan.HasPast(sc) {
+		return errors.New("a history can be written to a running relay only with --database-url or --key")
+	}
+	return nil
+}
