@@ -22,9 +22,6 @@ func Found(ctx context.Context, t Target, log io.Reader, confirm func(resumes bo
 		return usageError{errors.New("founding needs exactly one --target, and a --key to write")}
 	}
 	door, err := stack.DoorOf(t)
-	if err == nil {
-		_, err = door.Dialer()
-	}
 	if err != nil {
 		return usageError{err}
 	}

@@ -15,14 +15,13 @@ import (
 )
 
 func cleanupCommand() *cobra.Command {
-	var url string
 	var target targetFlags
 	cmd := &cobra.Command{
 		Use:   "cleanup",
 		Short: "Remove the workspaces that killed runs left in a relay's database, or their devices with --key",
 		Long: "Remove the workspaces that killed runs left in a relay's database. " +
 			"It touches no other workspace, nor those of a run that is still going. " +
-			"It watches a run for 10 s before it takes it for dead.\n\n" +
+			"It watches a run for 10 s before it takes it for dead. The password may be in PGPASSWORD instead of the URL.\n\n" +
 			"With --key and --target it takes the devices of killed runs out of the access set. " + words.Capital(sim.StaysWithKey),
 		Example: "  wealdsim cleanup --database-url postgres://relay@db/relay\n" +
 			"  wealdsim cleanup --target wss://staging.example.com/relay --key staging.key",
@@ -31,7 +30,7 @@ func cleanupCommand() *cobra.Command {
 			if target.KeyFile != "" || len(target.URLs) > 0 {
 				return cleanupByKey(cmd.Context(), target.Target)
 			}
-			url = cmp.Or(url, os.Getenv(databaseVariable))
+			url := cmp.Or(target.DatabaseURL, os.Getenv(databaseVariable))
 			if url == "" {
 				return usage(errors.New("name the relay's database with --database-url or " + databaseVariable +
 					", or give --target and --key for a relay that was founded by key"))
@@ -45,7 +44,7 @@ func cleanupCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&url, "database-url", "", "the relay's PostgreSQL, as a `URL` (or "+databaseVariable+")")
+	cmd.Flags().StringVar(&target.DatabaseURL, "database-url", "", "the relay's PostgreSQL, as a `URL` (or "+databaseVariable+")")
 	cmd.Flags().StringArrayVar(&target.URLs, "target", nil, "the relay that the key founded, as a `URL` such as wss://host/relay")
 	cmd.Flags().StringVar(&target.KeyFile, "key", "", "the `FILE` with the founder's key")
 	cmd.MarkFlagsMutuallyExclusive("database-url", "key")

@@ -14,6 +14,8 @@ import (
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/stack/child"
+	"wealdsim/sim/internal/stack/host"
 )
 
 // Check says what is wrong with the spec, or with running that scenario on it.
@@ -21,32 +23,37 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 	if err := cmp.Or(s.checkCombination(sc), s.checkEvents(sc)); err != nil {
 		return err
 	}
-	var problems [5]error
-	_, problems[0] = parseCPUs(s.CPUs)
+	var problems [4]error
+	for _, cpu := range host.ProcessorList(s.CPUs) {
+		if available := child.Processors(); !slices.Contains(available, cpu) {
+			return fmt.Errorf("--relay-cpus names processor %d, and those that can be chosen here are %v", cpu, available)
+		}
+	}
 	if s.Started() && s.RelayBin == "" {
-		_, problems[1] = relay.ReadSettings(s.HubProfile, func(name string) string { return s.Setting(sc, name) })
+		_, problems[0] = relay.ReadSettings(s.HubProfile, func(name string) string { return s.Setting(sc, name) })
 	}
 	if s.DatabaseURL != "" {
-		_, problems[2] = ParseDatabaseURL(s.DatabaseURL)
+		_, problems[1] = ParseDatabaseURL(s.DatabaseURL)
 	}
 	if s.KeyFile != "" {
-		problems[3] = s.checkKey(sc)
+		problems[2] = s.checkKey(sc)
 	}
 	for _, program := range [][2]string{{"--relay-bin", s.RelayBin}, {"--upgrade-to", s.UpgradeTo}, {"--storage-bin", s.StorageBin}} {
 		if _, err := exec.LookPath(program[1]); program[1] != "" && err != nil {
-			problems[4] = cmp.Or(problems[4], fmt.Errorf("%s: %w", program[0], err))
+			problems[3] = cmp.Or(problems[3], fmt.Errorf("%s: %w", program[0], err))
 		}
 	}
-	return cmp.Or(s.checkDoor(), s.Watch.check(), cmp.Or(problems[:]...))
+	_, badDoor := DoorOf(s)
+	return cmp.Or(badDoor, s.Watch.check(), cmp.Or(problems[:]...))
 }
 
 // checkCombination refuses options that do not go together, or do not suit the scenario.
 func (s Spec) checkCombination(sc scenarios.Scenario) error {
 	started, running, hub := s.Started(), !s.Started(), s.Started() && s.RelayBin == ""
 	_, noCaddy := exec.LookPath(caddy)
-	notAHost := func(host string) bool {
-		u, err := url.Parse("//" + host)
-		return err != nil || u.Host != host || u.Hostname() == "" || strings.ContainsAny(host, "*,")
+	notAHost := func(text string) bool {
+		u, err := url.Parse("//" + text)
+		return err != nil || u.Host != text || u.Hostname() == "" || strings.ContainsAny(text, "*,")
 	}
 	for _, rule := range []struct {
 		broken bool
@@ -57,6 +64,7 @@ func (s Spec) checkCombination(sc scenarios.Scenario) error {
 		{hub && s.DatabaseURL != "", "--database-url needs --target or --relay-bin: the embedded hub has no database"},
 		{s.Hubs < 0 || s.Hubs > 64, "--hubs must be from 1 to 64"},
 		{running && (s.CPUs != "" || len(s.Settings) > 0), "--relay-cpus and --relay-env are for a relay that wealdsim starts, and --target is running already"},
+		{s.CPUs != "" && s.Cores() == 0, fmt.Sprintf("--relay-cpus %.40q cannot be read; write processor numbers, like 0 or 0,2-3", s.CPUs)},
 		{running && s.Stock, "--stock is for a relay that wealdsim starts, and --target is running already"},
 
 		{started && s.RestartCommand != "", "--restart-command is for a running --target; wealdsim itself restarts a relay that it has started"},

@@ -33,7 +33,7 @@ type Door struct {
 	Storage               socket.Storage
 }
 
-// DoorOf is the way to a running relay.
+// DoorOf is the way to a running relay. Its error says what is wrong with the options for reaching that.
 func DoorOf(s Spec) (d Door, err error) {
 	urls, err := s.urls()
 	if err != nil {
@@ -45,12 +45,13 @@ func DoorOf(s Spec) (d Door, err error) {
 	d.Insecure = s.Insecure
 	// A relay that serves files itself signs URLs for the address on which it listens, which would leave out a proxy that the run starts.
 	d.Storage = socket.Storage{Hosts: s.StorageHosts, ViaTarget: s.StorageViaTarget || (s.Proxy != "" && s.StorageBin == "")}
-	var problems [5]error
+	var problems [6]error
 	d.CA, problems[0] = s.CA()
 	d.Header, problems[1] = s.header()
 	d.ClientCert, d.ClientKey, problems[2] = s.clientCertificate()
 	d.Resolve, problems[3] = parseResolve(s.Resolve)
 	problems[4] = checkPorts(d.Resolve, urls)
+	_, problems[5] = d.Dialer()
 	return d, cmp.Or(problems[:]...)
 }
 
@@ -92,15 +93,6 @@ func (d Door) Dialer() (dialer *socket.Dialer, err error) {
 	// Like curl, this presents the certificate even if the server lists other authorities.
 	dialer.TLS.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	return dialer, nil
-}
-
-// checkDoor says what is wrong with the options that say how the relay is reached.
-func (s Spec) checkDoor() error {
-	d, err := DoorOf(s)
-	if err == nil {
-		_, err = d.Dialer()
-	}
-	return err
 }
 
 // clientCertificate reads the client certificate and its key, which may be in the same file.

@@ -82,7 +82,8 @@ func TestABadDoorIsRefusedWithoutRepeatingASecret(t *testing.T) {
 		"not its content":         {ClientCert: cert, ClientKey: "-----BEGIN PRIVATE KEY-----\n" + doorSecret},
 	} {
 		s.URLs = []string{"wss://relay.test"}
-		if said := fmt.Sprint(s.checkDoor()); !strings.Contains(said, says) || strings.Contains(said, doorSecret) {
+		_, err := DoorOf(s)
+		if said := fmt.Sprint(err); !strings.Contains(said, says) || strings.Contains(said, doorSecret) {
 			t.Errorf("want %q, and got %s", says, said)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"wealdsim/sim/internal/stack/host"
 )
 
 // Spec says which relay to test. The zero value is the embedded hub.
@@ -79,6 +81,9 @@ type Watch struct {
 
 // Started reports whether the run starts the relay itself.
 func (s Spec) Started() bool { return len(s.URLs) == 0 }
+
+// Cores is how many processors the relay is held to, or 0 if it is not.
+func (s Spec) Cores() int { return len(host.ProcessorList(s.CPUs)) }
 
 // Secure reports whether devices will connect over TLS.
 func (s Spec) Secure() bool {

@@ -18,6 +18,7 @@ import (
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/stack/host"
 	"wealdsim/sim/internal/stack/scratch"
 )
 
@@ -69,7 +70,7 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 func (t *Target) open(ctx context.Context, g guests) (err error) {
 	spec, databaseURL := t.spec, t.spec.DatabaseURL
 	t.roll.guests, t.roll.outside = g, map[int][]int{}
-	t.cpus, _ = parseCPUs(spec.CPUs)
+	t.cpus = host.ProcessorList(spec.CPUs)
 	t.URLs, _ = spec.urls()
 	if t.door, err = DoorOf(spec); err != nil {
 		return err

@@ -26,7 +26,7 @@ type upgrade struct {
 
 	mu    sync.Mutex // guards found, which is read while a migration goes on
 	found results.Upgrade
-	shown bool
+	shown bool // found has something to report
 }
 
 // prepareUpgrade must be called after t.program and t.Name have been set to the old release's.

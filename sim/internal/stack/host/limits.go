@@ -40,7 +40,7 @@ func LimitsOfCgroup(dir string) Limits {
 	}
 	processors := child.Processors()
 	for _, group := range groups {
-		if listed := processorList(text(root, group, "cpuset.cpus.effective")); listed != nil {
+		if listed := ProcessorList(text(root, group, "cpuset.cpus.effective")); listed != nil {
 			processors = listed
 			break
 		}
@@ -120,15 +120,19 @@ func Stat(text, name string) (n int64, found bool) {
 	return 0, false
 }
 
-// processorList reads the kernel's form, such as 0,2-3.
-func processorList(list string) (processors []int) {
-	for part := range strings.SplitSeq(strings.TrimSpace(list), ",") {
-		ends := strings.Split(part, "-")
+// ProcessorList reads the kernel's form of a list, such as 0,2-3. It returns nil if any part cannot be read.
+func ProcessorList(list string) (processors []int) {
+	for part := range strings.SplitSeq(strings.Join(strings.Fields(list), ""), ",") {
+		ends := strings.SplitN(part, "-", 2)
 		first, errFirst := strconv.ParseUint(ends[0], 10, 16)
 		last, errLast := strconv.ParseUint(ends[len(ends)-1], 10, 16)
-		for n := first; n <= last && errFirst == nil && errLast == nil; n++ {
+		if errFirst != nil || errLast != nil || last < first {
+			return nil
+		}
+		for n := first; n <= last; n++ {
 			processors = append(processors, int(n))
 		}
 	}
-	return processors
+	slices.Sort(processors)
+	return slices.Compact(processors)
 }

@@ -28,7 +28,7 @@ func TestAProcessHasTheLimitsThatItDoesNotShareWithThisOne(t *testing.T) {
 		"in a throttled pod":   {"2", "0-1", Limits{0.02, 1024, 3 * time.Second}},
 		"in version 1":         {"3", "0-1", Limits{0.5, 0, time.Second}},
 	} {
-		if got := apart(root, cgroupsOf(root, c.pid), processorList(c.processors), []int{0, 1}); got != c.want {
+		if got := apart(root, cgroupsOf(root, c.pid), ProcessorList(c.processors), []int{0, 1}); got != c.want {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
