@@ -47,6 +47,7 @@ func serveFor(t *testing.T, sc scenarios.Scenario, tamper func(*virtual.Config),
 		lender.Close()
 		l, opts.Target = tls.NewListener(l, lender.TLS), Target{URLs: []string{"wss://" + l.Addr().String()}, Insecure: true}
 	}
+	opts.Target.MayWrite = &Allowance{Most: 1 << 40}
 	ctx, stop := context.WithCancel(context.Background())
 	go func() { done <- s.Serve(ctx, l) }()
 	t.Cleanup(func() {

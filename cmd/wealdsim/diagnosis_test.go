@@ -176,11 +176,13 @@ func onASmallDisk(t *testing.T, size, line string, args ...[]string) *program {
 	return start(t, "unshare", slices.Concat(with("-m", "sh", "-c", mount+" && "+line, "sh", "wealdsim"), slices.Concat(args...))...)
 }
 
+// The run fits when it starts, and something else then fills the disk.
 func TestAFullDiskIsNamed(t *testing.T) {
+	const fill = `TMPDIR=$small "$@" & until grep -Eqs '"beats_delivered": *[1-9]' out/summary.json || ! kill -0 $!; do sleep 0.1; done; ` +
+		`cat /dev/zero > $small/filler; wait $!`
 	onEachRelay(t, func(t *testing.T, relay []string) {
-		size := map[bool]string{true: "2m", false: "72m"}[relay == nil]
-		onASmallDisk(t, size, `TMPDIR=$small "$@"`, tiny, relay,
-			with("--duration", "6s", "--set", "writers={share: 25%, rate: 5/s, size: 200KiB}", "--set", "population.workspace_size=2", "--set", "drain=2s")).
+		onASmallDisk(t, "400m", fill, tiny, relay,
+			with("--duration", "12s", "--set", "writers={share: 25%, rate: 5/s, size: 200KiB}", "--set", "population.workspace_size=2", "--set", "drain=2s")).
 			diagnosed(results.ByDisk, "TMPDIR=")
 	})
 }

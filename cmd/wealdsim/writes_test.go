@@ -29,6 +29,13 @@ func TestALargeWriteToSomebodyElsesRelayNeedsPermission(t *testing.T) {
 	wealdsim(t, with("capacity", "--may-write", "0"), target).exits(2, "allows 0 B")
 }
 
+func TestAFileThatWouldNotFitInTheTemporaryFolderIsRefused(t *testing.T) {
+	onEachRelay(t, func(t *testing.T, relay []string) {
+		onASmallDisk(t, "130m", `TMPDIR=$small "$@"`, tiny, relay, with("--set", "events=[{at: 0s, do: file-burst, count: 1, size: 150MiB}]")).
+			exits(2, "130 MiB free", "TMPDIR")
+	})
+}
+
 func TestWithAKeyOnlyTheHistoryThatTheRelayLacksCounts(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "log")
