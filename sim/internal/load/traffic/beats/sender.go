@@ -33,7 +33,7 @@ type connection struct {
 	// blockedSince is when the first beat was sent after the last one that got through, or 0 if there has been none.
 	blockedSince time.Duration
 	pace         pace
-	points       bool // it has sent a cursor
+	hurries      bool // it has sent a cursor, or has set out to pass its budget
 }
 
 type refusal struct {
@@ -79,9 +79,9 @@ func (s *sender) add(b *Beat) {
 	}
 	// A budget returns each minute, so going over it does not account for a longer silence.
 	returned := b.SentAt-s.blockedSince > policy.BudgetSpan+paceStep
-	// A quick pointer spends a minute's budget in seconds, and a relay need not allow all of that at once.
-	s.points = s.points || b.Cursor
-	hasty := s.points && s.pace.lately() > wire.PublishedBeatBudget/2
+	// Such a device spends a minute's budget in seconds, and a relay need not allow all of that at once.
+	s.hurries = s.hurries || b.Cursor || b.Reckless
+	hasty := s.hurries && s.pace.lately() > wire.PublishedBeatBudget/2
 	b.overBudget = b.Reckless || ((recent > wire.PublishedBeatBudget || hasty) && !returned)
 	b.many = b.Number-s.beforeConnection > wire.PublishedBeatBudget && !returned
 }

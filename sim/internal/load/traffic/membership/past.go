@@ -48,22 +48,29 @@ func (p *past) fetch(d *device.Device, event int) {
 		debt := p.account.Occasion(d.Index, 0, m.What+" for a new device", "is let in")
 		debt.Allowed, j.debts = cmp.Or(p.w.Plan.Scenario.Bound(m.Measure), noLevel), append(j.debts, debt)
 	}
-	p.joiners[d.Index] = j
+	if p.joiners[d.Index] = j; !p.w.Loading {
+		p.release(d) // it was let in too late to fetch anything
+	}
 }
 
-// stop is called when the load ends, and new devices stop fetching. It releases the milestones that still had time.
+// stop is called when the load ends, and new devices stop fetching.
 func (p *past) stop() {
 	for _, d := range p.w.Local() {
-		debts := p.joiners[d.Index].debts
-		p.account.Release(d.Index, results.LoadEnded, func(e *ledger.Entry) bool {
-			inTime := p.w.Now() <= p.w.Excuses.Deadline(d.Index, d.Index, e.Due, e.Allowed)
-			switch {
-			case inTime && slices.Index(debts, e) == int(envelopes.Screen):
-				p.w.Tally.Doubt(results.Untested, "A new device had no usable screen yet when the load ended; move its event earlier.")
-			case inTime && e.Allowed != noLevel:
-				p.w.Tally.Doubt(results.Untested, "A new device had neither met nor missed a threshold when the load ended; move its event earlier, or raise duration.")
-			}
-			return inTime
-		})
+		p.release(d)
 	}
+}
+
+// release ends the debts for the milestones that still had time.
+func (p *past) release(d *device.Device) {
+	debts := p.joiners[d.Index].debts
+	p.account.Release(d.Index, results.LoadEnded, func(e *ledger.Entry) bool {
+		inTime := p.w.Now() <= p.w.Excuses.Deadline(d.Index, d.Index, e.Due, e.Allowed)
+		switch {
+		case inTime && slices.Index(debts, e) == int(envelopes.Screen):
+			p.w.Tally.Doubt(results.Untested, "A new device had no usable screen yet when the load ended; move its event earlier.")
+		case inTime && e.Allowed != noLevel:
+			p.w.Tally.Doubt(results.Untested, "A new device had neither met nor missed a threshold when the load ended; move its event earlier, or raise duration.")
+		}
+		return inTime
+	})
 }
