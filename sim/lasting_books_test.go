@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 	"time"
@@ -24,13 +25,16 @@ type hubDevice struct {
 	groups            []uint16
 	lines             []*hubLine // those that it was admitted on
 	troubles          []trouble
+	arrives           time.Duration // its turn in a ramp-up
+	admittedAt        time.Duration // for the first time
 	hasCaughtUp       bool
 }
 
-// trouble is a time in which one of the scenario's own faults was on a device. With no kind, it is the way back from one.
+// trouble is a time in which one of the scenario's own faults was on a device, or in which the device was on its way back from one.
 type trouble struct {
 	scenarios.Event
 	from, to time.Duration
+	wayBack  bool
 }
 
 // lineRecord is what is known of one connection. Its device is nil until AUTH, and for a probe.
@@ -45,7 +49,7 @@ type lineRecord struct {
 	nextCommit                     map[int]uint64
 	call                           wire.CallID
 	inCall                         bool
-	beats, frames                  []time.Duration // when it sent each beat, and when it was sent each frame
+	beats, sounds, frames          []time.Duration // when it sent each beat and frame of media, and when it was sent each frame
 	debts                          []*hubDebt
 }
 
@@ -62,6 +66,7 @@ type hubDebt struct {
 	kind        string
 	from, to    *hubLine
 	group       int
+	content     uint64
 	since, paid time.Duration
 }
 
@@ -72,15 +77,6 @@ type debtKey struct {
 	kind    string
 	content uint64
 }
-
-// deed is something that a relay may not do to a device, unless the device could not have seen it.
-type deed struct {
-	line *hubLine
-	at   time.Duration
-	what string
-}
-
-const hungUp = "it was hung up on"
 
 type hubBooks struct {
 	plan                *plan.Plan
@@ -93,17 +89,21 @@ type hubBooks struct {
 	abandoned           []time.Duration       // when a device ended a handshake
 	lastHeard           map[int]time.Duration // by workspace
 
-	debts   []*hubDebt
-	open    map[debtKey][]*hubDebt
-	origins map[uint64]*hubDebt // the ack of each envelope and commit
-	counts  map[debtKey]int     // of the frames that each device has "said" and has "got", and with no device, that all have said
-	deeds   []deed
-	hubTruth
+	debts    []*hubDebt
+	open     map[debtKey][]*hubDebt
+	origins  map[uint64]*hubDebt      // the ack of each envelope and commit
+	counts   map[debtKey]int          // of the frames that each device has "said" and has "got", and with no device, that all have said
+	firstOut map[uint64]time.Duration // when each beat, signal and frame of media first went to anyone
+
+	// discards says that the fault does away with frames, and does not merely hold or copy them.
+	discards bool
+	harms    []harm
 }
 
 func newHubBooks(cfg *virtual.Config) *hubBooks {
 	b := &hubBooks{
-		plan: cfg.Plan, presenceOff: cfg.Hub.PresenceOff, start: forever / 2, groups: map[wire.ID]groupPlace{}, keys: map[wire.ID]*hubDevice{},
+		plan: cfg.Plan, presenceOff: cfg.Hub.PresenceOff, start: forever / 2, ended: forever, firstOut: map[uint64]time.Duration{},
+		groups: map[wire.ID]groupPlace{}, keys: map[wire.ID]*hubDevice{},
 		lastHeard: map[int]time.Duration{}, open: map[debtKey][]*hubDebt{}, origins: map[uint64]*hubDebt{}, counts: map[debtKey]int{},
 	}
 	for _, w := range b.plan.Workspaces {
@@ -125,14 +125,16 @@ func (b *hubBooks) begin(start time.Duration) {
 	for n, e := range b.plan.Scenario.Events {
 		for _, d := range b.devices {
 			place, hit := b.plan.Choose(n, e.Devices).Place(d.number)
-			t, family := trouble{e, start + e.At.D(), start + e.End()}, e.Do.Family()
+			t, family := trouble{Event: e, from: start + e.At.D(), to: start + e.End()}, e.Do.Family()
 			turn := t.from + time.Duration(place*float64(e.For))
 			switch {
 			case family == scenarios.RelayFault:
-				t.from, t.to = t.from-250*time.Millisecond, t.to+3*time.Second
 			case !hit || e.Do == scenarios.Churn || (family != scenarios.LinkFault && family != scenarios.FleetFault):
 				continue
-			case e.Do == scenarios.Reset || e.Do == scenarios.RampUp:
+			case e.Do == scenarios.RampUp:
+				d.arrives = turn
+				continue
+			case e.Do == scenarios.Reset:
 				t.from, t.to = turn, turn
 			}
 			d.troubles = append(d.troubles, t)
@@ -146,7 +148,7 @@ func (b *hubBooks) newLine() lineRecord {
 		return e.Do == scenarios.RampUp && b.clock <= b.start+e.End()
 	})
 	return lineRecord{
-		workspace: -1, opened: b.clock, caughtUp: forever, over: forever, denied: -forever, subscribed: map[int]bool{},
+		workspace: -1, opened: b.clock, caughtUp: forever, over: forever, subscribed: map[int]bool{},
 		newcomer: b.clock >= b.start && ramping, returned: b.clock >= b.start && !ramping,
 		listening: map[int]time.Duration{}, nextCommit: map[int]uint64{},
 	}
@@ -193,7 +195,7 @@ func (l *hubLine) key(kind string, f seenFrame) debtKey {
 }
 
 func (b *hubBooks) owe(kind string, from, to *hubLine, f seenFrame) *hubDebt {
-	d, key := &hubDebt{kind, from, to, f.group.index, b.clock, forever}, to.key(kind, f)
+	d, key := &hubDebt{kind, from, to, f.group.index, f.id(), b.clock, forever}, to.key(kind, f)
 	b.debts, to.debts, b.open[key] = append(b.debts, d), append(to.debts, d), append(b.open[key], d)
 	return d
 }
@@ -205,6 +207,19 @@ func (b *hubBooks) pay(l *hubLine, kind string, f seenFrame) bool {
 		open[0].paid, b.open[key] = b.clock, open[1:]
 	}
 	return len(open) > 0
+}
+
+// aheadOfReplay reports whether a frame is backfill, and the one that it is overtaking is of the replay for the same SUB.
+func (b *hubBooks) aheadOfReplay(f seenFrame, pays, overtaken *hubDebt) bool {
+	return f.name == "PUSH" && pays == nil && overtaken != nil && overtaken.kind == "replay" && overtaken.group == f.group.index && overtaken.since == b.clock
+}
+
+// pushOwed is the debt that a push would pay on a connection, or nil.
+func (b *hubBooks) pushOwed(l *hubLine, f seenFrame) *hubDebt {
+	if open := b.open[l.key("push", f)]; f.name == "PUSH" && len(open) > 0 {
+		return open[0]
+	}
+	return nil
 }
 
 // received takes a frame as its device sent it, before the fault has had it.
@@ -225,13 +240,16 @@ func (b *hubBooks) received(l *hubLine, f seenFrame) {
 		l.left = true
 		for _, e := range b.plan.Scenario.Events {
 			if e.Do == scenarios.Churn {
-				l.device.troubles = append(l.device.troubles, trouble{e, b.clock, min(b.clock+e.Away.D(), b.start+e.End())})
+				l.device.troubles = append(l.device.troubles, trouble{Event: e, from: b.clock, to: min(b.clock+e.Away.D(), b.start+e.End())})
 			}
 		}
 	case "SUB":
 		b.owe("SUB_ACK", l, l, f)
 	case "RECON":
 		b.owe("RECON", l, l, f)
+		if b.clock-l.caughtUp <= linkTime {
+			l.caughtUp = forever // that answer called for another round
+		}
 	case "SEND", "HANDSHAKE":
 		if b.origins[f.id()] == nil {
 			b.origins[f.id()] = b.owe("ack", l, l, f)
@@ -250,10 +268,12 @@ func (b *hubBooks) said(l *hubLine, f seenFrame) {
 		if l.call, l.inCall = f.call, false; !f.joins {
 			l.call = wire.CallID{}
 		}
+	case "MEDIA":
+		if spends(&l.sounds, b.clock, wire.StreamBudget, time.Second) {
+			return
+		}
 	case "LIVE":
-		l.beats = append(l.beats, b.clock)
-		earlier := len(l.beats) - 1 - wire.PublishedBeatBudget
-		overBudget := earlier >= 0 && b.clock-l.beats[earlier] <= time.Minute
+		overBudget := spends(&l.beats, b.clock, wire.PublishedBeatBudget, time.Minute)
 		if b.presenceOff || overBudget || len(f.content) > wire.MaxBeat || f.group.workspace != l.workspace {
 			return
 		}
@@ -264,6 +284,13 @@ func (b *hubBooks) said(l *hubLine, f seenFrame) {
 			b.owe(f.name, l, reader, f)
 		}
 	}
+}
+
+// spends adds a frame to those that a budget counts, and reports whether it is one too many for that period.
+func spends(sent *[]time.Duration, now time.Duration, budget int, period time.Duration) bool {
+	*sent = append(*sent, now)
+	earlier := len(*sent) - 1 - budget
+	return earlier >= 0 && now-(*sent)[earlier] <= period
 }
 
 // mayGet reports whether a connection is among those that a fanned-out frame is for.
@@ -293,7 +320,11 @@ func (b *hubBooks) offered(l *hubLine, f seenFrame) *hubDebt {
 	case (!got && !own) || (b.clock > b.start+b.plan.Scenario.Duration.D() && l.caughtUp < b.clock):
 		// After the load, a device that has caught up asks only for what the audit must see again.
 		if len(b.open[l.key("fetch", f)]) == 0 {
-			b.owe("fetch", l, l, f)
+			d := b.owe("fetch", l, l, f)
+			if origin != nil && l.newcomer && !got && !own {
+				// What was written before a device arrived is a delivery like any other, from when it could have had it.
+				d.kind, d.since = "push", max(origin.since, l.device.admittedAt)
+			}
 		}
 	}
 	return nil
@@ -311,22 +342,21 @@ func (b *hubBooks) sent(l *hubLine, f seenFrame, pays *hubDebt) {
 	if !l.in {
 		if l.in = f.name == "AUTH_ACK"; l.in {
 			b.admitted, l.device.lines = append(b.admitted, l), append(l.device.lines, l)
+			l.device.admittedAt = cmp.Or(l.device.admittedAt, b.clock)
 		}
 	} else if !b.allowed(l, f) {
-		b.deeds = append(b.deeds, deed{l, b.clock, "it got a " + f.name + " that was not for it, came again or was out of order"})
+		b.note(l, harmStray, f.name)
 	}
 }
 
 // allowed pays what a frame pays on an authenticated connection, and reports whether the protocol allows it there.
 func (b *hubBooks) allowed(l *hubLine, f seenFrame) bool {
 	switch g := f.group.index; f.name {
-	case "BYE", "BLOB": // only a probe asks for a file here, and files have faults of their own
-		return true
 	case "ERROR":
 		l.denied = b.clock
 		return true
-	case "notice":
-		return l.mayGet(f) && l.crowded(b.clock)
+	case "BYE", "BLOB": // only a probe asks for a file here, and files have faults of their own
+		return true
 	case "SUB_ACK":
 		l.subscribed[g] = true
 		return b.pay(l, f.name, f)
@@ -355,15 +385,20 @@ func (b *hubBooks) allowed(l *hubLine, f seenFrame) bool {
 		return l.mayGet(f) && f.seq < l.nextCommit[g]
 	case "LIVE", "CALL", "MEDIA":
 		b.counts[l.key("got", f)]++
+		b.firstOut[f.id()] = cmp.Or(b.firstOut[f.id()], b.clock)
+		kept := b.firstOut[f.id()] < l.opened
 		fromOthers := b.counts[debtKey{content: f.id()}] - b.counts[l.key("said", f)]
-		return b.pay(l, f.name, f) || (l.mayGet(f) && b.counts[l.key("got", f)] <= fromOthers)
+		return b.pay(l, f.name, f) || (l.mayGet(f) && !kept && b.counts[l.key("got", f)] <= fromOthers)
 	}
 	return false
 }
 
 func (b *hubBooks) closed(l *hubLine, byRelay bool) {
 	if b.live(l) && l.in && byRelay && !l.left {
-		b.deeds = append(b.deeds, deed{l, b.clock, hungUp})
+		b.note(l, harmHungUp, "it was")
+	}
+	if !byRelay && b.clock-l.denied <= linkTime && b.clock-l.caughtUp <= linkTime {
+		l.caughtUp = forever // it left on reading a refusal, and never read the last answer
 	}
 	if !l.in && !byRelay {
 		b.abandoned = append(b.abandoned, b.clock)

@@ -111,12 +111,6 @@ func (f lastingFault) hits(s sighting) bool {
 // loses reports whether the frames that the fault hits never reach where they were going.
 func (f lastingFault) loses() bool { return f.action == "drop" || f.action == "misroute" }
 
-// mild reports whether the fault is too slight to add to the harm that a scenario's own faults do.
-func (f lastingFault) mild() bool {
-	forwarded := slices.Contains([]string{"LIVE", "SEND", "SEND_ACK", "PUSH", "CALL", "HANDSHAKE"}, f.frame)
-	return f.action == "delay" && (f.wait == lastingWaits[0] || (f.wait == lastingWaits[1] && forwarded))
-}
-
 // class is the frame and the action.
 func (f lastingFault) class() string {
 	return f.action + " " + f.frame + map[bool]string{true: " from", false: " to"}[f.up]

@@ -115,17 +115,17 @@ func (r *faultyRun) handle(l *hubLine, f seenFrame, p parcel, up bool) {
 		r.watch(s)
 	}
 	if l.passed != nil && up == r.fault.up && !l.passed.inLane {
-		r.tolerate(outOfTurn)
+		r.note(l, map[bool]harmKind{true: harmStray, false: harmOutOfTurn}[r.aheadOfReplay(f, p.pays, l.passed.pays)], f.name)
 	}
-	if f.name == "ERROR" && r.strikes > 0 && r.fault.up && (r.fault.action == "repeat" || r.fault.action == "replay") {
-		r.tolerate(refusalUnmatched) // the hub may be refusing the copy
+	if f.name == "ERROR" && r.strikes > 0 && r.fault.up && slices.Contains([]string{"repeat", "replay", "misroute"}, r.fault.action) {
+		r.note(l, harmStray, f.name) // the hub may be refusing the copy
 	}
 	if !r.fault.hits(s) {
 		r.forward(l, up, p)
 		return
 	}
 	r.strikes++
-	r.struck(l, f, r.fault)
+	r.struck(l, f, p.pays, r.fault)
 	// A relay may have a lane for what it fans out and for acks. All else has a promised place among a connection's frames.
 	p.inLane = !up && (slices.Contains([]string{"LIVE", "CALL", "MEDIA", "SEND_ACK"}, f.name) || (p.pays != nil && p.pays.kind == "push"))
 	switch wait := r.fault.wait; r.fault.action {
@@ -144,7 +144,8 @@ func (r *faultyRun) handle(l *hubLine, f seenFrame, p parcel, up bool) {
 	case "misroute":
 		others := slices.DeleteFunc(slices.Clone(r.admitted), func(o *hubLine) bool { return o == l || o.conn.Ending() })
 		if len(others) > 0 {
-			r.forward(oneOf(r.random, others...), up, parcel{frame: p.frame})
+			to := oneOf(r.random, others...)
+			r.forward(to, up, parcel{frame: p.frame, pays: r.pushOwed(to, f)})
 		}
 	case "replay":
 		r.forward(l, up, p)

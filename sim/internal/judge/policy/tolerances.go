@@ -10,12 +10,17 @@ type Tolerance struct {
 // Tolerances lists them all.
 var Tolerances = []Tolerance{
 	{"within-one-percent", "1% of acks, deliveries and media may be late, and 1% of media lost.", "The levels are percentiles, and a codec hides so small a loss."},
-	{"out-of-turn", "An envelope, an ack or a commit may come twice, and pushes or answers out of order.", "The protocol allows it."},
+	{"no-run", "A relay that keeps devices from connecting before the load exits 3.", "No run was made."},
+	{
+		"out-of-turn", "Requests may be handled, or answers sent, out of order, and a frame of a handshake may come twice, if all still comes in time.",
+		"A client cannot see the order in which a relay works, and a relay may have a queue for each kind of frame.",
+	},
 	{"slow-transfer", "A transfer may take any time while it keeps moving.", "Its speed depends on the generator's own link too."},
 	{"retried", "A handshake, a request, a write or a transfer may be refused or fail, if the next try succeeds in time.", "A client is served all the same."},
 	{"outside-the-load", "Before the load and in the audit, an answer may take as long as `return`.", "Those requests may fetch a long history."},
 	{
-		"cut-off", "A frame may be lost if a fault, or the device itself, ends its connection while it is within its level and has not been overtaken.",
+		"cut-off", "A frame may be lost if a fault, or the device itself, ends its connection while it is within its level and has not been overtaken. " +
+			"So may a beat, a signal or media if a fault of the relay begins by then.",
 		"It could still have been on its way.",
 	},
 	{
@@ -26,7 +31,11 @@ var Tolerances = []Tolerance{
 		"no-room-for-an-answer", "A relay may hang up on a device that has just fetched a `backlog`, but not in the middle of a replay. Its return is still timed.",
 		"The protocol ends a connection whose answer does not fit its queue.",
 	},
-	{"touched-by-a-fault", "A device that is under a fault, or on its way back from one, may be served late and hung up on.", "The fault could be the cause."},
+	{
+		"touched-by-a-fault", "A device that is under a fault, or on its way back from one, may be served late, miss media and be hung up on. " +
+			"Under a fault of the relay it may miss beats and signals too, and for a `fault-tail` after a restart it may be hung up on again.",
+		"The fault could be the cause, and the relay that a device gets back to may be the one that is stopping.",
+	},
 	{"probe", "A probe's frames are not timed, and a probe that is spoiled is not exercised.", "Its floods are not ordinary traffic."},
 	{"refusal-unmatched", "An ERROR that is lost, late or extra shows only by what else it harms.", "It names no request."},
 	{"presence-starting", "A few beats may be refused as if presence were off, unless that silences a device.", "A relay may have no presence for a moment after it starts."},
