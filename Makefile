@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX  ?= $(HOME)/.local
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-X wealdsim/internal/version.release=$(VERSION)'
 
-.PHONY: build run test race faults shards pools predictions docs bench install dist
+.PHONY: build run test race faults pairs shards pools predictions docs bench install dist
 
 build:
 	$(BUILD) -o bin/wealdsim ./cmd/wealdsim
@@ -23,6 +23,10 @@ race:
 # The whole pool of generated faults, in virtual time.
 faults:
 	WEALDSIM_POOLS=1 go test -run LastingFaultsAreCaught -timeout 30m -v ./sim
+
+# Every pair of an event and an option, on hubs that keep their promises, in virtual time.
+pairs:
+	WEALDSIM_POOLS=1 go test -run NoPairFailsALegalHub -timeout 30m -v ./sim
 
 # Every broken and legal hub on 1, 2 and 4 shards, in virtual time.
 shards:
