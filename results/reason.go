@@ -27,6 +27,8 @@ const (
 	// OwnLag and BusyHost mean that the generator's lag, or other work on its machine, could explain a missed check or threshold.
 	OwnLag   ReasonKind = "own-lag"
 	BusyHost ReasonKind = "busy-host"
+	// DiskFull means that the disk filled up under a relay that wealdsim started.
+	DiskFull ReasonKind = "disk-full"
 )
 
 // These kinds say that the generator's side stopped a run, or a part of it. Summary.NotMade says whether that was before the load.

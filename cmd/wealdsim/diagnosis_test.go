@@ -181,9 +181,12 @@ func TestAFullDiskIsNamed(t *testing.T) {
 	const fill = `TMPDIR=$small "$@" & until grep -Eqs '"beats_delivered": *[1-9]' out/summary.json || ! kill -0 $!; do sleep 0.1; done; ` +
 		`cat /dev/zero > $small/filler; wait $!`
 	onEachRelay(t, func(t *testing.T, relay []string) {
-		onASmallDisk(t, "400m", fill, tiny, relay,
-			with("--duration", "12s", "--set", "writers={share: 25%, rate: 5/s, size: 200KiB}", "--set", "population.workspace_size=2", "--set", "drain=2s")).
-			diagnosed(results.ByDisk, "TMPDIR=")
+		run := onASmallDisk(t, "400m", fill, tiny, relay,
+			with("--duration", "12s", "--set", "writers={share: 25%, rate: 5/s, size: 200KiB}", "--set", "population.workspace_size=2", "--set", "drain=2s"))
+		run.diagnosed(results.ByDisk, "TMPDIR=")
+		if s := run.result().Summary; s.Verdict != results.Inconclusive || !s.HasReason(results.DiskFull) {
+			t.Errorf("the relay is blamed for our disk: %s, %v", s.Verdict, s.Reasons)
+		}
 	})
 }
 

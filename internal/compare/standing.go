@@ -20,7 +20,7 @@ const (
 
 // These are the reasons which say that something other than the relay stopped a run, and that the generator's side slowed it.
 var (
-	stopped = []results.ReasonKind{results.Interrupted, results.WorkerLost, results.TooFewDescriptors, results.OwnFailure}
+	stopped = []results.ReasonKind{results.Interrupted, results.WorkerLost, results.TooFewDescriptors, results.OwnFailure, results.DiskFull}
 	slowed  = []results.ReasonKind{results.GeneratorBehind, results.OwnLag, results.BusyHost}
 )
 

@@ -13,6 +13,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/cause"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -31,12 +32,12 @@ func (q inquiry) logged(phrase string) (process, quote string) {
 func (q inquiry) fullDisk() *finding {
 	at := q.first(func(p results.Sample) bool {
 		free, read := p.Gauges[results.DiskFree]
-		return read && free < nearlyFull
+		return read && free < float64(policy.FullDisk)
 	})
 	_, quote := q.logged("no space left on device")
 	return when(at != nil || quote != "", finding{
 		At: cmp.Or(at, q.firstCounted(results.Refusals)), Command: q.after("TMPDIR=FOLDER_WITH_ROOM"),
-		Evidence: cmp.Or(quote, "less than "+words.Bytes(int64(nearlyFull))+" was free"),
+		Evidence: cmp.Or(quote, "less than "+words.Bytes(int64(policy.FullDisk))+" was free"),
 	})
 }
 

@@ -6,20 +6,20 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/policy"
 )
 
 // The figures by which causes are told apart. They decide no verdict.
 const (
-	full        = 0.8     // the share of a resource at which queues begin to grow
-	exhausted   = 0.95    // the share of its cores at which a relay is short of CPU whatever else it waits for
-	throttledAt = 0.25    // the share of the load in which a quota of CPU must have run out to count as full
-	stillCPU    = 0.002   // the cores below which a process did not run at all
-	nearlyFull  = 1 << 20 // the free bytes below which a database can open no more files of its log
-	longLog     = 10_000  // the rows from which one RECON costs many times what a write does
-	reconShare  = 0.5     // the share of the CPU that such rows must explain
-	wide        = 100     // the readers of each frame from which nearly all of a relay's CPU goes on deliveries
-	window      = 5       // how many points a shortage must last
-	aftermath   = 3       // for how many seconds a queue may outlast what caused it
+	full        = 0.8    // the share of a resource at which queues begin to grow
+	exhausted   = 0.95   // the share of its cores at which a relay is short of CPU whatever else it waits for
+	throttledAt = 0.25   // the share of the load in which a quota of CPU must have run out to count as full
+	stillCPU    = 0.002  // the cores below which a process did not run at all
+	longLog     = 10_000 // the rows from which one RECON costs many times what a write does
+	reconShare  = 0.5    // the share of the CPU that such rows must explain
+	wide        = 100    // the readers of each frame from which nearly all of a relay's CPU goes on deliveries
+	window      = 5      // how many points a shortage must last
+	aftermath   = 3      // for how many seconds a queue may outlast what caused it
 
 	lateAt      = 80 * time.Millisecond  // the generator's lag at p99 that makes it a suspect
 	pausedAt    = 2 * time.Second        // the lag that does so if it happened only once
@@ -65,7 +65,7 @@ func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 var table = []row{{
 	cause: results.ByDisk, shows: inquiry.fullDisk,
 	what:  "The disk under the relay's store filled up.",
-	signs: "Less than " + words.Count(nearlyFull>>20) + " MiB was free under a relay that wealdsim started, or a log says that no space is left.",
+	signs: "Less than " + words.Count(policy.FullDisk>>20) + " MiB was free under a relay that wealdsim started, or a log says that no space is left.",
 	try:   "Make room, or keep the store on a larger disk. A relay that wealdsim starts has its store under TMPDIR.",
 }, {
 	cause: results.ByDescriptors, shows: inquiry.descriptors, alone: true,

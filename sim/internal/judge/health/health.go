@@ -1,9 +1,10 @@
-// Package health is what a run can say of its own state: how late the generator was, and when other work crowded its machine.
+// Package health is what a run can say of its own state: how late the generator was, when other work crowded its machine, and whether its disk filled up.
 // The checks and thresholds know nothing of that. The verdict asks this package whether it could explain what they found.
 package health
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -22,6 +23,11 @@ func (h Health) Lag() time.Duration { return h.m.Histograms[results.Lag].Percent
 // Behind reports whether the generator was late for so much of the run that it could explain any latency, and any share of frames missed.
 func (h Health) Behind() bool { return h.Lag() > policy.BehindAt }
 
+// DiskFull reports whether the disk filled up under a relay that wealdsim started, which can stop that relay for good.
+func (h Health) DiskFull() bool {
+	return slices.ContainsFunc(h.m.Doubts, func(r results.Reason) bool { return r.Kind == results.DiskFull })
+}
+
 // OwnDelay is how much of a latency at that percentile the generator's lag could account for.
 func (h Health) OwnDelay(percentile float64) time.Duration {
 	return time.Duration(policy.LagWeight) * h.m.Histograms[results.Lag].Percentile(percentile)
@@ -35,6 +41,9 @@ func (h Health) Review(find func(results.Measurements) results.Check) (results.C
 	switch failed := c.Verdict == results.Fail; {
 	case e.Violations > e.Slow:
 		return c, ""
+	case failed && h.DiskFull():
+		c.Verdict, c.Violations, c.Witnesses, c.Detail = results.Inconclusive, 0, nil, c.Detail+", but this machine's disk was full"
+		return c, results.DiskFull
 	case c.Verdict == results.Pass && find(h.withQuickerCalm()).Verdict != results.Pass:
 		c.Detail += ", but the generator's own lag could explain the calm figure"
 	case find(h.WithoutLag()).Verdict != c.Verdict:

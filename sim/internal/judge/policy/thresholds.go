@@ -61,6 +61,7 @@ var (
 	Delay      = duration("delay", time.Second, "How far behind the generator must fall for its devices to look like slow readers.")
 	AfterDelay = duration("after-delay", 3*time.Second, "How long the generator then has to work through what piled up.")
 	BehindAt   = duration("behind", 250*time.Millisecond, "The p99 of the generator's lag past which nothing fails for its latency, and no run passes.")
+	FullDisk   = number("full-disk", 1<<20, "The free bytes below which the disk of a relay that wealdsim started counts as full, since a database can then open no more files of its log.")
 	LagWeight  = number("lag-weight", 3, "How many of the generator's own delays one latency can hold: to wake, to write and to read.")
 	Nearby     = duration("nearby", 2*time.Second, "How long before and after a frame was due other work on the host may have held it up.")
 	BusyShare  = number("busy-share", 0.9, "The share of the slow frames that must lie that near a crowded second, for a busy host to explain them.")

@@ -51,6 +51,8 @@ func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, parti
 		out.Verdict, out.Value = results.Fail, "over that when it stopped the run"
 	}
 	switch {
+	case out.Verdict == results.Fail && own.DiskFull():
+		out.Verdict, out.Value, kind = results.Inconclusive, out.Value+", with this machine's disk full", results.DiskFull
 	case out.Verdict == results.Fail && ours:
 		out.Verdict, out.Value, kind = results.Inconclusive, out.Value+", which the generator's own lag could explain", results.OwnLag
 	case out.Verdict == results.Fail:

@@ -113,6 +113,8 @@ func (s *Side) run(ctx context.Context, main *record.Record, title string) (*res
 		// These have been set against the side run's own health, which the main run knows nothing of.
 		if c.Violations > 0 {
 			addEvidence(main, c.Name, results.Evidence{Violations: c.Violations, Witnesses: c.Witnesses})
+		} else if c.Verdict == results.Fail { // on a share or a percentile, which the main run's own samples would dilute
+			addEvidence(main, c.Name, results.Evidence{Violations: 1, Witnesses: []results.Witness{{What: title + c.Detail}}})
 		}
 	}
 	if r.Summary.Verdict == results.Inconclusive {

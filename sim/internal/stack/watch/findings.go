@@ -31,6 +31,9 @@ func (w *Watcher) Findings() Findings {
 	if h.probes > 0 {
 		m.Counters = map[results.Counter]int64{results.HealthProbes: h.probes, results.HealthProbesFailed: h.failed}
 	}
+	if w.diskFilled.Load() {
+		m.Doubts = append(m.Doubts, results.Reason{Kind: results.DiskFull, Text: "The disk under TMPDIR, which holds the relay's store, filled up."})
+	}
 	for _, c := range w.costs() {
 		if g := c.flaw(w.load); g.cause != nil {
 			m.Doubts = append(m.Doubts, g.explain(w.load, c.whose+" CPU and memory are therefore not reported."))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/stack"
 )
 
@@ -38,6 +39,9 @@ func (w *Watcher) poll(p stack.Poll, load Load, from, to time.Duration) map[resu
 	if p.Optional && err != nil {
 		return nil
 	} else if p.Optional {
+		if free, read := gauges[results.DiskFree]; read && free < float64(policy.FullDisk) {
+			w.diskFilled.Store(true)
+		}
 		return gauges
 	}
 	if err == nil && p.Gauge != "" && to-from > patience {

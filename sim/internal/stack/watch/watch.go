@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"wealdsim/results"
@@ -27,6 +28,8 @@ type Watcher struct {
 	emit    func(results.Sample)
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// diskFilled says that the disk under a relay that wealdsim started was once seen to be full.
+	diskFilled atomic.Bool
 
 	mu                                         sync.Mutex
 	load                                       Load
