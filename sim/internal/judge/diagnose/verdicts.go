@@ -109,7 +109,7 @@ func (q inquiry) broken(c *results.Check) *finding {
 		if other.Verdict != results.Fail || other.Allowed {
 			continue
 		}
-		if !check.Provoked(other.Name, q.Measurements) {
+		if !other.Provoked {
 			return d // harm to healthy devices cannot be allowed
 		}
 		names = append(names, string(other.Name))
