@@ -15,6 +15,8 @@ type Witness struct {
 	Group  string  `json:"group,omitempty"`
 	At     float64 `json:"at_s"`
 	Frames []Step  `json:"frames,omitempty"`
+	// Cell is the short name of what a probe did to bring this about. Only a violation that has one can be allowed.
+	Cell string `json:"cell,omitempty"`
 	// Provoked says that the run had filled that device's queue on purpose. Slow says that the frame may only have been late.
 	Provoked bool `json:"provoked,omitempty"`
 	Slow     bool `json:"slow,omitempty"`

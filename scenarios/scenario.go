@@ -83,6 +83,11 @@ type Relay struct {
 	Presence       Switch  `yaml:"presence" doc:"The value of WEALD_RELAY_LIVE."`
 	Calls          *Switch `yaml:"calls,omitempty" doc:"The value of WEALD_RELAY_CALLS. The default is on."`
 	MaxConnections Count   `yaml:"max_connections,omitempty" doc:"The value of WEALD_RELAY_MAX_CONNECTIONS."`
+
+	HandshakeTimeout   Duration `yaml:"handshake_timeout,omitempty" doc:"The value of WEALD_RELAY_HANDSHAKE_TIMEOUT_MS: how long a connection has to authenticate."`
+	IdleTimeout        Duration `yaml:"idle_timeout,omitempty" doc:"The value of WEALD_RELAY_IDLE_TIMEOUT_MS: how long a connection may be silent."`
+	EnvelopesPerMinute Count    `yaml:"envelopes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_FRAMES_PER_MINUTE."`
+	BytesPerMinute     Size     `yaml:"bytes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_BYTES_PER_MINUTE."`
 }
 
 // CallsOff reports whether the relay is declared to carry no calls.

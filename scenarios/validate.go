@@ -72,6 +72,10 @@ func (s Scenario) problems() problems {
 	s.validateFiles(&p)
 	s.validateService(&p)
 	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))
+	p.note("relay.handshake_timeout", optional(s.Relay.HandshakeTimeout, second, 3600*second))
+	p.note("relay.idle_timeout", optional(s.Relay.IdleTimeout, second, 3600*second))
+	p.note("relay.envelopes_per_minute", within(s.Relay.EnvelopesPerMinute, 0, 100_000_000))
+	p.note("relay.bytes_per_minute", within(s.Relay.BytesPerMinute, 0, 1<<40))
 	p.note("events", within(len(s.Events), 0, maxEvents))
 	for i, e := range s.Events {
 		e.validate(&p, fmt.Sprintf("events.%d.", i), s)

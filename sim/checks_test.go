@@ -28,7 +28,7 @@ func load(t testing.TB, name string, overrides ...string) scenarios.Scenario {
 const core = "core"
 
 func coreScenario() scenarios.Scenario {
-	s := must(conform.Scenarios(conform.Relay{}, nil)).Main
+	s := must(conform.New(conform.Relay{Virtual: true}, nil)).Main
 	s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.ProbeQueue })
 	s.Require = slices.DeleteFunc(s.Require, func(c results.CheckName) bool { return c == results.NoDisplacement || c == results.SheddingNoDowngrade })
 	s.Duration = scenarios.Duration(66 * time.Second)

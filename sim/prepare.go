@@ -86,8 +86,8 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 	return &conduct.Virtual{Relay: model, Report: o.Progress, TotalsOnly: o.totalsOnly, Tamper: o.tamper}, err
 }
 
-// reserve refuses runs, which are made one after another, if they would write more than they may or than there is room for.
-func (o Options) reserve(plans ...*plan.Plan) error {
+// reserve refuses runs if they would write more than they may or than there is room for. They are made one after another, or else together.
+func (o Options) reserve(together bool, plans ...*plan.Plan) error {
 	if o.Virtual || o.reserved {
 		return nil
 	}
@@ -99,6 +99,9 @@ func (o Options) reserve(plans ...*plan.Plan) error {
 		}
 		// The temporary folder is emptied after each run, and a history that the key has written is used again.
 		w := o.Target.Writes(p, workspaces)
+		if together {
+			w.Here += all.Here
+		}
 		all = stack.Writes{Here: max(all.Here, w.Here), Elsewhere: all.Elsewhere + w.Elsewhere, History: max(all.History, w.History)}
 	}
 	if o.partner != nil {

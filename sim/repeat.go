@@ -29,7 +29,7 @@ func Repeat(
 		}
 		p, _, err := prepare(s, opts)
 		if err == nil {
-			err = opts.reserve(slices.Repeat([]*plan.Plan{p}, n)...)
+			err = opts.reserve(false, slices.Repeat([]*plan.Plan{p}, n)...)
 		}
 		if err != nil {
 			return "", err

@@ -114,7 +114,7 @@ func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Resu
 	opts = opts.followed()
 	p, engine, err := prepare(s, opts)
 	if err == nil {
-		err = opts.reserve(p)
+		err = opts.reserve(false, p)
 	}
 	if err != nil {
 		return nil, err

@@ -31,11 +31,16 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 	if !given {
 		value, given = os.LookupEnv(name)
 	}
+	r := sc.Relay
+	declared := map[string]int64{
+		"MAX_CONNECTIONS": int64(r.MaxConnections), "SEND_FRAMES_PER_MINUTE": int64(r.EnvelopesPerMinute), "SEND_BYTES_PER_MINUTE": int64(r.BytesPerMinute),
+		"HANDSHAKE_TIMEOUT_MS": r.HandshakeTimeout.D().Milliseconds(), "IDLE_TIMEOUT_MS": r.IdleTimeout.D().Milliseconds(),
+	}[strings.TrimPrefix(name, settingPrefix)]
 	switch {
 	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence), name == settingPrefix+"CALLS" && sc.Relay.CallsOff():
 		return "off"
-	case name == maxConnections && sc.Relay.MaxConnections > 0:
-		return strconv.Itoa(int(sc.Relay.MaxConnections))
+	case declared > 0:
+		return strconv.FormatInt(declared, 10)
 	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):
 		return ""
 	case name == maxConnections && value == "" && s.Stock:

@@ -57,7 +57,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 		}
 		s.Thresholds = append(s.Thresholds, got)
 	}
-	s.SetReasons(slices.Concat(failed, doubts(r), unsure)...)
+	s.SetReasons(slices.Concat(failed, doubts(r, p), unsure)...)
 	switch {
 	case len(failed) > 0:
 		s.Verdict = results.Fail
@@ -110,11 +110,11 @@ func closeLedger(s *results.Summary) {
 }
 
 // doubts are the reasons why no pass of this run could be trusted.
-func doubts(r *results.Result) []results.Reason {
+func doubts(r *results.Result, p *plan.Plan) []results.Reason {
 	m := r.Measurements
 	_, withheld := offered(m.Counters)
 	reasons := slices.Concat(m.Doubts, withheld)
-	if own := health.Of(m); own.Behind() {
+	if own := health.Of(m); own.Behind() && !p.Backdrop {
 		reasons = append(reasons, because(results.GeneratorBehind, fmt.Sprintf("The generator fell behind its schedule, by %s at p99. "+
 			"That is not the relay's doing: give it more CPU, or a lighter load.", words.Duration(own.Lag()))))
 	}

@@ -15,6 +15,8 @@ type Plan struct {
 	Scenario scenarios.Scenario
 	// Workspaces holds the population first, then the probes.
 	Workspaces []Workspace
+	// Backdrop says that the load is there only for probes to be made beside it, so that it does not matter whether it kept to its schedule.
+	Backdrop bool
 
 	spans   []span
 	choices []Choice // by event

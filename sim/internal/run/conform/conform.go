@@ -6,137 +6,159 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/run/conduct"
+	"wealdsim/sim/internal/run/live"
 	"wealdsim/sim/internal/run/record"
 	"wealdsim/sim/internal/stack"
 )
 
-// Side is a short run that is made ahead of the main one.
-type Side struct {
-	Plan   *plan.Plan
-	Engine conduct.Runner
-}
-
-// Suite is what is run beside the main run. Any side run may be nil.
+// Suite is the runs that put a relay's promises to the test: a main one, whose result is the suite's, and parts that add to it.
 type Suite struct {
-	// PresenceOff needs a relay that is started with other settings than the main run's.
-	PresenceOff *Side
-	// Slots fills the relay, and so cannot share it.
-	Slots *Side
-	// History ages the relay and restarts it, which would spoil the main run's probes.
-	History *Side
-	// OneWorkspace says that the founder's key is the way in, so that there is no second workspace and no database to read.
-	OneWorkspace bool
+	Main  scenarios.Scenario
+	Parts []*Part
+	// SideBySide says that each run has a relay and a database of its own, so that all are made at once. Otherwise the parts come first, in turn.
+	SideBySide bool
+
+	relay Relay
+	// leftOut says, for each check that only a part can exercise, what that part needs and the relay lacks.
+	leftOut map[results.CheckName]string
 }
 
-// Run makes the side runs, and then the main one into rec. Wherever it stops, rec has every violation that was found until then.
-func (s Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runner) error {
-	off := results.Promise{Name: "P9", Verdict: results.NotExercised, Evidence: "only a relay that wealdsim starts can be started again"}
-	second := off
-	off.Says, second.Says = "With presence off, every beat is refused.", "A declared second instance will not start."
-	// details are what the side runs say of the checks that only they exercise.
-	details := map[results.CheckName]string{}
-	if s.History == nil {
-		details[results.HistoryIsKept] = "it needs a relay that wealdsim starts, --database-url, or groups that earlier runs with --key have used"
-	}
-	rec.Annotate(func(r *results.Result) {
-		for i, c := range r.Summary.Checks {
-			if c.Verdict == results.NotExercised {
-				r.Summary.Checks[i].Detail = cmp.Or(details[c.Name], c.Detail)
-			}
-		}
-		r.Summary.Promises = promises(&r.Summary, off, second)
-		if s.OneWorkspace {
-			r.Summary.Promises = withOutOfReach(r.Summary.Promises)
-		}
-	})
-	if s.PresenceOff != nil {
-		second.Evidence = "virtual time starts no process"
-		if sockets, ok := s.PresenceOff.Engine.(*conduct.Sockets); ok {
-			second.Evidence = "the run ended before it was probed"
-			sockets.Afterwards = func(t *stack.Target) { second.Verdict, second.Evidence = probeSecondInstance(ctx, t, rec) }
-		}
-	}
-	for _, part := range []struct {
-		side  *Side
-		check results.CheckName
-		title string
-	}{
-		{s.PresenceOff, results.UnavailableIsApart, "With presence off: "},
-		{s.Slots, results.SlotsComeBack, "With the relay full: "},
-		{s.History, results.HistoryIsKept, "With a history: "},
-	} {
-		if part.side == nil {
-			continue
-		}
-		r, err := part.side.run(ctx, rec, part.title)
-		if r != nil {
-			c, e := checkOf(&r.Summary, part.check), r.Measurements.Evidence[part.check]
-			if part.side == s.PresenceOff { // the main run must exercise this check too, so it gets no credit
-				off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
-			} else {
-				details[c.Name] = c.Detail
-				addEvidence(rec, c.Name, results.Evidence{Seen: e.Seen, Notes: e.Notes, Doubts: e.Doubts})
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return engine.Run(ctx, rec)
+// Part is a short run for the checks that its scenario requires. The caller sets Plan and Engine.
+type Part struct {
+	Scenario scenarios.Scenario
+	Plan     *plan.Plan
+	Engine   conduct.Runner
+
+	title string
+	ours  bool // wealdsim starts the relay
+	// summary is nil until the part has ended, and if it could not be made.
+	summary atomic.Pointer[results.Summary]
 }
 
-// run makes the side run, and copies its violations to the main run's record. If it is inconclusive, it adds a doubt that starts with title.
-// An error means that the suite cannot go on. The result is nil if the side run could not be made.
-func (s *Side) run(ctx context.Context, main *record.Record, title string) (*results.Result, error) {
-	rec, err := record.Open(s.Plan, record.Outputs{Board: main.Board()})
+// Run makes the parts, and the main run into rec. Wherever it stops, rec has every violation that was found until then.
+func (s *Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runner) error {
+	rec.Plan.Backdrop = true
+	second := s.trySecondInstance(ctx, rec)
+	rec.Annotate(func(r *results.Result) { s.annotate(&r.Summary, *second.Load()) })
+	var running sync.WaitGroup
+	errs := make([]error, len(s.Parts))
+	for i, part := range s.Parts {
+		if s.SideBySide {
+			running.Go(func() { errs[i] = part.run(ctx, rec, nil) })
+		} else if errs[i] = part.run(ctx, rec, rec.Board()); errs[i] != nil || ctx.Err() != nil {
+			break // The main run meets the same trouble, and diagnoses it.
+		}
+	}
+	err := engine.Run(ctx, rec)
+	running.Wait()
+	rec.Revise()
+	if ctx.Err() != nil {
+		return err
+	}
+	return cmp.Or(err, errors.Join(errs...))
+}
+
+// run makes the part, and adds to the main run's record what it found, and whatever kept it from passing.
+func (p *Part) run(ctx context.Context, main *record.Record, board *live.Board) error {
+	p.Plan.Backdrop = true
+	rec, err := record.Open(p.Plan, record.Outputs{Board: board})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r, err := rec.Close(s.Engine.Run(ctx, rec))
-	if err == nil && ctx.Err() != nil {
-		err = errors.New("interrupted before the main part had begun")
-	}
-	// If the main run never opens a relay, its result is about this one.
-	main.Summary().Target, main.Summary().Engine = rec.Summary().Target, rec.Summary().Engine
-	if err != nil {
-		main.Clues.Running, main.Clues.FromFile, main.Clues.Logs = rec.Clues.Running, rec.Clues.FromFile, rec.Clues.Logs
-		main.Clues.Ended, main.Clues.Interrupted = rec.Clues.Ended, ctx.Err() != nil
-	}
-	if r == nil {
-		return nil, err
-	}
-	for _, c := range r.Summary.Checks {
-		// These have been set against the side run's own health, which the main run knows nothing of.
-		if c.Violations > 0 {
-			addEvidence(main, c.Name, results.Evidence{Violations: c.Violations, Witnesses: c.Witnesses})
-		} else if c.Verdict == results.Fail { // on a share or a percentile, which the main run's own samples would dilute
-			addEvidence(main, c.Name, results.Evidence{Violations: 1, Witnesses: []results.Witness{{What: title + c.Detail}}})
+	r, err := rec.Close(p.Engine.Run(ctx, rec))
+	var found results.Measurements
+	for _, why := range rec.Summary().Why {
+		switch {
+		case why.Kind == results.CheckFailed:
+		case why.Kind == results.Interrupted:
+			found.Doubts = append(found.Doubts, results.Reason{Kind: why.Kind, Text: "The run was interrupted."})
+		case why.Kind == results.CheckNotExercised && why.Check == results.SlotsComeBack && !p.ours:
+			// A running relay need not have a cap that the probe can reach.
+		default:
+			why.Text = p.title + ": " + why.Text
+			found.Doubts = append(found.Doubts, why)
 		}
 	}
-	if r.Summary.Verdict == results.Inconclusive {
-		main.Doubt(r.Summary.Why[0].Kind, title+r.Summary.Why[0].Text)
+	if r != nil {
+		p.summary.Store(&r.Summary)
+		found.Cells, found.Evidence = r.Measurements.Cells, map[results.CheckName]results.Evidence{}
+		for _, c := range r.Summary.Checks {
+			found.Evidence[c.Name] = p.evidence(c, r.Measurements.Evidence[c.Name])
+		}
 	}
-	return r, err
+	main.Add(found)
+	return err
 }
 
-func probeSecondInstance(ctx context.Context, t *stack.Target, main *record.Record) (results.Verdict, string) {
-	refused, evidence, err := t.RefusesSecondInstance(ctx)
-	switch {
-	case err != nil:
-		main.Doubt(results.Untested, fmt.Sprintf("The second instance could not be probed: %v.", err))
-		return results.Inconclusive, err.Error()
-	case refused:
-		return results.Pass, evidence
+// evidence is what the main run takes over of one check. A part's slowness has been set against its own health, and so counts as proven.
+func (p *Part) evidence(c results.Check, all results.Evidence) (e results.Evidence) {
+	if p.Scenario.Requires(c.Name) {
+		e.Seen, e.Notes = all.Seen, all.Notes
 	}
-	// Devices on the other instance would be shown as offline, with nothing to say that presence is unavailable.
-	addEvidence(main, results.UnavailableIsApart, results.Evidence{Violations: 1, Witnesses: []results.Witness{{What: evidence}}})
-	return results.Fail, evidence
+	if c.Verdict != results.Fail {
+		return e
+	}
+	// A check that failed on a share or a percentile has no violation of its own, and the main run's samples would dilute it.
+	e.Violations, e.Provoked = max(c.Violations, 1), all.Provoked
+	witnesses := c.Witnesses
+	if c.Violations == 0 {
+		witnesses = []results.Witness{{What: c.Detail}}
+	}
+	for _, w := range witnesses {
+		w.What = fmt.Sprintf("%s, %s", lowerFirst(p.title), w.What)
+		e.Witnesses = append(e.Witnesses, w)
+	}
+	return e
 }
 
-func addEvidence(rec *record.Record, name results.CheckName, e results.Evidence) {
-	rec.Add(results.Measurements{Evidence: map[results.CheckName]results.Evidence{name: e}})
+func lowerFirst(title string) string { return string(title[0]|' ') + title[1:] }
+
+// trySecondInstance has the relay of the part with presence off started once more, as one of several. It returns that promise's line.
+func (s *Suite) trySecondInstance(ctx context.Context, main *record.Record) *atomic.Pointer[results.Promise] {
+	line := new(atomic.Pointer[results.Promise])
+	say := func(verdict results.Verdict, evidence string) {
+		line.Store(&results.Promise{Name: "P9", Says: "A declared second instance will not start.", Verdict: verdict, Evidence: evidence})
+	}
+	part := s.withPresenceOff()
+	if part == nil {
+		say(results.NotExercised, needsOurOwn)
+		return line
+	}
+	sockets, real := part.Engine.(*conduct.Sockets)
+	if !real {
+		say(results.NotExercised, "virtual time starts no process")
+		return line
+	}
+	say(results.NotExercised, "the run ended before it was probed")
+	sockets.Afterwards = func(t *stack.Target) {
+		switch refused, evidence, err := t.RefusesSecondInstance(ctx); {
+		case err != nil:
+			main.Doubt(results.Untested, fmt.Sprintf("The second instance could not be probed: %v.", err))
+			say(results.Inconclusive, err.Error())
+		case refused:
+			say(results.Pass, evidence)
+		default:
+			// Devices on the other instance would be shown as offline, with nothing to say that presence is unavailable.
+			broken := results.Evidence{Violations: 1, Witnesses: []results.Witness{{What: evidence}}}
+			main.Add(results.Measurements{Evidence: map[results.CheckName]results.Evidence{results.UnavailableIsApart: broken}})
+			say(results.Fail, evidence)
+		}
+	}
+	return line
+}
+
+func (s *Suite) withPresenceOff() *Part {
+	for _, p := range s.Parts {
+		if !p.Scenario.Relay.Presence {
+			return p
+		}
+	}
+	return nil
 }

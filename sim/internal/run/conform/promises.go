@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,32 @@ import (
 
 func checkOf(s *results.Summary, name results.CheckName) results.Check {
 	return s.Checks[slices.Index(results.CheckNames(), name)]
+}
+
+// annotate fills in the table of promises. second is the line for a second instance.
+func (s *Suite) annotate(sum *results.Summary, second results.Promise) {
+	off := results.Promise{Name: "P9", Says: "With presence off, every beat is refused.", Verdict: results.NotExercised, Evidence: needsOurOwn}
+	for i, c := range sum.Checks {
+		if c.Verdict != results.NotExercised {
+			continue
+		}
+		sum.Checks[i].Detail = cmp.Or(s.leftOut[c.Name], c.Detail)
+		for _, part := range s.Parts {
+			if ended := part.summary.Load(); ended != nil && part.Scenario.Requires(c.Name) {
+				sum.Checks[i].Detail = checkOf(ended, c.Name).Detail
+			}
+		}
+	}
+	if part := s.withPresenceOff(); part != nil {
+		off.Evidence = "the run ended before it was probed"
+		if ended := part.summary.Load(); ended != nil {
+			c := checkOf(ended, results.UnavailableIsApart)
+			off.Check, off.Verdict, off.Evidence = c.Name, c.Verdict, c.Detail
+		}
+	}
+	if sum.Promises = promises(sum, off, second); s.relay.Key {
+		sum.Promises = withOutOfReach(sum.Promises)
+	}
 }
 
 // promises is the conformance table. off and second are the lines that the main run cannot fill in.

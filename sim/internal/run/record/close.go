@@ -65,7 +65,7 @@ func (r *Record) abandon(why error) {
 		kind = results.Interrupted
 	}
 	text := strings.TrimRight(words.Plain(why.Error()), ".") + "."
-	if verdict.Proven(r.added, r.Plan) {
+	if r.takeAdded(); verdict.Proven(r.added, r.Plan) {
 		r.Save(results.Measurements{}, &results.Reason{Kind: kind, Text: "The run was cut short: " + text})
 		return
 	}

@@ -33,7 +33,7 @@ type Outputs struct {
 }
 
 // Record is a result in the making. It keeps the result's folder readable while the run goes on.
-// Any goroutine may call Emit and the AckHook. The other methods are for one goroutine.
+// Any goroutine may call Emit, Add, Doubt and the AckHook. The other methods are for one goroutine.
 type Record struct {
 	Plan *plan.Plan
 	// Clues are for the diagnosis, and the caller fills them in as it learns them.
@@ -46,7 +46,7 @@ type Record struct {
 	shown  *live.Run
 
 	result      results.Result
-	added       results.Measurements // what was found outside the engine
+	added       results.Measurements // what was found outside the engine, up to the last Save
 	annotations []func(*results.Result)
 	started     bool
 	offset      int              // the second of the engine's clock at which the load starts
@@ -55,6 +55,7 @@ type Record struct {
 
 	mu     sync.Mutex
 	queued []results.Sample
+	fresh  results.Measurements // what has been added since the last Save
 }
 
 // Open starts the record of a run. It must be closed.
@@ -152,8 +153,19 @@ func (r *Record) Flush() {
 
 // Add keeps something that was found outside the engine, and counts it into every later Save.
 func (r *Record) Add(m results.Measurements) {
-	r.added.Add(m)
 	r.showViolations(m)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fresh.Add(m)
+}
+
+// takeAdded moves what has been added since the last call into r.added, and returns it.
+func (r *Record) takeAdded() (fresh results.Measurements) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fresh, r.fresh = r.fresh, fresh
+	r.added.Add(fresh)
+	return fresh
 }
 
 // Doubt gives a reason why the run cannot pass.
@@ -174,6 +186,7 @@ func (r *Record) Annotate(f func(*results.Result)) { r.annotations = append(r.an
 // Save judges what has been measured and writes it. cutShort says why the run is not whole, and is nil if it is.
 func (r *Record) Save(m results.Measurements, cutShort *results.Reason) {
 	r.Flush()
+	r.takeAdded()
 	m.Add(r.added)
 	if cutShort != nil {
 		m.Doubts, m.Aborted = append([]results.Reason{*cutShort}, m.Doubts...), cmp.Or(m.Aborted, cutShort.Figure)
@@ -184,6 +197,16 @@ func (r *Record) Save(m results.Measurements, cutShort *results.Reason) {
 	r.describeRestarts(cutShort == nil)
 	r.result.MarkUnreached()
 	r.Amend()
+}
+
+// Revise judges the result of the last Save again, if there was one, with what has been added since.
+func (r *Record) Revise() {
+	if r.result.Summary.Verdict != "" {
+		r.result.Measurements.Add(r.takeAdded())
+		verdict.Judge(&r.result, r.Plan)
+		r.result.MarkUnreached()
+		r.Amend()
+	}
 }
 
 // Amend annotates the result of the last Save once more, and writes it.

@@ -1,0 +1,122 @@
+package conform
+
+import (
+	"embed"
+	"runtime"
+	"slices"
+
+	"wealdsim/results"
+	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/check"
+	"wealdsim/sim/internal/load/plan"
+)
+
+//go:embed *.yaml
+var files embed.FS
+
+// Relay is what is known of the relay beforehand.
+type Relay struct {
+	// Started says that the run starts it, and so chooses its settings. Virtual says that it is no process, but the hub's rules in virtual time.
+	Started, Virtual bool
+	// Proxy says that the run puts a proxy in front of it, and Watched that the user has named the process of a running one.
+	Proxy, Watched bool
+	// Database says that the user has named its database. Key says that the founder's key is the way in, so that there is one workspace.
+	Database, Key bool
+	// Capped says that it may take no more than the 256 connections of the vendor's stack.
+	Capped bool
+	// CallsOff says that the user has declared it to carry no calls.
+	CallsOff bool
+	// Storage says that the user has said where its files go. A running relay's storage is otherwise left alone.
+	Storage bool
+}
+
+const needsOurOwn = "it needs a relay that wealdsim starts"
+
+// parts are the runs that cannot share a relay with the main one, since they need other settings, or fill it, or restart it.
+// Each is for the checks that its file requires.
+var parts = []struct {
+	file, title string
+	// fit adapts the scenario to the relay. If the part cannot be run there, it says what is needed.
+	fit func(*scenarios.Scenario, Relay) (needs string)
+}{
+	{"presence-off.yaml", "With presence off", func(_ *scenarios.Scenario, r Relay) string {
+		return unless(r.Started, needsOurOwn)
+	}},
+	{"slots.yaml", "With the relay full", func(*scenarios.Scenario, Relay) string { return "" }},
+	{"history.yaml", "With a history", func(s *scenarios.Scenario, r Relay) string {
+		if !r.Started {
+			s.Events = nil
+		}
+		return unless(r.Started || r.Database, needsOurOwn+", or --database-url")
+	}},
+}
+
+func unless(has bool, needs string) string {
+	if has {
+		return ""
+	}
+	return needs
+}
+
+// New returns the suite for that relay.
+func New(relay Relay, allowFail []results.CheckName) (*Suite, error) {
+	s := &Suite{relay: relay, SideBySide: relay.Started && !relay.Virtual && !relay.Database, leftOut: map[results.CheckName]string{}}
+	var err error
+	if s.Main, err = read("conform.yaml", relay, allowFail); err != nil {
+		return nil, err
+	}
+	if relay.Capped {
+		s.Main.Population.Devices = 60
+	}
+	for _, row := range parts {
+		scenario, err := read(row.file, relay, allowFail)
+		if err != nil {
+			return nil, err
+		}
+		if needs := row.fit(&scenario, relay); needs != "" {
+			for _, name := range scenario.Require {
+				s.leftOut[name] = needs
+			}
+			continue
+		}
+		s.Parts = append(s.Parts, &Part{Scenario: scenario, title: row.title, ours: relay.Started})
+	}
+	// The main run is held to every check that it can exercise.
+	p, err := plan.New(s.Main)
+	if err != nil {
+		return nil, err
+	}
+	s.Main.Require = slices.DeleteFunc(results.CheckNames(), func(name results.CheckName) bool {
+		return check.Lacks(p, name) != "" || name == results.HistoryIsKept
+	})
+	return s, nil
+}
+
+// smallFlood fills the queue of a probe that nothing but Linux's loopback stands before, since a probe keeps those buffers small.
+const smallFlood = 3 << 20
+
+// read returns one of the suite's scenarios, without what that relay cannot do.
+func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Scenario, error) {
+	text, err := files.ReadFile(file)
+	if err != nil {
+		return scenarios.Scenario{}, err
+	}
+	s, err := scenarios.Parse(file, text)
+	s.AllowFail = allowFail
+	if !relay.Started && !relay.Storage {
+		s.Files = nil
+		s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.FileBurst })
+	}
+	if relay.CallsOff {
+		s.Relay.Calls, s.Calls = new(scenarios.Switch(false)), nil
+		s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool {
+			return e.UsesCalls() && e.Do != scenarios.ProbeQueue && e.Do != scenarios.ProbeSlots
+		})
+	}
+	for i, e := range s.Events {
+		if e.Do.Takes("volume") && relay.Started && !relay.Virtual && !relay.Proxy && runtime.GOOS == "linux" {
+			s.Events[i].Volume = smallFlood
+		}
+	}
+	return s, err
+}
