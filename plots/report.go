@@ -16,14 +16,14 @@ type report struct {
 	Run results.Summary
 	// Stopped says when, if the run did not reach its end.
 	Stopped string
-	// Carried are the failed checks that were allowed to fail, and Broken the other failed ones.
-	Carried, Broken []results.CheckName
-	Glance          glance
-	Grid            grid
-	Failures        []failure
-	Figures         []display.Block
-	Details         []display.Block
-	YAML            string
+	// Carried are the failed checks that were allowed to fail.
+	Carried  []results.CheckName
+	Glance   glance
+	Grid     grid
+	Failures []failure
+	Figures  []display.Block
+	Details  []display.Block
+	YAML     string
 }
 
 // failure is a failed check that has witnesses.
@@ -45,7 +45,7 @@ func Report(dir string, r *results.Result) error {
 		Figures: slices.Concat([]display.Block{latencyTable(s)}, trafficTables(s), []display.Block{rosterTable(s), eventTable(s), restartTable(s)}),
 		Details: []display.Block{idleTable(s), counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 	}
-	p.Carried, p.Broken = display.Failed(s)
+	p.Carried, _ = display.Failed(s)
 	for _, c := range s.Checks {
 		if c.Verdict == results.Fail && len(c.Witnesses) > 0 {
 			plot, err := g.save(witnessPlot(c.Name, c.Witnesses[0]))

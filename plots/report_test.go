@@ -180,7 +180,7 @@ func TestEveryPlotIsWrittenAndStaleOnesGo(t *testing.T) {
 		}
 	}
 	page := d.read(t, "report.html")
-	wantAll(t, page, "--allow-fail downgrade-is-told", "† stricter than the published promises", "no samples")
+	wantAll(t, page, "† stricter than the published promises", "no samples")
 	if strings.Contains(page, ">modelled<") || strings.Contains(d.lettering(t, "latency"), "modelled") {
 		t.Error("a measured run is marked as modelled")
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// MaxWitnesses is how many violations of one check are kept in full. All are counted.
+// MaxWitnesses is how many violations of one check are kept in full, beside one for each cell. All are counted.
 const MaxWitnesses = 5
 
 // Witness shows one violation. Times are seconds from the start of the load.
@@ -15,9 +15,9 @@ type Witness struct {
 	Group  string  `json:"group,omitempty"`
 	At     float64 `json:"at_s"`
 	Frames []Step  `json:"frames,omitempty"`
-	// Cell is the short name of what a probe did to bring this about. Only a violation that has one can be allowed.
+	// Cell is the short name of what the run did on purpose to bring this about, such as filling the device's queue. Only a violation that has one can be allowed.
 	Cell string `json:"cell,omitempty"`
-	// Provoked says that the run had filled that device's queue on purpose. Slow says that the frame may only have been late.
+	// Provoked says that it has a cell. Slow says that the frame may only have been late.
 	Provoked bool `json:"provoked,omitempty"`
 	Slow     bool `json:"slow,omitempty"`
 	// Tolerated says that one such frame fails nothing, and that only their share can.
@@ -52,6 +52,8 @@ type Evidence struct {
 	// Provoked and Slow count the violations whose witnesses are so marked.
 	Provoked int64 `json:"provoked,omitempty"`
 	Slow     int64 `json:"slow,omitempty"`
+	// Cells counts the provoked violations by the cell of each.
+	Cells map[string]int64 `json:"cells,omitempty"`
 	// SlowAt counts the frames that were slow, by the second of the load in which they were due.
 	SlowAt map[int]int64 `json:"slow_at,omitempty"`
 	// Doubts are occasions that began and could not be decided. They keep a check from passing.
@@ -64,6 +66,7 @@ type Evidence struct {
 func (e *Evidence) Add(o Evidence) {
 	addAll(&e.Seen, o.Seen)
 	addAll(&e.SlowAt, o.SlowAt)
+	addAll(&e.Cells, o.Cells)
 	e.Violations, e.Provoked, e.Slow = e.Violations+o.Violations, e.Provoked+o.Provoked, e.Slow+o.Slow
 	e.Doubts, e.Notes = union(e.Doubts, o.Doubts), union(e.Notes, o.Notes)
 	if len(o.Witnesses) == 0 {
@@ -71,7 +74,15 @@ func (e *Evidence) Add(o Evidence) {
 	}
 	e.Witnesses = append(e.Witnesses, o.Witnesses...)
 	slices.SortStableFunc(e.Witnesses, func(a, b Witness) int { return cmp.Or(a.mildness()-b.mildness(), cmp.Compare(a.At, b.At)) })
-	e.Witnesses = e.Witnesses[:min(len(e.Witnesses), MaxWitnesses)]
+	// Each cell keeps a witness, so that a new fault is never hidden behind known ones.
+	var kept []Witness
+	for _, w := range e.Witnesses {
+		sameCell := func(other Witness) bool { return other.Cell == w.Cell }
+		if (w.Cell == "" && len(kept) < MaxWitnesses) || (w.Cell != "" && !slices.ContainsFunc(kept, sameCell)) {
+			kept = append(kept, w)
+		}
+	}
+	e.Witnesses = kept
 }
 
 func union[T comparable](a, b []T) []T {

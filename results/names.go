@@ -26,6 +26,8 @@ const (
 	FilesArriveWhole    CheckName = "files-arrive-whole"
 	RemovedStayOut      CheckName = "removed-devices-stay-out"
 	ServiceIsTimely     CheckName = "service-is-timely"
+	NothingLeaks        CheckName = "nothing-leaks"
+	StopsWhenAsked      CheckName = "stops-when-asked"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -34,7 +36,7 @@ func CheckNames() []CheckName {
 		NoSilentLoss, SheddingNoDowngrade, NoStarvation, DowngradeIsTold, PresenceIsAuthentic, BeatsReachReaders,
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
-		FilesArriveWhole, RemovedStayOut,
+		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
 	}
 }
 
@@ -56,6 +58,7 @@ const (
 	RelayCPU           Gauge = "relay_cpu"
 	RelayMemory        Gauge = "relay_memory"
 	RelayFiles         Gauge = "relay_descriptors"
+	RelayThreads       Gauge = "relay_threads"
 	DatabaseCPU        Gauge = "database_cpu"
 	DatabaseMemory     Gauge = "database_memory"
 	ProxyCPU           Gauge = "proxy_cpu"

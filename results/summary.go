@@ -136,8 +136,10 @@ type Check struct {
 	Required bool   `json:"required"`
 	// Allowed marks a check whose failure the run was told to carry.
 	Allowed bool `json:"allowed_to_fail,omitempty"`
-	// Provoked marks a failure that harmed only devices whose queues the run had filled on purpose. Only that can be allowed.
-	Provoked bool `json:"provoked,omitempty"`
+	// Provoked marks a failure that lies wholly in cells, which are things that the run did on purpose.
+	// Only that can be allowed, and Faults then names it as allowances do.
+	Provoked bool        `json:"provoked,omitempty"`
+	Faults   []CheckName `json:"faults,omitempty"`
 	// Strict marks a rule that goes beyond the published promises.
 	Strict     bool      `json:"stricter_than_published,omitempty"`
 	Violations int64     `json:"violations,omitempty"`

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"encoding"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -46,6 +47,36 @@ func ParseCheck(text string) (results.CheckName, error) {
 	return results.CheckName(name), err
 }
 
+// ParseAllowance reads one of results.Allowances as a user may type it.
+func ParseAllowance(text string) (results.CheckName, error) {
+	name, cell, isFault := strings.Cut(text, ":")
+	if !isFault {
+		name, err := choose("check or release", name, names(append(results.CheckNames(), results.Releases()...)...))
+		return results.CheckName(name), err
+	}
+	check, err := ParseCheck(name)
+	if cell = strings.ToLower(strings.TrimSpace(cell)); err == nil && cell == "" {
+		err = fmt.Errorf("%s names no cell after its colon", check)
+	}
+	return check.In(cell), err
+}
+
+func decodeAllowances(n *node, to *results.Allowances) error {
+	var texts []string
+	if err := decodeList(n, reflect.ValueOf(&texts).Elem()); err != nil {
+		return err
+	}
+	*to = nil
+	for _, text := range texts {
+		allowance, err := ParseAllowance(text)
+		if err != nil {
+			return n.errorf("%s: %w", n.key, err)
+		}
+		*to = append(*to, allowance)
+	}
+	return nil
+}
+
 func fieldKey(f reflect.StructField) string {
 	key, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
 	return key
@@ -61,6 +92,9 @@ func decode(n *node, v reflect.Value) error {
 			}
 		}
 		v = v.Elem()
+	}
+	if allowances, are := v.Addr().Interface().(*results.Allowances); are {
+		return decodeAllowances(n, allowances)
 	}
 	parser, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
 	switch {

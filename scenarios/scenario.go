@@ -34,7 +34,7 @@ type Scenario struct {
 	Service      Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
 	Events       []Event             `yaml:"events,omitempty" doc:"The timeline."`
 	Require      []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
-	AllowFail    []results.CheckName `yaml:"allow_fail,omitempty" doc:"Checks that may fail for devices whose queue the run has filled. Harm to any other device still fails the run."`
+	AllowFail    results.Allowances  `yaml:"allow_fail,omitempty" doc:"Known faults that do not fail the run: a release, such as wealdrelay-0.1.27, or CHECK:CELL."`
 	Thresholds   []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`
 
 	// stated is the scenario as it was before Slowed divided its rates, or nil if it has not.

@@ -4,6 +4,8 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+
+	"wealdsim/results"
 )
 
 // schema is the part of JSON Schema that a scenario needs.
@@ -42,6 +44,8 @@ func schemaOf(t reflect.Type) *schema {
 		return &schema{Type: []string{"string", "boolean"}} // editors differ on which `on` is
 	case choices[t] != nil, t.Kind() == reflect.String:
 		return &schema{Type: []string{"string"}, Enum: choices[t]}
+	case t == reflect.TypeFor[results.Allowances]():
+		return schemaOf(reflect.TypeFor[[]string]())
 	case t.Kind() == reflect.Slice:
 		return &schema{Type: []string{"array"}, Items: schemaOf(t.Elem())}
 	case t.Kind() != reflect.Struct, reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):

@@ -84,9 +84,13 @@ func (s Scenario) problems() problems {
 	for i, t := range s.Thresholds {
 		p.note(fmt.Sprintf("thresholds.%d", i), t.validate())
 	}
-	for _, name := range slices.Concat(s.Require, s.AllowFail) {
+	for _, name := range s.Require {
 		_, err := ParseCheck(string(name))
 		p.note("require", err)
+	}
+	for _, name := range s.AllowFail {
+		_, err := ParseAllowance(string(name))
+		p.note("allow_fail", err)
 	}
 	p.when(len(s.Require) == 0, "require", "name at least one check, or a run that tested nothing would pass")
 	return p

@@ -1,11 +1,11 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -24,14 +24,13 @@ func load(t testing.TB, name string, overrides ...string) scenarios.Scenario {
 	return s
 }
 
-// core names the first 66 s of conform's main run: all but the table of probes, which takes most of its time.
+// core names all of conform's main run but the table of probes, which takes most of its time.
 const core = "core"
 
 func coreScenario() scenarios.Scenario {
 	s := must(conform.New(conform.Relay{Virtual: true}, nil)).Main
 	s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.ProbeQueue })
 	s.Require = slices.DeleteFunc(s.Require, func(c results.CheckName) bool { return c == results.NoDisplacement || c == results.SheddingNoDowngrade })
-	s.Duration = scenarios.Duration(66 * time.Second)
 	return s
 }
 
@@ -112,7 +111,8 @@ func TestReferenceHubPassesEveryScenario(t *testing.T) {
 
 func TestEachBrokenHubIsCaught(t *testing.T) {
 	for _, name := range results.CheckNames() {
-		if !slices.ContainsFunc(brokenHubs, func(b brokenHub) bool { return b.caught == name }) {
+		ofTheProcess := slices.ContainsFunc(slices.Collect(maps.Values(brokenProcesses)), func(b brokenProcess) bool { return b.check == name })
+		if !ofTheProcess && !slices.ContainsFunc(brokenHubs, func(b brokenHub) bool { return b.caught == name }) {
 			t.Errorf("no broken hub shows that %s can fail", name)
 		}
 	}
@@ -225,7 +225,7 @@ func TestAllowedFailureIsShownAndCarried(t *testing.T) {
 	if c := checkNamed(r, results.DowngradeIsTold); c.Verdict != results.Fail || !c.Allowed {
 		t.Errorf("the failure is not shown: %+v", c)
 	}
-	if c := checkNamed(runNamed(t, "quiet-downgrade", Options{Virtual: true}, allow), results.DowngradeIsTold); !strings.Contains(c.Detail, "now passes") {
+	if c := checkNamed(runNamed(t, "quiet-downgrade", Options{Virtual: true}, allow), results.DowngradeIsTold); !strings.Contains(c.Detail, "allowed to fail, and did not") {
 		t.Errorf("nothing says that it has started to pass: %s", c.Detail)
 	}
 }

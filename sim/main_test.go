@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -24,6 +25,9 @@ func TestMain(m *testing.M) {
 		flags.StringVar(&cfg.DataDir, "data-dir", "", "")
 		flags.Bool("until-stdin-closes", false, "")
 		_ = flags.Parse(args[1:])
+		if broken, is := brokenProcesses[filepath.Base(os.Args[0])]; is {
+			go broken.breakIt()
+		}
 		err = hub.Serve(context.Background(), cfg)
 	case "generator":
 		err = generatorProcess(args[1])

@@ -14,13 +14,13 @@ func conformCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "conform",
 		Short: "Probe each promise that a relay makes",
-		Long: `Probe each promise that a relay makes, with every check, in about four minutes.
-A relay that wealdsim starts is also started with presence off, with a small cap, and as a declared second instance.
+		Long: `Probe each promise that a relay makes, with every check, in about two minutes, or longer for a --target.
+A relay that wealdsim starts is started several times, side by side, with the settings that each probe needs.
 With --key or --stock it keeps within the 256 connections that a relay allows by default.`,
-		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail downgrade-is-told",
+		Example: "  wealdsim conform\n  wealdsim conform --relay-bin ./wealdrelay --allow-fail wealdrelay-0.1.27",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (ending error) {
-			allowed, err := parseChecks(allowFail)
+			allowed, err := parseAllowances(allowFail)
 			if err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ The first failure of each kind is shrunk to a small scenario file that fails in 
 		Example: "  wealdsim explore\n  wealdsim explore --hub-profile wealdrelay --seeds 200",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			allowed, err := parseChecks(allowFail)
+			allowed, err := parseAllowances(allowFail)
 			if err != nil {
 				return err
 			}

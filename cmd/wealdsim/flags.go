@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -46,7 +47,7 @@ func (f *scenarioFlags) load(args []string, otherwise string) (scenarios.Scenari
 			"To grow one workspace, add --set population.one_workspace=yes.")
 	}
 	warnOfSize(s)
-	allowed, err := parseChecks(f.allowFail)
+	allowed, err := parseAllowances(f.allowFail)
 	s.AllowFail = append(s.AllowFail, allowed...)
 	return s, err
 }
@@ -58,17 +59,14 @@ func warnOfSize(s scenarios.Scenario) {
 }
 
 func addAllowFail(cmd *cobra.Command, names *[]string) {
-	cmd.Flags().StringSliceVar(names, "allow-fail", nil, "a `CHECK` that may fail for devices whose queue the run has filled (repeatable)")
-	var all []string
-	for _, name := range results.CheckNames() {
-		all = append(all, string(name))
-	}
+	cmd.Flags().StringSliceVar(names, "allow-fail", nil, "a known `FAULT` that does not fail the run: a release, such as wealdrelay-0.1.27, or CHECK:CELL (repeatable)")
+	all := strings.Split(results.Allowances(results.Releases()).String(), ",")
 	_ = cmd.RegisterFlagCompletionFunc("allow-fail", cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func parseChecks(texts []string) (names []results.CheckName, err error) {
+func parseAllowances(texts []string) (names []results.CheckName, err error) {
 	for _, text := range texts {
-		name, err := scenarios.ParseCheck(text)
+		name, err := scenarios.ParseAllowance(text)
 		if err != nil {
 			return nil, usage(err)
 		}

@@ -92,6 +92,9 @@ func ComparePromises(base, changed Conformance) *Promises {
 		} else if b.standing != Keeps {
 			c.Detail = b.detail
 		}
+		if fresh := results.Allowances(b.faults).Lacking(n.faults); len(b.faults) > 0 && len(fresh) > 0 {
+			c.Detail = "it also breaks as " + results.Allowances(fresh).String()
+		}
 		if c.Shift == Unproven && n.standing.broken() {
 			c.Detail = strings.Join(append([]string{c.Detail}, n.doubts...), "; ")
 		}
@@ -124,6 +127,10 @@ func shift(base, changed promiseResult) Shift {
 		return Untested
 	case !n.broken(), b == InDoubt:
 		return Unproven
+	case b == BreaksProvoked && len(results.Allowances(base.faults).Lacking(changed.faults)) > 0:
+		if base.spoiled {
+			return Unproven
+		}
 	case b == BreaksProvoked && n == BreaksProvoked && len(changed.doubts) > 0:
 		return Unproven // healthy devices may have been harmed too
 	case b == BreaksProvoked && n == BreaksProvoked:
@@ -142,6 +149,7 @@ type promiseResult struct {
 	standing Standing
 	detail   string
 	doubts   []string
+	faults   []results.CheckName
 	// spoiled marks a cell that proved nothing, and its check.
 	spoiled bool
 }
@@ -186,7 +194,7 @@ func (c Conformance) findings() (all []promiseResult) {
 	for _, check := range s.Checks {
 		f := promiseResult{subject: subject{promise: string(check.Name)}, standing: c.standing(check.Verdict), detail: check.Detail}
 		if check.Provoked {
-			f.standing, f.doubts = BreaksProvoked, c.Result.Measurements.Evidence[check.Name].Doubts
+			f.standing, f.doubts, f.faults = BreaksProvoked, c.Result.Measurements.Evidence[check.Name].Doubts, check.Faults
 		}
 		cells := c.cells(check.Name)
 		f.spoiled = slices.ContainsFunc(cells, func(cell promiseResult) bool { return cell.spoiled })

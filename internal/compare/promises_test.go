@@ -142,3 +142,21 @@ func TestOneCommentHoldsPromisesAndSpeed(t *testing.T) {
 		}
 	}
 }
+
+func TestANewFaultInACheckThatBothBreakIsLost(t *testing.T) {
+	with := func(cells ...string) Conformance {
+		c := conformed(BreaksProvoked)
+		check := &c.Result.Summary.Checks[0]
+		for _, cell := range cells {
+			check.Faults = append(check.Faults, check.Name.In(cell))
+		}
+		return c
+	}
+	one, two := with("envelopes/quiet"), with("envelopes/quiet", "beats/receive-envelope")
+	if p := ComparePromises(one, two); p.Verdict != results.Fail || !strings.Contains(p.with(Lost)[0].Detail, "beats/receive-envelope") {
+		t.Errorf("%+v", p)
+	}
+	if p := ComparePromises(two, one); p.Verdict != results.Pass {
+		t.Errorf("%+v", p)
+	}
+}

@@ -217,14 +217,14 @@ func pulseIsEnoughWithoutTheLock(db testDatabase) {
 
 func runOutlivesRestarts(db testDatabase, server *Target) {
 	d := db.admit(1)
-	must(db.T, server.Break(db.Context(), scenarios.RestartDatabase))
+	must(db.T, server.Break(db.Context(), scenarios.RestartDatabase, nil))
 	must(db.T, server.Mend(db.Context(), scenarios.RestartDatabase))
 	db.spares(1)
 	db.awaitLocks(1)
 
 	// The removal begins while the database is down, and gets its usual time since a restart may be slow.
 	d.tick = time.Second
-	must(db.T, server.Break(db.Context(), scenarios.RestartDatabase))
+	must(db.T, server.Break(db.Context(), scenarios.RestartDatabase, nil))
 	removed := make(chan error, 1)
 	go func() { removed <- d.remove() }()
 	must(db.T, server.Mend(db.Context(), scenarios.RestartDatabase))

@@ -9,7 +9,8 @@ import (
 )
 
 // Break injects a fault into a relay or database that the run started, and Mend ends it. Faults may overlap.
-func (t *Target) Break(ctx context.Context, kind scenarios.Kind) error {
+// stopped is told how each relay took a SIGTERM, unless another fault was in its way.
+func (t *Target) Break(ctx context.Context, kind scenarios.Kind, stopped func(took time.Duration, obeyed bool)) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var err error
@@ -20,7 +21,7 @@ func (t *Target) Break(ctx context.Context, kind scenarios.Kind) error {
 			err = errors.Join(err, s.applyPauses())
 		case scenarios.RestartRelay:
 			s.stops++
-			t.terminate(ctx, s)
+			t.terminate(ctx, s, stopped)
 		default:
 			s.stops++
 			s.stop()
@@ -63,14 +64,14 @@ func (s *service) applyPauses() error {
 }
 
 // terminate stops a relay as an orchestrator would. The first time, the release to upgrade to takes its place.
-func (t *Target) terminate(ctx context.Context, s *service) {
+func (t *Target) terminate(ctx context.Context, s *service, stopped func(time.Duration, bool)) {
 	swap := t.upgrade != nil && !t.upgrade.swapped
 	if swap {
 		t.upgrade.ledger = t.upgrade.readLedger(ctx)
 	}
 	began := time.Now()
-	if !s.process.Terminate() {
-		t.ignoredTerm.Store(true)
+	if obeyed := s.process.Terminate(); s.stops == 1 && (t.postgres == nil || t.postgres.stops+t.postgres.pauses == 0) {
+		stopped(time.Since(began), obeyed)
 	}
 	if swap {
 		t.swap(time.Since(began))
@@ -83,6 +84,3 @@ func (t *Target) startAgain(ctx context.Context, s *service) error {
 	}
 	return s.start(ctx)
 }
-
-// IgnoredSIGTERM reports whether a restart-relay event has had to kill a relay that would not stop.
-func (t *Target) IgnoredSIGTERM() bool { return t.ignoredTerm.Load() }

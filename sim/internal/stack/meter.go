@@ -23,6 +23,8 @@ type Reading struct {
 	Descriptors int
 	// DescriptorLimit is how many that process may have open, or 0 if that is not known.
 	DescriptorLimit int
+	// Threads counts those of all the processes. It is 0 whenever Descriptors is.
+	Threads int
 
 	// Covers, Limits and Unreached are set only for what a user named. Unreached says that it has opened no socket since the first reading.
 	Covers    string
@@ -68,6 +70,8 @@ func ProcessMeter(pids func() []int32, shared bool) Meter {
 			if !counting {
 				continue
 			}
+			threads, _ := p.NumThreads()
+			r.Threads += int(threads)
 			if n, _ := p.NumFDs(); int(n) > r.Descriptors {
 				r.Descriptors, r.DescriptorLimit, descriptors = int(n), descriptorLimit(p), int(n)
 			}

@@ -67,7 +67,7 @@ func TestARestartSendsSIGTERMAndLosesNoCPU(t *testing.T) {
 	relay := &Target{relays: []*service{s}}
 	meter := relay.Meters().Relay
 	defer s.stop()
-	err := errors.Join(s.start(t.Context()), relay.Break(t.Context(), scenarios.RestartRelay), relay.Mend(t.Context(), scenarios.RestartRelay))
+	err := errors.Join(s.start(t.Context()), relay.Break(t.Context(), scenarios.RestartRelay, func(time.Duration, bool) {}), relay.Mend(t.Context(), scenarios.RestartRelay))
 	_, termed := os.Stat(dir + "/termed")
 	// The first process was never read while it ran.
 	reading, unread := meter.Read()

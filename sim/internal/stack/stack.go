@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
@@ -49,9 +48,8 @@ type Target struct {
 
 	mu sync.Mutex // held while a service is stopped or started
 	// program is the real relay's executable, which an upgrade changes.
-	program     string
-	upgrade     *upgrade // nil unless one was asked for
-	ignoredTerm atomic.Bool
+	program string
+	upgrade *upgrade // nil unless one was asked for
 }
 
 // Open starts what the spec says to start, and admits the plan's devices. The spec must have passed Check.

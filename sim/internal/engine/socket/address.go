@@ -132,12 +132,15 @@ func (d *Dialer) lookUp(ctx context.Context, host, port string, source net.IP) (
 }
 
 // open makes a TCP connection to the next of a host's addresses that takes one. several says that the host has more than one.
-func (d *Dialer) open(ctx context.Context, host, port string) (conn net.Conn, several bool, err error) {
+func (d *Dialer) open(ctx context.Context, host, port string, stalls bool) (conn net.Conn, several bool, err error) {
 	dialer := net.Dialer{KeepAlive: -1}
 	var source net.IP
 	if n := len(d.Sources); n > 0 {
 		source = d.Sources[int(d.turn.Add(1))%n]
 		dialer.LocalAddr, dialer.Control = &net.TCPAddr{IP: source}, portAtConnect
+	}
+	if stalls {
+		dialer.Control = narrow
 	}
 	addresses, err := d.lookUp(ctx, host, port, source)
 	if err != nil {
@@ -182,6 +185,6 @@ func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	conn, _, err := d.open(ctx, host, port)
+	conn, _, err := d.open(ctx, host, port, false)
 	return conn, err
 }

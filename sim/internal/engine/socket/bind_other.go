@@ -5,3 +5,5 @@ package socket
 import "syscall"
 
 func portAtConnect(_, _ string, _ syscall.RawConn) error { return nil }
+
+func narrow(_, _ string, _ syscall.RawConn) error { return nil }

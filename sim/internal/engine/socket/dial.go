@@ -21,7 +21,7 @@ import (
 const (
 	dialTimeout = 15 * time.Second
 	// probeBuffer is a probe's receive buffer. Fixing it stops the kernel from growing it to hide a whole flood.
-	probeBuffer = 128 << 10
+	probeBuffer = 32 << 10
 )
 
 // Dialer opens WebSockets to relays, and to nothing else: it follows no redirect and uses no proxy.
@@ -71,7 +71,7 @@ func (d *Dialer) dial(ctx context.Context, who caller) (*websocket.Conn, *stream
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	u := d.URLs[who.workspace%len(d.URLs)]
-	conn, several, err := d.open(ctx, u.Hostname(), Port(u))
+	conn, several, err := d.open(ctx, u.Hostname(), Port(u), who.stalls)
 	if err != nil {
 		return nil, nil, err
 	}

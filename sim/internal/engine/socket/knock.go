@@ -11,7 +11,7 @@ func (d *Dialer) knock(ctx context.Context, workspace int) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	u := d.URLs[workspace%len(d.URLs)]
-	conn, _, err := d.open(ctx, u.Hostname(), Port(u))
+	conn, _, err := d.open(ctx, u.Hostname(), Port(u), false)
 	if err != nil {
 		return
 	}

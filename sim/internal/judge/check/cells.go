@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -28,6 +30,15 @@ func owner(among scenarios.Flood, meanwhile scenarios.Action) results.CheckName 
 		return results.NoDisplacement
 	}
 	return results.SheddingNoDowngrade
+}
+
+// stallName says what filled the queue and what happened next, as in beats/receive-envelope.
+func stallName(stall scenarios.Event) string {
+	next := string(stall.Meanwhile)
+	if stall.Quiet {
+		next = strings.TrimPrefix(next+"-quiet", "-")
+	}
+	return string(stall.Among) + "/" + cmp.Or(next, "nothing")
 }
 
 func hasCell(p *plan.Plan, check results.CheckName) bool {
@@ -62,7 +73,8 @@ func (e *evidence) judgeCells(judge func(probe.Cell) finding) {
 		case f.broken != "":
 			story := slices.Concat(o.Story, f.steps)
 			cell.Verdict, cell.Detail, cell.Witness = results.Fail, f.broken, &e.witness(plan.Subject, 0, f.broken, story)[0]
-			e.add(*cell.Witness, true)
+			cell.Witness.Cell = *e.stall + "/" + string(cell.State)
+			e.add(*cell.Witness)
 		default:
 			e.seen(seenProbes, 1)
 		}

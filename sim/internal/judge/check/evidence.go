@@ -26,6 +26,8 @@ const (
 type evidence struct {
 	*traffic.Workspace
 	check results.CheckName
+	// stall is the cell of the newest stall of a probe's subject, or empty.
+	stall *string
 	// These count the witnesses that slow has made, for violations and for tolerated lateness.
 	slowTold, lateTold int
 }
@@ -72,29 +74,40 @@ func (e *evidence) witness(device, g int, what string, steps []step) []results.W
 
 // violated records that the relay broke the rule against a device, in group g.
 func (e *evidence) violated(device, g int, what string, steps ...step) {
-	e.add(e.witness(device, g, what, steps)[0], e.provoked(device, steps))
+	w := e.witness(device, g, what, steps)[0]
+	w.Cell = e.cellOf(device, steps)
+	e.add(w)
 }
 
-func (e *evidence) add(w results.Witness, provoked bool) {
+// add records a violation. It can be allowed if its witness has a cell.
+func (e *evidence) add(w results.Witness) {
 	found := results.Evidence{Violations: 1}
-	if w.Provoked = provoked; provoked {
-		found.Provoked = 1
+	if w.Provoked = w.Cell != ""; w.Provoked {
+		found.Provoked, found.Cells = 1, map[string]int64{w.Cell: 1}
 	}
 	found.Witnesses = []results.Witness{w}
 	e.Tally.Add(e.check, found)
 }
 
-// provoked reports whether the run had filled a device's queue on purpose when a story began. Only then can a failure be allowed.
-func (e *evidence) provoked(device int, story []step) bool {
+// cellOf names the way in which the run had filled a device's queue on purpose when a story began. It is empty if the run had not.
+func (e *evidence) cellOf(device int, story []step) string {
 	if p := e.Layout.Probe; p != nil {
-		fills := p.Event.Do == scenarios.ProbeCatchUp || p.Event.Do == scenarios.ProbeSlots
-		return device == plan.Subject && (fills || (len(p.Stalls) > 0 && e.Excuses.Touched(device)))
+		switch {
+		case device != plan.Subject:
+			return ""
+		case p.Event.Do == scenarios.ProbeCatchUp:
+			return "catch-up"
+		case p.Event.Do == scenarios.ProbeSlots:
+			return "slots"
+		}
+		return *e.stall
 	}
 	began := e.Now()
 	for _, s := range story {
 		began = min(began, s.At)
 	}
-	return e.Excuses.Touched(device) && e.Excuses.Hindered(device, began, began) != excuse.None && e.Ledger.CouldBeFull(device, began, began+time.Second)
+	return unless(!e.Excuses.Touched(device) || e.Excuses.Hindered(device, began, began) == excuse.None ||
+		!e.Ledger.CouldBeFull(device, began, began+time.Second), "stalled")
 }
 
 // slow records a frame, due at that time, that came late or has not come. If violates is set, the frame fails the check by itself, unless the generator or

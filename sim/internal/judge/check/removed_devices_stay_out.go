@@ -40,8 +40,9 @@ func watchRemovals(e *evidence) {
 	var watched []*membership.Outcast
 	fail := func(o *membership.Outcast, what string) {
 		watched = slices.DeleteFunc(watched, func(other *membership.Outcast) bool { return other == o })
-		e.add(e.witness(o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story)[0],
-			e.Layout.Probe != nil && o.Device == plan.Subject)
+		w := e.witness(o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story)[0]
+		w.Cell = unless(e.Layout.Probe == nil || o.Device != plan.Subject, "probe")
+		e.add(w)
 	}
 	observe.On(e.Stream, func(o membership.Removed) { watched = append(watched, o.Outcast) })
 	observe.On(e.Stream, func(o membership.Readmitted) { fail(o.Outcast, "was given a new connection") })

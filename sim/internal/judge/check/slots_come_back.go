@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -26,7 +27,11 @@ var slotsComeBack = rule{
 
 func judgeSlots(e *evidence, o probe.Slots) {
 	for _, way := range o.Leaks {
-		e.fail(o.Episode, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way))
+		if !e.excused(o.Episode) {
+			w := e.witness(plan.Subject, 0, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way), o.Story)[0]
+			w.Cell = strings.NewReplacer(", ", "-", " ", "-").Replace(strings.ToLower(way))
+			e.add(w)
+		}
 	}
 	switch {
 	case len(o.Leaks) > 0 || e.void(o.Episode):

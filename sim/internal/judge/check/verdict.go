@@ -14,8 +14,10 @@ import (
 	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic"
 )
 
@@ -45,7 +47,7 @@ var rules = []rule{
 	noSilentLoss, sheddingNeverDowngrades, presenceNeverStarves, downgradeIsTold, presenceIsAuthentic, beatsReachHealthyReaders,
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
-	serviceIsTimely, filesArriveWhole, removedDevicesStayOut,
+	serviceIsTimely, filesArriveWhole, removedDevicesStayOut, nothingLeaks, stopsWhenAsked,
 }
 
 func named(name results.CheckName) rule {
@@ -54,8 +56,12 @@ func named(name results.CheckName) rule {
 
 // Watch has every check read a workspace's observations.
 func Watch(w *traffic.Workspace) {
+	stall := new(string)
+	if w.Layout.Probe != nil {
+		observe.On(w.Stream, func(o probe.Stalling) { *stall = stallName(o.Event) })
+	}
 	for _, r := range rules {
-		r.watch(&evidence{Workspace: w, check: r.name})
+		r.watch(&evidence{Workspace: w, check: r.name, stall: stall})
 	}
 }
 
@@ -93,7 +99,7 @@ func Required(p *plan.Plan, name results.CheckName) bool {
 
 func always(*plan.Plan) bool { return true }
 
-// Provoked reports whether a check has failed only on devices whose queues the run had filled on purpose.
+// Provoked reports whether a check has failed only in cells, which are things that the run did on purpose.
 func Provoked(name results.CheckName, m results.Measurements) bool {
 	e := m.Evidence[name]
 	if e.Violations == 0 || e.Provoked < e.Violations {

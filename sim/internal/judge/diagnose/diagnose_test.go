@@ -118,11 +118,16 @@ func TestTheCommandAllowsEveryFailureAndTheWitnessIsKeptWhole(t *testing.T) {
 	if d := Of(r, Clues{Command: "wealdsim conform"}); d.Command != "wealdsim conform" {
 		t.Errorf("harm to healthy devices cannot be allowed, and the advice is %+v", d)
 	}
-	provoked := results.Evidence{Violations: 1, Provoked: 1}
-	r.Measurements.Evidence = map[results.CheckName]results.Evidence{results.DowngradeIsTold: provoked, results.HandshakesInOrder: provoked}
-	d := Of(r, Clues{Command: "wealdsim conform"})
-	if d.Evidence != "† told late." || d.Command != "wealdsim conform --allow-fail downgrade-is-told,handshakes-arrive-in-order" {
-		t.Errorf("%+v", d)
+	for cell, want := range map[string]string{
+		"beats/receive-commit/untold": "wealdrelay-0.1.27",
+		"beats/send-commit/untold":    "downgrade-is-told:envelopes/quiet,handshakes-arrive-in-order:beats/send-commit/untold",
+	} {
+		checks := r.Summary.Checks
+		checks[len(checks)-3].Faults = []results.CheckName{results.DowngradeIsTold.In("envelopes/quiet")}
+		checks[len(checks)-2].Faults = []results.CheckName{results.HandshakesInOrder.In(cell)}
+		if d := Of(r, Clues{Command: "wealdsim conform"}); d.Evidence != "† told late." || d.Command != "wealdsim conform --allow-fail "+want {
+			t.Errorf("%+v", d)
+		}
 	}
 }
 

@@ -104,17 +104,9 @@ func (q inquiry) broken(c *results.Check) *finding {
 			d.At = &at
 		}
 	}
-	var names []string
-	for _, other := range q.Summary.Checks {
-		if other.Verdict != results.Fail || other.Allowed {
-			continue
-		}
-		if !other.Provoked {
-			return d // harm to healthy devices cannot be allowed
-		}
-		names = append(names, string(other.Name))
+	if faults := q.Summary.AllowancesFor(); faults != nil {
+		d.Try, d.Command = sendWitness+" To carry on meanwhile, allow what failed by name.", q.again("--allow-fail "+faults.String())
 	}
-	d.Try, d.Command = sendWitness+" To carry on meanwhile, allow each failed check by name.", q.again("--allow-fail "+strings.Join(names, ","))
 	return d
 }
 

@@ -67,6 +67,15 @@ var (
 	BusyShare  = number("busy-share", 0.9, "The share of the slow frames that must lie that near a crowded second, for a busy host to explain them.")
 )
 
+// When growth is a leak.
+var (
+	ShortestRound = duration("shortest-round", 4*time.Second, "How long each of the five rounds of a load must last, for its growth to be judged.")
+	MemoryGain    = number("memory-gain", float64(1<<20), "The bytes of memory that a relay may gain in every round, beside `gain-share`.")
+	CountGain     = number("count-gain", 4.0, "How many descriptors or threads it may gain in every round, beside `gain-share`.")
+	GainShare     = number("gain-share", 0.05, "The share of what it held in the second round that it may gain in every round.")
+	LevellingOff  = number("levelling-off", 0.4, "A later gain that is less than this share of the first shows that the growth is levelling off.")
+)
+
 // Shares and samples.
 var (
 	LateShare = number("late-share", 0.01,

@@ -17,6 +17,7 @@ import (
 
 // Judge draws the summary's figures and verdicts from the measurements.
 func Judge(r *results.Result, p *plan.Plan) {
+	check.Growth(r, p.Scenario)
 	s, m := &r.Summary, r.Measurements
 	Describe(r, p)
 	s.Remarks, s.Excused = remarks(m), map[results.Excuse]int64{}
@@ -81,8 +82,13 @@ func Proven(m results.Measurements, p *plan.Plan) bool {
 func judgeCheck(name results.CheckName, m results.Measurements, p *plan.Plan, partial bool) (results.Check, results.ReasonKind) {
 	own := health.Of(m)
 	c, ours := own.Review(func(m results.Measurements) results.Check { return check.Judge(name, m) })
-	c.Provoked = c.Verdict == results.Fail && check.Provoked(name, own.WithoutLag())
-	c.Required, c.Allowed = check.Required(p, name), slices.Contains(p.Scenario.AllowFail, name)
+	if c.Provoked = c.Verdict == results.Fail && check.Provoked(name, own.WithoutLag()); c.Provoked {
+		for _, cell := range slices.Sorted(maps.Keys(m.Evidence[name].Cells)) {
+			c.Faults = append(c.Faults, name.In(cell))
+		}
+	}
+	allowances := p.Scenario.AllowFail
+	c.Required, c.Allowed = check.Required(p, name), len(allowances.Cells(name)) > 0
 	switch needs := check.Lacks(p, name); {
 	case partial && c.Verdict == results.Fail && c.Violations == 0:
 		// A share or a percentile of part of a run is no proof about the whole.
@@ -90,12 +96,31 @@ func judgeCheck(name results.CheckName, m results.Measurements, p *plan.Plan, pa
 	case c.Verdict == results.NotExercised && needs != "":
 		c.Detail = "needs " + needs
 	case c.Verdict == results.Pass && c.Allowed:
-		c.Detail += "; it is allowed to fail and now passes, so the allowance can go"
+		c.Detail += "; it is allowed to fail, and did not"
 	case c.Verdict == results.Fail && c.Allowed && !c.Provoked:
 		c.Allowed = false
-		c.Detail += "; the allowance covers only devices whose queue the run has filled"
+		c.Detail += "; an allowance covers only what the run brought about on purpose"
+	case c.Verdict == results.Fail && c.Allowed:
+		if fresh := allowances.Lacking(c.Faults); len(fresh) > 0 {
+			c = newFaultsFirst(c, fresh)
+		}
 	}
 	return c, ours
+}
+
+// newFaultsFirst words a failed check for those of its faults that are not allowed, and puts their witnesses first.
+func newFaultsFirst(c results.Check, fresh []results.CheckName) results.Check {
+	var first, known []results.Witness
+	for _, w := range c.Witnesses {
+		if slices.Contains(fresh, c.Name.In(w.Cell)) {
+			first = append(first, w)
+		} else {
+			known = append(known, w)
+		}
+	}
+	c.Allowed, c.Witnesses = false, append(first, known...)
+	c.Detail = fmt.Sprintf("%s; no allowance covers %s", c.Witnesses[0].What, strings.ReplaceAll(results.Allowances(fresh).String(), ",", ", "))
+	return c
 }
 
 // closeLedger releases the debts that were open when a run was cut off without a word, as it is by a kill or the loss of a worker.

@@ -28,8 +28,9 @@ const (
 	// MediaAFlooder is how many media frames one flooder may send. At the largest size, they stay well within a connection's bytes for a minute.
 	MediaAFlooder = 600
 
-	floodEnvelope = 16 << 10
-	beatsAFlooder = wire.PublishedBeatBudget - 5
+	// A flood has envelopes of this size. If that would make too few to fill a queue, they are smaller, down to 4 KiB.
+	floodEnvelope, fewestEnvelopes = 16 << 10, 448
+	beatsAFlooder                  = wire.PublishedBeatBudget - 5
 	// A relay stores one connection's envelopes one at a time, so each flooder sends only a few, or the flood would queue behind itself.
 	writesAFlooder = 128
 	shortestStall  = 2 * time.Second
@@ -46,8 +47,8 @@ type Probe struct {
 	Stalls []Stall
 	// Flood is for a probe-removal: it fills the subject's queue before the subject is removed.
 	Flood Stall
-	// Untimed leaves the latencies beside this probe out. The table of probes floods three queues at once, which may fill
-	// the machine, so its latencies are used only if no probe floods a queue with envelopes by itself.
+	// Untimed leaves the latencies beside this probe out. The table of probes floods three queues at once, which may fill the
+	// machine. So neither it nor a probe beside it is timed, if another probe floods a queue with envelopes at another time.
 	Untimed bool
 	// Spares is how many of the last devices are left for the script to connect.
 	Spares int
@@ -72,6 +73,9 @@ func newStall(e scenarios.Event) Stall {
 		size, each = wire.MaxMedia, MediaAFlooder
 	}
 	sends := int(e.Volume) / size
+	if e.Among == scenarios.AmongEnvelopes && sends < fewestEnvelopes && e.Volume >= fewestEnvelopes<<12 {
+		sends, size = fewestEnvelopes, int(e.Volume)/fewestEnvelopes
+	}
 	return Stall{e, sends, size, (sends + each - 1) / each}
 }
 
@@ -116,9 +120,10 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 	if len(stalls) == 0 {
 		return []Probe{{Name: name, Event: e, Spares: int(e.Connections)}}
 	}
+	timed := func(e scenarios.Event) bool { return isEnvelopeStall(e) && !p.besideTable(e) }
 	for i, stall := range stalls {
 		if i == 0 || stall.Among != stalls[i-1].Among {
-			probes = append(probes, Probe{Name: name, Event: e, Untimed: e.Do == scenarios.ProbeQueue && p.HasLoneEnvelopeStall()})
+			probes = append(probes, Probe{Name: name, Event: e, Untimed: p.besideTable(e) && slices.ContainsFunc(p.Scenario.Events, timed)})
 		}
 		row := &probes[len(probes)-1]
 		row.Stalls = append(row.Stalls, newStall(stall))
@@ -131,8 +136,17 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 
 // HasLoneEnvelopeStall reports whether a stall-probe, apart from the table, has its queue filled with envelopes.
 func (p *Plan) HasLoneEnvelopeStall() bool {
-	return slices.ContainsFunc(p.Scenario.Events, func(e scenarios.Event) bool {
-		return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongEnvelopes
+	return slices.ContainsFunc(p.Scenario.Events, isEnvelopeStall)
+}
+
+func isEnvelopeStall(e scenarios.Event) bool {
+	return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongEnvelopes
+}
+
+// besideTable reports whether an event is a table of probes, or is on while one is.
+func (p *Plan) besideTable(e scenarios.Event) bool {
+	return slices.ContainsFunc(p.Scenario.Events, func(table scenarios.Event) bool {
+		return table.Do == scenarios.ProbeQueue && table.At.D() < e.End() && e.At.D() < table.End()
 	})
 }
 

@@ -47,6 +47,9 @@ type Cell struct {
 	FreshEnvelope *envelopes.Envelope
 }
 
+// Stalling says that the subject begins that stall.
+type Stalling struct{ scenarios.Event }
+
 // Fate says whether a commit reached a connection, and how.
 type Fate uint8
 
@@ -142,6 +145,7 @@ func (s *stalled) script() {
 	}
 	s.Do(func() {
 		until, s.stalled, s.Episode = s.Now()+s.stall.For.D(), s, s.episode
+		observe.Emit(s.Stream, Stalling{s.stall.Event})
 		s.stopReading()
 	})
 	if s.Meanwhile == "" {

@@ -9,6 +9,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/check"
 	"wealdsim/sim/internal/load/chaos"
 )
 
@@ -29,8 +30,9 @@ func (c *conductor) planFaults() (actions []action) {
 		case e.Do == scenarios.Outage:
 			c.watch.ExpectRestart(c.start+e.At.D(), c.start+e.End())
 		case c.spec.Started():
+			stopped := func(took time.Duration, obeyed bool) { c.record.Add(check.Stop(e.At.D().Seconds(), took, obeyed)) }
 			actions = append(actions,
-				action{e.At.D(), func(ctx context.Context) error { return c.target.Break(ctx, e.Do) }},
+				action{e.At.D(), func(ctx context.Context) error { return c.target.Break(ctx, e.Do, stopped) }},
 				action{e.End(), func(ctx context.Context) error { return c.target.Mend(ctx, e.Do) }})
 		default:
 			c.watch.ExpectRestart(c.start+e.At.D(), c.start+e.End()+chaos.RestartLimit)
@@ -76,11 +78,8 @@ func (c *conductor) faultFailed(err error) {
 	c.haltAt(results.FaultFailed, fmt.Errorf("a fault could not be injected or mended: %w", err))
 }
 
-// doubtRestarts keeps a whole run from passing if its command restarted nothing, and says what else is worth knowing of its restarts.
+// doubtRestarts keeps a whole run from passing if its command restarted nothing.
 func (c *conductor) doubtRestarts() {
-	if c.target.IgnoredSIGTERM() {
-		c.record.Note("The relay was still running 10 s after SIGTERM, and was killed.")
-	}
 	if c.spec.Started() || c.cutShort != nil {
 		return
 	}

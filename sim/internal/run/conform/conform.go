@@ -106,7 +106,10 @@ func (p *Part) evidence(c results.Check, all results.Evidence) (e results.Eviden
 		return e
 	}
 	// A check that failed on a share or a percentile has no violation of its own, and the main run's samples would dilute it.
-	e.Violations, e.Provoked = max(c.Violations, 1), all.Provoked
+	e.Violations, e.Provoked, e.Cells = c.Violations, all.Provoked, all.Cells
+	if !c.Provoked {
+		e.Violations = max(e.Violations, e.Provoked+1)
+	}
 	witnesses := c.Witnesses
 	if c.Violations == 0 {
 		witnesses = []results.Witness{{What: c.Detail}}

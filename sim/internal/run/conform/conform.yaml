@@ -1,6 +1,6 @@
 name: conform
 description: One short probe for each promise that a relay makes.
-duration: 178s
+duration: 88s
 # The table of probes takes longer on a relay whose frames are slow to arrive.
 drain: 4min
 
@@ -26,13 +26,14 @@ events:
   - {at: 10s, for: 10s, do: replay-beats}
   - {at: 10s, for: 10s, do: expired-certificate}
   - {at: 10s, for: 10s, do: year-ttl}
-  - {at: 10s, for: 12s, do: stall-probe, among: envelopes, quiet: yes}
-  - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
-  - {at: 26s, do: probe-calls}
-  - {at: 42s, do: probe-removal}
-  - {at: 38s, do: probe-catch-up}
-  - {at: 50s, for: 15s, do: beat-burst, rate: 45/min}
+  - {at: 0s, for: 56s, do: probe-queue}
   # This waits for the start of a minute of the clock, and then spends a whole envelope allowance.
-  - {at: 66s, do: spend-budget, envelopes: 6000}
-  # Three queues are flooded at once. Any quicker, and that would fill two slow cores which the generator shares with the relay.
-  - {at: 66s, for: 112s, do: probe-queue}
+  - {at: 0s, do: spend-budget, envelopes: 6000}
+  - {at: 12s, for: 6s, do: stall-probe, among: envelopes, quiet: yes}
+  - {at: 20s, do: probe-catch-up}
+  - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
+  - {at: 30s, do: probe-removal}
+  # What compares latencies comes last, when the floods and the other parts are over.
+  - {at: 70s, for: 10s, do: beat-burst, rate: 45/min}
+  - {at: 80s, do: probe-calls}
+  - {at: 82s, for: 6s, do: stall-probe, among: envelopes}

@@ -49,6 +49,12 @@ var parts = []struct {
 		}
 		return unless(r.Started || r.Database, needsOurOwn+", or --database-url")
 	}},
+	{"stop.yaml", "With a restart", func(_ *scenarios.Scenario, r Relay) string {
+		return unless(r.Started && !r.Virtual, "it needs a process that wealdsim starts")
+	}},
+	{"leaks.yaml", "With rounds of the same work", func(_ *scenarios.Scenario, r Relay) string {
+		return unless((r.Started && !r.Virtual) || r.Watched, "it needs a process that wealdsim starts, or --watch-relay")
+	}},
 }
 
 func unless(has bool, needs string) string {
@@ -113,10 +119,26 @@ func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Sc
 			return e.UsesCalls() && e.Do != scenarios.ProbeQueue && e.Do != scenarios.ProbeSlots
 		})
 	}
+	small := relay.Started && !relay.Proxy && runtime.GOOS == "linux"
 	for i, e := range s.Events {
-		if e.Do.Takes("volume") && relay.Started && !relay.Virtual && !relay.Proxy && runtime.GOOS == "linux" {
+		switch {
+		case relay.Virtual || !e.Do.Takes("volume"):
+		case small:
 			s.Events[i].Volume = smallFlood
+		case e.Do == scenarios.ProbeQueue:
+			lengthen(&s, i)
 		}
 	}
 	return s, err
+}
+
+// lengthen gives an event twice its time, and puts off what follows it. The table of probes would otherwise fill two cores with its full floods.
+func lengthen(s *scenarios.Scenario, event int) {
+	long := s.Events[event]
+	for i, e := range s.Events {
+		if e.At.D() >= long.End() {
+			s.Events[i].At += long.For
+		}
+	}
+	s.Events[event].For, s.Duration = 2*long.For, s.Duration+long.For
 }

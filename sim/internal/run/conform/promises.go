@@ -17,13 +17,14 @@ func checkOf(s *results.Summary, name results.CheckName) results.Check {
 func (s *Suite) annotate(sum *results.Summary, second results.Promise) {
 	off := results.Promise{Name: "P9", Says: "With presence off, every beat is refused.", Verdict: results.NotExercised, Evidence: needsOurOwn}
 	for i, c := range sum.Checks {
-		if c.Verdict != results.NotExercised {
+		if c.Verdict != results.NotExercised || c.Required {
 			continue
 		}
 		sum.Checks[i].Detail = cmp.Or(s.leftOut[c.Name], c.Detail)
 		for _, part := range s.Parts {
 			if ended := part.summary.Load(); ended != nil && part.Scenario.Requires(c.Name) {
-				sum.Checks[i].Detail = checkOf(ended, c.Name).Detail
+				own := checkOf(ended, c.Name)
+				sum.Checks[i].Verdict, sum.Checks[i].Detail = own.Verdict, own.Detail
 			}
 		}
 	}
@@ -79,6 +80,8 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
 		checked("All", "What was stored is still served, after a restart too.", results.HistoryIsKept),
 		checked("All", "A file arrives as it was uploaded.", results.FilesArriveWhole),
+		checked("All", "† Nothing leaks.", results.NothingLeaks),
+		checked("All", "It stops when it is asked to.", results.StopsWhenAsked),
 	}
 }
 

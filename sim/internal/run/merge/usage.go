@@ -33,7 +33,7 @@ func addUp(rec *record.Record, shards []*results.Result) (leftOut [][]results.Ga
 	if u := m.total(process{"generator", false, generator, results.GeneratorCPU, []results.Gauge{results.GeneratorMemory, results.GeneratorFiles}}); u != nil {
 		whole.Generator = *u
 	}
-	files := map[results.Gauge][]results.Gauge{results.RelayCPU: {results.RelayFiles}, results.ProxyCPU: {results.ProxyFiles}}
+	files := map[results.Gauge][]results.Gauge{results.RelayCPU: {results.RelayFiles, results.RelayThreads}, results.ProxyCPU: {results.ProxyFiles}}
 	for i, to := range []**results.Usage{&whole.Relay, &whole.Database, &whole.Proxy, &whole.Storage} {
 		p, usage := results.Stack()[i], func(s results.Summary) *results.Usage { return s.Usages()[i] }
 		shared := sharedRelay || (sharedDatabase && to == &whole.Database)

@@ -1,8 +1,6 @@
 package record
 
 import (
-	"slices"
-
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/check"
 	"wealdsim/sim/internal/run/live"
@@ -17,7 +15,7 @@ func (r *Record) follow(board *live.Board) {
 	s.Events = r.Plan.Timeline()
 	for _, name := range results.CheckNames() {
 		c := check.Judge(name, results.Measurements{})
-		c.Required, c.Allowed = check.Required(r.Plan, name), slices.Contains(r.Plan.Scenario.AllowFail, name)
+		c.Required, c.Allowed = check.Required(r.Plan, name), len(r.Plan.Scenario.AllowFail.Cells(name)) > 0
 		if c.Detail = ""; check.Lacks(r.Plan, name) == "" {
 			c.Verdict = ""
 		}

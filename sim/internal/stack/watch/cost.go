@@ -14,7 +14,7 @@ type cost struct {
 	// whose names it at the start of a sentence, as in "The relay's".
 	whose                                     string
 	cpu, memory, descriptors, descriptorLimit results.Gauge
-	cpuLimit, memoryLimit                     results.Gauge
+	cpuLimit, memoryLimit, threads            results.Gauge
 	meter                                     stack.Metered
 	// serves says that every device connects to it. reached says that it was seen to take a connection, or that there is no way to see that.
 	serves, reached bool
@@ -91,11 +91,10 @@ func (w *Watcher) readMeters(now time.Duration) map[results.Gauge]float64 {
 		c.followed = c.followed || followed
 		if err == nil {
 			gauges[c.cpu], gauges[c.memory] = max(r.CPU-c.last.CPU, 0).Seconds()/(now-c.lastAt).Seconds(), float64(r.Memory)
-			if r.Descriptors > 0 && c.descriptors != "" {
-				gauges[c.descriptors] = float64(r.Descriptors)
-			}
-			if r.DescriptorLimit > 0 && c.descriptorLimit != "" {
-				gauges[c.descriptorLimit] = float64(r.DescriptorLimit)
+			for gauge, n := range map[results.Gauge]int{c.descriptors: r.Descriptors, c.descriptorLimit: r.DescriptorLimit, c.threads: r.Threads} {
+				if gauge != "" && n > 0 {
+					gauges[gauge] = float64(n)
+				}
 			}
 			c.add(gauges, w.load, c.lastAt, now)
 			c.cover(r, w.load, c.lastAt, now)

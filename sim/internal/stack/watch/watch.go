@@ -58,7 +58,7 @@ func New(t Target, emit func(results.Sample)) *Watcher {
 	w.relay = cost{
 		whose: "The relay's", meter: meters.Relay,
 		cpu: results.RelayCPU, memory: results.RelayMemory, descriptors: results.RelayFiles, descriptorLimit: results.RelayFileLimit,
-		cpuLimit: results.RelayCPULimit, memoryLimit: results.RelayMemoryLimit, serves: true,
+		cpuLimit: results.RelayCPULimit, memoryLimit: results.RelayMemoryLimit, threads: results.RelayThreads, serves: true,
 	}
 	w.database = cost{
 		whose: "The database's", meter: meters.Database,
