@@ -39,3 +39,10 @@ func TestAnAllowanceCoversItsFaultsAndNoNewOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAllowedFaultDoesNotStandInForAProbeThatProvedNothing(t *testing.T) {
+	t.Parallel()
+	r := runText(t, Options{Virtual: true, Target: Target{HubProfile: "wealdrelay"}}, "{duration: 40s, population: {devices: 4}, allow_fail: wealdrelay-0.1.27, "+
+		"events: [{at: 0s, for: 4s, do: stall-probe, among: envelopes, quiet: yes}, {at: 0s, for: 4s, do: stall-probe, among: envelopes, volume: 64KiB}]}")
+	wantVerdict(t, r, results.Inconclusive)
+}

@@ -109,6 +109,15 @@ func Provoked(name results.CheckName, m results.Measurements) bool {
 	return rest != results.Fail
 }
 
+// Undecided lists what a check began and could not decide, in which a fault could hide beside those that are allowed.
+func Undecided(name results.CheckName, m results.Measurements) []string {
+	e := m.Evidence[name]
+	if e.Seen[seenUnproven] > 0 {
+		return append(slices.Clone(e.Doubts), "a probe proved nothing")
+	}
+	return e.Doubts
+}
+
 // WhyNotExercised tells a check that a longer run would exercise from one that had no occasion.
 func WhyNotExercised(name results.CheckName, m results.Measurements) results.ReasonKind {
 	for _, measure := range named(name).percentiles {

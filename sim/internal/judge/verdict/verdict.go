@@ -32,9 +32,9 @@ func Judge(r *results.Result, p *plan.Plan) {
 		about := func(kind results.ReasonKind, what, detail string) results.Reason {
 			return results.Reason{Kind: kind, Check: name, Text: fmt.Sprintf("%s %s: %s.", name, what, detail)}
 		}
-		switch doubts := m.Evidence[name].Doubts; {
+		switch doubts := check.Undecided(name, m); {
 		case c.Verdict == results.Fail && c.Allowed && len(doubts) > 0:
-			unsure = append(unsure, about(results.CheckUndecided, "could not be decided for healthy devices", strings.Join(doubts, "; ")))
+			unsure = append(unsure, about(results.CheckUndecided, "could not be decided beside its allowed faults", strings.Join(doubts, "; ")))
 		case c.Verdict == results.Fail && !c.Allowed:
 			failed = append(failed, about(results.CheckFailed, "failed", c.Detail))
 			if name != results.ServiceIsTimely {

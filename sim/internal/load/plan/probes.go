@@ -29,7 +29,7 @@ const (
 	MediaAFlooder = 600
 
 	// A flood has envelopes of this size. If that would make too few to fill a queue, they are smaller, down to 4 KiB.
-	floodEnvelope, fewestEnvelopes = 16 << 10, 448
+	floodEnvelope, fewestEnvelopes = 16 << 10, 512
 	beatsAFlooder                  = wire.PublishedBeatBudget - 5
 	// A relay stores one connection's envelopes one at a time, so each flooder sends only a few, or the flood would queue behind itself.
 	writesAFlooder = 128

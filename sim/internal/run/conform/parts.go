@@ -99,7 +99,7 @@ func New(relay Relay, allowFail []results.CheckName) (*Suite, error) {
 }
 
 // smallFlood fills the queue of a probe that nothing but Linux's loopback stands before, since a probe keeps those buffers small.
-const smallFlood = 3 << 20
+const smallFlood = 4 << 20
 
 // read returns one of the suite's scenarios, without what that relay cannot do.
 func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Scenario, error) {
