@@ -49,6 +49,10 @@ type Figure struct {
 	Name  string `json:"name"`
 	Unit  string `json:"unit"`
 	Gates bool   `json:"gates"`
+	// Lenient marks a gate that fails the comparison if it is worse, but need not be decided for a pass.
+	Lenient bool `json:"lenient,omitempty"`
+	// Subject is set if the figure is the cost of one kind of work, and names that work.
+	Subject string `json:"subject,omitempty"`
 	// Base and New hold a value for each run.
 	Base    []float64 `json:"base"`
 	New     []float64 `json:"new"`

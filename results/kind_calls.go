@@ -22,6 +22,7 @@ var (
 
 	mediaWork = &Part{
 		Of: "a frame of media, for each listener", Frames: 2, Like: deliveryWork, Guess: "frames of media, each taken as a delivery",
+		Task: Task{Unit: "media_frame", Subject: "the sound of a call"},
 		Rate: func(w *Work) *float64 { return &w.Media }, Cost: func(c *ProcessCosts) *float64 { return &c.Media },
 	}
 )

@@ -61,6 +61,8 @@ type Part struct {
 	Per  float64
 	Rate func(*Work) *float64
 	Cost func(*ProcessCosts) *float64
+	// Task is set if a comparison gates its cost. Tasks fills in the counters.
+	Task Task
 	// Connecting marks work that comes with connecting, and is fitted apart from the steady load.
 	Connecting bool
 	// Write marks work that is stored, and so queues on its workspace's row in the database.
@@ -80,15 +82,16 @@ var (
 		Rate: func(w *Work) *float64 { return &w.Connections }, Cost: func(c *ProcessCosts) *float64 { return &c.Connection },
 	}
 	handshakeWork = &Part{
-		Of: "a handshake", Connecting: true,
+		Of: "a handshake", Connecting: true, Task: Task{Unit: "connection", Subject: "connecting"},
 		Rate: func(w *Work) *float64 { return &w.Handshakes }, Cost: func(c *ProcessCosts) *float64 { return &c.Handshake },
 	}
 	subscriptionWork = &Part{
-		Of: "a subscription", Connecting: true,
+		Of: "a subscription", Connecting: true, Task: Task{Unit: "subscription", Subject: "a SUB with its replay"},
 		Rate: func(w *Work) *float64 { return &w.Subscriptions }, Cost: func(c *ProcessCosts) *float64 { return &c.Subscription },
 	}
 	reconWork = &Part{
 		Of: "1,000 rows that a RECON reads", Per: 1000, Connecting: true, Guess: "the rows that a RECON reads",
+		Task: Task{Unit: "recon_row", Subject: "RECON of a long log"},
 		Rate: func(w *Work) *float64 { return &w.ReconRows }, Cost: func(c *ProcessCosts) *float64 { return &c.ReconRow },
 	}
 	bytesInWork = &Part{
@@ -100,7 +103,7 @@ var (
 		Rate: func(w *Work) *float64 { return &w.BytesOut }, Cost: func(c *ProcessCosts) *float64 { return &c.ByteOut },
 	}
 	deliveryWork = &Part{
-		Of: "a delivery", Frames: 1,
+		Of: "a delivery", Frames: 1, Task: Task{Unit: "delivery", Subject: "a delivery"},
 		Rate: func(w *Work) *float64 { return &w.Deliveries }, Cost: func(c *ProcessCosts) *float64 { return &c.Delivery },
 	}
 )

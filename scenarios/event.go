@@ -49,6 +49,9 @@ const (
 	EnvelopeBurst Kind = "envelope-burst"
 	CommitBurst   Kind = "commit-burst"
 	FileBurst     Kind = "file-burst"
+	CallBurst     Kind = "call-burst"
+	SubBurst      Kind = "sub-burst"
+	ReconBurst    Kind = "recon-burst"
 	TypingBurst   Kind = "typing-burst"
 	BeatsAtOnce   Kind = "beats-at-once"
 
@@ -120,6 +123,9 @@ var kinds = map[Kind]kindRules{
 	EnvelopeBurst: {Traffic, "for! devices rate! ramp_to size", Event{Devices: 1}},
 	CommitBurst:   {Traffic, "for! devices rate! ramp_to size", Event{Devices: 0.1}},
 	FileBurst:     {Traffic, "for devices rate ramp_to size readers", Event{Devices: 0.1, Readers: defaultReaders}},
+	CallBurst:     {Traffic, "for! devices", Event{Devices: 0.1}},
+	SubBurst:      {Traffic, "for! devices rate!", Event{Devices: 0.1}},
+	ReconBurst:    {Traffic, "for! devices rate!", Event{Devices: 0.1}},
 	TypingBurst:   {Traffic, "for! devices rate", Event{Devices: 0.1, Rate: 1.0 / 3}},
 	BeatsAtOnce:   {Traffic, "devices", Event{Devices: 1}},
 

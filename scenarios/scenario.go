@@ -33,6 +33,7 @@ type Scenario struct {
 	Relay        Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
 	Service      Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
 	Events       []Event             `yaml:"events,omitempty" doc:"The timeline."`
+	CostsByKind  Switch              `yaml:"costs_by_kind,omitempty" doc:"Its events take the kinds of work in turn, so that a comparison can gate the cost of each."`
 	Require      []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`
 	AllowFail    results.Allowances  `yaml:"allow_fail,omitempty" doc:"Known faults that do not fail the run: a release, such as wealdrelay-0.1.27, or CHECK:CELL."`
 	Thresholds   []Threshold         `yaml:"thresholds,omitempty" doc:"Limits on latency percentiles and counters."`

@@ -64,6 +64,15 @@ func (s Scenario) CommitHistory() int {
 	return int(s.Commits.History)
 }
 
+// CallSettings are those of the calls section, or its defaults for a scenario that has calls only in events.
+func (s Scenario) CallSettings() (c Calls) {
+	if s.Calls != nil {
+		return *s.Calls
+	}
+	c.preset()
+	return c
+}
+
 // CallsAtOnce is how many calls the population has going on.
 func (s Scenario) CallsAtOnce() int {
 	if s.Calls == nil {

@@ -87,7 +87,7 @@ func wantVerdict(t testing.TB, r *results.Result, want results.Verdict) {
 func shortened(name string) []string {
 	return map[string][]string{
 		"soak": {"duration=10min"}, "team": {"age=2d", "events.2.size=256KiB"}, "beat-storm": {"population.devices=400"},
-		"shared-queue": {"events.0.volume=10MiB"},
+		"shared-queue": {"events.0.volume=10MiB"}, "life": {"age=1w", "population.devices=80", "commits.history=3"},
 	}[name]
 }
 

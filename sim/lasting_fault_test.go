@@ -30,7 +30,8 @@ var (
 )
 
 // lastingScenarios are the built-in ones, but for the one in which people join and leave. Those have lasting faults of their own.
-var lastingScenarios = slices.DeleteFunc(scenarios.Names(), func(name string) bool { return name == "team" })
+// life is left out too, since each kind of frame passes for less than a second of it.
+var lastingScenarios = slices.DeleteFunc(scenarios.Names(), func(name string) bool { return name == "team" || name == "life" })
 
 // smallFleet is how many devices a scenario is shrunk to.
 const smallFleet = 12

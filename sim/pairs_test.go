@@ -22,6 +22,7 @@ const pairScenario = `{seed: %d, duration: 8s, population: {devices: 6}, beats: 
 // pairSettings are those that a kind of event cannot do without, or needs so as to be small.
 var pairSettings = map[scenarios.Kind]string{
 	scenarios.BeatBurst: "rate: 2/s", scenarios.EnvelopeBurst: "rate: 5/s", scenarios.CommitBurst: "rate: 1/s", scenarios.FileBurst: "size: 4KiB",
+	scenarios.SubBurst: "rate: 2/s", scenarios.ReconBurst: "rate: 2/s",
 	scenarios.Latency: "delay: 300ms", scenarios.Throttle: "bandwidth: 512B/s", scenarios.Churn: "rate: 1/s, away: 1s",
 	scenarios.ProbeSlots: "connections: 16", scenarios.ProbeRemoval: "volume: 1MiB",
 }

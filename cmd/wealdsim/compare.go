@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,7 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 	f.Tolerance = 0.1
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Gates, "gate", nil,
-		"a `FIGURE` that can fail the comparison (repeatable; default "+strings.Join(compare.DefaultGates(), ", ")+")")
+		"a `FIGURE` that can fail the comparison (repeatable; default: those of ack and delivery, and the relay's CPU and memory)")
 	flags.Func("tolerance", "the `SHARE` by which a figure may change and still be the same, or FIGURE=SHARE for one (repeatable; default 10%)",
 		f.SetTolerance)
 	flags.Func("floor", "a change that is too small to count, as `FIGURE=AMOUNT`, such as ack.p50=1ms (repeatable; default relay_peak_memory=4MiB)",

@@ -111,19 +111,20 @@ func compareRelaysCommand() *cobra.Command {
 	var out string
 	var inTurns bool
 	var conform promiseFlags
-	c := contest{timeLimit: scenarios.Duration(5 * time.Minute)}
+	c := contest{timeLimit: scenarios.Duration(150 * time.Second)}
 	cmd := &cobra.Command{
 		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
 		Short: "Run two relay binaries side by side, and compare them",
-		Long: `Run a scenario (steady, unless one is named) against two wealdrelay binaries at the same time, so that a noisy machine
-cancels out, and compare them. It makes six pairs of runs, and more until every gated figure is decided or time is up.`,
-		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --devices 500 --duration 10s --tolerance 5% --out comparison",
+		Long: `Run a scenario (life, unless one is named) against two wealdrelay binaries at the same time, so that a noisy machine
+cancels out, and compare what each kind of work costs them.
+It makes six pairs of runs, and more until every gated figure is decided or time is up.`,
+		Example: "  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --out comparison",
 		Args:    cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("repeat") && (c.repeat < 1 || c.repeat > mostPairs) {
 				return usage(fmt.Errorf("--repeat must be from 1 to %d", mostPairs))
 			}
-			if c.scenario, err = scenario.load(args[2:], "steady"); err != nil {
+			if c.scenario, err = scenario.load(args[2:], "life"); err != nil {
 				return err
 			}
 			out = outDir(out, "compare-"+c.scenario.Name)
@@ -133,6 +134,9 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 				if c.options[i].Target, err = target.target(); err != nil {
 					return err
 				}
+			}
+			if strings.EqualFold(c.options[0].Target.Setting(c.scenario, "WEALD_RELAY_CALLS"), "off") && c.scenario.CallsAtOnce() == 0 && c.scenario.Calls != nil {
+				c.scenario.Relay.Calls = new(scenarios.Switch(false)) // so that life leaves its calls out
 			}
 			if err := cmp.Or(compare.CheckGates(c.Gates), sim.Check(c.scenario, c.options[0]), sim.Check(c.scenario, c.options[1])); err != nil {
 				return usage(err)
@@ -166,6 +170,7 @@ cancels out, and compare them. It makes six pairs of runs, and more until every 
 	target.addStarted(cmd)
 	c.add(cmd)
 	conform.add(cmd, &scenario)
+	cmd.PreRun = nil // life fits the time as it stands, so --conform must not resize it
 	addOut(cmd, &out)
 	cmd.Flags().IntVar(&c.repeat, "repeat", 0, "run each binary exactly `N` times (default: until the question is answered; 6 in turns)")
 	cmd.Flags().Var(unit(&c.timeLimit), "time-limit", "after six pairs, start none that would end later than this `time`")

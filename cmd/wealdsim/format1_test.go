@@ -118,7 +118,7 @@ func TestANewRunIsComparedWithAStoredBaseline(t *testing.T) {
 			gates = append(gates, f.Name)
 		}
 	}
-	if !slices.Equal(gates, compare.DefaultGates()) || c.Figures[0].Base[0] != 1.948 {
+	if !slices.Equal(gates, []string{"ack.p50", "ack.p99", "delivery.p50", "delivery.p99", "relay_cpu_per_delivery", "relay_peak_memory"}) || c.Figures[0].Base[0] != 1.948 {
 		t.Errorf("%+v", c)
 	}
 }

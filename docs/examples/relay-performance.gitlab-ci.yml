@@ -24,7 +24,7 @@ relay-performance:
     - bash -c "$BUILD_RELAY"
     - >-
       "$work/wealdsim/bin/wealdsim" compare-relays "$work/base/wealdrelay" ./wealdrelay
-      --conform --tolerance 5% --tolerance ack.p99=50% --tolerance delivery.p99=50% --out comparison
+      --conform --out comparison
   after_script:
     - |
       if [ -n "$NOTE_TOKEN" ] && [ -f comparison/comparison.md ]; then

@@ -44,7 +44,7 @@ jobs:
       - name: Compare
         run: >-
           wealdsim/bin/wealdsim compare-relays base/wealdrelay new/wealdrelay
-          --conform --tolerance 5% --tolerance ack.p99=50% --tolerance delivery.p99=50% --out comparison
+          --conform --out comparison
       - name: Summarise
         if: ${{ !cancelled() && hashFiles('comparison/comparison.md') != '' }}
         run: cat comparison/comparison.md >> "$GITHUB_STEP_SUMMARY"

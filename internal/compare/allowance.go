@@ -10,16 +10,11 @@ import (
 )
 
 // Allowance is how far a figure may change and still be the same: by that share, or by that much in the figure's own unit.
-type Allowance struct{ Share, Floor float64 }
-
-// memoryFloor is in MiB. An allocator moves a small process's peak by that much for no reason that matters.
-const memoryFloor = 4
+// Spill, in that unit too, is what the changes of other figures could explain.
+type Allowance struct{ Share, Floor, Spill float64 }
 
 func (o Options) allowance(f figure) Allowance {
-	a := Allowance{Share: o.Tolerance}
-	if f.unit == "MiB" {
-		a.Floor = memoryFloor
-	}
+	a := Allowance{Share: o.Tolerance, Floor: f.floor}
 	if share, set := o.Tolerances[f.name]; set {
 		a.Share = share
 	}
@@ -58,12 +53,12 @@ func (o *Options) SetFloor(text string) error {
 	var time scenarios.Duration
 	floor := 0.0
 	switch f.unit {
-	case "MiB":
+	case "MiB", "KiB":
 		err = size.UnmarshalText([]byte(value))
-		floor = float64(size) / (1 << 20)
+		floor = float64(size) / benchmarkUnits[f.unit].scale
 	case "ms", "µs":
 		err = time.UnmarshalText([]byte(value))
-		floor = float64(time) / map[string]float64{"ms": 1e6, "µs": 1e3}[f.unit]
+		floor = float64(time) / benchmarkUnits[f.unit].scale
 	default:
 		err = fmt.Errorf("%s is a ratio, and takes only a tolerance", f.name)
 	}

@@ -17,7 +17,7 @@ import (
 
 // Options are what is decided before the runs are looked at.
 type Options struct {
-	// Gates name the figures that can fail the comparison. With none, those of DefaultGates that were measured do.
+	// Gates name the figures that can fail the comparison. With none, the default gates that were measured do.
 	Gates     []string
 	Tolerance float64
 	// Tolerances and Floors are for single figures, by name. A floor is in the figure's unit.
@@ -26,6 +26,9 @@ type Options struct {
 	RequireDecision bool
 	// Risk is the chance of a false alarm that an early look may take. Zero is that of a last or only look.
 	Risk float64
+
+	// byKind says that the runs' scenario has costs_by_kind.
+	byKind bool
 }
 
 // Side is the runs of one version.
@@ -79,9 +82,11 @@ const doubling = 1
 func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 	first := base[0].Summary
 	c := &results.Comparison{Format: results.Format, Scenario: first.Scenario, Engine: first.Engine, Tolerance: opts.Tolerance}
-	if err := errors.Join(CheckGates(opts.Gates), alike(slices.Concat(base, changed), c)); err != nil {
+	scenario, err := alike(slices.Concat(base, changed), c)
+	if err = errors.Join(CheckGates(opts.Gates), err); err != nil {
 		return nil, err
 	}
+	opts.byKind = bool(scenario.CostsByKind)
 	unchecked, err := sameSetups(base, changed)
 	if err = cmp.Or(err, noCopies(base, changed)); err != nil {
 		return nil, err
@@ -112,11 +117,12 @@ func decide(c *results.Comparison, doubts []string, requireDecision bool) {
 			c.Warnings = append(c.Warnings, faultText(f))
 		}
 	}
+	for _, f := range regressions(c) {
+		failed = append(failed, regressionText(f))
+	}
 	for _, f := range c.Figures {
 		switch {
-		case !f.Gates:
-		case f.Verdict == results.Worse:
-			failed = append(failed, fmt.Sprintf("%s is worse, by %s.", f.Name, changeText(f)))
+		case !f.Gates, f.Verdict == results.Worse, f.Lenient:
 		case f.Verdict == results.TooFewRuns:
 			few = append(few, f.Name)
 		case f.Clouded:
@@ -151,17 +157,26 @@ func blind(f results.Figure) bool {
 	return f.Clouded || (f.Verdict == results.Undecided && f.CouldHide >= doubling)
 }
 
+// regressions lists the gates that are worse. The costs of kinds of work come first, since they explain the others, and then the largest change.
+func regressions(c *results.Comparison) []results.Figure {
+	worse := slices.DeleteFunc(slices.Clone(c.Figures), func(f results.Figure) bool { return !f.Gates || f.Verdict != results.Worse })
+	slices.SortStableFunc(worse, func(a, b results.Figure) int {
+		return cmp.Or(cmp.Compare(min(len(b.Subject), 1), min(len(a.Subject), 1)), cmp.Compare(b.Change, a.Change))
+	})
+	return worse
+}
+
 // alike refuses runs that did different things, and warns of those that did them in different places.
-func alike(runs Side, c *results.Comparison) error {
+// It returns the load that they share.
+func alike(runs Side, c *results.Comparison) (scenario scenarios.Scenario, err error) {
 	var want []byte
 	for _, r := range runs {
 		first, s := runs[0].Summary, r.Summary
 		if s.Engine != first.Engine {
-			return ErrEngines
+			return scenario, ErrEngines
 		}
-		scenario, err := scenarios.Parse("a result's scenario.yaml", r.Scenario)
-		if err != nil {
-			return err
+		if scenario, err = scenarios.Parse("a result's scenario.yaml", r.Scenario); err != nil {
+			return scenario, err
 		}
 		// These do not change the load.
 		scenario.Name, scenario.Description, scenario.Seed, scenario.AllowFail, scenario.Thresholds = "", "", 0, nil, nil
@@ -170,7 +185,7 @@ func alike(runs Side, c *results.Comparison) error {
 			want = got
 		}
 		if !bytes.Equal(got, want) {
-			return fmt.Errorf("the runs are of unlike scenarios: %s; --overlay-only draws them together, with no verdict", firstDifference(want, got))
+			return scenario, fmt.Errorf("the runs are of unlike scenarios: %s; --overlay-only draws them together, with no verdict", firstDifference(want, got))
 		}
 		// A virtual machine's memory varies a little from boot to boot.
 		first.Machine.Memory, s.Machine.Memory = (first.Machine.Memory+1<<29)>>30, (s.Machine.Memory+1<<29)>>30
@@ -179,7 +194,7 @@ func alike(runs Side, c *results.Comparison) error {
 				machineText(first.Machine), machineText(s.Machine)))
 		}
 	}
-	return nil
+	return scenario, nil
 }
 
 func machineText(m results.Machine) string {

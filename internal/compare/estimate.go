@@ -54,7 +54,7 @@ func estimate(f *results.Figure, paired bool, risk float64, allowed Allowance) {
 		return
 	}
 	step := centre(f.New) - centre(f.Base)
-	f.Change, f.Tolerance = math.Expm1(step), max(allowed.Share, allowed.Floor/math.Exp(centre(f.Base)))
+	f.Change, f.Tolerance = math.Expm1(step), max(allowed.Share, max(allowed.Floor, allowed.Spill)/math.Exp(centre(f.Base)))
 	runs := min(len(f.Base), len(f.New))
 	if runs < minRuns {
 		return

@@ -28,10 +28,13 @@ func Look(pairs int) (risk float64, due bool) {
 // Enough reports whether so many pairs can give a verdict at all.
 func Enough(pairs int) bool { return pairs >= minRuns }
 
-// Answered reports whether more runs would be wasted: something is worse, or it passes with every gate decided.
+// Answered reports whether more runs would be wasted: it passes with every gate decided that must be, or it fails.
+// A failure waits for the costs of the other kinds of work, so that one comparison names every regression.
 func Answered(c *results.Comparison) bool {
-	open := func(f results.Figure) bool { return f.Gates && f.Verdict == results.Undecided }
-	return c.Verdict == results.Fail || (c.Verdict == results.Pass && !slices.ContainsFunc(c.Figures, open))
+	open := func(f results.Figure) bool {
+		return f.Gates && !f.Lenient && f.Verdict == results.Undecided && (c.Verdict == results.Pass || f.Subject != "")
+	}
+	return c.Verdict != results.Inconclusive && !slices.ContainsFunc(c.Figures, open)
 }
 
 // inPairs reports whether each new run was made at the same time as the base run in its place.

@@ -26,6 +26,34 @@ func changeText(f results.Figure) string {
 	return fmt.Sprintf("%+.1f%% (%+.1f%% to %+.1f%%)", 100*f.Change, 100*f.Low, 100*f.High)
 }
 
+// costText says in words how much dearer a kind of work has become.
+func costText(f results.Figure) string {
+	more := fmt.Sprintf("%.0f%% more", 100*f.Change)
+	switch times := math.Round(10*(1+f.Change)) / 10; {
+	case times == 2:
+		more = "twice as much"
+	case times > 2:
+		more = fmt.Sprintf("%g times as much", times)
+	}
+	if f.Unit == "KiB" {
+		return fmt.Sprintf("%s holds %s memory", f.Subject, more)
+	}
+	return fmt.Sprintf("%s costs %s", f.Subject, more)
+}
+
+func regressionText(f results.Figure) string {
+	text := fmt.Sprintf("%s is worse, by %s", f.Name, changeText(f))
+	if f.Subject == "" {
+		return text + "."
+	}
+	cost := costText(f)
+	return fmt.Sprintf("%s%s, %s against %s: %s.", strings.ToUpper(cost[:1]), cost[1:], amount(f, f.New), amount(f, f.Base), text)
+}
+
+func amount(f results.Figure, values []float64) string {
+	return fmt.Sprintf("%.2f %s", math.Exp(centre(values)), f.Unit)
+}
+
 func figureTable(c *results.Comparison) display.Block {
 	b := display.Block{ID: "figures", Title: "Figures", Head: []string{"Figure", "Verdict", "Change", "Base", "New", "Tolerance", "Detectable"}, Note: legend}
 	for _, f := range c.Figures {
@@ -33,7 +61,7 @@ func figureTable(c *results.Comparison) display.Block {
 			if len(values) == 0 {
 				return "not measured"
 			}
-			return fmt.Sprintf("%.2f %s (n=%d)", math.Exp(centre(values)), f.Unit, len(values))
+			return fmt.Sprintf("%s (n=%d)", amount(f, values), len(values))
 		}
 		detectable, verdict := fmt.Sprintf("%.0f%%", 100*f.Detectable), string(f.Verdict)
 		if f.Verdict == results.TooFewRuns {
@@ -43,7 +71,9 @@ func figureTable(c *results.Comparison) display.Block {
 		if !f.Gates {
 			verdict, mark = verdict+", not gated", ""
 		} else if f.Verdict == results.Undecided || f.Verdict == results.TooFewRuns {
-			mark = results.Inconclusive
+			if mark = results.Inconclusive; f.Lenient {
+				verdict, mark = verdict+", which may pass", ""
+			}
 		}
 		row := display.Cells(f.Name, verdict, changeText(f), side(f.Base), side(f.New), fmt.Sprintf("%.0f%%", 100*f.Tolerance), detectable)
 		b.Rows = append(b.Rows, row.Marked(1, mark))
@@ -71,12 +101,17 @@ func headline(c *results.Comparison) string {
 		default:
 		}
 	}
+	for _, f := range regressions(c) {
+		if f.Subject != "" {
+			worse = append(worse, costText(f))
+		} else {
+			worse = append(worse, fmt.Sprintf("%s %+.0f%%", f.Name, 100*f.Change))
+		}
+	}
 	unbounded := false
 	for _, f := range c.Figures {
 		switch {
-		case !f.Gates:
-		case f.Verdict == results.Worse:
-			worse = append(worse, fmt.Sprintf("%s %+.0f%%", f.Name, 100*f.Change))
+		case !f.Gates, f.Lenient:
 		case f.Verdict == results.TooFewRuns:
 			unbounded = true
 		case widest.Name == "" || f.CouldHide > widest.CouldHide:
@@ -121,7 +156,9 @@ func Answer(c *results.Comparison) display.Answer {
 	}
 	for _, f := range c.Figures {
 		verdict := changeVerdicts[f.Verdict]
-		if blind(f) {
+		if f.Lenient && f.Verdict != results.Worse {
+			verdict = results.Pass
+		} else if blind(f) {
 			verdict = results.Inconclusive
 		}
 		if f.Gates {
@@ -144,7 +181,7 @@ var notInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 var benchmarkUnits = map[string]struct {
 	name  string
 	scale float64
-}{"ms": {"ns/op", 1e6}, "µs": {"ns/op", 1e3}, "MiB": {"B/op", 1 << 20}, "times": {"percent", 100}}
+}{"ms": {"ns/op", 1e6}, "µs": {"ns/op", 1e3}, "KiB": {"B/op", 1 << 10}, "MiB": {"B/op", 1 << 20}, "times": {"percent", 100}}
 
 // benchmarks is one side in the format of `go test -bench`, for benchstat.
 func benchmarks(c *results.Comparison, side func(results.Figure) []float64) []byte {

@@ -25,7 +25,7 @@ var mediaStaysInTheCall = rule{
 	says: "Media reaches a call's other participants, unchanged, and nobody else. A signal reaches all of its group, and nobody else. " +
 		"A healthy listener gets 99% of the media, and never misses a whole second of a speaker.",
 	needs: func(p *plan.Plan) string {
-		return unless(p.Scenario.CallsAtOnce() > 0 || p.Has(scenarios.ProbeCalls), "calls, or a probe-calls event")
+		return unless(p.Scenario.CallsAtOnce() > 0 || p.Has(scenarios.CallBurst) || p.Has(scenarios.ProbeCalls), "calls, or a probe-calls event")
 	},
 	required: func(p *plan.Plan) bool { return p.Scenario.CallsAtOnce() > 0 },
 	watch:    watchMedia,

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"wealdsim/sim/internal/load/traffic/beats"
+	"wealdsim/sim/internal/load/traffic/calls"
 	"wealdsim/sim/internal/load/traffic/commits"
 	"wealdsim/sim/internal/load/traffic/envelopes"
 )
@@ -27,6 +28,28 @@ func commitBurst(h Hit) {
 	h.repeat(func(due time.Duration) {
 		if h.Home.AtWork(h.Device) {
 			m.Work(h.Device, commits.Style{Group: h.Group, Size: int(h.Size)}, due)
+		}
+	})
+}
+
+// callBurst has a device that is in no call yet ring others of its group. Where the relay is declared to carry no calls, it does nothing.
+func callBurst(h Hit) {
+	if m := calls.Of(h.Home); m != nil {
+		h.Home.Clock.At(h.Start, func() { m.Ring(h.Device, h.Group, h.end()) })
+	}
+}
+
+// subBurst has a device subscribe again. That brings the group's commits, and a RECON follows it.
+func subBurst(h Hit) { h.repeatRequest(h.Device.Resubscribe) }
+
+// reconBurst has a device check that it lacks nothing.
+func reconBurst(h Hit) { h.repeatRequest(h.Device.Reconcile) }
+
+// repeatRequest skips a turn for a device that is away, or has yet to catch up on its connection.
+func (h Hit) repeatRequest(ask func(group int)) {
+	h.repeat(func(time.Duration) {
+		if h.Home.AtWork(h.Device) {
+			ask(h.Group)
 		}
 	})
 }

@@ -34,6 +34,9 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.EnvelopeBurst: envelopeBurst,
 	scenarios.CommitBurst:   commitBurst,
 	scenarios.FileBurst:     fileBurst,
+	scenarios.CallBurst:     callBurst,
+	scenarios.SubBurst:      subBurst,
+	scenarios.ReconBurst:    reconBurst,
 	scenarios.TypingBurst:   typingBurst,
 	scenarios.BeatsAtOnce:   beatsAtOnce,
 

@@ -77,6 +77,9 @@ func (d *Device) Settled() bool { return d.state == online && d.wasReady }
 // Resubscribe sends another SUB for one of its groups, from where the device stands.
 func (d *Device) Resubscribe(g int) { d.want(g, subscribing) }
 
+// Reconcile starts a RECON of one of its groups, once the device has finished what it is doing there.
+func (d *Device) Reconcile(g int) { d.want(g, reconciling) }
+
 // Head is the head of one of its groups in the newest answer to a SUB.
 func (d *Device) Head(g int) uint64 { return d.group(g).head }
 

@@ -37,7 +37,7 @@ func (p *Plan) HasCalls(w Workspace) bool {
 	if w.Probe != nil {
 		return w.Probe.Event.UsesCalls()
 	}
-	return p.Scenario.CallsAtOnce() > 0
+	return p.Scenario.CallsAtOnce() > 0 || (p.Has(scenarios.CallBurst) && !p.Scenario.Relay.CallsOff())
 }
 
 // Faulty reports whether the scenario breaks a link, a device or the relay.

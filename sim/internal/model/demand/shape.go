@@ -150,13 +150,16 @@ func (w Shape) spread(eligible func(class int) bool) []float64 {
 // Colleagues is how many other devices are in a device's root group.
 func (w Shape) Colleagues() float64 { return w.Classes[0].Members - 1 }
 
+// Target is the class of the channel that an event names, or else the root.
+func (w Shape) Target(e scenarios.Event) Class {
+	return w.Classes[max(0, slices.IndexFunc(w.Classes, func(c Class) bool { return strings.EqualFold(c.Name, e.Channel) }))]
+}
+
 // Aim returns how many devices an event hits, and how many readers there are for each frame that it makes them send.
 func (w Shape) Aim(e scenarios.Event) (hit, fanOut float64) {
 	able, fanOut := w.Devices, w.Colleagues()
-	for _, c := range w.Classes {
-		if e.Channel != "" && strings.EqualFold(c.Name, e.Channel) {
-			able, fanOut = min(c.Seats(), w.Devices), c.Members-1
-		}
+	if c := w.Target(e); e.Channel != "" {
+		able, fanOut = min(c.Seats(), w.Devices), c.Members-1
 	}
 	if e.Do == scenarios.EnvelopeBurst {
 		able *= float64(w.Scenario.Writers.Share)

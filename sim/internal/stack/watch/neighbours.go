@@ -41,16 +41,16 @@ func (w *Watcher) readMachine(now time.Duration) map[results.Gauge]float64 {
 	r := hostReading{at: now}
 	var errs [3]error
 	r.before, errs[0] = host.ReadTimes(n.footprint.Processors)
+	// The meters come first, since going through every process takes long enough to move work from one second to another.
+	gauges := w.readMeters(now)
 	r.ours, errs[1] = n.family.CPU(slices.Concat(n.workers, n.footprint.Started()))
 	r.after, errs[2] = host.ReadTimes(n.footprint.Processors)
-	gauges := w.readMeters(now)
 	complete := true
 	for _, c := range w.costs() {
 		// What the user named is not of the family, and is known only by its meter.
 		if c.meter.Flag != "" {
 			_, read := gauges[c.cpu]
 			complete, r.ours = complete && read, r.ours+c.last.CPU
-			r.after, errs[2] = host.ReadTimes(n.footprint.Processors)
 		}
 	}
 	w.mu.Lock()

@@ -46,12 +46,17 @@ func (m *Module) free(d *device.Device) bool {
 	return m.AtWork(d) && d.Version() >= wire.CallVersion && (p == nil || (len(p.legs) == 0 && p.ringing == nil))
 }
 
+// size is how many people the next call is to have.
+func (m *Module) size() int {
+	if people := m.Plan.Scenario.CallSettings().People; people > 0 {
+		return int(people)
+	}
+	return 2 + m.Rand.IntN(wire.MaxParticipants-1)
+}
+
 // gather picks a group and the people for a call in it: one of the caller's channels if they are there, and else the root group.
 func (m *Module) gather() (g int, people []*device.Device) {
-	want := int(m.Plan.Scenario.Calls.People)
-	if want == 0 {
-		want = 2 + m.Rand.IntN(wire.MaxParticipants-1)
-	}
+	want := m.size()
 	g = m.AnyChannel(m.Local()[m.Rand.IntN(len(m.Local()))])
 	people = m.Draw(g, want, m.free)
 	if len(people) < want && g != 0 {
@@ -71,11 +76,26 @@ func (m *Module) converse(length, end time.Duration) {
 		m.Clock.After(pause, next)
 		return
 	}
+	m.hold(g, people, min(m.Now()+length, end), next)
+}
+
+// Ring has a device call others of a group until that time, if it and any of them are free.
+func (m *Module) Ring(caller *device.Device, g int, until time.Duration) {
+	if m.Halted || !m.free(caller) {
+		return
+	}
+	if others := m.Draw(g, m.size()-1, func(d *device.Device) bool { return d != caller && m.free(d) }); len(others) > 0 {
+		m.hold(g, append([]*device.Device{caller}, others...), until, func() {})
+	}
+}
+
+// hold has the first of the people call the others. It calls next a pause after they have hung up.
+func (m *Module) hold(g int, people []*device.Device, until time.Duration, next func()) {
 	c := &conversation{Call: m.New(g), m: m, called: people[1:], talking: true}
 	for _, d := range c.called {
 		m.phone(d).ringing = c
 	}
-	caller, until := m.Join(c.Call, people[0], c.talk), min(m.Now()+length, end)
+	caller := m.Join(c.Call, people[0], c.talk)
 	var handled *device.RoundTrip
 	script := m.Clock.Script()
 	script.Within(policy.Patience, caller.Decided).Until(func() bool { return m.Now() >= until || !caller.Joined() || m.Halted })

@@ -19,8 +19,17 @@ import (
 const MostByDefault = 8
 
 var model = traffic.Model{
-	Name:   "calls",
-	Steady: forecast,
+	Name: "calls",
+	Steady: func(w demand.Shape) demand.Stretch {
+		return forecast(w, float64(w.Scenario.CallsAtOnce())*w.Devices/float64(w.Scenario.Population.Devices))
+	},
+	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
+		if e.Do != scenarios.CallBurst {
+			return demand.Stretch{}
+		}
+		hit, _ := w.Aim(e)
+		return forecast(w, min(hit, w.Target(e).Seats()/float64(max(w.Scenario.CallSettings().People, 2))))
+	},
 	Describe: func(s scenarios.Scenario) string {
 		if s.CallsAtOnce() == 0 {
 			return ""
@@ -54,13 +63,14 @@ var model = traffic.Model{
 	}},
 }
 
-func forecast(w demand.Shape) (s demand.Stretch) {
-	c := w.Scenario.Calls
-	if c == nil {
+// forecast is the work of so many calls at once.
+func forecast(w demand.Shape, atOnce float64) (s demand.Stretch) {
+	if atOnce == 0 {
 		return s
 	}
+	c := w.Scenario.CallSettings()
 	least, most := cmp.Or(int(c.People), 2), cmp.Or(int(c.People), wire.MaxParticipants)
-	rate := VoiceRate * float64(c.AtOnce) * w.Devices / float64(w.Scenario.Population.Devices) / float64(most-least+1)
+	rate := VoiceRate * atOnce / float64(most-least+1)
 	for people := least; people <= most; people++ {
 		n := float64(people)
 		s.Add(demand.Carried(results.Work{Media: n * (n - 1)}, n, n*(n-1), voiceSize), rate)

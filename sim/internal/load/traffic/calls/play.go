@@ -30,7 +30,7 @@ func (d *debts) play(f *Frame, listener, size int) {
 	}
 	s := &(*streams)[i]
 	s.quickest, s.last = min(s.quickest, took), took
-	playable := s.quickest + d.Plan.Scenario.Calls.JitterBuffer.D()
+	playable := s.quickest + d.Plan.Scenario.CallSettings().JitterBuffer.D()
 	d.count(results.MediaDelivered)
 	if took > playable {
 		d.count(results.MediaLate)

@@ -23,16 +23,17 @@ var model = traffic.Model{
 		return forecast(w, w.Groups*float64(w.Scenario.Commits.Rate), w.Subscriptions/w.Groups-1, 0)
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
-		if e.Do != scenarios.CommitBurst {
+		hit, fanOut := w.Aim(e)
+		switch n := hit * float64(e.Rate); e.Do {
+		case scenarios.CommitBurst:
+			return forecast(w, n, fanOut, e.Size)
+		case scenarios.SubBurst:
+			return replays(w, n)
+		default:
 			return demand.Stretch{}
 		}
-		hit, fanOut := w.Aim(e)
-		return forecast(w, hit*float64(e.Rate), fanOut, e.Size)
 	},
-	Connecting: func(w demand.Shape) demand.Stretch {
-		n := w.Subscriptions * float64(plan.OldCommits(*w.Scenario))
-		return demand.Carried(results.Work{Replays: n}, 0, n, float64(w.Scenario.CommitSize()))
-	},
+	Connecting: func(w demand.Shape) demand.Stretch { return replays(w, w.Subscriptions) },
 	Describe: func(s scenarios.Scenario) string {
 		if s.Commits == nil {
 			return ""
@@ -68,6 +69,12 @@ var model = traffic.Model{
 			s.Commits = &scenarios.Commits{Rate: c.Rate, Size: c.Size, History: c.History / 2}
 		}
 	}},
+}
+
+// replays is the work of bringing a group's old commits for so many subscriptions.
+func replays(w demand.Shape, subscriptions float64) demand.Stretch {
+	n := subscriptions * float64(plan.OldCommits(*w.Scenario))
+	return demand.Carried(results.Work{Replays: n}, 0, n, float64(w.Scenario.CommitSize()))
 }
 
 // forecast is the work of n commits that each have so many readers, and come back to their author. A size of 0 is the scenario's.

@@ -22,14 +22,20 @@ var model = traffic.Model{
 		return s
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
-		if e.Do != scenarios.EnvelopeBurst {
+		hit, fanOut := w.Aim(e)
+		n := hit * float64(e.Rate)
+		switch e.Do {
+		case scenarios.SubBurst, scenarios.ReconBurst:
+			// The model has no cost for a RECON by itself, so each is priced as the subscription that it usually follows.
+			return demand.Stretch{Work: results.Work{Subscriptions: n, ReconRows: n * w.Target(e).Window()}}
+		case scenarios.EnvelopeBurst:
+			if e.Channel == "" {
+				fanOut = w.WriteFanOut
+			}
+			return Forecast(w, n, fanOut, e.Size)
+		default:
 			return demand.Stretch{}
 		}
-		hit, fanOut := w.Aim(e)
-		if e.Channel == "" {
-			fanOut = w.WriteFanOut
-		}
-		return Forecast(w, hit*float64(e.Rate), fanOut, e.Size)
 	},
 	Describe: func(s scenarios.Scenario) string {
 		text := fmt.Sprintf("%s of the devices write %s envelopes of %s, all day.", s.Writers.Share, s.Writers.Rate, s.Writers.Size)
