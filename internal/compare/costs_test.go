@@ -129,6 +129,10 @@ func TestTheCommentLeadsWithTheLargestRegression(t *testing.T) {
 		!strings.HasPrefix(a.Reasons[0], "RECON costs twice as much, ") {
 		t.Errorf("%s\n%q", a.Headline, a.Reasons)
 	}
+	both := Combined{Promises: &Promises{Verdict: results.Pass}, Compared: compared(t, base, changed, Options{Tolerance: 0.1})}
+	if headline := both.Answer().Headline; !strings.HasSuffix(headline, "; RECON costs twice as much") {
+		t.Errorf("with the promises, it leads with %q", headline)
+	}
 	opts := Options{Tolerance: 0.1, Gates: []string{"cpu_per_recon", "cpu_per_beat"}}
 	if opts.SetTolerance("cpu_per_beat=50%") != nil || opts.SetFloor("cpu_per_recon=1ms") != nil || compared(t, base, changed, opts).Verdict != results.Pass {
 		t.Error("a tolerance and a floor do not cover them")

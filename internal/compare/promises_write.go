@@ -100,6 +100,9 @@ func (c Combined) Answer() display.Answer {
 		Name: "comparison", Verdict: c.Verdict(), Qualifier: strings.TrimPrefix(c.headline(), string(c.Verdict())), Headline: c.headline(), Leads: true,
 		About: append(speed.About, c.Promises.counts()), Reasons: c.reasons(), Suite: speed.Suite, Cases: speed.Cases,
 	}
+	if c.Compared != nil && len(regressions(c.Compared)) > 0 {
+		a.Headline += "; " + changeInWords(regressions(c.Compared)[0])
+	}
 	for _, s := range promiseSections {
 		b := display.Block{Title: s.title, Head: []string{s.title, "Cell", "Base", "New", "Seen"}, Prose: true, Folded: s.folded}
 		for _, change := range c.Promises.with(s.shift) {

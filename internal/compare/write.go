@@ -26,8 +26,11 @@ func changeText(f results.Figure) string {
 	return fmt.Sprintf("%+.1f%% (%+.1f%% to %+.1f%%)", 100*f.Change, 100*f.Low, 100*f.High)
 }
 
-// costText says in words how much dearer a kind of work has become.
-func costText(f results.Figure) string {
+// changeInWords says how much dearer a kind of work has become, or else how much a figure has grown.
+func changeInWords(f results.Figure) string {
+	if f.Subject == "" {
+		return fmt.Sprintf("%s %+.0f%%", f.Name, 100*f.Change)
+	}
 	more := fmt.Sprintf("%.0f%% more", 100*f.Change)
 	switch times := math.Round(10*(1+f.Change)) / 10; {
 	case times == 2:
@@ -46,7 +49,7 @@ func regressionText(f results.Figure) string {
 	if f.Subject == "" {
 		return text + "."
 	}
-	cost := costText(f)
+	cost := changeInWords(f)
 	return fmt.Sprintf("%s%s, %s against %s: %s.", strings.ToUpper(cost[:1]), cost[1:], amount(f, f.New), amount(f, f.Base), text)
 }
 
@@ -102,11 +105,7 @@ func headline(c *results.Comparison) string {
 		}
 	}
 	for _, f := range regressions(c) {
-		if f.Subject != "" {
-			worse = append(worse, costText(f))
-		} else {
-			worse = append(worse, fmt.Sprintf("%s %+.0f%%", f.Name, 100*f.Change))
-		}
+		worse = append(worse, changeInWords(f))
 	}
 	unbounded := false
 	for _, f := range c.Figures {
