@@ -65,7 +65,7 @@ func (e *evidence) note(what string) { e.Tally.Add(e.check, results.Evidence{Not
 
 func (e *evidence) witness(device, g int, what string, steps []step) []results.Witness {
 	w := results.Witness{What: what, Device: e.Name(device), Group: e.Keys.Groups[max(g, 0)].Short(), At: e.Tally.Seconds(e.Now())}
-	for _, s := range steps {
+	for _, s := range slices.Concat(e.Transcript(device), steps) {
 		w.Frames = append(w.Frames, results.Step{At: e.Tally.Seconds(s.At), Device: e.Name(s.Device), What: s.What})
 	}
 	slices.SortStableFunc(w.Frames, func(a, b results.Step) int { return cmp.Compare(a.At, b.At) })

@@ -151,6 +151,7 @@ func (d *Device) down(by observe.Closer) {
 	}
 	d.since, d.wantedAt = d.home.Clock.Now, d.home.Clock.Now
 	observe.Emit(d.home.Stream, observe.Closed{Device: d.Index, By: by, Swamped: by == observe.ByRelay && d.swamped()})
+	d.mark(0)
 	d.abandonRequests()
 	for _, kind := range d.home.Traffic {
 		kind.Down(d)
@@ -175,6 +176,7 @@ func (d *Device) failed(err error, wait time.Duration) {
 // Closed takes the end of a connection that the device did not ask for.
 func (d *Device) Closed(err error) {
 	if d.heir != nil {
+		d.mark(0)
 		d.heir.Closed(err)
 		return
 	}

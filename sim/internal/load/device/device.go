@@ -91,7 +91,8 @@ type Device struct {
 	connection
 	holdings
 	catchUp
-	lastFrame time.Duration
+	lastFrame  time.Duration
+	transcript transcript
 }
 
 // New returns a device that speaks up to that protocol version and is not connected. Give it a link, then Start it.
@@ -118,12 +119,14 @@ func (d *Device) send(f wire.Frame) { d.Send(wire.Encode(f)) }
 // Send transmits an encoded frame, which nobody may change afterwards.
 func (d *Device) Send(frame []byte) {
 	d.home.bytes.Emit(observe.Bytes{Sent: len(frame)})
+	d.transcribe(frame, true)
 	d.link.Send(frame)
 }
 
 // Receive takes a frame from the relay.
 func (d *Device) Receive(frame []byte) {
 	d.home.bytes.Emit(observe.Bytes{Received: len(frame)})
+	d.transcribe(frame, false)
 	if d.state == online {
 		d.lastFrame = d.home.Clock.Now
 		for _, kind := range d.home.Traffic {

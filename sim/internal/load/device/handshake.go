@@ -71,6 +71,7 @@ func (d *Device) up() {
 	d.state, d.since, d.trouble, d.everUp = online, now, nil, true
 	d.nextOffer = 0
 	d.epoch++
+	d.mark(d.version)
 	observe.Emit(d.home.Stream, observe.Connected{
 		Device: d.Index, Offered: d.highest, Version: d.version, Again: again, Took: now - d.wantedAt,
 	})

@@ -142,6 +142,16 @@ func (w *Workspace) Name(device int) string {
 // Step is one line of the story that a witness tells.
 type Step = ledger.Step
 
+// Transcript is a device's last requests and answers. It is empty if another shard holds the device.
+func (w *Workspace) Transcript(device int) (steps []Step) {
+	if device >= 0 && device < len(w.Devices) && w.Devices[device] != nil {
+		for at, what := range w.Devices[device].Transcript {
+			steps = append(steps, Step{At: at, Device: device, What: what})
+		}
+	}
+	return steps
+}
+
 // Spread gives neighbouring numbers offsets that cover 0 to 1 evenly, however many there are.
 func Spread(n int, shift float64) float64 {
 	_, offset := math.Modf(float64(n)*(math.Phi-1) + shift)
