@@ -28,6 +28,7 @@ const (
 	ServiceIsTimely     CheckName = "service-is-timely"
 	NothingLeaks        CheckName = "nothing-leaks"
 	StopsWhenAsked      CheckName = "stops-when-asked"
+	AnswersAreTrue      CheckName = "answers-are-true"
 )
 
 // CheckNames lists every check in the order of a report.
@@ -37,6 +38,7 @@ func CheckNames() []CheckName {
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
 		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
+		AnswersAreTrue,
 	}
 }
 

@@ -32,7 +32,7 @@ type Event struct {
 	Volume      Size      `yaml:"volume,omitempty" doc:"Bytes of flood. It must exceed every buffer between the relay's queue and the probe."`
 	Meanwhile   Action    `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full."`
 	Quiet       Switch    `yaml:"quiet,omitempty" doc:"The group falls silent when the probe resumes."`
-	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent."`
+	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent, or in the long log of a probe-answers."`
 	Of          Frames    `yaml:"of,omitempty" doc:"The kind of frame whose limits or traces are probed. The default is beats."`
 	Connections Count     `yaml:"connections,omitempty" doc:"The most connections that are opened to find the relay's cap."`
 }
@@ -63,6 +63,7 @@ const (
 	ProbeQueue    Kind = "probe-queue"
 	ProbeCalls    Kind = "probe-calls"
 	ProbeCatchUp  Kind = "probe-catch-up"
+	ProbeAnswers  Kind = "probe-answers"
 	ProbeSlots    Kind = "probe-slots"
 	ProbeRemoval  Kind = "probe-removal"
 
@@ -95,6 +96,7 @@ const (
 	PauseRelay      Kind = "pause-relay"
 	PauseDatabase   Kind = "pause-database"
 	RestartDatabase Kind = "restart-database"
+	FailWrites      Kind = "fail-writes"
 )
 
 // Family groups the kinds by what they act on.
@@ -137,6 +139,7 @@ var kinds = map[Kind]kindRules{
 	ProbeQueue:    {Probe, "for! volume", Event{Volume: 16 << 20}},
 	ProbeCalls:    {Probe, "", Event{}},
 	ProbeCatchUp:  {Probe, "", Event{}},
+	ProbeAnswers:  {Probe, "envelopes size", Event{Envelopes: 4200, Size: 1 << 20}},
 	ProbeSlots:    {Probe, "connections", Event{Connections: 300}},
 	ProbeRemoval:  {Probe, "volume", Event{Volume: 16 << 20}},
 
@@ -170,6 +173,7 @@ var kinds = map[Kind]kindRules{
 	PauseRelay:      {RelayFault, "for!", Event{}},
 	PauseDatabase:   {RelayFault, "for!", Event{}},
 	RestartDatabase: {RelayFault, "for", Event{}},
+	FailWrites:      {RelayFault, "for!", Event{}},
 }
 
 var misbehaving = Event{Devices: 0.05, Rate: 0.5}
@@ -179,6 +183,11 @@ func (k Kind) Family() Family { return kinds[k].family }
 
 // Restarts reports whether the run itself stops the relay and starts it again for that kind.
 func (k Kind) Restarts() bool { return k == KillRelay || k == RestartRelay }
+
+// BreaksDatabase reports whether that kind is a fault of the relay's database.
+func (k Kind) BreaksDatabase() bool {
+	return k == PauseDatabase || k == RestartDatabase || k == FailWrites
+}
 
 // EndsConnections reports whether the relay is expected to drop every device for that kind, whoever restarts it.
 func (k Kind) EndsConnections() bool { return k.Restarts() || k == Outage }

@@ -104,6 +104,9 @@ func (e Event) validateProbe(p *problems, at string, s Scenario) {
 	switch e.Do {
 	case SpendBudget:
 		p.note(at+"envelopes", within(e.Envelopes, 1, 100_000))
+	case ProbeAnswers:
+		p.note(at+"envelopes", within(e.Envelopes, 20, 5000))
+		p.note(at+"size", within(e.Size, 64, 1<<20))
 	case StallProbe:
 		p.note(at+"volume", within(e.Volume, 64<<10, maxFlood))
 		p.when(e.For > 240*second, at+"for", "a relay drops a connection that is silent for 300 s, so a probe stalls for 4m at most")

@@ -16,7 +16,7 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	opts = opts.followed()
 	t := opts.Target
 	suite, err := conform.New(conform.Relay{
-		Started: t.Started(), Virtual: opts.Virtual, Database: t.DatabaseURL != "", Key: t.KeyFile != "", Capped: t.KeyFile != "" || t.Stock,
+		Started: t.Started(), Executable: t.RelayBin != "", Virtual: opts.Virtual, Database: t.DatabaseURL != "", Key: t.KeyFile != "", Capped: t.KeyFile != "" || t.Stock,
 		Storage: len(t.StorageHosts) > 0 || t.StorageViaTarget, Proxy: t.Proxy != "", Watched: t.Watch.Relay != "",
 		CallsOff: strings.EqualFold(t.Setting(scenarios.Scenario{}, "WEALD_RELAY_CALLS"), "off"),
 	}, allowFail)

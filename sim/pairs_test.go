@@ -25,6 +25,7 @@ var pairSettings = map[scenarios.Kind]string{
 	scenarios.SubBurst: "rate: 2/s", scenarios.ReconBurst: "rate: 2/s",
 	scenarios.Latency: "delay: 300ms", scenarios.Throttle: "bandwidth: 512B/s", scenarios.Churn: "rate: 1/s, away: 1s",
 	scenarios.ProbeSlots: "connections: 16", scenarios.ProbeRemoval: "volume: 1MiB",
+	scenarios.ProbeAnswers: "envelopes: 40, size: 1KiB",
 }
 
 // pairOption is something that a user may set or do beside an event.

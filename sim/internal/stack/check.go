@@ -100,7 +100,7 @@ func (s Spec) checkEvents(sc scenarios.Scenario) error {
 	idle, noTimeout := time.ParseDuration(s.Setting(sc, settingPrefix+"IDLE_TIMEOUT_MS") + "ms")
 	for _, e := range sc.Events {
 		switch {
-		case (e.Do == scenarios.PauseDatabase || e.Do == scenarios.RestartDatabase) && (s.RelayBin == "" || s.DatabaseURL != ""):
+		case e.Do.BreaksDatabase() && (s.RelayBin == "" || s.DatabaseURL != ""):
 			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
 		case e.Do == scenarios.PauseRelay && !s.Started():
 			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)

@@ -19,6 +19,8 @@ func (t *Target) Break(ctx context.Context, kind scenarios.Kind, stopped func(to
 		case scenarios.PauseRelay, scenarios.PauseDatabase:
 			s.pauses++
 			err = errors.Join(err, s.applyPauses())
+		case scenarios.FailWrites:
+			t.failing.faults++
 		case scenarios.RestartRelay:
 			s.stops++
 			t.terminate(ctx, s, stopped)
@@ -27,7 +29,7 @@ func (t *Target) Break(ctx context.Context, kind scenarios.Kind, stopped func(to
 			s.stop()
 		}
 	}
-	return t.redact(err)
+	return t.redact(errors.Join(err, t.applyFailing(ctx)))
 }
 
 // Mend ends a fault, and returns once what was stopped serves again.
@@ -36,9 +38,12 @@ func (t *Target) Mend(ctx context.Context, kind scenarios.Kind) error {
 	defer t.mu.Unlock()
 	var err error
 	for _, s := range t.victims(kind) {
-		if kind == scenarios.PauseRelay || kind == scenarios.PauseDatabase {
+		switch kind {
+		case scenarios.PauseRelay, scenarios.PauseDatabase:
 			s.pauses--
-		} else {
+		case scenarios.FailWrites:
+			t.failing.faults--
+		default:
 			s.stops--
 			if s.stops == 0 {
 				err = errors.Join(err, t.startAgain(ctx, s))
@@ -46,11 +51,11 @@ func (t *Target) Mend(ctx context.Context, kind scenarios.Kind) error {
 		}
 		err = errors.Join(err, s.applyPauses())
 	}
-	return t.redact(err)
+	return t.redact(errors.Join(err, t.applyFailing(ctx)))
 }
 
 func (t *Target) victims(kind scenarios.Kind) []*service {
-	if kind == scenarios.PauseDatabase || kind == scenarios.RestartDatabase {
+	if kind.BreaksDatabase() {
 		return []*service{t.postgres}
 	}
 	return t.relays

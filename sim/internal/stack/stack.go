@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
@@ -42,6 +43,7 @@ type Target struct {
 	wayIn    admission // nil until the relay serves
 	roll     roll
 	activity *activity // nil unless the run knows the database
+	failing  *failing  // nil unless the scenario has a fail-writes event
 	readyURL string
 	token    string
 	secrets  []string
@@ -119,6 +121,12 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if g.plan.Has(scenarios.FailWrites) {
+		t.failing = &failing{url: databaseURL}
+		if err := t.failing.prepare(ctx); err != nil {
+			return err
+		}
 	}
 	t.wayIn, err = t.chooseAdmission(ctx, databaseURL)
 	if err != nil {

@@ -80,6 +80,9 @@ func loadOf(p *plan.Plan, workspaces []plan.Workspace) (load stored, files float
 			continue
 		}
 		add(float64(w.Probe.Event.Envelopes), envelopes.Small)
+		if e := w.Probe.Event; e.Do == scenarios.ProbeAnswers {
+			add(plan.LargeEnvelopes+plan.LargeCommits/2, float64(e.Size))
+		}
 		add(w.Probe.SteadyRate*f.Seconds, float64(p.Scenario.Writers.Size))
 		for _, flood := range append([]plan.Stall{w.Probe.Flood}, w.Probe.Stalls...) {
 			if flood.Among == scenarios.AmongEnvelopes {

@@ -234,7 +234,7 @@ func (s *server) schedule(start time.Duration) {
 	for _, e := range s.engine.cfg.Plan.Scenario.Events {
 		level := map[scenarios.Kind]*int{
 			scenarios.KillRelay: &s.kills, scenarios.RestartRelay: &s.kills, scenarios.PauseRelay: &s.pauses,
-			scenarios.PauseDatabase: &s.databasePauses, scenarios.RestartDatabase: &s.databaseDown,
+			scenarios.PauseDatabase: &s.databasePauses, scenarios.RestartDatabase: &s.databaseDown, scenarios.FailWrites: &s.databaseDown,
 		}[e.Do]
 		if level == nil {
 			continue

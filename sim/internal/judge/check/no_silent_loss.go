@@ -34,7 +34,6 @@ var noSilentLoss = rule{
 		observe.On(e.Stream, c.strange)
 		observe.On(e.Stream, c.audited)
 		c.followHeads()
-		c.followResends()
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		figures := fmt.Sprintf("%s deliveries, and %s envelopes found stored", words.Count(e.Seen[seenDeliveries]), words.Count(e.Seen[seenAudited]))

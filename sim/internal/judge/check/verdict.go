@@ -48,6 +48,7 @@ var rules = []rule{
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
 	serviceIsTimely, filesArriveWhole, removedDevicesStayOut, nothingLeaks, stopsWhenAsked,
+	answersAreTrue,
 }
 
 func named(name results.CheckName) rule {

@@ -77,6 +77,12 @@ type Malformed struct {
 	Unasked bool
 }
 
+// Untrue says that a handshake has gone against the protocol, in a way that the device can carry on from. What follows "the relay".
+type Untrue struct {
+	Device int
+	What   string
+}
+
 // Odd says that the relay did something which breaks no promise, but which an operator should hear of.
 type Odd struct {
 	// What names such occasions, in words that a colon and their number can follow.

@@ -1,5 +1,7 @@
 package observe
 
+import "wealdsim/sim/internal/protocol/wire"
+
 // Subscribing says that a device has sent a SUB.
 type Subscribing struct{ Device, Group int }
 
@@ -22,8 +24,18 @@ type CaughtUp struct{ Device, Group int }
 // Notice says that a downgrade notice has arrived.
 type Notice struct{ Device, Group int }
 
-// Asking says that a device has sent a RECON.
-type Asking struct{ Device, Group int }
+// Asking says that a device has sent a RECON. Lists says that it holds a list of hashes, and so asks for envelopes.
+type Asking struct {
+	Device, Group int
+	Lists         bool
+}
+
+// Reconciled says that a device and the relay have nothing left to compare from that seq on. Held is what the device has there, and must not be kept.
+type Reconciled struct {
+	Device, Group int
+	From          uint64
+	Held          wire.Items
+}
 
 // Answered says that the oldest of its RECONs has been answered. Rows is how much of the group's log a relay reconciles.
 type Answered struct{ Device, Rows int }

@@ -45,6 +45,12 @@ var (
 	NoticeLife = duration("notice-life", 5*time.Second, "How long an envelope that fan-out missed can still justify a notice, once the reader has fetched it.")
 )
 
+// When an answer is wrong.
+var (
+	LeastBatch = number("least-batch", 32, "How many frames the answer to a SUB must hold before it may be cut short, if the reader's queue was empty. Each 32 KiB counts as a frame.")
+	ClockSlack = duration("clock-slack", time.Minute, "How far the `ts` of an envelope may lie outside the times that the relay's own clock has shown.")
+)
+
 // What a fault touches.
 var (
 	FaultLead = duration("fault-lead", 250*time.Millisecond, "How long before its time a fault of the relay may strike, since the engine has timers of its own.")

@@ -12,7 +12,8 @@ var Tolerances = []Tolerance{
 	{"within-one-percent", "1% of acks, deliveries and media may be late, and 1% of media lost.", "The levels are percentiles, and a codec hides so small a loss."},
 	{"no-run", "A relay that keeps devices from connecting before the load exits 3.", "No run was made."},
 	{
-		"out-of-turn", "Requests may be handled, or answers sent, out of order, and a frame of a handshake may come twice, if all still comes in time.",
+		"out-of-turn", "Requests may be handled, or answers sent, out of order, and a frame of a handshake may come twice, if all still comes in time. " +
+			"The frames of one answer keep their order: a backfill ascends, and what a RECON pushes comes before its answer.",
 		"A client cannot see the order in which a relay works, and a relay may have a queue for each kind of frame.",
 	},
 	{"slow-transfer", "A transfer may take any time while it keeps moving.", "Its speed depends on the generator's own link too."},

@@ -67,6 +67,7 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.PauseRelay:      relayFault,
 	scenarios.PauseDatabase:   relayFault,
 	scenarios.RestartDatabase: relayFault,
+	scenarios.FailWrites:      relayFault,
 }
 
 // Schedule sets the timers that carry the event out.

@@ -83,6 +83,9 @@ func (d *Device) Reconcile(g int) { d.want(g, reconciling) }
 // Head is the head of one of its groups in the newest answer to a SUB.
 func (d *Device) Head(g int) uint64 { return d.group(g).head }
 
+// Cursor is the seq below which the device holds all of one of its groups, and from which it subscribes when it connects.
+func (d *Device) Cursor(g int) uint64 { return d.group(g).next }
+
 // Refetch forgets one of its groups and fetches it from the start, as a new installation would.
 func (d *Device) Refetch(g int) {
 	state := d.group(g)
@@ -206,6 +209,9 @@ func (d *Device) reconcile(g int, backfilling bool) {
 		reply, _, _ := wire.ClientAnswer(state.loose, wire.Beyond(from, incoming))
 		switch {
 		case wire.Settled(reply):
+			if state.needs != subscribing { // or else Refetch may have made the device forget what it holds
+				observe.Emit(d.home.Stream, observe.Reconciled{Device: d.Index, Group: g, From: from, Held: state.loose})
+			}
 		case idle < maxIdleRounds:
 			d.askWithin(g, reply, round)
 			return

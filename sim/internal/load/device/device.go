@@ -72,6 +72,7 @@ type Home struct {
 
 	bytes     *observe.Topic[observe.Bytes]
 	histories []history // by group
+	challenge []byte    // the newest that any of the devices was given
 }
 
 // Device is one client.

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"bytes"
 	"fmt"
 
 	"wealdsim/sim/internal/judge/cause"
@@ -29,7 +30,7 @@ func (d *Device) shakeHands(f wire.Frame) {
 	switch f := f.(type) {
 	case wire.ConnectAck:
 		if f.Version > d.offered {
-			d.odd("Handshakes in which the relay chose a higher protocol version than the device had offered")
+			d.untrue(fmt.Sprintf("chose protocol version %d, although the device had offered %d at most", f.Version, d.offered))
 		}
 		d.version = min(f.Version, d.offered)
 	case wire.AuthChallenge:
@@ -37,7 +38,10 @@ func (d *Device) shakeHands(f wire.Frame) {
 			d.Malformed("a challenge before any version was agreed")
 			return
 		}
-		d.state = proving
+		if d.state == greeting && bytes.Equal(f.Challenge, d.home.challenge) {
+			d.untrue("gave two connections the same challenge, so that the AUTH of one would let the other in")
+		}
+		d.state, d.home.challenge = proving, f.Challenge
 		d.send(wire.Auth{Key: key.Public(), Signature: d.home.Keys.Signer.Sign(key, f.Challenge)})
 	case wire.AuthAck:
 		if d.state != proving {
@@ -51,6 +55,10 @@ func (d *Device) shakeHands(f wire.Frame) {
 	default:
 		d.Malformed("a frame that has no place in the handshake")
 	}
+}
+
+func (d *Device) untrue(what string) {
+	observe.Emit(d.home.Stream, observe.Untrue{Device: d.Index, What: what})
 }
 
 func (d *Device) turnedAway(e wire.Error) {

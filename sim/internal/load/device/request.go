@@ -22,7 +22,8 @@ func (d *Device) Ask(g int, ranges []wire.Range, done func([]wire.Range)) {
 	}
 	d.count(&d.recons, g)
 	d.asks = append(d.asks, request{g, done})
-	observe.Emit(d.home.Stream, observe.Asking{Device: d.Index, Group: g})
+	lists := slices.ContainsFunc(ranges, func(r wire.Range) bool { return r.Mode == wire.Listed })
+	observe.Emit(d.home.Stream, observe.Asking{Device: d.Index, Group: g, Lists: lists})
 	d.send(wire.Recon{Group: d.home.Keys.Groups[g], Payload: wire.EncodeRanges(ranges)})
 }
 

@@ -34,7 +34,7 @@ func (p *Plan) Channel(name string) (first, end int) {
 // Members says who subscribes to each of a workspace's groups. A person's devices are neighbours, and are in the same channels.
 func (p *Plan) Members(w Workspace) *members.Groups {
 	if w.Probe != nil {
-		return members.New(w.Size, []members.Set{members.First(Writer)})
+		return members.New(w.Size, append([]members.Set{members.First(Writer)}, make([]members.Set, w.Groups-1)...))
 	}
 	pop, everyone := p.Scenario.Population, members.First(w.Size)
 	readers := make([]members.Set, pop.Groups, w.Groups)

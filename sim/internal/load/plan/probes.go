@@ -28,6 +28,9 @@ const (
 	// MediaAFlooder is how many media frames one flooder may send. At the largest size, they stay well within a connection's bytes for a minute.
 	MediaAFlooder = 600
 
+	// LargeEnvelopes and LargeCommits are how many a probe-answers stores. At the largest sizes, either is more than a queue holds.
+	LargeEnvelopes, LargeCommits = 9, 18
+
 	// A flood has envelopes of this size. If that would make too few to fill a queue, they are smaller, down to 4 KiB.
 	floodEnvelope, fewestEnvelopes = 16 << 10, 512
 	beatsAFlooder                  = wire.PublishedBeatBudget - 5
@@ -52,6 +55,8 @@ type Probe struct {
 	Untimed bool
 	// Spares is how many of the last devices are left for the script to connect.
 	Spares int
+	// SpareGroups is how many groups it has beside the first. Only the script subscribes to them.
+	SpareGroups int
 	// SteadyRate, in envelopes a second, marks the steady writer: a probe that only writes all through
 	// the run, so that every phase has enough latencies however small the population is.
 	SteadyRate float64
@@ -80,7 +85,7 @@ func newStall(e scenarios.Event) Stall {
 }
 
 func (p *Plan) addProbe(r Probe, size int) {
-	p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: 1, Probe: &r})
+	p.Workspaces = append(p.Workspaces, Workspace{Index: len(p.Workspaces), Size: size, Groups: 1 + r.SpareGroups, Probe: &r})
 }
 
 func (p *Plan) layOutProbes() error {
@@ -116,6 +121,9 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 	if e.Do == scenarios.ProbeRemoval {
 		flood := scenarios.Event{For: scenarios.Duration(removalFlood), Among: scenarios.AmongEnvelopes, Volume: e.Volume}
 		return []Probe{{Name: name, Event: e, Flood: newStall(flood), Spares: 4, Untimed: true}}
+	}
+	if e.Do == scenarios.ProbeAnswers {
+		return []Probe{{Name: name, Event: e, Spares: 7, SpareGroups: wire.MaxGroups - 1}}
 	}
 	if len(stalls) == 0 {
 		return []Probe{{Name: name, Event: e, Spares: int(e.Connections)}}

@@ -78,6 +78,8 @@ func (p *Probe) Begin(start, end time.Duration) {
 		p.stallInTurn(start)
 	case scenarios.ProbeCalls:
 		p.call()
+	case scenarios.ProbeAnswers:
+		p.answers()
 	case scenarios.ProbeCatchUp:
 		p.catchUp()
 	case scenarios.ProbeSlots:

@@ -3,7 +3,6 @@ package probe
 import (
 	"fmt"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/envelopes"
@@ -98,7 +97,4 @@ func (p *Probe) trace() {
 		observe.Emit(p.Stream, outcome)
 	})
 	k.finish()
-	if k.Of == scenarios.OfBeats {
-		p.resend()
-	}
 }

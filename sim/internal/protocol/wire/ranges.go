@@ -12,8 +12,8 @@ import (
 const (
 	EndOfLog    = math.MaxUint64
 	ReconWindow = 100_000
-	maxRanges   = 1024
-	maxListed   = 4096
+	MaxRanges   = 1024
+	MaxListed   = 4096
 	// WideRange is the size from which a range's fingerprint is worth keeping.
 	WideRange = 512
 )
@@ -86,7 +86,7 @@ func DecodeRanges(payload []byte) ([]Range, error) {
 		return nil, err
 	}
 	n := len(msg.Ranges)
-	if msg.Version != 1 || n == 0 || n > maxRanges || msg.Ranges[n-1].Upper != EndOfLog {
+	if msg.Version != 1 || n == 0 || n > MaxRanges || msg.Ranges[n-1].Upper != EndOfLog {
 		return nil, errRanges
 	}
 	ranges := make([]Range, n)
@@ -106,7 +106,7 @@ func (r *Range) readBody(body []byte) bool {
 	case Fingerprinted:
 		return Unmarshal(body, &r.Fingerprint) == nil
 	case Listed:
-		if Unmarshal(body, &r.Hashes) != nil || len(r.Hashes) > maxListed {
+		if Unmarshal(body, &r.Hashes) != nil || len(r.Hashes) > MaxListed {
 			return false
 		}
 		for i := 1; i < len(r.Hashes); i++ {

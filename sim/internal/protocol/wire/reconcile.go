@@ -51,8 +51,8 @@ func (s Items) hashes() []ID {
 // describe appends ranges for s that end at upper. It leaves one range free
 // for each of the later spans that must still be answered.
 func describe(out []Range, s Items, upper uint64, later int) []Range {
-	runs := min(splitFactor, max(1, maxRanges-len(out)-later))
-	if len(s) <= listUpTo || (runs == 1 && len(s) <= maxListed) {
+	runs := min(splitFactor, max(1, MaxRanges-len(out)-later))
+	if len(s) <= listUpTo || (runs == 1 && len(s) <= MaxListed) {
 		return append(out, Range{Upper: upper, Mode: Listed, Hashes: s.hashes()})
 	}
 	size := (len(s) + runs - 1) / runs

@@ -4,7 +4,7 @@ duration: 3s
 
 population: {devices: 8, workspace_size: 4, groups: 2, history: 600}
 writers: {share: 50%, rate: 4/s}
-commits: {rate: 1/s, history: 20}
+commits: {rate: 1/s, history: 300, size: 200}
 service: {ack: 5s, delivery: 5s}
 
 events:

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"runtime"
 	"slices"
+	"time"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -18,6 +19,8 @@ var files embed.FS
 type Relay struct {
 	// Started says that the run starts it, and so chooses its settings. Virtual says that it is no process, but the hub's rules in virtual time.
 	Started, Virtual bool
+	// Executable says that it is started from a relay's own program, and is not the hub.
+	Executable bool
 	// Proxy says that the run puts a proxy in front of it, and Watched that the user has named the process of a running one.
 	Proxy, Watched bool
 	// Database says that the user has named its database. Key says that the founder's key is the way in, so that there is one workspace.
@@ -43,6 +46,18 @@ var parts = []struct {
 		return unless(r.Started, needsOurOwn)
 	}},
 	{"slots.yaml", "With the relay full", func(*scenarios.Scenario, Relay) string { return "" }},
+	{"answers.yaml", "With exact questions", func(s *scenarios.Scenario, r Relay) string {
+		s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool {
+			if e.Do == scenarios.FileBurst {
+				return !r.Executable // its files are too large to leave on a running relay, and the hub has tests of its own
+			}
+			return (e.Do.Restarts() && !r.Started) || (e.Do.BreaksDatabase() && !r.Virtual && (!r.Executable || r.Database))
+		})
+		if !r.Started {
+			s.Duration, s.Commits = scenarios.Duration(time.Second), nil
+		}
+		return ""
+	}},
 	{"history.yaml", "With a history", func(s *scenarios.Scenario, r Relay) string {
 		if !r.Started {
 			s.Events = nil

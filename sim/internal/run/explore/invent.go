@@ -85,6 +85,9 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 	if kind == scenarios.ProbeRemoval {
 		e.Volume = floodVolume
 	}
+	if kind == scenarios.ProbeAnswers {
+		e.Envelopes, e.Size = 300, 4<<10
+	}
 	set("among", func() {
 		e.Volume, e.Among = floodVolume, traffic.Pick(r, append(scenarios.Floods(), scenarios.AmongBeats)...)
 		if r.IntN(4) > 0 {

@@ -73,6 +73,7 @@ func newDebts(w *traffic.Workspace) *debts {
 		}
 	}
 	d.followSubscriptions()
+	d.followAnswers()
 	d.share()
 	return d
 }
@@ -179,6 +180,7 @@ func (d *debts) received(o Received) {
 	} else if !allows(d.logs[g:g+1], item) {
 		observe.Emit(d.Stream, Misnumbered{Device: o.Reader, Group: g, Item: item})
 	}
+	d.backfilled(o.Reader, g, s, f.Seq, e)
 	switch {
 	case audited: // what the audit fetches pays no debt
 	case paged:

@@ -61,6 +61,14 @@ func (g *log) floor() uint64 {
 	return g.from
 }
 
+// end is the seq after the newest that is known.
+func (g *log) end() uint64 {
+	if n := len(g.recent); n > 0 {
+		return g.recent[n-1].Seq + 1
+	}
+	return g.floor()
+}
+
 // add enters an envelope in the log, and reports whether its seq was free.
 func (g *log) add(item wire.Item, now time.Duration) bool {
 	i := g.recent.Index(item.Seq)

@@ -206,7 +206,7 @@ func (n *newcomer) shelve(p *page) bool {
 	}
 	lost := Withheld{Device: n.device.Index, Group: p.group}
 	for seq := p.lower; seq < p.upper; seq++ {
-		if !p.has(seq) && n.stored(p.group, seq) {
+		if _, stored := n.firstStored(p.group, seq, seq+1); stored && !p.has(seq) {
 			if lost.To, lost.Envelopes = seq, lost.Envelopes+1; lost.Envelopes == 1 {
 				lost.From = seq
 			}
@@ -234,19 +234,6 @@ func (n *newcomer) withheld(w Withheld) {
 // seeded reports whether wealdsim put an envelope with that seq in the group before the run.
 func (d *debts) seeded(g int, seq uint64) bool {
 	return seq >= d.Pasts[g].First() && seq <= d.Pasts[g].Last
-}
-
-// stored reports whether the group is known to have an envelope with that seq.
-func (d *debts) stored(g int, seq uint64) bool {
-	l := &d.logs[g]
-	lower := l.from
-	for _, c := range l.chunks {
-		if seq >= lower && seq < c.upper {
-			return c.upper-lower == uint64(c.size) // a chunk with gaps does not say where they are
-		}
-		lower = c.upper
-	}
-	return d.seeded(g, seq) || len(l.recent.Between(seq, seq+1)) > 0
 }
 
 // wants reports whether the newcomer has asked for that seq of a group. The newcomer may be nil.

@@ -22,6 +22,9 @@ type subscription struct {
 	boundFrom time.Duration
 	// fetchingFrom is when the newest catching up began.
 	fetchingFrom time.Duration
+	// backfillAt is the seq with which the backfill of the first SUB must go on, or 0 once pushes can no longer be taken for that.
+	// storedTo is the end of the log, as far as it was known when the newest reconciliation began.
+	backfillAt, storedTo uint64
 	// next is how far the group's ackOrder has been searched for envelopes that were overtaken.
 	next uint32
 	// catchingUp is set while a PUSH may be backfill or reconciliation rather than fan-out. asking is set from the SUB until then.
@@ -76,6 +79,9 @@ func (d *debts) followSubscriptions() {
 	d.subscriptions, d.gaps = slices.Repeat([]subscription{unsubscribed}, d.Groups.Subscriptions()), map[*subscription]*gaps{}
 	observe.On(d.Stream, func(o observe.Subscribing) {
 		s := d.subscription(o.Device, o.Group)
+		if s.backfillAt = 0; s.askedAt == clock.Never {
+			s.backfillAt = d.Devices[o.Device].Cursor(o.Group)
+		}
 		s.askedAt, s.fetchingFrom, s.asking = min(s.askedAt, d.Now()), d.Now(), true
 	})
 	observe.On(d.Stream, func(o observe.Listening) {
