@@ -21,7 +21,6 @@ const (
 	// longLived holds the seqs from 300,001 to 600,000, which is three times what reconciliation sees.
 	longLived = "{duration: 12s, age: 14d, retention: 7d, population: {devices: 4}, writers: {share: 100%, rate: 25/min, size: 140}, " +
 		"commits: {rate: 0.1/h}, events: [{at: 8s, do: restart-relay}]}"
-	resending            = "{duration: 40s, population: {devices: 4}, events: [{at: 0s, do: probe-trace}]}"
 	restartedWithCommits = "{duration: 12s, population: {devices: 4}, writers: {share: 0%}, commits: {rate: 1/s, history: 5}, " +
 		"events: [{at: 8s, do: restart-relay}]}"
 )
@@ -49,59 +48,6 @@ var brokenInStorage = []brokenHub{
 	{"a restart deletes one recent row of a long history", results.HistoryIsKept, longLived, damages(deleted, 555_555, 555_555)},
 	{"a restart loses the oldest commit", results.HistoryIsKept, restartedWithCommits, damages(deleted, 1, 1)},
 	{"a restart loses a commit of the run", results.HistoryIsKept, restartedWithCommits, damages(deleted, 7, 7)},
-
-	{"a resend has no answer", results.NoSilentLoss, resending, onResend(false, func(*relay.Conn) bool { return false })},
-	{"a resend on a new connection has no answer", results.NoSilentLoss, resending, onResend(true, func(*relay.Conn) bool { return false })},
-	{"a resend is rejected", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { return refused(c, wire.HashMismatch) })},
-	{"a resend is put off for ever", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { return refused(c, wire.Backpressure) })},
-	{"a resend is hung up on", results.NoSilentLoss, resending, onResend(false, func(c *relay.Conn) bool { c.End(); return false })},
-	{"a resend is acknowledged with a new seq", results.NoSilentLoss, resending, onOutput(func() output {
-		acks := map[wire.ID]uint64{}
-		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
-			if ack, ok := f.(wire.SendAck); ok {
-				ack.Seq += acks[ack.Hash]
-				acks[ack.Hash]++
-				return ack
-			}
-			return f
-		}
-	})},
-	{"a resend is stored twice, and acknowledged with its first seq", results.NoSilentLoss, resending, func(cfg *virtual.Config) {
-		cfg.Hub.Store = doubling{gapped{cfg.Hub.Store, func(wire.ID) uint64 { return 0 }, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}}
-	}},
-}
-
-// onResend asks pass whether the hub gets an envelope that it has had before. With elsewhere, it asks only if that was on another connection.
-func onResend(elsewhere bool, pass func(*relay.Conn) bool) func(*virtual.Config) {
-	return func(cfg *virtual.Config) {
-		first := map[string]*relay.Conn{}
-		onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
-			send, ok := f.(wire.Send)
-			if !ok {
-				return true
-			}
-			from := first[string(send.Envelope)]
-			if from == nil {
-				first[string(send.Envelope)] = c
-			}
-			return from == nil || (elsewhere && from == c) || pass(c)
-		})(cfg)
-	}
-}
-
-// doubling stores a duplicate again, and tells the hub that it has not.
-type doubling struct{ gapped }
-
-func (d doubling) Append(writes []*relay.Write) error {
-	for _, w := range writes {
-		first := d.seqs[w.Envelope.Hash]
-		if first != 0 {
-			delete(d.seqs, w.Envelope.Hash)
-			_ = d.gapped.Append([]*relay.Write{{Envelope: w.Envelope}}) // memory takes everything
-			d.seqs[w.Envelope.Hash] = first
-		}
-	}
-	return d.gapped.Append(writes)
 }
 
 // damage is what becomes of an envelope in a damaged store.

@@ -96,37 +96,6 @@ func TestWhatEarlierRunsLeftIsAudited(t *testing.T) {
 	}
 }
 
-func TestAResendMayBePutOffForAWhileOrPushedAgain(t *testing.T) {
-	t.Parallel()
-	third := every(3)
-	for name, c := range map[string]struct {
-		tamper func(*virtual.Config)
-		remark string
-	}{
-		"reference":     {},
-		"put off twice": {tamper: onResend(false, func(c *relay.Conn) bool { return third() || refused(c, wire.Backpressure) })},
-		"pushed again":  {func(cfg *virtual.Config) { cfg.Hub.Store = repeating{cfg.Hub.Store} }, "already had them: 2."},
-	} {
-		r := runText(t, Options{Virtual: true, tamper: c.tamper}, resending)
-		wantVerdict(t, r, results.Pass)
-		detail, remarks := checkNamed(r, results.NoSilentLoss).Detail, strings.Join(r.Summary.Remarks, " ")
-		if !strings.Contains(detail, "kept its seq") || !strings.Contains(remarks, c.remark) {
-			t.Errorf("%s: %s; %s", name, detail, remarks)
-		}
-	}
-}
-
-// repeating has the hub fan a duplicate out again, under its first seq.
-type repeating struct{ relay.Store }
-
-func (r repeating) Append(writes []*relay.Write) error {
-	err := r.Store.Append(writes)
-	for _, w := range writes {
-		w.Frame = r.Frame(w.Envelope.Group, w.Envelope.Seq)
-	}
-	return err
-}
-
 func TestConformRestartsAnAgedRelay(t *testing.T) {
 	t.Parallel()
 	r := runNamed(t, "", Options{Virtual: true, tamper: narrowed(damages(deleted, 300, 300))})

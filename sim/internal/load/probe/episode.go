@@ -104,7 +104,7 @@ func (p *Probe) tell(device int, what string) {
 // healthy reports whether all of the probe's devices are over their faults. After a restart they come back one by one,
 // and a bystander that is still away would miss what the subject sends.
 func (p *Probe) healthy() bool {
-	return !slices.ContainsFunc(p.Devices, func(d *device.Device) bool { return !p.Excuses.Healthy(d.Index, p.Now()) })
+	return !slices.ContainsFunc(p.Standing(), func(d *device.Device) bool { return !p.Excuses.Healthy(d.Index, p.Now()) })
 }
 
 // startEpisode adds the steps that wait until the subject is idle and no device is under a fault, and then begin a new episode.

@@ -2,7 +2,7 @@ name: conform-answers
 description: >-
   The relay is killed while its database fails every write, so that whatever it has answered too early is lost.
   A probe then asks questions whose exact answers it knows, on each side of every size at which a relay pages, batches or splits.
-duration: 12s
+duration: 10s
 # The probe goes on after the load, for as long as the relay takes to store its long log.
 drain: 3min
 
@@ -16,11 +16,11 @@ events:
   - {at: 0s, do: probe-answers}
   # This loses what a relay has acknowledged without waiting for the disk.
   - {at: 2s, do: restart-database}
-  - {at: 6s, for: 3s, do: fail-writes}
-  - {at: 8500ms, for: 1s, do: kill-relay}
+  - {at: 5s, for: 3s, do: fail-writes}
+  - {at: 7500ms, for: 1s, do: kill-relay}
   # A file of up to 64 MiB goes in one piece, and a larger one in parts.
-  - {at: 11s, do: file-burst, count: 1, size: 64MiB, readers: 20%}
-  - {at: 11s, do: file-burst, count: 1, size: 67108865, readers: 20%}
+  - {at: 9500ms, do: file-burst, count: 1, size: 64MiB, readers: 20%}
+  - {at: 9500ms, do: file-burst, count: 1, size: 67108865, readers: 20%}
 
 require:
   - answers-are-true
