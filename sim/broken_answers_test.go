@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	probing = "{duration: 1s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, events: [{at: 0s, do: probe-answers, "
+	askingWith = "{duration: 1s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, events: [{at: 0s, do: probe-answers, "
 	// asking has a log of more than two batches, and the other two are for the limits of a list and of a queue's bytes.
-	asking       = probing + "envelopes: 600, size: 1KiB}]}"
-	askingLong   = probing + "size: 1KiB}]}"
-	askingLarge  = probing + "envelopes: 20}]}"
+	asking       = askingWith + "envelopes: 600, size: 1KiB}]}"
+	askingLong   = askingWith + "size: 1KiB}]}"
+	askingLarge  = askingWith + "envelopes: 20}]}"
 	askingAcross = "{duration: 4s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, " +
 		"events: [{at: 0s, do: probe-answers, envelopes: 20, size: 1KiB}, {at: 2s, do: restart-relay}]}"
 	// returning has no probe: its devices miss some envelopes while they are away.
@@ -42,7 +42,7 @@ var wrongAnswers = []wrongAnswer{
 	{"a backfill skips the envelope at from_seq, for any device", returning, "a backfill passed over", skipsFromSeq},
 	{"a RECON that is cut short settles, for any device", returning, "a reconciliation settled", func(cfg *virtual.Config) {
 		withProfile(func(p *profile) { p.backfill = 3 })(cfg)
-		onRanges(func(r []wire.Range) []wire.Range { return settling(r, wire.Fingerprinted) })(cfg)
+		onRanges(func(r []wire.Range) []wire.Range { return skipping(r, wire.Fingerprinted) })(cfg)
 	}},
 	{"every challenge is the same, for any device", "smoke", "the same challenge", func(cfg *virtual.Config) {
 		cfg.Start = func(*relay.Hub) relay.Rules {
@@ -54,7 +54,7 @@ var wrongAnswers = []wrongAnswer{
 	{"the version is higher than the offer, for any device", "smoke", "had offered 4 at most", changing(func(f *wire.ConnectAck) { f.Version++ })},
 
 	{"a backfill skips the envelope at from_seq", asking, "stopped after 0 of 1", skipsFromSeq},
-	{"a backfill begins before from_seq", asking, "brought the envelope with seq", backfillingFrom(func(from uint64) uint64 { return max(from, 1) - 1 })},
+	{"a backfill begins before from_seq", asking, "brought the envelope with seq", backfillingFrom(func(from uint64) uint64 { return max(from, 2) - 1 })},
 	{"a backfill leaves out the reader's own envelopes", asking, "stopped after", withholding(func(own bool, _ uint64) bool { return own })},
 	{"a backfill has a hole", asking, "passed over the envelope with seq 400", withholding(func(_ bool, seq uint64) bool { return seq == 400 })},
 	{"a backfill brings ten", asking, "although the queue was empty", withProfile(func(p *profile) { p.backfill = 11 })},
@@ -72,7 +72,7 @@ var wrongAnswers = []wrongAnswer{
 
 	{"a RECON that is cut short settles", asking, "of which the reader still lacks", onRecon(func(asked, answer []wire.Range) []wire.Range {
 		if len(asked) == 3 && asked[1].Mode == wire.Listed {
-			return settling(answer, wire.Fingerprinted)
+			return skipping(answer, wire.Fingerprinted)
 		}
 		return answer
 	})},
@@ -80,9 +80,9 @@ var wrongAnswers = []wrongAnswer{
 		if slices.ContainsFunc(asked, func(r wire.Range) bool { return r.Mode == wire.Fingerprinted }) {
 			return answer
 		}
-		return settling(answer, wire.Listed)
+		return skipping(answer, wire.Listed)
 	})},
-	{"a small dispute is skipped", asking, "agreed to a wrong fingerprint", onRanges(func(r []wire.Range) []wire.Range { return settling(r, wire.Listed) })},
+	{"a small dispute is skipped", asking, "agreed to a wrong fingerprint", onRanges(func(r []wire.Range) []wire.Range { return skipping(r, wire.Listed) })},
 	{"a list of 16 loses its last hash", asking, "as other than it is stored", onRanges(func(ranges []wire.Range) []wire.Range {
 		for i, r := range ranges {
 			ranges[i].Hashes = r.Hashes[:min(len(r.Hashes), 15)]
@@ -323,8 +323,8 @@ func onRanges(change func([]wire.Range) []wire.Range) func(*virtual.Config) {
 	return onRecon(func(_, answer []wire.Range) []wire.Range { return change(answer) })
 }
 
-// settling turns the ranges of one mode into skips.
-func settling(ranges []wire.Range, mode wire.Mode) []wire.Range {
+// skipping turns the ranges of one mode into skips.
+func skipping(ranges []wire.Range, mode wire.Mode) []wire.Range {
 	for i, r := range ranges {
 		if r.Mode == mode {
 			ranges[i] = wire.Range{Upper: r.Upper}
@@ -445,7 +445,7 @@ func TestEachWrongAnswerIsCaughtForItsOwnReason(t *testing.T) {
 func TestAWitnessShowsTheRequestThatWasAnsweredWrongly(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string][]string{
-		"a RECON that is cut short settles, for any device":        {"sends RECON with open ranges: 1", "gets PUSH × 3", "gets RECON that skips everything"},
+		"a RECON that is cut short settles, for any device":        {"sends SUB from seq", "sends RECON with open ranges", "gets PUSH × ", "gets RECON that skips everything"},
 		"a batch is cut to a queue's frames, and not to its bytes": {"gets PUSH with seq 29 (1.0 MiB)", "sends SUB from seq 21", "its connection ends"},
 	} {
 		hub := wrongAnswers[slices.IndexFunc(wrongAnswers, func(w wrongAnswer) bool { return w.name == name })]

@@ -208,14 +208,14 @@ func (a *answering) sub(c *caller, g int, from uint64) []*request {
 func (a *answering) learn(g int) {
 	a.ask(func() []*request {
 		asked := a.sub(a.reader, g, a.logs[g].From)
-		judge := asked[0].then
+		report := asked[0].then
 		asked[0].then = func(x Exchange) {
 			for _, f := range Only(x.Came, wire.Handshake{}) {
 				if a.Reused {
 					a.logs[g].add(f)
 				}
 			}
-			judge(x)
+			report(x)
 		}
 		return asked
 	})

@@ -137,9 +137,18 @@ type caller struct {
 	dialled, ended     bool
 	version            uint16 // as agreed
 	came               []Frame
-	// fences counts the questions that only mark the end of an answer, and are still unanswered.
-	fences int
+	fence              fence // of the newest request
 }
+
+// fence is the state of the RECON that follows a request and skips everything. A relay handles a connection's frames
+// in order, so its answer marks the end of the answer to the request.
+type fence uint8
+
+const (
+	unsent fence = iota
+	awaited
+	passed
+)
 
 func (p *Probe) newDialogue() *dialogue {
 	d := &dialogue{Probe: p}
@@ -171,8 +180,8 @@ func (c *caller) Receive(frame []byte) {
 	if f.Is(wire.Recon{}) {
 		c.Wake()
 	}
-	if f.Is(wire.Recon{}) && f.Group == c.Keys.Groups[0] && c.fences > 0 {
-		c.fences--
+	if f.Is(wire.Recon{}) && f.Group == c.Keys.Groups[0] && c.fence == awaited {
+		c.fence = passed
 		return
 	}
 	if challenge, ok := f.Decoded.(wire.AuthChallenge); ok {
@@ -204,7 +213,7 @@ func (c *caller) hangUp() {
 	if c.dialled {
 		c.link.Close(device.Hangup)
 	}
-	c.dialled, c.ended, c.came, c.fences = false, false, nil, 0
+	c.dialled, c.ended, c.came = false, false, nil
 }
 
 func (d *dialogue) until(done func() bool) {
@@ -278,12 +287,11 @@ type request struct {
 	then    func(Exchange)
 	partial bool
 
-	began  time.Duration
-	fenced bool
+	began time.Duration
 }
 
 func (r *request) send() {
-	r.heardAt, r.fenced = r.Now(), false
+	r.heardAt, r.fence = r.Now(), unsent
 	if r.stall > 0 {
 		r.Clock.After(r.stall, r.Links[r.device.Index].Apply(scenarios.Down, chaos.Shape{Stalls: 1}))
 	}
@@ -292,26 +300,27 @@ func (r *request) send() {
 	}
 }
 
-// over moves the request on, and reports whether nothing more is to come. A relay handles a connection's frames in order,
-// so a request is followed by a fence, which is a RECON that skips everything. Its answer marks the end of the first one.
+// over moves the request on, and reports whether nothing more is to come. One that the relay puts off is sent again.
 func (r *request) over() bool {
 	refusal, refused := first[wire.Error](r.came)
+	putOff := refusal.Class == wire.ClassRetry
 	complete, quiet := r.complete == nil || r.complete(), r.Now()-r.heardAt
 	switch {
 	case r.ended:
 		r.halt(r.group, r.name, HungUp)
-	case refused && refusal.Class == wire.ClassRetry && r.Now()-r.began < policy.Patience:
-		// The refusal may have been of the fence, so only a pause shows that the relay has dealt with all that was sent.
-		if quiet >= askAgainAfter {
-			r.came, r.fences = nil, 0
+	case refused && !putOff && (!r.optional || !refusal.Is(wire.Unsupported)):
+		r.halt(r.group, r.name, Refused)
+	case r.fence == unsent && (complete || putOff || quiet >= lull):
+		r.fence, r.heardAt = awaited, r.Now()
+		r.device.Send(wire.Encode(wire.Recon{Group: r.Keys.Groups[0], Payload: wire.EncodeRanges([]wire.Range{{Upper: wire.EndOfLog}})}))
+	case r.fence == passed && putOff:
+		if r.Now()-r.began >= policy.Patience {
+			r.halt(r.group, r.name, Refused)
+		} else if quiet >= askAgainAfter {
+			r.came = nil
 			r.send()
 		}
-	case refused && (!r.optional || !refusal.Is(wire.Unsupported)):
-		r.halt(r.group, r.name, Refused)
-	case !r.fenced && (complete || quiet >= lull):
-		r.fenced, r.fences, r.heardAt = true, r.fences+1, r.Now()
-		r.device.Send(wire.Encode(wire.Recon{Group: r.Keys.Groups[0], Payload: wire.EncodeRanges([]wire.Range{{Upper: wire.EndOfLog}})}))
-	case r.fenced && r.fences == 0:
+	case r.fence == passed:
 		if !complete && !r.partial && quiet >= policy.Patience {
 			r.halt(r.group, r.name, Ignored)
 		}
