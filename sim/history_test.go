@@ -98,7 +98,11 @@ func TestWhatEarlierRunsLeftIsAudited(t *testing.T) {
 
 func TestConformRestartsAnAgedRelay(t *testing.T) {
 	t.Parallel()
-	r := runNamed(t, "", Options{Virtual: true, tamper: narrowed(damages(deleted, 300, 300))})
+	r := runNamed(t, "", Options{Virtual: true, tamper: narrowed(func(cfg *virtual.Config) {
+		if cfg.Plan.Scenario.Requires(results.HistoryIsKept) {
+			damages(deleted, 500, 500)(cfg)
+		}
+	})})
 	line := r.Summary.Promises[slices.IndexFunc(r.Summary.Promises, func(p results.Promise) bool { return p.Check == results.HistoryIsKept })]
 	if got := failures(r); !slices.Equal(got, []results.CheckName{results.HistoryIsKept}) || line.Verdict != results.Fail {
 		t.Errorf("%v fail, and the table has %+v", got, line)
