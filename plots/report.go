@@ -24,6 +24,7 @@ type report struct {
 	Figures  []display.Block
 	Details  []display.Block
 	YAML     string
+	Refusals refusalGrid
 }
 
 // failure is a failed check that has witnesses.
@@ -42,8 +43,9 @@ func Report(dir string, r *results.Result) error {
 	}
 	p := report{
 		page: page{Answer: display.OfRun(s)}, Run: s, Stopped: stopped(s, t), Glance: newGlance(t, s), Grid: newGrid(s), YAML: string(r.Scenario),
-		Figures: slices.Concat([]display.Block{latencyTable(s)}, trafficTables(s), []display.Block{rosterTable(s), eventTable(s), restartTable(s)}),
-		Details: []display.Block{idleTable(s), counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
+		Refusals: newRefusalGrid(s),
+		Figures:  slices.Concat([]display.Block{latencyTable(s)}, trafficTables(s), []display.Block{rosterTable(s), eventTable(s), restartTable(s)}),
+		Details:  []display.Block{idleTable(s), counterTable(s), usageTable(s), setupTable(s), machineTable(s)},
 	}
 	p.Carried, _ = display.Failed(s)
 	for _, c := range s.Checks {

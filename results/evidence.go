@@ -114,6 +114,8 @@ type Measurements struct {
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Cells are the outcomes of the probes that stalled.
 	Cells []Cell `json:"cells,omitempty"`
+	// RefusalCells are the outcomes of the table of refusals.
+	RefusalCells []RefusalCell `json:"refusal_cells,omitempty"`
 	// Aborted is the figure whose threshold stopped the run, if one did.
 	Aborted string `json:"aborted,omitempty"`
 	// HaltedAt is when the load was stopped before its end, in seconds from its start.
@@ -149,5 +151,6 @@ func (m *Measurements) Add(o Measurements) {
 		m.HaltedAt = new(max(*cmp.Or(m.HaltedAt, o.HaltedAt), *o.HaltedAt))
 	}
 	m.Cells = append(m.Cells, o.Cells...)
+	m.RefusalCells = append(m.RefusalCells, o.RefusalCells...)
 	m.Doubts, m.Aborted = union(m.Doubts, o.Doubts), cmp.Or(m.Aborted, o.Aborted)
 }

@@ -25,6 +25,9 @@ const (
 	HistoryIsKept       CheckName = "history-is-kept"
 	FilesArriveWhole    CheckName = "files-arrive-whole"
 	RemovedStayOut      CheckName = "removed-devices-stay-out"
+	StrangersStayOut    CheckName = "strangers-stay-out"
+	WrongFramesRefused  CheckName = "wrong-frames-are-refused"
+	DeadlinesAreKept    CheckName = "deadlines-are-kept"
 	ServiceIsTimely     CheckName = "service-is-timely"
 	NothingLeaks        CheckName = "nothing-leaks"
 	StopsWhenAsked      CheckName = "stops-when-asked"
@@ -39,6 +42,7 @@ func CheckNames() []CheckName {
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
 		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
 		AnswersAreTrue,
+		StrangersStayOut, WrongFramesRefused, DeadlinesAreKept,
 	}
 }
 

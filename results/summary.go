@@ -79,6 +79,8 @@ type Summary struct {
 
 	Checks   []Check   `json:"checks"`
 	Promises []Promise `json:"promises,omitempty"`
+	// RefusalCells are the outcomes of the table of refusals, by name.
+	RefusalCells []RefusalCell `json:"refusal_cells,omitempty"`
 	// Cells are the outcomes of the probes that stalled.
 	Cells      []Cell              `json:"cells,omitempty"`
 	Thresholds []Threshold         `json:"thresholds,omitempty"`

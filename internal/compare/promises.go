@@ -222,6 +222,14 @@ func (c Conformance) cells(check results.CheckName) (all []promiseResult) {
 			spoiled: cell.Verdict == results.NotExercised,
 		})
 	}
+	for _, cell := range c.Result.Summary.RefusalCells {
+		if cell.Check == check {
+			all = append(all, promiseResult{
+				subject: subject{promise: string(check), cell: cell.Name}, standing: c.standing(cell.Verdict), detail: cell.Detail,
+				spoiled: cell.Verdict == results.NotExercised && !cell.Skipped,
+			})
+		}
+	}
 	return all
 }
 

@@ -14,7 +14,7 @@ type Opcode byte
 // The opcodes.
 const (
 	continuation Opcode = 0
-	text         Opcode = 1
+	Text         Opcode = 1
 	Binary       Opcode = 2
 	Close        Opcode = 8
 	ping         Opcode = 9

@@ -89,7 +89,7 @@ func (r *Reader) measure(b []byte) (header, size int, err error) {
 		}
 	case op > Binary || (op == continuation) != r.fragmented:
 		err = ErrMalformed
-	case op == text || length > uint64(wire.MaxFrame-len(r.fragments)):
+	case op == Text || length > uint64(wire.MaxFrame-len(r.fragments)):
 		err = ErrNoFrame
 	}
 	return header, header + int(length), err

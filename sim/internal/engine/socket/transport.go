@@ -71,6 +71,13 @@ func (t *transport) Send(frame []byte) {
 	}
 }
 
+// SendText implements chaos.Transport.
+func (t *transport) SendText() {
+	if c := t.conn; c != nil {
+		c.send(framing.Text, []byte("hello"))
+	}
+}
+
 // Congested implements chaos.Transport.
 func (t *transport) Congested() bool {
 	if t.conn == nil || t.conn.port == nil {

@@ -170,6 +170,12 @@ func (t *transport) Send(frame []byte) {
 	}
 }
 
+// textMessage stands for any text message on a link. The server knows it by its address.
+var textMessage = []byte("text")
+
+// SendText implements chaos.Transport.
+func (t *transport) SendText() { t.Send(textMessage) }
+
 // Close implements device.Link.
 func (t *transport) Close(how device.Ending) {
 	c := t.conn

@@ -71,8 +71,9 @@ func (s *server) tick(hub *relay.Hub, rules relay.Ticker) {
 // watchSilence ends a connection that has stopped reading, once it has failed to answer the ping that a long silence draws.
 func (s *server) watchSilence(c *conn) {
 	now, heard, holds := s.engine.clock.Now, c.heardAt, c.holds
-	ping := now + relay.SilenceLimit - (now-heard)%relay.SilenceLimit // the next ping; it answered the earlier ones while it was still reading
-	s.engine.clock.At(ping+relay.PongLimit, func() {
+	_, limit := s.hub.Deadlines()
+	ping := now + limit - (now-heard)%limit // the next ping; it answered the earlier ones while it was still reading
+	s.engine.clock.At(ping+wire.PongLimit, func() {
 		switch {
 		case !c.held || c.holds != holds || c.rules == nil:
 		case c.heardAt != heard:
@@ -86,9 +87,10 @@ func (s *server) watchSilence(c *conn) {
 
 // expire ends the connections that a relay would have timed out while the generator was frozen for that long.
 func (s *server) expire(silence time.Duration) {
+	handshake, idle := s.hub.Deadlines()
 	for _, id := range slices.Sorted(maps.Keys(s.conns)) {
 		c := s.conns[id].rules
-		if silence > relay.SilenceLimit+relay.PongLimit || (!c.Admitted() && silence > relay.HandshakeLimit) {
+		if silence > idle+wire.PongLimit || (!c.Admitted() && silence > handshake) {
 			c.Expel(wire.RateLimited.After(5))
 		}
 	}
@@ -111,6 +113,15 @@ func (s *server) accept(c *conn) error {
 		return device.ErrFull
 	}
 	c.rules, s.conns[c.id] = s.rules.Open(c.wake), c
+	handshake, _ := s.hub.Deadlines()
+	s.engine.clock.After(handshake, func() {
+		s.whenRunning(func() {
+			if c.rules != nil && !c.rules.Admitted() && !c.busy {
+				c.rules.Expel(wire.RateLimited.After(5))
+				s.write()
+			}
+		})
+	})
 	return nil
 }
 
@@ -178,6 +189,8 @@ func (s *server) handle(c *conn, frame []byte) (fetched int) {
 	conn, before := c.rules, c.rules.Queued()
 	if frame == nil {
 		s.close(c)
+	} else if len(frame) > 0 && &frame[0] == &textMessage[0] {
+		conn.Expel(wire.Malformed)
 	} else if w := s.rules.Receive(conn, frame, s.engine.clock.Wall()); w != nil {
 		err := errDatabaseDown
 		if s.databaseDown == 0 {

@@ -12,9 +12,6 @@ import (
 
 // This file is a workspace's access set: who may publish the next one, and what becomes of the devices that it leaves out.
 
-// accessBudget is the ACCESS frames a minute that a connection may send.
-const accessBudget = 30
-
 // openWorkspace is a workspace of a hub that has no Admission. It lets in any key until one of its devices publishes an access set.
 type openWorkspace struct {
 	// shelf is the id of a hidden group in which the hub stores the workspace's access sets, as envelopes. No device can name it.
@@ -65,8 +62,8 @@ func (h *Hub) forget(c *Conn) {
 func (h *Hub) access(c *Conn, f wire.Access, now time.Time) *Write {
 	admission := h.guard(c)
 	switch {
-	case !c.Spend(f, accessBudget, now):
-		c.Refuse(OverBudget(accessBudget))
+	case !c.Spend(f, wire.AccessBudget, now):
+		c.Refuse(OverBudget(wire.AccessBudget))
 	case len(f.Body) > 0:
 		return h.publish(c, f.Body)
 	case admission.Set == nil:
@@ -124,6 +121,9 @@ func (g *Admission) allows(set wire.AccessSet) bool {
 		}
 	}
 	prior := g.Set
+	if len(set.Pending) > 0 {
+		return false
+	}
 	if prior == nil {
 		return set.Version == 0 && set.Previous == wire.ID{} && set.Signer == *g.Founder && lists(set.Authorizers, set.Signer)
 	}

@@ -14,15 +14,8 @@ const (
 	frameOverhead = 256
 )
 
-// The time limits of a connection. Whatever accepts connections applies them.
-const (
-	HandshakeLimit = 10 * time.Second
-	// After SilenceLimit the hub pings, and waits PongLimit for the answer.
-	SilenceLimit = 300 * time.Second
-	PongLimit    = 10 * time.Second
-	// LingerLimit is how long a connection that the hub has ended may take to drain.
-	LingerLimit = 5 * time.Second
-)
+// LingerLimit is how long a connection that the hub has ended may take to drain. Whatever accepts connections applies it.
+const LingerLimit = 5 * time.Second
 
 // Conn is one connection.
 type Conn struct {

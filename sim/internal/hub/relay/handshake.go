@@ -49,7 +49,7 @@ func (h *Hub) challenge(c *Conn, f wire.Connect, now time.Time) {
 }
 
 // admit lets in any key that signs the challenge, unless the hub's Admission or the workspace's access set leaves it out.
-// The first known group that the device named picks its workspace. If it named no known group, it founds a new workspace.
+// The first known group whose workspace takes the key picks its workspace. If it named no known group, it founds a new workspace.
 func (h *Hub) admit(c *Conn, f wire.Auth) {
 	named := c.handshake.groups
 	if !h.cfg.Signer.Verify(f.Key, c.handshake.challenge, f.Signature) {
@@ -64,23 +64,33 @@ func (h *Hub) admit(c *Conn, f wire.Auth) {
 		c.Expel(wire.GroupUnknown)
 		return
 	}
+	known := false
 	for i := 0; i < len(named) && c.workspace == 0; i++ {
 		if g := h.groups[named[i]]; g != nil {
-			c.workspace = g.workspace
+			known = true
+			c.workspace = h.ifListed(g.workspace, f.Key)
 		}
 	}
+	if !known {
+		c.workspace = h.ifListed(h.foundOpenly(named[0]), f.Key)
+	}
 	if c.workspace == 0 {
-		c.workspace = h.foundOpenly(named[0])
+		c.Expel(wire.NotAdmitted)
+		return
 	}
 	for _, id := range named {
 		if h.groups[id] == nil {
 			h.groups[id] = &Group{id: id, workspace: c.workspace}
 		}
 	}
-	if admission := h.guard(c); admission.Set != nil && !admission.lists(f.Key) {
-		c.Expel(wire.NotAdmitted)
-		return
-	}
 	c.handshake = nil
 	h.letIn(c, f.Key, 0)
+}
+
+// ifListed returns the number of an open workspace if that lets the key in, and otherwise 0.
+func (h *Hub) ifListed(workspace int, key wire.ID) int {
+	if g := (Admission{Set: h.workspaces[workspace-1].set}); g.Set != nil && !g.lists(key) {
+		return 0
+	}
+	return workspace
 }

@@ -42,6 +42,8 @@ type Config struct {
 	SendFrames, SendBytes int
 	// MaxConnections is the cap, or 0 for none. Whatever accepts connections applies it.
 	MaxConnections int
+	// HandshakeLimit and SilenceLimit are the two deadlines of a connection. Zero is the default.
+	HandshakeLimit, SilenceLimit time.Duration
 	// Admission, if set, is the hub's only workspace, and no other devices are let in. The hub changes it in place.
 	Admission *Admission
 }
@@ -113,6 +115,12 @@ func New(cfg Config) *Hub {
 		h.knowGroups()
 	}
 	return h
+}
+
+// Deadlines are how long a connection has to authenticate, and how long it may then be silent before it is pinged.
+// Whatever accepts connections applies them.
+func (h *Hub) Deadlines() (handshake, silence time.Duration) {
+	return cmp.Or(h.cfg.HandshakeLimit, wire.HandshakeLimit), cmp.Or(h.cfg.SilenceLimit, wire.SilenceLimit)
 }
 
 // Open implements Rules.

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"time"
 
 	"wealdsim/sim/internal/protocol/wire"
@@ -22,8 +23,11 @@ func (h *Hub) reconcile(c *Conn, f wire.Recon, now time.Time) {
 		return
 	}
 	incoming, err := wire.DecodeRanges(f.Payload)
-	if err != nil {
+	if errors.Is(err, wire.ErrNoncanonical) {
 		c.Refuse(wire.Noncanonical)
+		return
+	} else if err != nil {
+		c.Refuse(wire.Malformed)
 		return
 	}
 	store := h.cfg.Store

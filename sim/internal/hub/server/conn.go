@@ -141,7 +141,7 @@ func (c *conn) readFrame() error {
 }
 
 func (c *conn) ping() {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*relay.PongLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*wire.PongLimit)
 	defer cancel()
 	if c.ws.Ping(ctx) == nil {
 		c.server.locked(func() { c.heard, c.pinged = time.Now(), false })

@@ -44,7 +44,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	mux.HandleFunc("GET /relay", s.upgrade)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.HandleFunc("/blob/", s.serveFile)
-	web := &http.Server{Handler: mux, ReadHeaderTimeout: relay.HandshakeLimit}
+	web := &http.Server{Handler: mux, ReadHeaderTimeout: wire.HandshakeLimit}
 
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
@@ -128,6 +128,7 @@ func (s *Server) sweep(now time.Time) {
 
 func (c *conn) sweep(now time.Time) {
 	timedOut := wire.RateLimited.After(5)
+	handshake, idle := c.server.Hub.Deadlines()
 	switch silent := now.Sub(c.heard); {
 	case c.rules.Ending():
 		if c.ended.IsZero() {
@@ -135,9 +136,9 @@ func (c *conn) sweep(now time.Time) {
 		} else if now.Sub(c.ended) >= relay.LingerLimit-time.Second {
 			_ = c.stream.Close()
 		}
-	case c.address != "" && silent > relay.HandshakeLimit, silent > relay.SilenceLimit+relay.PongLimit:
+	case c.address != "" && silent > handshake, c.address == "" && silent > idle+wire.PongLimit:
 		c.rules.Expel(timedOut)
-	case silent > relay.SilenceLimit && !c.pinged:
+	case c.address == "" && silent > idle && !c.pinged:
 		c.pinged = true
 		c.server.running.Go(c.ping)
 	}

@@ -1,31 +1,30 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
-	"wealdsim/sim/internal/load/probe"
+	"wealdsim/sim/internal/load/probe/refusal"
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
 var limitsHold = rule{
 	name: results.LimitsHold,
-	says: "A beat of 4,096 bytes passes and one of 4,097 does not. The budget is at least 60 a minute, is enforced at the figure " +
-		"that the refusal states, and returns. Every beat is either forwarded or refused, and never both. " +
-		"Commits, signals and media are held to their own limits in the same way.",
-	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeLimits), "a probe-limits event") },
+	says: "A frame of the largest size passes, and one of a byte more does not. Each kind of request has a budget, which is at least the published one, " +
+		"is enforced at the figure that the refusal states, and returns. Every frame is either taken or refused, and never both.",
+	needs: func(p *plan.Plan) string {
+		return unless(p.Has(scenarios.ProbeLimits) || p.Has(scenarios.ProbeRefusals), "a probe-limits event")
+	},
 	watch: func(e *evidence) {
-		if e.Layout.Probe != nil {
-			observe.On(e.Stream, func(o probe.Limits) { judgeLimits(e, o) })
-			observe.On(e.Stream, func(o probe.MediaLimits) { judgeMediaLimits(e, o) })
-		}
+		e.judgeRefusals()
 		observe.On(e.Stream, func(o beats.Arrived) {
 			if !o.Awaited && len(o.CT) > wire.MaxBeat {
 				e.violated(o.Reader, o.Group, fmt.Sprintf("a beat of %d bytes was forwarded", len(o.CT)), e.arrival(o)...)
@@ -38,105 +37,92 @@ var limitsHold = rule{
 		})
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return exercised(e.Seen[seenProbes], "the largest size passes, and a byte more does not", "the limits were not probed")
+		return cellsHeld(e, "a limit or a budget held at its very edge")
 	},
 }
 
-func judgeLimits(e *evidence, o probe.Limits) {
-	var accepted, delivered int
-	for _, v := range []probe.Volley{o.Largest, o.Burst, o.Paced, o.Afterwards} {
-		accepted, delivered = accepted+v.Accepted(), delivered+v.Delivered
-	}
+// passed is how many of an exchange's frames the relay took.
+func passed(b *refusal.Budget, x *refusal.Exchange) int {
 	switch {
-	case e.void(o.Episode):
-	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) && o.Of == scenarios.OfBeats:
-		e.unproven("presence is off")
-	case slices.ContainsFunc(o.Refusals, wire.Unsupported.Is) || o.Burst.Sent == 0 && !o.Cut && len(o.Largest.Refusals) == 0:
-		e.unproven("the relay carries no " + o.Many)
-	case len(o.Largest.Refusals) > 0:
-		e.fail(o.Episode, o.Sized(o.Size)+" was refused with "+o.Largest.Refusals[0].String())
-	case o.Cut:
-		e.unproven("its connection was closed")
-	case o.Unanswered:
-		e.unproven(noAnswer)
-	case len(o.Oversize.Refusals) == 0:
-		e.fail(o.Episode, o.Sized(o.Size+1)+" was not refused")
-	case o.Oversize.Delivered > 0:
-		e.fail(o.Episode, o.Sized(o.Size+1)+" was refused and forwarded too")
-	case delivered > accepted:
-		e.fail(o.Episode, fmt.Sprintf("%d %s were refused and forwarded too", delivered-accepted, o.Many))
-	case delivered < accepted && e.shed(o.Episode):
-	case o.Largest.Delivered == 0:
-		e.fail(o.Episode, o.Sized(o.Size)+" was not delivered")
-	case delivered < accepted:
-		e.fail(o.Episode, fmt.Sprintf("%d of the %d %s that were not refused were never delivered", accepted-delivered, accepted, o.Many))
-	default:
-		judgeBudget(e, o)
+	case x == nil:
+		return 0
+	case b.Sparing:
+		return x.PassedOn
 	}
+	return x.Sent - len(x.Errors)
 }
 
-func judgeMediaLimits(e *evidence, o probe.MediaLimits) {
-	k := probe.KindOf(scenarios.OfMedia)
-	// A burst may straddle the relay's seconds.
-	stated := max(o.Burst.Stated(), k.Budget)
-	most := stated * (int(o.Took.Seconds()) + 2)
-	switch lacking := o.Largest.Delivered == 0 || o.Burst.Delivered < k.Budget || o.Afterwards.Delivered == 0; {
-	case e.void(o.Episode):
-	case o.Cut:
-		e.unproven("its connection was closed")
-	case o.Unanswered:
-		e.unproven(noAnswer)
-	case len(o.Largest.Refusals) > 0:
-		e.fail(o.Episode, k.Sized(k.Size)+" was refused with "+o.Largest.Refusals[0].String())
-	case o.Oversize.Delivered > 0:
-		e.fail(o.Episode, k.Sized(k.Size+1)+" was forwarded")
-	case len(o.Oversize.Refusals) == 0:
-		e.fail(o.Episode, k.Sized(k.Size+1)+" was not refused")
-	case lacking && e.shed(o.Episode):
-	case o.Largest.Delivered == 0:
-		e.fail(o.Episode, k.Sized(k.Size)+" was not delivered")
-	case o.Burst.Delivered < k.Budget:
-		e.fail(o.Episode, fmt.Sprintf("only %d frames of a stream passed in a second, and %d are promised", o.Burst.Delivered, k.Budget))
-	case o.Burst.Delivered > most:
-		e.fail(o.Episode, fmt.Sprintf("%d frames of a stream passed at once, against a limit of %d a second", o.Burst.Delivered, stated))
-	case len(o.Burst.Refusals) == 0:
-		e.unproven(fmt.Sprintf("none of %d frames of media was refused for its rate", o.Burst.Sent))
-	case o.Afterwards.Delivered == 0:
-		e.fail(o.Episode, "a stream's budget had not returned after two seconds")
-	default:
-		e.seen(seenProbes, 1)
-		e.note(fmt.Sprintf("a stream of media is held to %d frames a second", stated))
+// accounted judges whether each frame that spent a budget was either refused, or answered and delivered.
+func accounted(b *refusal.Budget, x *refusal.Exchange) cellFinding {
+	if f := misanswered(x.What, x.Errors, x.Refusals); !f.held() {
+		return f
 	}
+	switch took, reached := x.Sent-len(x.Errors), x.PassedOn+x.Stored; {
+	case reached > took || x.Replies > took:
+		return surely("%d of %d frames were refused for the budget of %s, and taken too", max(reached, x.Replies)-took, x.Sent, b.Of)
+	case x.Closed:
+		return unlessDelayed("the relay closed a connection that was spending its budget of %s", b.Of)
+	case x.Unanswered:
+		return notShown(noAnswer)
+	case b.Sparing:
+	case x.Reply != 0 && x.Replies < took:
+		return unlessDelayed("%d of the %d %s that were not refused had no answer", took-x.Replies, took, b.Of)
+	case x.Forwarded && reached < took && len(b.Burst.Errors) > 0:
+		return unlessDelayed("%d of the %d %s that were not refused were never delivered", took-reached, took, b.Of)
+	}
+	return cellFinding{}
 }
 
-// judgeBudget allows a fixed minute, a sliding one and a token bucket alike.
-func judgeBudget(e *evidence, o probe.Limits) {
-	atOnce, stated := o.Largest.Delivered+o.Burst.Delivered, o.Burst.Stated()
-	inMinute := atOnce + o.Paced.Delivered
-	if o.Of != scenarios.OfBeats && (inMinute == o.Budget-1 || inMinute == stated-1) {
-		atOnce, inMinute = atOnce+1, inMinute+1 // the oversize frame may have used up one of the budget, which is ruled out only for beats
-	}
-	// A token bucket refills while it is being emptied, and the paced frames cover slightly less than the whole minute.
-	refilled, slack := int(float64(stated)*o.Took.Minutes()), 0
-	if o.Paced.Delivered > 0 {
-		slack = int(policy.BudgetSlack * float64(stated))
-	}
-	switch {
-	case len(o.Burst.Refusals) == 0:
-		e.unproven(fmt.Sprintf("none of %d %s was refused for budget", atOnce, o.Many))
-	case inMinute < o.Budget:
-		e.fail(o.Episode, fmt.Sprintf("only %d %s passed in a minute, and %d are promised", inMinute, o.Many, o.Budget))
-	case o.Took >= time.Minute:
-		e.unproven("spending the budget took more than a minute")
-	case stated < o.Budget || atOnce > stated+refilled || inMinute < stated-slack:
-		e.fail(o.Episode, fmt.Sprintf("%d %s passed in a minute, and the refusal states %d", inMinute, o.Many, stated))
-	case o.Afterwards.Delivered == 0:
-		e.fail(o.Episode, "the "+o.One+" budget had not returned after a minute")
-	default:
-		e.seen(seenProbes, 1)
-		e.note(fmt.Sprintf("the budget is %d %s a minute, as stated, and returns", stated, o.Many))
-		if atOnce < stated {
-			e.note(fmt.Sprintf("only %d %s may come at once", atOnce, o.Many))
+// spent judges a budget. It allows a fixed window, a sliding one and a token bucket alike.
+func spent(b *refusal.Budget) (f cellFinding, figure string) {
+	for _, x := range []*refusal.Exchange{b.Burst, b.Paced, b.Afterwards} {
+		if x != nil && f.held() {
+			f = accounted(b, x)
 		}
 	}
+	window := map[time.Duration]string{time.Second: "a second", time.Minute: "a minute"}[b.Window]
+	windows := int(b.Took/b.Window) + 2 // that the burst may have touched
+	switch {
+	case !f.held():
+		return f, ""
+	case len(b.Burst.Errors) > 0:
+	case b.Burst.Sent*b.Cost > windows*b.Figure:
+		return surely("the relay has no budget of %s: it took %s in %s, and the published one is %s %s",
+			b.Of, words.Count(b.Burst.Sent*b.Cost), tenths(b.Took), words.Count(b.Figure), window), ""
+	default:
+		return notShown("the relay was too slow for its budget of " + b.Of + " to be spent"), ""
+	}
+
+	stated := b.Burst.Errors[0].Limit()
+	atOnce := passed(b, b.Burst) * b.Cost
+	inWindow, limit := atOnce+passed(b, b.Paced)*b.Cost, cmp.Or(stated, b.Figure)
+	// A token bucket refills while it is being emptied, and the paced frames cover slightly less than the whole window.
+	most, slack := limit+int(float64(limit)*float64(b.Took)/float64(b.Window)), b.Cost-1
+	if b.Straddled || b.Window == time.Second {
+		most = windows * limit
+	}
+	if passed(b, b.Paced) > 0 {
+		slack += int(policy.BudgetSlack * float64(limit))
+	}
+	short := inWindow+b.Cost <= b.Figure || inWindow < limit-slack
+	switch {
+	case (stated < b.Figure && (stated > 0 || !b.Unstated)) || (b.Declared && stated != b.Figure):
+		return surely("%s %s passed in %s, the refusal states %s, and %s are promised", words.Count(inWindow), b.Of, window, words.Count(stated), words.Count(b.Figure)), ""
+	case atOnce > most && stated > 0:
+		return surely("%s %s passed at once, and the refusal states %s %s", words.Count(atOnce), b.Of, words.Count(stated), window), ""
+	case short && b.Paced == nil:
+		return cellFinding{skipped: fmt.Sprintf("%s %s passed at once, and the run is too short to offer the rest evenly", words.Count(atOnce), b.Of)}, ""
+	case short:
+		return unlessDelayed("only %s %s passed in %s, and the budget is %s", words.Count(inWindow), b.Of, window, words.Count(limit)), ""
+	case b.Sparing && len(b.Burst.Errors) > int(b.Took.Seconds())+2:
+		return surely("%d frames of media were refused at once, and a relay may say so only once a second", len(b.Burst.Errors)), ""
+	}
+	figure = fmt.Sprintf("the budget is %s %s %s", words.Count(cmp.Or(stated, inWindow)), b.Of, window)
+	switch {
+	case b.Paced == nil:
+		return f, figure + "; the run is too short to see it return"
+	case passed(b, b.Afterwards) == 0:
+		return unlessDelayed("the budget of %s had not returned after %s", b.Of, window), ""
+	}
+	return f, figure + ", and returns"
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,10 +31,15 @@ var refusalKeepsConnection = rule{
 		e.judgeCells(func(o probe.Cell) finding {
 			return outlived(e, probe.Refusal{Episode: o.Episode, Kind: whileFull, Envelope: o.Envelope}, o.Unfilled)
 		})
-		observe.On(e.Stream, func(o probe.Untried) { e.note(o.Kind + " was not exercised: " + o.Why) })
+		e.judgeRefusals()
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(e.Seen)), func(k string) bool { return k == seenProbes || k == seenUnproven })
+		kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(e.Seen)), func(k string) bool {
+			return k == seenProbes || k == seenUnproven || k == seenCells || k == seenSkipped
+		})
+		if n := e.Seen[seenCells]; n > 0 {
+			kinds = append(kinds, fmt.Sprintf("%d kinds of refused beat in the table of refusals", n))
+		}
 		return exercised(int64(len(kinds)), "the connection outlived: "+strings.Join(kinds, ", "), "no beat was refused")
 	},
 }

@@ -49,6 +49,7 @@ var rules = []rule{
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
 	serviceIsTimely, filesArriveWhole, removedDevicesStayOut, nothingLeaks, stopsWhenAsked,
 	answersAreTrue,
+	strangersStayOut, wrongFramesAreRefused, deadlinesAreKept,
 }
 
 func named(name results.CheckName) rule {

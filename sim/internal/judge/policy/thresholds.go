@@ -62,6 +62,13 @@ var (
 	RemovalGrace  = duration("removal-grace", 10*time.Second, "How long a relay may take to end the connections of a device that a new access set leaves out.")
 )
 
+// When a relay has no budget, or misses a deadline.
+var (
+	NoBudget      = number("no-budget", 4, "How many times the largest budget that a release has must pass at once, for a relay to count as having none.")
+	DeadlineGrace = duration("deadline-grace", 3*time.Second, "How long past its deadline a connection may still be open.")
+	EarlyShare    = number("early-share", 0.9, "The share of its deadline for which a connection must be left open.")
+)
+
 // When the generator or its host is to blame.
 var (
 	Delay      = duration("delay", time.Second, "How far behind the generator must fall for its devices to look like slow readers.")

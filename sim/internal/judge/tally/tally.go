@@ -225,6 +225,11 @@ func (t *Tally) Add(check results.CheckName, e results.Evidence) {
 // Cell adds the outcome of a probe that stalled.
 func (t *Tally) Cell(c results.Cell) { t.total.Cells = append(t.total.Cells, c) }
 
+// RefusalCell keeps the outcome of one cell of the table of refusals.
+func (t *Tally) RefusalCell(c results.RefusalCell) {
+	t.total.RefusalCells = append(t.total.RefusalCells, c)
+}
+
 // Doubt gives a reason not to trust the run.
 func (t *Tally) Doubt(kind results.ReasonKind, text string) {
 	t.total.Add(results.Measurements{Doubts: []results.Reason{{Kind: kind, Text: text}}})

@@ -36,7 +36,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 		s.Roster.ShownGone = new(1 - shown/pairs)
 	}
 	s.Ledger = m.Ledger
-	s.Cells = results.SortedCells(m.Cells)
+	s.Cells, s.RefusalCells = results.SortedCells(m.Cells), results.SortedRefusalCells(m.RefusalCells)
 	s.Events = p.Timeline()
 	for i := range s.Events {
 		if e := &s.Events[i]; e.Fault {

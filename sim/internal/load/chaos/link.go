@@ -19,6 +19,8 @@ type Transport interface {
 	Hold(bool)
 	// Knock asks for a connection, and is gone before the answer comes. The peer hears nothing of it.
 	Knock()
+	// SendText sends a text message, which no relay may take.
+	SendText()
 	// Congested reports whether so much waits to be written that the device should hold back.
 	Congested() bool
 	// Transfer begins to move a file by HTTP, apart from the connection.

@@ -28,6 +28,7 @@ func (e *end) Dial()               { e.dials++ }
 func (e *end) Opened()             {}
 func (e *end) Close(device.Ending) {}
 func (e *end) Closed(err error)    { e.closed = err }
+func (*end) SendText()             {}
 func (*end) Knock()                {}
 func (*end) Congested() bool       { return false }
 func (e *end) Hold(held bool)      { e.held = held }

@@ -9,6 +9,7 @@ import (
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
+	"wealdsim/sim/internal/load/probe/refusal"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/kinds"
 	"wealdsim/sim/internal/protocol/wire"
@@ -72,13 +73,26 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		link.Transport, w.Devices[i] = f.Transport(link, layout.Index, !population && i == plan.Subject), d
 	}
 	if !population {
-		cfg := probe.Config{Links: w.links, Foreign: w.foreignGroup()}
+		cfg := probe.Config{Links: w.links, Table: w.tableConfig()}
 		if f.Rows != nil {
 			cfg.Rows = func(done func(string)) { f.Rows(layout.Index, done) }
 		}
 		w.probe = probe.New(w.Workspace, cfg)
 	}
 	return w
+}
+
+// tableConfig is what the table of refusals needs, if it is run in this workspace.
+func (w *workspace) tableConfig() refusal.Config {
+	f := w.fleet
+	cfg := refusal.Config{
+		Transport: func(peer device.Peer) chaos.Transport { return f.Transport(peer, w.Layout.Index, false) },
+		Guarded:   f.Rows != nil || w.Reused,
+	}
+	if next := f.Plan.Workspaces[min(w.Layout.Index+1, len(f.Plan.Workspaces)-1)]; next.Probe.Neighbour && !w.Reused {
+		cfg.Neighbour = f.Secret.Keyring(f.Signer, next.Index, next.Size, next.Groups)
+	}
+	return cfg
 }
 
 // foreignGroup is a group of some other workspace. If the run has no other, it is a group that does not exist.

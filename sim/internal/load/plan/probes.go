@@ -30,6 +30,8 @@ const (
 
 	// LargeEnvelopes and LargeCommits are how many a probe-answers stores. At the largest sizes, either is more than a queue holds.
 	LargeEnvelopes, LargeCommits = 9, 18
+	// TableDevices and tableGroups are the keys and the groups that the cells of the table of refusals share out among themselves.
+	TableDevices, tableGroups = 16, 13
 
 	// A flood has envelopes of this size. If that would make too few to fill a queue, they are smaller, down to 4 KiB.
 	floodEnvelope, fewestEnvelopes = 16 << 10, 512
@@ -57,6 +59,8 @@ type Probe struct {
 	Spares int
 	// SpareGroups is how many groups it has beside the first. Only the script subscribes to them.
 	SpareGroups int
+	// Neighbour marks the workspace that follows a probe-refusals, and that its cells aim at as another's. It has no script.
+	Neighbour bool
 	// SteadyRate, in envelopes a second, marks the steady writer: a probe that only writes all through
 	// the run, so that every phase has enough latencies however small the population is.
 	SteadyRate float64
@@ -124,6 +128,13 @@ func (p *Plan) probesOf(e scenarios.Event, name string) (probes []Probe) {
 	}
 	if e.Do == scenarios.ProbeAnswers {
 		return []Probe{{Name: name, Event: e, Spares: 7, SpareGroups: wire.MaxGroups - 1}}
+	}
+	table := Probe{Name: name, Event: e, Spares: TableDevices - FirstFlooder, SpareGroups: tableGroups - 1}
+	if e.Do == scenarios.ProbeLimits {
+		return []Probe{table}
+	}
+	if e.Do == scenarios.ProbeRefusals {
+		return []Probe{table, {Name: name + "-neighbour", Event: e, SpareGroups: 2, Neighbour: true}}
 	}
 	if len(stalls) == 0 {
 		return []Probe{{Name: name, Event: e, Spares: int(e.Connections)}}

@@ -59,11 +59,16 @@ func Deal(all []Workspace, part, n int) (mine []Workspace) {
 	return mine
 }
 
-// Part returns one of n equal parts of the run, in whole workspaces, for parts that cannot talk to each other.
+// Part returns one of n equal parts of the run, in whole workspaces, for parts that cannot talk to each other. A neighbour stays with its probe.
 func Part(all []Workspace, part, n int) []Workspace {
 	var mine []Workspace
-	for i := part; i < len(all); i += n {
-		mine = append(mine, all[i])
+	for i, w := range all {
+		if w.Probe != nil && w.Probe.Neighbour {
+			i--
+		}
+		if i%n == part {
+			mine = append(mine, w)
+		}
 	}
 	return mine
 }

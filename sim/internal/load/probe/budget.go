@@ -12,6 +12,17 @@ import (
 // envelopeBatch is how many envelopes are sent between round trips. It is small enough that the bystander keeps up.
 const envelopeBatch = 100
 
+const overBudget = "a beat over budget"
+
+// Refusal is what followed a beat that the relay was meant to refuse.
+type Refusal struct {
+	*Episode
+	// Kind says what was wrong with the beat, in words that complete "the connection outlived …".
+	Kind string
+	// Envelope was sent after the beat. It is nil if the connection did not last that long.
+	Envelope *envelopes.Envelope
+}
+
 // SpentBudget is what happened when the subject sent envelopes after its beats had been refused for budget.
 type SpentBudget struct {
 	*Episode

@@ -2,42 +2,28 @@ package probe
 
 import (
 	"cmp"
-	"fmt"
 
-	"wealdsim/internal/words"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/load/traffic/calls"
-	"wealdsim/sim/internal/load/traffic/commits"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// Kind is a kind of frame whose limits or traces a probe looks for.
+// Kind is a kind of frame whose traces a probe looks for.
 type Kind struct {
 	Of scenarios.Frames
 	// One and Many are what a sentence calls them.
 	One, Many string
-	// Size is the most bytes in one, and Budget how many a relay must allow: in a minute, or for media in a second.
-	Size, Budget int
 }
 
 // KindOf describes a kind of frame. The empty name is beats.
 func KindOf(of scenarios.Frames) Kind {
 	return map[scenarios.Frames]Kind{
-		scenarios.OfBeats:   {scenarios.OfBeats, "beat", "beats", wire.MaxBeat, wire.PublishedBeatBudget},
-		scenarios.OfCommits: {scenarios.OfCommits, "commit", "commits", wire.MaxCommit, wire.CommitBudget},
-		scenarios.OfSignals: {scenarios.OfSignals, "signal", "signals", wire.MaxSignal, wire.SignalBudget},
-		scenarios.OfMedia:   {scenarios.OfMedia, "frame of media", "frames of media", wire.MaxMedia, wire.StreamBudget},
+		scenarios.OfBeats:   {scenarios.OfBeats, "beat", "beats"},
+		scenarios.OfSignals: {scenarios.OfSignals, "signal", "signals"},
+		scenarios.OfMedia:   {scenarios.OfMedia, "frame of media", "frames of media"},
 	}[cmp.Or(of, scenarios.OfBeats)]
-}
-
-// Sized names one frame of that many bytes, or of the usual size for 0.
-func (k Kind) Sized(size int) string {
-	if size == 0 {
-		return "a " + k.One
-	}
-	return fmt.Sprintf("a %s of %s bytes", k.One, words.Count(size))
 }
 
 // frame is one that a probe has sent, of any kind. It is nil if it could not be sent.
@@ -67,8 +53,8 @@ func delivered(sent []frame) (n int) {
 // kind is a Kind with the functions by which one probe sends it.
 type kind struct {
 	Kind
-	// send sends one frame of that size, or of the usual size for 0.
-	send func(d *device.Device, size int) frame
+	// send sends one frame of the usual size.
+	send func(d *device.Device) frame
 	// prepare adds the steps after which that device may send, and finish those that undo them.
 	prepare func(sender *device.Device)
 	finish  func()
@@ -78,16 +64,12 @@ func (p *Probe) kindOf(of scenarios.Frames) kind {
 	k := kind{Kind: KindOf(of), prepare: func(*device.Device) {}, finish: func() {}}
 	phones := calls.Of(p.Workspace)
 	switch k.Of {
-	case scenarios.OfCommits:
-		k.send = func(d *device.Device, size int) frame {
-			return commits.Of(p.Workspace).Make(d, commits.Style{Size: size, Once: true}, p.Now())
-		}
 	case scenarios.OfSignals:
 		// Offers and byes take turns, so that the relay opens and closes a call, and never holds more than one.
 		call, signal, sender := phones.New(0), wire.HangUp, p.subject
-		k.send = func(d *device.Device, size int) frame {
+		k.send = func(d *device.Device) frame {
 			signal, sender = wire.Offer+wire.HangUp-signal, d
-			return orNil(phones.Signal(call, d, signal, size))
+			return orNil(phones.Signal(call, d, signal, 0))
 		}
 		k.finish = func() { p.Do(func() { phones.Signal(call, sender, wire.HangUp, 0) }) }
 	case scenarios.OfMedia:
@@ -100,12 +82,12 @@ func (p *Probe) kindOf(of scenarios.Frames) kind {
 				}
 			}
 		}
-		k.send = func(d *device.Device, size int) frame {
-			return orNil(l.speak(d, calls.Style{Size: size, Reckless: true}, p.Now()))
+		k.send = func(d *device.Device) frame {
+			return orNil(l.speak(d, calls.Style{Reckless: true}, p.Now()))
 		}
 		k.finish = l.hangUp
 	default:
-		k.send = func(d *device.Device, size int) frame { return orNil(p.beat(d, beats.Style{Size: size})) }
+		k.send = func(d *device.Device) frame { return orNil(p.beat(d, beats.Style{})) }
 	}
 	return k
 }

@@ -4,6 +4,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/probe/refusal"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/load/traffic/envelopes"
@@ -33,8 +35,8 @@ const (
 type Config struct {
 	// Links holds each device's link, by device index.
 	Links []chaos.Link
-	// Foreign is a group of another workspace.
-	Foreign wire.ID
+	// Table is what the table of refusals needs.
+	Table refusal.Config
 	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
 	Rows func(done func(digest string))
 }
@@ -88,14 +90,8 @@ func (p *Probe) Begin(start, end time.Duration) {
 		p.removal()
 	case scenarios.SpendBudget:
 		p.spendBudget()
-	case scenarios.ProbeRefusals:
+	case scenarios.ProbeRefusals, scenarios.ProbeLimits:
 		p.refusals()
-	case scenarios.ProbeLimits:
-		if p.Event.Of == scenarios.OfMedia {
-			p.mediaLimits()
-		} else {
-			p.limits()
-		}
 	case scenarios.ProbeTrace:
 		p.trace()
 	default:
@@ -168,17 +164,26 @@ func rejoin(d *device.Device, how device.Ending) {
 	d.Return()
 }
 
-// exhaust adds a step in which the subject sends frames of a kind until it is refused. It appends them to sent.
-func (p *Probe) exhaust(k kind, sent *[]frame) {
-	var before int
+// exhaustBeats adds a step in which the subject sends beats until it is refused.
+func (p *Probe) exhaustBeats() {
+	var before, sent int
 	p.Do(func() { before = len(p.episode.Refusals) })
-	p.inBatches(func() bool { return len(p.episode.Refusals) > before || len(*sent) >= mostFrames }, func() {
+	p.inBatches(func() bool { return len(p.episode.Refusals) > before || sent >= mostFrames }, func() {
 		for range batch {
-			*sent = append(*sent, k.send(p.subject, 0))
+			p.beat(p.subject, beats.Style{})
 		}
+		sent += batch
 	})
-	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d %s", len(*sent), k.Many)) })
+	p.Do(func() { p.tell(plan.Subject, fmt.Sprintf("has sent %d beats", sent)) })
 }
 
-// exhaustBeats has the subject send beats until one is refused, and keeps no record of them.
-func (p *Probe) exhaustBeats() { p.exhaust(p.kindOf(scenarios.OfBeats), new([]frame)) }
+// refusals runs the table of refusals, in the protocol version that the subject has agreed on. A neighbour's workspace is only aimed at.
+func (p *Probe) refusals() {
+	if p.Neighbour {
+		return
+	}
+	table := refusal.New(p.Workspace, p.Table)
+	p.Within(patience, p.subject.Online)
+	p.Do(func() { table.Start(cmp.Or(p.subject.Version(), wire.MaxVersion)) })
+	p.Until(table.Finished)
+}

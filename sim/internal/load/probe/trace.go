@@ -56,7 +56,7 @@ func (p *Probe) trace() {
 	send := func(n int) {
 		p.Do(func() {
 			for range n {
-				sent = append(sent, k.send(p.writer, 0))
+				sent = append(sent, k.send(p.writer))
 			}
 			p.tell(plan.Writer, fmt.Sprintf("sends %d %s", n, k.Many))
 		})

@@ -32,11 +32,15 @@ func (k *Keyring) Inside(outside []int) (inside []wire.ID) {
 	return inside
 }
 
+// Recovery is the one recovery key that a relay wants in every set. It can be worked out only by whoever has the root key.
+func (k *Keyring) Recovery() Key {
+	seed := k.Signer.Sign(&k.Root, []byte("recovery"))
+	return k.Signer.Key(blake3.Sum256(seed[:]))
+}
+
 // AccessSet returns the set that comes after the one in state, signed by the workspace's root key.
 func (k *Keyring) AccessSet(outside []int, state wire.AccessState, issuedAt uint64) wire.AccessSet {
-	// A relay wants one recovery key in every set. This one can be worked out only by whoever has the root key.
-	seed := k.Signer.Sign(&k.Root, []byte("recovery"))
-	recovery, root := new(k.Signer.Key(blake3.Sum256(seed[:]))).Public(), k.Root.Public()
+	recovery, root := new(k.Recovery()).Public(), k.Root.Public()
 	var entries []wire.ID
 	for _, key := range append(k.Inside(outside), root, recovery) {
 		entries = append(entries, wire.EntryHash(key, state.Salt))

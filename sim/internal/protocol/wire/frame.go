@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -21,6 +22,14 @@ const (
 	DefaultSendBudget = 6000
 	// DefaultSendBytes is the same in bytes.
 	DefaultSendBytes = 64 << 20
+)
+
+// The deadlines of a connection, unless a relay is configured with others.
+const (
+	HandshakeLimit = 10 * time.Second
+	// After SilenceLimit a relay pings, and waits PongLimit for the answer.
+	SilenceLimit = 300 * time.Second
+	PongLimit    = 10 * time.Second
 )
 
 // ErrUnknownTag marks a well-formed frame whose tag the protocol does not define.

@@ -12,6 +12,9 @@ const (
 	MaxWorkspaceGroups = 8192
 )
 
+// AccessBudget is the ACCESS frames a minute that a connection may send.
+const AccessBudget = 30
+
 // SeatsExhausted is the relay's one refusal of an invite, whether it is unknown, spent or expired, or its code is wrong.
 var SeatsExhausted = Error{Class: ClassQuota, Code: "seats_exhausted"}
 

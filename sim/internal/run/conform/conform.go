@@ -89,6 +89,7 @@ func (p *Part) run(ctx context.Context, main *record.Record, board *live.Board) 
 	if r != nil {
 		p.summary.Store(&r.Summary)
 		found.Cells, found.Evidence = r.Measurements.Cells, map[results.CheckName]results.Evidence{}
+		found.RefusalCells = r.Measurements.RefusalCells
 		for _, c := range r.Summary.Checks {
 			found.Evidence[c.Name] = p.evidence(c, r.Measurements.Evidence[c.Name])
 		}

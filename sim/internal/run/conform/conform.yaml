@@ -14,14 +14,9 @@ writers: {share: 20%, rate: 30/min}
 commits: {rate: 6/min}
 
 events:
-  - {at: 0s, do: probe-limits}
-  - {at: 0s, do: probe-limits, of: commits}
-  - {at: 0s, do: probe-limits, of: signals}
-  - {at: 0s, do: probe-limits, of: media}
   - {at: 2s, do: probe-trace}
   - {at: 2s, do: probe-trace, of: signals}
   - {at: 2s, do: probe-trace, of: media}
-  - {at: 3s, do: probe-refusals}
   - {at: 10s, for: 10s, do: forge-beats}
   - {at: 10s, for: 10s, do: replay-beats}
   - {at: 10s, for: 10s, do: expired-certificate}

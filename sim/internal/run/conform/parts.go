@@ -58,6 +58,12 @@ var parts = []struct {
 		}
 		return ""
 	}},
+	{"refusals.yaml", "In the table of refusals", func(s *scenarios.Scenario, r Relay) string {
+		if !r.Started {
+			s.Relay = scenarios.Relay{Presence: s.Relay.Presence, Calls: s.Relay.Calls}
+		}
+		return ""
+	}},
 	{"history.yaml", "With a history", func(s *scenarios.Scenario, r Relay) string {
 		if !r.Started {
 			s.Events = nil

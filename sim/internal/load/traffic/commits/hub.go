@@ -104,6 +104,8 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 	f, ok := wire.ViewHandshake(frame)
 	switch {
 	case !ok:
+	case len(f.Message) == 0:
+		c.Refuse(wire.Malformed)
 	case len(f.Message) > wire.MaxCommit:
 		c.Refuse(wire.TooLarge.Stating(wire.MaxCommit))
 	case !c.Spend(wire.Handshake{}, wire.CommitBudget, now):

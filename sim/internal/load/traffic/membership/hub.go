@@ -28,7 +28,7 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 	switch held, known := r.epochs[slot]; {
 	case !c.Spend(f, wire.WrapBudget, now):
 		c.Refuse(relay.OverBudget(wire.WrapBudget))
-	case unread != nil:
+	case unread != nil || len(wrap.CT) == 0:
 		c.Refuse(wire.Malformed)
 	case len(wrap.CT) > wire.MaxWrap:
 		c.Refuse(wire.TooLarge.Stating(wire.MaxWrap))
