@@ -24,7 +24,7 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenOnArrival)
+var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenInRefusing, brokenOnArrival)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},
@@ -210,14 +210,14 @@ var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"a healthy device is hung up on", results.ConnectionsStayUp, "", hangsUpOnce},
 	{"a device on a slow link is hung up on", results.ConnectionsStayUp,
 		"{duration: 9s, beats: {every: 2s}, events: [{at: 0s, for: 6s, do: latency, delay: 50ms, devices: 100%}]}", hangsUpOnce},
-	{"a proxy cuts the probe of the limits off", results.ConnectionsStayUp, core, cutsOffTheLimitsProbe},
+	{"a proxy cuts the probe of the limits off", results.LimitsHold, probing("probe-limits"), cutsOffTheLimitsProbe},
 
-	{"beats 21 to 60 are dropped in silence", results.LimitsHold, core, withBudget(func(nth int) bool { return nth <= 20 })},
-	{"a beat is refused and forwarded too", results.LimitsHold, core, withBudget(func(int) bool { return true })},
+	{"beats 21 to 60 are dropped in silence", results.LimitsHold, probing("probe-limits"), withBudget(func(nth int) bool { return nth <= 20 })},
+	{"a beat is refused and forwarded too", results.LimitsHold, probing("probe-limits"), withBudget(func(int) bool { return true })},
 	{"beats may fill the whole queue", results.NoDisplacement, "crowd-out", withProfile(func(p *profile) {
 		p.beat = func(s *relay.Subscriber, frame []byte) { s.Deliver(frame, 240, 7<<20) }
 	})},
-	{"a refusal hangs up", results.RefusalKeepsOpen, core, onOutput(func() output {
+	{"a refusal hangs up", results.RefusalKeepsOpen, refusing, onOutput(func() output {
 		return func(c *relay.Conn, f wire.Frame) wire.Frame {
 			if _, ok := f.(wire.Error); ok {
 				c.End()
@@ -241,8 +241,8 @@ var brokenForBeatsAndEnvelopes = []brokenHub{
 	}},
 
 	{"one slow reader stalls the fan-out", results.SlowIsIsolated, core, slowReaderStallsAll},
-	{"the budget is 30", results.LimitsHold, core, withProfile(func(p *profile) { p.budget = 30 })},
-	{"a refusal states the wrong budget", results.LimitsHold, core, onOutput(func() output {
+	{"the budget is 30", results.LimitsHold, probing("probe-limits"), withProfile(func(p *profile) { p.budget = 30 })},
+	{"a refusal states the wrong budget", results.LimitsHold, probing("probe-limits"), onOutput(func() output {
 		return func(_ *relay.Conn, f wire.Frame) wire.Frame {
 			if e, ok := f.(wire.Error); ok && e.Limit() == wire.PublishedBeatBudget {
 				return e.Stating(wire.PublishedBeatBudget - 1)
@@ -277,9 +277,8 @@ func hangsUpOnce(cfg *virtual.Config) {
 
 // cutsOffTheLimitsProbe closes the first connection to send a beat of the largest size, half a minute later.
 func cutsOffTheLimitsProbe(cfg *virtual.Config) {
-	first := firstOf[*relay.Conn]()
 	onBeat(func(t *tampered, c *relay.Conn, f wire.Live) bool {
-		if len(f.CT) == wire.MaxBeat && first(c) {
+		if len(f.CT) > wire.MaxBeat {
 			t.after(30*time.Second, c.End)
 		}
 		return true

@@ -55,13 +55,6 @@ func TestARelayCannotExcuseItself(t *testing.T) {
 	}
 }
 
-func TestAProbeThatWasCutOffProvesNoLimit(t *testing.T) {
-	r := runText(t, Options{Virtual: true, tamper: cutsOffTheLimitsProbe}, "{duration: 61s, events: [{at: 0s, do: probe-limits}]}")
-	if c := checkNamed(r, results.LimitsHold); c.Verdict != results.NotExercised || !strings.Contains(c.Detail, "connection was closed") {
-		t.Errorf("%s: %s", c.Verdict, c.Detail)
-	}
-}
-
 func TestAProbeThatLosesItsConnectionWhileCatchingUpComesBack(t *testing.T) {
 	for at := time.Second; at < 7*time.Second; at += time.Second {
 		scenario := "{duration: 40s, population: {devices: 10}, require: no-silent-loss, " +

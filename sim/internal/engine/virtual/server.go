@@ -36,10 +36,14 @@ type server struct {
 
 func (s *server) start() {
 	cfg := s.engine.cfg.Hub
-	cfg.Signer = presence.Checksum{}
-	cfg.Challenge = func() []byte {
-		s.challenges++
-		return binary.BigEndian.AppendUint64(make([]byte, 24, 32), s.challenges)
+	if cfg.Signer == nil {
+		cfg.Signer = presence.Checksum{}
+	}
+	if cfg.Challenge == nil {
+		cfg.Challenge = func() []byte {
+			s.challenges++
+			return binary.BigEndian.AppendUint64(make([]byte, 24, 32), s.challenges)
+		}
 	}
 	s.hub, s.conns = kinds.Hub(cfg), map[uint32]*conn{}
 	s.rules = s.hub

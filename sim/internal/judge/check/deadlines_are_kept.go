@@ -16,7 +16,7 @@ var deadlinesAreKept = rule{
 	needs: needsRefusals,
 	watch: (*evidence).judgeRefusals,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return cellsHeld(e, "a connection was closed at its deadline and no sooner")
+		return cellsHeld(e, "connections were closed at their deadlines, and no sooner")
 	},
 }
 

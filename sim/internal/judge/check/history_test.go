@@ -19,6 +19,7 @@ import (
 	"wealdsim/sim/internal/load/members"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
+	"wealdsim/sim/internal/load/probe/refusal"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/load/traffic/calls"
@@ -112,7 +113,7 @@ type observation interface {
 		observe.Malformed | observe.Tick | observe.Report | observe.Ending | observe.Ended |
 		beats.Sent | beats.Received | beats.Refused | beats.RosterRead |
 		envelopes.Refused | envelopes.Written | envelopes.Sent | envelopes.Acknowledged | envelopes.Received |
-		probe.Trace | probe.Limits | probe.Refusal | probe.SpentBudget | probe.Cell | probe.MediaLimits | probe.Call | probe.Slots |
+		probe.Trace | refusal.Outcome | probe.Refusal | probe.SpentBudget | probe.Cell | probe.Call | probe.Slots |
 		commits.Sent | commits.Received | calls.Asked | calls.Spoke | calls.Heard | calls.Signalled | calls.Rung
 }
 

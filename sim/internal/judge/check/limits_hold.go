@@ -37,7 +37,7 @@ var limitsHold = rule{
 		})
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return cellsHeld(e, "a limit or a budget held at its very edge")
+		return cellsHeld(e, "each limit and budget held at its very edge")
 	},
 }
 

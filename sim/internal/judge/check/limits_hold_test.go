@@ -6,70 +6,78 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/scenarios"
-	"wealdsim/sim/internal/judge/policy"
-	"wealdsim/sim/internal/load/probe"
+	"wealdsim/sim/internal/load/probe/refusal"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
+// tried is a cell of the table of refusals that counts for a check, and has just come out so.
+func tried(check results.CheckName, change func(*history, *refusal.Outcome)) func(*history) {
+	return func(h *history) {
+		h.wait(time.Second)
+		o := refusal.Outcome{Cell: results.RefusalCell{Name: "a/cell", Check: check}, Began: h.Now(), Story: []step{{At: h.Now(), What: "sends"}}}
+		change(h, &o)
+		emit(h, o)
+	}
+}
+
+// volley is frames of which so many are delivered, and the rest refused with a budget stated.
+func volley(delivered, refused, stated int) *refusal.Exchange {
+	return &refusal.Exchange{
+		Want: refusal.Want{Refusals: []wire.Error{wire.RateLimited}, Forwarded: true},
+		Sent: delivered + refused, PassedOn: delivered, Errors: slices.Repeat([]wire.Error{wire.RateLimited.Stating(stated)}, refused),
+	}
+}
+
 func TestLimitsHold(t *testing.T) {
 	// probed is a relay with a budget of 60, but for the change.
-	probed := func(change func(l *probe.Limits)) func(*history) {
-		return func(h *history) {
-			one := probe.Volley{Sent: 1, Delivered: 1}
-			l := probe.Limits{
-				Kind:    probe.KindOf(scenarios.OfBeats),
-				Episode: h.tries(), Largest: one, Oversize: probe.Volley{Sent: 1, Refusals: []wire.Error{wire.TooLarge}},
-				Burst: volley(59, 10, 60), Took: 100 * ms, Afterwards: one,
+	probed := func(change func(*refusal.Budget)) func(*history) {
+		return tried(results.LimitsHold, func(_ *history, o *refusal.Outcome) {
+			o.Budget = &refusal.Budget{
+				Allowance: refusal.Allowance{Of: "beats", Figure: 60, Cost: 1, Window: time.Minute},
+				Burst:     volley(60, 4, 60), Took: 100 * ms, Paced: volley(0, 0, 0), Afterwards: volley(1, 0, 0),
 			}
-			change(&l)
-			emit(h, l)
-		}
+			change(o.Budget)
+		})
+	}
+	burst := func(delivered, refused, stated int) func(*history) {
+		return probed(func(b *refusal.Budget) { b.Burst = volley(delivered, refused, stated) })
 	}
 	bucket := func(paced int) func(*history) {
-		return probed(func(l *probe.Limits) { l.Burst, l.Paced = volley(9, 55, 60), volley(paced, 59-paced, 60) })
+		return probed(func(b *refusal.Budget) { b.Burst, b.Paced = volley(10, 54, 60), volley(paced, 59-paced, 60) })
+	}
+	media := func(delivered, refusals int) func(*history) {
+		return probed(func(b *refusal.Budget) {
+			b.Window, b.Sparing, b.Burst = time.Second, true, volley(delivered, refusals, 60)
+			b.Burst.Sent = 240
+		})
 	}
 	judgeProbe(t, results.LimitsHold, []story{
-		{"as published", pass, "budget is 60", probed(func(*probe.Limits) {})},
-		{"a larger budget", pass, "budget is 900", probed(func(l *probe.Limits) { l.Burst = volley(899, 1, 900) })},
-		{"commits, as published", pass, "120 commits", probed(func(l *probe.Limits) {
-			l.Kind, l.Burst = probe.KindOf(scenarios.OfCommits), volley(119, 9, 120)
-		})},
-		{"an oversize commit is charged", pass, "120 commits", probed(func(l *probe.Limits) {
-			l.Kind, l.Burst = probe.KindOf(scenarios.OfCommits), volley(118, 9, 120)
-		})},
-		{"too few signals", fail, "only 60 signals", probed(func(l *probe.Limits) { l.Kind = probe.KindOf(scenarios.OfSignals) })},
-		{"a smaller budget", fail, "only 59", probed(func(l *probe.Limits) { l.Burst = volley(58, 1, 59) })},
-		{"not the stated budget", fail, "61 beats passed", probed(func(l *probe.Limits) { l.Burst = volley(60, 9, 60) })},
-		{"less than is stated", fail, "states 900", probed(func(l *probe.Limits) { l.Burst = volley(59, 9, 900) })},
-		{"a token bucket", pass, "only 10 beats may come at once", bucket(59)},
+		{"as published", pass, "1 of 1", burst(60, 4, 60)},
+		{"a larger budget", pass, "", burst(900, 1, 900)},
+		{"a smaller budget", fail, "states 59", burst(59, 1, 59)},
+		{"not the stated budget", fail, "61 beats passed", burst(61, 3, 60)},
+		{"one less than is stated", fail, "only 899", burst(899, 1, 900)},
+		{"the refusal states nothing", fail, "states 0", burst(60, 4, 0)},
+		{"more than was declared", fail, "60 are promised", probed(func(b *refusal.Budget) { b.Declared, b.Burst = true, volley(120, 1, 120) })},
+		{"the relay's minute ends meanwhile", pass, "", probed(func(b *refusal.Budget) { b.Straddled, b.Burst = true, volley(100, 1, 60) })},
+		{"a small bucket", pass, "", bucket(59)},
 		{"a bucket that refills too slowly", fail, "only 40", bucket(30)},
-		{"a bucket that refills while it is emptied", pass, "budget is 60", probed(func(l *probe.Limits) {
-			l.Burst, l.Took = volley(61, 3, 60), 3*time.Second
-		})},
-		{"we were too slow to count it", untested, "more than a minute", probed(func(l *probe.Limits) {
-			l.Burst, l.Took = volley(119, 10, 60), 61*time.Second
-		})},
-		{"no budget found", untested, "none of 70", probed(func(l *probe.Limits) { l.Burst = volley(69, 0, 60) })},
-		{"the budget does not return", fail, "not returned", probed(func(l *probe.Limits) { l.Afterwards = volley(0, 1, 60) })},
-		{"4,096 bytes are refused", fail, "4,096 bytes was refused", probed(func(l *probe.Limits) { l.Largest = l.Oversize })},
-		{"4,096 bytes vanish", fail, "not delivered", probed(func(l *probe.Limits) { l.Largest.Delivered = 0 })},
-		{"4,097 bytes are taken", fail, "not refused", probed(func(l *probe.Limits) { l.Oversize.Refusals = nil })},
-		{"presence is off", untested, "presence is off", probed(func(l *probe.Limits) {
-			l.Refusals = []wire.Error{wire.Unsupported}
-			l.Largest = probe.Volley{Sent: 1, Refusals: l.Refusals}
-		})},
-		{"no answer", untested, "did not answer", probed(func(l *probe.Limits) { l.Unanswered = true })},
-		{"the probe is cut off", untested, "connection was closed", probed(func(l *probe.Limits) { l.Cut = true })},
-		{"beats 21 to 60 vanish", fail, "40 of the 61", probed(func(l *probe.Limits) { l.Burst.Delivered = 19 })},
-		{"they vanish under load", untested, "added load", func(h *history) {
-			h.enters(results.Burst)
-			probed(func(l *probe.Limits) {
-				h.piles(int(policy.Crowd), bob, func() {})
-				l.Burst.Delivered = 19
-			})(h)
-		}},
-		{"refused beats are forwarded", fail, "10 beats were refused and", probed(func(l *probe.Limits) { l.Burst.Delivered += 10 })},
+		{"a bucket that refills while it is emptied", pass, "", probed(func(b *refusal.Budget) { b.Took, b.Burst = 3*time.Second, volley(63, 1, 60) })},
+		{"a small bucket in a short run", untested, "none of its cells", probed(func(b *refusal.Budget) { b.Burst, b.Paced, b.Afterwards = volley(10, 54, 60), nil, nil })},
+		{"no budget", fail, "no budget of beats", burst(3600, 0, 0)},
+		{"we were too slow to spend it", untested, "too slow", probed(func(b *refusal.Budget) { b.Took, b.Burst = time.Minute, volley(128, 0, 0) })},
+		{"the budget does not return", fail, "not returned", probed(func(b *refusal.Budget) { b.Afterwards = volley(0, 1, 60) })},
+		{"no answer", untested, "did not answer", probed(func(b *refusal.Budget) { b.Burst.Unanswered = true })},
+		{"the relay hangs up", fail, "closed a connection", probed(func(b *refusal.Budget) { b.Burst.Closed = true })},
+		{"beats 21 to 60 vanish", fail, "40 of the 60", probed(func(b *refusal.Budget) { b.Burst.PassedOn = 20 })},
+		{"refused beats are forwarded", fail, "4 of 64 frames were refused", probed(func(b *refusal.Budget) { b.Burst.PassedOn = 64 })},
+
+		{"media, as published", pass, "", media(60, 1)},
+		{"its burst straddles two seconds", pass, "", media(120, 2)},
+		{"too little of it passes", fail, "only 59", media(59, 1)},
+		{"all of it passes", fail, "no budget", media(240, 0)},
+		{"each frame of it draws an error", fail, "only once a second", media(60, 180)},
+
 		{"an ordinary beat is forwarded, then refused", fail, "forwarded too", func(h *history) {
 			h.reaches(61)
 			h.refusesBeat(ann, wire.RateLimited.Stating(60))
@@ -84,30 +92,4 @@ func TestLimitsHold(t *testing.T) {
 			h.forwards(h.seals(ann, h.claim(ann), wire.MaxBeat+1, false), bob)
 		}},
 	})
-}
-
-func TestLimitsOfMediaHold(t *testing.T) {
-	probed := func(change func(l *probe.MediaLimits)) func(*history) {
-		return func(h *history) {
-			one := probe.Volley{Sent: 1, Delivered: 1}
-			l := probe.MediaLimits{Episode: h.tries(), Largest: one, Oversize: volley(0, 1, 1500), Burst: volley(60, 1, 60), Afterwards: one}
-			change(&l)
-			emit(h, l)
-		}
-	}
-	judgeProbe(t, results.LimitsHold, []story{
-		{"as published", pass, "60 frames a second", probed(func(*probe.MediaLimits) {})},
-		{"the burst straddles two seconds", pass, "", probed(func(l *probe.MediaLimits) { l.Burst.Delivered = 120 })},
-		{"too few pass", fail, "only 59", probed(func(l *probe.MediaLimits) { l.Burst.Delivered = 59 })},
-		{"too many pass", fail, "240 frames", probed(func(l *probe.MediaLimits) { l.Burst = volley(240, 0, 0) })},
-		{"1,501 bytes pass", fail, "was forwarded", probed(func(l *probe.MediaLimits) { l.Oversize.Delivered = 1 })},
-		{"1,500 bytes do not", fail, "was refused", probed(func(l *probe.MediaLimits) { l.Largest = l.Oversize })},
-		{"the budget does not return", fail, "not returned", probed(func(l *probe.MediaLimits) { l.Afterwards.Delivered = 0 })},
-	})
-}
-
-// volley is beats of which so many are delivered, and the rest refused with a budget stated.
-func volley(delivered, refused, stated int) probe.Volley {
-	refusals := slices.Repeat([]wire.Error{wire.RateLimited.Stating(stated)}, refused)
-	return probe.Volley{Sent: delivered + refused, Delivered: delivered, Refusals: refusals}
 }

@@ -38,7 +38,7 @@ var refusalKeepsConnection = rule{
 			return k == seenProbes || k == seenUnproven || k == seenCells || k == seenSkipped
 		})
 		if n := e.Seen[seenCells]; n > 0 {
-			kinds = append(kinds, fmt.Sprintf("%d kinds of refused beat in the table of refusals", n))
+			kinds = append(kinds, fmt.Sprintf("each refused beat in the table of refusals (cells tried: %d of %d)", n, n+e.Seen[seenSkipped]))
 		}
 		return exercised(int64(len(kinds)), "the connection outlived: "+strings.Join(kinds, ", "), "no beat was refused")
 	},

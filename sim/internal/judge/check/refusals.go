@@ -28,12 +28,10 @@ func needsRefusals(p *plan.Plan) string {
 	return unless(p.Has(scenarios.ProbeRefusals), "a probe-refusals event")
 }
 
-// cellsHeld passes a check of which some cell was tried. held completes "N cells …".
+// cellsHeld passes a check of which some cell was tried. held says what they showed.
 func cellsHeld(e results.Evidence, held string) (results.Verdict, string) {
-	if n := e.Seen[seenSkipped]; n > 0 {
-		held += fmt.Sprintf(", and %s could not be tried in this run", words.Count(n))
-	}
-	return exercised(e.Seen[seenCells], fmt.Sprintf("in %s cells %s", words.Count(e.Seen[seenCells]), held), "none of its cells could be tried")
+	held += fmt.Sprintf(" (cells tried: %d of %d)", e.Seen[seenCells], e.Seen[seenCells]+e.Seen[seenSkipped])
+	return exercised(e.Seen[seenCells], held, "none of its cells could be tried")
 }
 
 // judgeRefusals has a check judge the cells that count for it, and keeps the outcome of each for the report's grid.
@@ -50,7 +48,7 @@ func (e *evidence) judgeRefusals() {
 		switch f, figure := e.refusalFinding(o); {
 		case f.broken != "":
 			w := e.witness(plan.Subject, 0, f.broken, o.Story)[0]
-			w.Cell, w.Group = cell.Name, ""
+			w.Cell = cell.Name
 			cell.Verdict, cell.Detail, cell.Witness = results.Fail, f.broken, &w
 			e.add(w)
 		case cell.Skipped || f.skipped != "":

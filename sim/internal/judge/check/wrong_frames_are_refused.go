@@ -9,6 +9,6 @@ var wrongFramesAreRefused = rule{
 	needs: needsRefusals,
 	watch: (*evidence).judgeRefusals,
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
-		return cellsHeld(e, "a wrong frame drew the right error, and left nothing behind")
+		return cellsHeld(e, "each wrong frame drew the right error, and left nothing behind")
 	},
 }

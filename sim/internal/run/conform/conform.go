@@ -79,8 +79,8 @@ func (p *Part) run(ctx context.Context, main *record.Record, board *live.Board) 
 		case why.Kind == results.CheckFailed:
 		case why.Kind == results.Interrupted:
 			found.Doubts = append(found.Doubts, results.Reason{Kind: why.Kind, Text: "The run was interrupted."})
-		case why.Kind == results.CheckNotExercised && why.Check == results.SlotsComeBack && !p.ours:
-			// A running relay need not have a cap that the probe can reach.
+		case why.Kind == results.CheckNotExercised && (why.Check == results.SlotsComeBack || why.Check == results.DeadlinesAreKept) && !p.ours:
+			// A running relay need not have a cap, or a deadline, that the probe can reach.
 		default:
 			why.Text = p.title + ": " + why.Text
 			found.Doubts = append(found.Doubts, why)
