@@ -148,3 +148,13 @@ func TestWhatIsOddButAllowedStandsBesideTheVerdict(t *testing.T) {
 		t.Errorf("the reference hub draws the remarks %q and the excuses %v", s.Remarks, s.Excused)
 	}
 }
+
+func TestEachLegalHubHoldsEveryCellOfTheTableOfRefusals(t *testing.T) {
+	t.Parallel()
+	for hub, tamper := range legalHubs {
+		t.Run(hub, func(t *testing.T) {
+			t.Parallel()
+			wantVerdict(t, runText(t, Options{Virtual: true, totalsOnly: true, tamper: tamper}, refusing), results.Pass)
+		})
+	}
+}

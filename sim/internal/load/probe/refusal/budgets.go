@@ -111,12 +111,12 @@ func (t *trial) burst(l *line, x *Exchange, atOnce, most int, nth func(int) []by
 	t.Do(func() { t.tell(l, "sends "+x.What) })
 	t.wait(time.Minute, func() bool {
 		switch {
-		case !l.settled() || !t.listener.settled():
+		case !l.settled():
 			return false
 		case l.closed || len(x.Errors) > 0 || x.Sent >= most:
 			return true
-		case t.listener != nil:
-			t.listener.fence() // so that the listener is never more than two batches behind
+		case x.Forwarded && x.PassedOn < x.Sent && t.Now()-l.askedAt < time.Second:
+			return false // frames that piled up on their way to the listener could be shed
 		}
 		frames := make([][]byte, min(atOnce, most-x.Sent))
 		for i := range frames {

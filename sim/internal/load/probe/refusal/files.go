@@ -54,19 +54,23 @@ func blobAnswer(l *line) wire.BlobMessage {
 // fetch adds the steps that make a request by HTTP, an upload if it has a body, and call then with the answer.
 func (t *trial) fetch(l *line, url func() string, body []byte, then func(device.TransferProgress)) {
 	var got device.TransferProgress
-	t.Do(func() {
-		r := device.TransferRequest{URL: url(), Most: 4096}
-		if body != nil {
-			r.Body = io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body)))
+	tries, down := 0, func() bool { return got.Status == 0 || got.Status >= http.StatusInternalServerError }
+	t.wait(patience, func() bool {
+		if tries == 0 || (got.Over && down() && tries < 2*attempts) {
+			r := device.TransferRequest{URL: url(), Most: 4096}
+			if body != nil {
+				r.Body = io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body)))
+			}
+			tries, got = tries+1, device.TransferProgress{}
+			t.cancel = t.Transfer(l.role, r, func(p device.TransferProgress) { got = p })
 		}
-		t.cancel = t.Transfer(l.role, r, func(p device.TransferProgress) { got = p })
+		return got.Over
 	})
-	t.wait(patience, func() bool { return got.Over })
 	t.Do(func() {
 		switch {
 		case errors.Is(got.Err, device.ErrStorageNotAllowed):
 			t.skip("the relay's URLs lead to a host that --storage-host does not name")
-		case got.Status == 0 || got.Status >= http.StatusInternalServerError:
+		case down():
 			t.spoil("the relay's storage did not answer")
 		default:
 			then(got)

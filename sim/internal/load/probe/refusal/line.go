@@ -139,7 +139,7 @@ func (l *line) endsFence(frame []byte) bool {
 }
 
 // settled reports whether nothing more can come in answer to what was sent before the newest fence.
-func (l *line) settled() bool { return l == nil || l.closed || l.fences == 0 }
+func (l *line) settled() bool { return l.closed || l.fences == 0 }
 
 // hangUp leaves the line's call, so that its slot is free at once, and closes the connection.
 func (l *line) hangUp() {
