@@ -67,9 +67,9 @@ func TestFoundAndThenRunKnowingOnlyTheAddressAndTheLog(t *testing.T) {
 	if strings.Contains(last.said(), "runs that") {
 		t.Errorf("the interrupted run left its devices in:\n%s", last.said())
 	}
-	for _, c := range last.result().Summary.Checks {
-		if c.Name == results.RefusalKeepsOpen && !strings.Contains(c.Detail, "not exercised: it needs a second workspace") {
-			t.Error(c.Detail)
+	for _, c := range last.result().Summary.RefusalCells {
+		if c.Way == results.OtherWorkspace && !c.Skipped {
+			t.Errorf("%s was tried with one workspace: %s", c.Name, c.Detail)
 		}
 	}
 
