@@ -22,7 +22,7 @@ const (
 	askingWith = "{duration: 1s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, events: [{at: 0s, do: probe-answers, "
 	// asking has a log of more than two batches, and the other two are for the limits of a list and of a queue's bytes.
 	asking       = askingWith + "envelopes: 600, size: 1KiB}]}"
-	askingLong   = askingWith + "size: 1KiB}]}"
+	askingLong   = "{duration: 1s, drain: 3min, population: {devices: 2, history: 4100}, events: [{at: 0s, do: probe-answers, size: 1KiB}]}"
 	askingLarge  = askingWith + "envelopes: 20}]}"
 	askingAcross = "{duration: 4s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, " +
 		"events: [{at: 0s, do: probe-answers, envelopes: 20, size: 1KiB}, {at: 2s, do: restart-relay}]}"
@@ -76,6 +76,23 @@ var wrongAnswers = []wrongAnswer{
 		}
 		return answer
 	})},
+	{"a RECON that is cut short describes only what it has pushed", asking, "as other than it is stored", func(cfg *virtual.Config) {
+		var pushed wire.Items
+		seeing(func(_ []wire.Frame, _ *relay.Conn, f wire.Frame) wire.Frame {
+			if push, ok := f.(wire.Push); ok {
+				e := must(wire.DecodeEnvelope(push.Envelope))
+				pushed = append(pushed, wire.Item{Seq: e.Seq, Hash: e.Hash})
+			} else if answer, ok := f.(wire.Recon); ok {
+				if ranges := must(wire.DecodeRanges(answer.Payload)); len(pushed) > 200 && len(ranges) == 3 {
+					slices.SortFunc(pushed, func(a, b wire.Item) int { return cmp.Compare(a.Seq, b.Seq) })
+					ranges[1].Fingerprint = pushed.Fingerprint()
+					f = wire.Recon{Group: answer.Group, Payload: wire.EncodeRanges(ranges)}
+				}
+				pushed = nil
+			}
+			return f
+		})(cfg)
+	}},
 	{"a RECON never says what the relay lacks", asking, "that the relay lacks", onRecon(func(asked, answer []wire.Range) []wire.Range {
 		if slices.ContainsFunc(asked, func(r wire.Range) bool { return r.Mode == wire.Fingerprinted }) {
 			return answer
@@ -458,6 +475,27 @@ func TestAWitnessShowsTheRequestThatWasAnsweredWrongly(t *testing.T) {
 		}
 		if len(want) > 0 {
 			t.Errorf("%s: %q is not among %v", name, want[0], steps)
+		}
+	}
+}
+
+func TestTheProbeOfAnswersFitsWhatARelaySpeaksAndHasTurnedOn(t *testing.T) {
+	t.Parallel()
+	// Releases up to 0.1.6 refuse an offer above their own version.
+	only := func(highest uint16) func(*virtual.Config) {
+		return speaking(func(f *wire.Connect) uint16 { return map[bool]uint16{true: f.Version}[f.Version <= highest] })
+	}
+	for name, c := range map[string]struct {
+		set    []string
+		tamper func(*virtual.Config)
+	}{
+		"version 1": {[]string{"relay.presence=off"}, only(1)}, "version 3": {nil, only(3)},
+		"presence off": {set: []string{"relay.presence=off"}}, "calls off": {set: []string{"relay.calls=off"}},
+		"a history": {set: []string{"population.history=500"}},
+	} {
+		r := must(Run(t.Context(), must(scenarios.Parse(name, []byte(asking), c.set...)), Options{Virtual: true, totalsOnly: true, tamper: c.tamper}))
+		if got := checkNamed(r, results.AnswersAreTrue); got.Verdict != results.Pass || !strings.Contains(got.Detail, "answers to a probe") {
+			t.Errorf("%s: %s: %s", name, got.Verdict, got.Detail)
 		}
 	}
 }

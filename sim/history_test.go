@@ -99,7 +99,7 @@ func TestWhatEarlierRunsLeftIsAudited(t *testing.T) {
 func TestConformRestartsAnAgedRelay(t *testing.T) {
 	t.Parallel()
 	r := runNamed(t, "", Options{Virtual: true, tamper: narrowed(func(cfg *virtual.Config) {
-		if cfg.Plan.Scenario.Requires(results.HistoryIsKept) {
+		if cfg.Plan.Scenario.Name == "conform-history" {
 			damages(deleted, 500, 500)(cfg)
 		}
 	})})

@@ -182,6 +182,7 @@ func (c *answers) push(f probe.Frame, group wire.ID, stored wire.Items) string {
 		return fmt.Sprintf("an envelope as seq %d that was not acknowledged under that seq", f.Number)
 	case seen && f.TS != earlier:
 		return fmt.Sprintf("the envelope with seq %d with ts %d, after it had come with %d", f.Number, f.TS, earlier)
+	case f.Number <= c.Heads[c.Keys.GroupIndex(group)]: // it was stored before the run
 	case f.TS+slack < c.firstClock || f.TS > c.lastClock+uint64((c.Now()-c.lastDial).Milliseconds())+slack:
 		return fmt.Sprintf("the envelope with seq %d with ts %d, although the relay's clock in CONNECT_ACK stood at %d", f.Number, f.TS, c.lastClock)
 	}
@@ -307,8 +308,10 @@ func (s span) answeredBy(answer []wire.Range) string {
 		case r.Mode != wire.Skip && agreed:
 			return "disputed " + where + ", which the reader had skipped or described rightly"
 		case r.Mode != wire.Skip:
-			// Where a round is cut short, any fingerprint serves to keep the range open.
-			if !describes(r, s.log.Between(lower, r.Upper)) && (len(unsent) == 0 || r.Mode == wire.Listed) {
+			// If a list both lacks more than a round can push and holds what the relay lacks, release 0.1.27 gives the
+			// last part of its range the fingerprint of the whole. That keeps the part open, and so does no harm.
+			reopened := len(unsent) > 0 && r.Upper == s.asked.Upper && r.Fingerprint == stored.Fingerprint()
+			if !reopened && !describes(r, s.log.Between(lower, r.Upper)) {
 				return "described " + where + " as other than it is stored"
 			}
 		case agreed:

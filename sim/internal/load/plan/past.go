@@ -167,10 +167,14 @@ func HasPast(s scenarios.Scenario) bool {
 	return s.Aged() > 0 || s.Population.History > 0 || s.CommitHistory() > 0
 }
 
-// Pasts says what each group of a workspace holds before the run. A probe's groups start empty.
+// Pasts says what each group of a workspace holds before the run. A probe's groups start empty,
+// but for the long log of a probe-answers, which begins with population.history so that less of it need be written.
 func (p *Plan) Pasts(w Workspace) []Past {
 	p = p.asStated()
 	s, pasts := p.Scenario, make([]Past, w.Groups)
+	if w.Probe != nil && w.Probe.Event.Do == scenarios.ProbeAnswers {
+		pasts[LongGroup] = Past{Mix: Mix{Size: oldProbeEnvelope}, Last: uint64(min(s.Population.History, w.Probe.Event.Envelopes))}
+	}
 	if w.Probe != nil || !HasPast(s) {
 		return pasts
 	}

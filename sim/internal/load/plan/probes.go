@@ -30,6 +30,8 @@ const (
 
 	// LargeEnvelopes and LargeCommits are how many a probe-answers stores. At the largest sizes, either is more than a queue holds.
 	LargeEnvelopes, LargeCommits = 9, 18
+	// LongGroup is where it keeps them, behind a long log. Those of the log that are seeded have the size oldProbeEnvelope.
+	LongGroup, oldProbeEnvelope = 1, 140
 	// TableDevices and tableGroups are the keys and the groups that the cells of the table of refusals share out among themselves.
 	TableDevices, tableGroups = 16, 13
 

@@ -16,9 +16,9 @@ import (
 
 // The groups of a probe-answers. Nobody but its callers subscribes to them, so it knows exactly what each holds.
 const (
-	busyGroup  = 1 + iota // every kind of frame is fanned out here
-	longGroup             // this has a long log, and later large envelopes and large commits
-	pagedGroup            // this has several pages of commits
+	longGroup  = plan.LongGroup + iota // this has a long log, and later large envelopes and large commits
+	busyGroup                          // every kind of frame is fanned out here
+	pagedGroup                         // this has several pages of commits
 	usualGroups
 )
 
@@ -91,8 +91,12 @@ func (p *Probe) answers() {
 	for g, id := range p.Keys.Groups {
 		a.logs = append(a.logs, Log{ID: id, From: p.Heads[g] + 1})
 	}
+	if l, past := &a.logs[longGroup], p.Pasts[longGroup]; past.Last == p.Heads[longGroup] {
+		l.From = past.First()
+		l.Items = envelopes.NewSeeded(l.ID, past.Mix).Items(l.From, past.Last+1)
+	}
 	a.connect(usualGroups, a.reader)
-	for g := busyGroup; g < usualGroups; g++ {
+	for g := longGroup; g < usualGroups; g++ {
 		a.learn(g)
 	}
 	envelope, commit := a.envelope(busyGroup, envelopes.Small), a.commit(busyGroup, 64)
@@ -221,13 +225,14 @@ func (a *answering) learn(g int) {
 	})
 }
 
-// longLog adds the steps that write a long log, and read it by SUB and by RECON on the connection that wrote it.
+// longLog adds the steps that write the rest of a long log, and read it by SUB and by RECON on the connection that wrote it.
 func (a *answering) longLog() {
 	l, want := &a.logs[longGroup], int(a.Event.Envelopes)
 	var began time.Duration
+	seeded := len(l.Items)
 	a.connect(usualGroups, a.reader)
 	a.askAgain(func(round int) []*request {
-		left := min(writeAtOnce, want-round*writeAtOnce)
+		left := min(writeAtOnce, want-seeded-round*writeAtOnce)
 		if round == 0 {
 			began = a.Now()
 		}

@@ -6,7 +6,8 @@ duration: 10s
 # The probe goes on after the load, for as long as the relay takes to store its long log.
 drain: 3min
 
-population: {devices: 6}
+# The probe's long log begins with this history too, which is far cheaper to seed than to write.
+population: {devices: 6, history: 3900}
 writers: {share: 100%, rate: 5/s, size: 200}
 commits: {rate: 4/s, size: 200}
 # The other parts share the machine, and this one is not about time.

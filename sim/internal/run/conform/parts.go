@@ -56,6 +56,9 @@ var parts = []struct {
 		if !r.Started {
 			s.Duration, s.Commits = scenarios.Duration(time.Second), nil
 		}
+		if !r.Started && !r.Database {
+			s.Population.History = 0
+		}
 		return ""
 	}},
 	{"refusals.yaml", "In the table of refusals", func(s *scenarios.Scenario, r Relay) string {
