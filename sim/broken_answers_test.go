@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	askingWith = "{duration: 1s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, events: [{at: 0s, do: probe-answers, "
+	askingWith = "{duration: 1s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, require: [answers-are-true], " +
+		"events: [{at: 0s, do: probe-answers, "
 	// asking has a log of more than two batches, and the other two are for the limits of a list and of a queue's bytes.
 	asking       = askingWith + "envelopes: 600, size: 1KiB}]}"
 	askingLong   = "{duration: 1s, drain: 3min, population: {devices: 2, history: 4100}, events: [{at: 0s, do: probe-answers, size: 1KiB}]}"
