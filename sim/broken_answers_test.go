@@ -129,6 +129,12 @@ var wrongAnswers = []wrongAnswer{
 		return f
 	})},
 	{"a batch is cut to a queue's frames, and not to its bytes", askingLarge, "hung up", oversizeBatch(false)},
+	{"a round behind a replay leaves no room for its answer", askingLarge, "its answer to a RECON", onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
+		if recon, ok := f.(wire.Recon); ok && c.Queued() > 100 && !wire.Settled(must(wire.DecodeRanges(recon.Payload))) {
+			c.End()
+		}
+		return true
+	})},
 	{"a batch is sized for an empty queue, behind a replay", askingLarge, "hung up", oversizeBatch(true)},
 
 	{"a resend has no answer", asking, "had no answer", onResend(false, func(*relay.Conn) bool { return false })},

@@ -259,7 +259,7 @@ func (c *answers) round(o probe.Round) string {
 	}
 	var lower uint64
 	for _, asked := range o.Question {
-		if wrong := (span{o.Items, asked, lower, pushed}).answeredBy(ranges); wrong != "" {
+		if wrong := (span{o.Items, asked, lower, pushed, o.Crowded}).answeredBy(ranges); wrong != "" {
 			return wrong
 		}
 		lower = asked.Upper
@@ -269,10 +269,11 @@ func (c *answers) round(o probe.Round) string {
 
 // span is one range of a question, with the log and the seqs that the whole round pushed.
 type span struct {
-	log    wire.Items
-	asked  wire.Range
-	lower  uint64
-	pushed map[uint64]bool
+	log     wire.Items
+	asked   wire.Range
+	lower   uint64
+	pushed  map[uint64]bool
+	crowded bool // as in probe.Round
 }
 
 func (s span) answeredBy(answer []wire.Range) string {
@@ -294,7 +295,7 @@ func (s span) answeredBy(answer []wire.Range) string {
 			unsent = append(unsent, item)
 		}
 	}
-	if len(unsent) > 0 && len(s.pushed) == 0 {
+	if len(unsent) > 0 && len(s.pushed) == 0 && !s.crowded {
 		return fmt.Sprintf("pushed nothing, although the queue was empty and the reader lacked the envelope with seq %d", unsent[0].Seq)
 	}
 	var next uint64

@@ -27,6 +27,8 @@ const (
 	writeAtOnce = 100
 	// writeFor limits the writing of the long log, for a relay whose database is slow.
 	writeFor = 30 * time.Second
+	// unread is how long a reader leaves a replay in the queue, so that what the relay sends next must fit beside it.
+	unread = time.Second
 	// faultsAwaited is how soon after the probe's start a fault of the relay must be over for the probe to wait it out.
 	faultsAwaited = 20 * time.Second
 )
@@ -318,13 +320,16 @@ func (a *answering) largeFrames() {
 	if a.Reused {
 		return
 	}
-	// These commits just fit a queue, so a relay goes on to the backfill while they wait there.
-	write(plan.LargeCommits-3, a.commit, size/2)
+	// The commits first take half of a queue's places, then nearly all of its bytes, and then more than it has.
+	write(plan.LargeCommits-6, a.commit, size/2)
 	write(writeAtOnce, a.commit, 64)
 	a.pause(policy.FanOut)
 	a.connect(usualGroups, a.reader)
-	sub(0, time.Second)
-	sub(-plan.LargeEnvelopes, time.Second)
+	sub(0, unread)
+	a.behindAReplay(0)
 	write(3, a.commit, size/2)
-	sub(-1, time.Second)
+	sub(-plan.LargeEnvelopes, unread)
+	a.behindAReplay(-plan.LargeEnvelopes)
+	write(3, a.commit, size/2)
+	sub(-1, unread)
 }

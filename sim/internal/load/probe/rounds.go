@@ -17,6 +17,8 @@ type Round struct {
 	Exchange
 	*Log
 	Question []wire.Range
+	// Crowded says that the reader had left a replay in its queue, which may have had no room for a push.
+	Crowded bool
 }
 
 // question builds a RECON from consecutive stretches of a log.
@@ -141,11 +143,29 @@ func (a *answering) round(ranges []wire.Range, then func(Exchange)) []*request {
 		caller: c, group: longGroup, name: "a RECON", frames: [][]byte{wire.Encode(wire.Recon{Group: l.ID, Payload: wire.EncodeRanges(ranges)})},
 		complete: func() bool { return len(Only(c.came, wire.Recon{})) > 0 },
 		then: func(x Exchange) {
-			if observe.Emit(a.Stream, Round{x, l, ranges}); then != nil {
+			if observe.Emit(a.Stream, Round{x, l, ranges, false}); then != nil {
 				then(x)
 			}
 		},
 	}}
+}
+
+// behindAReplay adds the step in which the reader subscribes, asks for all of the long log from its nth envelope on, and is slow to read either answer.
+func (a *answering) behindAReplay(nth int) {
+	a.ask(func() []*request {
+		l := &a.logs[longGroup]
+		ranges := wire.Requesting(l.at(nth), wire.EndOfLog, nil)
+		r, sub := a.round(ranges, nil)[0], a.sub(a.reader, longGroup, l.End())[0]
+		r.frames, r.stall = append(sub.frames, r.frames...), unread
+		r.then = func(x Exchange) {
+			second := slices.IndexFunc(x.Came, func(f Frame) bool { return f.Is(wire.Push{}) || f.Is(wire.Recon{}) })
+			replay := x
+			replay.Request, replay.Came, x.Came = sub.name, x.Came[:second], x.Came[second:]
+			sub.then(replay)
+			observe.Emit(a.Stream, Round{x, l, ranges, true})
+		}
+		return []*request{r}
+	})
 }
 
 // reconcile adds the step of a whole exchange over the long log from its nth envelope on, for a reader that holds some of those.
