@@ -44,8 +44,8 @@ func GistOf(frame []byte) Gist {
 		c.ID()
 		g.Number = c.Uint()
 	case tagPush, tagSend:
-		e, _ := viewEnvelope(frame, g.Tag)
-		g.Group, g.Number = e.Group, e.Seq
+		c = ReadArray(c.Bytes(), 8)
+		_, _, g.Group, _, g.Number = c.Uint(), c.Uint(), c.ID(), c.Uint(), c.Uint()
 	case Tag(Recon{}):
 		g.Group, g.Number = c.ID(), openRanges(c.Bytes())
 	}
