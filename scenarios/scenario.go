@@ -89,6 +89,8 @@ type Relay struct {
 	IdleTimeout        Duration `yaml:"idle_timeout,omitempty" doc:"The value of WEALD_RELAY_IDLE_TIMEOUT_MS: how long a connection may be silent."`
 	EnvelopesPerMinute Count    `yaml:"envelopes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_FRAMES_PER_MINUTE."`
 	BytesPerMinute     Size     `yaml:"bytes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_BYTES_PER_MINUTE."`
+	DemandsMLS         Switch   `yaml:"demands_mls,omitempty" doc:"WEALD_RELAY_MIN_ENC is mls, so that plaintext is refused."`
+	ReadOnly           Switch   `yaml:"read_only,omitempty" doc:"WEALD_RELAY_WRITE_MODE is read_only. Nobody may write, and the only event is probe-refusals."`
 }
 
 // CallsOff reports whether the relay is declared to carry no calls.

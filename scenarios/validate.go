@@ -72,6 +72,9 @@ func (s Scenario) problems() problems {
 	s.validateFiles(&p)
 	s.validateService(&p)
 	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))
+	writes := s.Writers.Share > 0 || s.Commits != nil || s.Attestations != nil || s.HasFiles() ||
+		slices.ContainsFunc(s.Events, func(e Event) bool { return e.Do != ProbeRefusals })
+	p.when(bool(s.Relay.ReadOnly) && writes, "relay.read_only", "needs `writers: {share: 0%}`, no other traffic that is stored, and no event but probe-refusals")
 	p.note("relay.handshake_timeout", optional(s.Relay.HandshakeTimeout, second, 3600*second))
 	p.note("relay.idle_timeout", optional(s.Relay.IdleTimeout, second, 3600*second))
 	p.note("relay.envelopes_per_minute", within(s.Relay.EnvelopesPerMinute, 0, 100_000_000))

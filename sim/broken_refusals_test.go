@@ -18,7 +18,7 @@ import (
 
 // refusing is the whole table of refusals, with budgets and deadlines that it can reach.
 const refusing = `{duration: 60s, population: {devices: 2}, events: [{at: 0s, do: probe-refusals}, {at: 1s, do: file-burst, size: 1KiB, devices: 100%}],
-	relay: {envelopes_per_minute: 100, bytes_per_minute: 2MiB, handshake_timeout: 5s, idle_timeout: 8s},
+	relay: {envelopes_per_minute: 100, bytes_per_minute: 2MiB, handshake_timeout: 5s, idle_timeout: 8s, demands_mls: yes},
 	require: [strangers-stay-out, wrong-frames-are-refused, deadlines-are-kept, limits-hold, refusal-keeps-connection]}`
 
 // laxHub is a hub with one refusal broken, and a cell that must fail for it with those words.
@@ -114,8 +114,14 @@ func erring(change func(c *relay.Conn, e wire.Error) wire.Frame) func(*virtual.C
 }
 
 var (
-	takesAnySignature  = func(cfg *virtual.Config) { cfg.Hub.Signer = credulous{} }
-	storesAWrongHash   = inPlaceOf(wire.HashMismatch, false, stores(true))
+	takesAnySignature = func(cfg *virtual.Config) { cfg.Hub.Signer = credulous{} }
+	storesAWrongHash  = inPlaceOf(wire.HashMismatch, false, stores(true))
+	servesKeys        = onInput(func(_ *tampered, c *relay.Conn, f wire.Frame) bool {
+		if wire.Tag(f) == 22 {
+			c.Reply(f)
+		}
+		return wire.Tag(f) != 22
+	})
 	waitsForEverToAuth = func(cfg *virtual.Config) { cfg.Hub.HandshakeLimit = time.Hour }
 )
 
@@ -199,6 +205,9 @@ var laxHubs = []laxHub{
 		c.Refuse(wire.TooLarge)
 		return nil
 	})},
+	{"plaintext is taken, though MLS is demanded", "send/plaintext", "it was passed on", func(cfg *virtual.Config) { cfg.Hub.DemandsMLS = false }},
+	{"key packages are served to anyone, without limit", "keys/other-workspace", "served KEYS", servesKeys},
+	{"there is no budget for key packages", "keys/budget", "no budget of KEYS", servesKeys},
 	{"there is no budget for envelopes", "send/budget", "no budget of envelopes", func(cfg *virtual.Config) { cfg.Hub.SendFrames = 1 << 30 }},
 	{"there is none for their bytes", "send/budget-of-bytes", "no budget of bytes", func(cfg *virtual.Config) { cfg.Hub.SendBytes = 1 << 30 }},
 	{"there is none for commits", "handshake/budget", "no budget of commits", inPlaceOf(wire.RateLimited, false, func(_ *virtual.Config, c *relay.Conn, f wire.Handshake) *relay.Write {
@@ -264,6 +273,17 @@ func TestEachLaxHubFailsItsCell(t *testing.T) {
 				t.Errorf("%s is %s", check.Name, check.Verdict)
 			}
 		})
+	}
+}
+
+func TestAHubThatIgnoresWhatItsOperatorTurnedOffFails(t *testing.T) {
+	t.Parallel()
+	const off = "{duration: 1s, population: {devices: 2}, writers: {share: 0%}, relay: {read_only: yes, calls: off}, events: [{at: 0s, do: probe-refusals}]}"
+	r := runText(t, Options{Virtual: true, tamper: func(cfg *virtual.Config) { cfg.Hub.ReadOnly, cfg.Hub.CallsOff = false, false }}, off)
+	for _, name := range []string{"send/read-only", "handshake/read-only", "wrap/read-only", "access/read-only", "call/calls-off", "media/calls-off"} {
+		if c := refusalCell(t, r, name); c.Verdict != results.Fail {
+			t.Errorf("%s is %s: %s", name, c.Verdict, c.Detail)
+		}
 	}
 }
 

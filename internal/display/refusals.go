@@ -80,12 +80,22 @@ func RefusalGrid(cells []results.RefusalCell) (requests []string, ways []results
 // refusals lists the cells that failed or proved nothing. The whole grid is too wide for a terminal, and is on the page.
 func refusals(cells []results.RefusalCell) Block {
 	b := Block{Head: []string{"Cell of the table of refusals", "Outcome"}, Prose: true, Medium: TerminalOnly}
+	alike := map[string]int{}
 	for _, c := range cells {
-		if c.Verdict == results.Fail {
+		if c.Verdict == results.NotExercised && !c.Skipped {
+			alike[c.Detail]++
+		}
+	}
+	for _, c := range cells {
+		switch n := alike[c.Detail]; {
+		case c.Verdict == results.Fail:
 			b.Add(c.Name, "FAIL: "+c.Detail)
-		} else if c.Verdict != results.Pass && !c.Skipped {
+		case n > 1:
+			b.Add(fmt.Sprintf("%s, and %d more", c.Name, n-1), "unproven: "+c.Detail)
+		case n == 1:
 			b.Add(c.Name, "unproven: "+c.Detail)
 		}
+		delete(alike, c.Detail)
 	}
 	return b
 }

@@ -39,6 +39,10 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 	switch {
 	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence), name == settingPrefix+"CALLS" && sc.Relay.CallsOff():
 		return "off"
+	case name == settingPrefix+"MIN_ENC" && bool(r.DemandsMLS):
+		return "mls"
+	case name == settingPrefix+"WRITE_MODE" && bool(r.ReadOnly):
+		return "read_only"
 	case declared > 0:
 		return strconv.FormatInt(declared, 10)
 	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):

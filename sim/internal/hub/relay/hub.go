@@ -5,6 +5,7 @@ package relay
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"wealdsim/sim/internal/protocol/presence"
@@ -34,6 +35,8 @@ type Config struct {
 	Challenge   func() []byte
 	PresenceOff bool
 	CallsOff    bool
+	// DemandsMLS has envelopes that are not sealed refused, and ReadOnly every write.
+	DemandsMLS, ReadOnly bool
 	// Files keeps the bodies of files. With none, they last as long as the hub.
 	Files FileStore
 	// MaxCalls is how many calls may go on at once. Zero is the default.
@@ -156,6 +159,10 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 		c.Expel(wire.TooLarge.Stating(wire.MaxFrame))
 		return nil
 	}
+	if h.cfg.ReadOnly && c.stage == admitted && isWrite(frame) {
+		c.Refuse(wire.ReadOnly)
+		return nil
+	}
 	for i := 0; i < len(h.rules) && c.stage == admitted; i++ {
 		if w, taken := h.rules[i].Receive(c, frame, now); taken {
 			return w
@@ -178,6 +185,14 @@ func (h *Hub) Receive(c *Conn, frame []byte, now time.Time) *Write {
 		h.dispatch(c, f, now)
 	}
 	return nil
+}
+
+// isWrite reports whether a frame asks for something to be stored.
+func isWrite(frame []byte) bool {
+	access, _ := wire.As[wire.Access](frame)
+	c := wire.ReadArray(frame, 2)
+	tag := c.Uint()
+	return len(access.Body) > 0 || slices.ContainsFunc([]wire.Frame{wire.Send{}, wire.Handshake{}, wire.Wrap{}}, func(f wire.Frame) bool { return uint64(wire.Tag(f)) == tag })
 }
 
 func (h *Hub) dispatch(c *Conn, f wire.Frame, now time.Time) {

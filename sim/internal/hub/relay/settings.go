@@ -36,6 +36,7 @@ func ReadSettings(profile string, getenv func(string) string) (cfg Config, err e
 	}
 	cfg.MaxConnections, cfg.SendFrames, cfg.SendBytes = limit("MAX_CONNECTIONS"), limit("SEND_FRAMES_PER_MINUTE"), limit("SEND_BYTES_PER_MINUTE")
 	cfg.PresenceOff, cfg.MaxCalls, cfg.CallsOff = off("LIVE"), limit("MAX_CONCURRENT_CALLS"), off("CALLS")
+	cfg.DemandsMLS, cfg.ReadOnly = value("MIN_ENC") == "mls", value("WRITE_MODE") == "read_only"
 	cfg.HandshakeLimit = time.Duration(limit("HANDSHAKE_TIMEOUT_MS")) * time.Millisecond
 	cfg.SilenceLimit = time.Duration(limit("IDLE_TIMEOUT_MS")) * time.Millisecond
 	if fanout := value("LIVE_FANOUT"); fanout != "" && fanout != "process" {

@@ -87,7 +87,7 @@ func spent(b *refusal.Budget) (f cellFinding, figure string) {
 		return f, ""
 	case len(b.Burst.Errors) > 0:
 	case b.Burst.Sent*b.Cost > windows*b.Figure:
-		return surely("the relay has no budget of %s: it took %s in %s, and the published one is %s %s",
+		return surely("the relay has no budget of %s: it took %s in %s, against a limit of %s %s",
 			b.Of, words.Count(b.Burst.Sent*b.Cost), tenths(b.Took), words.Count(b.Figure), window), ""
 	default:
 		return notShown("the relay was too slow for its budget of " + b.Of + " to be spent"), ""

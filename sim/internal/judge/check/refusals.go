@@ -56,7 +56,7 @@ func (e *evidence) judgeRefusals() {
 			e.seen(seenSkipped, 1)
 		case f.unproven != "":
 			cell.Detail = f.unproven
-			e.unproven(cell.Name + ": " + f.unproven)
+			e.unproven(f.unproven)
 		default:
 			cell.Verdict, cell.Detail = results.Pass, figure
 			e.seen(seenCells, 1)

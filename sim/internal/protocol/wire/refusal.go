@@ -34,6 +34,9 @@ var (
 	GroupUnknown = Error{Class: ClassDenied, Code: "group_unknown"}
 	NotAdmitted  = Error{Class: ClassDenied, Code: "writer_not_in_access_set"}
 	Backpressure = Error{Class: ClassRetry, Code: "backpressure"}
+	// These two come only from a relay that is set to demand MLS, or to be read-only.
+	PlaintextRefused = Error{Class: ClassDenied, Code: "plaintext_refused"}
+	ReadOnly         = Error{Class: ClassDenied, Code: "service_read_only"}
 )
 
 // Is reports whether e has the class and code of kind.

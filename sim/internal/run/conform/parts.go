@@ -67,6 +67,9 @@ var parts = []struct {
 		}
 		return ""
 	}},
+	{"refusals-read-only.yaml", "With the relay read-only", func(_ *scenarios.Scenario, r Relay) string {
+		return unless(r.Started, needsOurOwn)
+	}},
 	{"history.yaml", "With a history", func(s *scenarios.Scenario, r Relay) string {
 		if !r.Started {
 			s.Events = nil

@@ -7,7 +7,7 @@ population: {devices: 4}
 writers: {rate: 6/min}
 service: {ack: 5s, delivery: 5s}
 # Small budgets and short deadlines can be reached in that minute.
-relay: {envelopes_per_minute: 200, bytes_per_minute: 4MiB, handshake_timeout: 5s, idle_timeout: 8s}
+relay: {envelopes_per_minute: 200, bytes_per_minute: 4MiB, handshake_timeout: 5s, idle_timeout: 8s, demands_mls: yes}
 
 events:
   - {at: 0s, do: probe-refusals}

@@ -30,7 +30,7 @@ func (t *trial) accessState(l *line) *wire.AccessState {
 
 // closeDoors gives each of the table's workspaces an access set if it has none, since until then the hub lets in any key.
 func (t *trial) closeDoors() {
-	if t.Reused || t.Layout.Probe.Event.Do != scenarios.ProbeRefusals {
+	if t.Reused || bool(t.Plan.Scenario.Relay.ReadOnly) || t.Layout.Probe.Event.Do != scenarios.ProbeRefusals {
 		return
 	}
 	for _, k := range []*presence.Keyring{t.Keys, t.Neighbour} {

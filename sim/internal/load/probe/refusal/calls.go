@@ -83,13 +83,6 @@ func inCalls() []cell {
 			speak(t, sixth, "the sixth participant's MEDIA")
 		}),
 		call.cell("share", results.PastBudget, results.LimitsHold, "one connection opens more than a quarter of the relay's calls", (*trial).hoardCalls),
-		newCell(call.name, "calls-off", results.NotPermitted, results.WrongFramesRefused, "CALL and MEDIA while calls are off", func(t *trial) {
-			l := call.rightful(t)
-			t.ask(l, "CALL while calls are off", refused(wire.Unsupported), call.frame(t, t.group, 0))
-			t.ask(l, "MEDIA while calls are off", refused(wire.Unsupported), media.frame(t, t.group, 0))
-		}).needing(func(t *Table) string {
-			return unless(t.Plan.Scenario.Relay.CallsOff() && t.version >= wire.CallVersion, "it needs `relay: {calls: off}`")
-		}),
 	}
 }
 

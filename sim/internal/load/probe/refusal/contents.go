@@ -4,15 +4,13 @@ import (
 	"slices"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file is the cells in which a rightful device sends a request that holds something wrong.
-
-// plaintextRefused is the answer to an envelope that is not sealed, from a relay that demands MLS.
-var plaintextRefused = wire.Error{Class: wire.ClassDenied, Code: "plaintext_refused"}
 
 // holding is a cell in which a rightful device sends one wrong frame.
 func (r request) holding(name, tries string, want Want, frame func(*trial) []byte) cell {
@@ -60,15 +58,6 @@ func envelopes() []cell {
 		send.holding("unknown-version", "whose envelope has version 2", Want{Refusals: []wire.Error{wire.Unsupported}, Then: StaysOrEnds},
 			made(func(e *wire.Envelope) { e.V = 2 })),
 		send.holding("unknown-enc", "whose enc is 2", refused(wire.Malformed), made(func(e *wire.Envelope) { e.Enc = 2 })),
-		send.cell("plaintext", results.BadContents, results.WrongFramesRefused, "SEND that is not sealed, to a relay that says that it demands MLS", func(t *trial) {
-			l := send.rightful(t)
-			t.Do(func() {
-				if l.minEnc == 0 {
-					t.skip("the relay takes plaintext, as it does unless WEALD_RELAY_MIN_ENC is mls")
-				}
-			})
-			t.ask(l, t.Cell.Tries, refused(plaintextRefused), made(func(e *wire.Envelope) { e.Enc = 0 })(t))
-		}),
 		send.holding("envelope-trailing-byte", "whose envelope has a byte after its end", refused(wire.Noncanonical), inside(func(e []byte) []byte { return append(e, 0) })),
 		send.holding("envelope-long-number", "whose envelope has its version in two bytes", refused(wire.Noncanonical), inside(func(e []byte) []byte {
 			return slices.Insert(e, 1, oneByteFollows)
@@ -129,9 +118,6 @@ func others() []cell {
 			t.ask(l, "WRAP of an earlier epoch", refused(wire.WrapNotNewer), at(4))
 			t.ask(l, "WRAP of the next epoch", wrap.taken, at(6))
 		}).needing(ownWorkspace),
-		invite.cell("not-authorizer", results.NotPermitted, results.StrangersStayOut, "INVITE by a device that is no authorizer", func(t *trial) {
-			t.ask(t.sender(), t.Cell.Tries, invite.allowing(refused(wire.NotAdmitted)), invite.frame(t, t.group, 0))
-		}),
 	}
 }
 
@@ -156,8 +142,8 @@ func outlived() []cell {
 		after("presence-off", results.NotPermitted, "a beat while presence is off", wire.Unsupported, func(t *trial) []byte {
 			t.listen(t.me, t.group)
 			return live.frame(t, t.group, 0)
-		}).needing(func(t *Table) string {
-			return unless(t.StartedWithoutPresence && t.version >= wire.PresenceVersion, "it needs a relay that wealdsim starts with presence off")
+		}).with(func(r scenarios.Relay) bool { return !bool(r.Presence || r.ReadOnly) }).needing(func(t *Table) string {
+			return unless(t.version >= wire.PresenceVersion, "the relay's protocol version has no beats")
 		}),
 		newCell(live.name, "budget-then-send", results.PastBudget, results.RefusalKeepsOpen, "a beat over budget, and then an envelope", func(t *trial) {
 			l := t.sender()

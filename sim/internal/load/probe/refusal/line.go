@@ -19,11 +19,10 @@ type line struct {
 	// role is the device that a witness shows it as.
 	role int
 
-	dialedAt, openedAt, askedAt, closedAt time.Duration
-	open, closed, admitted                bool
-	trouble                               error
-	challenge                             []byte
-	minEnc                                uint8
+	dialedAt, openedAt, askedAt time.Duration
+	open, closed, admitted      bool
+	trouble                     error
+	challenge                   []byte
 	// ahead is how far the relay's clock is ahead of ours.
 	ahead time.Duration
 
@@ -51,7 +50,7 @@ func (l *line) Closed(err error) {
 	if l.trouble = err; !l.open {
 		return
 	}
-	l.closed, l.closedAt, l.exchange.Closed = true, t.Now(), true
+	l.closed, l.exchange.Closed = true, true
 	t.tell(l, "the relay closes the connection")
 	if l == t.listener {
 		t.spoil("the relay closed the listener's connection")
@@ -93,8 +92,8 @@ func (l *line) note(frame []byte) {
 		l.ahead = time.UnixMilli(int64(f.Clock)).Sub(l.trial.Clock.Wall())
 	} else if f, ok := wire.As[wire.AuthChallenge](frame); ok {
 		l.challenge = f.Challenge
-	} else if f, ok := wire.As[wire.AuthAck](frame); ok {
-		l.admitted, l.minEnc = true, f.MinEnc
+	} else if _, ok := wire.As[wire.AuthAck](frame); ok {
+		l.admitted = true
 	} else if f, ok := wire.As[wire.SubAck](frame); ok {
 		l.newest = max(l.newest, f.Head)
 	} else if f, ok := wire.ViewSendAck(frame); ok {

@@ -25,9 +25,6 @@ type request struct {
 	optional bool
 }
 
-// The tags of the frames that no device of ours sends.
-const tagDrop, tagInvite, tagKeys, tagWake = 19, 20, 22, 25
-
 var (
 	sub = request{name: "SUB", aimed: true, reads: true, taken: answered(wire.SubAck{}), frame: func(_ *trial, g wire.ID, _ int) []byte {
 		return wire.Encode(wire.Sub{Group: g, From: 1})
@@ -57,16 +54,6 @@ var (
 	wrap   = request{name: "WRAP", aimed: true, taken: answered(wire.Wrap{}), frame: func(t *trial, g wire.ID, size int) []byte {
 		return wrapOf(wire.RecoveryWrap{Group: g, Epoch: 1, Tag: t.randomID(), CT: t.payload(size)})
 	}}
-	// drop is an instruction to delete a group's history, which nobody has signed.
-	drop = request{name: "DROP", aimed: true, optional: true, frame: func(t *trial, g wire.ID, _ int) []byte {
-		return frameOf(tagDrop, wire.Marshal([]any{1, []any{g, t.randomID(), []wire.ID{t.randomID()}, 0, nil, nil, [64]byte{}}}))
-	}}
-	// invite asks for the list of the workspace's invites.
-	invite = request{name: "INVITE", optional: true, frame: func(*trial, wire.ID, int) []byte { return frameOf(tagInvite, wire.Marshal([]int{2})) }}
-	// keys asks for a key package of a device that does not exist.
-	keys = request{name: "KEYS", optional: true, frame: func(t *trial, _ wire.ID, _ int) []byte { return frameOf(tagKeys, 3, []any{t.randomID(), 1}) }}
-	// wake asks whether the relay can wake a device.
-	wake = request{name: "WAKE", optional: true, frame: func(*trial, wire.ID, int) []byte { return frameOf(tagWake, 5, []int{}) }}
 )
 
 func forwarded(w Want) Want {
@@ -234,7 +221,9 @@ func shortenID(frame []byte) []byte {
 
 // rightful adds the steps after which the line that it returns could rightly make the request in the cell's group, with a listener if that would hear of it.
 func (r request) rightful(t *trial) *line {
-	if r.taken.Forwarded {
+	if r.optional {
+		r.ifKnown(t)
+	} else if r.taken.Forwarded {
 		r.watch(t, t.me, t.group)
 	}
 	l := t.sender()

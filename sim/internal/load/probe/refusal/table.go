@@ -63,6 +63,8 @@ type cell struct {
 	script func(*trial)
 	needs  []need
 	lane   lane
+	// setting, if set, says whether the scenario declares the setting that the cell is about.
+	setting func(scenarios.Relay) bool
 	// ownGroup says that it sends too much for the other cells' listeners, and ownKey that it spends a budget of its device's.
 	ownGroup, ownKey bool
 	group, key       int
@@ -137,7 +139,7 @@ func aStorage(t *Table) string {
 
 // cells returns the whole table, with a group and a key for each cell.
 func cells() []cell {
-	all := slices.Concat(crossed(), atTheDoor(), contents(), accessSets(), inCalls(), files(), sizes(), budgets(), deadlines())
+	all := slices.Concat(crossed(), atTheDoor(), contents(), accessSets(), inCalls(), files(), sizes(), budgets(), deadlines(), rare(), turnedOff())
 	group, own := firstOwnGroup, plan.TableDevices-ownKeys
 	for i := range all {
 		c := &all[i]
@@ -153,7 +155,11 @@ func cells() []cell {
 }
 
 // selects reports whether an event runs a cell. A probe-limits runs those of one request's limits.
-func selects(e scenarios.Event, c cell) bool {
+// Nearly every cell writes, so a relay that is read-only gets only those about its settings.
+func selects(e scenarios.Event, r scenarios.Relay, c cell) bool {
+	if c.setting != nil || r.ReadOnly {
+		return e.Do == scenarios.ProbeRefusals && c.setting != nil && c.setting(r)
+	}
 	of := map[scenarios.Frames]request{"": live, scenarios.OfBeats: live, scenarios.OfCommits: commit, scenarios.OfSignals: call, scenarios.OfMedia: media}
 	return e.Do == scenarios.ProbeRefusals || (c.Check == results.LimitsHold && c.Request == of[e.Of].name)
 }
@@ -177,7 +183,7 @@ func (t *Table) Start(version uint16) {
 		var lanes [alone + sideBySide][]cell
 		for i, c := range cells() {
 			switch {
-			case !selects(t.Layout.Probe.Event, c) || t.settle(c, first):
+			case !selects(t.Layout.Probe.Event, t.Plan.Scenario.Relay, c) || t.settle(c, first):
 			case c.lane == alone:
 				t.run([]cell{c})
 			case c.lane == anyLane:

@@ -36,6 +36,8 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 		c.Refuse(wire.Unsupported)
 	case e.Enc > 1 || e.Epoch >= 1<<63:
 		c.Refuse(wire.Malformed)
+	case e.Enc == 0 && r.cfg.DemandsMLS:
+		c.Refuse(wire.PlaintextRefused)
 	case len(e.CT) > wire.MaxCiphertext:
 		c.Refuse(wire.TooLarge.Stating(wire.MaxCiphertext))
 	case e.Address() != e.Hash:
