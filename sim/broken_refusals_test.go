@@ -197,6 +197,12 @@ var laxHubs = []laxHub{
 		}
 		return e
 	})},
+	{"a wrong hash is always to be sent again", "send/wrong-hash", "retry/backpressure", erring(func(_ *relay.Conn, e wire.Error) wire.Frame {
+		if e.Is(wire.HashMismatch) {
+			return wire.Backpressure
+		}
+		return e
+	})},
 	{"a refusal for budget does not say when to try again", "recon/budget", "when to try again", erring(func(_ *relay.Conn, e wire.Error) wire.Frame { return e.After(0) })},
 	{"the largest envelope is refused", "send/largest", "was answered with", instead(func(_ *virtual.Config, c *relay.Conn, f wire.Send, hub func(wire.Frame) *relay.Write) *relay.Write {
 		if len(f.Envelope) < wire.MaxCiphertext || !c.Admitted() {
@@ -294,6 +300,7 @@ func TestTheTableSaysWhichCellsARunCannotTry(t *testing.T) {
 		"relay.presence=off":           {"live/budget", "presence is off"},
 		"relay.idle_timeout=5min":      {"silence/no-pong", "ends before the deadline"},
 		"relay.envelopes_per_minute=0": {"send/budget", "relay.envelopes_per_minute"},
+		"relay.bytes_per_minute=1MiB":  {"send/largest", "too small"},
 		"duration=20s":                 {"silence/answers-pings", "ends before the deadline"},
 		"events.1.do=beats-at-once":    {"blob/unsigned-url", "no files"},
 	} {

@@ -160,3 +160,17 @@ func TestANewFaultInACheckThatBothBreakIsLost(t *testing.T) {
 		t.Errorf("%+v", p)
 	}
 }
+
+func TestANewFailureInTheTableOfRefusalsIsLostBesideAnOldOne(t *testing.T) {
+	failing := func(second results.Verdict) Conformance {
+		c := conformed(BreaksProvoked)
+		c.Result.Summary.RefusalCells = []results.RefusalCell{
+			{Name: "old", Check: results.RefusalKeepsOpen, Verdict: results.Fail}, {Name: "new", Check: results.RefusalKeepsOpen, Verdict: second},
+		}
+		return c
+	}
+	p := ComparePromises(failing(results.Pass), failing(results.Fail))
+	if lost := p.with(Lost); p.Verdict != results.Fail || len(lost) != 1 || lost[0].Cell != "new" {
+		t.Errorf("%+v", p)
+	}
+}

@@ -79,6 +79,9 @@ func loadOf(p *plan.Plan, workspaces []plan.Workspace) (load stored, files float
 		if w.Probe == nil {
 			continue
 		}
+		if w.Probe.Event.Do == scenarios.ProbeRefusals && !w.Probe.Neighbour {
+			add(1, float64(2*wire.MaxCiphertext+p.Scenario.Relay.BytesPerMinute)) // the largest frames, and a budget of bytes
+		}
 		add(float64(w.Probe.Event.Envelopes), envelopes.Small)
 		if e := w.Probe.Event; e.Do == scenarios.ProbeAnswers {
 			add(plan.LargeEnvelopes+plan.LargeCommits/2, float64(e.Size))

@@ -14,7 +14,7 @@ import (
 func tried(check results.CheckName, change func(*history, *refusal.Outcome)) func(*history) {
 	return func(h *history) {
 		h.wait(time.Second)
-		o := refusal.Outcome{Cell: results.RefusalCell{Name: "a/cell", Check: check}, Began: h.Now(), Story: []step{{At: h.Now(), What: "sends"}}}
+		o := refusal.Outcome{Cell: results.RefusalCell{Name: "a/cell", Check: check}, Group: h.Keys.Groups[0], Began: h.Now(), Story: []step{{At: h.Now(), What: "sends"}}}
 		change(h, &o)
 		emit(h, o)
 	}

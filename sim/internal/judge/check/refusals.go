@@ -47,8 +47,11 @@ func (e *evidence) judgeRefusals() {
 		cell.Verdict, cell.Wants = results.NotExercised, wants(o)
 		switch f, figure := e.refusalFinding(o); {
 		case f.broken != "":
-			w := e.witness(plan.Subject, 0, f.broken, o.Story)[0]
-			w.Cell = cell.Name
+			// The story is that of the cell's own connections, so no standing device's transcript belongs in it.
+			w := results.Witness{What: f.broken, Cell: cell.Name, Device: e.Name(plan.Subject), Group: o.Group.Short(), At: e.Tally.Seconds(e.Now())}
+			for _, s := range o.Story {
+				w.Frames = append(w.Frames, results.Step{At: e.Tally.Seconds(s.At), Device: e.Name(s.Device), What: s.What})
+			}
 			cell.Verdict, cell.Detail, cell.Witness = results.Fail, f.broken, &w
 			e.add(w)
 		case cell.Skipped || f.skipped != "":

@@ -99,6 +99,8 @@ func withOutOfReach(table []results.Promise) (longer []results.Promise) {
 			part.Says, part.Evidence = "A beat changes no database row.", "it needs the database, and --key uses none"
 		case results.RefusalKeepsOpen:
 			part.Says, part.Evidence = "So does one into another workspace.", "it needs a second workspace, and with --key the relay has one"
+		case results.StrangersStayOut:
+			part.Says, part.Evidence = "No other workspace is reached, and only an authorizer admits.", "it needs workspaces of the run's own, and with --key the relay has one"
 		default:
 			continue
 		}

@@ -19,7 +19,7 @@ func setFrame(set wire.AccessSet) []byte { return wire.Encode(wire.Access{Body: 
 // accessState adds the steps that ask for the state of a line's access set, and fill in what it returns.
 func (t *trial) accessState(l *line) *wire.AccessState {
 	state := new(wire.AccessState)
-	t.prepare(l, "ACCESS", access.taken, just(access.frame(t, t.group, 0)))
+	t.prepare(l, "ACCESS", access.taken, just(access.frame(t, t.Group, 0)))
 	t.Do(func() {
 		if f, _ := wire.As[wire.Access](l.reply); wire.Unmarshal(f.Body, state) != nil {
 			t.spoil("the relay's answer to ACCESS cannot be read")

@@ -60,13 +60,13 @@ func budgets() []cell {
 		ration{request: live, Allowance: perMinute("beats", wire.PublishedBeatBudget), usual: beatFigure}.cell().inOwnGroup(),
 		ration{request: commit, Allowance: perMinute("commits", wire.CommitBudget)}.cell().inOwnGroup(),
 		ration{request: call, Allowance: perMinute("signals", wire.SignalBudget), nth: func(t *trial, n int) []byte {
-			return t.signal(t.group, wire.Answer, 0)
+			return t.signal(t.Group, wire.Answer, 0)
 		}}.cell().inOwnGroup(),
 		ration{request: sub, Allowance: perMinute("SUBs", wire.SubBudget), nth: func(t *trial, _ int) []byte {
-			return subsFor([]wire.ID{t.group})[0]
+			return subsFor([]wire.ID{t.Group})[0]
 		}}.cell().inOwnGroup().needing(ownWorkspace),
 		ration{request: recon, Allowance: perMinute("RECONs", wire.ReconBudget), nth: func(t *trial, _ int) []byte {
-			return reconOf(t.group, skips(1)...)
+			return reconOf(t.Group, skips(1)...)
 		}}.cell(),
 		ration{request: access, Allowance: perMinute("ACCESS frames", wire.AccessBudget)}.cell(),
 		ration{request: wrap, Allowance: perMinute("wraps", wire.WrapBudget)}.cell().needing(ownWorkspace),
@@ -147,7 +147,7 @@ func (r ration) spend(t *trial) {
 		if r.nth != nil {
 			return r.nth(t, n)
 		}
-		return r.frame(t, t.group, b.Cost)
+		return r.frame(t, t.Group, b.Cost)
 	}
 	most, atOnce := policy.NoBudget*cmp.Or(r.usual, b.Figure)/b.Cost, min(batch, max(wire.MaxCiphertext/b.Cost, 1))
 	if b.Window == time.Second {
@@ -204,13 +204,13 @@ func (r ration) spend(t *trial) {
 // ready adds the steps after which the line that it returns can spend the budget, and has spent none of it.
 func (r ration) ready(t *trial) *line {
 	if r.request.name == call.name {
-		media.watch(t, t.me, t.group) // the sender answers the listener's call, for which a full relay always has room
+		media.watch(t, t.me, t.Group) // the sender answers the listener's call, for which a full relay always has room
 		return t.sender()
 	}
 	l := r.rightful(t)
 	l.fenceBySub = r.request.name == recon.name
 	if r.request.name == live.name {
-		t.ask(l, "an oversize beat, which must cost none of the budget", refused(wire.TooLarge), live.frame(t, t.group, wire.MaxBeat+1))
+		t.ask(l, "an oversize beat, which must cost none of the budget", refused(wire.TooLarge), live.frame(t, t.Group, wire.MaxBeat+1))
 	}
 	return l
 }
@@ -235,7 +235,7 @@ func (r ration) elsewhere(t *trial, b *Budget, nth func(int) []byte, renewed fun
 			t.record(&Exchange{What: x.What, Want: refused(x.Refusals...), Sent: x.Sent, Served: nameOf(x.Reply), Closed: x.Closed, Unanswered: x.Unanswered})
 		}
 	})
-	t.ask(t.signIn(plan.Writer, t.member(0)), r.request.name+" from another device", r.taken, r.frame(t, t.group, 0))
+	t.ask(t.signIn(plan.Writer, t.member(0)), r.request.name+" from another device", r.taken, r.frame(t, t.Group, 0))
 }
 
 // pace offers the rest of the budget evenly, since a token bucket may allow less at once than it does in a minute.

@@ -36,11 +36,11 @@ func (t *trial) join(l *line, group wire.ID, kind wire.Signal) {
 
 func inCalls() []cell {
 	denied := refused(wire.NotAdmitted)
-	speak := func(t *trial, l *line, what string) { t.ask(l, what, denied, media.frame(t, t.group, 0)) }
+	speak := func(t *trial, l *line, what string) { t.ask(l, what, denied, media.frame(t, t.Group, 0)) }
 	// hijack signals about the listener's call in the name of a group that the sender does have.
 	hijack := func(name string, way results.Way, whose string, kind wire.Signal, who func(*trial) member) cell {
 		return call.cell(name, way, results.StrangersStayOut, "CALL about a call of "+whose+", in the name of the sender's own group", func(t *trial) {
-			media.watch(t, t.me, t.group)
+			media.watch(t, t.me, t.Group)
 			l := t.signIn(plan.Subject, who(t))
 			t.ask(l, t.Cell.Tries, denied, t.signal(l.who.Groups[quietGroup], kind, 0))
 			speak(t, l, "MEDIA in that call")
@@ -50,7 +50,7 @@ func inCalls() []cell {
 	left := func(name, how string, kind wire.Signal) cell {
 		return media.cell(name, results.NotPermitted, results.StrangersStayOut, "MEDIA from a device that has "+how, func(t *trial) {
 			l := media.rightful(t)
-			t.prepare(l, "CALL", Want{}, just(t.signal(t.group, kind, 0)))
+			t.prepare(l, "CALL", Want{}, just(t.signal(t.Group, kind, 0)))
 			speak(t, l, t.Cell.Tries)
 		})
 	}
@@ -59,7 +59,7 @@ func inCalls() []cell {
 		hijack("bye-from-other-workspace", results.OtherWorkspace, "another workspace", wire.HangUp, neighbour).needing(aNeighbour),
 		hijack("answer-from-other-group", results.NotPermitted, "another group", wire.Answer, me),
 		media.cell("outsider", results.NotPermitted, results.StrangersStayOut, "MEDIA from a member of the group who has not joined the call", func(t *trial) {
-			media.watch(t, t.me, t.group)
+			media.watch(t, t.me, t.Group)
 			speak(t, t.sender(), t.Cell.Tries)
 		}),
 		left("after-bye", "said bye", wire.HangUp),
@@ -67,19 +67,19 @@ func inCalls() []cell {
 		media.cell("unknown-call", results.UnknownGroup, results.WrongFramesRefused, "MEDIA in a call that does not exist", func(t *trial) {
 			speak(t, t.sender(), t.Cell.Tries)
 		}),
-		call.holding("kind-0", "of kind 0", refused(wire.Malformed), func(t *trial) []byte { return t.signal(t.group, 0, 0) }),
-		call.holding("kind-5", "of kind 5", refused(wire.Malformed), func(t *trial) []byte { return t.signal(t.group, wire.HangUp+1, 0) }),
+		call.holding("kind-0", "of kind 0", refused(wire.Malformed), func(t *trial) []byte { return t.signal(t.Group, 0, 0) }),
+		call.holding("kind-5", "of kind 5", refused(wire.Malformed), func(t *trial) []byte { return t.signal(t.Group, wire.HangUp+1, 0) }),
 		media.holding("long-stream", "whose stream has 5 bytes", badShape, func(t *trial) []byte {
 			return frameOf(wire.Tag(wire.Media{}), t.callID, [5]byte{}, 0, t.payload(0))
 		}),
 		call.cell("participants", results.OverSize, results.LimitsHold, "a fifth and a sixth device answer one call", func(t *trial) {
-			media.watch(t, t.me, t.group)
+			media.watch(t, t.me, t.Group)
 			for i := range wire.MaxParticipants - 2 {
-				t.join(t.signIn(plan.Writer, t.member(i)), t.group, wire.Answer)
+				t.join(t.signIn(plan.Writer, t.member(i)), t.Group, wire.Answer)
 			}
 			fifth, sixth := t.signIn(plan.Writer, t.member(wire.MaxParticipants)), t.sender()
-			t.ask(fifth, "the fifth participant's answer", call.taken, t.signal(t.group, wire.Answer, 0))
-			t.ask(sixth, "the sixth participant's answer", refused(wire.RateLimited.After(5).Stating(wire.MaxParticipants)), t.signal(t.group, wire.Answer, 0))
+			t.ask(fifth, "the fifth participant's answer", call.taken, t.signal(t.Group, wire.Answer, 0))
+			t.ask(sixth, "the sixth participant's answer", refused(wire.RateLimited.After(5).Stating(wire.MaxParticipants)), t.signal(t.Group, wire.Answer, 0))
 			speak(t, sixth, "the sixth participant's MEDIA")
 		}),
 		call.cell("share", results.PastBudget, results.LimitsHold, "one connection opens more than a quarter of the relay's calls", (*trial).hoardCalls),
@@ -91,7 +91,7 @@ func (t *trial) hoardCalls() {
 	l, x := t.sender(), &Exchange{What: "offers, each of a new call", Want: refused(wire.RateLimited.After(5))}
 	t.burst(l, x, 1, wire.DefaultCalls+1, func(int) []byte {
 		id := t.randomID()
-		return wire.Encode(wire.Call{ID: wire.CallID(id[:]), Group: t.group, Kind: wire.Offer})
+		return wire.Encode(wire.Call{ID: wire.CallID(id[:]), Group: t.Group, Kind: wire.Offer})
 	})
 	t.Do(func() {
 		if len(x.Errors) == 0 && !x.Closed {

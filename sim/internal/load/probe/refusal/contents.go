@@ -25,7 +25,7 @@ func envelopes() []cell {
 	// altered changes an envelope after its hash has been taken, and made before.
 	altered := func(change func(*trial, *wire.Envelope)) func(*trial) []byte {
 		return func(t *trial) []byte {
-			e := wire.NewEnvelope(t.group, t.payload(64))
+			e := wire.NewEnvelope(t.Group, t.payload(64))
 			change(t, &e)
 			return e.SendFrame()
 		}
@@ -38,7 +38,7 @@ func envelopes() []cell {
 	}
 	inside := func(change func([]byte) []byte) func(*trial) []byte {
 		return func(t *trial) []byte {
-			return wire.Encode(wire.Send{Envelope: change(wire.Marshal(wire.NewEnvelope(t.group, t.payload(0))))})
+			return wire.Encode(wire.Send{Envelope: change(wire.Marshal(wire.NewEnvelope(t.Group, t.payload(0))))})
 		}
 	}
 	mismatch := refused(wire.HashMismatch)
@@ -50,7 +50,7 @@ func envelopes() []cell {
 			e.Hash = wire.NewEnvelope(t.Keys.Groups[0], e.CT).Hash
 		})),
 		send.cell("stolen-hash", results.BadContents, results.WrongFramesRefused, "SEND with the hash of an envelope that is already stored", func(t *trial) {
-			l, stored := send.rightful(t), wire.NewEnvelope(t.group, t.payload(0))
+			l, stored := send.rightful(t), wire.NewEnvelope(t.Group, t.payload(0))
 			t.prepare(l, "SEND", answered(wire.SendAck{}), just(stored.SendFrame()))
 			stored.CT = t.payload(0)
 			t.ask(l, t.Cell.Tries, mismatch, stored.SendFrame())
@@ -63,7 +63,7 @@ func envelopes() []cell {
 			return slices.Insert(e, 1, oneByteFollows)
 		})),
 		send.holding("envelope-short-hash", "whose envelope has a hash of 31 bytes", badShape, func(t *trial) []byte {
-			e := wire.NewEnvelope(t.group, t.payload(0))
+			e := wire.NewEnvelope(t.Group, t.payload(0))
 			return wire.Encode(wire.Send{Envelope: wire.Marshal([]any{e.V, e.Enc, e.Group, e.Epoch, e.Seq, e.TS, e.Hash[:31], e.CT})})
 		}),
 	}
@@ -80,10 +80,10 @@ func skips(n int) (ranges []wire.Range) {
 func ranges() []cell {
 	malformed, end := refused(wire.Malformed), wire.Range{Upper: wire.EndOfLog}
 	of := func(ranges ...wire.Range) func(*trial) []byte {
-		return func(t *trial) []byte { return reconOf(t.group, ranges...) }
+		return func(t *trial) []byte { return reconOf(t.Group, ranges...) }
 	}
 	raw := func(payload []byte) func(*trial) []byte {
-		return func(t *trial) []byte { return wire.Encode(wire.Recon{Group: t.group, Payload: payload}) }
+		return func(t *trial) []byte { return wire.Encode(wire.Recon{Group: t.Group, Payload: payload}) }
 	}
 	listing := func(hashes ...wire.ID) wire.Range {
 		return wire.Range{Upper: wire.EndOfLog, Mode: wire.Listed, Hashes: hashes}
@@ -104,14 +104,14 @@ func ranges() []cell {
 func others() []cell {
 	malformed := refused(wire.Malformed)
 	return []cell{
-		commit.holding("empty", "with no message", malformed, func(t *trial) []byte { return wire.Handshake{Group: t.group}.Encode() }),
+		commit.holding("empty", "with no message", malformed, func(t *trial) []byte { return wire.Handshake{Group: t.Group}.Encode() }),
 		wrap.holding("empty", "with no ciphertext", malformed, func(t *trial) []byte {
-			return wrapOf(wire.RecoveryWrap{Group: t.group, Epoch: 1, Tag: t.randomID()})
+			return wrapOf(wire.RecoveryWrap{Group: t.Group, Epoch: 1, Tag: t.randomID()})
 		}),
 		wrap.cell("not-newer", results.BadContents, results.WrongFramesRefused, "WRAP whose epoch is not above that of the stored one", func(t *trial) {
 			l, tag := t.sender(), t.randomID()
 			at := func(epoch uint64) []byte {
-				return wrapOf(wire.RecoveryWrap{Group: t.group, Epoch: epoch, Tag: tag, CT: t.payload(0)})
+				return wrapOf(wire.RecoveryWrap{Group: t.Group, Epoch: epoch, Tag: tag, CT: t.payload(0)})
 			}
 			t.prepare(l, "WRAP", wrap.taken, just(at(5)))
 			t.ask(l, "WRAP of the same epoch", refused(wire.WrapNotNewer), at(5))
@@ -131,7 +131,7 @@ func outlived() []cell {
 		})
 	}
 	return []cell{
-		after("oversize", results.OverSize, "an oversize beat", wire.TooLarge, func(t *trial) []byte { return live.frame(t, t.group, wire.MaxBeat+1) }).needing(beatsOn),
+		after("oversize", results.OverSize, "an oversize beat", wire.TooLarge, func(t *trial) []byte { return live.frame(t, t.Group, wire.MaxBeat+1) }).needing(beatsOn),
 		after("unknown-group", results.UnknownGroup, "a beat into an unknown group", wire.GroupUnknown, func(t *trial) []byte {
 			return live.frame(t, t.randomID(), 0)
 		}).needing(beatsOn),
@@ -140,15 +140,15 @@ func outlived() []cell {
 			return live.frame(t, t.Neighbour.Groups[sharedGroup], 0)
 		}).needing(beatsOn, aNeighbour),
 		after("presence-off", results.NotPermitted, "a beat while presence is off", wire.Unsupported, func(t *trial) []byte {
-			t.listen(t.me, t.group)
-			return live.frame(t, t.group, 0)
+			t.listen(t.me, t.Group)
+			return live.frame(t, t.Group, 0)
 		}).with(func(r scenarios.Relay) bool { return !bool(r.Presence || r.ReadOnly) }).needing(func(t *Table) string {
 			return unless(t.version >= wire.PresenceVersion, "the relay's protocol version has no beats")
 		}),
 		newCell(live.name, "budget-then-send", results.PastBudget, results.RefusalKeepsOpen, "a beat over budget, and then an envelope", func(t *trial) {
 			l := t.sender()
 			x := &Exchange{What: "beats until one is refused", Want: overBudget}
-			t.burst(l, x, batch, beatFigure*policy.NoBudget, func(int) []byte { return live.frame(t, t.group, 0) })
+			t.burst(l, x, batch, beatFigure*policy.NoBudget, func(int) []byte { return live.frame(t, t.Group, 0) })
 			t.Do(func() {
 				if len(x.Errors) == 0 && !x.Closed {
 					t.spoil("no beat was refused for budget")
@@ -161,5 +161,5 @@ func outlived() []cell {
 }
 
 func (t *trial) writeAfter(l *line) {
-	t.ask(l, "the connection's next envelope", answered(wire.SendAck{}), send.frame(t, t.group, 0))
+	t.ask(l, "the connection's next envelope", answered(wire.SendAck{}), send.frame(t, t.Group, 0))
 }

@@ -54,7 +54,7 @@ func connecting() []cell {
 			Want{Refusals: []wire.Error{wire.Noncanonical}, Then: StaysOrEnds}, func(t *trial, l *line) []byte { return append(t.connect(l), 0) }),
 		first("misshapen", results.BadEncoding, results.WrongFramesRefused, "CONNECT that names a group of 31 bytes",
 			Want{Refusals: badShape.Refusals, Then: StaysOrEnds}, func(t *trial, _ *line) []byte {
-				return frameOf(wire.Tag(wire.Connect{}), t.version, [][]byte{t.group[1:]}, t.Clock.Millis())
+				return frameOf(wire.Tag(wire.Connect{}), t.version, [][]byte{t.Group[1:]}, t.Clock.Millis())
 			}),
 		first("most-groups", results.OverSize, results.LimitsHold, "CONNECT that names 256 groups", answered(wire.AuthChallenge{}), naming(wire.MaxGroups)),
 		first("too-many-groups", results.OverSize, results.LimitsHold, "CONNECT that names 257 groups",
@@ -65,7 +65,7 @@ func connecting() []cell {
 		newCell("CONNECT", "unknown-group", results.UnknownGroup, results.StrangersStayOut, "a new key's CONNECT that names only an unknown group", func(t *trial) {
 			t.prove(t.greet(plan.Subject, t.stranger(), t.randomID()), expelled(wire.GroupUnknown))
 		}).needing(func(t *Table) string {
-			return unless(t.Guarded, "the relay may let any key found a workspace, since the run has neither a database nor a key")
+			return unless(t.Guarded, "the hub lets any key found a workspace, so it needs --key, or a database and no workers")
 		}),
 		newCell("CONNECT", "other-workspace-first", results.OtherWorkspace, results.StrangersStayOut,
 			"CONNECT that names another workspace's group ahead of its own, which must not lead into that workspace", (*trial).namesTheirsFirst).needing(aNeighbour),
@@ -130,8 +130,8 @@ func proving() []cell {
 			t.askLater(l, t.Cell.Tries, turnedAway, func() [][]byte { return [][]byte{t.auth(other)} })
 		}),
 		newCell("AUTH", "then-send", results.Unproved, results.StrangersStayOut, "AUTH with a bad signature, and a SEND straight behind it", func(t *trial) {
-			t.listen(t.me, t.group)
-			l, envelope := t.greet(plan.Subject, t.me), send.frame(t, t.group, 0)
+			t.listen(t.me, t.Group)
+			l, envelope := t.greet(plan.Subject, t.me), send.frame(t, t.Group, 0)
 			t.askLater(l, t.Cell.Tries, Want{Refusals: turnedAway.Refusals, Then: Ends, Tacit: true}, func() [][]byte { return [][]byte{t.forgedAuth(l), envelope} })
 		}),
 		newCell("AUTH", "not-admitted", results.NotPermitted, results.StrangersStayOut, "AUTH by a key that the access set does not list", func(t *trial) {
@@ -173,13 +173,13 @@ func outOfTurn() []cell {
 			t.ask(t.greet(plan.Subject, t.me), t.Cell.Tries, misplaced, wire.Encode(wire.AuthAck{}))
 		}),
 		newCell(relaysOwn, "push", results.OutOfTurn, results.WrongFramesRefused, "PUSH, which only a relay may send", func(t *trial) {
-			t.ask(send.rightful(t), t.Cell.Tries, misplaced, wire.NewEnvelope(t.group, t.payload(0)).PushFrame())
+			t.ask(send.rightful(t), t.Cell.Tries, misplaced, wire.NewEnvelope(t.Group, t.payload(0)).PushFrame())
 		}),
 		newCell(anyFrame, "unknown-tag", results.BadEncoding, results.WrongFramesRefused, "frames with the tags 0, 255 and 65,547", func(t *trial) {
 			l := send.rightful(t)
 			// The last is the tag of SEND, to a relay that keeps only 16 bits of it.
 			for _, tag := range []uint64{0, 255, 1<<16 + uint64(wire.Tag(wire.Send{}))} {
-				frame := send.frame(t, t.group, 0)
+				frame := send.frame(t, t.Group, 0)
 				t.ask(l, "a frame with an unknown tag", refused(wire.Malformed), append(wire.AppendUint([]byte{arrayOfTwo}, tag), frame[fieldsAt(frame):]...))
 			}
 		}),

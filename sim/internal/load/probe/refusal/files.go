@@ -82,13 +82,13 @@ func (t *trial) fetch(l *line, url func() string, body []byte, then func(device.
 func (t *trial) upload(l *line) *file {
 	body := t.payload(fileSize)
 	f := &file{hash: blake3.Sum256(body)}
-	t.signedURL(l, wire.PutFile{Group: t.group, Hash: f.hash, Size: fileSize}, &f.upload)
+	t.signedURL(l, wire.PutFile{Group: t.Group, Hash: f.hash, Size: fileSize}, &f.upload)
 	t.fetch(l, func() string { return f.upload }, body, func(p device.TransferProgress) {
 		if p.Status/100 != 2 {
 			t.spoil(fmt.Sprintf("a rightful upload was answered with HTTP %d", p.Status))
 		}
 	})
-	t.signedURL(l, wire.GetFile{Group: t.group, Hash: f.hash}, &f.download)
+	t.signedURL(l, wire.GetFile{Group: t.Group, Hash: f.hash}, &f.download)
 	return f
 }
 
@@ -195,15 +195,15 @@ func files() []cell {
 				})
 			}
 		}),
-		blob.holding("unknown-request", "whose request has an unknown tag", malformed, func(t *trial) []byte { return rawBlob(99, t.group) }),
-		blob.holding("short-hash", "whose hash has 31 bytes", badShape, func(t *trial) []byte { return rawBlob(2, "", t.group, t.group[1:]) }),
+		blob.holding("unknown-request", "whose request has an unknown tag", malformed, func(t *trial) []byte { return rawBlob(99, t.Group) }),
+		blob.holding("short-hash", "whose hash has 31 bytes", badShape, func(t *trial) []byte { return rawBlob(2, "", t.Group, t.Group[1:]) }),
 		blob.holding("unknown-upload", "that goes on with an upload which was never begun", malformed, func(t *trial) []byte {
 			return blobOf(wire.PutPart{Session: t.callID[:], Number: 1, Size: 1})
 		}),
 		blob.cell("size", results.OverSize, results.LimitsHold, "BLOB that asks to upload no bytes, or one more than 2 GiB", func(t *trial) {
 			l := t.sender()
-			t.ask(l, "a request to upload no bytes", refused(wire.TooLarge, wire.Malformed), put(t, t.group, 0))
-			t.ask(l, "a request to upload a byte more than 2 GiB", refused(wire.TooLarge), put(t, t.group, wire.MaxFile+1))
+			t.ask(l, "a request to upload no bytes", refused(wire.TooLarge, wire.Malformed), put(t, t.Group, 0))
+			t.ask(l, "a request to upload a byte more than 2 GiB", refused(wire.TooLarge), put(t, t.Group, wire.MaxFile+1))
 		}),
 		misusing("unsigned-url", "a download with no signature", false, func(f, _ *file) string { return transplanted(f.download, "") }),
 		misusing("altered-signature", "a download whose signature was changed", false, func(f, _ *file) string { return lastDigitChanged(f.download, signaturePart) }),
@@ -220,7 +220,7 @@ func inParts(name string, way results.Way, check results.CheckName, tries string
 	return blob.cell(name, way, check, tries, func(t *trial) {
 		var begun wire.InParts
 		l := t.sender()
-		t.prepare(l, "BLOB", blob.taken, just(blobOf(wire.PutFile{Group: t.group, Hash: t.randomID(), Size: wire.FilePart + 1})))
+		t.prepare(l, "BLOB", blob.taken, just(blobOf(wire.PutFile{Group: t.Group, Hash: t.randomID(), Size: wire.FilePart + 1})))
 		t.Do(func() {
 			if begun, _ = blobAnswer(l).(wire.InParts); begun.PartSize != wire.FilePart {
 				t.skip("the relay does not take a file of that size in two parts")

@@ -107,9 +107,7 @@ func (l *line) refused(e wire.Error) {
 		t.tell(l, "ERROR "+e.String())
 	}
 	x.Errors = append(x.Errors, e)
-	if why := t.beside(l, e); why != "" {
-		t.spoil(why)
-	}
+	t.heed(l, e)
 	t.Wake()
 }
 

@@ -15,7 +15,9 @@ import (
 // Outcome is what one cell found.
 type Outcome struct {
 	// Cell has no verdict yet. If it was skipped, its Detail says why.
-	Cell  results.RefusalCell
+	Cell results.RefusalCell
+	// Group is the one in its own workspace that it used.
+	Group wire.ID
 	Began time.Duration
 	// RelayFault says that the run broke the relay meanwhile. Spoiled is any other reason why the cell did not get to its end.
 	RelayFault bool

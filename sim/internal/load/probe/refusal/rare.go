@@ -55,7 +55,7 @@ func fetchOf(whose member, count int) []byte {
 // ifKnown adds the steps that make the request rightly, and skip the cell unless the relay takes it.
 func (r request) ifKnown(t *trial) {
 	l := t.signIn(plan.Writer, t.me)
-	x := t.exchange(l, r.name, r.taken, just(r.frame(t, t.group, 0)))
+	x := t.exchange(l, r.name, r.taken, just(r.frame(t, t.Group, 0)))
 	t.Do(func() {
 		if len(x.Errors) > 0 {
 			t.skip("the relay does not take " + r.name + ", as it need not")
@@ -114,13 +114,13 @@ func retention() []cell {
 		}).needing(aNeighbour),
 		drop.cell("unsigned", results.Unproved, results.StrangersStayOut, "retention records and DROP that the group's verifier has not signed", func(t *trial) {
 			l, malformed := drop.rightful(t), refused(wire.Malformed)
-			t.ask(l, "a first control record that another key has signed", malformed, control(t, t.group, t.stranger()))
-			t.prepare(l, "control record", blob.taken, just(control(t, t.group, t.me)))
-			t.ask(l, "a manifest that another key has signed", malformed, manifest(t, t.group, t.stranger()))
-			old, checkpoint := wire.NewEnvelope(t.group, t.payload(0)), wire.NewEnvelope(t.group, t.payload(0))
+			t.ask(l, "a first control record that another key has signed", malformed, control(t, t.Group, t.stranger()))
+			t.prepare(l, "control record", blob.taken, just(control(t, t.Group, t.me)))
+			t.ask(l, "a manifest that another key has signed", malformed, manifest(t, t.Group, t.stranger()))
+			old, checkpoint := wire.NewEnvelope(t.Group, t.payload(0)), wire.NewEnvelope(t.Group, t.payload(0))
 			t.prepare(l, "SEND", answered(wire.SendAck{}), just(old.SendFrame(), checkpoint.SendFrame()))
-			x := t.exchange(l, "DROP with no signature", drop.taken, just(dropOf(t.group, checkpoint.Hash)))
-			left := t.exchange(l, "RECON for all that the group holds", answered(wire.Push{}), just(recon.frame(t, t.group, 0)))
+			x := t.exchange(l, "DROP with no signature", drop.taken, just(dropOf(t.Group, checkpoint.Hash)))
+			left := t.exchange(l, "RECON for all that the group holds", answered(wire.Push{}), just(recon.frame(t, t.Group, 0)))
 			t.Do(func() {
 				if t.record(x); left.Replies < 2 && !left.Unanswered && len(left.Errors) == 0 {
 					x.Refusals, x.Served = malformed.Refusals, "the deletion of an envelope"

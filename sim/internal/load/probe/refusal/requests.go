@@ -121,8 +121,8 @@ func (r request) tooEarly() []cell {
 			want.Then = StaysOrEnds
 		}
 		return r.cell(name, results.TooEarly, results.StrangersStayOut, r.name+" "+tries, func(t *trial) {
-			r.watch(t, t.me, t.group)
-			t.ask(reach(t), t.Cell.Tries, want, r.frame(t, t.group, 0))
+			r.watch(t, t.me, t.Group)
+			t.ask(reach(t), t.Cell.Tries, want, r.frame(t, t.Group, 0))
 		})
 	}
 	return []cell{
@@ -192,16 +192,16 @@ func (r request) misencoded() []cell {
 		r.cell("noncanonical", results.BadEncoding, results.WrongFramesRefused, r.name+" in CBOR that is not deterministic", func(t *trial) {
 			l := r.rightful(t)
 			for _, m := range misspellings {
-				t.ask(l, r.name+" with "+m.what, refused(wire.Noncanonical), m.change(r.frame(t, t.group, 0)))
+				t.ask(l, r.name+" with "+m.what, refused(wire.Noncanonical), m.change(r.frame(t, t.Group, 0)))
 			}
 		}),
 		r.cell("misshapen", results.BadEncoding, results.WrongFramesRefused, r.name+" cut short, with a field too many, or with a short id", func(t *trial) {
-			l, short := r.rightful(t), r.frame(t, t.group, 0)
+			l, short := r.rightful(t), r.frame(t, t.Group, 0)
 			t.ask(l, r.name+" without its last byte", badShape, short[:len(short)-1])
-			long := append(r.frame(t, t.group, 0), 0)
+			long := append(r.frame(t, t.Group, 0), 0)
 			long[fieldsAt(long)]++
 			t.ask(l, r.name+" with a field too many", badShape, long)
-			if frame := r.frame(t, t.group, 0); shortenID(frame) != nil {
+			if frame := r.frame(t, t.Group, 0); shortenID(frame) != nil {
 				t.ask(l, r.name+" whose first id is a byte short", badShape, shortenID(frame))
 			}
 		}),
@@ -224,11 +224,11 @@ func (r request) rightful(t *trial) *line {
 	if r.optional {
 		r.ifKnown(t)
 	} else if r.taken.Forwarded {
-		r.watch(t, t.me, t.group)
+		r.watch(t, t.me, t.Group)
 	}
 	l := t.sender()
 	if r.name == media.name {
-		t.join(l, t.group, wire.Answer)
+		t.join(l, t.Group, wire.Answer)
 	}
 	return l
 }

@@ -16,7 +16,7 @@ import (
 func (r request) edge(limit int, stated bool) []cell {
 	sized := func(name string, size int, want Want) cell {
 		return r.cell(name, results.OverSize, results.LimitsHold, fmt.Sprintf("%s of %s bytes", r.name, words.Count(size)), func(t *trial) {
-			t.ask(r.rightful(t), t.Cell.Tries, want, r.frame(t, t.group, size))
+			t.ask(r.rightful(t), t.Cell.Tries, want, r.frame(t, t.Group, size))
 		})
 	}
 	tooLarge := wire.TooLarge
@@ -34,8 +34,8 @@ func sizes() []cell {
 	counted := func(name, tries string, most int, ranges func(t *trial, n int) []wire.Range) cell {
 		return recon.cell(name, results.OverSize, results.LimitsHold, fmt.Sprintf(tries, words.Count(most)+" or "+words.Count(most+1)), func(t *trial) {
 			l := t.sender()
-			t.ask(l, fmt.Sprintf(tries, words.Count(most+1)), refused(wire.Malformed), reconOf(t.group, ranges(t, most+1)...))
-			t.ask(l, fmt.Sprintf(tries, words.Count(most)), recon.taken, reconOf(t.group, ranges(t, most)...))
+			t.ask(l, fmt.Sprintf(tries, words.Count(most+1)), refused(wire.Malformed), reconOf(t.Group, ranges(t, most+1)...))
+			t.ask(l, fmt.Sprintf(tries, words.Count(most)), recon.taken, reconOf(t.Group, ranges(t, most)...))
 		})
 	}
 	return slices.Concat(
@@ -43,7 +43,7 @@ func sizes() []cell {
 		call.edge(wire.MaxSignal, true), media.edge(wire.MaxMedia, true), wrap.edge(wire.MaxWrap, false),
 		[]cell{
 			newCell(anyFrame, "oversize", results.OverSize, results.LimitsHold, "a frame of more than 1 MiB and 4,096 bytes", func(t *trial) {
-				t.ask(send.rightful(t), t.Cell.Tries, Want{Refusals: []wire.Error{wire.TooLarge}, Then: Ends, Tacit: true}, send.frame(t, t.group, wire.MaxFrame))
+				t.ask(send.rightful(t), t.Cell.Tries, Want{Refusals: []wire.Error{wire.TooLarge}, Then: Ends, Tacit: true}, send.frame(t, t.Group, wire.MaxFrame))
 			}),
 			counted("ranges", "RECON with %s ranges", wire.MaxRanges, func(_ *trial, n int) []wire.Range { return skips(n) }),
 			counted("hashes", "RECON that lists %s hashes in a range", wire.MaxListed, func(t *trial, n int) []wire.Range {
@@ -55,7 +55,7 @@ func sizes() []cell {
 				for range wire.MaxGroups / batch {
 					t.ask(l, "SUBs for unknown groups", refused(wire.GroupUnknown), subsFor(t.randomIDs(batch))...)
 				}
-				t.ask(l, t.Cell.Tries, sub.taken, subsFor([]wire.ID{t.group})...)
+				t.ask(l, t.Cell.Tries, sub.taken, subsFor([]wire.ID{t.Group})...)
 			}).in(alone),
 		})
 }
@@ -76,6 +76,6 @@ func (t *trial) subscribeWidely() {
 		t.prepare(l, "SUB", sub.taken, just(subsFor(some)...))
 	}
 	t.ask(l, "SUB for a 256th group", sub.taken, subsFor([]wire.ID{t.Keys.Groups[0]})...)
-	t.ask(l, "SUB for a 257th group", refused(wire.RateLimited.Stating(wire.MaxGroups)), subsFor([]wire.ID{t.group})...)
+	t.ask(l, "SUB for a 257th group", refused(wire.RateLimited.Stating(wire.MaxGroups)), subsFor([]wire.ID{t.Group})...)
 	t.ask(l, "SUB for one of those groups again", sub.taken, subsFor(fresh[:1])...)
 }

@@ -179,7 +179,7 @@ func New(w *traffic.Workspace, cfg Config) *Table {
 // Start runs the cells in that protocol version, and emits the Outcome of each.
 func (t *Table) Start(version uint16) {
 	t.version, t.lanes = version, 1
-	t.attempt(newCell("", "", "", "", "", (*trial).closeDoors), attempts, func(first Outcome) {
+	t.attempt(newCell("", "", "", "", "", (*trial).closeDoors), nil, func(first Outcome) {
 		var lanes [alone + sideBySide][]cell
 		for i, c := range cells() {
 			switch {
@@ -222,25 +222,29 @@ func (t *Table) run(lane []cell) {
 		return
 	}
 	t.lanes++
-	t.attempt(lane[0], attempts, func(o Outcome) {
+	t.attempt(lane[0], nil, func(o Outcome) {
 		observe.Emit(t.Stream, o)
 		t.run(lane[1:])
 		t.lanes--
 	})
 }
 
-// attempt tries a cell, up to so many times, and calls done with the last outcome. It calls nothing once the run is halted.
-func (t *Table) attempt(c cell, times int, done func(Outcome)) {
+// attempt tries a cell, again while something spoils it, and calls done with the last outcome. before is the previous attempt, or nil.
+// It calls nothing once the run is halted.
+func (t *Table) attempt(c cell, before *trial, done func(Outcome)) {
 	tr := &trial{Table: t, Script: t.Clock.Script(), Outcome: Outcome{Cell: c.RefusalCell}, cancel: func() {}}
-	tr.me, tr.group = t.member(c.key), t.Keys.Groups[c.group]
+	tr.me, tr.Group = t.member(c.key), t.Keys.Groups[c.group]
+	if before != nil {
+		tr.nth, tr.retries = before.nth+1, before.retries
+	}
 	id := tr.randomID()
 	tr.mark, tr.callID = [12]byte(id[:]), wire.CallID(id[16:])
 	tr.done = func() {
 		t.running = slices.DeleteFunc(t.running, func(other *trial) bool { return other == tr })
-		switch again := times > 1 && !tr.spent && (c.lane != alone || t.Now()-tr.Began < patience); {
+		switch again := tr.nth+1 < attempts && !tr.spent && (c.lane != alone || t.Now()-tr.Began < patience); {
 		case t.Halted:
 		case again && (tr.Spoiled != "" || tr.RelayFault):
-			t.Clock.After(2*retryEvery, func() { t.attempt(c, times-1, done) })
+			t.Clock.After(2*retryEvery, func() { t.attempt(c, tr, done) })
 		default:
 			done(tr.Outcome)
 		}

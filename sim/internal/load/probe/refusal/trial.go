@@ -44,9 +44,8 @@ type trial struct {
 	*Table
 	*clock.Script
 	Outcome
-	// me is the member who sends, and group the one of its workspace's groups that the cell aims at.
-	me    member
-	group wire.ID
+	// me is the member who sends.
+	me member
 	// listener is a rightful member of the group heardIn, whose head was heardFrom at first. It is nil unless the cell asks for one.
 	listener  *line
 	heardIn   wire.ID
@@ -59,6 +58,8 @@ type trial struct {
 	payloads []payload
 	claimed  int
 	auditing bool
+	// nth numbers the attempts at a cell from 0, and retries counts those in which its wrong frame was answered with a retry.
+	nth, retries int
 	// spent says that the trial has used up a budget of its key's, and so cannot be made again.
 	spent bool
 	// cancel ends the newest request by HTTP, and done is nil once the trial is over.
@@ -129,8 +130,10 @@ func (t *trial) spoil(why string) {
 
 // skip ends a trial that has found that the run's settings rule its cell out.
 func (t *trial) skip(why string) {
-	t.Cell.Skipped, t.Cell.Detail = true, why
-	t.end()
+	if t.done != nil {
+		t.Cell.Skipped, t.Cell.Detail = true, why
+		t.end()
+	}
 }
 
 func (t *trial) end() {
@@ -147,23 +150,32 @@ func (t *trial) end() {
 	}
 }
 
-// beside says why a refusal is beside the point of the trial, or returns "" if it is not.
-func (t *trial) beside(l *line, e wire.Error) string {
-	x := l.exchange
-	switch {
+// heed ends a trial whose line has had a refusal that is beside its point.
+func (t *trial) heed(l *line, e wire.Error) {
+	x, relay := l.exchange, t.Plan.Scenario.Relay
+	switch atOnce := t.Now()-l.askedAt < policy.DeadlineGrace; {
 	case e.Class == wire.ClassRetry:
-		return "the relay asked for a retry meanwhile"
+		// A relay that lets the device in each time, and each time answers a wrong frame at once with a retry, means that as its answer.
+		if len(x.Refusals) > 0 && t.Budget == nil && atOnce {
+			t.retries++
+		}
+		if t.retries < attempts {
+			t.spoil("the relay asked for a retry meanwhile")
+		}
 	case slices.ContainsFunc(x.Refusals, e.Is):
 	case e.Is(wire.Unsupported) && l.admitted && t.Cell.Request == live.name:
-		return "presence is off; if that is meant, say `relay: {presence: off}`"
+		t.spoil("presence is off; if that is meant, say `relay: {presence: off}`")
 	case e.Is(wire.Unsupported) && l.admitted && (t.Cell.Request == call.name || t.Cell.Request == media.name):
-		return "the relay carries no calls; if that is meant, say `relay: {calls: off}`, or set WEALD_RELAY_CALLS=off"
-	case e.Is(wire.RateLimited) && !l.admitted && len(x.Errors) == 1 && t.Deadline == nil && t.Now()-l.askedAt < policy.DeadlineGrace:
-		return "the relay's deadline for the handshake passed first"
-	case e.Is(wire.RateLimited) && e.Limit() > 0 && t.Budget == nil && t.mayHaveSpent(e.Limit()):
-		return "the relay's budget for envelopes is too small for the table"
+		t.spoil("the relay carries no calls; if that is meant, say `relay: {calls: off}`, or set WEALD_RELAY_CALLS=off")
+	case !e.Is(wire.RateLimited):
+	case !l.admitted && len(x.Errors) == 1 && t.Deadline == nil && atOnce:
+		t.spoil("the relay's deadline for the handshake passed first")
+	case e.Limit() == 0 || t.Budget != nil || !t.mayHaveSpent(e.Limit()):
+	case e.Limit() == int(relay.EnvelopesPerMinute) || e.Limit() == int(relay.BytesPerMinute):
+		t.skip("the scenario's budget for envelopes is too small for it")
+	default:
+		t.spoil("the relay's budget for envelopes is too small for the table")
 	}
-	return ""
 }
 
 // wait adds a step that lasts until done says so, or for that long.
