@@ -111,7 +111,7 @@ func compareRelaysCommand() *cobra.Command {
 	var out string
 	var inTurns bool
 	var conform promiseFlags
-	c := contest{timeLimit: scenarios.Duration(150 * time.Second)}
+	c := contest{timeLimit: scenarios.Duration(160 * time.Second)}
 	cmd := &cobra.Command{
 		Use:   "compare-relays BASE_BIN NEW_BIN [SCENARIO|FILE]",
 		Short: "Run two relay binaries side by side, and compare them",

@@ -194,3 +194,16 @@ func TestWorkThatOnlyTheNewBuildDoesIsNotGated(t *testing.T) {
 		t.Errorf("%s: %q", c.Verdict, c.Reasons)
 	}
 }
+
+func TestOneWildPairHidesNoRegressionAndMakesNone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(18, 18))
+	for price, want := range map[float64]results.Change{1: results.Undecided, 1.2: results.Worse} {
+		for _, wild := range []float64{0.3, 3} {
+			base, changed := lives(rng, prices{"commit": price * usual["commit"]})
+			secondWith(changed[4], results.CommitsStored).Gauges[results.DatabaseCPU] *= wild
+			if f := figureOf(compared(t, base, changed, Options{Tolerance: 0.1}), "cpu_per_commit"); f.Verdict != want {
+				t.Errorf("at %v times the price, with one pair at %v times: %+v", price, wild, f)
+			}
+		}
+	}
+}

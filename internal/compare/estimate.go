@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -76,5 +77,29 @@ func estimate(f *results.Figure, paired bool, risk float64, allowed Allowance) {
 		f.Verdict, f.RunsNeeded = results.Undecided, max(int(math.Ceil(float64(runs)*narrower*narrower))+3, runs+3)
 	default:
 		f.Verdict = results.Same
+	}
+}
+
+// minTrimmed is the fewest pairs of which two can be spared.
+const minTrimmed = 8
+
+// retry gives an undecided figure a second test, Yuen's, in which its highest and its lowest pair count as their neighbours. One stall of a disk
+// moves work into the next second, and can so widen a cost's interval that even a doubling is not proved. The test can only find a figure worse.
+func retry(f *results.Figure, risk float64) {
+	if f.Verdict != results.Undecided {
+		return
+	}
+	steps, n := logs(f.New), len(f.New)
+	for i, base := range logs(f.Base) {
+		steps[i] -= base
+	}
+	slices.Sort(steps)
+	step := stat.Mean(steps[1:n-1], nil)
+	steps[0], steps[n-1] = steps[1], steps[n-2]
+	standardError := stat.StdDev(steps, nil) * math.Sqrt(float64(n-1)/float64((n-2)*(n-3)))
+	margin := standardError * distuv.StudentsT{Sigma: 1, Nu: float64(n - 3)}.Quantile(1-risk)
+	if step > max(margin, math.Log1p(f.Tolerance)) {
+		f.Verdict, f.RunsNeeded = results.Worse, 0
+		f.Change, f.Low, f.High = math.Expm1(step), math.Expm1(step-margin), math.Expm1(step+margin)
 	}
 }

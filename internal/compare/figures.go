@@ -225,7 +225,13 @@ func compareFigures(allBase, allNew Side, paired bool, opts Options) (all []resu
 		if f.spill != nil {
 			allowed.Spill = f.spill(base, changed)
 		}
-		estimate(out, paired, risk, allowed)
+		twice := paired && f.subject != "" && len(out.Base) >= minTrimmed
+		if twice {
+			risk /= 2
+		}
+		if estimate(out, paired, risk, allowed); twice {
+			retry(out, risk)
+		}
 		out.CouldHide = max(out.High, 0)
 		if out.Verdict == results.TooFewRuns || out.Verdict == results.Worse || len(base)+len(changed) == len(allBase)+len(allNew) {
 			continue
