@@ -9,7 +9,8 @@ population:
   channels:
     - {name: direct, count: 6, size: 2}
     - {name: meeting, count: 2, size: 5}
-    - {name: archive, size: 2, rate: 1/h}  # the age makes this the long log
+    # The age makes these the long logs. With only a few, the chance order of their ids would decide how PostgreSQL reads them.
+    - {name: archive, count: 4, size: 2, rate: 0.5/h}
 age: 12mo
 # Next to nothing happens between the events.
 beats: {every: 1h}
@@ -28,7 +29,7 @@ events:
   - {name: subscriptions, at: 4080ms, for: 700ms, do: sub-burst, devices: 25%, rate: 4/s}
   - {name: beats, at: 5080ms, for: 700ms, do: beat-burst, channel: direct, rate: 45/s}
   - {name: calls, at: 6080ms, for: 700ms, do: call-burst, channel: meeting, devices: 100%}
-  - {name: RECON of a long log, at: 7080ms, for: 700ms, do: recon-burst, channel: archive, devices: 100%, rate: 15/s}
+  - {name: RECON of a long log, at: 7080ms, for: 700ms, do: recon-burst, channel: archive, devices: 100%, rate: 8/s}
   - {name: beats to all, at: 8080ms, for: 700ms, do: beat-burst, devices: 25%, rate: 1.5/s}
   - {name: writes to all, at: 8080ms, for: 700ms, do: envelope-burst, devices: 20%, rate: 1.5/s}
   - {name: writes, at: 9080ms, for: 700ms, do: envelope-burst, channel: direct, rate: 8/s}
