@@ -148,6 +148,9 @@ func TestATailOfALifeCanFailButNeedNotBeDecided(t *testing.T) {
 		}
 		opts.Tolerance = 0.1
 		c := compared(t, base, changed, opts)
+		if c.Verdict == results.Pass && !strings.HasSuffix(headline(c), "a larger one in some latencies") {
+			t.Errorf("the pass does not say what it left open: %s", headline(c))
+		}
 		return c.Verdict, Answered(c)
 	}
 	wild := func(run int) float64 { return []float64{0.3, 1, 3}[run%3] }

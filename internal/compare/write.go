@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"wealdsim/internal/display"
@@ -118,6 +119,9 @@ func headline(c *results.Comparison) string {
 		}
 	}
 	text := fmt.Sprintf("%s; a worsening of up to %.0f%% could hide in %s", c.Verdict, math.Ceil(100*widest.CouldHide), widest.Name)
+	if slices.ContainsFunc(c.Figures, func(f results.Figure) bool { return f.Lenient && f.CouldHide > widest.CouldHide }) {
+		text += ", and a larger one in some latencies"
+	}
 	switch {
 	case len(worse) > 0:
 		return fmt.Sprintf("%s; worse: %s", c.Verdict, strings.Join(worse, "; "))
