@@ -23,11 +23,26 @@ func (t *Target) ProbeHealth(ctx context.Context, report func(at time.Time, late
 	client := *t.web
 	client.Timeout = healthTimeout
 	attacker := vegeta.NewAttacker(vegeta.Client(&client), vegeta.Workers(1), vegeta.MaxWorkers(2), vegeta.MaxBody(0))
-	defer context.AfterFunc(ctx, func() { attacker.Stop() })()
 	targets := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: healthURL(*t.URLs[0])})
-	for r := range attacker.Attack(targets, vegeta.Rate{Freq: 1, Per: time.Second}, 0, "healthz") {
+	for r := range attacker.Attack(targets, untilDone{vegeta.Rate{Freq: 1, Per: time.Second}, ctx.Done()}, 0, "healthz") {
 		if ctx.Err() == nil {
 			report(r.Timestamp, r.Latency, int(r.Code))
 		}
+	}
+}
+
+// untilDone does a pacer's waiting itself. An attacker that is told to stop sleeps on, and would hold up the end of every run by a second or more.
+type untilDone struct {
+	vegeta.Pacer
+	done <-chan struct{}
+}
+
+func (p untilDone) Pace(elapsed time.Duration, hits uint64) (wait time.Duration, stop bool) {
+	wait, stop = p.Pacer.Pace(elapsed, hits)
+	select {
+	case <-p.done:
+		return 0, true
+	case <-time.After(wait):
+		return 0, stop
 	}
 }
