@@ -122,7 +122,7 @@ func (pop Population) validateChannels(p *problems) {
 			p.when(c.Size != 0, at+"size", "an open channel holds everyone, so give either open or size")
 		} else {
 			p.when(c.Size == 0, at+"size", "a channel needs a size, in people, or `open: yes` for everyone")
-			p.note(at+"size", ceiling(c.Size, 2, maxWorkspaceSize, "devices in a workspace"))
+			p.note(at+"size", ceiling(c.Size, 1, maxWorkspaceSize, "devices in a workspace"))
 		}
 		p.note(at+"rate", optional(c.Rate, minRate, maxRate))
 		p.note(at+"count", ceiling(max(c.Count, 1), 1, maxWorkspaceGroups, "groups in a workspace"))

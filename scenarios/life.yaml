@@ -8,6 +8,8 @@ population:
   workspace_size: 80
   channels:
     - {name: direct, count: 6, size: 2}
+    # A relay may race two authors' commits in one group. That is for the promises to find, and must not fail a comparison by chance.
+    - {name: notes, count: 4, size: 1}
     - {name: meeting, count: 2, size: 5}
     # The age makes these the long logs. With only a few, the chance order of their ids would decide how PostgreSQL reads them.
     - {name: archive, count: 4, size: 2, rate: 0.5/h}
@@ -33,7 +35,7 @@ events:
   - {name: beats to all, at: 8080ms, for: 700ms, do: beat-burst, devices: 25%, rate: 1.5/s}
   - {name: writes to all, at: 8080ms, for: 700ms, do: envelope-burst, devices: 20%, rate: 1.5/s}
   - {name: writes, at: 9080ms, for: 700ms, do: envelope-burst, channel: direct, rate: 8/s}
-  - {name: commits, at: 10080ms, for: 700ms, do: commit-burst, channel: direct, devices: 100%, rate: 8/s}
+  - {name: commits, at: 10080ms, for: 700ms, do: commit-burst, channel: notes, devices: 100%, rate: 22/s}
   - {name: files, at: 11080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 128KiB, readers: 100%}
 
 require: [no-silent-loss]

@@ -32,7 +32,8 @@ func Enough(pairs int) bool { return pairs >= minRuns }
 // A failure waits for the costs of the other kinds of work, so that one comparison names every regression.
 func Answered(c *results.Comparison) bool {
 	open := func(f results.Figure) bool {
-		return f.Gates && !f.Lenient && f.Verdict == results.Undecided && (c.Verdict == results.Pass || f.Subject != "")
+		undecided := f.Verdict == results.Undecided || (f.Verdict == results.TooFewRuns && len(f.New) > 0)
+		return f.Gates && !f.Lenient && undecided && (c.Verdict == results.Pass || f.Subject != "")
 	}
 	return c.Verdict != results.Inconclusive && !slices.ContainsFunc(c.Figures, open)
 }
