@@ -36,6 +36,7 @@ events:
   - {name: writes to all, at: 8080ms, for: 700ms, do: envelope-burst, devices: 20%, rate: 1.5/s}
   - {name: writes, at: 9080ms, for: 700ms, do: envelope-burst, channel: direct, rate: 8/s}
   - {name: commits, at: 10080ms, for: 700ms, do: commit-burst, channel: notes, devices: 100%, rate: 22/s}
+  - {name: commits to all, at: 10080ms, for: 700ms, do: commit-burst, count: 1, rate: 15/s}
   - {name: files, at: 11080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 128KiB, readers: 100%}
 
 require: [no-silent-loss]
