@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"wealdsim/results"
-	"wealdsim/sim/internal/judge/tally"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
 )
@@ -63,16 +62,6 @@ func (e *evidence) excused(t *probe.Episode) bool {
 		e.unproven(why)
 	}
 	return why != ""
-}
-
-// shed reports whether the scenario's added load could have filled the bystander's queue during an episode, and
-// if so records the episode as unproven. Call it when frames did not reach the bystander.
-func (e *evidence) shed(t *probe.Episode) bool {
-	full := e.Ledger.CouldBeFull(plan.Bystander, t.Began, e.Now()) && e.Tally.Phase(t.Began) != tally.Calm
-	if full {
-		e.unproven("frames were shed while the scenario added load; move the event to a calm moment")
-	}
-	return full
 }
 
 // excuseFor puts into words what excuses an episode's finding, if anything does.

@@ -107,9 +107,14 @@ func (r ration) cell() cell {
 }
 
 // burst adds the steps that send frames, so many at a time, until one is refused, most have gone or a minute is over.
-func (t *trial) burst(l *line, x *Exchange, atOnce, most int, nth func(int) []byte) {
+// They fill in the time by which the relay had handled the first of them.
+func (t *trial) burst(l *line, x *Exchange, atOnce, most int, nth func(int) []byte) (handled *time.Duration) {
+	handled = new(time.Duration)
 	t.Do(func() { t.tell(l, "sends "+x.What) })
 	t.wait(time.Minute, func() bool {
+		if x.Sent > 0 && l.settled() {
+			*handled = cmp.Or(*handled, t.Now())
+		}
 		switch {
 		case !l.settled():
 			return false
@@ -130,6 +135,7 @@ func (t *trial) burst(l *line, x *Exchange, atOnce, most int, nth func(int) []by
 		x.Unanswered = !l.settled()
 		t.tell(l, fmt.Sprintf("has sent %d, of which %d were refused", x.Sent, len(x.Errors)))
 	})
+	return handled
 }
 
 // spend sends until the budget is spent. If the run is long enough, it then waits for the budget to return.
@@ -155,24 +161,30 @@ func (r ration) spend(t *trial) {
 	}
 
 	l := r.ready(t)
-	var began, ended time.Duration
-	minute := func() time.Time { return t.Clock.Wall().Add(l.ahead).Truncate(time.Minute) }
-	var first time.Time
+	// The budget's window has opened by opened. minute is the one of the relay's clock in which the burst began.
+	var began, opened time.Duration
+	var minute time.Time
+	relayTime := func() time.Time { return t.Clock.Wall().Add(l.ahead) }
+	renewed := func() bool { return relayTime().Sub(minute) >= time.Minute-time.Second }
 	t.wait(minuteLeft+2*time.Second, func() bool {
-		into := t.Clock.Wall().Add(l.ahead).Sub(minute())
+		minute = relayTime().Truncate(time.Minute)
+		into := relayTime().Sub(minute)
 		return !r.ofDevice || (into >= time.Second && into < time.Minute-minuteLeft)
 	})
-	t.Do(func() { began, first, t.spent, t.Budget = t.Now(), minute(), r.ofDevice, b })
-	t.burst(l, b.Burst, atOnce, most, nth)
+	t.Do(func() { began, t.spent, t.Budget = t.Now(), r.ofDevice, b })
+	handled := t.burst(l, b.Burst, atOnce, most, nth)
 	t.Do(func() {
-		ended, b.Took, b.Straddled = t.Now(), t.Now()-began, r.ofDevice && t.Clock.Wall().Add(l.ahead+time.Second).Sub(first) >= time.Minute
+		opened, b.Took, b.Straddled = *handled, t.Now()-began, r.ofDevice && renewed()
+		if b.Straddled {
+			opened = t.Now()
+		}
 		if r.request.name == send.name {
 			t.heardFrom = max(t.heardFrom, l.newest) // a backfill is short, and what was refused would lie past this
 		}
 	})
 	r.collect(t, l, b.Burst)
 	if r.ofDevice {
-		r.elsewhere(t, b, nth, func() bool { return t.Clock.Wall().Add(l.ahead+time.Second).Sub(first) >= time.Minute })
+		r.elsewhere(t, b, nth, renewed)
 	}
 	if b.Window > time.Second && t.left < b.Window {
 		return
@@ -180,24 +192,19 @@ func (r ration) spend(t *trial) {
 	paced := &Exchange{What: "more of them, at the budget's own rate", Want: want}
 	t.Do(func() {
 		if len(b.Burst.Errors) == 0 || l.closed {
-			ended = -b.Window
+			t.end() // there is no return to wait for
 		} else if b.Paced = paced; !b.Sparing {
 			t.pace(l, b, began, nth)
 		}
 	})
-	t.sleepUntil(func() time.Duration { return ended + b.Window + time.Second })
+	t.sleepUntil(func() time.Duration { return opened + b.Window + time.Second })
 	t.Do(func() {
 		if !l.closed {
 			l.fence()
 		}
 	})
 	t.collect(l, paced)
-	afterwards := t.exchange(l, "one more, once the budget must have returned", want, func() [][]byte {
-		if b.Paced == nil {
-			return nil
-		}
-		return [][]byte{nth(0)}
-	})
+	afterwards := t.exchange(l, "one more, once the budget must have returned", want, func() [][]byte { return [][]byte{nth(0)} })
 	t.Do(func() { b.Afterwards = afterwards })
 }
 

@@ -283,8 +283,8 @@ func (t *trial) flush(l *line) {
 func just(frames ...[]byte) func() [][]byte { return func() [][]byte { return frames } }
 
 // ask adds the steps that send frames, and record what becomes of them.
-func (t *trial) ask(l *line, what string, want Want, frames ...[]byte) *Exchange {
-	return t.askLater(l, what, want, just(frames...))
+func (t *trial) ask(l *line, what string, want Want, frames ...[]byte) {
+	t.askLater(l, what, want, just(frames...))
 }
 
 // askLater is ask for frames that depend on earlier steps.
