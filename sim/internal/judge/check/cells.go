@@ -63,7 +63,8 @@ func (e *evidence) judgeCells(judge func(probe.Cell) finding) {
 		if !o.RelayFault && o.Spoiled == "" {
 			f, cell.State = judge(o), state(o)
 		}
-		if o.RelayFault || f.broken != "" {
+		// The subject is meant to be slow, so a little delay of the generator's changes nothing.
+		if o.RelayFault || (f.broken != "" && e.Excuses.Paused(o.Began, e.Now())) {
 			f.unproven = e.excuseFor(o.Episode)
 		}
 		switch {

@@ -26,12 +26,20 @@ type Run struct {
 	WayBack time.Duration
 
 	delays spans
+	// pauses are the delays that were long enough to use up much of a probe's wait for an answer.
+	pauses spans
 }
 
 // Delayed notes that the generator was paused, or behind, for that stretch of the clock.
 func (r *Run) Delayed(from, to time.Duration) {
 	r.delays = r.delays.add(newSpan(from, to+policy.AfterDelay, results.GeneratorDelay))
+	if to-from >= policy.Patience/2 {
+		r.pauses = r.pauses.add(newSpan(from, to+policy.AfterDelay, results.GeneratorDelay))
+	}
 }
+
+// Paused reports whether the generator stood still for several seconds at once, during a stretch of the clock.
+func (r *Run) Paused(from, to time.Duration) bool { return r.pauses.during(from, to) != None }
 
 // span is a stretch of the clock in which something of the run's own was in the way, its aftermath included.
 type span struct {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"wealdsim/scenarios"
-	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
@@ -160,7 +159,7 @@ func (s *stalled) script() {
 	recovered := func() { observe.Emit(s.Stream, observe.FaultEnded{Device: plan.Subject}) }
 	if s.stall.Quiet {
 		s.Do(recovered)
-		s.keepQuiet()
+		s.keepQuiet(s.Meanwhile == scenarios.ReceiveBeat, func() bool { return s.episode.over || s.episode.Notices > 0 })
 	} else {
 		s.drain()
 		s.Do(recovered)
@@ -209,37 +208,40 @@ func (s *stalled) drain() {
 	})
 }
 
-// keepQuiet adds the steps in which no envelope is written. If the action was a beat, beats go on, as they would in a real group.
-func (s *stalled) keepQuiet() {
-	if s.Meanwhile != scenarios.ReceiveBeat {
-		var since time.Duration
-		s.Do(func() { since = s.Now() })
-		s.Within(plan.QuietFor+patience, func() bool { return s.Now()-max(since, s.subject.LastFrame()) >= plan.QuietFor })
-		return
-	}
-	s.beatAlone(func() bool { return false })
-}
-
 // awaitNotice waits for the downgrade notice of a subject that has drained without getting its envelope. Only beats are sent meanwhile, since another
 // envelope would prompt the notice. A beat that arrives before the notice proves nothing, as a relay may queue beats separately.
 func (s *stalled) awaitNotice() {
 	if s.Meanwhile == scenarios.ReceiveEnvelope && s.Among != scenarios.AmongEnvelopes {
-		s.beatAlone(func() bool { return s.episode.over || s.episode.Notices > 0 || !s.Envelope.Lacks(plan.Subject) })
+		s.keepQuiet(true, func() bool { return s.episode.over || s.episode.Notices > 0 || !s.Envelope.Lacks(plan.Subject) })
 	}
 }
 
-// beatAlone adds the steps in which the writer beats every few seconds, until a notice would be overdue or done says so.
-func (s *stalled) beatAlone(done func() bool) {
-	s.Do(func() {
-		s.Clock.Pace(clock.Load{Start: s.Now(), End: s.Now() + plan.QuietFor, Rate: 0.2}, func(time.Duration) bool {
-			if done() {
-				return false
-			}
+// keepQuiet adds the steps in which no envelope is written, until a notice would be overdue or done says so. If beating is set, the writer beats every
+// few seconds, as it would in a real group. A delay of the generator's starts the wait afresh, since the subject may not have been reading during it.
+func (s *stalled) keepQuiet(beating bool, done func() bool) {
+	var since, beatAt time.Duration
+	over := func() bool {
+		if !beating {
+			since = max(since, s.subject.LastFrame())
+		}
+		return done() || s.Now()-max(since, s.Excuses.Drained(plan.Subject)) >= plan.QuietFor
+	}
+	s.Do(func() { since, beatAt = s.Now(), s.Now() })
+	s.Within(3*plan.QuietFor, func() bool {
+		if over() {
+			return true
+		}
+		if beating && s.Now() >= beatAt {
 			s.beat(s.writer, beats.Style{})
-			return !s.Halted
-		})
+			beatAt += 5 * time.Second
+		}
+		return false
 	})
-	s.Within(plan.QuietFor, done)
+	s.Do(func() {
+		if !over() {
+			s.episode.Spoiled = "the probe was never left in peace for as long as a notice may take"
+		}
+	})
 }
 
 // sendFresh adds the steps that show whether the drained subject is still served. The envelope
