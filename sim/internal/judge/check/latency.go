@@ -9,8 +9,6 @@ import (
 	"wealdsim/sim/internal/judge/policy"
 )
 
-const ()
-
 func latencyBound(calm time.Duration) time.Duration {
 	return min(2*max(calm, 0)+policy.LatencySlack, policy.LatencyCeiling)
 }
