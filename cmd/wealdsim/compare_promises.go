@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,12 +12,8 @@ import (
 	"wealdsim/internal/terminal"
 	"wealdsim/plots"
 	"wealdsim/results"
-	"wealdsim/scenarios"
 	"wealdsim/sim"
 )
-
-// conformBudget is for the promises and the pairs together. It leaves a minute of ten for a slow pair and the reports.
-const conformBudget = 9 * time.Minute
 
 // promiseFlags is what --conform adds to compare-relays.
 type promiseFlags struct {
@@ -26,20 +21,13 @@ type promiseFlags struct {
 	promises *compare.Promises
 }
 
-func (g *promiseFlags) add(cmd *cobra.Command, scenario *scenarioFlags) {
-	cmd.Flags().BoolVar(&g.on, "conform", false,
-		"also run the promises on both binaries, and fail if one is lost; with no scenario named, the load is 500 devices for 10s")
+func (g *promiseFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&g.on, "conform", false, "also run the promises on both binaries, and fail if one is lost")
 	cmd.Example += "\n  wealdsim compare-relays ./wealdrelay-main ./wealdrelay-branch --conform --out comparison"
-	cmd.PreRun = func(_ *cobra.Command, args []string) {
-		if g.on && len(args) == 2 { // six pairs of steady as it stands would not fit the budget
-			scenario.set = append([]string{"population.devices=500", "duration=10s"}, scenario.set...)
-		}
-	}
 }
 
-// run probes both builds, into base and new under out/conform. Unless the user has set limit, it cuts that to the time that is left.
-func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string, limit *scenarios.Duration) {
-	began := time.Now()
+// run probes both builds, into base and new under out/conform. They take turns, since the probes that compare latencies need the machine to themselves.
+func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string) {
 	var runs [2]compare.Conformance
 	var bar terminal.Progress
 	show := showProgress(&bar)
@@ -52,9 +40,6 @@ func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string,
 	}
 	bar.Clear()
 	g.promises = compare.ComparePromises(runs[0], runs[1])
-	if !cmd.Flags().Changed("time-limit") {
-		*limit = min(*limit, scenarios.Duration(max(conformBudget-time.Since(began), time.Second)))
-	}
 }
 
 func probePromises(ctx context.Context, opts sim.Options) compare.Conformance {

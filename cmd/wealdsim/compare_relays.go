@@ -145,7 +145,7 @@ It makes six pairs of runs, and more until every gated figure is decided or time
 				return usage(err)
 			}
 			if conform.on {
-				conform.run(cmd, c.options, out, &c.timeLimit)
+				conform.run(cmd, c.options, out)
 			}
 			play := c.together
 			if inTurns || c.options[0].Target.DatabaseURL != "" { // two relays at once would share that database
@@ -169,8 +169,7 @@ It makes six pairs of runs, and more until every gated figure is decided or time
 	scenario.add(cmd)
 	target.addStarted(cmd)
 	c.add(cmd)
-	conform.add(cmd, &scenario)
-	cmd.PreRun = nil // life fits the time as it stands, so --conform must not resize it
+	conform.add(cmd)
 	addOut(cmd, &out)
 	cmd.Flags().IntVar(&c.repeat, "repeat", 0, "run each binary exactly `N` times (default: until the question is answered; 6 in turns)")
 	cmd.Flags().Var(unit(&c.timeLimit), "time-limit", "after six pairs, start none that would end later than this `time`")

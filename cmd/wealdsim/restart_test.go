@@ -47,7 +47,7 @@ func TestAStartedHubIsRestartedUnderWorkers(t *testing.T) {
 	run := wealdsim(t, withEvents(t, "3s", "{at: 1s, do: restart-relay}"), with("--workers", "2", "--hub-profile", "wealdrelay"))
 	s := run.passes()
 	wantAllBack(t, s)
-	if !strings.Contains(run.said(), "restart-relay at 1 s") || strings.Contains(run.said(), "SIGTERM") {
+	if !strings.Contains(run.said(), "restart-relay at 1 s") || !strings.Contains(run.said(), "it ended on SIGTERM") {
 		t.Error(run.said())
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/probe"
 	"wealdsim/sim/internal/load/traffic/commits"
 	"wealdsim/sim/internal/protocol/presence"
@@ -95,6 +96,7 @@ func TestACommitMeetsAFullQueue(t *testing.T) {
 		{"the reader is disconnected", pass, "", stalled(probe.Never, func(h *history) { h.cuts(ann) })},
 		{"the reader is left without it", fail, "kept its connection", stalled(probe.Never, nothing)},
 		{"the reader is downgraded", fail, "rather than disconnected", stalled(probe.Replayed, nothing)},
-		{"the generator was paused", untested, "paused", stalled(probe.Never, (*history).pauses)},
+		{"the generator was paused", untested, "paused", stalled(probe.Never, func(h *history) { h.Excuses.Delayed(h.Now(), h.Now()+policy.Patience) })},
+		{"the generator was a little late", fail, "missed a commit", stalled(probe.Never, (*history).pauses)},
 	})
 }

@@ -21,7 +21,7 @@ events:
   - {at: 10s, for: 10s, do: replay-beats}
   - {at: 10s, for: 10s, do: expired-certificate}
   - {at: 10s, for: 10s, do: year-ttl}
-  - {at: 0s, for: 56s, do: probe-queue}
+  - {at: 0s, for: 64s, do: probe-queue}
   # This waits for the start of a minute of the clock, and then spends a whole envelope allowance.
   - {at: 0s, do: spend-budget, envelopes: 6000}
   - {at: 12s, for: 6s, do: stall-probe, among: envelopes, quiet: yes}
@@ -29,6 +29,6 @@ events:
   - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
   - {at: 30s, do: probe-removal}
   # What compares latencies comes last, when the floods and the other parts are over.
-  - {at: 70s, for: 10s, do: beat-burst, rate: 45/min}
-  - {at: 80s, do: probe-calls}
-  - {at: 82s, for: 6s, do: stall-probe, among: envelopes}
+  - {at: 72s, for: 9s, do: beat-burst, rate: 45/min}
+  - {at: 81s, do: probe-calls}
+  - {at: 83s, for: 5s, do: stall-probe, among: envelopes}

@@ -85,6 +85,9 @@ func inventEvent(r traffic.Dice, duration scenarios.Duration) scenarios.Event {
 	if kind == scenarios.ProbeRemoval {
 		e.Volume = floodVolume
 	}
+	if kind == scenarios.CallBurst {
+		e.Devices = 0.1 // more would pass a relay's limit on calls
+	}
 	if kind == scenarios.ProbeAnswers {
 		e.Envelopes, e.Size = 300, 4<<10
 	}

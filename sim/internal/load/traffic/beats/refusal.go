@@ -12,7 +12,7 @@ func (m *Module) Fits(d *device.Device, e wire.Error) device.Fit {
 	switch {
 	case !c.recent.Over(0):
 		return device.Unrelated
-	case e.Class == wire.ClassQuota && e.Limit() == 0 && !c.recent.Over(wire.PublishedBeatBudget):
+	case e.Is(wire.RateLimited) && e.RetryAfter == 5 && e.Limit() == 0 && !c.recent.Over(wire.PublishedBeatBudget):
 		return device.Unrelated // This is how a relay says that a connection has been silent for too long.
 	case e.Class == wire.ClassDenied && c.strays > 0, e.Class == wire.ClassQuota && c.recent.Over(e.Limit()):
 		return device.Recognised
