@@ -22,7 +22,7 @@ const (
 var fileShared = Occasion{[]Counter{FilesShared}, "no file was shared"}
 
 var fileWork = &Part{
-	Of: "a MiB of a file", Per: 1 << 20, Guess: "the bytes of files",
+	Of: "a MiB of a file", Per: 1 << 20, Guess: "the bytes of files", Task: Task{Unit: "file_mib", Subject: "a MiB of a file", Per: 1 << 20},
 	Rate: func(w *Work) *float64 { return &w.FileBytes }, Cost: func(c *ProcessCosts) *float64 { return &c.FileByte },
 }
 

@@ -1,5 +1,8 @@
 package results
 
+// RaceCell is the cell of two things that the relay happened to be doing at the same time. No run can bring that about at will.
+const RaceCell = "race"
+
 // knownFaults are the cells in which each release of the relay was seen to break a promise, with the newest release first.
 // docs/reference/releases.md describes them.
 var knownFaults = []struct {
@@ -10,7 +13,7 @@ var knownFaults = []struct {
 		RefusalKeepsOpen:  {"*/send-oversize-beat/disconnected"},
 		NoDisplacement:    {"beats/receive-envelope/told", "beats/send-envelope/disconnected"},
 		CallsNeverStarve:  {"media/receive-envelope/told", "media/send-envelope/disconnected"},
-		HandshakesInOrder: {"*/receive-commit/untold", "stalled"},
+		HandshakesInOrder: {"*/receive-commit/untold", "stalled", RaceCell},
 		DowngradeIsTold:   {"envelopes/quiet", "stalled"},
 		RemovedStayOut:    {"probe"},
 	}},

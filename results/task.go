@@ -6,13 +6,15 @@ type Task struct {
 	Unit, Subject string
 	// Counters add up to how much of it was done.
 	Counters []Counter
+	// Per is how many of what those count make one unit, if that is more than one.
+	Per float64
 }
 
 // Tasks lists the parts of Work that name a Task, and the RECON itself, for which a model has no cost of its own.
 func Tasks() (all []Task) {
 	for _, p := range parts {
 		if p == reconWork {
-			all = append(all, Task{"recon", "RECON", []Counter{ReconRounds}})
+			all = append(all, Task{Unit: "recon", Subject: "RECON", Counters: []Counter{ReconRounds}})
 		}
 		t := p.Task
 		for _, c := range counterSpecs {
@@ -32,5 +34,5 @@ func (t Task) Done(s Sample) (n float64) {
 	for _, c := range t.Counters {
 		n += float64(s.Counts[c])
 	}
-	return n
+	return n / max(t.Per, 1)
 }

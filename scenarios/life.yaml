@@ -1,6 +1,6 @@
 name: life
 description: A relay's whole life, one kind of work at a time, so that a comparison can say what each kind costs.
-duration: 12s
+duration: 13s
 costs_by_kind: yes
 
 population:
@@ -37,7 +37,8 @@ events:
   - {name: writes, at: 9080ms, for: 700ms, do: envelope-burst, channel: direct, rate: 8/s}
   - {name: commits, at: 10080ms, for: 700ms, do: commit-burst, channel: notes, devices: 100%, rate: 22/s}
   - {name: commits to all, at: 10080ms, for: 700ms, do: commit-burst, count: 1, rate: 15/s}
-  - {name: files, at: 11080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 128KiB, readers: 100%}
+  - {name: files, at: 11080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 8KiB, readers: 100%}
+  - {name: large files, at: 12080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 1MiB, readers: 100%}
 
 require: [no-silent-loss]
 thresholds:

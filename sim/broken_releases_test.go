@@ -34,6 +34,22 @@ var brokenAsReleasesWere = []brokenHub{
 			}
 			return true
 		})},
+	{"a shed beat keeps its room in the queue", results.SheddingNoDowngrade, stallAmong("beats", "receive-beat"),
+		withProfile(func(p *profile) {
+			shed := map[*relay.Subscriber]int{}
+			p.beat = func(s *relay.Subscriber, frame []byte) {
+				if !s.Deliver(frame, 128, 4<<20) {
+					shed[s]++
+				}
+			}
+			p.envelope = func(s *relay.Subscriber, frame []byte) {
+				if shed[s] > 100 {
+					s.Downgrade()
+				} else {
+					p.Reference.OfferEnvelope(s, frame)
+				}
+			}
+		})},
 	{"a commit that does not fit downgrades its reader", results.HandshakesInOrder, stallAmong("beats", "receive-commit"),
 		withProfile(func(p *profile) {
 			p.commit, p.missedCommit = fitsWithin(100), (*relay.Subscriber).Downgrade

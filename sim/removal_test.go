@@ -50,6 +50,7 @@ var brokenAtTheDoor = []brokenHub{
 	{"a restart forgets a removal", results.RemovedStayOut, leavingBefore, door{refuses: "until a restart"}.install},
 	{"a removal closes only one connection of a key", results.RemovedStayOut, probedRemoval, door{ends: "one for each key"}.install},
 	{"a removal waits for room in the queue", results.RemovedStayOut, probedRemoval, door{ends: "once the queue is empty"}.install},
+	{"a set's answer waits for room in a removed device's queue", results.RemovedStayOut, "{drain: 1m, " + probedRemoval[1:], door{ends: "once the queue is empty", answersOnceDrained: true}.install},
 	{"the access set is read at CONNECT, and not at AUTH", results.RemovedStayOut, probedRemoval, door{refuses: "as of CONNECT"}.install},
 	{"a new access set has no answer", results.ServiceIsTimely, joining, onInput(func(_ *tampered, _ *relay.Conn, f wire.Frame) bool {
 		return wire.Tag(f) != wire.Tag(wire.Access{})
@@ -77,8 +78,9 @@ var brokenAtTheDoor = []brokenHub{
 
 // door is a way to enforce access sets. The zero value keeps the promise.
 type door struct {
-	closeAfter    time.Duration
-	ends, refuses string
+	closeAfter         time.Duration
+	ends, refuses      string
+	answersOnceDrained bool
 }
 
 // porter takes the access sets of a run in the hub's place, and keeps his own record of what he let removed devices do.
@@ -146,7 +148,15 @@ func (m *porter) Receive(c *relay.Conn, frame []byte, now time.Time) *relay.Writ
 		_ = wire.Unmarshal(f.Body, &set.AccessSet) // the run's own
 		m.sets[g.home] = append(m.sets[g.home], set)
 		m.putOut(g.home)
-		c.Reply(wire.Access{Body: make([]byte, 32)})
+		var answer func()
+		answer = func() {
+			if m.answersOnceDrained && slices.ContainsFunc(m.guests, func(g *guest) bool { return g.leftOut.Equal(now) && g.conn.Queued() > 0 }) {
+				m.after(100*time.Millisecond, answer)
+			} else {
+				c.Reply(wire.Access{Body: make([]byte, 32)})
+			}
+		}
+		answer()
 		return nil
 	}
 	return m.Hub.Receive(c, frame, now)

@@ -21,7 +21,7 @@ type prices map[string]float64
 
 var usual = prices{
 	"connection": 2800, "subscription": 1800, "recon": 600, "recon_row": 1.2, "beat": 200, "delivery": 16,
-	"write": 1300, "commit": 1150, "media_frame": 25, "file": 1000, "open": 40, "closed": 0,
+	"write": 1300, "commit": 1150, "media_frame": 25, "file": 1500, "file_mib": 750, "open": 40, "closed": 0,
 }
 
 // lived is the built-in scenario on the hub, in virtual time. It gives the work of each second.

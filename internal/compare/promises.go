@@ -195,6 +195,7 @@ func (c Conformance) findings() (all []promiseResult) {
 		f := promiseResult{subject: subject{promise: string(check.Name)}, standing: c.standing(check.Verdict), detail: check.Detail}
 		if check.Provoked {
 			f.standing, f.doubts, f.faults = BreaksProvoked, c.Result.Measurements.Evidence[check.Name].Doubts, check.Faults
+			f.faults = append(slices.Clone(f.faults), check.Name.In(results.RaceCell)) // It is chance which build meets one.
 		}
 		cells := c.cells(check.Name)
 		f.spoiled = slices.ContainsFunc(cells, func(cell promiseResult) bool { return cell.spoiled })

@@ -39,9 +39,11 @@ type answers struct {
 	challenges map[string]bool
 	// times holds the ts with which each envelope first came.
 	times map[wire.ID]uint64
-	// The relay's clock stood at firstClock in the probe's first handshake, and at lastClock in the one that was dialled at lastDial.
-	firstClock, lastClock uint64
-	lastDial              time.Duration
+	// The relay's clock stood at lastClock in the newest handshake, which was dialled at lastDial and over by lastGreeted.
+	lastClock             uint64
+	lastDial, lastGreeted time.Duration
+	// earliest is the least that the relay's clock can have shown when each envelope was first sent.
+	earliest map[wire.ID]uint64
 }
 
 func watchAnswers(e *evidence) {
@@ -59,9 +61,14 @@ func watchAnswers(e *evidence) {
 	if e.Layout.Probe == nil {
 		return
 	}
-	c := &answers{evidence: e, challenges: map[string]bool{}, times: map[wire.ID]uint64{}}
+	c := &answers{evidence: e, challenges: map[string]bool{}, times: map[wire.ID]uint64{}, earliest: map[wire.ID]uint64{}}
 	observe.On(e.Stream, func(o probe.Greeted) { c.judge(o.Exchange, c.greeting(o)) })
-	observe.On(e.Stream, func(o probe.Numbered) { c.judge(o.Exchange, numbering(o)) })
+	observe.On(e.Stream, func(o probe.Numbered) {
+		if _, again := c.earliest[o.Answer.Hash]; !again {
+			c.earliest[o.Answer.Hash] = c.lastClock + uint64((o.Since - c.lastGreeted).Milliseconds())
+		}
+		c.judge(o.Exchange, numbering(o))
+	})
 	observe.On(e.Stream, func(o probe.Backfill) { c.judge(o.Exchange, c.backfill(o)) })
 	observe.On(e.Stream, func(o probe.Round) { c.judge(o.Exchange, c.round(o)) })
 	observe.On(e.Stream, c.copies)
@@ -118,9 +125,7 @@ func (c *answers) greeting(o probe.Greeted) string {
 	ack, admitted := decoded[wire.ConnectAck](o.Came), decoded[wire.AuthAck](o.Came)
 	challenge := string(decoded[wire.AuthChallenge](o.Came).Challenge)
 	stale := c.challenges[challenge]
-	if c.challenges[challenge], c.lastClock, c.lastDial = true, ack.Clock, o.Since; c.firstClock == 0 {
-		c.firstClock = ack.Clock
-	}
+	c.challenges[challenge], c.lastClock, c.lastDial, c.lastGreeted = true, ack.Clock, o.Since, c.Now()
 	// A later release may speak more than any device here does, but not all that it is offered.
 	later := o.Offered > wire.MaxVersion && ack.Version > wire.MaxVersion && ack.Version < o.Offered
 	switch want := min(o.Offered, o.Highest); {
@@ -183,7 +188,9 @@ func (c *answers) push(f probe.Frame, group wire.ID, stored wire.Items) string {
 	case seen && f.TS != earlier:
 		return fmt.Sprintf("the envelope with seq %d with ts %d, after it had come with %d", f.Number, f.TS, earlier)
 	case f.Number <= c.Heads[c.Keys.GroupIndex(group)]: // it was stored before the run
-	case f.TS+slack < c.firstClock || f.TS > c.lastClock+uint64((c.Now()-c.lastDial).Milliseconds())+slack:
+	case f.TS+slack < c.earliest[f.Hash]:
+		return fmt.Sprintf("the envelope with seq %d with ts %d, although the relay's clock had reached %d when it was sent", f.Number, f.TS, c.earliest[f.Hash])
+	case f.TS > c.lastClock+uint64((c.Now()-c.lastDial).Milliseconds())+slack:
 		return fmt.Sprintf("the envelope with seq %d with ts %d, although the relay's clock in CONNECT_ACK stood at %d", f.Number, f.TS, c.lastClock)
 	}
 	c.times[f.Hash] = f.TS

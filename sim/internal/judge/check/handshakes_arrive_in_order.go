@@ -44,6 +44,10 @@ func watchCommits(e *evidence) {
 		switch {
 		case o.Cause == ledger.Overtaken:
 			e.broke(o, "was overtaken by a frame that must follow it")
+		case o.Cause == ledger.Raced:
+			w := e.witness(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" was overtaken by a commit that was being fanned out at the same time", e.storyOf(o))[0]
+			w.Cell = results.RaceCell
+			e.add(w)
 		case o.Cause == ledger.Cut: // the next connection gets the replay, and the hang-up has a check of its own
 		case o.Debt() == results.OwedEchoes && final(o.Refusal):
 			e.broke(o, neverCame(o))

@@ -55,7 +55,9 @@ func watchRemovals(e *evidence) {
 		}
 	})
 	observe.On(e.Stream, func(o probe.Removal) {
-		if o.Unfilled {
+		if o.HeldUp && !o.RelayFault {
+			e.violated(plan.Subject, 0, "the relay did not answer the access set that left out a device, for as long as that device was not reading", o.Story...)
+		} else if o.Unfilled {
 			e.unproven(notFilled)
 		}
 	})

@@ -189,7 +189,8 @@ const (
 	Slow                    // it is past its service level, and may yet have been on its way
 	Undecided               // the run ended while it still had time
 	Overtaken               // a frame came first that is promised to follow it
-	ToldLate                // so did one, and a downgrade notice came only afterwards
+	Raced                   // so did one, which was being fanned out at the same time
+	ToldLate                // a frame overtook it, and a downgrade notice came only afterwards
 	Abandoned               // its kind has given up on it, and has said why
 	Downgraded              // the reader had to fetch it, although its queue cannot have been full
 )

@@ -48,7 +48,7 @@ var (
 // When an answer is wrong.
 var (
 	LeastBatch = number("least-batch", 32, "How many frames the answer to a SUB must hold before it may be cut short, if the reader's queue was empty. Each 32 KiB counts as a frame.")
-	ClockSlack = duration("clock-slack", time.Minute, "How far the `ts` of an envelope may lie outside the times that the relay's own clock has shown.")
+	ClockSlack = duration("clock-slack", 2*time.Second, "How far the `ts` of an envelope may lie outside the time in which the relay, by its own clock, can have received it.")
 )
 
 // What a fault touches.

@@ -21,7 +21,7 @@ var Tolerances = []Tolerance{
 	{"outside-the-load", "Before the load and in the audit, an answer may take as long as `return`.", "Those requests may fetch a long history."},
 	{
 		"cut-off", "A frame may be lost if a fault, or the device itself, ends its connection while it is within its level and has not been overtaken. " +
-			"So may a beat, a signal or media if a fault of the relay begins by then.",
+			"So may a beat, a signal or media if a fault of the relay begins by then, and the push of an envelope that was being stored when the database crashed.",
 		"It could still have been on its way.",
 	},
 	{

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/plan"
@@ -12,7 +13,11 @@ import (
 )
 
 // Removal is the outcome of a probe-removal. Unfilled says that the whole flood reached the subject, so that its queue was never full.
-type Removal struct{ Unfilled bool }
+// HeldUp says that the relay took the set that leaves the subject out only once the subject read again.
+type Removal struct {
+	*Episode
+	Unfilled, HeldUp bool
+}
 
 // removal leaves four keys out of the access set, each in a different state: one has two connections, one is in the middle of a handshake, one is away,
 // and the subject has stopped reading under a flood. The subject reads again only well after the relay's deadline for closing its connection.
@@ -21,6 +26,7 @@ func (p *Probe) removal() {
 	s := &stalled{Probe: p, stall: p.Flood, Cell: Cell{Among: p.Flood.Among}}
 	var entering []*membership.Outcast
 	var subject *membership.Outcast
+	var resumedAt time.Duration
 	p.startEpisode()
 	p.Do(s.stopReading)
 	s.pour(0, s.stall.Sends)
@@ -46,9 +52,13 @@ func (p *Probe) removal() {
 	})
 	p.Within(2*patience+policy.RemovalGrace, func() bool { return p.Now()-subject.RemovedAt > policy.RemovalGrace+4*time.Second })
 	p.Do(func() {
+		resumedAt = p.Now()
 		s.resume()
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject})
 	})
 	p.Within(2*patience, m.Settled)
-	p.Do(func() { observe.Emit(p.Stream, Removal{Unfilled: subject.Pushes >= s.stall.Sends}) })
+	p.Do(func() {
+		heldUp := entering[0].RemovedAt < resumedAt-patience && subject.RemovedAt >= resumedAt && subject.RemovedAt != clock.Never
+		observe.Emit(p.Stream, Removal{p.episode, subject.Pushes >= s.stall.Sends, heldUp})
+	})
 }

@@ -25,6 +25,8 @@ events:
   # This waits for the start of a minute of the clock, and then spends a whole envelope allowance.
   - {at: 0s, do: spend-budget, envelopes: 6000}
   - {at: 12s, for: 6s, do: stall-probe, among: envelopes, quiet: yes}
+  # This sheds more bytes than a queue holds, which must leave its room as it was.
+  - {at: 40s, for: 10s, do: stall-probe, among: beats}
   - {at: 20s, do: probe-catch-up}
   - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
   - {at: 30s, do: probe-removal}

@@ -147,9 +147,13 @@ func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Sc
 		})
 	}
 	small := relay.Started && !relay.Proxy && runtime.GOOS == "linux"
+	longFlood := func(e scenarios.Event) bool { return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongBeats }
+	if !small || relay.Virtual || relay.Capped {
+		s.Events = slices.DeleteFunc(s.Events, longFlood) // The table's floods are as long, or its senders would not fit.
+	}
 	for i, e := range s.Events {
 		switch {
-		case relay.Virtual || !e.Do.Takes("volume"):
+		case relay.Virtual || !e.Do.Takes("volume") || longFlood(e):
 		case small:
 			s.Events[i].Volume = smallFlood
 		case e.Do == scenarios.ProbeQueue:

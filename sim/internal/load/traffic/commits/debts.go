@@ -44,8 +44,9 @@ type log struct {
 }
 
 type entry struct {
-	sum    uint64 // 0 until someone has had it
-	author int32  // -1 for a commit from before the run
+	sum    uint64        // 0 until someone has had it
+	author int32         // -1 for a commit from before the run
+	sentAt time.Duration // for one of this run
 	// commit is set for one of this run, until every member has had it.
 	commit *Commit
 }
@@ -152,6 +153,7 @@ func (d *debts) place(o Received, g int, sum uint64) *entry {
 	case c != nil && c.Group == g && !c.Numbered:
 		c.Seq, c.Numbered, l.own = seq, true, true
 		e.author, e.commit = int32(c.Sender), c
+		e.sentAt = c.SentAt
 		d.copies.Open(&c.Entry, d.Ledger.Colleagues(g, c.Sender), members.Set{})
 	case d.Reused && c == nil && !l.own && !d.sealed(g, o.Frame.Message):
 		d.Tally.Odd("Commits that earlier runs had left in the groups, and that each SUB replayed")

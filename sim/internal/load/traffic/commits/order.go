@@ -7,6 +7,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/traffic"
 )
 
@@ -128,16 +129,24 @@ func (d *debts) advance(reader, g int, s *subscription, seq uint64, replayed boo
 }
 
 // overtaken breaks the debt of the commit that a reader needs next, or else of the replay that should have brought it.
-func (d *debts) overtaken(reader, g int, s *subscription, by uint64) {
-	came := traffic.Step{At: d.Now(), Device: reader, What: fmt.Sprintf("gets commit %d, and has not had commit %d", by, s.next)}
-	switch c := d.logs[g].entries[s.next].commit; {
+func (d *debts) overtaken(reader, g int, s *subscription, seq uint64) {
+	came := traffic.Step{At: d.Now(), Device: reader, What: fmt.Sprintf("gets commit %d, and has not had commit %d", seq, s.next)}
+	c, why := d.logs[g].entries[s.next].commit, ledger.Overtaken
+	if first := d.logs[g].entries[seq]; first.author >= 0 {
+		besideAnother := c != nil && c.Sender != int(first.author) && c.EchoAt > first.sentAt && seq >= s.stored
+		besideTheReplay := s.replay != nil && seq >= s.replayEnd && d.Now()-s.askedAt < policy.Reordering
+		if besideAnother || besideTheReplay {
+			why = ledger.Raced
+		}
+	}
+	switch {
 	case c != nil && c.Sender != reader:
-		d.copies.Break(&c.Entry, reader, ledger.Overtaken, came)
+		d.copies.Break(&c.Entry, reader, why, came)
 	case c != nil:
-		d.echoes.Break(&c.echo, reader, ledger.Overtaken, came)
+		d.echoes.Break(&c.echo, reader, why, came)
 	case s.replay != nil:
-		d.replays.Break(s.replay, reader, ledger.Overtaken, came)
+		d.replays.Break(s.replay, reader, why, came)
 	default:
-		d.copies.Break(d.copies.Occasion(reader, g, fmt.Sprintf("commit %d", s.next), "is subscribed"), reader, ledger.Overtaken, came)
+		d.copies.Break(d.copies.Occasion(reader, g, fmt.Sprintf("commit %d", s.next), "is subscribed"), reader, why, came)
 	}
 }

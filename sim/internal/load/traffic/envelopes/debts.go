@@ -2,9 +2,11 @@ package envelopes
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/ledger"
 	"wealdsim/sim/internal/judge/observe"
@@ -141,7 +143,20 @@ func (d *debts) number(e *Envelope, seq uint64, device int) {
 		observe.Emit(d.Stream, Misnumbered{Device: device, Group: e.Group, Item: item, Known: e, Taken: true})
 	}
 	e.Seq, e.taken = seq, true
-	d.copies.Open(&e.Entry, d.Ledger.Colleagues(e.Group, e.Sender), members.Set{})
+	owed, spare := d.Ledger.Colleagues(e.Group, e.Sender), members.Set{}
+	if d.inDoubt(e) {
+		owed, spare = spare, owed
+	}
+	d.copies.Open(&e.Entry, owed, spare)
+}
+
+// inDoubt reports whether an envelope was with the relay when the run crashed its database, and was taken only afterwards. It may have been stored
+// without the relay's learning of it, and a resend is never fanned out. So no relay can be held to pushing it, although it must keep it.
+func (d *debts) inDoubt(e *Envelope) bool {
+	return d.Now()-e.SentAt > policy.FaultLead && slices.ContainsFunc(d.Plan.Scenario.Events, func(crash scenarios.Event) bool {
+		at := crash.At.D().Seconds()
+		return crash.Do == scenarios.RestartDatabase && d.Tally.Seconds(e.SentAt-policy.FanOut) < at && d.Tally.Seconds(d.Now()) > at
+	})
 }
 
 func (d *debts) retire(e *Envelope) {
