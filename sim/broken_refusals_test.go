@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -104,6 +105,38 @@ func stores(ack bool) func(*virtual.Config, *relay.Conn, wire.Send) *relay.Write
 	}
 }
 
+// onBlob lets the hub have a request about a file, of one type, only if passes says so.
+func onBlob[M wire.BlobMessage](passes func(*relay.Conn, M) bool) func(*virtual.Config) {
+	return instead(func(_ *virtual.Config, c *relay.Conn, f wire.Blob, hub func(wire.Frame) *relay.Write) *relay.Write {
+		request, _ := f.Request()
+		if q, ok := request.(M); ok && !passes(c, q) {
+			return nil
+		}
+		return hub(f)
+	})
+}
+
+// goesByFirstGroup refuses the frames of one type from a key that first came with another group at the head of its CONNECT.
+func goesByFirstGroup[F wire.Frame](cfg *virtual.Config) {
+	first, home, astray := map[*relay.Conn]wire.ID{}, map[wire.ID]wire.ID{}, map[*relay.Conn]bool{}
+	cfg.Start = func(h *relay.Hub) relay.Rules {
+		return rewriting{h, func(h *relay.Hub, c *relay.Conn, frame []byte, now time.Time) *relay.Write {
+			if f, ok := wire.As[wire.Connect](frame); ok && len(f.Groups) > 0 {
+				first[c] = f.Groups[0]
+			} else if f, ok := wire.As[wire.Auth](frame); ok {
+				home[f.Key] = cmp.Or(home[f.Key], first[c])
+				astray[c] = home[f.Key] != first[c]
+			}
+			question, isAccess := wire.As[wire.Access](frame)
+			if _, ok := wire.As[F](frame); ok && astray[c] && (!isAccess || len(question.Body) > 0) {
+				c.Refuse(wire.NotAdmitted)
+				return nil
+			}
+			return h.Receive(c, frame, now)
+		}}
+	}
+}
+
 // credulous takes any signature.
 type credulous struct{ presence.Signer }
 
@@ -174,6 +207,36 @@ var laxHubs = []laxHub{
 			c.Refuse(wire.Malformed)
 			return nil
 		})},
+	{"the first group in CONNECT decides who is admitted", "auth/other-workspace-first", "was answered with", goesByFirstGroup[wire.Auth]},
+	{"it decides whose access set is changed", "access/set-other-workspace-first", "was answered with", goesByFirstGroup[wire.Access]},
+	{"it decides where envelopes may go", "send/other-workspace-first", "was answered with", goesByFirstGroup[wire.Send]},
+	{"a request to upload costs no budget", "blob/budget-by-put", "no budget of requests for files", onBlob(func(c *relay.Conn, q wire.PutFile) bool {
+		if q.Size == 1 {
+			c.Reply(wire.BlobOf(wire.FileExists{}))
+		}
+		return q.Size != 1
+	})},
+	{"a second abort is refused", "blob/aborted-upload", "the same abort again", func(cfg *virtual.Config) {
+		aborts := map[*relay.Conn]int{}
+		onBlob(func(c *relay.Conn, _ wire.AbortParts) bool {
+			aborts[c]++
+			return aborts[c] == 1 || refused(c, wire.Malformed)
+		})(cfg)
+	}},
+	{"an abort is answered, and not carried out", "blob/aborted-upload", "served BLOB", onBlob(func(c *relay.Conn, _ wire.AbortParts) bool {
+		c.Reply(wire.BlobOf(wire.PartsAborted{}))
+		return false
+	})},
+	{"a message is read whole, however long it is", "any-frame/announced", "not refused", func(cfg *virtual.Config) {
+		cfg.Start = func(h *relay.Hub) relay.Rules {
+			return rewriting{h, func(h *relay.Hub, c *relay.Conn, frame []byte, now time.Time) *relay.Write {
+				if len(frame) >= 2<<20 {
+					return nil // it waits for the rest
+				}
+				return h.Receive(c, frame, now)
+			}}
+		}
+	}},
 	{"any device may publish an access set", "access/not-authorizer", "served ACCESS", inPlaceOf(wire.NotAdmitted, false, func(_ *virtual.Config, c *relay.Conn, _ wire.Access) *relay.Write {
 		c.Reply(wire.Access{Body: make([]byte, 32)})
 		return nil

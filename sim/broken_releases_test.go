@@ -24,6 +24,7 @@ var brokenAsReleasesWere = []brokenHub{
 			return &tampered{Hub: h, heard: func(c *relay.Conn) { heard[c] = true }, closes: func(_ *tampered, c *relay.Conn) bool { return heard[c] }}
 		}
 	}},
+	{"one address may fill the cap without authenticating", results.SlotsComeBack, "slots", func(cfg *virtual.Config) { cfg.AnyStrangers = true }},
 	{"a reader that has stopped keeps its slot after its BYE", results.SlotsComeBack, "slots",
 		onClose(func(_ *tampered, c *relay.Conn) bool { return c.Queued() < 2 })},
 	{"a backlog is sized for an empty queue", results.ConnectionsStayUp, "{duration: 9s, events: [{at: 0s, do: probe-catch-up}]}",

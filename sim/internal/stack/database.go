@@ -102,6 +102,11 @@ func (d *database) insert(ctx context.Context, conn *pgx.Conn, run guests) error
 	var batch pgx.Batch
 	for _, w := range run.workspaces {
 		queueWorkspace(&batch, d.name(w.Index), run.keys(w), w.Joiners(), run.plan.Pasts(w))
+		if w.Probe != nil && w.Probe.Neighbour { // the table of refusals also tries a workspace that has a group and no access set
+			name, salt, group := d.name(len(run.plan.Workspaces)+w.Index), randomID(), run.keys(w).Unfounded()
+			batch.Queue(`insert into relay_workspace (workspace_id, salt) values ($1, $2)`, name, salt[:])
+			batch.Queue(`insert into relay_group (group_id, workspace_id) values ($1, $2)`, group[:], name)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -41,6 +41,19 @@ func appendHeader(b []byte, op Opcode, mask byte, n int) []byte {
 // Append adds a frame to b as one binary message from a server.
 func Append(b, frame []byte) []byte { return append(appendHeader(b, Binary, 0, len(frame)), frame...) }
 
+// Unfinished returns about size bytes of a client's message that does not end there: small fragments, or the start of one that is four times as long.
+func Unfinished(size int, fragments bool) (b []byte) {
+	if !fragments {
+		return AppendMasked(nil, Binary, make([]byte, 4*size))[:size]
+	}
+	for op := Binary; len(b) < size; op = continuation {
+		at := len(b)
+		b = AppendMasked(b, op, make([]byte, 64<<10))
+		b[at] &^= final
+	}
+	return b
+}
+
 // AppendMasked adds one WebSocket frame from a client to b.
 func AppendMasked(b []byte, op Opcode, payload []byte) []byte {
 	key := rand.Uint32()

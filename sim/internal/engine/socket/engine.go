@@ -95,6 +95,7 @@ func (l *loop) build(ctx context.Context, workspaces []plan.Workspace) (err erro
 		Plan: cfg.Plan, Workspaces: workspaces, Clock: &l.clock, Signer: presence.Ed25519{}, Secret: cfg.Secret,
 		Placement: cfg.Placement, PresenceOff: cfg.PresenceOff, Emit: l.emit, Acked: cfg.Acked,
 		Relays:     len(cfg.Dialer.URLs),
+		Sources:    len(cfg.Dialer.Sources),
 		Handshakes: max(1, handshakes*plan.Connections(workspaces)/plan.Connections(cfg.Plan.Workspaces)),
 		Publish:    l.publish, Pull: l.pull,
 		Transport: func(peer device.Peer, workspace int, stalls bool) chaos.Transport {

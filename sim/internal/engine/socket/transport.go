@@ -78,6 +78,13 @@ func (t *transport) SendText() {
 	}
 }
 
+// SendUnfinished implements chaos.Transport.
+func (t *transport) SendUnfinished(size int, fragments bool) {
+	if c := t.conn; c != nil {
+		c.write(framing.Unfinished(size, fragments))
+	}
+}
+
 // Congested implements chaos.Transport.
 func (t *transport) Congested() bool {
 	if t.conn == nil || t.conn.port == nil {

@@ -34,6 +34,8 @@ type Config struct {
 	Hub relay.Config
 	// Start, if set, wraps each hub that is started, so that a test can break its rules.
 	Start func(*relay.Hub) relay.Rules
+	// AnyStrangers lets connections that have not authenticated fill the whole cap. It is for tests.
+	AnyStrangers bool
 	// Freeze, if set, stops the whole generator for a while, as a signal or a sleeping laptop would. It is for tests.
 	Freeze Freeze
 	// SocketBuffers, if set, replaces the bytes that a connection holds. With fewer, a test can fill a queue with a small flood.

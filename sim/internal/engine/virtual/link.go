@@ -176,6 +176,9 @@ var textMessage = []byte("text")
 // SendText implements chaos.Transport.
 func (t *transport) SendText() { t.Send(textMessage) }
 
+// SendUnfinished implements chaos.Transport. A link carries only whole messages, so the hub gets the start as one.
+func (t *transport) SendUnfinished(size int, _ bool) { t.Send(make([]byte, size)) }
+
 // Close implements device.Link.
 func (t *transport) Close(how device.Ending) {
 	c := t.conn

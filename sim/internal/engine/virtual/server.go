@@ -113,7 +113,8 @@ func (s *server) accept(c *conn) error {
 	if s.kills > 0 {
 		return errRefused
 	}
-	if limit := s.engine.cfg.Hub.MaxConnections; limit > 0 && s.hub.Stats.Connections >= limit {
+	if limit := s.engine.cfg.Hub.MaxConnections; limit > 0 &&
+		(s.hub.Stats.Connections >= limit || (s.hub.Strangers() >= max(limit/4, 1) && !s.engine.cfg.AnyStrangers)) {
 		return device.ErrFull
 	}
 	c.rules, s.conns[c.id] = s.rules.Open(c.wake), c

@@ -48,6 +48,9 @@ func (h *Hub) letIn(c *Conn, key wire.ID, enforced uint8) {
 	c.Reply(wire.AuthAck{Build: hubBuild, Enforced: enforced})
 }
 
+// Strangers is how many connections have not been let in.
+func (h *Hub) Strangers() int { return h.Stats.Connections - len(h.inside) }
+
 // forget takes a connection that has closed off the list of those that are inside.
 func (h *Hub) forget(c *Conn) {
 	if c.place == 0 {

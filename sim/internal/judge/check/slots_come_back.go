@@ -13,16 +13,26 @@ import (
 
 var slotsComeBack = rule{
 	name:  results.SlotsComeBack,
-	says:  "However devices leave, and at whatever stage of a connection, a full relay takes its whole number of connections and calls again.",
+	says:  "However devices leave, and at whatever stage of a connection, a full relay takes its whole number of connections and calls again. One address cannot hold more than a quarter of a declared cap without authenticating.",
 	needs: func(p *plan.Plan) string { return unless(p.Has(scenarios.ProbeSlots), "a probe-slots event") },
 	watch: func(e *evidence) {
 		if e.Layout.Probe != nil {
 			observe.On(e.Stream, func(o probe.Slots) { judgeSlots(e, o) })
+			observe.On(e.Stream, func(o probe.Crowd) { judgeCrowd(e, o) })
 		}
 	},
 	weigh: func(e results.Evidence, _ results.Measurements) (results.Verdict, string) {
 		return exercised(e.Seen[seenProbes], "every slot came back", "the relay was never full")
 	},
+}
+
+func judgeCrowd(e *evidence, o probe.Crowd) {
+	if o.Open > o.Share && !e.excused(o.Episode) {
+		what := fmt.Sprintf("the relay held %d connections that had not authenticated, and a quarter of its cap for each address is %d", o.Open, o.Share)
+		w := e.witness(plan.Subject, 0, what, o.Story)[0]
+		w.Cell = "unauthenticated-share"
+		e.add(w)
+	}
 }
 
 func judgeSlots(e *evidence, o probe.Slots) {

@@ -21,6 +21,8 @@ type Transport interface {
 	Knock()
 	// SendText sends a text message, which no relay may take.
 	SendText()
+	// SendUnfinished sends that many bytes of a message that never ends: in small fragments, or in one that announces four times as many.
+	SendUnfinished(size int, fragments bool)
 	// Congested reports whether so much waits to be written that the device should hold back.
 	Congested() bool
 	// Transfer begins to move a file by HTTP, apart from the connection.

@@ -24,15 +24,16 @@ type end struct {
 	closed error
 }
 
-func (e *end) Dial()               { e.dials++ }
-func (e *end) Opened()             {}
-func (e *end) Close(device.Ending) {}
-func (e *end) Closed(err error)    { e.closed = err }
-func (*end) SendText()             {}
-func (*end) Knock()                {}
-func (*end) Congested() bool       { return false }
-func (e *end) Hold(held bool)      { e.held = held }
-func (e *end) Send(frame []byte)   { e.Receive(frame) }
+func (e *end) Dial()                  { e.dials++ }
+func (e *end) Opened()                {}
+func (e *end) Close(device.Ending)    {}
+func (e *end) Closed(err error)       { e.closed = err }
+func (*end) SendUnfinished(int, bool) {}
+func (*end) SendText()                {}
+func (*end) Knock()                   {}
+func (*end) Congested() bool          { return false }
+func (e *end) Hold(held bool)         { e.held = held }
+func (e *end) Send(frame []byte)      { e.Receive(frame) }
 func (e *end) Receive(frame []byte) {
 	e.frames, e.at = append(e.frames, frame[0]), append(e.at, e.clock.Now)
 }

@@ -37,6 +37,8 @@ type Config struct {
 	Rows func(workspace int, done func(digest string))
 	// ChangeAccess has a new access set published, and later calls done with the outcome.
 	ChangeAccess func(c presence.AccessChange, done func(presence.AccessOutcome))
+	// Sources is how many local addresses the connections come from, or 0 for the system's own choice.
+	Sources int
 	// PresenceOff says that the run started the relay with presence off.
 	PresenceOff bool
 	// Relays is how many relays the workspaces are dealt out among, by their index. Zero means one.

@@ -73,7 +73,7 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 		link.Transport, w.Devices[i] = f.Transport(link, layout.Index, !population && i == plan.Subject), d
 	}
 	if !population {
-		cfg := probe.Config{Links: w.links, Table: w.tableConfig()}
+		cfg := probe.Config{Links: w.links, Table: w.tableConfig(), Routes: max(f.Relays, 1) * max(f.Sources, 1)}
 		if f.Rows != nil {
 			cfg.Rows = func(done func(string)) { f.Rows(layout.Index, done) }
 		}

@@ -33,7 +33,7 @@ const (
 	// LongGroup is where it keeps them, behind a long log. Those of the log that are seeded have the size oldProbeEnvelope.
 	LongGroup, oldProbeEnvelope = 1, 140
 	// TableDevices and tableGroups are the keys and the groups that the cells of the table of refusals share out among themselves.
-	TableDevices, tableGroups = 16, 14
+	TableDevices, tableGroups = 20, 17
 
 	// A flood has envelopes of this size. If that would make too few to fill a queue, they are smaller, down to 4 KiB.
 	floodEnvelope, fewestEnvelopes = 16 << 10, 512

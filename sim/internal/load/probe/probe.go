@@ -37,6 +37,8 @@ type Config struct {
 	Links []chaos.Link
 	// Table is what the table of refusals needs.
 	Table refusal.Config
+	// Routes, if set, is how many pairs of a source address and a relay the connections are spread over.
+	Routes int
 	// Rows, if the run has a database, fetches a digest of the workspace's rows, or "" on failure.
 	Rows func(done func(digest string))
 }

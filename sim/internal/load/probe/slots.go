@@ -3,6 +3,7 @@ package probe
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"wealdsim/scenarios"
@@ -104,7 +105,11 @@ func (p *Probe) slots() {
 	f.round("a request for a WebSocket is reset before its answer", slotReturn, f.knock)
 	f.round("a device says BYE, and does not read what is queued for it", slotReturn, f.clog)
 	f.round("a connection is left open, at each stage", silentReturn, f.abandon)
-	p.Do(func() { observe.Emit(p.Stream, f.outcome) })
+	var filled Slots
+	p.Do(func() {
+		filled = f.outcome
+		observe.Emit(p.Stream, filled)
+	})
 	if !p.Plan.Scenario.Relay.CallsOff() {
 		f.callSlots()
 	}
@@ -112,6 +117,48 @@ func (p *Probe) slots() {
 		for _, d := range f.in {
 			d.Leave(device.Hangup)
 		}
+	})
+	p.crowd(&filled)
+}
+
+// Crowd is how many connections that never authenticate a relay held Open at once, where it may hold only a Share of its cap.
+type Crowd struct {
+	*Episode
+	Open, Share int
+}
+
+// stranger is one connection of a crowd.
+type stranger struct {
+	chaos.Transport
+	open, answered bool
+}
+
+func (s *stranger) Opened()        { s.open, s.answered = true, true }
+func (s *stranger) Closed(error)   { s.open, s.answered = false, true }
+func (s *stranger) Receive([]byte) {}
+
+// crowd adds the steps that open one connection more than our addresses may hold unauthenticated, if the relay's cap has proved to be no more than the declared one.
+func (p *Probe) crowd(filled *Slots) {
+	limit := int(p.Plan.Scenario.Relay.MaxConnections)
+	share := max(limit/4, 1) * max(p.Routes, 1)
+	var all []*stranger
+	p.Sleep(time.Second).Do(func() {
+		for share < filled.Held && filled.Held <= limit && len(all) <= share {
+			s := &stranger{}
+			s.Transport, all = p.Table.Transport(s), append(all, s)
+			s.Dial()
+		}
+	})
+	p.Within(patience, func() bool { return !slices.ContainsFunc(all, func(s *stranger) bool { return !s.answered }) })
+	p.Sleep(time.Second).Do(func() { // a relay may make room by closing an older one
+		o := Crowd{Episode: filled.Episode, Share: share}
+		for _, s := range all {
+			if s.open {
+				o.Open++
+			}
+			s.Close(device.Hangup)
+		}
+		observe.Emit(p.Stream, o)
 	})
 }
 

@@ -55,6 +55,9 @@ func (s Secret) Keyring(signer Signer, workspace, members, groups int) *Keyring 
 	return k
 }
 
+// Unfounded is the id of a group that is not among the keyring's, for a workspace that nobody has founded.
+func (k *Keyring) Unfounded() wire.ID { return wire.EntryHash(k.Root.Public(), k.Groups[0]) }
+
 // UseGroups replaces the ids of the groups, one for each. The keys that seal their frames stay the same.
 func (k *Keyring) UseGroups(ids []wire.ID) {
 	k.Groups = ids

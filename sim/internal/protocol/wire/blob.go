@@ -54,6 +54,12 @@ type JoinParts struct {
 	Parts   []Part
 }
 
+// AbortParts gives up an upload in parts.
+type AbortParts struct {
+	_       struct{} `cbor:",toarray"`
+	Session []byte
+}
+
 // Part is one that has been uploaded, with the ETag that the storage gave it, if any.
 type Part struct {
 	_      struct{} `cbor:",toarray"`
@@ -88,12 +94,14 @@ type (
 	FileExists   noFields
 	NoSuchFile   noFields
 	PartsJoined  noFields
+	PartsAborted noFields
 )
 
-func (PutFile) blobTag() uint64   { return 1 }
-func (GetFile) blobTag() uint64   { return 2 }
-func (PutPart) blobTag() uint64   { return 3 }
-func (JoinParts) blobTag() uint64 { return 4 }
+func (PutFile) blobTag() uint64    { return 1 }
+func (GetFile) blobTag() uint64    { return 2 }
+func (PutPart) blobTag() uint64    { return 3 }
+func (JoinParts) blobTag() uint64  { return 4 }
+func (AbortParts) blobTag() uint64 { return 5 }
 
 func (UploadTo) blobTag() uint64     { return 1 }
 func (FileExists) blobTag() uint64   { return 2 }
@@ -102,14 +110,15 @@ func (DownloadFrom) blobTag() uint64 { return 4 }
 func (NoSuchFile) blobTag() uint64   { return 5 }
 func (UploadPartTo) blobTag() uint64 { return 6 }
 func (PartsJoined) blobTag() uint64  { return 7 }
+func (PartsAborted) blobTag() uint64 { return 8 }
 
 type blobDecoders map[uint64]func([]byte) (BlobMessage, error)
 
 var (
-	blobRequests = blobDecoders{1: message[PutFile], 2: message[GetFile], 3: message[PutPart], 4: message[JoinParts]}
+	blobRequests = blobDecoders{1: message[PutFile], 2: message[GetFile], 3: message[PutPart], 4: message[JoinParts], 5: message[AbortParts]}
 	blobAnswers  = blobDecoders{
 		1: message[UploadTo], 2: message[FileExists], 3: message[InParts], 4: message[DownloadFrom],
-		5: message[NoSuchFile], 6: message[UploadPartTo], 7: message[PartsJoined],
+		5: message[NoSuchFile], 6: message[UploadPartTo], 7: message[PartsJoined], 8: message[PartsAborted],
 	}
 )
 

@@ -113,6 +113,7 @@ func accessSets() []cell {
 			func(t *trial) *line {
 				return t.signIn(plan.Subject, t.neighbour(), slices.Concat(t.Neighbour.Groups, t.Keys.Groups)...)
 			}, func(*draft) {}).needing(aNeighbour),
+		publishing("set-other-workspace-first", results.OtherWorkspace, "that rightly follows the present one", access.taken, root, func(*draft) {}).theirsFirst(),
 		byRoot("stale", "with the present one's version", denied, func(d *draft) { d.Version-- }),
 		byRoot("skips-a-version", "that skips a version", denied, func(d *draft) { d.Version++ }),
 		byRoot("unchained", "that does not name the present one's digest", denied, func(d *draft) { d.Previous[0] ^= 1 }),

@@ -40,6 +40,8 @@ type ration struct {
 	ofDevice bool
 	// nth returns a frame of the burst, if the request's ordinary one will not do.
 	nth func(t *trial, n int) []byte
+	// first, if set, adds the steps that nth depends on. They spend nothing of the sender's budget.
+	first func(*trial)
 	// declared fills in the figure and the cost from the scenario.
 	declared func(*Table, *Allowance)
 }
@@ -70,8 +72,11 @@ func budgets() []cell {
 		}}.cell(),
 		ration{request: access, Allowance: perMinute("ACCESS frames", wire.AccessBudget)}.cell(),
 		ration{request: wrap, Allowance: perMinute("wraps", wire.WrapBudget)}.cell().needing(ownWorkspace),
-		ration{request: blob, Allowance: Allowance{Of: "requests for files", Figure: wire.BlobBudget, Cost: 1, Window: time.Minute, Unstated: true},
-			ofDevice: true}.cell().needing(aStorage),
+		ofFiles("budget", nil, nil),
+		ofFiles("budget-by-put", nil, func(t *trial, _ int) []byte { return blobOf(wire.PutFile{Group: t.Group, Hash: t.Group, Size: 1}) }).needing(ownWorkspace),
+		ofFiles("budget-by-part", func(t *trial) { t.beginParts(t.signIn(plan.Writer, t.member(0))) }, func(t *trial, _ int) []byte { return t.lastPart() }).needing(ownWorkspace),
+		ofRareFiles("list", func(g wire.ID) []byte { return rawBlob(tagList, "", g) }),
+		ofRareFiles("quota", func(g wire.ID) []byte { return rawBlob(tagQuota, g) }),
 		ration{request: send, Allowance: perMinute("envelopes", 0), ofDevice: true, declared: func(t *Table, a *Allowance) {
 			a.Figure = int(t.Plan.Scenario.Relay.EnvelopesPerMinute)
 		}}.cell().inOwnGroup().needing(ownWorkspace, func(t *Table) string {
@@ -96,6 +101,18 @@ func budgets() []cell {
 		ration{request: media, name: "budget-of-bytes", refusal: ingress, nth: streaming(wire.MaxStreams, wire.MaxMedia),
 			Allowance: Allowance{Of: "bytes of media", Figure: wire.MediaBytes, Cost: wire.MaxMedia, Window: time.Minute, Sparing: true}}.cell(),
 	}
+}
+
+// ofFiles is a cell in which one of the requests that share the budget for files spends all of it, after which a download must be refused too.
+func ofFiles(name string, first func(*trial), nth func(*trial, int) []byte) cell {
+	shared := Allowance{Of: "requests for files", Figure: wire.BlobBudget, Cost: 1, Window: time.Minute, Unstated: true}
+	return ration{request: blob, name: name, Allowance: shared, ofDevice: true, first: first, nth: nth}.cell().needing(aStorage)
+}
+
+// ofRareFiles is ofFiles for a request that a relay need not know.
+func ofRareFiles(name string, frame func(group wire.ID) []byte) cell {
+	r := request{name: "BLOB " + name, taken: blob.taken, frame: func(_ *trial, g wire.ID, _ int) []byte { return frame(g) }}
+	return ofFiles("budget-by-"+name, r.ifKnown, func(t *trial, _ int) []byte { return frame(t.Group) })
 }
 
 func (r ration) cell() cell {
@@ -184,7 +201,7 @@ func (r ration) spend(t *trial) {
 	})
 	r.collect(t, l, b.Burst)
 	if r.ofDevice {
-		r.elsewhere(t, b, nth, renewed)
+		r.elsewhere(t, b, renewed)
 	}
 	if b.Window > time.Second && t.left < b.Window {
 		return
@@ -214,6 +231,9 @@ func (r ration) ready(t *trial) *line {
 		media.watch(t, t.me, t.Group) // the sender answers the listener's call, for which a full relay always has room
 		return t.sender()
 	}
+	if r.first != nil {
+		r.first(t)
+	}
 	l := r.rightful(t)
 	l.fenceBySub = r.request.name == recon.name
 	if r.request.name == live.name {
@@ -234,9 +254,9 @@ func (r ration) collect(t *trial, l *line, x *Exchange) {
 
 // elsewhere adds the steps that show whose budget it was: the device's other connection must be refused, and another device must not be.
 // A token bucket gains a little meanwhile, so the other connection sends a batch, of which only some must be refused.
-func (r ration) elsewhere(t *trial, b *Budget, nth func(int) []byte, renewed func() bool) {
+func (r ration) elsewhere(t *trial, b *Budget, renewed func() bool) {
 	same, x := t.sender(), &Exchange{What: "more of them, on another connection of the same device", Want: b.Burst.Want}
-	t.burst(same, x, 1, max(b.Figure/b.Cost/2, 1), nth)
+	t.burst(same, x, 1, max(b.Figure/b.Cost/2, 1), func(int) []byte { return r.frame(t, t.Group, b.Cost) })
 	t.Do(func() {
 		if len(x.Errors) == 0 && len(b.Burst.Errors) > 0 && !renewed() {
 			t.record(&Exchange{What: x.What, Want: refused(x.Refusals...), Sent: x.Sent, Served: nameOf(x.Reply), Closed: x.Closed, Unanswered: x.Unanswered})

@@ -68,25 +68,22 @@ func connecting() []cell {
 			return unless(t.Guarded, "the hub lets any key found a workspace, so it needs --key, or a database and no workers")
 		}),
 		newCell("CONNECT", "other-workspace-first", results.OtherWorkspace, results.StrangersStayOut,
-			"CONNECT that names another workspace's group ahead of its own, which must not lead into that workspace", (*trial).namesTheirsFirst).needing(aNeighbour),
+			"requests for another workspace's log and access set", (*trial).learnsNothing).theirsFirst(),
+		newCell("AUTH", "other-workspace-first", results.OtherWorkspace, results.StrangersStayOut, "a rightful AUTH", func(t *trial) {
+			t.prove(t.greet(plan.Subject, t.me), answered(wire.AuthAck{}))
+		}).theirsFirst(),
+		newCell("AUTH", "no-access-set", results.NotPermitted, results.StrangersStayOut, "AUTH for a workspace that has a group and no access set", func(t *trial) {
+			t.prove(t.greet(plan.Subject, t.stranger(), t.Neighbour.Unfounded()), expelled(wire.NotAdmitted))
+		}).needing(aNeighbour, func(t *Table) string {
+			return unless(t.Guarded, "such a workspace is written into the relay's database, so it needs a database and no workers")
+		}),
 	}
 }
 
-// namesTheirsFirst allows a relay to turn such a device away, or to let it into its own workspace. It may learn nothing of the other.
-func (t *trial) namesTheirsFirst() {
+func (t *trial) learnsNothing() {
 	theirs := t.Neighbour.Groups[sharedGroup]
 	sub.watch(t, t.neighbour(), theirs)
-	home := t.sender()
-	ours := t.accessState(home)
-	l := t.greet(plan.Subject, t.me, slices.Concat(t.Neighbour.Groups, t.Keys.Groups)...)
-	auth := t.exchange(l, "AUTH", answered(wire.AuthAck{}), func() [][]byte { return [][]byte{t.auth(l)} })
-	t.Do(func() {
-		if !l.admitted {
-			auth.Want = Want{Refusals: []wire.Error{wire.NotAdmitted}, Then: StaysOrEnds}
-			t.record(auth)
-			t.end()
-		}
-	})
+	ours, l := t.accessState(t.signIn(plan.Writer, t.me)), t.sender()
 	t.ask(l, "SUB for the other workspace's group", refused(wire.NotAdmitted), sub.frame(t, theirs, 0))
 	state := t.accessState(l)
 	t.Do(func() {
@@ -191,13 +188,7 @@ func outOfTurn() []cell {
 		}),
 		newCell(anyFrame, "text", results.BadEncoding, results.WrongFramesRefused, "a text message", func(t *trial) {
 			l := t.sender()
-			x := t.exchange(l, t.Cell.Tries, misplaced, func() [][]byte { return nil })
-			t.Do(func() {
-				x.Sent++
-				l.link.SendText()
-			})
-			t.collect(l, x)
-			t.Do(func() { t.record(x) })
+			t.askBy(l, misplaced, l.link.SendText)
 		}),
 	}
 	for _, f := range []wire.Frame{wire.ConnectAck{Version: 1}, wire.AuthChallenge{}, wire.AuthAck{}, wire.SubAck{}, wire.SendAck{}, wire.Backpressure} {

@@ -145,7 +145,7 @@ func transplanted(path, query string) string {
 }
 
 // The tags of the requests in a BLOB that no device of ours makes.
-const tagAbort, tagList, tagPosition, tagQuota = 5, 10, 12, 13
+const tagList, tagPosition, tagQuota = 10, 12, 13
 
 func rawBlob(tag uint8, fields ...any) []byte {
 	return wire.Encode(wire.Blob{Payload: frameOf(tag, fields...)})
@@ -170,31 +170,23 @@ func files() []cell {
 		foreign("retention-of-other-workspace", "for the retention of", deniedOrUnknown, func(_ *trial, g wire.ID) []byte { return rawBlob(tagPosition, g) }),
 		blob.cell("hash-from-other-workspace", results.OtherWorkspace, results.StrangersStayOut, "BLOB that asks, in the sender's own group, for another workspace's file", func(t *trial) {
 			f, l := t.upload(t.signIn(plan.Writer, t.me)), t.signIn(plan.Subject, t.neighbour())
-			t.prepare(l, t.Cell.Tries, blob.taken, just(blobOf(wire.GetFile{Group: t.Neighbour.Groups[sharedGroup], Hash: f.hash})))
-			t.Do(func() {
-				x := &Exchange{What: t.Cell.Tries, Sent: 1}
-				if _, none := blobAnswer(l).(wire.NoSuchFile); !none {
-					x.Want, x.Served = denied, "a URL"
-				}
-				t.record(x)
-			})
+			t.findsNoFile(l, t.Cell.Tries, t.Neighbour.Groups[sharedGroup], f.hash)
 		}).needing(aNeighbour, aStorage),
-		inParts("parts-of-other-workspace", results.OtherWorkspace, results.StrangersStayOut, "BLOB that goes on with another workspace's upload in parts", func(t *trial, _ *line, session func() []byte) {
+		inParts("parts-of-other-workspace", results.OtherWorkspace, results.StrangersStayOut, "BLOB that goes on with another workspace's upload in parts", func(t *trial, _ *line) {
 			l := t.signIn(plan.Writer, t.neighbour())
-			t.askLater(l, "a request to upload a part of it", denied, func() [][]byte {
-				return [][]byte{blobOf(wire.PutPart{Session: session(), Number: 2, Size: 1})}
-			})
-			t.askLater(l, "a request to join its parts", denied, func() [][]byte { return [][]byte{blobOf(wire.JoinParts{Session: session()})} })
-			t.askLater(l, "a request to abort it", deniedOrUnknown, func() [][]byte { return [][]byte{rawBlob(tagAbort, session())} })
+			t.askLater(l, "a request to upload a part of it", denied, func() [][]byte { return [][]byte{t.lastPart()} })
+			t.askLater(l, "a request to join its parts", denied, func() [][]byte { return [][]byte{blobOf(wire.JoinParts{Session: t.session})} })
+			t.askLater(l, "a request to abort it", deniedOrUnknown, func() [][]byte { return [][]byte{t.abort()} })
 		}).needing(aNeighbour),
-		inParts("wrong-part", results.BadContents, results.WrongFramesRefused, "BLOB that asks to upload a part which its file cannot have", func(t *trial, l *line, session func() []byte) {
+		inParts("wrong-part", results.BadContents, results.WrongFramesRefused, "BLOB that asks to upload a part which its file cannot have", func(t *trial, l *line) {
 			for _, p := range []wire.PutPart{{Number: 0, Size: 1}, {Number: 3, Size: 1}, {Number: 1, Size: wire.FilePart + 1}} {
 				t.askLater(l, fmt.Sprintf("a request for part %d of 2, of %d bytes", p.Number, p.Size), refused(wire.Malformed, wire.TooLarge), func() [][]byte {
-					p.Session = session()
+					p.Session = t.session
 					return [][]byte{blobOf(p)}
 				})
 			}
 		}),
+		inParts("aborted-upload", results.OutOfTurn, results.WrongFramesRefused, "BLOB that aborts an upload in parts twice, and then goes on with it", (*trial).abortTwice),
 		blob.holding("unknown-request", "whose request has an unknown tag", malformed, func(t *trial) []byte { return rawBlob(99, t.Group) }),
 		blob.holding("short-hash", "whose hash has 31 bytes", badShape, func(t *trial) []byte { return rawBlob(2, "", t.Group, t.Group[1:]) }),
 		blob.holding("unknown-upload", "that goes on with an upload which was never begun", malformed, func(t *trial) []byte {
@@ -216,16 +208,55 @@ func files() []cell {
 }
 
 // inParts is a cell about an upload in two parts, which a rightful line has begun. No byte of it is ever sent.
-func inParts(name string, way results.Way, check results.CheckName, tries string, script func(t *trial, l *line, session func() []byte)) cell {
+func inParts(name string, way results.Way, check results.CheckName, tries string, script func(*trial, *line)) cell {
 	return blob.cell(name, way, check, tries, func(t *trial) {
-		var begun wire.InParts
 		l := t.sender()
-		t.prepare(l, "BLOB", blob.taken, just(blobOf(wire.PutFile{Group: t.Group, Hash: t.randomID(), Size: wire.FilePart + 1})))
+		t.beginParts(l)
+		script(t, l)
+	}).needing(aStorage, ownWorkspace)
+}
+
+// partsHash names the file that beginParts announces.
+func (t *trial) partsHash() wire.ID { return blake3.Sum256(t.mark[:]) }
+
+func (t *trial) beginParts(l *line) {
+	t.prepare(l, "BLOB", blob.taken, just(blobOf(wire.PutFile{Group: t.Group, Hash: t.partsHash(), Size: wire.FilePart + 1})))
+	t.Do(func() {
+		begun, _ := blobAnswer(l).(wire.InParts)
+		if t.session = begun.Session; begun.PartSize != wire.FilePart {
+			t.skip("the relay does not take a file of that size in two parts")
+		}
+	})
+}
+
+func (t *trial) lastPart() []byte {
+	return blobOf(wire.PutPart{Session: t.session, Number: 2, Size: 1})
+}
+
+func (t *trial) abort() []byte { return blobOf(wire.AbortParts{Session: t.session}) }
+
+// abortTwice wants the same answer both times, and nothing of the upload to be left.
+func (t *trial) abortTwice(l *line) {
+	for _, what := range []string{"an abort", "the same abort again"} {
+		x := t.askLater(l, what, blob.taken, func() [][]byte { return [][]byte{t.abort()} })
 		t.Do(func() {
-			if begun, _ = blobAnswer(l).(wire.InParts); begun.PartSize != wire.FilePart {
-				t.skip("the relay does not take a file of that size in two parts")
+			if _, aborted := blobAnswer(l).(wire.PartsAborted); !aborted {
+				x.Replies = 0
 			}
 		})
-		script(t, l, func() []byte { return begun.Session })
-	}).needing(aStorage, ownWorkspace)
+	}
+	t.askLater(l, "a request to upload a part of it", refused(wire.Malformed), func() [][]byte { return [][]byte{t.lastPart()} })
+	t.askLater(l, "a request to join its parts", refused(wire.Malformed), func() [][]byte { return [][]byte{blobOf(wire.JoinParts{Session: t.session})} })
+	t.findsNoFile(l, "a request to download it", t.Group, t.partsHash())
+}
+
+func (t *trial) findsNoFile(l *line, what string, group, hash wire.ID) {
+	t.prepare(l, what, blob.taken, just(blobOf(wire.GetFile{Group: group, Hash: hash})))
+	t.Do(func() {
+		x := &Exchange{What: what, Sent: 1}
+		if _, none := blobAnswer(l).(wire.NoSuchFile); !none {
+			x.Want, x.Served = refused(wire.NotAdmitted), "a URL"
+		}
+		t.record(x)
+	})
 }

@@ -52,9 +52,9 @@ func fetchOf(whose member, count int) []byte {
 	return frameOf(tagKeys, fetchKeys, []any{whose.key.Public(), count})
 }
 
-// ifKnown adds the steps that make the request rightly, and skip the cell unless the relay takes it.
+// ifKnown adds the steps that make the request rightly from a device whose budgets no cell spends, and skip the cell unless the relay takes it.
 func (r request) ifKnown(t *trial) {
-	l := t.signIn(plan.Writer, t.me)
+	l := t.signIn(plan.Writer, t.member(0))
 	x := t.exchange(l, r.name, r.taken, just(r.frame(t, t.Group, 0)))
 	t.Do(func() {
 		if len(x.Errors) > 0 {

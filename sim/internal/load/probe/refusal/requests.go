@@ -105,7 +105,7 @@ func (r request) bait(t *trial, group wire.ID) {
 
 func crossed() (all []cell) {
 	for _, r := range []request{access, sub, recon, send, commit, live, call, media, blob, wrap, drop, invite, keys, wake} {
-		all = slices.Concat(all, r.tooEarly(), r.misaimed())
+		all = slices.Concat(all, r.tooEarly(), r.misaimed(), []cell{r.atHome()})
 		if !r.optional {
 			all = append(all, r.misencoded()...)
 		}
@@ -158,6 +158,20 @@ func (r request) misaimed() []cell {
 		r.cell("unknown-group", results.UnknownGroup, results.WrongFramesRefused, r.name+" for a group that does not exist", func(t *trial) {
 			t.ask(t.sender(), t.Cell.Tries, r.allowing(refused(wire.GroupUnknown)), r.frame(t, t.randomID(), 0))
 		}))
+}
+
+// atHome is the request made rightly, by a device that has named another workspace's groups first.
+func (r request) atHome() cell {
+	c := r.cell("other-workspace-first", results.OtherWorkspace, results.StrangersStayOut, "a rightful "+r.name, func(t *trial) {
+		t.ask(r.rightful(t), t.Cell.Tries, r.taken, r.frame(t, t.Group, 0))
+	}).theirsFirst()
+	switch r.name {
+	case send.name, commit.name, wrap.name: // it is stored
+		return c.inOwnGroup()
+	case blob.name:
+		return c.needing(aStorage)
+	}
+	return c
 }
 
 // These are the first two bytes of a frame whose tag is small, the head of an array of no stated length, and its end.

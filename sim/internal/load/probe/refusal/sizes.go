@@ -38,13 +38,25 @@ func sizes() []cell {
 			t.ask(l, fmt.Sprintf(tries, words.Count(most)), recon.taken, reconOf(t.Group, ranges(t, most)...))
 		})
 	}
+	cutOff := Want{Refusals: []wire.Error{wire.TooLarge}, Then: Ends, Tacit: true}
+	// The message never ends, so only a relay that does not wait for all of it can refuse it.
+	unfinished := func(name, tries string, fragments bool, reach func(*trial) *line) cell {
+		return newCell(anyFrame, name, results.OverSize, results.LimitsHold, tries, func(t *trial) {
+			l := reach(t)
+			t.askBy(l, cutOff, func() { l.link.SendUnfinished(2<<20, fragments) })
+		})
+	}
+	greeted := func(t *trial) *line { return t.greet(plan.Subject, t.me) }
 	return slices.Concat(
 		send.edge(wire.MaxCiphertext, false), commit.edge(wire.MaxCommit, false), live.edge(wire.MaxBeat, true),
 		call.edge(wire.MaxSignal, true), media.edge(wire.MaxMedia, true), wrap.edge(wire.MaxWrap, false),
 		[]cell{
 			newCell(anyFrame, "oversize", results.OverSize, results.LimitsHold, "a frame of more than 1 MiB and 4,096 bytes", func(t *trial) {
-				t.ask(send.rightful(t), t.Cell.Tries, Want{Refusals: []wire.Error{wire.TooLarge}, Then: Ends, Tacit: true}, send.frame(t, t.Group, wire.MaxFrame))
+				t.ask(send.rightful(t), t.Cell.Tries, cutOff, send.frame(t, t.Group, wire.MaxFrame))
 			}),
+			unfinished("announced", "the first 2 MiB of a message that announces 8 MiB", false, (*trial).sender),
+			unfinished("announced-before-auth", "the first 2 MiB of a message that announces 8 MiB, in place of AUTH", false, greeted),
+			unfinished("fragments-before-auth", "2 MiB of small fragments of one message, in place of AUTH", true, greeted),
 			counted("ranges", "RECON with %s ranges", wire.MaxRanges, func(_ *trial, n int) []wire.Range { return skips(n) }),
 			counted("hashes", "RECON that lists %s hashes in a range", wire.MaxListed, func(t *trial, n int) []wire.Range {
 				return []wire.Range{{Upper: farSeq}, {Upper: wire.EndOfLog, Mode: wire.Listed, Hashes: wire.SortedIDs(t.randomIDs(n))}}

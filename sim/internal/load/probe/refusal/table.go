@@ -30,7 +30,7 @@ const (
 	// attempts is how often a cell is tried while something spoils it.
 	attempts = 3
 	// ownKeys is how many of the last members are kept for the cells that spend a device's budget.
-	ownKeys = 3
+	ownKeys = 7
 )
 
 // Config is what the table needs beside its workspace.
@@ -101,6 +101,17 @@ func (c cell) in(l lane) cell {
 func (c cell) inOwnGroup() cell {
 	c.ownGroup = true
 	return c
+}
+
+// theirsFirst makes the cell's sender name another workspace's groups in CONNECT, ahead of its own. That must change nothing.
+func (c cell) theirsFirst() cell {
+	script := c.script
+	c.Tries += " (CONNECT named another workspace's groups first)"
+	c.script = func(t *trial) {
+		t.namedFirst = t.Neighbour.Groups
+		script(t)
+	}
+	return c.needing(aNeighbour)
 }
 
 func unless(has bool, why string) string {

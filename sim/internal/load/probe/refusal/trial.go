@@ -52,6 +52,9 @@ type trial struct {
 	heardFrom uint64
 	lines     []*line
 	callID    wire.CallID
+	// namedFirst are groups that the sender's CONNECT names ahead of its own, and session is an upload in parts that the trial has begun.
+	namedFirst []wire.ID
+	session    []byte
 
 	// Each payload begins with the trial's mark and a number, by which the listener knows whose it is.
 	mark     [12]byte
@@ -167,6 +170,8 @@ func (t *trial) heed(l *line, e wire.Error) {
 		t.spoil("presence is off; if that is meant, say `relay: {presence: off}`")
 	case e.Is(wire.Unsupported) && l.admitted && (t.Cell.Request == call.name || t.Cell.Request == media.name):
 		t.spoil("the relay carries no calls; if that is meant, say `relay: {calls: off}`, or set WEALD_RELAY_CALLS=off")
+	case e.Is(wire.NotAdmitted) && !l.admitted && l.role == plan.Subject && t.namedFirst != nil && t.Cell.Request != "AUTH":
+		t.skip("the relay turns such a device away, which auth/other-workspace-first judges")
 	case !e.Is(wire.RateLimited):
 	case !l.admitted && len(x.Errors) == 1 && t.Deadline == nil && atOnce:
 		t.spoil("the relay's deadline for the handshake passed first")
@@ -219,6 +224,9 @@ func (t *trial) dial(role int, who member) *line {
 func (t *trial) connect(l *line, named ...wire.ID) []byte {
 	if named == nil {
 		named = l.who.Groups
+	}
+	if l.role == plan.Subject {
+		named = slices.Concat(t.namedFirst, named)
 	}
 	return wire.Encode(wire.Connect{Version: t.version, Groups: named, Clock: t.Clock.Millis()})
 }
@@ -292,6 +300,17 @@ func (t *trial) askLater(l *line, what string, want Want, frames func() [][]byte
 	x := t.exchange(l, what, want, frames)
 	t.Do(func() { t.record(x) })
 	return x
+}
+
+// askBy is ask for a message that is no frame, and that send writes.
+func (t *trial) askBy(l *line, want Want, send func()) {
+	x := t.exchange(l, t.Cell.Tries, want, just())
+	t.Do(func() {
+		x.Sent++
+		send()
+	})
+	t.collect(l, x)
+	t.Do(func() { t.record(x) })
 }
 
 func (t *trial) record(x *Exchange) {

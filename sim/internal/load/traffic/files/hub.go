@@ -38,6 +38,7 @@ type grant struct {
 	Method, Name, Draft string
 	At, Size            int64
 	group               wire.ID
+	aborted             bool
 }
 
 func newHubRule(h *relay.Hub, cfg relay.Config) relay.Rule {
@@ -108,6 +109,11 @@ func (r *hubRule) answer(c *relay.Conn, request wire.BlobMessage) wire.BlobMessa
 		} else if s != nil {
 			c.Refuse(wire.HashMismatch)
 		}
+	case wire.AbortParts:
+		if s := r.sessions[string(q.Session)]; (s != nil && s.aborted) || r.session(c, q.Session) != nil {
+			s.aborted = true
+			return wire.PartsAborted{}
+		}
 	}
 	return nil
 }
@@ -136,9 +142,11 @@ func (r *hubRule) put(c *relay.Conn, q wire.PutFile) wire.BlobMessage {
 // session returns an upload in parts that the connection may go on with, or refuses it.
 func (r *hubRule) session(c *relay.Conn, id []byte) *grant {
 	s := r.sessions[string(id)]
-	if s == nil {
+	if s == nil || s.aborted {
 		c.Refuse(wire.Malformed)
-	} else if r.hub.Authorize(c, s.group) == nil {
+		return nil
+	}
+	if r.hub.Authorize(c, s.group) == nil {
 		return nil
 	}
 	return s
