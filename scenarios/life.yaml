@@ -38,7 +38,7 @@ events:
   - {name: commits, at: 10080ms, for: 700ms, do: commit-burst, channel: notes, devices: 100%, rate: 22/s}
   - {name: commits to all, at: 10080ms, for: 700ms, do: commit-burst, count: 1, rate: 15/s}
   - {name: files, at: 11080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 8KiB, readers: 100%}
-  - {name: large files, at: 12080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 3/s, size: 1MiB, readers: 100%}
+  - {name: large files, at: 12080ms, for: 600ms, do: file-burst, channel: direct, devices: 100%, rate: 1.5/s, size: 3MiB, readers: 100%}
 
 require: [no-silent-loss]
 thresholds:

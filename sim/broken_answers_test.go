@@ -27,7 +27,6 @@ const (
 	askingLarge  = askingWith + "envelopes: 20}]}"
 	askingAcross = "{duration: 4s, drain: 3min, population: {devices: 2}, writers: {share: 0%}, " +
 		"events: [{at: 0s, do: probe-answers, envelopes: 20, size: 1KiB}, {at: 2s, do: restart-relay}]}"
-	askingLate = "{duration: 6s, drain: 3min, population: {devices: 2}, events: [{at: 5s, do: probe-answers, envelopes: 20, size: 1KiB}]}"
 	// returning has no probe: its devices miss some envelopes while they are away.
 	returning = "{duration: 12s, population: {devices: 8}, writers: {share: 100%, rate: 2/s}, events: [{at: 2s, for: 5s, do: sleep, devices: 25%}]}"
 )
@@ -223,7 +222,7 @@ var wrongAnswers = []wrongAnswer{
 		})(cfg)
 	}},
 
-	{"an envelope has the ts of its connection", askingLate, "when it was sent", changingEnvelopes(func(e *wire.Envelope) { e.TS = uint64(virtual.Epoch.UnixMilli()) + 1000 })},
+	{"an envelope has the ts of its connection", asking, "when it was sent", changingEnvelopes(func(e *wire.Envelope) { e.TS = uint64(virtual.Epoch.UnixMilli()) + 2000 })},
 	{"an envelope has no ts", asking, "with ts 0", changingEnvelopes(func(e *wire.Envelope) { e.TS = 0 })},
 	{"an epoch is stored in 32 bits", asking, "altered", changingEnvelopes(func(e *wire.Envelope) { e.Epoch = uint64(uint32(e.Epoch)) })},
 	{"an offer of version 2 gets version 1", asking, "chose version 1 rather than 2", speaking(func(f *wire.Connect) uint16 {

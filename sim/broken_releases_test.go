@@ -35,16 +35,12 @@ var brokenAsReleasesWere = []brokenHub{
 			}
 			return true
 		})},
-	{"a shed beat keeps its room in the queue", results.SheddingNoDowngrade, stallAmong("beats", "receive-beat"),
+	{"media that is shed keeps its bytes of the queue", results.CallsNeverStarve, "{duration: 8s, population: {devices: 4}, events: [{at: 0s, for: 4s, do: stall-probe, among: media}]}",
 		withProfile(func(p *profile) {
-			shed := map[*relay.Subscriber]int{}
-			p.beat = func(s *relay.Subscriber, frame []byte) {
-				if !s.Deliver(frame, 128, 4<<20) {
-					shed[s]++
-				}
-			}
+			shed := map[*relay.Conn]bool{}
+			p.media = func(c *relay.Conn, frame []byte) { shed[c] = !c.Offer(frame, 128, 4<<20) || shed[c] }
 			p.envelope = func(s *relay.Subscriber, frame []byte) {
-				if shed[s] > 100 {
+				if shed[s.Conn] && len(frame) > 512<<10 {
 					s.Downgrade()
 				} else {
 					p.Reference.OfferEnvelope(s, frame)

@@ -140,7 +140,7 @@ func TestTheCommentLeadsWithTheLargestRegression(t *testing.T) {
 }
 
 func TestATailOfALifeCanFailButNeedNotBeDecided(t *testing.T) {
-	rng := rand.New(rand.NewPCG(14, 14))
+	rng := rand.New(rand.NewPCG(15, 15))
 	verdict := func(opts Options, times func(run int) float64) (results.Verdict, bool) {
 		base, changed := lives(rng, nil)
 		for i, r := range changed {

@@ -43,6 +43,8 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 		return "mls"
 	case name == settingPrefix+"WRITE_MODE" && bool(r.ReadOnly):
 		return "read_only"
+	case name == settingPrefix+"MAX_CONCURRENT_CALLS" && r.CallsOff():
+		return "" // A relay that carries no calls will not start with it.
 	case declared > 0:
 		return strconv.FormatInt(declared, 10)
 	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):

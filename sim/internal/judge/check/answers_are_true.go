@@ -65,7 +65,7 @@ func watchAnswers(e *evidence) {
 	observe.On(e.Stream, func(o probe.Greeted) { c.judge(o.Exchange, c.greeting(o)) })
 	observe.On(e.Stream, func(o probe.Numbered) {
 		if _, again := c.earliest[o.Answer.Hash]; !again {
-			c.earliest[o.Answer.Hash] = c.lastClock + uint64((o.Since - c.lastGreeted).Milliseconds())
+			c.earliest[o.Answer.Hash] = c.lastClock + uint64((o.SentAt - c.lastGreeted).Milliseconds())
 		}
 		c.judge(o.Exchange, numbering(o))
 	})
@@ -83,13 +83,13 @@ func (c *answers) judge(x probe.Exchange, wrong string) {
 		c.seen(seenProbes, 1)
 		return
 	}
-	c.violated(x.Device, x.Group, "the answer to "+x.Request+" "+wrong)
+	c.violatedIn(slug(x.Request)+"/wrong", x.Device, x.Group, "the answer to "+x.Request+" "+wrong)
 }
 
 // lacks records that something did not come, which a fault of the relay or the generator's delay may explain.
 func (c *answers) lacks(x probe.Exchange, what string) {
 	if !c.excused(&probe.Episode{Began: x.Since, RelayFault: c.Excuses.RelayBroken(plan.Subject, x.Since, c.Now()) != excuse.None}) {
-		c.violated(x.Device, x.Group, what)
+		c.violatedIn(slug(x.Request)+"/lacking", x.Device, x.Group, what)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"wealdsim/results"
@@ -74,9 +75,19 @@ func (e *evidence) witness(device, g int, what string, steps []step) []results.W
 
 // violated records that the relay broke the rule against a device, in group g.
 func (e *evidence) violated(device, g int, what string, steps ...step) {
+	e.violatedIn(e.cellOf(device, steps), device, g, what, steps...)
+}
+
+// violatedIn is violated for a violation whose cell is known. It may be empty.
+func (e *evidence) violatedIn(cell string, device, g int, what string, steps ...step) {
 	w := e.witness(device, g, what, steps)[0]
-	w.Cell = e.cellOf(device, steps)
+	w.Cell = cell
 	e.add(w)
+}
+
+// slug makes a cell's name of the words for what a probe did.
+func slug(words string) string {
+	return strings.NewReplacer(", ", "-", ",", "", " ", "-", "'", "").Replace(strings.ToLower(words))
 }
 
 // add records a violation. It can be allowed if its witness has a cell.

@@ -45,9 +45,7 @@ func watchCommits(e *evidence) {
 		case o.Cause == ledger.Overtaken:
 			e.broke(o, "was overtaken by a frame that must follow it")
 		case o.Cause == ledger.Raced:
-			w := e.witness(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" was overtaken by a commit that was being fanned out at the same time", e.storyOf(o))[0]
-			w.Cell = results.RaceCell
-			e.add(w)
+			e.violatedIn(results.RaceCell, o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" was overtaken by a commit that was being fanned out at the same time", e.storyOf(o)...)
 		case o.Cause == ledger.Cut: // the next connection gets the replay, and the hang-up has a check of its own
 		case o.Debt() == results.OwedEchoes && final(o.Refusal):
 			e.broke(o, neverCame(o))

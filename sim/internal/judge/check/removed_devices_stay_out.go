@@ -40,9 +40,8 @@ func watchRemovals(e *evidence) {
 	var watched []*membership.Outcast
 	fail := func(o *membership.Outcast, what string) {
 		watched = slices.DeleteFunc(watched, func(other *membership.Outcast) bool { return other == o })
-		w := e.witness(o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story)[0]
-		w.Cell = unless(e.Layout.Probe == nil || o.Device != plan.Subject, "probe")
-		e.add(w)
+		cell := unless(e.Layout.Probe == nil || o.Device != plan.Subject, "probe")
+		e.violatedIn(cell, o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story...)
 	}
 	observe.On(e.Stream, func(o membership.Removed) { watched = append(watched, o.Outcast) })
 	observe.On(e.Stream, func(o membership.Readmitted) { fail(o.Outcast, "was given a new connection") })
@@ -55,8 +54,8 @@ func watchRemovals(e *evidence) {
 		}
 	})
 	observe.On(e.Stream, func(o probe.Removal) {
-		if o.HeldUp && !o.RelayFault {
-			e.violated(plan.Subject, 0, "the relay did not answer the access set that left out a device, for as long as that device was not reading", o.Story...)
+		if o.Took > e.Ledger.Levels.Worst.D() && !o.RelayFault && !e.Excuses.Paused(o.Began, e.Now()) {
+			e.violated(plan.Subject, 0, "the relay took "+words.Duration(o.Took)+" over the access set that left out a device which was not reading", o.Story...)
 		} else if o.Unfilled {
 			e.unproven(notFilled)
 		}

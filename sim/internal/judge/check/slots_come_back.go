@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"strings"
 
 	"wealdsim/results"
 	"wealdsim/scenarios"
@@ -38,9 +37,7 @@ func judgeCrowd(e *evidence, o probe.Crowd) {
 func judgeSlots(e *evidence, o probe.Slots) {
 	for _, way := range o.Leaks {
 		if !e.excused(o.Episode) {
-			w := e.witness(plan.Subject, 0, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way), o.Story)[0]
-			w.Cell = strings.NewReplacer(", ", "-", " ", "-").Replace(strings.ToLower(way))
-			e.add(w)
+			e.violatedIn(slug(way), plan.Subject, 0, fmt.Sprintf("the relay lost the slot of a %s when %s", o.Of, way), o.Story...)
 		}
 	}
 	switch {

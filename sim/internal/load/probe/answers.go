@@ -65,6 +65,8 @@ type Numbered struct {
 	Exchange
 	*Log
 	Answer Frame
+	// SentAt is no later than when it was first sent.
+	SentAt time.Duration
 }
 
 // Backfill is the answer to a SUB, in a group to which nothing is being written.
@@ -110,6 +112,8 @@ func (p *Probe) answers() {
 	a.pagesOfCommits()
 	a.largeFrames()
 	a.part(a.reader)
+	a.do(func() { a.reader.offer = 1000 })
+	a.connect(usualGroups, a.reader)
 	p.Do(func() {
 		for _, c := range a.callers {
 			c.hangUp()
@@ -162,6 +166,7 @@ func answerTo(sent Frame, came []Frame) (Frame, bool) {
 // write returns the request in which a caller sends envelopes and commits, new or not. Their answers go into the group's log.
 func (a *answering) write(c *caller, g int, frames ...[]byte) []*request {
 	var sent []Frame
+	sentAt := a.Now()
 	for _, frame := range frames {
 		sent = append(sent, keep(frame))
 	}
@@ -172,7 +177,7 @@ func (a *answering) write(c *caller, g int, frames ...[]byte) []*request {
 	r.then = func(x Exchange) {
 		for _, f := range sent {
 			answer, _ := answerTo(f, x.Came)
-			observe.Emit(a.Stream, Numbered{x, &a.logs[g], answer})
+			observe.Emit(a.Stream, Numbered{x, &a.logs[g], answer, sentAt})
 			a.logs[g].add(answer)
 		}
 	}
@@ -312,6 +317,7 @@ func (a *answering) largeFrames() {
 		})
 	}
 	a.connect(usualGroups, a.reader)
+	a.pause(policy.ClockSlack + time.Second) // so that the connection is older than any ts may be
 	write(plan.LargeEnvelopes, a.envelope, size)
 	a.pause(policy.FanOut)
 	sub(-1, 0)

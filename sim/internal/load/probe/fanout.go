@@ -101,7 +101,7 @@ func (a *answering) fanOut(firstEnvelope, firstCommit []byte) {
 	sender, twin, oldest, outsider := all[0], all[1], all[2], all[len(all)-1]
 	a.do(func() {
 		twin.key = sender.key
-		for i, version := range []uint16{1, 2, 3, 1000} {
+		for i, version := range []uint16{1, 2, 3, wire.MaxVersion} {
 			all[2+i].offer = version
 		}
 	})

@@ -13,10 +13,11 @@ import (
 )
 
 // Removal is the outcome of a probe-removal. Unfilled says that the whole flood reached the subject, so that its queue was never full.
-// HeldUp says that the relay took the set that leaves the subject out only once the subject read again.
+// Took is how long the relay took over the set that leaves the subject out, if it took that and the one before it.
 type Removal struct {
 	*Episode
-	Unfilled, HeldUp bool
+	Unfilled bool
+	Took     time.Duration
 }
 
 // removal leaves four keys out of the access set, each in a different state: one has two connections, one is in the middle of a handshake, one is away,
@@ -26,7 +27,6 @@ func (p *Probe) removal() {
 	s := &stalled{Probe: p, stall: p.Flood, Cell: Cell{Among: p.Flood.Among}}
 	var entering []*membership.Outcast
 	var subject *membership.Outcast
-	var resumedAt time.Duration
 	p.startEpisode()
 	p.Do(s.stopReading)
 	s.pour(0, s.stall.Sends)
@@ -52,13 +52,15 @@ func (p *Probe) removal() {
 	})
 	p.Within(2*patience+policy.RemovalGrace, func() bool { return p.Now()-subject.RemovedAt > policy.RemovalGrace+4*time.Second })
 	p.Do(func() {
-		resumedAt = p.Now()
 		s.resume()
 		observe.Emit(p.Stream, observe.FaultEnded{Device: plan.Subject})
 	})
 	p.Within(2*patience, m.Settled)
 	p.Do(func() {
-		heldUp := entering[0].RemovedAt < resumedAt-patience && subject.RemovedAt >= resumedAt && subject.RemovedAt != clock.Never
-		observe.Emit(p.Stream, Removal{p.episode, subject.Pushes >= s.stall.Sends, heldUp})
+		outcome := Removal{Episode: p.episode, Unfilled: subject.Pushes >= s.stall.Sends}
+		if subject.RemovedAt != clock.Never {
+			outcome.Took = subject.RemovedAt - entering[0].RemovedAt
+		}
+		observe.Emit(p.Stream, outcome)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/load/traffic/commits"
 	"wealdsim/sim/internal/load/traffic/envelopes"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 const (
@@ -253,7 +254,11 @@ func (s *stalled) sendFresh() {
 			s.FreshBeat = s.beat(s.writer, beats.Style{})
 			s.tell(plan.Writer, "sends a fresh beat")
 		}
-		s.FreshEnvelope = s.write(s.writer)
+		size := envelopes.Small
+		if s.Event.Do == scenarios.StallProbe && s.Among == scenarios.AmongMedia {
+			size = wire.MaxCiphertext // Little of the queue's bytes was ever in use, so this fits only if what was shed has kept none.
+		}
+		s.FreshEnvelope = envelopes.Of(s.Workspace).Write(s.writer, 0, size, s.Now())
 		if s.Meanwhile == scenarios.SendOversizeBeat && !s.episode.over {
 			s.Envelope = s.write(s.subject)
 		}

@@ -26,7 +26,7 @@ events:
   - {at: 0s, do: spend-budget, envelopes: 6000}
   - {at: 12s, for: 6s, do: stall-probe, among: envelopes, quiet: yes}
   # This sheds more bytes than a queue holds, which must leave its room as it was.
-  - {at: 40s, for: 10s, do: stall-probe, among: beats}
+  - {at: 44s, for: 10s, do: stall-probe, among: media}
   - {at: 20s, do: probe-catch-up}
   - {at: 24s, do: file-burst, devices: 2%, size: 300KiB, readers: 50%}
   - {at: 30s, do: probe-removal}

@@ -147,9 +147,9 @@ func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Sc
 		})
 	}
 	small := relay.Started && !relay.Proxy && runtime.GOOS == "linux"
-	longFlood := func(e scenarios.Event) bool { return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongBeats }
-	if !small || relay.Virtual || relay.Capped {
-		s.Events = slices.DeleteFunc(s.Events, longFlood) // The table's floods are as long, or its senders would not fit.
+	longFlood := func(e scenarios.Event) bool { return e.Do == scenarios.StallProbe && e.Among == scenarios.AmongMedia }
+	if relay.Capped {
+		s.Events = slices.DeleteFunc(s.Events, longFlood) // Its senders would not fit.
 	}
 	for i, e := range s.Events {
 		switch {
