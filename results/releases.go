@@ -9,17 +9,10 @@ var knownFaults = []struct {
 	name  CheckName
 	cells cells
 }{
-	{"wealdrelay-0.1.27", join(ofOneQueue, ofALostCommit)},
-	{"wealdrelay-0.1.18", join(ofOneQueue, ofALostCommit, cells{
-		LimitsHold:         {"access/budget", "invite/budget", "wrap/budget", "blob/budget-by-put"},
-		StrangersStayOut:   {"access/set-other-workspace-first"},
-		WrongFramesRefused: {"blob/aborted-upload"},
-		AnswersAreTrue:     {"a-recon/wrong"},
-	})},
-	{"wealdrelay-0.1.15", join(ofOneQueue, before16, cells{
-		AnswersAreTrue: {"a-handshake-that-offered-version-1000/lacking"},
-	})},
-	{"wealdrelay-0.1.6", join(ofOneQueue, before16, cells{
+	{"wealdrelay-0.1.27", join(ofAll, from18)},
+	{"wealdrelay-0.1.18", join(ofAll, from18, upTo18, cells{StrangersStayOut: {"access/set-other-workspace-first"}})},
+	{"wealdrelay-0.1.15", join(ofAll, upTo18, upTo15)},
+	{"wealdrelay-0.1.6", join(ofAll, upTo18, upTo15, cells{
 		LimitsHold:       {"send/budget", "send/budget-of-bytes"},
 		DeadlinesAreKept: {"any-frame/trickled", "auth/never-sent", "connect/never-sent", "connect/sent-late", "silence/no-pong"},
 	})},
@@ -30,26 +23,34 @@ type cells = map[CheckName][]string
 
 // These are the faults that several releases share.
 var (
-	ofOneQueue = cells{
+	ofAll = cells{
 		RefusalKeepsOpen:  {"*/send-oversize-beat/disconnected"},
 		NoDisplacement:    {"beats/receive-envelope/told", "beats/send-envelope/disconnected"},
 		CallsNeverStarve:  {"media/receive-envelope/told", "media/send-envelope/disconnected"},
 		HandshakesInOrder: {"stalled", RaceCell},
 		DowngradeIsTold:   {"envelopes/quiet", "stalled"},
 	}
-	ofALostCommit = cells{HandshakesInOrder: {"*/receive-commit/untold"}, RemovedStayOut: {"probe"}}
-	before16      = cells{
+	from18 = cells{HandshakesInOrder: {"*/receive-commit/untold"}, RemovedStayOut: {"probe"}}
+	upTo18 = cells{
+		LimitsHold:         {"access/budget", "invite/budget", "wrap/budget", "blob/budget-by-put"},
+		WrongFramesRefused: {"access/read-only", "handshake/read-only", "wrap/read-only", "blob/aborted-upload"},
+		AnswersAreTrue:     {"a-recon/wrong"},
+	}
+	upTo15 = cells{
 		SheddingNoDowngrade: {"*/receive-commit"},
 		DowngradeIsTold:     {"*/receive-envelope"},
 		HandshakesInOrder:   {"*/receive-commit/told"},
 		ConnectionsStayUp:   {"catch-up"},
-		SlotsComeBack:       {"a-device-says-bye-and-does-not-read-what-is-queued-for-it", "a-request-for-a-websocket-is-reset-before-its-answer"},
-		LimitsHold: {
-			"access/budget", "handshake/budget", "invite/budget", "recon/budget", "sub/budget", "wrap/budget",
-			"call/participants", "call/share", "keys/oversize", "sub/refused-take-no-place",
+		RemovedStayOut:      {"held-up"},
+		SlotsComeBack: {
+			"a-device-says-bye-and-does-not-read-what-is-queued-for-it", "a-request-for-a-websocket-is-reset-before-its-answer", "unauthenticated-share",
 		},
-		AnswersAreTrue:     {"a-recon/wrong", "a-sub-from-seq-1/lacking"},
-		StrangersStayOut:   {"access/renamed"},
+		LimitsHold: {
+			"handshake/budget", "recon/budget", "sub/budget", "blob/budget-by-part", "call/participants", "call/share", "keys/oversize",
+			"sub/refused-take-no-place", "any-frame/announced", "any-frame/announced-before-auth", "any-frame/fragments-before-auth",
+		},
+		AnswersAreTrue:     {"a-sub-from-seq-1/lacking", "a-handshake-that-offered-version-1000/lacking"},
+		StrangersStayOut:   {"access/renamed", "auth/no-access-set", "auth/other-workspace-first"},
 		WrongFramesRefused: {"blob/wrong-part"},
 	}
 )

@@ -55,7 +55,7 @@ func watchRemovals(e *evidence) {
 	})
 	observe.On(e.Stream, func(o probe.Removal) {
 		if o.Took > e.Ledger.Levels.Worst.D() && !o.RelayFault && !e.Excuses.Paused(o.Began, e.Now()) {
-			e.violated(plan.Subject, 0, "the relay took "+words.Duration(o.Took)+" over the access set that left out a device which was not reading", o.Story...)
+			e.violatedIn("held-up", plan.Subject, 0, "the relay took "+words.Duration(o.Took)+" over the access set that left out a device which was not reading", o.Story...)
 		} else if o.Unfilled {
 			e.unproven(notFilled)
 		}
