@@ -26,7 +26,7 @@ func (a *Answer) Write(w io.Writer) { terminal.Answer(w, a.describe()) }
 func (a *Answer) describe() display.Answer {
 	d := display.Answer{
 		Name: a.Scenario + ": size", Verdict: results.Pass, Unjudged: true, Modelled: a.proof == nil, Leads: true,
-		Headline: "Rent " + a.rental.String() + ".", About: a.about(),
+		Headline: "Rent " + a.String() + ".", About: a.about(),
 	}
 	if !a.Held {
 		d.Headline = fmt.Sprintf("No machine holds %s devices %s.", words.Count(a.Devices), a.when())
