@@ -59,8 +59,8 @@ func stagingHub(t *testing.T, log string) (url string) {
 
 func follow(t *testing.T, dir, line string) {
 	t.Helper()
-	// It takes only the CPU that the runs of other tests leave.
-	p := start(t, "nice", "sh", "-c", `cd "$0" && exec `+line, dir)
+	// It yields to the runs of other tests, but not so far that its relay could not answer a handshake.
+	p := start(t, "nice", "-n", "4", "sh", "-c", `cd "$0" && exec `+line, dir)
 	ended := make(chan int, 1)
 	go func() { ended <- exitCode(p.cmd.Wait()) }()
 	for stopped := false; ; {
