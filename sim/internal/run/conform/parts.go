@@ -163,13 +163,17 @@ func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Sc
 	return s, err
 }
 
-// lengthen gives an event twice its time, and puts off what follows it. The table of probes would otherwise fill two cores with its full floods.
-func lengthen(s *scenarios.Scenario, event int) {
-	long := s.Events[event]
+// lengthen gives the table of probes twice its time, since its full floods would otherwise fill two cores. What follows it is put off,
+// and a stall that follows it gets twice its time too, and as long again to drain.
+func lengthen(s *scenarios.Scenario, table int) {
+	long := s.Events[table]
+	s.Events[table].For, s.Duration = 2*long.For, s.Duration+long.For
 	for i, e := range s.Events {
-		if e.At.D() >= long.End() {
-			s.Events[i].At += long.For
+		if e.At.D() < long.End() {
+			continue
+		}
+		if s.Events[i].At += long.For; e.Do == scenarios.StallProbe {
+			s.Events[i].For, s.Duration = 2*e.For, s.Duration+3*e.For
 		}
 	}
-	s.Events[event].For, s.Duration = 2*long.For, s.Duration+long.For
 }
