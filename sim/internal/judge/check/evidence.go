@@ -117,8 +117,10 @@ func (e *evidence) cellOf(device int, story []step) string {
 	for _, s := range story {
 		began = min(began, s.At)
 	}
-	return unless(!e.Excuses.Touched(device) || e.Excuses.Hindered(device, began, began) == excuse.None ||
-		!e.Ledger.CouldBeFull(device, began, began+time.Second), "stalled")
+	if e.Excuses.Touched(device) && e.Excuses.Hindered(device, began, began) != excuse.None && e.Ledger.CouldBeFull(device, began, began+time.Second) {
+		return "stalled"
+	}
+	return ""
 }
 
 // slow records a frame, due at that time, that came late or has not come. If violates is set, the frame fails the check by itself, unless the generator or

@@ -40,7 +40,10 @@ func watchRemovals(e *evidence) {
 	var watched []*membership.Outcast
 	fail := func(o *membership.Outcast, what string) {
 		watched = slices.DeleteFunc(watched, func(other *membership.Outcast) bool { return other == o })
-		cell := unless(e.Layout.Probe == nil || o.Device != plan.Subject, "probe")
+		cell := ""
+		if e.Layout.Probe != nil && o.Device == plan.Subject {
+			cell = "probe"
+		}
 		e.violatedIn(cell, o.Device, 0, fmt.Sprintf("a device that was removed while %s %s", o.Was, what), o.Story...)
 	}
 	observe.On(e.Stream, func(o membership.Removed) { watched = append(watched, o.Outcast) })

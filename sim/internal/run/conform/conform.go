@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/plan"
@@ -116,13 +117,11 @@ func (p *Part) evidence(c results.Check, all results.Evidence) (e results.Eviden
 		witnesses = []results.Witness{{What: c.Detail}}
 	}
 	for _, w := range witnesses {
-		w.What = fmt.Sprintf("%s, %s", lowerFirst(p.title), w.What)
+		w.What = fmt.Sprintf("%s, %s", words.Clause(p.title), w.What)
 		e.Witnesses = append(e.Witnesses, w)
 	}
 	return e
 }
-
-func lowerFirst(title string) string { return string(title[0]|' ') + title[1:] }
 
 // trySecondInstance has the relay of the part with presence off started once more, as one of several. It returns that promise's line.
 func (s *Suite) trySecondInstance(ctx context.Context, main *record.Record) *atomic.Pointer[results.Promise] {
@@ -135,8 +134,8 @@ func (s *Suite) trySecondInstance(ctx context.Context, main *record.Record) *ato
 		say(results.NotExercised, needsOurOwn)
 		return line
 	}
-	sockets, real := part.Engine.(*conduct.Sockets)
-	if !real {
+	sockets, onSockets := part.Engine.(*conduct.Sockets)
+	if !onSockets {
 		say(results.NotExercised, "virtual time starts no process")
 		return line
 	}
