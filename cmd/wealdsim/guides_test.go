@@ -13,7 +13,7 @@ import (
 var (
 	realRelay = regexp.MustCompile(`\./(wealdrelay[a-z-]*|base|new)\b`)
 	// stackFlags are taken out where there is no real relay, so that the embedded hub stands in for it.
-	stackFlags = regexp.MustCompile(` --(relay-bin|upgrade-to|proxy|storage-bin) \S+| --prove`)
+	stackFlags = regexp.MustCompile(` --(relay-bin|relay-cpus|upgrade-to|proxy|storage-bin) \S+| --prove`)
 	underLoad  = regexp.MustCompile(`(?m)^running: [1-9]`)
 )
 

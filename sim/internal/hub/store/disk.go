@@ -69,7 +69,10 @@ func (d *Disk) readPasts(tx *bbolt.Tx) error {
 	return tx.Bucket(byPast).ForEach(func(_, stored []byte) error {
 		var p Past
 		err := wire.Unmarshal(stored, &p)
-		d.pasts[p.Group] = derive(p)
+		past := derive(p)
+		// The first RECON would otherwise hash these under the hub's lock, while every handshake waits.
+		past.before(nil, past.head()+1-min(past.head(), wire.ReconWindow), wire.EndOfLog)
+		d.pasts[p.Group] = past
 		return err
 	})
 }
