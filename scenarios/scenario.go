@@ -32,6 +32,7 @@ type Scenario struct {
 	Cursors      *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
 	Relay        Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
 	Service      Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
+	Week         *Week               `yaml:"week,omitempty" doc:"What was learned of the last week of a relay that is in use. Only a size reads it."`
 	Events       []Event             `yaml:"events,omitempty" doc:"The timeline."`
 	CostsByKind  Switch              `yaml:"costs_by_kind,omitempty" doc:"Its events take the kinds of work in turn, so that a comparison can gate the cost of each."`
 	Require      []results.CheckName `yaml:"require" doc:"Checks that must be exercised for the run to pass, beside those of the run's traffic."`

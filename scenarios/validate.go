@@ -69,6 +69,7 @@ func (s Scenario) problems() problems {
 	p.note("slow", optional(s.Slow, 1, MostSlow))
 	s.validateAge(&p)
 	s.validateAttestations(&p)
+	s.validateWeek(&p)
 	s.validateFiles(&p)
 	s.validateService(&p)
 	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))

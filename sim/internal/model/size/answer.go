@@ -41,6 +41,7 @@ type figures struct {
 	Wall  *limit    `json:"first_wall,omitempty"`
 	Holds *limit    `json:"machine_holds,omitempty"`
 	Lasts *lifetime `json:"machine_lasts,omitempty"`
+	Rooms []room    `json:"headroom,omitempty"`
 
 	Unknowns    []unknown         `json:"unknowns"`
 	Advice      []advice          `json:"advice"`
@@ -98,7 +99,7 @@ func Of(from *results.Capacity, s scenarios.Scenario, q Question) (*Answer, erro
 		return nil, err
 	}
 	a := &Answer{written: s, from: from, lacks: lacks}
-	a.work(model{Question: q, costs: costs})
+	a.work(model{Question: q, costs: a.weekCosts(costs)})
 	return a, nil
 }
 
@@ -124,12 +125,15 @@ func (a *Answer) work(m model) {
 	if m.asked() != (offer{}) {
 		a.Holds, a.Lasts = m.holds(s, m.asked()), new(m.lasts(s, a.yours()))
 	}
+	a.Rooms = a.rooms()
 	a.Machines, a.Unknowns, a.Advice = a.candidates(), f.unknowns(a.anyProcessor()), f.advise()
 	a.Settings, a.Assumptions = f.settings(a.yours().Cores), a.assumptions()
 }
 
 // anyProcessor reports whether nothing is known of the processor that will be rented.
-func (a *Answer) anyProcessor() bool { return a.from.BuiltIn && (a.proof == nil || !a.proof.timed) }
+func (a *Answer) anyProcessor() bool {
+	return a.from.BuiltIn && !a.byWeek() && (a.proof == nil || !a.proof.timed)
+}
 
 // yours is the machine that was asked about, with the named one's figures for any part that was not given.
 func (a *Answer) yours() offer {

@@ -31,7 +31,7 @@ func (a *Answer) describe() display.Answer {
 	if !a.Held {
 		d.Headline = fmt.Sprintf("No machine holds %s devices %s.", words.Count(a.Devices), a.when())
 	}
-	d.Blocks = a.machineTables()
+	d.Blocks = append([]display.Block{a.weekLines()}, a.machineTables()...)
 	if p := a.proof; p != nil {
 		d.Verdict, d.Unjudged, d.Reasons = p.verdict, p.verdict == results.Pass, p.reasons
 		d.Blocks = append(d.Blocks, p.table())
@@ -268,7 +268,7 @@ func (a *Answer) assumptions() []string {
 	}
 	return []string{
 		strings.Join(traffic, " "),
-		"Devices are online for ten hours on five days of each week, and all connect within half an hour each morning.",
+		"Devices are online for ten hours on five days of each week, and " + f.arrivalText() + ".",
 		fmt.Sprintf("With %s of the machine free, 99%% of writes are acknowledged and delivered within %s s, in the working day and in each event that lasts.",
 			f.Headroom, words.Number(f.prompt)),
 		"A restart is timed from when the relay serves again. Caddy may take up to 10 s more to notice that it does.",

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/model/demand"
 	"wealdsim/sim/internal/model/forecast"
 )
-
-// morning is the time over which everyone connects at the start of a working day.
-const morning = 30 * time.Minute
 
 // rate is a load that lasts. Its price is that of one second.
 type rate struct {
@@ -29,7 +25,7 @@ func (f *form) priceRates() {
 	}
 	add("the working day", f.load.Seconds, func(l forecast.Load) demand.Stretch { return l.Steady })
 	add("the morning's arrival", 0, func(l forecast.Load) demand.Stretch {
-		l.Steady.Add(l.Storm, 1/morning.Seconds())
+		l.Steady.Add(l.Storm, f.arriving())
 		return l.Steady
 	})
 	for _, e := range f.load.Events {
