@@ -65,6 +65,9 @@ type Summary struct {
 	// Offered is the share of the sends that were due which were made. Results from early releases have none.
 	Offered *float64 `json:"offered_share,omitempty"`
 
+	// RelayClock is the time on a running relay's own clock at which a shard began to connect. Shards have no other clock in common.
+	RelayClock time.Time `json:"relay_clock,omitzero"`
+
 	Started  time.Time `json:"started"`
 	Duration float64   `json:"duration_s"`
 	Devices  int       `json:"devices"`

@@ -20,7 +20,8 @@ func twoShards(t *testing.T, target string, apart time.Duration) []*results.Resu
 			Series:   results.Series{Step: 1, Points: []results.Sample{{Gauges: map[results.Gauge]float64{results.RelayMemory: 100}}}},
 			Summary: results.Summary{
 				Engine: results.SocketEngine, Target: target, Version: "1", Started: time.Unix(0, 0).Add(time.Duration(i) * apart),
-				Shard: &results.Shard{Part: i + 1, Of: 2}, Relay: &results.Usage{CPUSeconds: 2, PeakRSS: 100},
+				RelayClock: time.Unix(0, 0).Add(time.Duration(i) * apart),
+				Shard:      &results.Shard{Part: i + 1, Of: 2}, Relay: &results.Usage{CPUSeconds: 2, PeakRSS: 100},
 			},
 		})
 	}
@@ -74,5 +75,22 @@ func TestMergeReportsOnlyWholeTotals(t *testing.T) {
 		if memory := r.Series.Points[0].Gauges[results.RelayMemory]; memory != float64(c.want.PeakRSS) {
 			t.Errorf("%s: the series has %g bytes", name, memory)
 		}
+	}
+}
+
+func TestMergeDoesNotTrustTheShardsOwnClocks(t *testing.T) {
+	for _, skew := range []time.Duration{0, 10 * time.Second, 20 * time.Second, -time.Hour} {
+		for apart, want := range map[time.Duration]float64{0: 2, time.Hour: 4} {
+			shards := twoShards(t, "the relay at ws://127.0.0.1:1/relay", apart)
+			shards[1].Summary.Started = shards[1].Summary.Started.Add(skew)
+			if got := must(Merge(shards, "")).Summary.Relay; got == nil || got.CPUSeconds != want {
+				t.Errorf("%s apart, with a skew of %s: %+v", apart, skew, got)
+			}
+		}
+	}
+	shards := twoShards(t, "the relay at ws://127.0.0.1:1/relay", 20*time.Second)
+	shards[0].Summary.RelayClock = time.Time{}
+	if got := must(Merge(shards, "")).Summary; got.Relay != nil || !strings.Contains(strings.Join(got.Notes, ""), "no clock in common") {
+		t.Errorf("without the relay's clock: %+v, %q", got.Relay, got.Notes)
 	}
 }

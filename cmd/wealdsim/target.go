@@ -88,13 +88,8 @@ func (f *targetFlags) target() (t sim.Target, err error) {
 	if err != nil {
 		return t, usage(err)
 	}
-	t.Watch.Queries = map[string]string{}
-	for _, q := range f.queries {
-		gauge, query, found := strings.Cut(q, "=")
-		t.Watch.Queries[gauge] = query
-		if !found {
-			return t, usage(fmt.Errorf("--query %.60q: write it as GAUGE=PROMQL", q))
-		}
+	if t.Watch.Queries, err = parseQueries(f.queries); err != nil {
+		return t, err
 	}
 	if f.envFile == "" {
 		return t, nil
@@ -104,4 +99,15 @@ func (f *targetFlags) target() (t sim.Target, err error) {
 		fmt.Fprintf(os.Stderr, "not taken from the settings file: %s\n", strings.Join(left, ", "))
 	}
 	return t, usage(err)
+}
+
+func parseQueries(flags []string) (map[string]string, error) {
+	queries := map[string]string{}
+	for _, q := range flags {
+		gauge, query, found := strings.Cut(q, "=")
+		if queries[gauge] = query; !found {
+			return nil, usage(fmt.Errorf("--query %.60q: write it as GAUGE=PROMQL", q))
+		}
+	}
+	return queries, nil
 }

@@ -44,7 +44,7 @@ func (s Spec) Check(sc scenarios.Scenario) error {
 		}
 	}
 	_, badDoor := DoorOf(s)
-	return cmp.Or(badDoor, s.Watch.check(), cmp.Or(problems[:]...))
+	return cmp.Or(badDoor, s.Watch.Check(), cmp.Or(problems[:]...))
 }
 
 // checkCombination refuses options that do not go together, or do not suit the scenario.

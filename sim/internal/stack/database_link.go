@@ -28,6 +28,14 @@ func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the database: %w", err)
 	}
+	// Parallel workers share memory through /dev/shm, of which Docker gives 64 MB, and take cores from the relay's own queries.
+	// A pooler's server process has another id than the one that it told us, and is left alone, since its next client would inherit the settings.
+	_, err = conn.Exec(ctx, `select set_config('max_parallel_workers_per_gather', '0', false), set_config('max_parallel_maintenance_workers', '0', false)
+		where pg_backend_pid() = $1::bigint`, conn.PgConn().PID())
+	if err != nil {
+		hangUp(conn)
+		return nil, fmt.Errorf("cannot reach the database: %w", err)
+	}
 	return conn, nil
 }
 

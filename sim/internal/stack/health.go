@@ -18,6 +18,19 @@ func healthURL(relay url.URL) string {
 	return relay.String()
 }
 
+// Clock is the time by the relay, or by what stands in front of it, to the second. It is zero if that does not say.
+func (t *Target) Clock(ctx context.Context) time.Time {
+	ctx, cancel := context.WithTimeout(ctx, 5*healthTimeout)
+	defer cancel()
+	resp, err := t.get(ctx, healthURL(*t.URLs[0]), "")
+	if err != nil {
+		return time.Time{}
+	}
+	defer resp.Body.Close()
+	now, _ := http.ParseTime(resp.Header.Get("Date"))
+	return now
+}
+
 // ProbeHealth requests /healthz once a second, as an orchestrator would, until ctx is done.
 func (t *Target) ProbeHealth(ctx context.Context, report func(at time.Time, latency time.Duration, status int)) {
 	client := *t.web

@@ -139,7 +139,7 @@ func (d *database) age(ctx context.Context, g guests) error {
 	// PostgreSQL would have vacuumed a real history long ago. Left to itself it would do so during the load,
 	// and until then the relay's reads of the index would each go to the table too.
 	return d.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `vacuum (analyze) relay_envelope, relay_handshake`)
+		_, err := conn.Exec(ctx, `vacuum (analyze, parallel 0) relay_envelope, relay_handshake`)
 		if err == nil && d.throwaway {
 			_, err = conn.Exec(ctx, `checkpoint`)
 		}

@@ -181,3 +181,16 @@ func TestLearningNeedsNoRightToWriteOrToReadACiphertextNorAnyLaterTable(t *testi
 		}
 	}
 }
+
+func TestNothingThatWeAskOfADatabaseRunsInParallel(t *testing.T) {
+	t.Parallel()
+	_, url := startCluster(t)
+	var workers int
+	must(t, WithDatabase(t.Context(), url, func(conn *pgx.Conn) error {
+		return conn.QueryRow(t.Context(), `select current_setting('max_parallel_workers_per_gather')::int
+			+ current_setting('max_parallel_maintenance_workers')::int`).Scan(&workers)
+	}))
+	if workers != 0 {
+		t.Errorf("%d parallel workers are allowed, and they need /dev/shm", workers)
+	}
+}

@@ -21,7 +21,8 @@ var queryable = []results.Gauge{
 	results.RelayCPULimit, results.RelayMemoryLimit, results.DatabaseCPULimit,
 }
 
-func (w Watch) check() error {
+// Check says what is wrong with the flags that name what to watch.
+func (w Watch) Check() error {
 	for flag, name := range map[string]string{"--watch-relay": w.Relay, "--watch-database": w.Database, "--watch-proxy": w.Proxy} {
 		if name == "" {
 			continue
@@ -62,7 +63,7 @@ func fetchJSON[T any](ctx context.Context, t *Target, address, token string) (v 
 	if address == t.readyURL && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
 		return v, fmt.Errorf("HTTP %d: %w", resp.StatusCode, errNoToken)
 	}
-	if err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&v); err != nil {
+	if err := json.NewDecoder(io.LimitReader(resp.Body, 32<<20)).Decode(&v); err != nil {
 		if resp.StatusCode == http.StatusServiceUnavailable {
 			return v, errUnavailable
 		}

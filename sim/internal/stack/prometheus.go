@@ -1,12 +1,14 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,9 +26,36 @@ var ErrNoSeries = errors.New("no series matches")
 // point is a moment on Prometheus's clock, and a value in quotes.
 type point [2]json.RawMessage
 
-// ask returns the points of an instant query's answer: a scalar, or one for each series.
-func (t *Target) ask(ctx context.Context, query promQL) (points []point, err error) {
-	address := strings.TrimSuffix(t.spec.Watch.Prometheus, "/") + "/api/v1/query?" + url.Values{"query": {string(query)}}.Encode()
+func (p point) time() float64 {
+	seconds, _ := strconv.ParseFloat(string(p[0]), 64) // What is no time is taken as 0, which is in no range that is asked for.
+	return seconds
+}
+
+func (p point) amount() (float64, error) {
+	text := strings.Trim(string(p[1]), `"`)
+	value, err := strconv.ParseFloat(text, 64)
+	// The bound is far above any count of cores or bytes, and keeps every total finite.
+	if err != nil || math.IsNaN(value) || value < 0 || value > 1e17 {
+		return 0, fmt.Errorf("the answer %.40q is no amount of CPU or memory", text)
+	}
+	return value, nil
+}
+
+// series has a Value in the answer to an instant query, and Values, oldest first, in that to a range query.
+type series struct {
+	Metric labelSet
+	Value  point
+	Values []point
+}
+
+func (s series) has(moment point) bool {
+	_, found := slices.BinarySearchFunc(s.Values, moment.time(), func(p point, at float64) int { return cmp.Compare(p.time(), at) })
+	return found
+}
+
+// fetchSeries asks Prometheus's query or query_range, and returns series that may be added up. A scalar is one series.
+func (t *Target) fetchSeries(ctx context.Context, endpoint string, asked url.Values) (all []series, err error) {
+	address := strings.TrimSuffix(t.spec.Watch.Prometheus, "/") + "/api/v1/" + endpoint + "?" + asked.Encode()
 	answer, err := fetchJSON[struct {
 		Error string
 		Data  struct {
@@ -39,50 +68,50 @@ func (t *Target) ask(ctx context.Context, query promQL) (points []point, err err
 	} else if answer.Error != "" {
 		return nil, fmt.Errorf("the answer is an error: %.200q", answer.Error)
 	}
-	switch data := answer.Data; data.ResultType {
-	case "scalar":
-		points = make([]point, 1)
-		err = json.Unmarshal(data.Result, &points[0])
-	case "vector", "":
-		var vector []struct{ Value point }
-		err = json.Unmarshal(data.Result, &vector)
-		for _, series := range vector {
-			points = append(points, series.Value)
-		}
+	switch data := answer.Data; {
+	case data.ResultType == "scalar":
+		all = make([]series, 1)
+		err = json.Unmarshal(data.Result, &all[0].Value)
+	case data.ResultType == "vector", data.ResultType == "", data.ResultType == "matrix" && asked.Has("step"):
+		err = json.Unmarshal(data.Result, &all)
 	default:
 		return nil, fmt.Errorf("the answer is a %.20q, and must be an instant vector or a scalar", data.ResultType)
 	}
 	if err != nil {
 		return nil, errors.New("the answer is not that of a Prometheus")
-	} else if len(points) == 0 {
+	} else if len(all) == 0 {
 		return nil, ErrNoSeries
 	}
-	return points, nil
+	return all, overlap(all)
+}
+
+func (t *Target) ask(ctx context.Context, query promQL) ([]series, error) {
+	return t.fetchSeries(ctx, "query", url.Values{"query": {string(query)}})
 }
 
 // query returns the sum of an instant query's answer.
 func (t *Target) query(ctx context.Context, query promQL) (sum float64, err error) {
-	points, err := t.ask(ctx, query)
-	for _, p := range points {
-		text := strings.Trim(string(p[1]), `"`)
-		value, err := strconv.ParseFloat(text, 64)
-		// The bound is far above any count of cores or bytes, and keeps every total finite.
-		if err != nil || math.IsNaN(value) || value < 0 || value > 1e17 {
-			return 0, fmt.Errorf("the answer %.40q is no amount of CPU or memory", text)
+	all, err := t.ask(ctx, query)
+	if err != nil {
+		return 0, t.redact(err)
+	}
+	for _, s := range all {
+		value, err := s.Value.amount()
+		if err != nil {
+			return 0, err
 		}
 		sum += value
 	}
-	return sum, t.redact(err)
+	return sum, nil
 }
 
 // age is how long ago the stalest series of a query was scraped. It is 0 if Prometheus does not say, as for anything but a plain selector.
 func (t *Target) age(ctx context.Context, query promQL) (age time.Duration) {
-	points, _ := t.ask(ctx, "timestamp("+query+")")
-	for _, p := range points {
-		now, errNow := strconv.ParseFloat(string(p[0]), 64)
-		scraped, errScraped := strconv.ParseFloat(strings.Trim(string(p[1]), `"`), 64)
+	all, _ := t.ask(ctx, "timestamp("+query+")")
+	for _, s := range all {
+		scraped, err := s.Value.amount()
 		// Prometheus returns no series that is a day old, so a value outside that range is not the time of a scrape.
-		if seconds := now - scraped; errNow == nil && errScraped == nil && seconds > 0 && seconds < 86400 {
+		if seconds := s.Value.time() - scraped; err == nil && seconds > 0 && seconds < 86400 {
 			age = max(age, time.Duration(seconds*float64(time.Second)))
 		}
 	}
@@ -105,17 +134,28 @@ func (t *Target) queryPoll(gauge results.Gauge, query promQL) Poll {
 }
 
 // AwaitQueries gives a Prometheus that is starting, or has not yet scraped the relay, time to have an answer to every query.
-// Otherwise the first seconds of the run would be a gap. It reports nothing: a query that goes on failing shows when it is polled.
-func (t *Target) AwaitQueries(ctx context.Context) {
+// Otherwise the first seconds of the run would be a gap. It reports only series that overlap: a query that goes on failing shows when it is polled.
+func (t *Target) AwaitQueries(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, firstAnswerLimit)
 	defer cancel()
 	for _, poll := range t.Polls() {
-		for poll.Gauge != "" && ctx.Err() == nil {
-			_, err := poll.Read(ctx)
+		if poll.Gauge == "" {
+			continue
+		}
+		query, err := promQL(t.spec.Watch.Queries[string(poll.Gauge)]), error(nil)
+		for ctx.Err() == nil {
+			_, err = t.ask(ctx, query)
 			if !errors.Is(err, ErrNoSeries) && !errors.Is(err, errUnavailable) && !errors.Is(err, syscall.ECONNREFUSED) {
 				break
 			}
 			time.Sleep(200 * time.Millisecond)
 		}
+		if err == nil {
+			err = query.hiddenOverlap(func(part promQL) ([]series, error) { return t.ask(ctx, part) })
+		}
+		if errors.Is(err, errOverlap) {
+			return fmt.Errorf("%s: %w", poll.Flag, t.redact(err))
+		}
 	}
+	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// promQL is a user's query. Only its spans of time are read here, and Prometheus judges the rest.
+// promQL is a user's query. Only its spans of time and its sums are read here, and Prometheus judges the rest.
 type promQL string
 
 const quotedPattern = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
@@ -20,6 +20,7 @@ var (
 	lookBack = regexp.MustCompile(`(?:\[|\boffset\s)\s*([\w.]+)`)
 	spanPart = regexp.MustCompile(`([\d.]+)(ms|[smhdwy]?)`)
 	labels   = regexp.MustCompile(`\{[^}]*\}|\[[^\]]*\]`)
+	sumCall  = regexp.MustCompile(`\bsum\s*(?:(?:by|without)\s*\([^)]*\)\s*)?\(`)
 	counter  = regexp.MustCompile(`\w_total\b`)
 )
 
@@ -76,4 +77,18 @@ func (q promQL) notCores() string {
 		return "it reads a counter of seconds, and not cores"
 	}
 	return ""
+}
+
+// summed returns what each sum() of the query adds up.
+func (q promQL) summed() (parts []promQL) {
+	bare := quoted.ReplaceAllStringFunc(string(q), func(text string) string { return strings.Repeat("_", len(text)) })
+	for _, call := range sumCall.FindAllStringIndex(bare, -1) {
+		for end, depth := call[1], 1; end < len(bare); end++ {
+			if depth += map[byte]int{'(': 1, ')': -1}[bare[end]]; depth == 0 {
+				parts = append(parts, q[call[1]:end])
+				break
+			}
+		}
+	}
+	return parts
 }

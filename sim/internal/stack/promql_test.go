@@ -34,7 +34,7 @@ func TestACounterOrARecordingRuleIsNoCPU(t *testing.T) {
 	for query, good := range map[string]bool{
 		`process_cpu_seconds_total`: false, `pod:cpu:sum_irate{pod="a"}`: false, `rate(cpu_total[1m])`: true, `cores{instance="a:1"}`: true,
 	} {
-		if err := (Watch{Prometheus: "http://127.0.0.1", Queries: map[string]string{"relay_cpu": query}}).check(); (err == nil) != good {
+		if err := (Watch{Prometheus: "http://127.0.0.1", Queries: map[string]string{"relay_cpu": query}}).Check(); (err == nil) != good {
 			t.Errorf("%s: %v", query, err)
 		}
 	}

@@ -22,7 +22,7 @@ func watchedThrough(t *testing.T, prometheus http.HandlerFunc) *Target {
 	return &Target{web: server.Client(), spec: Spec{Watch: Watch{Prometheus: server.URL, Queries: map[string]string{"relay_cpu": "q"}}}}
 }
 
-const twoSeries = `{"data": {"result": [{"value": [1, "0.25"]}, {"value": [1, %s]}]}}`
+const twoSeries = `{"data": {"result": [{"metric": {"pod": "a"}, "value": [1, "0.25"]}, {"metric": {"pod": "b"}, "value": [1, %s]}]}}`
 
 func TestOnlyAnAmountIsAnAnswer(t *testing.T) {
 	for value, good := range map[string]bool{`"0.5"`: true, `"NaN"`: false, `"+Inf"`: false, `"-1"`: false, `null`: false, `""`: false} {
@@ -36,7 +36,7 @@ func TestOnlyAnAmountIsAnAnswer(t *testing.T) {
 
 func TestAQueryThatHasNoAnswerYetIsWaitedFor(t *testing.T) {
 	var asked atomic.Int32
-	watchedThrough(t, func(w http.ResponseWriter, _ *http.Request) {
+	must(t, watchedThrough(t, func(w http.ResponseWriter, _ *http.Request) {
 		switch asked.Add(1) {
 		case 1:
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -45,7 +45,7 @@ func TestAQueryThatHasNoAnswerYetIsWaitedFor(t *testing.T) {
 		default:
 			fmt.Fprintf(w, twoSeries, `"1"`)
 		}
-	}).AwaitQueries(t.Context())
+	}).AwaitQueries(t.Context()))
 	if n := asked.Load(); n != 3 {
 		t.Errorf("it asked %d times, and the third had the answer", n)
 	}

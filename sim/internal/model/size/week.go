@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"wealdsim/internal/display"
-	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/model/cost"
@@ -133,8 +132,8 @@ func (a *Answer) monthText(months int) string {
 }
 
 func (a *Answer) roomText(r room) string {
-	text := fmt.Sprintf("The %s has %.0f%% of %s free at its busiest, which is %s, with %s cores in use.",
-		r.Of, math.Floor(100*r.Free), vCPUs(r.Cores), r.At, words.Number(r.InUse))
+	text := fmt.Sprintf("The %s has %.0f%% of %s free at its busiest, which is %s, with %.2f cores in use.",
+		r.Of, math.Floor(100*r.Free), vCPUs(r.Cores), r.At, r.InUse)
 	switch {
 	case r.Short == nil:
 		return text + fmt.Sprintf(" It keeps %s free for ten years and more.", a.fleet.Headroom)

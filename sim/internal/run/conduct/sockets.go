@@ -101,7 +101,12 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	} else if err != nil {
 		return err
 	}
-	t.AwaitQueries(ctx)
+	if err := t.AwaitQueries(ctx); err != nil {
+		return err
+	}
+	if s.Shard != nil && !s.Target.Started() {
+		rec.Summary().RelayClock = t.Clock(ctx)
+	}
 	heap.Release()
 	var epoch time.Time
 	if s.Partner != nil {

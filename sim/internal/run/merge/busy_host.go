@@ -14,7 +14,7 @@ func busyHost(shards []*results.Result, duration time.Duration) map[int]float64 
 	for i, r := range shards {
 		ours := 0.0
 		for j, sibling := range shards {
-			together := r.Summary.Started.Sub(sibling.Summary.Started).Abs() < duration
+			together := between(r, sibling) < duration
 			if i != j && together && r.Summary.Machine == sibling.Summary.Machine {
 				ours += peakCores(sibling.Series)
 			}

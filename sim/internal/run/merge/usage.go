@@ -101,6 +101,9 @@ func (m *sum) total(p process) *results.Usage {
 			total.Add(u)
 		}
 		return &total
+	case !oneClock(m.shards):
+		m.record.Note(fmt.Sprintf("The shards' clocks say that they did not start together, but they have no clock in common, "+
+			"so what each saw of the %s's CPU and memory is not added up.", p.name))
 	case nearest >= duration:
 		// The shards took turns, so their CPU adds up, but the memory is that of one process.
 		for _, u := range usages {
@@ -129,12 +132,25 @@ func figures(u results.Usage) (n int) {
 	return n
 }
 
+// oneClock reports whether every shard read the relay's clock. Their own may be any time apart.
+func oneClock(shards []*results.Result) bool {
+	return !slices.ContainsFunc(shards, func(r *results.Result) bool { return r.Summary.RelayClock.IsZero() })
+}
+
+// between is the time between the starts of two shards, by the relay's clock if both read it.
+func between(a, b *results.Result) time.Duration {
+	if oneClock([]*results.Result{a, b}) {
+		return a.Summary.RelayClock.Sub(b.Summary.RelayClock).Abs()
+	}
+	return a.Summary.Started.Sub(b.Summary.Started).Abs()
+}
+
 // startsApart is the least and the greatest time between the starts of any two shards.
 func startsApart(shards []*results.Result) (nearest, furthest time.Duration) {
 	nearest = math.MaxInt64
 	for i, a := range shards {
 		for _, b := range shards[:i] {
-			apart := a.Summary.Started.Sub(b.Summary.Started).Abs()
+			apart := between(a, b)
 			nearest, furthest = min(nearest, apart), max(furthest, apart)
 		}
 	}

@@ -8,8 +8,9 @@ import (
 const (
 	// usualInterval is how often the protocol has a device attest, in seconds.
 	usualInterval = 900
-	// longestInterval is the mean time between a device's attestations if it is online for only a sixteenth of the time.
-	longestInterval = 16 * usualInterval
+	// sparseInterval is the mean time between a device's attestations if it is online for only a sixteenth of the time.
+	// Fewer than that are taken to come on connecting alone, which a device does on at least every other working day.
+	sparseInterval, longestInterval = 16 * usualInterval, 2 * workday
 	// bandWidth is how many times the smallest attestation the largest may be. They differ with the groups that a device is in.
 	bandWidth = 1.5
 	// evidence is the least number of sampled rows from which a band of sizes, or its absence in other groups, is inferred.

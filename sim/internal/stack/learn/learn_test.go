@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/load/plan"
@@ -36,12 +37,12 @@ func holding(people int, rows ...sample) *group {
 	for _, s := range rows {
 		g.envelopes.kept = append(g.envelopes.kept, s...)
 	}
-	g.envelopes.written, g.envelopes.recent = int64(len(g.envelopes.kept)), g.envelopes.kept
+	g.envelopes.written, g.envelopes.recent, g.envelopes.week = int64(len(g.envelopes.kept)), g.envelopes.kept, g.envelopes.kept
 	return g
 }
 
 func relay(devices, people int, groups ...*group) Facts {
-	return Facts{workspaces: []workspace{{"w", devices, people}}, groups: groups, hasSizes: true}
+	return Facts{workspaces: []workspace{{"w", devices, people}}, groups: groups, hasSizes: true, weekEnd: today}
 }
 
 func learned(t *testing.T, f Facts) (scenarios.Scenario, string) {
@@ -169,7 +170,11 @@ func TestAnyRelayGivesAScenarioThatCanBeRun(t *testing.T) {
 				f.groups = append(f.groups, g)
 			}
 		}
-		learned(t, f)
+		if f.weekEnd = today; len(f.groups) < 10 {
+			studied(t, f, time.UTC, nil)
+		} else {
+			learned(t, f)
+		}
 	}
 	crowd := relay(3, 3)
 	for range 8192 {

@@ -19,8 +19,8 @@ const (
 type log struct {
 	// written is how many there have ever been.
 	written int64
-	// kept is a sample of those that are still there, and recent is a closer one of the newest.
-	kept, recent sample
+	// kept is a sample of those that are still there, recent a closer one of the last month, and week one of the last week.
+	kept, recent, week sample
 }
 
 // logTable says where a kind of log is kept.
@@ -53,7 +53,7 @@ func (r *reader) readLog(ctx context.Context, t logTable) error {
 	return err
 }
 
-// readRecent samples the time in which the busiest hour is looked for.
+// readRecent samples the time in which the busiest hour is looked for, and then the last week.
 func (r *reader) readRecent(ctx context.Context, t logTable) error {
 	var all sample
 	for _, g := range r.groups {
@@ -65,6 +65,21 @@ func (r *reader) readRecent(ctx context.Context, t logTable) error {
 	})
 	for i, s := range samples {
 		t.of(r.groups[i]).recent = s
+	}
+	if err != nil {
+		return err
+	}
+	r.weekEnd = endOfWeek(slices.Concat(samples...), r.now)
+	samples, err = r.sampleNewest(ctx, t, func(l *log) int64 {
+		since := l.recent.where(func(w row) bool { return w.at >= r.weekEnd-weekLength-leadIn })
+		if len(l.recent) == 0 {
+			return 0
+		}
+		// The rows that one sampled row stands for may begin before it.
+		return min(int64(since.count()+l.recent[0].weight), l.written)
+	})
+	for i, s := range samples {
+		t.of(r.groups[i]).week = s
 	}
 	return err
 }

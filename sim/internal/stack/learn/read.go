@@ -26,6 +26,8 @@ type Facts struct {
 	ours   int
 	groups []*group
 	files  sample
+	// weekEnd is where the last week ends, in milliseconds.
+	weekEnd int64
 	// hasSizes is false if the role may not ask how long a ciphertext is. storedBytes is then the relay's own sum of them, or 0.
 	hasSizes    bool
 	storedBytes float64
@@ -83,7 +85,8 @@ func (r *reader) begin(ctx context.Context) error {
 	err := r.tx.QueryRow(ctx, `select to_regclass('relay_envelope') is not null, (extract(epoch from now()) * 1000)::bigint,
 			array(select relname || '.' || attname from pg_class c join pg_attribute on attrelid = c.oid
 				where relname like 'relay%' and pg_table_is_visible(c.oid) and has_column_privilege(c.oid, attnum, 'select'))
-		from set_config('statement_timeout', $1, true) t, set_config('jit', 'off', true) j`,
+		from set_config('statement_timeout', $1, true) t, set_config('jit', 'off', true) j,
+			set_config('max_parallel_workers_per_gather', '0', true) p`,
 		fmt.Sprint(TimeLimit.Milliseconds())).Scan(&migrated, &r.now, &columns)
 	if err == nil && !migrated {
 		return errors.New("the database has no relay tables; --database-url must name the one that the relay uses")

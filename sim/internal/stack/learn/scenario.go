@@ -29,7 +29,7 @@ description: A relay that is in use.
 duration: 60s
 `
 
-// Scenario writes the facts as a scenario file, in which each figure is marked as measured or guessed.
+// Scenario writes the facts as a scenario file, in which each figure is marked as measured or guessed. Study adds the week to that.
 func (f Facts) Scenario() ([]byte, error) {
 	u := f.usage()
 	if u.devices < 2 && f.ours > 0 {

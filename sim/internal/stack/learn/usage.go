@@ -27,6 +27,8 @@ type usage struct {
 	removed bool
 	// attestations and rootWrites are the envelopes of the root groups, and writes are all that are no attestations.
 	attestations, rootWrites, writes sample
+	// weekAttestations and weekWrites are a closer sample of those of the last week.
+	weekAttestations, weekWrites sample
 	// busiestHour is the most writes in an hour of the last month.
 	busiestHour    float64
 	commits, files sample
@@ -91,11 +93,14 @@ func (f Facts) usage() (u usage) {
 		for rank, g := range groups {
 			if rank != min(rootRank, len(groups)-1) {
 				u.channels, u.writes, recent = append(u.channels, g), append(u.writes, g.envelopes.kept...), append(recent, g.envelopes.recent...)
+				u.weekWrites = append(u.weekWrites, g.envelopes.week...)
 				continue
 			}
 			u.attestations = append(u.attestations, g.envelopes.kept.where(attested.holds)...)
 			u.rootWrites = append(u.rootWrites, g.envelopes.kept.where(attested.lacks)...)
 			recent = append(recent, g.envelopes.recent.where(attested.lacks)...)
+			u.weekAttestations = append(u.weekAttestations, g.envelopes.week.where(attested.holds)...)
+			u.weekWrites = append(u.weekWrites, g.envelopes.week.where(attested.lacks)...)
 		}
 	}
 	u.writes, u.busiestHour = append(u.writes, u.rootWrites...), recent.busiestHour()
