@@ -154,7 +154,7 @@ func (t *Target) AwaitQueries(ctx context.Context) error {
 			err = query.hiddenOverlap(func(part promQL) ([]series, error) { return t.ask(ctx, part) })
 		}
 		if errors.Is(err, errOverlap) {
-			return fmt.Errorf("%s: %w", poll.Flag, t.redact(err))
+			return fmt.Errorf("%w: %s: %w", ErrUsage, poll.Flag, t.redact(err))
 		}
 	}
 	return nil

@@ -7,13 +7,16 @@ import (
 	"wealdsim/scenarios"
 )
 
-// Corrected returns the costs as a week of production showed them. A process that was not measured takes the factors of one that was.
+// Corrected returns the costs as a week of production showed them. A process that was not measured takes the factors of one that was,
+// but only upwards, since a low factor may come from a wrong guess about work that only the measured process does.
 func (m Model) Corrected(relay, database *scenarios.Measured) *Model {
 	all := m
 	for i, p := range all.Processes() {
 		by := cmp.Or(relay, database, &scenarios.Measured{})
 		if p == &all.Database && database != nil {
 			by = database
+		} else if p != &all.Relay || relay == nil {
+			by = &scenarios.Measured{Steady: max(by.Steady, 1), Connecting: max(by.Connecting, 1)}
 		}
 		scaled := m.Times(float64(cmp.Or(by.Steady, 1)), float64(cmp.Or(by.Connecting, 1)))
 		if *p = *scaled.Processes()[i]; p == &all.Relay {

@@ -45,6 +45,14 @@ func TestALearnedArrivalAndMeasuredCostsReplaceTheAssumed(t *testing.T) {
 	}
 }
 
+func TestALowFactorLowersOnlyTheProcessThatWasMeasured(t *testing.T) {
+	plain, _ := inProduction(t, "")
+	a, _ := inProduction(t, "relay: {steady: 0.5, connecting: 0.5}")
+	if got, was := a.fleet.costs, plain.fleet.costs; got.Relay.Delivery != was.Relay.Delivery/2 || got.Database != was.Database {
+		t.Errorf("the costs are %+v", got)
+	}
+}
+
 func TestHeadroomHasAnHourAndAMonth(t *testing.T) {
 	a, text := inProduction(t, mondayArrival+"relay: {steady: 1, connecting: 10, limit: 1}")
 	r := a.Rooms[0]

@@ -38,11 +38,16 @@ type period struct {
 // periods works out the work of each step, from who was online, who connected and what was written.
 // Without attestations, all devices are taken to be online while the writes are at half of the scenario's rate or more.
 func (s *shape) periods(sc scenarios.Scenario) (all []period) {
-	load, devices := forecast.Of(sc), float64(sc.Population.Devices)
+	var load forecast.Load
+	then, age, devices := sc, sc.Aged(), float64(sc.Population.Devices)
 	largest := demand.NewShape(&sc, demand.Population(sc)[0])
 	sc.Attestations = nil
 	usual, attested := forecast.Of(sc).Steady.Envelopes, slices.Max(s.online) > 0
 	for t := 0; t < len(s.writes); t += stepMinutes {
+		if t%60 == 0 { // Connecting cost less while the history was shorter.
+			then.Age = new(max(age-scenarios.Duration(s.at(len(s.writes)).Sub(s.at(t+30))), 0))
+			load = forecast.Of(then)
+		}
 		writes := sum(s.writes[t:t+stepMinutes]) / Step.Seconds()
 		p := period{online: sum(s.online[t:t+stepMinutes]) / float64(stepMinutes) / devices, arriving: sum(s.arrivals[t:t+stepMinutes]) / devices}
 		p.restart = slices.Contains(s.returning[t:min(t+stepMinutes+1, len(s.returning))], true)
@@ -119,7 +124,7 @@ func (p *process) refine(costs *cost.Model, periods []period) {
 	}
 	if p.sawArrival = connected > 0 && beyond >= leastCores; p.sawArrival {
 		p.Connecting = times(p.Connecting, beyond/connected)
-	} else {
+	} else if p.Connecting = 0; p.Steady > 1 {
 		p.Connecting = p.Steady
 	}
 }
@@ -158,7 +163,7 @@ func (p *process) unseen(s *shape) (lines []string) {
 		add("Too little of the %s's CPU was measured in a working day, so its steady costs are not corrected.", p.name())
 	}
 	if !p.sawArrival && p.Steady > 0 {
-		add("No arrival shows in the %s's CPU, so its cost of connecting is corrected as its steady costs are.", p.name())
+		add("No arrival shows in the %s's CPU, so its cost of connecting is raised if its steady costs are, and never lowered.", p.name())
 	}
 	if most := max(p.Steady, p.Connecting); most > 10 || (p.Steady > 0 && p.Steady < 0.1) {
 		add("The %s's CPU differs from the model's by over ten times. Check that the query gives the cores of that process alone, and check the guesses.", p.name())

@@ -168,7 +168,11 @@ func (s *Study) writeProcess(p *process, cpu plots.CPU) {
 	beside := fmt.Sprintf("the model had %.2g cores then, and has %.2g once corrected", cpu.Modelled[at], cpu.Corrected[at])
 	s.say("  " + p.name() + ":")
 	number("steady", p.Steady, "times the model's cost of the working day")
-	number("connecting", p.Connecting, "times the model's cost of connecting")
+	if p.sawArrival {
+		number("connecting", p.Connecting, "times the model's cost of connecting")
+	} else if p.Connecting > 0 {
+		s.set(fmt.Sprintf("    connecting: %g", rough(float64(p.Connecting))), "GUESS: the same as for the working day")
+	}
 	number("peak", p.Peak, "cores in the busiest five minutes; "+beside)
 	s.set(fmt.Sprintf("    peak_at: %q", p.PeakAt), "measured")
 	number("limit", p.Limit, "cores")

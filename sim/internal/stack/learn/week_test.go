@@ -103,7 +103,7 @@ func TestTheMeasuredCPUCorrectsTheCosts(t *testing.T) {
 	f := office{time.UTC, 14, 15 * time.Minute, true}.facts()
 	s, _ := studied(t, f, time.UTC, nil)
 	// The relay's CPU follows the office's timetable, at twice the steady costs and five times those of connecting.
-	load, costs := forecast.Of(s), calibration.BuiltIn().Times(2, 5)
+	age, costs := s.Aged(), calibration.BuiltIn().Times(2, 5)
 	cpu, start := map[int64]float64{}, time.UnixMilli(f.weekEnd-weekLength).UTC()
 	for at := start; at.UnixMilli() < f.weekEnd; at = at.Add(Step) {
 		var online, arriving float64
@@ -113,7 +113,8 @@ func TestTheMeasuredCPUCorrectsTheCosts(t *testing.T) {
 				arriving = 1 / arrival / 60
 			}
 		}
-		steady, connecting := costs.UsedBy(0, load.With(online, arriving))
+		s.Age = new(age - scenarios.Duration(time.UnixMilli(f.weekEnd).Sub(at)))
+		steady, connecting := costs.UsedBy(0, forecast.Of(s).With(online, arriving))
 		if cpu[at.Add(Step).Unix()] = 0.01 + steady + connecting; at.Format("Mon 15:04") == "Wed 14:00" {
 			cpu[at.Add(Step).Unix()] = 1
 		}
