@@ -25,6 +25,9 @@ const (
 	ConnectsDatabaseError   Counter = "connects_database_error"
 	ConnectsNoCommonVersion Counter = "connects_no_common_version"
 	ConnectsEndedByRelay    Counter = "connects_ended_by_relay"
+	ConnectsNotUpgraded     Counter = "connects_not_upgraded"
+	ConnectsUnforwarded     Counter = "connects_unforwarded"
+	ConnectsPastDeadline    Counter = "connects_past_deadline"
 	ConnectsPartitioned     Counter = "connects_partitioned"
 	ConnectsOwnLimit        Counter = "connects_own_limit"
 	ConnectsOther           Counter = "connects_other"
@@ -48,7 +51,8 @@ func connectSpecs() (all []CounterSpec) {
 		ConnectsAtCap, ConnectsUnavailable, ConnectsRelayDown, ConnectsGated, ConnectsRateLimited, ConnectsRedirected, ConnectsNotFound,
 		ConnectsServerError, ConnectsNotARelay, ConnectsTLSUntrusted, ConnectsTLSWrongName, ConnectsTLSClientCert, ConnectsTLSFailed,
 		ConnectsDNSFailed, ConnectsNoListener, ConnectsUnreachable, ConnectsTimedOut, ConnectsReset, ConnectsDenied, ConnectsDatabaseError,
-		ConnectsNoCommonVersion, ConnectsEndedByRelay, ConnectsPartitioned, ConnectsOwnLimit, ConnectsOther,
+		ConnectsNoCommonVersion, ConnectsEndedByRelay, ConnectsNotUpgraded, ConnectsUnforwarded, ConnectsPastDeadline,
+		ConnectsPartitioned, ConnectsOwnLimit, ConnectsOther,
 	} {
 		all = append(all, CounterSpec{Counter: c, Means: "Attempts to connect that failed for the cause in this name.", Whole: attempts})
 	}

@@ -110,6 +110,8 @@ type Measurements struct {
 	Oddities map[string]int64 `json:"oddities,omitempty"`
 	// Refusals counts the ERROR frames that no fault or setting led the devices to expect, by class, code and limit.
 	Refusals map[Refusal]int64 `json:"refusals,omitempty"`
+	// Signs are what devices saw that points to a cause.
+	Signs Signs `json:"signs,omitempty"`
 	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Cells are the outcomes of the probes that stalled.
@@ -130,6 +132,7 @@ func (m *Measurements) Add(o Measurements) {
 	addAll(&m.Excused, o.Excused)
 	addAll(&m.Oddities, o.Oddities)
 	addAll(&m.Refusals, o.Refusals)
+	m.Signs.Add(o.Signs)
 	mergeAll(&m.Histograms, o.Histograms)
 	if m.Evidence == nil {
 		m.Evidence = map[CheckName]Evidence{}

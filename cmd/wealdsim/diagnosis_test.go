@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"wealdsim/results"
-	"wealdsim/scenarios"
 )
 
 // diagnosed waits for a run that does not pass, and holds it to a cause and to things that its diagnosis must say.
@@ -51,24 +50,53 @@ func suggestionParses(t *testing.T, line string) {
 }
 
 // The tests of package diagnose keep this file equal to what every cause suggests for every kind of target.
-func TestEverySuggestedCommandParses(t *testing.T) {
+// Each kind of change in it is made to one small run of each kind that it was suggested for, which must then come to a verdict.
+func TestEveryKindOfSuggestedCommandRunsToItsEnd(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile("../../sim/internal/judge/diagnose/testdata/commands.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
+	hub, address := startHub(t)
+	const small = "wealdsim run smoke --devices 10 --duration 1s --out out"
+	pid := fmt.Sprint(hub.cmd.Process.Pid)
+	fill := strings.NewReplacer(
+		"wealdsim run steady --virtual", small+" --virtual --calibration wealdrelay-0.1.27",
+		`wealdsim run steady --header "$HEADER" --set 'description=a --devices 3' --target wss://staging`, small+" --target ws://"+address,
+		"RESULT_FOLDER/scenario.yaml", "smoke", "FOLDER_WITH_ROOM", ".", "FOLDER_ON_A_FASTER_DISK", ".", "65536", "$(ulimit -Hn)",
+		"RELAY_PID", pid, "POSTGRES_PID", pid, "PROXY_PID", pid, "READYZ_URL", "http://"+address+"/readyz", "HOST:PORT:ADDRESS", address+":127.0.0.1",
+		"2m0s", "2s", "history=10000", "history=100",
+	)
+	done := map[string]bool{}
 	for line := range strings.Lines(string(text)) {
 		suggestionParses(t, line)
-		if _, run, found := strings.Cut(line, "wealdsim run steady "); found {
-			var changes []string
-			for _, m := range regexp.MustCompile(`--set (?:'([^']*)'|(\S+))`).FindAllStringSubmatch(run, -1) {
-				changes = append(changes, m[1]+m[2])
-			}
-			if _, err := scenarios.Load("steady", changes...); err != nil {
-				t.Errorf("%s: %v", line, err)
-			}
+		// A started relay gets the changes that a virtual one does. The flags that need a file or a database have tests of their own.
+		line = strings.TrimSpace(fill.Replace(line))
+		change := regexp.MustCompile(`wealdsim run .*(0\.1\.27|ws://\S+)`).ReplaceAllString(line, "")
+		if strings.Contains(line, "./relay") || strings.Contains(line, "_FILE") || strings.Contains(line, "--database-url") || (done[change] && !strings.Contains(line, "--virtual")) {
+			continue
 		}
+		done[change] = true
+		t.Run(change, func(t *testing.T) {
+			t.Parallel()
+			p := inShell(t, line)
+			if code := exitCode(p.cmd.Wait()); code == exitUsage || (strings.Contains(line, small) && p.result().Summary.NotMade) || code > exitInconclusive {
+				t.Errorf("%s\nexits %d:\n%s", line, code, p.said())
+			}
+		})
 	}
+}
+
+func TestASettingIsNamedAndTheCommandMendsIt(t *testing.T) {
+	onEachRelay(t, func(t *testing.T, relay []string) {
+		for _, setting := range []string{"WEALD_RELAY_WRITE_MODE=read_only", "WEALD_RELAY_LIVE=off", "WEALD_RELAY_MAX_CONNECTIONS=0"} {
+			t.Run(setting, func(t *testing.T) {
+				t.Parallel()
+				d := wealdsimWith(t, setting, tiny, relay, with("--set", "drain=2s")).diagnosed(results.ByRelaySetting)
+				inShell(t, "export "+setting+"; "+d.Command+" --out out").exits(0, "PASS")
+			})
+		}
+	})
 }
 
 func TestATrialOfASearchIsRunAgainOnTheSameRelay(t *testing.T) {
@@ -203,7 +231,7 @@ func TestAProxysLimitIsNamed(t *testing.T) {
 	proxy := start(t, "env", "-i", "HOME="+home, caddy, "run", "--adapter", "caddyfile", "--config", config)
 	eventually(t, "Caddy serves", func() bool { return strings.Contains(proxy.said(), "serving initial configuration") })
 	wealdsim(t, tiny, with("--target", "ws://"+front, "--header", "X-Token: hunter2")).
-		diagnosed(results.ByProxy, "HTTP 503", `--header "$HEADER"`)
+		diagnosed(results.ByProxy, "HTTP 503")
 }
 
 func TestAGeneratorThatIsShortOfCPUIsNamed(t *testing.T) {

@@ -24,6 +24,7 @@ func connect(ctx context.Context, cfg *pgx.ConnConfig) (*pgx.Conn, error) {
 	// Named statements would not survive a pooler that hands each transaction to another server process.
 	cfg = cfg.Copy()
 	cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	cfg.RuntimeParams["application_name"] = ownSessions
 	conn, err := pgx.ConnectConfig(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the database: %w", err)

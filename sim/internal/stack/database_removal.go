@@ -116,6 +116,7 @@ func (r *removal) sweep(ctx context.Context, workspaces []string) error {
 func (r *removal) step(ctx context.Context, do func(context.Context) error) error {
 	var giveUp time.Time
 	for {
+		began := time.Now()
 		err := r.use(ctx, func(*pgx.Conn) error {
 			ctx, cancel := context.WithTimeout(ctx, stepLimit)
 			defer cancel()
@@ -127,7 +128,7 @@ func (r *removal) step(ctx context.Context, do func(context.Context) error) erro
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(retryTicks * r.tick)
 		}
-		if hopeless(err) || time.Now().After(giveUp) || pause(ctx, r.tick) != nil {
+		if hopeless(err) || time.Since(began) >= stepLimit || time.Now().After(giveUp) || pause(ctx, r.tick) != nil {
 			return err
 		}
 	}

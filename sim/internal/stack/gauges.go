@@ -3,10 +3,8 @@ package stack
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/shirou/gopsutil/v4/disk"
 
 	"wealdsim/results"
@@ -29,32 +27,6 @@ func (t *Target) freeSpace(ctx context.Context) (map[results.Gauge]float64, erro
 		return nil, err
 	}
 	return map[results.Gauge]float64{results.DiskFree: float64(usage.Free)}, nil
-}
-
-// activity counts what the relay's connections to its database are doing, over a connection of its own.
-type activity struct {
-	mu sync.Mutex
-	link
-}
-
-func (a *activity) read(ctx context.Context) (map[results.Gauge]float64, error) {
-	if !a.mu.TryLock() {
-		return nil, errors.New("the last query has not been answered")
-	}
-	defer a.mu.Unlock()
-	var busy, locked float64
-	err := a.use(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `select count(*), count(*) filter (where wait_event_type = 'Lock') from pg_stat_get_activity(null)
-		where datid = (select oid from pg_database where datname = current_database())
-		and backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid()`).Scan(&busy, &locked)
-	})
-	return map[results.Gauge]float64{results.DatabaseBusy: busy, results.DatabaseLocked: locked}, err
-}
-
-func (a *activity) close() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.hangUp()
 }
 
 var errNoToken = errors.New("/readyz gave no figures; set WEALD_RELAY_OPERATOR_TOKEN to the relay's")

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"wealdsim/results"
 )
 
 // healthTimeout is what an orchestrator's usual probe allows.
@@ -41,6 +43,21 @@ func (t *Target) ProbeHealth(ctx context.Context, report func(at time.Time, late
 		if ctx.Err() == nil {
 			report(r.Timestamp, r.Latency, int(r.Code))
 		}
+	}
+}
+
+// LookForProxy asks /healthz once, before devices can fill a proxy, to see whether one stands in front of the relay.
+// A relay names no server in its answers, and speaks no TLS.
+func (t *Target) LookForProxy(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	fronted := t.URLs[0].Scheme == "wss"
+	if resp, err := t.get(ctx, healthURL(*t.URLs[0]), ""); err == nil {
+		fronted = fronted || resp.Header.Get("Server")+resp.Header.Get("Via") != ""
+		_ = resp.Body.Close()
+	}
+	if fronted {
+		t.seen.note(results.Fronted, results.Sighting{})
 	}
 }
 

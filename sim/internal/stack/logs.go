@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
@@ -28,8 +27,8 @@ func (t *Target) withoutSecrets(text string) string {
 	return rowValues.ReplaceAllString(invites.ReplaceAllString(text, "${1}[secret]"), "[bytes]")
 }
 
-// Logs are what the processes that the run started have printed, bounded and without secrets, by the name of a file for each.
-func (t *Target) Logs() map[string]string {
+// logs are what the processes that the run started have printed, bounded and without secrets, by the name of a file for each.
+func (t *Target) logs() map[string]string {
 	logs := map[string]string{}
 	for file, services := range map[string][]*service{"relay.log": t.relays, "database.log": {t.postgres}, "proxy.log": {t.proxy}, "storage.log": {t.storage}} {
 		var text strings.Builder
@@ -57,18 +56,4 @@ func (s *service) log() string {
 		}
 	}
 	return strings.Join(lives, "\n[wealdsim started "+s.name+" again]\n")
-}
-
-// failedOpen is an error of Open, with the logs of what had been started by then.
-type failedOpen struct {
-	error
-	logs map[string]string
-}
-
-func (e failedOpen) Unwrap() error { return e.error }
-
-// LogsOf returns the Logs of a target that could not be opened.
-func LogsOf(err error) map[string]string {
-	failed, _ := errors.AsType[failedOpen](err)
-	return failed.logs
 }

@@ -123,8 +123,11 @@ func (t *Target) Polls() (polls []Poll) {
 // connections came with 0.1.6 and the pool with 0.1.7.
 type readiness struct {
 	// Version is in the full answer of every release. Later ones give the full answer only for the operator's token.
-	Version string
-	Calls   struct {
+	Version   string
+	WriteMode string `json:"write_mode"`
+	// Database and Storage have a detail only while they fail.
+	Database, Storage struct{ Detail string }
+	Calls             struct {
 		Connections *float64
 		Refused     *float64 `json:"connections_refused"`
 	} `json:"call_stats"`
@@ -138,6 +141,14 @@ func (t *Target) pollReady(ctx context.Context) (map[results.Gauge]float64, erro
 	ready, err := fetchJSON[readiness](ctx, t, t.readyURL, t.token)
 	if err != nil {
 		return nil, fmt.Errorf("/readyz: %w", err)
+	}
+	for sign, detail := range map[results.Sign]string{results.DatabaseDown: ready.Database.Detail, results.StorageDown: ready.Storage.Detail} {
+		if detail != "" {
+			t.seen.note(sign, results.Sighting{Detail: fmt.Sprintf("/readyz says %.200q", detail)})
+		}
+	}
+	if ready.WriteMode == "read_only" {
+		t.seen.note(results.ReadOnlyMode, results.Sighting{Detail: "/readyz says that write_mode is read_only"})
 	}
 	gauges := map[results.Gauge]float64{}
 	for gauge, figure := range map[results.Gauge]*float64{

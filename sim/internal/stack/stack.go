@@ -43,7 +43,8 @@ type Target struct {
 	wayIn    admission // nil until the relay serves
 	roll     roll
 	activity *activity // nil unless the run knows the database
-	failing  *failing  // nil unless the scenario has a fail-writes event
+	seen     notebook
+	failing  *failing // nil unless the scenario has a fail-writes event
 	readyURL string
 	token    string
 	secrets  []string
@@ -61,8 +62,9 @@ func Open(ctx context.Context, spec Spec, p *plan.Plan, workspaces []plan.Worksp
 		if ctx.Err() != nil {
 			err = errors.New("interrupted before the load began")
 		}
+		t.noteFailure(err)
 		err = errors.Join(t.redact(err), t.Close())
-		return nil, failedOpen{err, t.Logs()}
+		return nil, failedOpen{err, t.Traces()}
 	}
 	return t, nil
 }
@@ -90,6 +92,15 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	if databaseURL != "" {
 		cfg, _ := ParseDatabaseURL(databaseURL)
 		t.secrets = append(t.secrets, databaseURL, cfg.Password, url.QueryEscape(cfg.Password))
+		// Connecting now keeps a place in a database whose connections the relay may use up.
+		t.activity = &activity{link: link{config: cfg}, note: t.seen.note}
+		var stop func()
+		ctx, stop = t.activity.guard(ctx)
+		defer func() {
+			if stop(); err != nil && errors.Is(context.Cause(ctx), errHeldUp) {
+				err = errHeldUp
+			}
+		}()
 		// This comes before a relay is started there, since that would migrate the database.
 		refuse := func(conn *pgx.Conn) error { return refuseStrangers(ctx, conn, spec.ShareDatabase) }
 		if err := WithDatabase(ctx, databaseURL, refuse); err != nil {
@@ -113,8 +124,8 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		}
 	}
 	t.secrets = append(t.secrets, t.token)
-	if cfg, bad := ParseDatabaseURL(databaseURL); databaseURL != "" && bad == nil {
-		t.activity = &activity{link: link{config: cfg}}
+	if cfg, bad := ParseDatabaseURL(databaseURL); t.postgres != nil && bad == nil {
+		t.activity = &activity{link: link{config: cfg}, note: t.seen.note}
 	}
 	if err == nil && spec.Proxy != "" {
 		err = t.startProxy(ctx)

@@ -29,7 +29,7 @@ import (
 type answer struct {
 	status int
 	header http.Header
-	// opening is the start of the body of a 503.
+	// opening is the start of the body of a 400 or a 503.
 	opening string
 }
 
@@ -41,10 +41,21 @@ func (a *answer) atCap() bool {
 	return strings.HasPrefix(a.opening, "at capacity") || strings.HasPrefix(a.opening, "at the connection cap")
 }
 
+// badRequests are how a relay's own answers with HTTP 400 begin.
+var badRequests = map[string]*cause.Cause{"forwarded chain": cause.Unforwarded, "Connection header": cause.NotUpgraded, "`Upgrade` header": cause.NotUpgraded, "`Sec-WebSocket": cause.NotUpgraded}
+
 func (a *answer) cause() *cause.Cause {
 	switch a.status {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired:
 		return cause.Filter
+	case http.StatusUpgradeRequired:
+		return cause.NotUpgraded
+	case http.StatusBadRequest:
+		for opening, c := range badRequests {
+			if strings.HasPrefix(a.opening, opening) {
+				return c
+			}
+		}
 	case http.StatusNotFound:
 		return cause.NotFound
 	case http.StatusTooManyRequests:
@@ -84,6 +95,7 @@ func (d *Dialer) refusal(a *answer, u *url.URL, askedForCert bool) error {
 		return c
 	case c == cause.Redirected && err == nil && to.Host != "" && !d.repeatsRequest(to.Hostname(), u):
 		what += fmt.Sprintf(", pointing to %.100q", to.Scheme+"://"+to.Host)
+	case c != cause.NotARelay:
 	case a.status == http.StatusBadRequest && askedForCert:
 		c = cause.ClientCert // nginx finishes the TLS handshake first, and refuses afterwards
 	case a.status == http.StatusBadRequest && u.Scheme == "ws":

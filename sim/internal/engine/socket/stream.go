@@ -91,7 +91,7 @@ func (u *upgrade) RoundTrip(req *http.Request) (*http.Response, error) {
 		return resp, nil
 	}
 	u.refused = &answer{status: resp.StatusCode, header: resp.Header}
-	if resp.StatusCode == http.StatusServiceUnavailable {
+	if resp.StatusCode == http.StatusServiceUnavailable || resp.StatusCode == http.StatusBadRequest {
 		_ = s.tcp.SetReadDeadline(time.Now().Add(bodyWait))
 		opening, _ := io.ReadAll(io.LimitReader(resp.Body, 32)) // what came before an error is enough
 		u.refused.opening = string(opening)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/zeebo/blake3"
@@ -52,6 +53,11 @@ func (m *moving) run(workspace int, r device.TransferRequest) (p device.Transfer
 	}
 	defer resp.Body.Close()
 	p.Status, p.ETag = resp.StatusCode, resp.Header.Get("ETag")
+	for _, subtype := range []string{"html", "xml", "plain"} {
+		if strings.Contains(resp.Header.Get("Content-Type"), "/"+subtype) {
+			p.Subtype = subtype
+		}
+	}
 	if r.Body == nil && p.Status == http.StatusOK {
 		sum := blake3.New()
 		m.source = io.LimitReader(resp.Body, r.Most)

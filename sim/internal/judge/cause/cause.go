@@ -54,7 +54,11 @@ var (
 	NotFound = define(results.ConnectsNotFound, "found nothing at that path (HTTP 404)", "the server has nothing at that path",
 		"a relay listens at /relay; check the path and the host name in --target")
 	ServerError = define(results.ConnectsServerError, "met a server error (another HTTP 5xx)", "the server failed", "read the proxy's log")
-	NotARelay   = define(results.ConnectsNotARelay, "reached something that is no relay", "the server does not speak the relay's protocol", "")
+	NotUpgraded = define(results.ConnectsNotUpgraded, "lost their request for a WebSocket on the way (HTTP 400 or 426)",
+		"the request for a WebSocket did not reach the relay as one", "have the proxy pass on the Upgrade and Connection headers, over HTTP/1.1")
+	Unforwarded = define(results.ConnectsUnforwarded, "had too few addresses in X-Forwarded-For (HTTP 400)",
+		"the relay expects more addresses in X-Forwarded-For than it got", "set WEALD_RELAY_TRUSTED_PROXY_HOPS to the number of proxies that add one")
+	NotARelay = define(results.ConnectsNotARelay, "reached something that is no relay", "the server does not speak the relay's protocol", "")
 )
 
 // These causes lie in TLS or below it.
@@ -81,6 +85,7 @@ var (
 		"the relay's database is slow or down", "read the logs of the relay and of its database")
 	NoCommonVersion = define(results.ConnectsNoCommonVersion, "found no protocol version in common",
 		"the relay refused every protocol version that the device speaks", "")
+	PastDeadline = define(results.ConnectsPastDeadline, "were ended at the relay's deadline for a handshake", "the relay's deadline for a handshake passed", "")
 	EndedByRelay = define(results.ConnectsEndedByRelay, "were ended by the relay with another error", "the relay ended the handshake", "")
 )
 

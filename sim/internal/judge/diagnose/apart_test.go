@@ -257,6 +257,31 @@ var planted = map[string]struct {
 	"one event":                      {[]plant{during(10, 16, 300, nil), burst}, causes{results.ByEvent}, "the burst"},
 	"a shortage in one":              {[]plant{during(10, 16, 300, levels{results.RelayCPU: 1.8}), burst}, causes{results.ByRelayCPU}, "the burst"},
 	"more than that event":           {[]plant{during(10, 25, 300, nil), burst}, causes{results.ByUnknown}, ""},
+	"a setting":                      {[]plant{refuses("denied/service_read_only", 0)}, causes{results.ByRelaySetting}, "WEALD_RELAY_WRITE_MODE=full wealdsim"},
+	"no start":                       {[]plant{saying("ended"), shows(results.RefusedToStart)}, causes{results.ByRelaySetting}, "env -u WEALD_RELAY_TLS wealdsim"},
+	"statements that fail in an idle database": {[]plant{refuses("retry/backpressure", 0)}, causes{results.ByDatabaseLimit}, "PostgreSQL's log"},
+	"statements that fail out of sight": {
+		[]plant{remote, refuses("retry/backpressure", 0)}, causes{results.ByDatabaseLimit, results.ByLongTransaction, results.BySlowDatabase}, "xact_start",
+	},
+	"a database that is silent out of sight": {
+		[]plant{frozenStore, remote}, causes{results.ByDatabaseLimit, results.ByLongTransaction, results.ByFrozenDatabase}, "xact_start",
+	},
+	"writes that hang out of sight": {
+		[]plant{remote, crowd(0, 30), func(r *results.Result, c *Clues) {
+			c.Command += " --key k"
+			for _, p := range r.Series.Points[10:] {
+				p.Counts[results.EnvelopesSent], p.Counts[results.EnvelopesAcked], p.Counts[results.BeatsDelivered] = 50, 0, 90
+			}
+		}}, causes{results.ByDatabaseLimit, results.ByLongTransaction}, "for 20 s",
+	},
+	"hang-ups behind a proxy": {
+		[]plant{remote, shows(results.Fronted), hangsUp(results.SilentUntilHangUp, 5, 9000)}, causes{results.ByProxyLimit, results.ByBrokenPromise}, "own port",
+	},
+	"URLs for the relay's own address": {
+		[]plant{remote, because(results.Untested), shows(results.FileElsewhere), func(r *results.Result, _ *Clues) {
+			r.Measurements.Excused = map[results.Excuse]int64{results.OutOfReach: 2}
+		}}, causes{results.ByNothing}, "--storage-via-target",
+	},
 	"nothing watched": {
 		[]plant{remote},
 		causes{results.ByRelayCPU, results.BySlowDatabase, results.ByDatabasePool, results.ByWorkspaceRow, results.ByNetwork}, "OPERATOR_TOKEN",
@@ -292,6 +317,7 @@ func TestASuggestedRunKeepsItsTarget(t *testing.T) {
 			started, running, {}, {Command: "wealdsim run steady --virtual"}, {Command: "wealdsim conform --relay-bin ./relay", FixedScenario: true},
 		} {
 			d, clues := diagnoseWith(base, c.plants)
+			clues.Command = strings.TrimSuffix(clues.Command, " --key k") // the database's URL takes its place
 			target := clues.Command[max(strings.LastIndex(clues.Command, " --"), 0):]
 			isRun := strings.Contains(d.Command, "wealdsim run") || strings.Contains(d.Command, "wealdsim conform")
 			if isRun && (target == "" || !strings.Contains(d.Command, target) || (clues.Running && !strings.Contains(d.Command, clues.Command))) {

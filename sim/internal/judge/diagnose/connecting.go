@@ -37,9 +37,6 @@ func (q inquiry) turnedAway(each int, evidence string) *finding {
 	provoked := plan.Has(q.Clues.Scenario, scenarios.ProbeSlots) || q.paused()
 	enough := max(each*q.Summary.Devices, 1000)
 	d := q.raise(capSetting, enough, finding{At: q.firstCounted(results.ConnectsAtCap), Evidence: evidence})
-	if q.Clues.Scenario.Relay.MaxConnections > 0 && !q.Running { // the scenario's own cap overrides the setting
-		d.Try, d.Command = "Raise "+capSetting+".", q.again("--set relay.max_connections="+strconv.Itoa(enough))
-	}
 	return when(errors.Is(q.Failure, cause.AtCap) || (q.counters[results.ConnectsAtCap] > 0 && !provoked), d)
 }
 
@@ -74,24 +71,46 @@ func (q inquiry) addressLimit() *finding {
 }
 
 func (q inquiry) filter() *finding {
-	met := func(c *cause.Cause) bool { return q.counters[c.Counter] > 0 || errors.Is(q.Failure, c) }
-	if met(cause.RateLimited) {
+	if q.met(cause.RateLimited) {
 		slower := "--set population.connect_rate=" + max(q.Clues.Scenario.Population.ConnectRate/10, 1).String()
 		return &finding{At: q.firstCounted(results.ConnectsRateLimited), Try: sentence(cause.RateLimited.Remedy), Command: q.again(slower)}
 	}
-	return when(met(cause.Filter), finding{At: q.firstCounted(results.ConnectsGated), Command: q.again("--header 'NAME: VALUE'")})
+	return when(q.met(cause.Filter), finding{At: q.firstCounted(results.ConnectsGated), Command: q.again("--header 'NAME: VALUE'")})
+}
+
+// gotInAndRanShort reports whether refusals at the door were only retried, in a run that has another cause.
+func (q inquiry) gotInAndRanShort() bool {
+	return !q.keptOut() && (q.lateGenerator() != nil || q.fullIn(q.in) != nil)
+}
+
+func (q inquiry) frontIsNoExcuse() bool { return q.relayAtFault() || q.gotInAndRanShort() }
+
+// behindProxy reports whether a proxy of the user's own is known to stand in front of the relay.
+func (q inquiry) behindProxy() bool {
+	return q.Running && (q.Summary.Proxy != nil || q.saw(results.Fronted))
+}
+
+func (q inquiry) cutInFront() *finding {
+	c := q.failed(func(c results.Check) bool {
+		return c.Name == results.ConnectionsStayUp || c.Name == results.FilesArriveWhole
+	})
+	return when(c != nil && q.behindProxy(), finding{Candidates: []results.Bottleneck{results.ByBrokenPromise}})
 }
 
 func (q inquiry) mayHaveProxy() bool {
 	return q.Running || q.Summary.Proxy != nil || q.Summary.Setup["proxy"] != ""
 }
 
+// faultedRelay reports whether the run itself stopped or hindered the relay or its database.
+func (q inquiry) faultedRelay() bool {
+	return !q.Summary.NotMade && slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do.Family() == scenarios.RelayFault })
+}
+
 // relayServedBadly reports whether the relay gave its proxy a reason to turn connections away.
 func (q inquiry) relayServedBadly() bool {
 	served := q.Measurements.Histograms[results.CatchUp]
-	restarted := slices.ContainsFunc(q.Clues.Scenario.Events, func(e scenarios.Event) bool { return e.Do.Family() == scenarios.RelayFault })
-	return served.Count() == 0 || served.Percentile(90) > time.Second || q.provenSlow() ||
-		q.counters[results.UnexpectedDisconnects]+q.counters[results.ConnectsRelayDown] > 0 || (restarted && !q.Summary.NotMade)
+	return served.Count() == 0 || served.Percentile(90) > time.Second || q.provenSlow() || q.gotInAndRanShort() ||
+		q.counters[results.UnexpectedDisconnects]+q.counters[results.ConnectsRelayDown] > 0 || q.faultedRelay()
 }
 
 // proxy finds a proxy that had no connection left for the relay, and answered with an error, or none for the device, and hung up.
@@ -106,7 +125,7 @@ func (q inquiry) proxy() *finding {
 		Evidence: fmt.Sprintf("%s devices got in, were served within %s and stayed connected, while the rest were turned away",
 			words.Count(n[results.DevicesConnected]+n[results.ProbeDevicesConnected]), words.Duration(q.Measurements.Histograms[results.CatchUp].Percentile(90))),
 	}
-	if answered == 0 && q.Summary.Proxy == nil {
+	if answered == 0 && q.Summary.Proxy == nil && !q.behindProxy() {
 		d.Candidates = []results.Bottleneck{results.ByNetwork}
 	}
 	return when(answered+hungUp > 0 && q.mayHaveProxy(), d)
@@ -125,6 +144,9 @@ func (q inquiry) noWayIn() *finding {
 	d := finding{What: "The devices could not get in: " + c.Error() + "."}
 	if c.Remedy != "" {
 		d.Try = sentence(c.Remedy)
+	}
+	if c == cause.Denied && q.Running && q.has("--database-url") {
+		d.Try = "See that --database-url names the database in the relay's own WEALD_RELAY_DATABASE_URL, or use its founder's key."
 	}
 	if c == cause.Denied {
 		q = q.without("--database-url") // a key takes its place

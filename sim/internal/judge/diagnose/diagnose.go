@@ -30,6 +30,8 @@ type Clues struct {
 	Pinned int
 	// Logs are those of the processes that the run started, by the name of their file.
 	Logs map[string]string
+	// Signs are those that were seen in the stack. The devices' own are in the result.
+	Signs results.Signs
 	// Ended is how one of those processes ended by itself, and Failure why the run could not be made.
 	Ended, Failure error
 	// Interrupted says that the user stopped the run.
@@ -47,8 +49,7 @@ type inquiry struct {
 	shortages []row
 }
 
-// finding is what a row's test saw. Its Candidates are the other causes that fit. Where it has no What or Try, the row's are used,
-// and where it has no Command, the run's own.
+// finding is what a row's test saw. Its Candidates are the other causes that fit. Where it has no What or Try, the row's are used.
 type finding = results.Diagnosis
 
 // Of diagnoses a run that did not pass.
@@ -57,6 +58,9 @@ func Of(r *results.Result, clues Clues) results.Diagnosis {
 	if r.Summary.NotMade {
 		q.all.Points = r.Series.Points
 	}
+	q.Signs = nil
+	q.Signs.Add(clues.Signs)
+	q.Signs.Add(r.Measurements.Signs)
 	q.shortages = slices.DeleteFunc(slices.Clone(table), func(r row) bool { return !r.shortage })
 	q.in = q.tightest()
 	return q.conclude(q.firstFit(table))
@@ -81,7 +85,11 @@ func (q inquiry) conclude(r row, d *finding) results.Diagnosis {
 	if r.shortage {
 		d.At = q.onset(r.cause)
 	}
-	d.Evidence, d.Command = q.evidence(r, d.Evidence), cmp.Or(d.Command, q.Command)
+	if d.Evidence = q.evidence(r, d.Evidence); r.repeat {
+		d.Command = cmp.Or(d.Command, q.Command)
+	} else if d.Command == q.Command {
+		d.Command = ""
+	}
 	if len(d.Candidates) > 0 && d.Cause != results.ByUnknown {
 		d.Cause, d.Candidates = results.ByUnknown, slices.Insert(d.Candidates, 0, r.cause)
 		var names []string
@@ -105,7 +113,11 @@ func (q inquiry) evidence(r row, seen string) string {
 		clauses = append(clauses, q.cores(q.in).String())
 	}
 	if !r.alone || seen == "" {
-		clauses = append(clauses, q.reason())
+		if reason := q.reason(); !strings.Contains(reason, words.Clause(seen)) || seen == "" {
+			clauses = append(clauses, reason)
+		} else {
+			clauses[0] = reason
+		}
 		if _, listsThem := errors.AsType[*cause.Stuck](q.Failure); listsThem {
 			attempts = ""
 		}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"wealdsim/internal/words"
@@ -17,14 +17,24 @@ import (
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// logged finds the operating system's words for an error in the log of a process that the run started. It returns "" if no log has them.
+// logged finds another program's words for an error: in the log of a process that the run started, in a sign, or in why the run could not be made.
+// It returns "" if none has them, and names the process only if a log does.
 func (q inquiry) logged(phrase string) (process, quote string) {
+	pattern := regexp.MustCompile("(?i)" + phrase)
 	for _, file := range slices.Sorted(maps.Keys(q.Logs)) {
 		for line := range strings.Lines(q.Logs[file]) {
-			if at := strings.Index(strings.ToLower(line), phrase); at >= 0 {
-				return strings.TrimSuffix(file, ".log"), fmt.Sprintf("%s says %.160q", file, strings.TrimSpace(line[min(max(at-100, 0), len(line)):]))
+			if at := pattern.FindStringIndex(line); at != nil {
+				return strings.TrimSuffix(file, ".log"), fmt.Sprintf("%s says %.160q", file, strings.TrimSpace(line[max(at[0]-100, 0):]))
 			}
 		}
+	}
+	for _, sign := range slices.Sorted(maps.Keys(q.Signs)) {
+		if detail := q.Signs[sign].Detail; pattern.MatchString(detail) {
+			return "", detail
+		}
+	}
+	if q.Failure != nil && pattern.MatchString(q.Failure.Error()) {
+		return "", q.reason()
 	}
 	return "", ""
 }
@@ -34,11 +44,14 @@ func (q inquiry) fullDisk() *finding {
 		free, read := p.Gauges[results.DiskFree]
 		return read && free < float64(policy.FullDisk)
 	})
-	_, quote := q.logged("no space left on device")
-	return when(at != nil || quote != "", finding{
-		At: cmp.Or(at, q.firstCounted(results.Refusals)), Command: q.after("TMPDIR=FOLDER_WITH_ROOM"),
-		Evidence: cmp.Or(quote, "less than "+words.Bytes(int64(policy.FullDisk))+" was free"),
-	})
+	process, quote := q.logged("no space left on device|disk quota exceeded|XMinioStorageFull")
+	d := finding{At: cmp.Or(at, q.firstCounted(results.Refusals)), Evidence: cmp.Or(quote, "less than "+words.Bytes(int64(policy.FullDisk))+" was free")}
+	if q.Running || (at == nil && process == "" && q.has("--database-url")) {
+		d.Try = "Make room on the disk that the evidence names, under PostgreSQL's data or the relay's storage, or enlarge it."
+	} else {
+		d.Command = q.after("TMPDIR=FOLDER_WITH_ROOM")
+	}
+	return when(at != nil || quote != "", d)
 }
 
 // withMoreFiles is the run's command under a limit on open files that has room for the two sockets which a proxy holds for each device.
@@ -71,6 +84,10 @@ func (q inquiry) descriptors() *finding {
 }
 
 func (q inquiry) memory() *finding {
+	if process, quote := q.logged(`memory allocation of \d+ bytes failed|out of memory`); quote != "" {
+		who := cmp.Or(process, "stack")
+		return &finding{What: "The " + who + " ran out of memory.", Evidence: quote, Try: "Give the " + who + " more memory, or raise its limit on it.", Command: q.size()}
+	}
 	relay := q.Summary.Relay
 	if relay == nil || q.Summary.Modelled() {
 		return nil
@@ -86,6 +103,18 @@ func (q inquiry) memory() *finding {
 }
 
 func (q inquiry) processEnded() *finding {
+	gone := q.counters[results.ConnectsNoListener] + q.counters[results.ConnectsRelayDown]
+	switch restart := "Start it again, and read the end of its log. If it was killed without a word, look for the kernel's out-of-memory killer in dmesg."; {
+	case q.Ended != nil || q.faultedRelay() || !q.strained():
+	case q.saw(results.DatabaseGone):
+		return &finding{What: "The database was down.", Evidence: q.Signs[results.DatabaseGone].Detail, Try: restart}
+	case q.Running && gone > 0 && 2*q.counters[results.UnexpectedDisconnects] >= max(q.counters[results.DevicesConnected], 1) &&
+		q.steady(results.SilentUntilHangUp) == 0:
+		return &finding{
+			What: "The relay, or its proxy, went away under the load.", Evidence: "most devices lost their connections, and then found no relay",
+			At: q.firstCounted(results.UnexpectedDisconnects), Try: restart,
+		}
+	}
 	return when(q.Ended != nil, finding{
 		Evidence: fmt.Sprint(q.Ended), At: q.firstCounted(results.UnexpectedDisconnects), Command: "tail -n 30 " + q.inFolder("") + "/*.log",
 	})
@@ -103,7 +132,7 @@ func (q inquiry) ownLimit() *finding {
 }
 
 func (q inquiry) refusalsDidNoHarm() bool {
-	return q.counters[results.NeverCaughtUp] == 0 &&
+	return q.counters[results.NeverCaughtUp] == 0 && q.refusals("quota/storage_exhausted") == 0 &&
 		!slices.ContainsFunc(results.CountersOf(results.RefusedWrites), func(c results.Counter) bool { return q.counters[c] > 0 }) &&
 		q.failedThreshold(func(f scenarios.Figure) bool { return strings.Contains(string(f.Counter), "refus") }) == ""
 }
@@ -128,13 +157,14 @@ func (q inquiry) quota() *finding {
 	}
 	switch perMinute := int(60 * (s.Writers.Rate + burst)); {
 	case strings.Contains(commonest.Code, "log_budget"):
-		gigabytes, _ := strconv.Atoi(q.Summary.Setup["WEALD_RELAY_MAX_LOG_GB"])
-		d = q.raise("WEALD_RELAY_MAX_LOG_GB", max(4*gigabytes, 100), d)
+		d = q.set("WEALD_RELAY_MAX_LOG_GB", "unlimited", d)
+	case commonest.Code == "storage_exhausted":
+		d = q.set("WEALD_RELAY_MAX_STORAGE_GB", "unlimited", d)
 	case q.counters[results.EnvelopesRefused] == 0 || commonest.Limit == 0: // no other budget has a setting
 	case commonest.Limit >= 1<<16: // The budgets of bytes and of frames share one code, and differ in size.
-		d = q.raise("WEALD_RELAY_SEND_BYTES_PER_MINUTE", 2*max(commonest.Limit, perMinute*int(s.Writers.Size)), d)
+		d = q.raise(bytesSetting, 2*max(commonest.Limit, perMinute*int(s.Writers.Size)), d)
 	default:
-		d = q.raise("WEALD_RELAY_SEND_FRAMES_PER_MINUTE", 2*max(commonest.Limit, perMinute), d)
+		d = q.raise(framesSetting, 2*max(commonest.Limit, perMinute), d)
 	}
 	return when(most > 0, d)
 }

@@ -136,7 +136,7 @@ func (q inquiry) slowDatabase() *finding {
 	explains := p.full || p.queued || (q.strained() && 4*held >= in.usual(results.Ack))
 	explains = explains && (!p.full || in.has(results.DatabaseLocked) || held >= 10*slowRequest)
 	d := finding{Evidence: "each request held a database connection for about " + words.Duration(held) + ", where a millisecond or two is usual"}
-	if !q.Running {
+	if !q.Running && !q.Summary.Modelled() {
 		d.Command = q.without("--database-url").after("TMPDIR=FOLDER_ON_A_FASTER_DISK")
 	}
 	return when(held >= slowRequest && requests > 0 && p.busy >= 0.5 && explains, d)

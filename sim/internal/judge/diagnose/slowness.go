@@ -32,7 +32,7 @@ func (q inquiry) lateGenerator() *finding {
 	c := q.cores(q.all)
 	d := finding{At: q.all.where(late).start(), Evidence: q.describeGenerator(c) + "; " + c.String(), Command: q.halved()}
 	if c.generatorIdle() {
-		d.Try, d.Command = "The generator had CPU to spare, so something else held it up. Run it again on a quiet machine.", q.Command
+		d.Try, d.Command = "The generator had CPU to spare, so something else held it up. Run it again on a quiet machine.", ""
 	}
 	return when(q.lag(99) > lateAt || q.lag(100) > pausedAt, d)
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"wealdsim/internal/words"
@@ -21,10 +22,12 @@ const (
 	window      = 5      // how many points a shortage must last
 	aftermath   = 3      // for how many seconds a queue may outlast what caused it
 
-	lateAt      = 80 * time.Millisecond  // the generator's lag at p99 that makes it a suspect
-	pausedAt    = 2 * time.Second        // the lag that does so if it happened only once
-	heldAt      = 750 * time.Millisecond // a lag that a busy processor seldom causes, but a stopped process does
-	slowRequest = 10 * time.Millisecond  // several times what a request takes on a database beside the relay
+	lateAt          = 80 * time.Millisecond  // the generator's lag at p99 that makes it a suspect
+	pausedAt        = 2 * time.Second        // the lag that does so if it happened only once
+	heldAt          = 750 * time.Millisecond // a lag that a busy processor seldom causes, but a stopped process does
+	timerSlack      = 300 * time.Millisecond // how much sooner than its setting a timeout of nginx's may fire
+	shortestTimeout = 400 * time.Millisecond // the least that a proxy's timeout is taken to be
+	slowRequest     = 10 * time.Millisecond  // several times what a request takes on a database beside the relay
 )
 
 // row is one way in which a cause shows. Its words are also its entry in the manual.
@@ -41,6 +44,8 @@ type row struct {
 	shortage bool
 	// alone marks evidence to which the verdict's own reason would add nothing.
 	alone bool
+	// repeat marks advice that needs the run's own command as it is. No other row gives a command that changes nothing.
+	repeat bool
 }
 
 // Words that several rows share.
@@ -54,6 +59,7 @@ const (
 	sendWitness  = "Send the witness to the relay's makers, with the command that shows it."
 	findHolder   = "Find what held it then, in its log and its host's: a paused container, a snapshot, swapping or a lock. Nothing calls for more hardware."
 	seeWhoStops  = "Run it again on the relay's host, and see which process stops using CPU."
+	passProxy    = "Read the proxy's error log, and run once against the relay's own port. Write to the relay's makers only if it fails there too."
 	sharedDelay  = "`/healthz`, which needs no database, was slow too."
 )
 
@@ -62,7 +68,10 @@ func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 // table lists the causes in order of precedence: the first row that fits is the diagnosis. Those that leave a direct trace come before
 // those that are inferred from levels. A late generator, a frozen process and a busy host each fill the queues behind them,
 // so they come before the shortages.
-var table = []row{{
+var table = slices.Concat(traced(sharedMemory), exhaustion, traced(relaySettings), traced(databaseLimits), traced(inFront), inferred)
+
+// exhaustion are the ends of a resource, which bring errors of every other kind with them.
+var exhaustion = []row{{
 	cause: results.ByDisk, shows: inquiry.fullDisk,
 	what:  "The disk under the relay's store filled up.",
 	signs: "Less than " + words.Count(policy.FullDisk>>20) + " MiB was free under a relay that wealdsim started, or a log says that no space is left.",
@@ -74,19 +83,21 @@ var table = []row{{
 }, {
 	cause: results.ByMemory, shows: inquiry.memory,
 	what:  "The relay ran out of memory.",
-	signs: "The relay held " + percent(full) + " of its own limit, or of the machine's memory.",
+	signs: "The relay held " + percent(full) + " of its own limit or of the machine's memory, or a log says that an allocation failed.",
 	try:   "Give the relay more memory. wealdsim size says how much the load needs.",
 }, {
 	cause: results.ByProcessEnded, shows: inquiry.processEnded, alone: true,
 	what:  "A process of the relay's ended by itself.",
-	signs: "The relay, its database or its proxy ended by itself.",
+	signs: "The relay, its database or its proxy ended by itself, or stopped listening.",
 	try:   "Read the end of its log. If it was killed without a word, look for the kernel's out-of-memory killer in dmesg.",
-}, {
-	cause: results.ByBrokenPromise, shows: inquiry.brokenRule, alone: true,
+}}
+
+var inferred = []row{{
+	cause: results.ByBrokenPromise, shows: inquiry.brokenRule, alone: true, repeat: true,
 	signs: "A check failed that no shortage can explain.",
 	try:   sendWitness,
 }, {
-	cause: results.ByNothing, shows: inquiry.stopped,
+	cause: results.ByNothing, shows: inquiry.stopped, repeat: true,
 	what:  "The run was stopped before its end.",
 	signs: "The user stopped the run.", against: "It had failed by then.",
 	try: "Run it again, and let it finish.",
@@ -111,6 +122,27 @@ var table = []row{{
 	signs:   "The relay refused requests with a `quota/` code.",
 	against: "No write was refused, every device caught up, and no threshold on refusals failed.",
 	try:     "Raise that budget if it has a setting. If it has none, lower the scenario's rates.",
+}, {
+	cause: results.ByFilter, shows: inquiry.filter, ruledOut: inquiry.frontIsNoExcuse,
+	what:  "A filter in front of the relay turned connections away.",
+	signs: "A [filter](connecting.md) answered with HTTP 401, 403, 407 or 429.", against: "The relay broke a rule, or was too slow. Every device got in, and something ran short.",
+	try: "Give the filter what it wants with --header or --client-cert.",
+}, {
+	cause: results.ByProxy, shows: inquiry.proxy, ruledOut: inquiry.relayServedBadly, alone: true,
+	what:    "The proxy in front of the relay reached a limit of its own.",
+	signs:   "The proxy answered with its own 503, or kept devices out with other 5xx answers or hang-ups.",
+	against: "The relay was slow, hung up, was down or was restarted. Hang-ups alone, with no sign of a proxy, leave `network` as a candidate.",
+	try: "Raise the proxy's limit on connections, reload it, and run again. In Caddy that is unhealthy_request_count. " +
+		"In nginx it is limit_conn, limit_req, or worker_connections, of which each device takes two.",
+	decide: "Read the proxy's error log: nginx says there if worker_connections are not enough. If it is silent, suspect a firewall on the way.",
+}, {
+	cause: results.ByDatabaseLimit, shows: inquiry.databaseFails,
+	signs:   "The relay answered `retry/backpressure`, or served `/healthz` and no writes. If its database was not watched, the other causes there are candidates.",
+	against: "The database was watched, and was slow or had every connection of the pool at work. The cores were full.",
+	what:    "The relay's statements failed in its database, which was not busy.",
+	try:     "Read PostgreSQL's log, which has the error of each statement: the relay logs none.",
+	decide: "Read PostgreSQL's log for errors, and look in pg_stat_activity for an old xact_start, or run with --database-url, which does both. " +
+		"End such a session, or mend what the error names: too many connections, a read-only database, a timeout or a privilege.",
 }, {
 	cause: results.ByNothing, shows: inquiry.tooLittleTested, ruledOut: inquiry.strained,
 	what:    "Nothing gave out, but the run did not measure all that its scenario requires.",
@@ -193,26 +225,17 @@ var table = []row{{
 	against: sharedDelay + " A pool of one, which reading it fills, counts only if ack p99 was " + slowRequest.String() + " or more.",
 	try:     "Raise " + poolSetting + ".",
 }, {
-	cause: results.ByFilter, shows: inquiry.filter, ruledOut: inquiry.relayAtFault,
-	what:  "A filter in front of the relay turned connections away.",
-	signs: "A [filter](connecting.md) answered with HTTP 401, 403, 407 or 429.", against: "The relay broke a rule, or was too slow.",
-	try: "Give the filter what it wants with --header or --client-cert.",
-}, {
-	cause: results.ByProxy, shows: inquiry.proxy, ruledOut: inquiry.relayServedBadly, alone: true,
-	what:    "The proxy in front of the relay reached a limit of its own.",
-	signs:   "The proxy answered with its own 503, or kept devices out with other 5xx answers or hang-ups.",
-	against: "The relay was slow, hung up, was down or was restarted. Hang-ups alone, from a proxy that is not watched, leave `network` as a candidate.",
-	try: "Raise the proxy's limit on connections, reload it, and run again. In Caddy that is unhealthy_request_count. " +
-		"In nginx it is limit_conn, or worker_connections, of which each device takes two.",
-	decide: "Read the proxy's error log: nginx says there if worker_connections are not enough. If it is silent, suspect a firewall on the way.",
-}, {
 	cause: results.ByAddressLimit, shows: inquiry.addressLimit, ruledOut: inquiry.retriesGotIn,
 	what:    "Too many devices connected at once from one address, as those of an office behind NAT do.",
 	signs:   "The relay answered 503 below its cap. One address may hold a quarter of the cap before AUTH.",
 	against: "Every device got in on a later try, and no threshold on connecting failed.",
 	try:     "Raise " + capSetting + ".", decide: "The same setting lifts the cap and the limit for one address.",
 }, {
-	cause: results.ByBrokenPromise, shows: inquiry.brokenUnderLoad, alone: true,
+	cause: results.ByProxyLimit, shows: inquiry.cutInFront,
+	signs: "A running relay is behind a proxy, and healthy devices were hung up on or lost files. `broken-promise` is a candidate too.",
+	try:   passProxy, decide: passProxy,
+}, {
+	cause: results.ByBrokenPromise, shows: inquiry.brokenUnderLoad, alone: true, repeat: true,
 	signs:   "A check on shedding, latency or hang-ups failed, and nothing above ran out.",
 	against: "The relay was only slow, and was not watched, so that a shortage may have gone unseen.",
 	try:     sendWitness,

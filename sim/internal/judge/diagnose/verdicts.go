@@ -119,7 +119,12 @@ func (q inquiry) tooLittleTested() *finding {
 	case s.Verdict != results.Inconclusive || s.Partial:
 		return nil
 	case q.Measurements.Excused[results.OutOfReach] > 0:
-		return &finding{Try: "Let the run reach the relay's storage, as the evidence says, or leave the files out.", Command: q.again("--set files=no")}
+		d := &finding{Try: "Let the run reach the relay's storage, as the evidence says, or leave the files out.", Command: q.again("--set files=no")}
+		if q.saw(results.FileElsewhere) && !q.has("--storage-via-target") && !q.has("--storage-host") {
+			d.Try = "Name the relay's storage with --storage-host. If the relay keeps files in a folder, it signs URLs for its own WEALD_RELAY_LISTEN, so send them through the proxy."
+			d.Command = q.again("--storage-via-target")
+		}
+		return d
 	case len(q.Measurements.Doubts) > 0:
 		return nil
 	case s.HasReason(results.TooFewSamples):

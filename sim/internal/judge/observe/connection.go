@@ -16,6 +16,8 @@ type Connected struct {
 	Again bool
 	// Took is the time since the device first tried for this connection, failed attempts included.
 	Took time.Duration
+	// Unguarded says that the relay, by its own word, enforces no access set.
+	Unguarded bool
 }
 
 // Ready says that a connection has subscribed to all of its groups and fetched what it had missed.
@@ -61,6 +63,10 @@ type Closed struct {
 	// Swamped says that the relay ended it while the device waited for answers in several groups, behind a backlog that could
 	// fill a queue. The protocol lets a relay end a connection whose answer does not fit.
 	Swamped bool
+	// Open is how long the connection had been authenticated, and Silent how long no frame had passed either way.
+	Open, Silent time.Duration
+	// Err is how the link ended, unless the device ended it.
+	Err error
 }
 
 // Refused says that an ERROR frame has arrived on an authenticated connection.

@@ -153,6 +153,12 @@ func (t *Tally) Refused(what results.Refusal) {
 	}
 }
 
+// Saw counts one occasion of a sign.
+func (t *Tally) Saw(sign results.Sign, seen results.Sighting) {
+	seen.Count = 1
+	t.total.Signs.Add(results.Signs{sign: seen})
+}
+
 // CountAt adds to a counter for an earlier moment.
 func (t *Tally) CountAt(c results.Counter, at time.Duration) {
 	second := int(at / time.Second)

@@ -139,18 +139,21 @@ func (d *Device) drop(how Ending, by observe.Closer) {
 	if d.state != offline {
 		d.link.Close(how)
 	}
-	d.down(by)
+	d.down(by, nil)
 }
 
-func (d *Device) down(by observe.Closer) {
+func (d *Device) down(by observe.Closer, err error) {
 	wasOnline := d.state == online
 	d.state = offline
 	d.epoch++
 	if !wasOnline {
 		return
 	}
-	d.since, d.wantedAt = d.home.Clock.Now, d.home.Clock.Now
-	observe.Emit(d.home.Stream, observe.Closed{Device: d.Index, By: by, Swamped: by == observe.ByRelay && d.swamped()})
+	now, opened := d.home.Clock.Now, d.since
+	d.since, d.wantedAt = now, now
+	observe.Emit(d.home.Stream, observe.Closed{
+		Device: d.Index, By: by, Swamped: by == observe.ByRelay && d.swamped(), Open: now - opened, Silent: now - max(d.lastFrame, d.lastSent), Err: err,
+	})
 	d.mark(0)
 	d.abandonRequests()
 	for _, kind := range d.home.Traffic {
@@ -193,7 +196,7 @@ func (d *Device) Closed(err error) {
 	if d.swamped() {
 		d.failures = 0 // catching up was making progress, so the backoff starts afresh
 	}
-	d.down(by)
+	d.down(by, err)
 	if wasOnline {
 		d.retry(0)
 	} else {

@@ -93,6 +93,7 @@ type Device struct {
 	holdings
 	catchUp
 	lastFrame  time.Duration
+	lastSent   time.Duration
 	transcript transcript
 }
 
@@ -121,6 +122,7 @@ func (d *Device) send(f wire.Frame) { d.Send(wire.Encode(f)) }
 func (d *Device) Send(frame []byte) {
 	d.home.bytes.Emit(observe.Bytes{Sent: len(frame)})
 	d.transcribe(frame, true)
+	d.lastSent = d.home.Clock.Now
 	d.link.Send(frame)
 }
 

@@ -48,7 +48,7 @@ func (d *Device) shakeHands(f wire.Frame) {
 			d.Malformed("AUTH_ACK before any challenge")
 			return
 		}
-		d.up()
+		d.up(f.Enforced == 0)
 	case wire.Error:
 		d.turnedAway(f)
 	case wire.Other:
@@ -67,6 +67,8 @@ func (d *Device) turnedAway(e wire.Error) {
 		d.offerLower(e)
 	case e.Is(wire.Backpressure):
 		d.fail(fmt.Errorf("%w: the relay ended the handshake with %s", cause.Database, e), retryAfter(e))
+	case e.Is(wire.RateLimited) && e.Limit() == 0:
+		d.fail(fmt.Errorf("%w, with %s", cause.PastDeadline, e), retryAfter(e))
 	case e.Class == wire.ClassDenied:
 		d.fail(fmt.Errorf("%w with %s", cause.Denied, e), retryAfter(e))
 	default:
@@ -74,14 +76,14 @@ func (d *Device) turnedAway(e wire.Error) {
 	}
 }
 
-func (d *Device) up() {
+func (d *Device) up(unguarded bool) {
 	now, again := d.home.Clock.Now, d.everUp
 	d.state, d.since, d.trouble, d.everUp = online, now, nil, true
 	d.nextOffer = 0
 	d.epoch++
 	d.mark(d.version)
 	observe.Emit(d.home.Stream, observe.Connected{
-		Device: d.Index, Offered: d.highest, Version: d.version, Again: again, Took: now - d.wantedAt,
+		Device: d.Index, Offered: d.highest, Version: d.version, Again: again, Took: now - d.wantedAt, Unguarded: unguarded,
 	})
 	d.subscribeAll()
 	for _, kind := range d.home.Traffic {

@@ -7,7 +7,7 @@ import "wealdsim/sim/internal/judge/observe"
 func (d *Device) Surrender(heir Peer) (link Link, open bool) {
 	d.absences++
 	if open = d.state == online; open {
-		d.down(observe.ByRun)
+		d.down(observe.ByRun, nil)
 	} else {
 		d.drop(Reset, observe.ByRun)
 	}

@@ -24,6 +24,8 @@ type TransferProgress struct {
 	Over  bool
 	// Status is that of the HTTP answer, or 0 if there was none.
 	Status int
+	// Subtype is "html", "xml" or "plain" if the answer is of that type, which hints at who wrote it.
+	Subtype string
 	// Sum is the hash of what was downloaded, and ETag what the storage calls an upload.
 	Sum  wire.ID
 	ETag string

@@ -3,6 +3,9 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/coder/websocket"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
@@ -77,6 +80,9 @@ func (w *workspace) connected(o observe.Connected) {
 	default:
 		w.Tally.Count(results.DevicesConnected, 1)
 	}
+	if o.Unguarded && !o.Again && o.Device == 0 {
+		w.Tally.Saw(results.AccessSetOff, results.Sighting{Detail: "its AUTH_ACK says that it enforces no access set"})
+	}
 	if o.Version < o.Offered {
 		w.Tally.Odd(fmt.Sprintf("Connections on which the relay spoke protocol version %d rather than %d", o.Version, o.Offered))
 	}
@@ -120,7 +126,21 @@ func (w *workspace) disconnected(o observe.Closed) {
 		w.Tally.Odd("Connections that a device gave up, because the relay refused or garbled an answer that it needed")
 	case reason == excuse.None && o.By == observe.ByRelay && w.Role(o.Device) == traffic.Ordinary:
 		w.Tally.Count(results.UnexpectedDisconnects, 1)
+		w.Tally.Saw(results.OpenUntilHangUp, roughly(o.Open))
+		w.Tally.Saw(results.SilentUntilHangUp, roughly(o.Silent))
+		if websocket.CloseStatus(o.Err) == websocket.StatusMessageTooBig {
+			w.Tally.Saw(results.ClosedAsTooBig, results.Sighting{Detail: "connections were closed with the code 1009"})
+		}
 	}
+}
+
+// roughly is a sighting of that length, to two figures, which keeps a histogram of such lengths small.
+func roughly(d time.Duration) results.Sighting {
+	unit := time.Millisecond
+	for d >= 100*unit {
+		unit *= 10
+	}
+	return results.Sighting{Times: results.Histogram{{d.Round(unit).Microseconds(), 1}}}
 }
 
 func (w *workspace) refused(o observe.Refused) {

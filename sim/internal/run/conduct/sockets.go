@@ -12,6 +12,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/cluster"
 	"wealdsim/sim/internal/engine/socket"
+	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/model/forecast"
 	"wealdsim/sim/internal/protocol/presence"
@@ -75,11 +76,13 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	progress := &stack.Progress{Seeded: func(done, of int) { s.Report.Stage(Seeding, done, of) }, Warn: s.Warn}
 	t, err := stack.Open(ctx, s.Target, rec.Plan, workspaces, secret, progress)
 	if err != nil {
-		rec.Clues.Logs = stack.LogsOf(err)
+		traces := stack.TracesOf(err)
+		rec.Clues.Logs, rec.Clues.Signs = traces.Logs, traces.Signs
 		return err
 	}
 	defer func() {
-		rec.Clues.Ended, rec.Clues.Logs = t.Died(), t.Logs()
+		traces := t.Traces()
+		rec.Clues.Ended, rec.Clues.Logs, rec.Clues.Signs = t.Died(), traces.Logs, traces.Signs
 		err = errors.Join(err, t.Close())
 	}()
 	restoreProcessors := t.KeepOff()
@@ -92,6 +95,9 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 	dialer, err := job.Dialer(s.Sources, plan.Connections(workspaces))
 	if err == nil {
 		err = dialer.Reach(ctx)
+	}
+	if !s.Target.Started() && (err == nil || errors.Is(err, cause.Unforwarded)) {
+		t.LookForProxy(ctx)
 	}
 	if err == nil {
 		err = s.tryReadyz(ctx, t)

@@ -139,8 +139,9 @@ func (x *search) measure(scenario scenarios.Scenario, r *results.Result) results
 
 // notTheRelays words the bottlenecks that say nothing of the relay's own limit.
 var notTheRelays = map[results.Bottleneck]string{
-	results.ByGenerator: "The generator gave out",
-	results.ByBusyHost:  "Other work crowded the machine",
-	results.ByFilter:    "A filter turned connections away",
-	results.ByProxy:     "A filter turned connections away",
+	results.ByGenerator:  "The generator gave out",
+	results.ByBusyHost:   "Other work crowded the machine",
+	results.ByFilter:     "A filter turned connections away",
+	results.ByProxyLimit: "The proxy met a limit of its own",
+	results.ByProxy:      "A filter turned connections away",
 }

@@ -81,8 +81,10 @@ func whyUnknown(key Key) string {
 func (l *ledger) read(ctx context.Context) (err error) {
 	l.state, err = l.accessState(ctx)
 	switch {
-	case !l.guarded, refusedAs(err, wire.Malformed), denied(err):
-		return final{errors.New("this relay keeps no access set for the key; one that lets in any device needs no --key")}
+	case !l.guarded:
+		return final{ErrUnguarded}
+	case refusedAs(err, wire.Malformed), denied(err):
+		return final{errors.New(ErrUnguarded.Error())}
 	case err != nil:
 		return err
 	case l.state.Head == nil:
@@ -130,3 +132,6 @@ func (l *ledger) write(ctx context.Context) error {
 	}
 	return l.publish(ctx, set)
 }
+
+// ErrUnguarded is the error of a key for a relay which says that it enforces no access set.
+var ErrUnguarded = errors.New("this relay keeps no access set for the key; one that lets in any device needs no --key")

@@ -130,7 +130,7 @@ func expecting[M wire.BlobMessage](a *attempt, then func(M)) func(wire.BlobMessa
 			a.progress()
 			then(answer)
 		case wire.NoSuchFile:
-			a.failed(errors.New("the relay said that it has no such file"), 0)
+			a.failed(a.saw(results.FileGone, errors.New("the relay said that it has no such file")), 0)
 		default:
 			a.failed(errors.New("the relay's answer did not fit the request"), 0)
 		}
@@ -190,14 +190,33 @@ func (a *attempt) move(r device.TransferRequest, done func(device.TransferProgre
 		switch {
 		case !p.Over:
 		case p.Err != nil:
-			a.failed(p.Err, 0)
+			a.failed(a.saw(signOf(p.Err), p.Err), 0)
 		case p.Status != http.StatusOK && (!a.job.upload || p.Status/100 != 2):
-			a.failed(fmt.Errorf("the storage answered HTTP %d", p.Status), 0)
+			sign := results.FileStatus + results.Sign(fmt.Sprintf("%d/%s", p.Status, p.Subtype))
+			a.failed(a.saw(sign, fmt.Errorf("the storage answered HTTP %d", p.Status)), 0)
 		default:
 			a.noteStall()
 			done(p)
 		}
 	})
+}
+
+// saw notes an error as a sign, unless a fault may have brought it about, and returns it.
+func (a *attempt) saw(sign results.Sign, err error) error {
+	if a.Excuses.Healthy(a.device.Index, a.Now()) {
+		a.Tally.Saw(sign, results.Sighting{Detail: fmt.Sprintf("%s failed: %v", a, err)})
+	}
+	return err
+}
+
+func signOf(err error) results.Sign {
+	switch {
+	case errors.Is(err, device.ErrStorageNotAllowed):
+		return results.FileElsewhere
+	case errors.Is(err, device.ErrStorageUnreached):
+		return results.FileUnreached
+	}
+	return results.FileCut
 }
 
 // progress resets the attempt's deadline, unless it has failed freshStarts times and has got no further than before.
@@ -230,7 +249,7 @@ func (a *attempt) downloaded(p device.TransferProgress) {
 		observe.Emit(a.Stream, Whole{a.job.File})
 	} else {
 		a.note(fmt.Sprintf("has %s bytes with the hash %s", words.Count(p.Moved), p.Sum.Short()))
-		a.lose(difference(p.Moved, a.job.Size))
+		a.lose(a.saw(results.FileAltered, errors.New(difference(p.Moved, a.job.Size))).Error())
 	}
 	a.finish()
 }
