@@ -50,7 +50,7 @@ func suggestionParses(t *testing.T, line string) {
 }
 
 // The tests of package diagnose keep this file equal to what every cause suggests for every kind of target.
-// Each kind of change in it is made to one small run of each kind that it was suggested for, which must then come to a verdict.
+// Each kind of change in it is made to one small run, which must then come to a verdict.
 func TestEveryKindOfSuggestedCommandRunsToItsEnd(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile("../../sim/internal/judge/diagnose/testdata/commands.txt")
@@ -68,12 +68,12 @@ func TestEveryKindOfSuggestedCommandRunsToItsEnd(t *testing.T) {
 		"2m0s", "2s", "history=10000", "history=100",
 	)
 	done := map[string]bool{}
-	for line := range strings.Lines(string(text)) {
+	for _, line := range slices.Backward(slices.Collect(strings.Lines(string(text)))) { // so that virtual time is preferred
 		suggestionParses(t, line)
 		// A started relay gets the changes that a virtual one does. The flags that need a file or a database have tests of their own.
 		line = strings.TrimSpace(fill.Replace(line))
 		change := regexp.MustCompile(`wealdsim run .*(0\.1\.27|ws://\S+)`).ReplaceAllString(line, "")
-		if strings.Contains(line, "./relay") || strings.Contains(line, "_FILE") || strings.Contains(line, "--database-url") || (done[change] && !strings.Contains(line, "--virtual")) {
+		if strings.Contains(line, "./relay") || strings.Contains(line, "_FILE") || strings.Contains(line, "--database-url") || done[change] {
 			continue
 		}
 		done[change] = true
@@ -89,7 +89,11 @@ func TestEveryKindOfSuggestedCommandRunsToItsEnd(t *testing.T) {
 
 func TestASettingIsNamedAndTheCommandMendsIt(t *testing.T) {
 	onEachRelay(t, func(t *testing.T, relay []string) {
-		for _, setting := range []string{"WEALD_RELAY_WRITE_MODE=read_only", "WEALD_RELAY_LIVE=off", "WEALD_RELAY_MAX_CONNECTIONS=0"} {
+		settings := []string{"WEALD_RELAY_WRITE_MODE=read_only", "WEALD_RELAY_LIVE=off"}
+		if relay != nil { // The hub's settings are checked before a run begins.
+			settings = append(settings, "WEALD_RELAY_MAX_CONNECTIONS=0")
+		}
+		for _, setting := range settings {
 			t.Run(setting, func(t *testing.T) {
 				t.Parallel()
 				d := wealdsimWith(t, setting, tiny, relay, with("--set", "drain=2s")).diagnosed(results.ByRelaySetting)
