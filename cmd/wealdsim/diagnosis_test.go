@@ -65,7 +65,7 @@ func TestEveryKindOfSuggestedCommandRunsToItsEnd(t *testing.T) {
 		`wealdsim run steady --header "$HEADER" --set 'description=a --devices 3' --target wss://staging`, small+" --target ws://"+address,
 		"RESULT_FOLDER/scenario.yaml", "smoke", "FOLDER_WITH_ROOM", ".", "FOLDER_ON_A_FASTER_DISK", ".", "65536", "$(ulimit -Hn)",
 		"RELAY_PID", pid, "POSTGRES_PID", pid, "PROXY_PID", pid, "READYZ_URL", "http://"+address+"/readyz", "HOST:PORT:ADDRESS", address+":127.0.0.1",
-		"2m0s", "2s", "history=10000", "history=100",
+		"connect_rate=1/s", "connect_rate=20/s", "2m0s", "2s", "history=10000", "history=100",
 	)
 	done := map[string]bool{}
 	for _, line := range slices.Backward(slices.Collect(strings.Lines(string(text)))) { // so that virtual time is preferred
