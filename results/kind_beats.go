@@ -23,7 +23,7 @@ var (
 	beatDelivered = Occasion{[]Counter{BeatsDelivered}, "no beat was delivered"}
 
 	beatWork = &Part{
-		Of: "a beat", Making: 60e-6, Task: Task{Unit: "beat", Subject: "a beat"},
+		Of: "a beat", Trips: 3, Making: 60e-6, Task: Task{Unit: "beat", Subject: "a beat"},
 		Rate: func(w *Work) *float64 { return &w.Beats }, Cost: func(c *ProcessCosts) *float64 { return &c.Beat },
 	}
 )

@@ -19,7 +19,7 @@ var (
 	commitSent = Occasion{[]Counter{CommitsSent}, "no commit was sent"}
 
 	commitWork = &Part{
-		Of: "a commit", Write: true, Making: envelopeWork.Making, Like: envelopeWork, Guess: "commits, each taken as an envelope",
+		Of: "a commit", Write: true, Trips: 10, Making: envelopeWork.Making, Like: envelopeWork, Guess: "commits, each taken as an envelope",
 		Task: Task{Unit: "commit", Subject: "a commit"},
 		Rate: func(w *Work) *float64 { return &w.Commits }, Cost: func(c *ProcessCosts) *float64 { return &c.Commit },
 	}

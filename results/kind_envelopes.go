@@ -22,7 +22,7 @@ var (
 	envelopeSent = Occasion{[]Counter{EnvelopesSent}, "no envelope was sent"}
 
 	envelopeWork = &Part{
-		Of: "an envelope", Write: true, Making: 35e-6, Task: Task{Unit: "write", Subject: "a write"},
+		Of: "an envelope", Write: true, Trips: 12, Making: 35e-6, Task: Task{Unit: "write", Subject: "a write"},
 		Rate: func(w *Work) *float64 { return &w.Envelopes }, Cost: func(c *ProcessCosts) *float64 { return &c.Envelope },
 	}
 )

@@ -27,7 +27,7 @@ var fileWork = &Part{
 }
 
 var transferWork = &Part{
-	Of: "an upload or a download", Guess: "uploads and downloads", Task: Task{Unit: "file", Subject: "moving a file"},
+	Of: "an upload or a download", Trips: 11, Guess: "uploads and downloads", Task: Task{Unit: "file", Subject: "moving a file"},
 	Rate: func(w *Work) *float64 { return &w.Transfers }, Cost: func(c *ProcessCosts) *float64 { return &c.Transfer },
 }
 

@@ -67,6 +67,8 @@ type Part struct {
 	Connecting bool
 	// Write marks work that is stored, and so queues on its workspace's row in the database.
 	Write bool
+	// Trips is how many round trips to the database wealdrelay makes for one unit, with the checks of its pool's connections.
+	Trips float64
 	// If a search did not measure its cost, that is taken from the part that it is Like, or else from the search that is built in.
 	// Guess names it in the list of what was not measured.
 	Like  *Part
@@ -82,11 +84,11 @@ var (
 		Rate: func(w *Work) *float64 { return &w.Connections }, Cost: func(c *ProcessCosts) *float64 { return &c.Connection },
 	}
 	handshakeWork = &Part{
-		Of: "a handshake", Connecting: true, Task: Task{Unit: "connection", Subject: "connecting"},
+		Of: "a handshake", Trips: 45, Connecting: true, Task: Task{Unit: "connection", Subject: "connecting"},
 		Rate: func(w *Work) *float64 { return &w.Handshakes }, Cost: func(c *ProcessCosts) *float64 { return &c.Handshake },
 	}
 	subscriptionWork = &Part{
-		Of: "a subscription", Connecting: true, Task: Task{Unit: "subscription", Subject: "a SUB with its replay"},
+		Of: "a subscription", Trips: 30, Connecting: true, Task: Task{Unit: "subscription", Subject: "a SUB with its replay"},
 		Rate: func(w *Work) *float64 { return &w.Subscriptions }, Cost: func(c *ProcessCosts) *float64 { return &c.Subscription },
 	}
 	reconWork = &Part{

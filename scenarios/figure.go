@@ -48,7 +48,7 @@ const (
 var namedFigures = func() map[string]dimension {
 	all := map[string]dimension{
 		"reconnected_after": times, "roster_full_after": times, "outage": times, "all_back": times, "migration": times,
-		"shown_gone": shares, "offered": shares,
+		"shown_gone": shares, "offered": shares, "stack_peak_memory": sizes,
 	}
 	for _, process := range []string{"relay", "database", "proxy", "storage", "generator"} {
 		all[process+"_cpu"], all[process+"_connect_cpu"] = times|shares, times

@@ -31,6 +31,7 @@ type Scenario struct {
 	Calls        *Calls              `yaml:"calls,omitempty" doc:"Voice calls. There are none by default."`
 	Cursors      *Cursors            `yaml:"cursors,omitempty" doc:"Moving pointers, sent as beats are. There are none by default."`
 	Relay        Relay               `yaml:"relay" doc:"Settings of a relay that wealdsim starts."`
+	Machine      Machine             `yaml:"machine,omitempty" doc:"What the relay runs on. A size prices it, virtual time models it, and a stack that wealdsim starts is given it."`
 	Service      Service             `yaml:"service,omitempty" doc:"How quickly the relay must serve devices that are under no fault."`
 	Week         *Week               `yaml:"week,omitempty" doc:"What was learned of the last week of a relay that is in use. Only a size reads it."`
 	Events       []Event             `yaml:"events,omitempty" doc:"The timeline."`
@@ -55,6 +56,7 @@ type Population struct {
 	Groups           Count        `yaml:"groups" doc:"Groups that hold every device of a workspace. The first is its root group."`
 	Version1         Share        `yaml:"version_1,omitempty" doc:"Devices that speak protocol version 1, which has no presence."`
 	Delegated        Share        `yaml:"delegated,omitempty" doc:"Devices whose beats carry a delegation certificate."`
+	RTT              Duration     `yaml:"rtt,omitempty" doc:"The round trip from a device to the relay. It is added to every link but the probes', and counts against the service levels."`
 	ConnectRate      Rate         `yaml:"connect_rate" doc:"How fast devices connect before the load starts."`
 	History          Count        `yaml:"history,omitempty" doc:"Envelopes written to each group before the load starts, to stand for an aged database."`
 	HistoryLimit     Count        `yaml:"history_limit,omitempty" doc:"Writes only the newest so many old envelopes of each group. A reconnecting device has the relay read 100,000 at most."`

@@ -72,6 +72,7 @@ func (s Scenario) problems() problems {
 	s.validateWeek(&p)
 	s.validateFiles(&p)
 	s.validateService(&p)
+	s.validateMachine(&p)
 	p.note("relay.max_connections", within(s.Relay.MaxConnections, 0, maxDevices))
 	writes := s.Writers.Share > 0 || s.Commits != nil || s.Attestations != nil || s.HasFiles() ||
 		slices.ContainsFunc(s.Events, func(e Event) bool { return e.Do != ProbeRefusals })

@@ -55,6 +55,8 @@ var pairOptions = map[string]pairOption{
 	"version 1":               {set: []string{"population.version_1=50%"}},
 	"presence off":            {set: []string{"relay.presence=off"}},
 	"a short drain":           {set: []string{"drain=1s"}},
+	"far devices":             {set: []string{"population.rtt=300ms", "files.rate=12/min", "files.size=4KiB", "commits.rate=1/s"}},
+	"a slow machine":          {set: []string{"machine.flush=10ms", "machine.database_rtt=2ms"}},
 	"shards":                  {shards: 3},
 	"Ctrl-C while seeding":    {set: []string{"population.history=60"}, interrupt: reaching(Seeding, 0)},
 	"Ctrl-C while connecting": {interrupt: reaching(Connecting, 0)},

@@ -63,6 +63,7 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 	flags.StringVar(&cfg.DataDir, "data-dir", "", "keep envelopes, and any founding, in `DIR` across restarts (default: a temporary one)")
 	flags.StringVar(&cfg.MetricsListen, "metrics-listen", "", "serve Prometheus metrics on `ADDR`; a port alone means loopback")
 	flags.BoolVar(&cfg.InviteOnly, "invite-only", false, "print an invite, and let in only the founder and the devices that it admits")
+	flags.DurationVar(&cfg.SlowerFlush, "slower-flush", 0, "add this `TIME` to each flush of the store")
 	addTether(cmd, &tethered)
 	return cmd
 }

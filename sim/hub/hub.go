@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/hub/server"
@@ -29,6 +30,8 @@ type Config struct {
 	Profile string
 	// DataDir keeps the store across restarts. With none, it is temporary.
 	DataDir string
+	// SlowerFlush is added to each flush of the store.
+	SlowerFlush time.Duration
 	// InviteOnly has the hub let nobody in until its one workspace is founded, and then only the devices
 	// of its access set. A DataDir that has been used this way stays invite-only, even without this setting.
 	InviteOnly bool
@@ -75,7 +78,7 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	h := kinds.Hub(settings)
-	s := &server.Server{Hub: h, Rules: h, Store: disk, MaxConnections: settings.MaxConnections}
+	s := &server.Server{Hub: h, Rules: h, Store: disk, MaxConnections: settings.MaxConnections, SlowerFlush: cfg.SlowerFlush}
 	if cfg.MetricsListen != "" {
 		stop, err := serveMetrics(cfg.MetricsListen, s)
 		if err != nil {

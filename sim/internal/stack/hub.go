@@ -31,6 +31,10 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 	if hubs > 1 {
 		t.Name = fmt.Sprintf("%d embedded hubs (%s profile)", hubs, profile)
 	}
+	delay, err := addedFlush(all.plan.Scenario.Machine, t.dir)
+	if err != nil {
+		return err
+	}
 	for i := range hubs {
 		dir := filepath.Join(t.dir, "hub"+strconv.Itoa(i))
 		mine := guests{plan: all.plan, secret: all.secret, progress: all.progress}
@@ -49,7 +53,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 		u := &url.URL{Scheme: "ws", Host: address, Path: "/relay"}
 		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(u)}
 		s.command = func() *exec.Cmd {
-			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes")
+			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes", "--slower-flush", delay.String())
 			cmd.Env = Environ(settings)
 			return cmd
 		}

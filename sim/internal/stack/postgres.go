@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/stack/child"
 )
 
@@ -34,7 +35,7 @@ func PostgresDir() (string, error) {
 }
 
 // startPostgres makes and starts a throwaway cluster, with PostgreSQL's default durability, and returns its URL.
-func (t *Target) startPostgres(ctx context.Context, settings map[string]string) (string, error) {
+func (t *Target) startPostgres(ctx context.Context, settings map[string]string, m scenarios.Machine) (string, error) {
 	bin, err := PostgresDir()
 	if err != nil {
 		return "", err
@@ -71,13 +72,19 @@ func (t *Target) startPostgres(ctx context.Context, settings map[string]string) 
 	if err != nil {
 		return "", err
 	}
+	delay, err := addedFlush(m, dir)
+	if err != nil {
+		return "", err
+	}
 	_, port, _ := net.SplitHostPort(address)
 	pool, _ := strconv.Atoi(settings[settingPrefix+"DB_POOL_SIZE"])
 	url := fmt.Sprintf("postgres://wealdsim:%s@%s/postgres?sslmode=disable", password, address)
 	t.postgres = &service{
 		name: "PostgreSQL", how: child.Scheduling{CPUs: t.cpus}, quit: syscall.SIGQUIT,
 		command: func() *exec.Cmd {
-			return command("postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", "", "-N", strconv.Itoa(100+max(pool, 0)))
+			// With no siblings asked for, PostgreSQL sleeps for commit_delay before every flush of its log, as if the disk took that long.
+			return command("postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", "", "-N", strconv.Itoa(100+max(pool, 0)),
+				"--commit_siblings=0", fmt.Sprint("--commit_delay=", delay.Microseconds()))
 		},
 		ready: func(ctx context.Context) error {
 			return WithDatabase(ctx, url, func(conn *pgx.Conn) error { return conn.Ping(ctx) })

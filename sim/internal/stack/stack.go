@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/Shopify/toxiproxy/v2"
 	"github.com/jackc/pgx/v5"
 
 	"wealdsim/results"
@@ -40,7 +41,8 @@ type Target struct {
 	postgres *service
 	proxy    *service
 	storage  *service
-	wayIn    admission // nil until the relay serves
+	network  *toxiproxy.Proxy // between the relay and its database, or nil
+	wayIn    admission        // nil until the relay serves
 	roll     roll
 	activity *activity // nil unless the run knows the database
 	seen     notebook
@@ -114,14 +116,7 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		err = t.startHubs(ctx, settings, g)
 	default:
 		t.token = rand.Text()
-		if databaseURL == "" {
-			if databaseURL, err = t.startPostgres(ctx, settings); err != nil {
-				err = cause.Mark(results.OwnFailure, err)
-			}
-		}
-		if err == nil {
-			err = t.startRelay(ctx, settings, databaseURL)
-		}
+		err = t.startReal(ctx, settings, &databaseURL)
 	}
 	t.secrets = append(t.secrets, t.token)
 	if cfg, bad := ParseDatabaseURL(databaseURL); t.postgres != nil && bad == nil {
@@ -144,6 +139,20 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 		return err
 	}
 	return t.wayIn.admit(ctx, g)
+}
+
+// startReal starts a real relay, and a database for it if there is none at databaseURL, which it then sets.
+func (t *Target) startReal(ctx context.Context, settings map[string]string, databaseURL *string) (err error) {
+	forRelay, m := *databaseURL, t.roll.guests.plan.Scenario.Machine
+	if forRelay == "" {
+		if *databaseURL, err = t.startPostgres(ctx, settings, m); err == nil {
+			forRelay, err = t.moveAway(*databaseURL, m.DatabaseRTT.D())
+		}
+		if err != nil {
+			return cause.Mark(results.OwnFailure, err)
+		}
+	}
+	return t.startRelay(ctx, settings, forRelay)
 }
 
 // redact takes secrets out of an error, which may quote what a relay logged.
@@ -195,6 +204,9 @@ func (t *Target) Close() (err error) {
 		err = t.wayIn.remove()
 	}
 	t.storage.stop()
+	if t.network != nil {
+		t.network.Stop()
+	}
 	t.postgres.stop()
 	if t.scratch != nil {
 		err = errors.Join(err, t.scratch.Remove())

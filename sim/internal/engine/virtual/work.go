@@ -21,7 +21,7 @@ var Omissions = func() string {
 	}
 	return "The model has cores, which the relay shares with its database, proxy and storage, a database pool, one lock for every fan-out, " +
 		"and one row for each workspace's writes. It assumes that " + strings.Join(guesses, ", and that ") + ". " +
-		"It leaves out disk waits, the network, all memory but that of connections, and the scheduling noise that makes a real p99."
+		"It leaves out reads from the disk, bandwidth, and the scheduling noise that makes a real p99."
 }()
 
 // work turns a hub's frames into a machine's jobs.
@@ -52,7 +52,9 @@ func (w *work) job(frame []byte) machine.Job {
 		if charge, ok := m.Charge(frame); ok {
 			readers := float64(max(w.hub.Audience(charge.Group)-1, 0))
 			charge.Work.BytesIn = size
-			return w.Price(charge.Route, charge.Work, results.Work{Deliveries: readers, BytesOut: readers * size})
+			j := w.Price(charge.Route, charge.Work, results.Work{Deliveries: readers, BytesOut: readers * size})
+			j.Group = charge.Group
+			return j
 		}
 	}
 	// CONNECT and AUTH make a handshake, and SUB and RECON a subscription.

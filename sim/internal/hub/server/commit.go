@@ -1,6 +1,10 @@
 package server
 
-import "wealdsim/sim/internal/hub/relay"
+import (
+	"time"
+
+	"wealdsim/sim/internal/hub/relay"
+)
 
 const maxBatch = 256
 
@@ -25,6 +29,7 @@ func (s *Server) commitLoop() {
 			c := <-s.writes
 			batch, writes = append(batch, c), append(writes, c.write)
 		}
+		time.Sleep(s.SlowerFlush)
 		err := s.Store.Append(writes)
 		for _, c := range batch {
 			s.locked(func() {

@@ -22,6 +22,8 @@ type Server struct {
 	Store relay.Store
 	// MaxConnections is the cap, or 0 for none.
 	MaxConnections int
+	// SlowerFlush is added to each flush of the store.
+	SlowerFlush time.Duration
 
 	mu        sync.Mutex // guards the rules and everything below
 	conns     map[*conn]struct{}

@@ -63,6 +63,12 @@ func read(f scenarios.Figure, unit scenarios.Limit, in narrowed, r *results.Resu
 		return scaled(s.Offered, scenarios.WholeShare, "nothing was due")
 	case "shown_gone":
 		return scaled(s.Roster.ShownGone, scenarios.WholeShare, "no roster was sampled")
+	case "stack_peak_memory":
+		got := cost("relay_peak_memory", unit, s)
+		for _, u := range []*results.Usage{s.Database, s.Proxy, s.Storage} {
+			got.value += float64(cmp.Or(u, &results.Usage{}).PeakRSS)
+		}
+		return got
 	case "migration":
 		if s.Upgrade == nil {
 			return reading{missing: "no upgrade was rehearsed"}

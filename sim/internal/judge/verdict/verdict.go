@@ -48,7 +48,12 @@ func Judge(r *results.Result, p *plan.Plan) {
 		}
 		s.Checks = append(s.Checks, c)
 	}
-	for _, t := range p.Scenario.Thresholds {
+	thresholds := slices.Clip(p.Scenario.Thresholds)
+	// A relay whose memory was not read is either ideal, or runs on the real machine, which then sets the limit itself.
+	if machine := p.Scenario.Machine; machine.Memory > 0 && s.Relay != nil && s.Relay.PeakRSS > 0 {
+		thresholds = append(thresholds, machine.MemoryLimit())
+	}
+	for _, t := range thresholds {
 		got, kind := judgeThreshold(t, narrow(t, p), r, !whole)
 		reason := results.Reason{Kind: kind, Figure: got.Figure, Text: fmt.Sprintf("%s must be %s, and was %s.", got.Figure, got.Limit, got.Value)}
 		if got.Verdict == results.Fail {

@@ -39,11 +39,13 @@ type Link struct {
 	*shaping
 }
 
-// shaping exists only for a link that some fault has touched.
+// shaping exists only for a link that is long, or that some fault has touched.
 type shaping struct {
 	up, down lane
 	cuts     int    // faults during which no connection can be made
 	epoch    uint32 // changes when a connection ends
+	// opening is what a new connection takes before its first frame.
+	opening time.Duration
 }
 
 // Shape is what a fault does to one direction of a link. The shapes of overlapping faults add up.
@@ -76,6 +78,17 @@ func (l *Link) touch() *shaping {
 		l.shaping = &shaping{}
 	}
 	return l.shaping
+}
+
+// OpeningTrips is the round trips that open a WebSocket: one each for TCP, TLS and the upgrade.
+const OpeningTrips = 3
+
+// MoveAway adds a round trip to the link for good. That is no fault, and excuses nothing.
+func (l *Link) MoveAway(roundTrip time.Duration) {
+	if roundTrip > 0 {
+		half := lane{Shape: Shape{Delay: roundTrip / 2}}
+		l.shaping = &shaping{up: half, down: half, opening: OpeningTrips * roundTrip}
+	}
 }
 
 // Apply shapes the link until the returned function is called.
@@ -145,14 +158,18 @@ var errPartitioned = errors.New("the link is partitioned")
 
 // Dial implements device.Link.
 func (l *Link) Dial() {
-	if l.shaping == nil || l.cuts == 0 {
+	if l.shaping == nil || (l.cuts == 0 && l.opening == 0) {
 		l.Transport.Dial()
 		return
 	}
-	epoch := l.epoch
-	l.clock.After(0, func() {
-		if l.epoch == epoch {
+	epoch, cut := l.epoch, l.cuts > 0
+	l.clock.After(l.opening, func() {
+		switch {
+		case l.epoch != epoch:
+		case cut || l.cuts > 0:
 			l.peer.Closed(errPartitioned)
+		default:
+			l.Transport.Dial()
 		}
 	})
 }

@@ -71,6 +71,9 @@ func (f *Fleet) build(layout plan.Workspace) *workspace {
 			d.Attach(between)
 		}
 		link.Transport, w.Devices[i] = f.Transport(link, layout.Index, !population && i == plan.Subject), d
+		if population {
+			link.MoveAway(f.Plan.Scenario.Population.RTT.D())
+		}
 	}
 	if !population {
 		cfg := probe.Config{Links: w.links, Table: w.tableConfig(), Routes: max(f.Relays, 1) * max(f.Sources, 1)}

@@ -12,6 +12,8 @@ type Stretch struct {
 	// WireIn and WireOut are all the bytes that the stack receives and sends: frames with their Overhead, and files. BytesStored is the
 	// payload that the database keeps, without the overhead of its rows, and FilesStored what the storage keeps.
 	WireIn, WireOut, BytesStored, FilesStored float64
+	// OneGroup is how many of its writes go to the group that gets most. Turns is the round trips that its devices wait for, one after another.
+	OneGroup, Turns float64
 	// FrameBytes is the size of the largest frame. Add keeps the greater of two.
 	FrameBytes float64
 }
@@ -31,6 +33,7 @@ func (s *Stretch) Add(o Stretch, times float64) {
 	s.Work = s.Plus(o.Work, times)
 	s.WireIn, s.WireOut = s.WireIn+times*o.WireIn, s.WireOut+times*o.WireOut
 	s.BytesStored, s.FilesStored = s.BytesStored+times*o.BytesStored, s.FilesStored+times*o.FilesStored
+	s.OneGroup, s.Turns = s.OneGroup+times*o.OneGroup, s.Turns+times*o.Turns
 	s.FrameBytes = max(s.FrameBytes, o.FrameBytes)
 }
 

@@ -74,7 +74,9 @@ func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
 
 // connecting is all the work of connecting every device.
 func connecting(w demand.Shape) demand.Stretch {
-	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions}}
+	// A device opens its socket, sends CONNECT and AUTH, and then a SUB and a RECON for all of its groups at once.
+	const turns = 3 + 2 + 2
+	s := demand.Stretch{Work: results.Work{Handshakes: w.Devices, Subscriptions: w.Subscriptions}, Turns: turns * w.Devices}
 	for _, c := range w.Classes {
 		s.ReconRows += c.Seats() * c.Window()
 	}

@@ -1,4 +1,4 @@
-// Package machine models how long a relay takes over its work. It has cores, a pool of database connections, one row for each workspace's writes, and
+// Package machine models how long a relay takes over its work. It has cores, a pool of database connections, a row for each workspace's writes and each group's, and
 // one lock for every fan-out. Virtual time runs each frame through a Machine, and a size uses the same prices in closed form.
 package machine
 
@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/model/cost"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 const (
@@ -19,6 +21,8 @@ const (
 	DefaultPool = 8
 	// PoolPatience is how long a request waits for a connection before it is refused.
 	PoolPatience = 5 * time.Second
+	// rowWork is the seconds for which a write holds its workspace's row on a fast local disk, as in the search that is built in.
+	rowWork = 1.0 / 1122
 	// timeSlice is the seconds for which a scheduler lets one task keep a core.
 	timeSlice = 0.004
 	// spreadFrom is the seconds of a fan-out's work that are worth a core of their own.
@@ -32,6 +36,13 @@ type Spec struct {
 	Cores float64
 	// Pool is the number of database connections. With 0, it is the number that the search measured with.
 	Pool int
+	// On is the disk and the distance of the database.
+	On scenarios.Machine
+}
+
+// Ideal is a stack whose only waits are for that machine's disk and network.
+func Ideal(on scenarios.Machine) Spec {
+	return Spec{Costs: &cost.Model{Costs: results.Costs{Usable: 1}}, Cores: 1, On: on}
 }
 
 // Route is a frame's way through the relay.
@@ -49,9 +60,12 @@ const (
 type Job struct {
 	Route     Route
 	Workspace int
+	Group     wire.ID
 	// All are in seconds. pooled is the CPU that is spent while holding a database connection, own the rest of the CPU before the fan-out,
 	// and fanOut the CPU for that. row and lock are how long the job holds its workspace's row and the relay's lock.
 	pooled, own, fanOut, row, lock float64
+	// away is the time for which it holds a database connection with no CPU and no row, as its queries cross the network.
+	away float64
 	// used is the time for which it occupies a core, by process, in the order of Costs.Processes.
 	used [results.Processes]float64
 }
@@ -68,8 +82,8 @@ func (s Spec) Price(route Route, own, fanOut results.Work) Job {
 			j.own += before
 		}
 	}
-	if j.lock = s.Locked(fanOut); route == Stored {
-		j.row = s.AtRow(own)
+	if j.lock, j.away = s.Locked(fanOut), s.Away(own); route == Stored {
+		j.row, j.away = s.AtRow(own.Writes(), 0), j.away-2*s.trip()
 	}
 	return j
 }
@@ -79,12 +93,30 @@ func (s Spec) Locked(w results.Work) float64 {
 	return w.Deliveries * s.Costs.Relay.Delivery * LockedShare
 }
 
-// AtRow is the seconds for which one workspace's work holds that workspace's row.
-func (s Spec) AtRow(w results.Work) float64 {
-	if s.Costs.WorkspaceWrites == 0 {
-		return 0
+func (s Spec) trip() float64 { return s.On.DatabaseRTT.D().Seconds() }
+
+// Away is the seconds that the queries of that work spend on the network.
+func (s Spec) Away(w results.Work) float64 {
+	return s.trip() * cost.Weigh(w, func(p *results.Part) float64 { return p.Trips })
+}
+
+// Pooled is the seconds for which that work holds a database connection and waits for the network or the disk.
+func (s Spec) Pooled(w results.Work) float64 { return s.Away(w) + w.Writes()*s.On.Flush.D().Seconds() }
+
+// AtRow is the seconds that so many writes of one workspace take, since they take turns. Of them, busiest are to one group.
+//
+// A write locks its group's row, then a round trip later its workspace's, and after another it commits and is flushed. Writes to
+// different groups overlap in the first of those trips, so that one counts only as often as two in a row are to the same group.
+func (s Spec) AtRow(writes, busiest float64) float64 {
+	var each float64
+	if s.Costs.WorkspaceWrites > 0 {
+		each = 1 / s.Costs.WorkspaceWrites
 	}
-	return w.Writes() / s.Costs.WorkspaceWrites
+	if s.On.Waits() && writes > 0 {
+		// The search may itself have been made on such a machine, so its figure is only a floor.
+		each = max(each, min(each, rowWork)+s.On.Flush.D().Seconds()+s.trip()*(1+math.Pow(busiest/writes, 2)))
+	}
+	return writes * each
 }
 
 // fills is the share of a core that such work can put to use. Small frames lose the rest to waking up,
@@ -113,13 +145,14 @@ type Machine struct {
 	clock           *clock.Clock
 	cpu, pool, lock queue
 	rows            map[int]*queue // by workspace
-	idleCost        float64        // cores for each connection
+	groups          map[wire.ID]*queue
+	idleCost        float64 // cores for each connection
 }
 
 // New returns a machine with nothing to do.
 func New(s Spec, c *clock.Clock) *Machine {
 	return &Machine{
-		Spec: s, clock: c, rows: map[int]*queue{}, idleCost: s.Costs.Busy(results.Work{Connections: 1}),
+		Spec: s, clock: c, rows: map[int]*queue{}, groups: map[wire.ID]*queue{}, idleCost: s.Costs.Busy(results.Work{Connections: 1}),
 		cpu: queue{places: int(math.Ceil(s.Cores))}, pool: queue{places: cmp.Or(s.Pool, s.Costs.PoolSize, DefaultPool)}, lock: queue{places: 1},
 	}
 }
@@ -141,19 +174,18 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 			})
 		})
 	}
-	if j.pooled+j.row == 0 {
+	if j.pooled+j.row+j.away == 0 {
 		finish()
 		return
 	}
 	waiting := m.pool.enter(func() {
-		if m.rows[j.Workspace] == nil {
-			m.rows[j.Workspace] = &queue{places: 1}
-		}
-		// A write keeps its place in the pool while it waits for its workspace's row.
+		// A write keeps its place in the pool while it waits for its rows.
 		m.spend(j.Route, j.pooled, func() {
-			m.hold(m.rows[j.Workspace], j.row, func() {
-				m.pool.leave()
-				finish()
+			m.wait(j.away, func() {
+				m.write(j, func() {
+					m.pool.leave()
+					finish()
+				})
 			})
 		})
 	})
@@ -163,6 +195,38 @@ func (m *Machine) Do(j Job, done func(served bool)) {
 				done(false)
 			}
 		})
+	}
+}
+
+// write takes a job through its group's row and its workspace's, if it stores anything, and calls then.
+func (m *Machine) write(j Job, then func()) {
+	if j.row == 0 {
+		then()
+		return
+	}
+	group := row(m.groups, j.Group)
+	group.enter(func() {
+		m.wait(m.trip(), func() {
+			m.hold(row(m.rows, j.Workspace), j.row, func() {
+				group.leave()
+				then()
+			})
+		})
+	})
+}
+
+func row[K comparable](rows map[K]*queue, key K) *queue {
+	if rows[key] == nil {
+		rows[key] = &queue{places: 1}
+	}
+	return rows[key]
+}
+
+func (m *Machine) wait(seconds float64, then func()) {
+	if seconds <= 0 {
+		then()
+	} else {
+		m.clock.After(duration(seconds), then)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"wealdsim/internal/words"
 	"wealdsim/scenarios"
@@ -47,6 +48,13 @@ func (f *form) advise() []advice {
 		Change: "allowing " + timeText(patient.RecoverWithin.D().Seconds()) + " for a restart", Flags: []string{"--recover-within", patient.RecoverWithin.String()},
 		How: "Restart the relay outside working hours.",
 	})
+	faster, nearer := s, s
+	if faster.Machine.Flush = scenarios.Duration(time.Millisecond); s.Machine.Flush > faster.Machine.Flush {
+		try(f.model, faster, advice{Change: "a disk that flushes in 1 ms", Flags: []string{"--set", "machine.flush=1ms"}, How: "Choose a local SSD for the database."})
+	}
+	if nearer.Machine.DatabaseRTT = 0; s.Machine.DatabaseRTT > 0 {
+		try(f.model, nearer, advice{Change: "the database beside the relay", Flags: []string{"--set", "machine.database_rtt=0"}, How: "Run both on one machine."})
+	}
 	silent := s
 	silent.Relay.Presence = false
 	try(f.model, silent, advice{

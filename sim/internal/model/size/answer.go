@@ -34,6 +34,7 @@ type figures struct {
 	For      string      `json:"cores_are_for,omitempty"`
 	Recovery float64     `json:"recover_within_seconds"`
 	Machines []candidate `json:"machines"`
+	Ground   ground      `json:"disk_and_distances"`
 
 	InOne *sheet    `json:"in_one_workspace,omitempty"`
 	Grown *sheet    `json:"grown,omitempty"`
@@ -95,6 +96,7 @@ type timed struct {
 // Of works out what to rent for a scenario's population, from the costs that a search fitted.
 func Of(from *results.Capacity, s scenarios.Scenario, q Question) (*Answer, error) {
 	costs, lacks, err := calibration.Costs(from)
+	q.Memory = cmp.Or(q.Memory, s.Machine.Memory)
 	if err = cmp.Or(err, q.check(q.settle(s))); err != nil {
 		return nil, err
 	}
@@ -127,7 +129,7 @@ func (a *Answer) work(m model) {
 	}
 	a.Rooms = a.rooms()
 	a.Machines, a.Unknowns, a.Advice = a.candidates(), f.unknowns(a.anyProcessor()), f.advise()
-	a.Settings, a.Assumptions = f.settings(a.yours().Cores), a.assumptions()
+	a.Ground, a.Settings, a.Assumptions = f.ground(), f.settings(a.yours().Cores), a.assumptions()
 }
 
 // anyProcessor reports whether nothing is known of the processor that will be rented.
@@ -190,11 +192,14 @@ func (a *Answer) candidates() []candidate {
 
 func (a *Answer) candidate(o offer) candidate {
 	f, run := a.fleet, a.fleet.of(a.written.Slowed())
-	_, resident := run.resident(run.load.Footprint(run.load.Seconds))
+	each, resident := run.resident(run.load.Footprint(run.load.Seconds))
+	if resident += systemMemory; f.scenario.Machine.DatabaseRTT > 0 {
+		resident = each[0]
+	}
 	c := candidate{
 		offer: o, Day: f.inUse(f.load.Steady.Work, o.Cores) / o.Cores, Peak: f.inUse(f.busiest(1e-9).work.Work, o.Cores) / o.Cores,
 		Restart: tenths(f.restart.seconds(o.Cores)), RestartWait: tenths(f.restart.wait(o.Cores)), Backlogs: []timed{},
-		Passes: run.passes(o.Cores) && systemMemory+resident <= float64(o.Memory), lifetime: f.lasts(f.scenario, o),
+		Passes: run.passes(o.Cores) && resident <= float64(o.Memory), lifetime: f.lasts(f.scenario, o),
 	}
 	for _, b := range f.backlogs {
 		c.Backlogs = append(c.Backlogs, timed{strings.Trim(b.name, `"`), tenths(b.seconds(o.Cores)), tenths(b.wait(o.Cores))})

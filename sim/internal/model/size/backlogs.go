@@ -29,8 +29,8 @@ type backlog struct {
 	price
 	// beside is the price of one second of the ordinary load that goes on meanwhile.
 	beside price
-	// alone is the seconds of CPU for one device, which the relay serves one request at a time.
-	alone float64
+	// alone is the seconds of CPU for one device, which the relay serves one request at a time. waits is its time on the networks meanwhile.
+	alone, waits float64
 	// reading is the CPU for one RECON from every device. queue is the CPU for the longest single step of every device, which a write waits behind.
 	reading, queue float64
 	// over is the seconds over which the work falls due. within, if it is not 0, is the deadline for it in seconds.
@@ -74,6 +74,10 @@ func (f *form) backlog(name string, devices float64, returns bool, of func(forec
 	work, _ := of(f.load)
 	connecting := f.costs.Busy(cost.Connecting(work.Work))
 	b.alone, b.reading = connecting/max(devices, 1), f.costs.Busy(results.Work{ReconRows: work.Handshakes * f.load.LongestLog})
+	if work.Handshakes > 0 {
+		// Each of a device's requests has the relay ask the database about as often as a SUB or a RECON does.
+		b.waits = work.Turns / work.Handshakes * (f.scenario.Population.RTT.D().Seconds() + f.spec().Away(results.Work{Subscriptions: 0.5}))
+	}
 	if b.queue = b.cpu - connecting; returns {
 		b.queue = max(b.reading, f.costs.Busy(results.Work{Handshakes: work.Handshakes}), announcedAtOnce*b.queue)
 	}
@@ -92,10 +96,12 @@ func (b backlog) atLock() float64 { return spared(b.lock, 1, b.beside.lock) }
 
 func (b backlog) atRow() float64 { return spared(b.row, 1, b.beside.row) }
 
+func (b backlog) atPool() float64 { return spared(b.pool, 1, b.beside.pool) }
+
 // worked is the seconds that so many cores need for the backlog, if all of it fell due at once.
 func (b backlog) worked(cores float64) float64 {
 	doublings := math.Log2(max(b.reading/cores/machine.PoolPatience.Seconds(), 1))
-	return max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.alone/min(cores, 1))
+	return max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.atPool(), b.alone/min(cores, 1)+b.waits)
 }
 
 // seconds is the time from its start until the last device is done.

@@ -105,6 +105,7 @@ func (a *Answer) about() (lines []string) {
 		o := a.yours()
 		add("With %s devices, %s, %s and %s of disk, it %s.", words.Count(a.Devices), vCPUs(o.Cores), memoryText(o.Memory), diskText(o.Disk), a.Lasts.text())
 	}
+	lines = append(lines, a.groundLines()...)
 	if len(a.lacks) > 0 {
 		add("That search did not measure: %s.", strings.Join(a.lacks, "; "))
 	}
@@ -240,6 +241,7 @@ func (a *Answer) details() display.Block {
 	row("devices", func(s sheet) string { return words.Count(s.Devices) })
 	row("deliveries a second", func(s sheet) string { return words.Number(math.Round(s.Deliveries)) })
 	row("a workspace's writes a second", func(s sheet) string { return words.Number(s.Writes) })
+	row("the most that it can write", func(sheet) string { return words.Number(a.Ground.MostWrites) })
 	row("cores in use", func(s sheet) string { return words.Number(s.CoresInUse) })
 	row("cores at the peak", func(s sheet) string { return words.Number(s.CoresAtPeak) })
 	for _, p := range results.Stack() {

@@ -38,13 +38,18 @@ type form struct {
 	backlogs []backlog
 	restart  backlog
 	// write is the CPU seconds for the costliest write, which is one to the root group: before its fan-out, and for it.
-	write struct{ own, fanOut float64 }
+	// row is the time for which it holds its workspace's row, and waits that which it spends on the networks and the disk.
+	write struct{ own, fanOut, row, waits float64 }
 	// prompt is the seconds within which 99% of writes must be served, and recovery those within which all must be back from a restart.
 	prompt, recovery float64
 }
 
-// price is the seconds that some work takes of the processors, of the relay's one lock, and of the largest workspace's row in the database.
-type price struct{ cpu, lock, row float64 }
+// price is the seconds that some work takes of the processors, of the relay's one lock, of the largest workspace's row
+// in the database, and of the largest pool of connections to that.
+type price struct{ cpu, lock, row, pool float64 }
+
+// mostPool is the largest pool that PostgreSQL's default of 100 connections leaves room for.
+const mostPool = 80
 
 func (m model) of(s scenarios.Scenario) *form {
 	f, sizes := &form{model: m, scenario: s}, demand.Population(s)
@@ -84,13 +89,13 @@ func (m model) forecast(s scenarios.Scenario, sizes ...demand.Workspaces) foreca
 
 func (f *form) devices() int { return int(f.scenario.Population.Devices) }
 
-func (f *form) spec() machine.Spec { return machine.Spec{Costs: f.costs} }
+func (f *form) spec() machine.Spec { return machine.Spec{Costs: f.costs, On: f.scenario.Machine} }
 
 // price prices the work that part picks out of a load. The CPU, which cpu works out, and the lock
 // are for the whole fleet, and the row is for its largest workspace.
 func (f *form) price(cpu func(results.Work) float64, part func(forecast.Load) demand.Stretch) price {
-	all := part(f.load).Work
-	return price{cpu(all), f.spec().Locked(all), f.spec().AtRow(part(f.inLargest).Work)}
+	all, one := part(f.load).Work, part(f.inLargest)
+	return price{cpu(all), f.spec().Locked(all), f.spec().AtRow(one.Writes(), one.OneGroup), f.spec().Pooled(all) / mostPool}
 }
 
 // tooMuch names what is too much for so many cores, or returns "" if they are enough.
@@ -108,14 +113,16 @@ func (f *form) tooMuch(cores float64) string {
 
 // passes reports whether a run of the scenario would be served in time by so many cores, with no headroom.
 func (f *form) passes(cores float64) bool {
+	prompt := f.prompt - f.write.waits
 	for _, r := range f.rates[2:] {
 		// An event that is too much for the machine leaves a queue, which may still be short enough.
-		if (r.share(cores)-1)*r.lasts > f.prompt {
+		if (r.share(cores)-1)*r.lasts > prompt {
 			return false
 		}
 	}
 	back := f.scenario.Levels().Return.D().Seconds()
-	return f.carries(f.rates[0], cores, 0) && !slices.ContainsFunc(f.backlogs, func(b backlog) bool { return b.fails(cores, f.prompt, back) })
+	return f.carries(f.rates[0], cores, 0) && f.rates[0].pool*mostPool < machine.DefaultPool &&
+		!slices.ContainsFunc(f.backlogs, func(b backlog) bool { return b.fails(cores, prompt, back) })
 }
 
 // label is what a report calls an event.

@@ -53,6 +53,7 @@ func forDrawn(t *testing.T, n int, law func(*company)) {
 			fmt.Sprintf("beats: {every: %.0fs}\nwriters: {share: %.0f%%, rate: %.1f/h, size: %.0fB}\n", c.between(5, 60), c.between(5, 100), c.between(1, 200), c.between(200, 30e3)) +
 			c.maybe("attestations: yes\n") + c.maybe("commits: {rate: %.0f/day}\n", c.between(1, 10)) + c.maybe("retention: %.0fd\n", c.between(7, 400)) +
 			c.maybe("files: {rate: %.0f/day, size: %.0fKiB}\n", c.between(1, 20), c.between(10, 9000)) + c.maybe("calls: {at_once: 1, people: 2}\n") +
+			c.maybe("machine: {flush: %.1fms, database_rtt: %.1fms}\n", c.between(0.5, 30), c.between(0.2, 10)) +
 			c.maybe("cursors: {share: 1%%}\n") + c.maybe("service: {ack: %.0fms, return: %.0fs}\n", c.between(50, 2000), c.between(20, 900)) +
 			c.maybe("thresholds: [{figure: join_month.max, max: %.0fs}]\n", c.between(30, 3000)) + "events:\n  - {at: 1s, do: join}\n" +
 			c.maybe("  - {at: 5s, for: 20s, do: typing-burst, channel: general}\n") + c.maybe("  - {at: 15s, for: 20s, do: envelope-burst, rate: 1/min, ramp_to: 9/min}\n") +
@@ -127,6 +128,9 @@ func TestMoreNeverNeedsLess(t *testing.T) {
 			"more beats":       func(s *scenarios.Scenario) { s.Beats.Every = scenarios.Duration(float64(s.Beats.Every) / times) },
 			"larger envelopes": func(s *scenarios.Scenario) { s.Writers.Size = scenarios.Size(float64(s.Writers.Size) * times) },
 			"a greater age":    func(s *scenarios.Scenario) { s.Age = new(scenarios.Duration(float64(s.Aged()) * times)) },
+			"a slower disk":    func(s *scenarios.Scenario) { s.Machine.Flush += 5e6 },
+			"a longer way":     func(s *scenarios.Scenario) { s.Machine.DatabaseRTT += 1e6 },
+			"farther devices":  func(s *scenarios.Scenario) { s.Population.RTT += 20e6 },
 			"no retention":     func(s *scenarios.Scenario) { s.Retention = 0 },
 		} {
 			c.needsNoLess(what, f, with(change))

@@ -37,11 +37,14 @@ func (f *form) priceRates() {
 		size, readers := float64(f.scenario.Writers.Size), f.largest-1
 		fanOut := results.Work{Deliveries: readers, BytesOut: readers * size}
 		f.write.own, f.write.fanOut = f.costs.Busy(results.Work{Envelopes: 1, BytesIn: size})+f.spec().Locked(fanOut), f.costs.Busy(fanOut)
+		if f.write.waits = f.scenario.Population.RTT.D().Seconds() + f.spec().Pooled(results.Work{Envelopes: 1}); f.scenario.Machine.Waits() {
+			f.write.row = f.spec().AtRow(1, 1)
+		}
 	}
 }
 
-// share is how full one second's work makes the fullest of the cores, the lock and the row, on a machine with so many cores.
-func (p price) share(cores float64) float64 { return max(p.cpu/cores, p.lock, p.row) }
+// share is how full one second's work makes the fullest of the cores, the lock, the row and the pool, on a machine with so many cores.
+func (p price) share(cores float64) float64 { return max(p.cpu/cores, p.lock, p.row, p.pool) }
 
 // busiest is the rate with the greatest share on a machine with so many cores. With next to no cores, that is the rate which takes the most CPU.
 func (f *form) busiest(cores float64) rate {
@@ -52,7 +55,7 @@ func (f *form) busiest(cores float64) rate {
 // In a queue with random arrivals, 99% are served within ln(100) times their own work, divided by the share that is idle.
 func (f *form) carries(r rate, cores, headroom float64) bool {
 	work := f.write.own/min(cores, 1) + f.write.fanOut/cores
-	return r.share(cores) <= 1-headroom && math.Log(100)*work <= f.prompt*(1-r.share(cores))
+	return r.share(cores) <= 1-headroom && math.Log(100)*(work+r.row*f.write.row) <= (f.prompt-f.write.waits)*(1-r.share(cores))
 }
 
 // inUse is the CPU, in cores, that a machine with so many would be measured to use for some work. Each frame costs more on one with time to spare.

@@ -95,7 +95,7 @@ func (o offer) lacks(f *form) *limit {
 		return f.wall()
 	case o.Cores > 0 && f.tooMuch(o.Cores) != "":
 		return &limit{Name: results.ByRelayCPU, Says: fmt.Sprintf("the CPU (%s), for %s", vCPUs(o.Cores), f.tooMuch(o.Cores))}
-	case o.Memory > 0 && f.memory(cores) > float64(o.Memory):
+	case o.Memory > 0 && f.ownMemory(cores) > float64(o.Memory):
 		return &limit{Name: results.ByMemory, Says: "the memory (" + memoryText(o.Memory) + ")"}
 	case o.Disk > 0 && f.disk() > float64(o.Disk):
 		return &limit{Name: results.ByDisk, Says: "the disk (" + diskText(o.Disk) + ")"}

@@ -24,7 +24,7 @@ func (f *form) settings(cores float64) map[string]string {
 	}
 	s := f.scenario
 	all := map[string]string{
-		capSetting: withRoom(f.devices(), 256), poolSetting: strconv.Itoa(pool(int(math.Ceil(cores)))),
+		capSetting: withRoom(f.devices(), 256), poolSetting: strconv.Itoa(f.poolSize(cores)),
 		"WEALD_RELAY_LIVE": s.Relay.Presence.String(), "WEALD_RELAY_LIVE_FANOUT": "process",
 	}
 	// Before 0.1.27 calls are off by default, and a relay does not start with only one of these two.

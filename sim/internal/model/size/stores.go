@@ -34,6 +34,15 @@ var workingMonth = scenarios.Month.D().Seconds() * scenarios.OnlineShare
 // pool is the database connections for a relay with so many cores.
 func pool(cores int) int { return max(machine.DefaultPool, 2*cores) }
 
+// poolSize is pool, or as many more as keep the pool from being what a rate or a restart waits for.
+func (f *form) poolSize(cores float64) int {
+	need := f.restart.pool/f.restart.worked(cores) + f.restart.beside.pool
+	for _, r := range f.rates {
+		need = max(need, r.pool/(1-float64(f.Headroom)))
+	}
+	return max(pool(int(math.Ceil(cores))), int(math.Ceil(mostPool*min(need, 1))))
+}
+
 // resident is the memory of each process of the stack.
 func (f *form) resident(of results.Footprint) (each [results.Processes]float64, all float64) {
 	for i, p := range f.costs.Processes() {
@@ -50,7 +59,17 @@ func (f *form) ordinary() results.Footprint {
 	return of
 }
 
-// memory is what to provide on a machine with so many cores: enough for a restart, during which some readers have stalled.
+// ownMemory is what the machine that the relay runs on needs. With the database elsewhere, as on a hosted plan, that holds the relay alone.
+func (f *form) ownMemory(cores int) float64 {
+	if f.scenario.Machine.DatabaseRTT == 0 {
+		return f.memory(cores)
+	}
+	alone, costs := *f, *f.costs
+	costs.Database, costs.Proxy, costs.Storage, alone.costs = results.ProcessCosts{}, results.ProcessCosts{}, results.ProcessCosts{}, &costs
+	return alone.memory(1) - systemMemory
+}
+
+// memory is what to provide for the whole stack on so many cores: enough for a restart, during which some readers have stalled.
 func (f *form) memory(cores int) float64 {
 	storm := f.ordinary()
 	storm.Returning, storm.Rows = storm.Connections, storm.Connections*f.load.LongestLog

@@ -82,7 +82,7 @@ func (a *Answer) Trial(h Host) Trial {
 // keeps only the rows that a RECON reads, or fewer if even a small company's history would be too large to write.
 func (f *form) fitted(cores float64) *form {
 	s := f.scenario.Runnable()
-	s.Events, s.Thresholds, s.Population.HistoryLimit = nil, nil, wire.ReconWindow
+	s.Events, s.Thresholds, s.Machine.Memory, s.Population.HistoryLimit = nil, nil, 0, wire.ReconWindow
 	most := min(int(s.Population.Devices), mostTried)
 	with := func(devices int) *form {
 		part := s.WithDevices(devices)

@@ -37,8 +37,11 @@ var knownWalls = []wall{
 	{results.ByWorkspaceRow, "the one database row that a workspace's writes queue on", func(f *form) bool {
 		return f.restart.atRow() > f.recovery || slices.ContainsFunc(f.rates, func(r rate) bool { return r.row > 1-float64(f.Headroom) })
 	}},
+	{"database-trips", "the round trips to the database, for each of which the relay holds one of its connections", func(f *form) bool {
+		return f.restart.atPool() > f.recovery || slices.ContainsFunc(f.rates, func(r rate) bool { return r.pool > 1-float64(f.Headroom) })
+	}},
 	{results.ByLongHistory, "the time that a device is allowed for its history, which it fetches one request at a time", func(f *form) bool {
-		return f.restart.alone > f.recovery || slices.ContainsFunc(f.backlogs, func(b backlog) bool { return b.within > 0 && b.alone > b.within })
+		return slices.ContainsFunc(append([]backlog{f.restart}, f.backlogs...), func(b backlog) bool { return b.within > 0 && b.alone+b.waits > b.within })
 	}},
 }
 

@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/virtual"
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/model/calibration"
+	"wealdsim/sim/internal/model/cost"
+	"wealdsim/sim/internal/model/forecast"
 	"wealdsim/sim/internal/model/machine"
 	"wealdsim/sim/internal/run/record"
 )
@@ -19,7 +22,7 @@ import (
 type Model struct {
 	name    string
 	hub     relay.Config
-	machine *machine.Spec // nil if the relay takes no time
+	machine *machine.Spec // nil without a calibration
 	lacks   []string
 }
 
@@ -47,10 +50,23 @@ func NewModel(profile string, setting func(name string) string, from *results.Ca
 	return m, err
 }
 
+// on is the relay on that machine, or nil if it takes no time.
+func (m Model) on(on scenarios.Machine) *machine.Spec {
+	switch {
+	case m.machine != nil:
+		spec := *m.machine
+		spec.On = on
+		return &spec
+	case on.Waits():
+		return new(machine.Ideal(on))
+	}
+	return nil
+}
+
 // explain has the record say what the model leaves out, and what the modelled relay used.
 func (m Model) explain(rec *record.Record) {
 	if m.machine == nil {
-		rec.Note("With no --calibration the relay takes no time, so latencies are those of the links alone.")
+		rec.Note("With no --calibration the relay takes no CPU and no memory, so latencies are those of the links and of any `machine` alone.")
 		return
 	}
 	rec.Note(virtual.Omissions)
@@ -58,7 +74,7 @@ func (m Model) explain(rec *record.Record) {
 		rec.Note("The calibration did not measure: " + strings.Join(m.lacks, "; ") + ".")
 	}
 	rec.Annotate(func(r *results.Result) {
-		describeModel(r, m.machine)
+		describeModel(r, m.machine, forecast.Of(rec.Plan.Scenario))
 		if r.Summary.Extrapolated {
 			rec.Note("These figures are extrapolated: the run has more load, or more cores, than the calibration measured.")
 		}
@@ -66,10 +82,10 @@ func (m Model) explain(rec *record.Record) {
 }
 
 // describeModel adds up what the modelled relay used, and says whether the run asked more of it than was measured.
-func describeModel(r *results.Result, m *machine.Spec) {
+func describeModel(r *results.Result, m *machine.Spec, load forecast.Load) {
 	s := &r.Summary
 	for i, to := range []**results.Usage{&s.Relay, &s.Database, &s.Proxy, &s.Storage} {
-		process, used := results.Stack()[i], results.Usage{}
+		process, used := results.Stack()[i], results.Usage{PeakRSS: int64(cost.Memory(m.Costs.Processes()[i], load.Footprint(load.Seconds)))}
 		for _, p := range r.Series.Points {
 			if p.Second >= 0 && float64(p.Second) < s.Duration {
 				used.CPUSeconds += float64(r.Series.Step) * p.Gauges[process.CPU]

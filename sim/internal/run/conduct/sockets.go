@@ -61,6 +61,7 @@ func (s *Sockets) Run(ctx context.Context, rec *record.Record) (err error) {
 		return err
 	}
 	s.foresee(rec, workspaces)
+	s.warn(rec, s.Target.MachineNote(rec.Plan.Scenario.Machine))
 	rec.Summary().Setup, err = s.Target.Setup(rec.Plan.Scenario)
 	if err != nil {
 		return err
@@ -161,7 +162,11 @@ func (s *Sockets) foresee(rec *record.Record, workspaces []plan.Workspace) {
 		Machine: rec.Summary().Machine, Machines: max(s.Workers.Remote+min(s.Workers.Local, 1), 1),
 		Slowness: forecast.Slowness(), Secure: s.Target.Secure(),
 	}
-	warning := g.Shortfall(rec.Plan, workspaces)
+	s.warn(rec, g.Shortfall(rec.Plan, workspaces))
+}
+
+// warn says something at once, and again in the result.
+func (s *Sockets) warn(rec *record.Record, warning string) {
 	if warning == "" {
 		return
 	}

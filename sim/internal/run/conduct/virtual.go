@@ -67,7 +67,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	ctx, halt := context.WithCancel(ctx)
 	defer halt()
 	run := &virtualRun{record: rec, report: v.Report, halt: halt, saved: time.Now()}
-	cfg := virtual.Config{Plan: rec.Plan, Hub: v.Relay.hub, Machine: v.Relay.machine, Began: run.begin, Acked: rec.AckHook()}
+	cfg := virtual.Config{Plan: rec.Plan, Hub: v.Relay.hub, Machine: v.Relay.on(p.Scenario.Machine), Began: run.begin, Acked: rec.AckHook()}
 	cfg.Hub.Store = stored
 	if !v.TotalsOnly {
 		cfg.Emit = run.emit
@@ -91,6 +91,9 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 		run.cutShort = interrupted
 	}
 	rec.Save(run.engine.Measurements(), run.cutShort)
+	if v.Relay.machine != nil {
+		rec.Revise() // The modelled costs are worked out from the judged figures, and a threshold may limit them.
+	}
 	return nil
 }
 

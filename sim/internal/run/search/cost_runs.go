@@ -34,7 +34,7 @@ const (
 
 func costRun(name string, s scenarios.Scenario) scenarios.Scenario {
 	s.Name, s.Duration, s.Events, s.Thresholds = name, scenarios.Duration(costRunTime), nil, nil
-	s.Require = []results.CheckName{results.NoSilentLoss}
+	s.Require, s.Machine, s.Population.RTT = []results.CheckName{results.NoSilentLoss}, scenarios.Machine{}, 0
 	return s
 }
 

@@ -45,3 +45,6 @@ func OwnMemory(p *process.Process) (uint64, error) {
 	}
 	return m.RSS, nil
 }
+
+// Doze sleeps.
+func Doze(d time.Duration) { time.Sleep(d) }

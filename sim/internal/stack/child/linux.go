@@ -4,6 +4,7 @@ package child
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -61,4 +62,22 @@ func OwnMemory(p *process.Process) (uint64, error) {
 		return 0, err
 	}
 	return (*maps)[0].Pss << 10, nil
+}
+
+// Doze sleeps to within a tenth of a millisecond, where Go's timers may be a whole one late.
+// It waits for a file, since a sleeping system call would keep its place in Go's scheduler from others.
+func Doze(d time.Duration) {
+	if d <= 0 {
+		return
+	}
+	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
+	if err != nil {
+		time.Sleep(d) // There are no descriptors left.
+		return
+	}
+	timer := os.NewFile(uintptr(fd), "timer")
+	defer timer.Close()
+	if unix.TimerfdSettime(fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(d.Nanoseconds())}, nil) == nil {
+		_, _ = timer.Read(make([]byte, 8))
+	}
 }

@@ -19,6 +19,7 @@ var model = traffic.Model{
 		for _, c := range w.Classes {
 			s.Add(Forecast(w, c.Groups*c.Rate, c.Members-1, 0), 1)
 		}
+		s.OneGroup *= busiestShare(w)
 		return s
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
@@ -29,10 +30,13 @@ var model = traffic.Model{
 			// The model has no cost for a RECON by itself, so each is priced as the subscription that it usually follows.
 			return demand.Stretch{Work: results.Work{Subscriptions: n, ReconRows: n * w.Target(e).Window()}}
 		case scenarios.EnvelopeBurst:
+			share := w.Copies / w.Target(e).Groups
 			if e.Channel == "" {
-				fanOut = w.WriteFanOut
+				fanOut, share = w.WriteFanOut, busiestShare(w)
 			}
-			return Forecast(w, n, fanOut, e.Size)
+			s := Forecast(w, n, fanOut, e.Size)
+			s.OneGroup *= share
+			return s
 		default:
 			return demand.Stretch{}
 		}
@@ -55,13 +59,22 @@ var model = traffic.Model{
 	Stakes: []scenarios.Action{scenarios.ReceiveEnvelope, scenarios.SendEnvelope, scenarios.SendOversizeBeat},
 }
 
-// Forecast is the work of n envelopes that each have so many readers. A size of 0 is the scenario's.
+// busiestShare is the share of a workspace's envelopes that its busiest group gets.
+func busiestShare(w demand.Shape) float64 {
+	var all, most float64
+	for _, c := range w.Classes {
+		all, most = all+c.Groups*c.Rate, max(most, w.Copies*c.Rate)
+	}
+	return most / cmp.Or(all, 1)
+}
+
+// Forecast is the work of n envelopes to one group, that each have so many readers. A size of 0 is the scenario's.
 func Forecast(w demand.Shape, n, fanOut float64, size scenarios.Size) demand.Stretch {
 	const fields = 55 // bytes
 	bytes := float64(cmp.Or(size, w.Scenario.Writers.Size))
 	s := demand.Carried(results.Work{Envelopes: n, Deliveries: n * fanOut}, n, n*fanOut, bytes+fields)
 	s.WireOut += n * demand.Overhead // the ack
-	s.BytesStored = n * bytes
+	s.BytesStored, s.OneGroup = n*bytes, n
 	return s
 }
 
@@ -75,6 +88,7 @@ func ForecastNewcomer(w demand.Shape) (s demand.Stretch) {
 		recent := c.Log() * min(float64(month)/float64(max(c.Span, 1)), 1)
 		pages := results.Work{ReconRows: (1 + recent/pageSize) * c.Window(), Replays: recent}
 		s.Add(demand.Carried(pages, 0, recent, float64(w.Scenario.Writers.Size)), c.Groups/w.Copies)
+		s.Turns += (1 + recent/pageSize) * c.Groups / w.Copies
 	}
 	return s
 }
