@@ -61,7 +61,7 @@ func startCluster(t *testing.T) (server *Target, url string) {
 	must(t, err)
 	server = &Target{dir: dir}
 	t.Cleanup(func() { must(t, server.Close()) })
-	url, err = server.startPostgres(t.Context(), nil)
+	url, err = server.startPostgres(t.Context(), nil, scenarios.Machine{})
 	must(t, err)
 	return server, url
 }

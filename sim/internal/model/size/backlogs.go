@@ -101,7 +101,11 @@ func (b backlog) atPool() float64 { return spared(b.pool, 1, b.beside.pool) }
 // worked is the seconds that so many cores need for the backlog, if all of it fell due at once.
 func (b backlog) worked(cores float64) float64 {
 	doublings := math.Log2(max(b.reading/cores/machine.PoolPatience.Seconds(), 1))
-	return max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.atPool(), b.alone/min(cores, 1)+b.waits)
+	shared, own := max(spared(b.cpu*(1+wastedShare*doublings), cores, b.beside.cpu), b.atLock(), b.atRow(), b.atPool()), b.alone/min(cores, 1)
+	if b.returns {
+		return max(shared, own) + b.waits // all go through their handshakes at once, and the relay has little to do meanwhile
+	}
+	return max(shared, own+b.waits)
 }
 
 // seconds is the time from its start until the last device is done.
