@@ -3,6 +3,7 @@ package diagnose
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,6 +130,21 @@ func (q inquiry) proxy() *finding {
 		d.Candidates = []results.Bottleneck{results.ByNetwork}
 	}
 	return when(answered+hungUp > 0 && q.mayHaveProxy(), d)
+}
+
+var loopback = regexp.MustCompile(`^wss?://(127\.[\d.]+|localhost|\[::1\])[:/]`)
+
+func (q inquiry) acceptsNoMore() *finding {
+	d := finding{
+		At:       q.firstCounted(results.ConnectsTimedOut),
+		Evidence: words.Count(q.counters[results.DevicesConnected]) + " devices got in and were served, and the rest had no answer",
+	}
+	if q.behindProxy() {
+		d.Candidates = []results.Bottleneck{results.ByProxy}
+	} else if !loopback.MatchString(q.Summary.Setup["addresses"]) {
+		d.Candidates = []results.Bottleneck{results.ByNetwork}
+	}
+	return when(q.Running && q.keptOut() && errors.Is(q.Failure, cause.TimedOut) && !q.all.has(results.RelayFileLimit) && !q.saidItFailed(), d)
 }
 
 // waysIn are the flags that get past each obstacle on the way to a running relay.

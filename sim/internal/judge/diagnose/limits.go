@@ -107,7 +107,7 @@ func (q inquiry) processEnded() *finding {
 	switch restart := "Start it again, and read the end of its log. If it was killed without a word, look for the kernel's out-of-memory killer in dmesg."; {
 	case q.Ended != nil || q.faultedRelay() || !q.strained():
 	case q.saw(results.DatabaseGone):
-		return &finding{What: "The database was down.", Evidence: q.Signs[results.DatabaseGone].Detail, Try: restart}
+		return &finding{What: "The database was down.", Evidence: q.Signs[results.DatabaseGone].Detail, Try: restart + " If it is up, correct its URL."}
 	case q.Running && gone > 0 && 2*q.counters[results.UnexpectedDisconnects] >= max(q.counters[results.DevicesConnected], 1) &&
 		q.steady(results.SilentUntilHangUp) == 0:
 		return &finding{

@@ -59,6 +59,7 @@ const (
 	sendWitness  = "Send the witness to the relay's makers, with the command that shows it."
 	findHolder   = "Find what held it then, in its log and its host's: a paused container, a snapshot, swapping or a lock. Nothing calls for more hardware."
 	seeWhoStops  = "Run it again on the relay's host, and see which process stops using CPU."
+	moreFiles    = "Raise its limit on open files: with ulimit -n in a shell, LimitNOFILE in a systemd unit, or under ulimits in a compose file."
 	passProxy    = "Read the proxy's error log, and run once against the relay's own port. Write to the relay's makers only if it fails there too."
 	sharedDelay  = "`/healthz`, which needs no database, was slow too."
 )
@@ -79,7 +80,7 @@ var exhaustion = []row{{
 }, {
 	cause: results.ByDescriptors, shows: inquiry.descriptors, alone: true,
 	signs: "The relay or its proxy had as many files open as it may, or a log says so.",
-	try:   "Raise its limit on open files: with ulimit -n in a shell, or under ulimits in a compose file.",
+	try:   moreFiles,
 }, {
 	cause: results.ByMemory, shows: inquiry.memory,
 	what:  "The relay ran out of memory.",
@@ -135,6 +136,12 @@ var inferred = []row{{
 	try: "Raise the proxy's limit on connections, reload it, and run again. In Caddy that is unhealthy_request_count. " +
 		"In nginx it is limit_conn, limit_req, or worker_connections, of which each device takes two.",
 	decide: "Read the proxy's error log: nginx says there if worker_connections are not enough. If it is silent, suspect a firewall on the way.",
+}, {
+	cause: results.ByDescriptors, shows: inquiry.acceptsNoMore, ruledOut: inquiry.relayServedBadly, alone: true,
+	what:    "The relay served the devices that it had, and accepted no more, as one does that has run out of file descriptors.",
+	signs:   "A running relay, which was not watched, left further attempts unanswered. `proxy` or `network` is a candidate too, if there is one.",
+	against: "It served the others badly.",
+	try:     moreFiles, decide: "See whether the relay has run out. " + moreFiles + " If it has files to spare, look for a limit on connections on the way, such as HAProxy's maxconn.",
 }, {
 	cause: results.ByDatabaseLimit, shows: inquiry.databaseFails,
 	signs:   "The relay answered `retry/backpressure`, or served `/healthz` and no writes. If its database was not watched, the other causes there are candidates.",

@@ -84,8 +84,10 @@ func (t trace) shows(q inquiry) *finding {
 }
 
 func (t trace) find(q inquiry) (seen results.Sighting, found bool) {
-	for _, sign := range slices.Sorted(maps.Keys(q.Signs)) {
-		if slices.ContainsFunc(t.signs, func(pattern results.Sign) bool { is, _ := path.Match(string(pattern), string(sign)); return is }) {
+	all := slices.Sorted(maps.Keys(q.Signs))
+	for _, pattern := range t.signs {
+		if i := slices.IndexFunc(all, func(sign results.Sign) bool { is, _ := path.Match(string(pattern), string(sign)); return is }); i >= 0 {
+			sign := all[i]
 			if seen = q.Signs[sign]; len(seen.Times) > 0 {
 				seen.Detail = fmt.Sprintf("%s connections were ended after about %s", words.Count(seen.Count), words.Duration(q.steady(sign)))
 			}
