@@ -91,6 +91,10 @@ func (q inquiry) behindProxy() bool {
 	return q.Running && (q.Summary.Proxy != nil || q.saw(results.Fronted))
 }
 
+func (q inquiry) overloaded() bool {
+	return q.provenSlow() || q.cores(q.in).relayFull || q.saidItFailed() || !q.noFreeze()
+}
+
 func (q inquiry) cutInFront() *finding {
 	c := q.failed(func(c results.Check) bool {
 		return c.Name == results.ConnectionsStayUp || c.Name == results.FilesArriveWhole

@@ -48,7 +48,7 @@ var inFront = []trace{{
 	what: "The proxy limits the size of a WebSocket message.", try: "Raise that limit to 2 MiB or more.",
 }, {
 	cause: results.ByProxyLimit, signs: signs{results.SilentUntilHangUp}, rivals: inquiry.otherHangers,
-	only: func(q inquiry) bool { return q.Running && q.steady(results.SilentUntilHangUp) > 0 },
+	only: func(q inquiry) bool { return q.Running && q.strained() && q.steady(results.SilentUntilHangUp) > 0 },
 	what: "The proxy ends connections that have been silent for a fixed time.",
 	try: "Raise its timeout to more than the relay's five minutes, and reload it. " +
 		"In nginx that is proxy_read_timeout and proxy_send_timeout, in HAProxy timeout tunnel, and in a load balancer its idle timeout.",
@@ -56,7 +56,8 @@ var inFront = []trace{{
 	cause: results.ByProxyLimit, signs: signs{results.OpenUntilHangUp}, rivals: inquiry.otherHangers,
 	only: func(q inquiry) bool {
 		// Devices that connected together are of one age at any single hang-up, so each must have been hung up on, and some again.
-		return q.Running && q.steady(results.OpenUntilHangUp) > 0 && q.counters[results.UnexpectedDisconnects] > q.counters[results.DevicesConnected]
+		return q.Running && q.steady(results.OpenUntilHangUp) > 0 &&
+			q.Signs[results.OpenUntilHangUp].Count > q.counters[results.DevicesConnected]+q.counters[results.ProbeDevicesConnected]
 	},
 	what: "The proxy ends connections at a fixed age.",
 	try:  "Lift its limit on the length of a connection, such as stream_timeout in Caddy, and see that nothing reloads it on a timer.",

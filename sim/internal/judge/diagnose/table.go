@@ -143,6 +143,10 @@ var inferred = []row{{
 	against: "It served the others badly.",
 	try:     moreFiles, decide: "See whether the relay has run out. " + moreFiles + " If it has files to spare, look for a limit on connections on the way, such as HAProxy's maxconn.",
 }, {
+	cause: results.ByProxyLimit, shows: inquiry.cutInFront, ruledOut: inquiry.overloaded,
+	signs:   "A running relay is behind a proxy, and healthy devices were hung up on or lost files. `broken-promise` is a candidate too.",
+	against: "The relay was too slow or frozen, its cores were full, or its database failed it.", try: passProxy, decide: passProxy,
+}, {
 	cause: results.ByDatabaseLimit, shows: inquiry.databaseFails,
 	signs:   "The relay answered `retry/backpressure`, or served `/healthz` and no writes. If its database was not watched, the other causes there are candidates.",
 	against: "The database was watched, and was slow or had every connection of the pool at work. The cores were full.",
@@ -239,7 +243,7 @@ var inferred = []row{{
 	try:     "Raise " + capSetting + ".", decide: "The same setting lifts the cap and the limit for one address.",
 }, {
 	cause: results.ByProxyLimit, shows: inquiry.cutInFront,
-	signs: "A running relay is behind a proxy, and healthy devices were hung up on or lost files. `broken-promise` is a candidate too.",
+	signs: "The same hang-ups or lost files behind a proxy, in a slow run in which nothing ran out.",
 	try:   passProxy, decide: passProxy,
 }, {
 	cause: results.ByBrokenPromise, shows: inquiry.brokenUnderLoad, alone: true, repeat: true,

@@ -11,6 +11,7 @@ import (
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic"
 	"wealdsim/sim/internal/protocol/wire"
 )
@@ -124,8 +125,12 @@ func (w *workspace) disconnected(o observe.Closed) {
 	switch reason := w.Excuses.Covers(o); {
 	case reason == results.GaveUp:
 		w.Tally.Odd("Connections that a device gave up, because the relay refused or garbled an answer that it needed")
-	case reason == excuse.None && o.By == observe.ByRelay && w.Role(o.Device) == traffic.Ordinary:
-		w.Tally.Count(results.UnexpectedDisconnects, 1)
+	case reason == excuse.None && o.By == observe.ByRelay:
+		if w.Role(o.Device) == traffic.Ordinary {
+			w.Tally.Count(results.UnexpectedDisconnects, 1)
+		} else if w.probe != nil && o.Device == plan.Subject {
+			return // Probes stall for like times, which would pass for a timeout.
+		}
 		w.Tally.Saw(results.OpenUntilHangUp, roughly(o.Open))
 		w.Tally.Saw(results.SilentUntilHangUp, roughly(o.Silent))
 		if websocket.CloseStatus(o.Err) == websocket.StatusMessageTooBig {
