@@ -46,6 +46,9 @@ func (q inquiry) again(flags ...string) string {
 		if !slices.Contains([]string{"--set", "--header", "--resolve"}, name) {
 			q = q.without(name)
 		}
+		if key, _, _ := strings.Cut(value, "="); name == "--set" {
+			q.Command = regexp.MustCompile(` --set `+regexp.QuoteMeta(key)+`=[^\s']+`).ReplaceAllString(q.Command, "")
+		}
 		q.Command += " " + flag
 	}
 	return q.Command

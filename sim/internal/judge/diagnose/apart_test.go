@@ -208,6 +208,14 @@ var planted = map[string]struct {
 	"a queue on the row": {
 		[]plant{during(0, 30, 8, levels{results.DatabaseBusy: 8, results.DatabaseLocked: 7})}, causes{results.ByWorkspaceRow}, "writers.rate",
 	},
+	"a queue on the row of a slow machine": {
+		[]plant{during(0, 30, 8, levels{results.DatabaseBusy: 8, results.DatabaseLocked: 7}), func(_ *results.Result, c *Clues) {
+			c.Scenario.Machine.Flush = scenarios.Duration(10 * time.Millisecond)
+		}}, causes{results.ByWorkspaceRow}, "machine.flush of 10ms",
+	},
+	"a small machine": {
+		[]plant{fails("stack_peak_memory"), func(_ *results.Result, c *Clues) { c.Scenario.Machine.Memory = 1 << 20 }}, causes{results.ByMemory}, "machine.memory",
+	},
 	"a queue on the row of a busy relay": {
 		[]plant{during(0, 30, 8, levels{results.RelayCPU: 1.5, results.DatabaseBusy: 8, results.DatabaseLocked: 7})},
 		causes{results.ByRelayCPU, results.ByWorkspaceRow}, "more cores",

@@ -88,6 +88,9 @@ func (q inquiry) memory() *finding {
 		who := cmp.Or(process, "stack")
 		return &finding{What: "The " + who + " ran out of memory.", Evidence: quote, Try: "Give the " + who + " more memory, or raise its limit on it.", Command: q.size()}
 	}
+	if m := q.Clues.Scenario.Machine; m.Memory > 0 && q.failedThreshold(func(f scenarios.Figure) bool { return f == m.MemoryLimit().Figure }) != "" && !q.violated() {
+		return &finding{What: "The load needs more than the machine.memory of " + words.Bytes(int64(m.Memory)) + ".", Command: q.size()}
+	}
 	relay := q.Summary.Relay
 	if relay == nil || q.Summary.Modelled() {
 		return nil

@@ -8,7 +8,7 @@ import (
 )
 
 // typed matches the flags, settings and commands in advice, which a terminal shows without markup.
-var typed = regexp.MustCompile(`--[a-z-]+|WEALD_\w+(=\w+)?|TMPDIR|wealdsim size|ulimit -n|\b[a-z]+(_[a-z]+)+`)
+var typed = regexp.MustCompile(`--[a-z-]+|WEALD_\w+(=\w+)?|TMPDIR|wealdsim size|ulimit -n|machine\.\w+|\$?\b[a-z]+(_[a-z]+)+`)
 
 // TestTheReferenceIsWhatTheTableOfCausesSays also writes that page, for `make docs`.
 func TestTheReferenceIsWhatTheTableOfCausesSays(t *testing.T) {

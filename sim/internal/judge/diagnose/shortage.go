@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"wealdsim/internal/words"
@@ -139,7 +140,7 @@ func (q inquiry) slowDatabase() *finding {
 	if !q.Running && !q.Summary.Modelled() {
 		d.Command = q.without("--database-url").after("TMPDIR=FOLDER_ON_A_FASTER_DISK")
 	}
-	return when(held >= slowRequest && requests > 0 && p.busy >= 0.5 && explains, d)
+	return when(held >= slowRequest && requests > 0 && p.busy >= 0.5 && explains, q.onItsMachine(d))
 }
 
 func (q inquiry) workspaceRow() *finding {
@@ -149,7 +150,28 @@ func (q inquiry) workspaceRow() *finding {
 	if rate := q.Clues.Scenario.Writers.Rate; rate > 0 {
 		d.Command = q.again("--set writers.rate=" + (rate / 2).String())
 	}
-	return when(p.queued, d)
+	return when(p.queued, q.onItsMachine(d))
+}
+
+// onItsMachine adds to a finding about the database the waits that the scenario's machine imposed, and advises shorter ones.
+func (q inquiry) onItsMachine(d finding) finding {
+	m := q.Clues.Scenario.Machine
+	if !m.Waits() || q.Running {
+		return d
+	}
+	var waits, flags []string
+	for _, w := range []struct {
+		key  string
+		wait scenarios.Duration
+	}{{"machine.flush", m.Flush}, {"machine.database_rtt", m.DatabaseRTT}} {
+		if w.wait > 0 {
+			waits, flags = append(waits, w.key+" of "+w.wait.String()), append(flags, "--set "+w.key+"=0")
+		}
+	}
+	d.Evidence += "; a workspace's writes take turns, and each waits for the " + strings.Join(waits, " and the ")
+	d.Try = "Write less, or rent a disk that flushes sooner and a nearer database: wealdsim size says which would do. The command shows the same load with no such wait."
+	d.Command = q.again(flags...)
+	return d
 }
 
 func (q inquiry) databasePool() *finding {

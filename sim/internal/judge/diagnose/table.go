@@ -228,7 +228,8 @@ var inferred = []row{{
 	cause: results.ByWorkspaceRow, shows: inquiry.workspaceRow, ruledOut: inquiry.delayIsShared, shortage: true,
 	what:  "Writes queued on the one database row that every write of a workspace locks.",
 	signs: "Half of the busy database connections, and at least two, were waiting for a lock.", against: sharedDelay,
-	try: "More cores or a larger pool will not help. Write less, or give the database a disk that flushes sooner.",
+	try: "More cores or a larger pool will not help. Write less, or give the database a disk that flushes sooner and less distance from the relay. " +
+		"With machine.flush and machine.database_rtt, wealdsim size says what a workspace can write.",
 }, {
 	cause: results.ByDatabasePool, shows: inquiry.databasePool, ruledOut: inquiry.delayIsShared, shortage: true,
 	what:    "The relay's pool of database connections was used up.",
