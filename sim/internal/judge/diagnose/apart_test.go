@@ -213,6 +213,12 @@ var planted = map[string]struct {
 			c.Scenario.Machine.Flush = scenarios.Duration(10 * time.Millisecond)
 		}}, causes{results.ByWorkspaceRow}, "machine.flush of 10ms",
 	},
+	"a modelled queue on the row of a slow machine": {
+		[]plant{during(0, 30, 8, levels{results.PoolInUse: 8}), func(r *results.Result, c *Clues) {
+			r.Summary.Engine, c.Workspaces, r.Summary.Relay.Cores = results.VirtualEngine, 1, 1
+			c.Scenario.Machine.DatabaseRTT = scenarios.Duration(4 * time.Millisecond)
+		}}, causes{results.ByWorkspaceRow}, "machine.database_rtt of 4ms",
+	},
 	"a small machine": {
 		[]plant{fails("stack_peak_memory"), func(_ *results.Result, c *Clues) { c.Scenario.Machine.Memory = 1 << 20 }}, causes{results.ByMemory}, "machine.memory",
 	},

@@ -18,6 +18,8 @@ import (
 // Clues are what is known of a run beside its result. Each may be missing.
 type Clues struct {
 	Scenario scenarios.Scenario
+	// Workspaces is how many the run had.
+	Workspaces int
 	// Command is the command line that made the run, without its secrets and its --out, and Folder is where the result is.
 	Command, Folder string
 	// FixedScenario says that Command takes no flags that change the scenario.

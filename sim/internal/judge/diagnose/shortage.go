@@ -110,6 +110,9 @@ func (q inquiry) pool() (p pool) {
 	p.size, _ = strconv.ParseFloat(q.Summary.Setup[poolSetting], 64)
 	p.size = max(p.size, q.in.Mean(results.PoolSize))
 	p.busy, p.locked = max(q.in.Mean(results.PoolInUse), q.in.Mean(results.DatabaseBusy)), q.in.Mean(results.DatabaseLocked)
+	if q.Summary.Modelled() && q.Clues.Scenario.Machine.Waits() { // The model shows no locks, and lets one write of each workspace go on at a time.
+		p.locked = max(p.locked, p.busy-float64(q.Workspaces))
+	}
 	p.queued = p.locked >= 2 && p.locked >= p.busy/2
 	// The request that reads the pool holds a connection itself, so a pool of one reads as full even when it is idle.
 	p.full = p.size > 0 && p.busy >= full*p.size && (p.size > 1 || q.in.latency(results.Ack).Percentile(99) >= slowRequest)
@@ -177,7 +180,7 @@ func (q inquiry) onItsMachine(d finding) finding {
 func (q inquiry) databasePool() *finding {
 	p := q.pool()
 	evidence := fmt.Sprintf("%.1f of the pool's %.0f connections were in use on average (%s)", p.busy, p.size, poolSetting)
-	if !q.in.has(results.DatabaseLocked) {
+	if !q.in.has(results.DatabaseLocked) && !q.Summary.Modelled() {
 		evidence += ", and without --database-url a run cannot see whether they only waited for one row"
 	}
 	return when(p.full, q.raise(poolSetting, max(int(2*p.size), 16), finding{Evidence: evidence}))

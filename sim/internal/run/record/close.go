@@ -39,7 +39,7 @@ func (r *Record) Close(err error) (*results.Result, error) {
 	verdict.DescribeTolls(&r.result, r.Plan.Scenario)
 	verdict.Scale(s, r.Plan.Scenario)
 	if s.Verdict != results.Pass {
-		r.Clues.Scenario = r.Plan.Scenario
+		r.Clues.Scenario, r.Clues.Workspaces = r.Plan.Scenario, len(r.Plan.Workspaces)
 		s.Diagnosis = new(diagnose.Of(&r.result, r.Clues))
 	}
 	if r.folder != nil {
