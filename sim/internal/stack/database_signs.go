@@ -88,6 +88,8 @@ type activity struct {
 	link
 	note     func(results.Sign, results.Sighting)
 	examined time.Time
+	// throwaway marks the run's own database. Its log shows its errors and its cost is measured, so it is examined only for a transaction that lasts.
+	throwaway bool
 	// open are the transactions that the last examination found, and heldUp counts those in a row at which wealdsim itself was waiting.
 	open   map[string]bool
 	heldUp int
@@ -101,10 +103,12 @@ func (a *activity) read(ctx context.Context) (map[results.Gauge]float64, error) 
 	defer a.mu.Unlock()
 	var busy, locked float64
 	err := a.use(ctx, func(conn *pgx.Conn) error {
-		err := conn.QueryRow(ctx, `select count(*), count(*) filter (where wait_event_type = 'Lock') from pg_stat_get_activity(null)
+		var lasting bool
+		err := conn.QueryRow(ctx, `select count(*), count(*) filter (where wait_event_type = 'Lock'), coalesce(min(xact_start) < now() - interval '1s', false)
+		from pg_stat_get_activity(null)
 		where datid = (select oid from pg_database where datname = current_database())
-		and backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid()`).Scan(&busy, &locked)
-		if err == nil && time.Since(a.examined) >= examineEvery {
+		and backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid()`).Scan(&busy, &locked, &lasting)
+		if err == nil && (lasting || !a.throwaway) && time.Since(a.examined) >= examineEvery {
 			a.noteError(a.examine(ctx, conn)) // The counts stand without it.
 		}
 		return err

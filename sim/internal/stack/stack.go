@@ -120,7 +120,7 @@ func (t *Target) open(ctx context.Context, g guests) (err error) {
 	}
 	t.secrets = append(t.secrets, t.token)
 	if cfg, bad := ParseDatabaseURL(databaseURL); t.postgres != nil && bad == nil {
-		t.activity = &activity{link: link{config: cfg}, note: t.seen.note}
+		t.activity = &activity{link: link{config: cfg}, note: t.seen.note, throwaway: true}
 	}
 	if err == nil && spec.Proxy != "" {
 		err = t.startProxy(ctx)
