@@ -259,9 +259,15 @@ var planted = map[string]struct {
 	"few ports here": {[]plant{stuck(60, cause.OwnLimit)}, causes{results.ByGenerator}, "--devices 50"},
 	"a spent budget": {
 		[]plant{func(r *results.Result, _ *Clues) {
-			r.Summary.Counters[results.EnvelopesRefused] = 9
+			r.Summary.Counters[results.EnvelopesRefused], r.Summary.Counters[results.EnvelopesSent] = 9, 700
 			r.Measurements.Refusals = map[results.Refusal]int64{{Class: "quota", Code: "rate_limited", Limit: 600}: 9, {Class: "retry", Code: "backpressure"}: 20}
 		}}, causes{results.ByQuota}, "FRAMES_PER_MINUTE=1200",
+	},
+	"a budget of bytes that was meant as KiB": {
+		[]plant{func(r *results.Result, _ *Clues) {
+			r.Summary.Counters[results.EnvelopesRefused], r.Summary.Counters[results.EnvelopesSent] = 9, 700
+			r.Measurements.Refusals = map[results.Refusal]int64{{Class: "quota", Code: "rate_limited", Limit: 16384}: 9}
+		}}, causes{results.ByQuota}, "BYTES_PER_MINUTE=",
 	},
 	"a silent path": {
 		[]plant{freeze(results.GeneratorCPU), func(_ *results.Result, c *Clues) { *c = running }}, causes{results.ByNetwork}, "own host",

@@ -164,7 +164,8 @@ func (q inquiry) quota() *finding {
 	case commonest.Code == "storage_exhausted":
 		d = q.set("WEALD_RELAY_MAX_STORAGE_GB", "unlimited", d)
 	case q.counters[results.EnvelopesRefused] == 0 || commonest.Limit == 0: // no other budget has a setting
-	case commonest.Limit >= 1<<16: // The budgets of bytes and of frames share one code, and differ in size.
+	case int64(commonest.Limit) > q.counters[results.EnvelopesSent]+q.counters[results.EnvelopesResent] || commonest.Limit >= 1<<16:
+		// The budgets of bytes and of frames share one code. It is that of bytes if no device can have sent so many frames.
 		d = q.raise(bytesSetting, 2*max(commonest.Limit, perMinute*int(s.Writers.Size)), d)
 	default:
 		d = q.raise(framesSetting, 2*max(commonest.Limit, perMinute), d)
