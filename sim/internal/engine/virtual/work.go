@@ -88,7 +88,7 @@ func (w *work) read() map[results.Gauge]float64 {
 			gauges[process.Memory] = cost.Memory(p, results.Footprint{Connections: open})
 		}
 	}
-	if inUse, size := w.PoolUse(); w.Costs.Database != (results.ProcessCosts{}) {
+	if inUse, size := w.PoolUse(); w.Costs.Database != (results.ProcessCosts{}) || w.On.Waits() {
 		gauges[results.PoolSize], gauges[results.PoolInUse] = float64(size), float64(inUse)
 	}
 	clear(w.Used[:])
