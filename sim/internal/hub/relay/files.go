@@ -9,6 +9,11 @@ type FileStore interface {
 	Publish(draft, name string, size int64) error
 	// Open returns an error that wraps fs.ErrNotExist for a file that has not been published.
 	Open(name string) (body io.ReadCloser, size int64, err error)
+	// Remove deletes a file, if there is one.
+	Remove(name string) error
+	// Keep replaces a small record about files, such as a manifest, all at once. Kept returns it, or nil.
+	Keep(name string, record []byte) error
+	Kept(name string) []byte
 }
 
 // WebAnswer is the answer to an HTTP request. Body is nil if there is none, and must otherwise be closed.

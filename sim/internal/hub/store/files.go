@@ -47,3 +47,21 @@ func (f Files) Open(name string) (io.ReadCloser, int64, error) {
 	file, err := os.Open(f.path(name))
 	return file, info.Size(), err
 }
+
+// Remove implements relay.FileStore.
+func (f Files) Remove(name string) error { return os.RemoveAll(f.path(name)) }
+
+// Keep implements relay.FileStore.
+func (f Files) Keep(name string, record []byte) error {
+	draft := name + ".draft"
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), os.WriteFile(f.path(draft), record, 0o600)); err != nil {
+		return err
+	}
+	return os.Rename(f.path(draft), f.path(name))
+}
+
+// Kept implements relay.FileStore.
+func (f Files) Kept(name string) []byte {
+	record, _ := os.ReadFile(f.path(name)) // one that cannot be read is as good as none
+	return record
+}

@@ -115,10 +115,14 @@ func (PartsAborted) blobTag() uint64 { return 8 }
 type blobDecoders map[uint64]func([]byte) (BlobMessage, error)
 
 var (
-	blobRequests = blobDecoders{1: message[PutFile], 2: message[GetFile], 3: message[PutPart], 4: message[JoinParts], 5: message[AbortParts]}
-	blobAnswers  = blobDecoders{
+	blobRequests = blobDecoders{
+		1: message[PutFile], 2: message[GetFile], 3: message[PutPart], 4: message[JoinParts], 5: message[AbortParts],
+		6: message[Control], 7: message[Manifest], 12: message[AskPosition],
+	}
+	blobAnswers = blobDecoders{
 		1: message[UploadTo], 2: message[FileExists], 3: message[InParts], 4: message[DownloadFrom],
 		5: message[NoSuchFile], 6: message[UploadPartTo], 7: message[PartsJoined], 8: message[PartsAborted],
+		9: message[Recorded], 12: message[Position],
 	}
 )
 

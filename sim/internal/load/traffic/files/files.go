@@ -37,6 +37,8 @@ type Module struct {
 	clients                  map[int]*client // by device
 	// named holds the files that readers in this shard have yet to hear of, by the hash of the envelope that names each.
 	named map[wire.ID]*File
+	// anchored says which groups the relay has shown to have their control.
+	anchored map[int]bool
 	// naming is the file whose envelope is being written, and tell passes it on to the other shards.
 	naming *File
 	tell   func(notice)
@@ -80,7 +82,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 		return w.Ledger.Account(ledger.Terms{Debt: debt, Measure: measure, Life: ledger.Answer, Limit: w.Ledger.Levels.Worst})
 	}
 	m := &Module{
-		Workspace: w, clients: map[int]*client{}, named: map[wire.ID]*File{},
+		Workspace: w, clients: map[int]*client{}, named: map[wire.ID]*File{}, anchored: map[int]bool{},
 		urls: account(results.OwedURLs, ""), uploads: account(results.OwedUploads, results.Upload), downloads: account(results.OwedFiles, results.Download),
 	}
 	m.tell = feed.Open(w.Feed, func(n notice, _ feed.When) { m.expect(n.Envelope, &n.File) })
@@ -209,8 +211,7 @@ func (m *Module) arrived(o envelopes.Arrived) {
 
 // Ask has a probe's device ask for a file that nobody has shared, and calls answered if the relay answers.
 func (m *Module) Ask(d *device.Device, answered func()) {
-	c := m.client(d)
-	c.ask(wire.GetFile{Group: m.Keys.Groups[0]}, 0, 0, func(wire.BlobMessage) { answered() })
+	m.client(d).ask(wire.GetFile{Group: m.Keys.Groups[0]}, 0, 0, func(wire.BlobMessage) { answered() }, func(device.Refusal) {})
 }
 
 // Receive implements device.Traffic.
@@ -229,11 +230,14 @@ func (*Module) Up(*device.Device) {}
 func (m *Module) Down(d *device.Device) { m.with(d.Index, (*client).down) }
 
 // Fits implements device.Traffic.
-func (m *Module) Fits(d *device.Device, _ wire.Error) device.Fit {
-	if c := m.clients[d.Index]; c != nil && c.asking != nil {
-		return device.Awaited
+func (m *Module) Fits(d *device.Device, e wire.Error) device.Fit {
+	switch c := m.clients[d.Index]; {
+	case c == nil || c.asking == nil:
+		return device.Unrelated
+	case c.asking.record && e.Code == wire.Malformed.Code:
+		return device.Recognised
 	}
-	return device.Unrelated
+	return device.Awaited
 }
 
 // Refused implements device.Traffic.
@@ -244,7 +248,7 @@ func (m *Module) Refused(d *device.Device, r device.Refusal) {
 // Idle implements traffic.Module. A device that is away waits for nothing.
 func (m *Module) Idle(d *device.Device) bool {
 	c := m.clients[d.Index]
-	return c == nil || len(c.queue) == 0 || !d.Online()
+	return c == nil || len(c.queue)+len(c.errands) == 0 || !d.Online()
 }
 
 func (m *Module) countUnfinished(observe.Ended) {

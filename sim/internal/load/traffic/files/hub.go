@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -25,6 +26,7 @@ const urlSeconds = 15 * 60
 type hubRule struct {
 	hub    *relay.Hub
 	store  relay.FileStore
+	signer presence.Signer
 	secret func() []byte
 	drafts uint64
 	// sessions are the uploads in parts, by the names of their drafts.
@@ -42,10 +44,7 @@ type grant struct {
 }
 
 func newHubRule(h *relay.Hub, cfg relay.Config) relay.Rule {
-	if cfg.Files == nil {
-		cfg.Files = NewMemory()
-	}
-	return &hubRule{hub: h, store: cfg.Files, secret: sync.OnceValue(cfg.Challenge), sessions: map[string]*grant{}}
+	return &hubRule{hub: h, store: cfg.Files, signer: cfg.Signer, secret: sync.OnceValue(cfg.Challenge), sessions: map[string]*grant{}}
 }
 
 func nameOf(group, hash wire.ID) string { return fmt.Sprintf("%x-%x", group, hash) }
@@ -70,6 +69,9 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 		r.minute, r.spent = minute, map[wire.ID]int{}
 	}
 	request, err := f.Request()
+	if r.record(c, request) {
+		return nil, true
+	}
 	if r.spent[c.Key()]++; err != nil {
 		c.Refuse(wire.Malformed)
 	} else if r.spent[c.Key()] > wire.BlobBudget {

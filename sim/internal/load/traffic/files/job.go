@@ -97,6 +97,11 @@ func (c *client) begin(j *job) {
 	a.start()
 }
 
+// ask sends one of the attempt's requests, and begins the attempt again if it is refused.
+func (a *attempt) ask(m wire.BlobMessage, g int, allowed time.Duration, then func(wire.BlobMessage)) {
+	a.client.ask(m, g, allowed, then, a.refused)
+}
+
 func (a *attempt) stop() {
 	a.over = true
 	a.cancel()

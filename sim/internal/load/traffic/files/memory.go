@@ -64,3 +64,22 @@ func (m *memory) Open(name string) (_ io.ReadCloser, size int64, _ error) {
 	}
 	return io.NopCloser(io.MultiReader(all...)), size, nil
 }
+
+func (m *memory) Remove(name string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.parts, name)
+	return nil
+}
+
+func (m *memory) Keep(name string, record []byte) error {
+	return m.Write(name, 0, io.NewSectionReader(bytes.NewReader(record), 0, int64(len(record))))
+}
+
+func (m *memory) Kept(name string) (record []byte) {
+	if body, size, err := m.Open(name); err == nil {
+		record = make([]byte, size)
+		_, _ = io.ReadFull(body, record) // reading memory never fails
+	}
+	return record
+}

@@ -30,6 +30,9 @@ func All() []traffic.Kind {
 
 // Hub returns a hub that carries every kind.
 func Hub(cfg relay.Config) *relay.Hub {
+	if cfg.Files == nil {
+		cfg.Files = files.NewMemory()
+	}
 	for _, kind := range All() {
 		if kind.Rule != nil {
 			cfg.Traffic = append(cfg.Traffic, kind.Rule)
