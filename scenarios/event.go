@@ -97,6 +97,9 @@ const (
 	PauseDatabase   Kind = "pause-database"
 	RestartDatabase Kind = "restart-database"
 	FailWrites      Kind = "fail-writes"
+
+	BackUp  Kind = "back-up"
+	Restore Kind = "restore"
 )
 
 // Family groups the kinds by what they act on.
@@ -111,6 +114,7 @@ const (
 	Misbehaviour               // devices send what they should not
 	RelayFault                 // the relay or its database
 	Membership                 // people are let into the workspace, or removed from it
+	Upkeep                     // what an operator does to a relay that goes on serving; it excuses nothing
 )
 
 type kindRules struct {
@@ -174,6 +178,9 @@ var kinds = map[Kind]kindRules{
 	PauseDatabase:   {RelayFault, "for!", Event{}},
 	RestartDatabase: {RelayFault, "for", Event{}},
 	FailWrites:      {RelayFault, "for!", Event{}},
+
+	BackUp:  {Upkeep, "", Event{}},
+	Restore: {RelayFault, "for", Event{}},
 }
 
 var misbehaving = Event{Devices: 0.05, Rate: 0.5}
@@ -190,7 +197,7 @@ func (k Kind) BreaksDatabase() bool {
 }
 
 // EndsConnections reports whether the relay is expected to drop every device for that kind, whoever restarts it.
-func (k Kind) EndsConnections() bool { return k.Restarts() || k == Outage }
+func (k Kind) EndsConnections() bool { return k.Restarts() || k == Outage || k == Restore }
 
 // settings returns the keys that the kind takes, and those of them that must be given.
 func (k Kind) settings() (all, needed []string) {

@@ -172,6 +172,8 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
 	case Join, Leave:
 		p.note(at+"count", ceiling(e.Count, 1, maxWorkspaceSize, "devices in a workspace"))
+	case Restore:
+		p.when(!slices.ContainsFunc(s.Events, func(b Event) bool { return b.Do == BackUp && b.At < e.At }), at+"do", "a restore needs an earlier back-up event")
 	case Churn:
 		p.note(at+"away", within(e.Away, second/10, maxDuration))
 	}

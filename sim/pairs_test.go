@@ -88,13 +88,18 @@ func eventAt(kind scenarios.Kind, from, to int) string {
 	if more := pairSettings[kind]; more != "" {
 		keys = append(keys, more)
 	}
-	return "{" + strings.Join(keys, ", ") + "}"
+	event := "{" + strings.Join(keys, ", ") + "}"
+	if kind == scenarios.Restore {
+		return eventAt(scenarios.BackUp, max(from-2, 0), 0) + ", " + event
+	}
+	return event
 }
 
 func allPairs() (pairs []pair) {
 	add := func(option string, events ...string) { pairs = append(pairs, pair{events, option}) }
 	// The table of probes takes a minute, and is made of the stall probes that are paired here.
 	kinds := slices.DeleteFunc(scenarios.Kinds(), func(k scenarios.Kind) bool { return k == scenarios.ProbeQueue })
+	kinds = slices.DeleteFunc(kinds, func(k scenarios.Kind) bool { return k == scenarios.Restore }) // until devices heal
 	for i, kind := range kinds {
 		event := eventAt(kind, 3, 5)
 		for _, option := range slices.Sorted(maps.Keys(pairOptions)) {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -242,7 +243,24 @@ type gapped struct {
 
 func withGaps(gap func(group wire.ID) uint64) func(*virtual.Config) {
 	return func(cfg *virtual.Config) {
-		cfg.Hub.Store = gapped{cfg.Hub.Store, gap, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}
+		g, backUp := gapped{cfg.Hub.Store, gap, map[wire.ID]wire.Items{}, map[wire.Item][]byte{}, map[wire.ID]uint64{}}, cfg.BackUp
+		cfg.Hub.Store, cfg.BackUp = g, func() func() {
+			restores := []func(){backUp(), backUpMap(g.items), backUpMap(g.frames), backUpMap(g.seqs)}
+			return func() {
+				for _, restore := range restores {
+					restore()
+				}
+			}
+		}
+	}
+}
+
+// backUpMap returns what gives a map its present entries again.
+func backUpMap[K comparable, V any](m map[K]V) (restore func()) {
+	kept := maps.Clone(m)
+	return func() {
+		clear(m)
+		maps.Copy(m, kept)
 	}
 }
 

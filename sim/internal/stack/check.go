@@ -102,6 +102,8 @@ func (s Spec) checkEvents(sc scenarios.Scenario) error {
 		switch {
 		case e.Do.BreaksDatabase() && (s.RelayBin == "" || s.DatabaseURL != ""):
 			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
+		case e.Do == scenarios.BackUp:
+			return fmt.Errorf("%s needs --virtual", e.Do)
 		case e.Do == scenarios.PauseRelay && !s.Started():
 			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
 		case e.Do.Restarts() && !s.Started() && strings.TrimSpace(s.RestartCommand) == "":

@@ -22,7 +22,6 @@ import (
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/fleet"
 	"wealdsim/sim/internal/load/plan"
-	"wealdsim/sim/internal/load/traffic/files"
 	"wealdsim/sim/internal/model/machine"
 	"wealdsim/sim/internal/protocol/presence"
 )
@@ -34,6 +33,8 @@ type Config struct {
 	Hub relay.Config
 	// Start, if set, wraps each hub that is started, so that a test can break its rules.
 	Start func(*relay.Hub) relay.Rules
+	// BackUp copies all that the hub has stored, and returns what puts that copy back. A test's store that keeps something of its own wraps it.
+	BackUp func() (restore func())
 	// AnyStrangers lets connections that have not authenticated fill the whole cap. It is for tests.
 	AnyStrangers bool
 	// Freeze, if set, stops the whole generator for a while, as a signal or a sleeping laptop would. It is for tests.
@@ -75,9 +76,6 @@ func Secret(seed uint64) presence.Secret {
 // New builds the devices and the relay.
 func New(ctx context.Context, cfg Config) (e *Engine, err error) {
 	cfg.SocketBuffers = cmp.Or(cfg.SocketBuffers, socketBuffers)
-	if cfg.Hub.Files == nil {
-		cfg.Hub.Files = files.NewMemory() // so that they outlast a restart
-	}
 	e = &Engine{cfg: cfg, history: history{sum: blake3.New()}}
 	e.clock.Epoch = Epoch
 	e.server.engine = e

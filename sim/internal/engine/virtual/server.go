@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/load/device"
 	"wealdsim/sim/internal/load/traffic/kinds"
@@ -15,8 +14,6 @@ import (
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 )
-
-const restartTakes = 200 * time.Millisecond
 
 var errDatabaseDown = errors.New("the database is down")
 
@@ -31,6 +28,7 @@ type server struct {
 
 	kills, pauses, databasePauses, databaseDown int
 	waiting                                     []func() // for a pause to end
+	restore                                     func()   // puts back the newest backup
 	challenges                                  uint64
 }
 
@@ -243,43 +241,5 @@ func (s *server) close(c *conn) {
 		c.rules = nil
 		delete(s.conns, c.id)
 		c.send(nil, false, &c.downAt)
-	}
-}
-
-// schedule sets the timers of the scenario's faults in the relay and its database.
-// A restart is the same as a kill here, since neither the hub nor wealdrelay drains its connections on SIGTERM.
-func (s *server) schedule(start time.Duration) {
-	for _, e := range s.engine.cfg.Plan.Scenario.Events {
-		level := map[scenarios.Kind]*int{
-			scenarios.KillRelay: &s.kills, scenarios.RestartRelay: &s.kills, scenarios.PauseRelay: &s.pauses,
-			scenarios.PauseDatabase: &s.databasePauses, scenarios.RestartDatabase: &s.databaseDown, scenarios.FailWrites: &s.databaseDown,
-		}[e.Do]
-		if level == nil {
-			continue
-		}
-		end := start + e.End()
-		if e.Do.Restarts() || e.Do == scenarios.RestartDatabase {
-			end += restartTakes
-		}
-		s.engine.clock.At(start+e.At.D(), func() {
-			*level++
-			if e.Do.Restarts() {
-				for _, id := range slices.Sorted(maps.Keys(s.conns)) {
-					s.close(s.conns[id])
-				}
-			}
-		})
-		s.engine.clock.At(end, func() {
-			*level--
-			if e.Do.Restarts() && s.kills == 0 {
-				s.start()
-			}
-			waiting := s.waiting
-			s.waiting = nil
-			for _, f := range waiting {
-				f()
-			}
-			s.write()
-		})
 	}
 }

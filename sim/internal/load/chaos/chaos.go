@@ -70,6 +70,9 @@ var faults = map[scenarios.Kind]func(Hit){
 	scenarios.FailWrites:      relayFault,
 }
 
+// Schedules reports whether events of that kind are carried out by Schedule.
+func Schedules(k scenarios.Kind) bool { return faults[k] != nil }
+
 // Schedule sets the timers that carry the event out.
 func (h Hit) Schedule() { faults[h.Do](h) }
 

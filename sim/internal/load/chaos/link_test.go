@@ -159,8 +159,8 @@ func TestAPartitionLetsNoConnectionThrough(t *testing.T) {
 
 func TestEveryKindOfEventIsCarriedOut(t *testing.T) {
 	for _, kind := range scenarios.Kinds() {
-		if (faults[kind] == nil) != (kind.Family() == scenarios.Probe || kind.Family() == scenarios.Membership) {
-			t.Errorf("%s must be a fault, a probe or a change of membership", kind)
+		if (faults[kind] == nil) != (kind.Family() == scenarios.Probe || kind.Family() == scenarios.Membership || kind.Family() == scenarios.Upkeep || kind == scenarios.Restore) {
+			t.Errorf("%s must be a fault, a probe, a change of membership or upkeep", kind)
 		}
 	}
 }

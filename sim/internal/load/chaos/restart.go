@@ -4,10 +4,12 @@ import (
 	"slices"
 	"time"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
+	"wealdsim/sim/internal/load/traffic"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 	recheckEvery = 250 * time.Millisecond
 )
 
-// restarting is the devices' side of a kill or a restart, in one workspace.
+// restarting is the devices' side of a kill, a restart or a restore, in one workspace.
 //
 // A user's command may take a while to stop the relay, and a relay may close its connections one by one. The hang-ups
 // are the run's doing whenever they come, so a device is under the fault until the restart has reached it. Once it is
@@ -25,19 +27,26 @@ type restarting struct {
 	Hit
 	// arrived is when the workspace first saw the relay go.
 	arrived time.Duration
-	under   []bool // by device
-	over    bool
+	// until is when the relay is due to serve again. For a restore that is not known until it has happened.
+	until time.Duration
+	under []bool // by device
+	over  bool
 }
 
 func restart(h Hit) {
-	h.Home.Clock.At(h.Start-policy.FaultLead, func() {
-		r := &restarting{Hit: h, arrived: clock.Never, under: make([]bool, len(h.Home.Devices))}
-		r.begin()
-	})
+	h.Home.Clock.At(h.Start-policy.FaultLead, func() { h.beginRestart(h.end()) })
 }
 
-func (r *restarting) begin() {
-	w := r.Home
+// Restore puts a workspace under a restore that is about to stop the relay. Nobody knows beforehand when a restore
+// begins or ends, so the engine says. The function returned is to be called when the relay serves again.
+func Restore(w *traffic.Workspace, e scenarios.Event) (ended func()) {
+	r := Hit{Event: e, Home: w}.beginRestart(clock.Never)
+	return func() { r.until = w.Now() }
+}
+
+func (h Hit) beginRestart(until time.Duration) *restarting {
+	w := h.Home
+	r := &restarting{Hit: h, arrived: clock.Never, until: until, under: make([]bool, len(w.Devices))}
 	for _, d := range w.Local() {
 		r.put(d.Index, true)
 	}
@@ -51,13 +60,18 @@ func (r *restarting) begin() {
 		}
 	})
 	observe.On(w.Stream, func(o observe.Ready) {
-		if w.Now() >= r.end() && w.Devices[o.Device].Since() >= r.arrived {
+		if w.Now() >= r.until && w.Devices[o.Device].Since() >= r.arrived {
 			r.put(o.Device, false)
 		}
 	})
 	r.timeDowntime(func(device int) bool { return r.under[device] || !r.over })
-	observe.Emit(w.Stream, observe.Restarting{Until: r.end() + policy.FaultTail})
-	w.Clock.At(r.end()+policy.FaultTail, r.release)
+	first := until + policy.FaultTail
+	if until == clock.Never {
+		first = w.Now() + policy.FaultTail
+	}
+	observe.Emit(w.Stream, observe.Restarting{Until: first})
+	w.Clock.At(first, r.release)
+	return r
 }
 
 // put has a device be under the fault, or no longer.
@@ -75,8 +89,8 @@ func (r *restarting) put(device int, under bool) {
 // release ends the fault for each device that the restart has reached, so that its return is timed, and comes back for the others.
 func (r *restarting) release() {
 	w := r.Home
-	expired := w.Now() >= r.end()+RestartLimit+policy.FaultTail
-	r.over = expired || r.arrived <= w.Now()-policy.FaultTail+policy.FaultLead
+	expired := w.Now() >= r.until+RestartLimit+policy.FaultTail
+	r.over = expired || max(r.arrived-policy.FaultLead, r.until) <= w.Now()-policy.FaultTail
 	for _, d := range w.Local() {
 		if stillConnected := d.Online() && d.Since() < r.arrived; expired || (r.over && !stillConnected) {
 			r.put(d.Index, false)

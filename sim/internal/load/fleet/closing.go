@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/engine/feed"
 	"wealdsim/sim/internal/judge/observe"
@@ -41,6 +42,10 @@ func (w *workspace) closeAt(end time.Duration) {
 	drain := w.Plan.Scenario.Drain.D()
 	c := &closing{workspace: w, Script: w.Clock.Script(), deadline: end + drain}
 	w.Feed.Decided = c.Wake
+	if w.Plan.Has(scenarios.Restore) {
+		c.Do(func() { w.Loading = false })
+		c.outlastRestores()
+	}
 	c.Do(func() {
 		w.Loading = false
 		for _, d := range w.Standing() {

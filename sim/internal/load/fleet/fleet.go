@@ -62,6 +62,7 @@ type Fleet struct {
 	workspaces []*workspace
 	shards     map[int][]*workspace // those that are not whole, by index
 	joining    joining
+	restores   map[int]*restore // by event
 	room       traffic.Room
 	open       int // workspaces whose record is not closed
 	second     int
@@ -70,6 +71,7 @@ type Fleet struct {
 // New builds the devices and starts connecting them. It fails only if ctx ends first.
 func New(ctx context.Context, cfg Config) (*Fleet, error) {
 	f := &Fleet{Config: cfg, tally: tally.New(cfg.Clock, cfg.Plan.Phase), open: len(cfg.Workspaces), shards: map[int][]*workspace{}}
+	f.restores = map[int]*restore{}
 	f.tally.Acked, f.tally.Windows = cfg.Acked, cfg.Plan.Windows()
 	f.tally.Band = (int(cfg.Plan.Scenario.Population.Devices) + tally.Bands - 1) / tally.Bands
 	f.excuses = excuse.Run{

@@ -125,7 +125,7 @@ func (w *workspace) begin(start, end time.Duration) {
 	}
 	for n, e := range w.Plan.Scenario.Events {
 		everyone := e.Do.Family() == scenarios.RelayFault
-		if e.Do.Family() == scenarios.Probe || e.Do.Family() == scenarios.Membership || (w.probe != nil && !everyone) {
+		if !chaos.Schedules(e.Do) || (w.probe != nil && !everyone) {
 			continue
 		}
 		hit := chaos.Hit{Event: e, Home: w.Workspace, Start: start + e.At.D(), Foreign: w.foreignGroup()}

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
 	"wealdsim/internal/heap"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/hub/store"
 	"wealdsim/sim/internal/judge/verdict"
+	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/traffic/files"
 	"wealdsim/sim/internal/run/record"
 	"wealdsim/sim/internal/stack/scratch"
 )
@@ -29,20 +34,41 @@ type Virtual struct {
 	Tamper func(*virtual.Config)
 }
 
-// virtualStore returns where the hub of a run that long keeps envelopes, and what discards that.
-func virtualStore(duration time.Duration) (store.Ageable, func(), error) {
-	if duration <= longRun {
-		return store.NewMemory(), func() {}, nil
+// virtualStores is where a virtual hub keeps what outlasts its process.
+type virtualStores struct {
+	envelopes store.Ageable
+	files     relay.FileStore
+	backUp    func() (restore func())
+	discard   func()
+	// failure is the first error of a backup or a restore.
+	failure error
+}
+
+// openVirtualStores keeps envelopes in a file if the run is long, or if it has a restore, for which that file is copied.
+func openVirtualStores(p *plan.Plan) (*virtualStores, error) {
+	bodies, backUpBodies := files.NewRestorable()
+	s := &virtualStores{envelopes: store.NewMemory(), files: bodies, backUp: func() func() { return func() {} }, discard: func() {}}
+	if p.Scenario.Duration.D() <= longRun && !p.Has(scenarios.Restore) {
+		return s, nil
 	}
 	dir, err := scratch.New()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	disk, err := store.OpenDisk(filepath.Join(dir.Path, store.FileName), false)
 	if err != nil {
-		return nil, nil, errors.Join(err, dir.Remove())
+		return nil, errors.Join(err, dir.Remove())
 	}
-	return disk, func() { _, _ = disk.Close(), dir.Remove() }, nil
+	s.envelopes, s.discard = disk, func() { _, _ = disk.Close(), dir.Remove() }
+	s.backUp = func() func() {
+		backup, restoreBodies := filepath.Join(dir.Path, "backup"), backUpBodies()
+		s.failure = cmp.Or(s.failure, disk.BackUp(backup))
+		return func() {
+			restoreBodies()
+			s.failure = cmp.Or(s.failure, disk.Restore(backup))
+		}
+	}
+	return s, nil
 }
 
 // Run runs the devices and the hub in one event loop.
@@ -51,12 +77,12 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	summary.Engine, summary.Target = results.VirtualEngine, v.Relay.name
 	defer func(asked context.Context) { rec.Clues.Interrupted = asked.Err() != nil }(ctx)
 	p := rec.Plan
-	stored, discard, err := virtualStore(p.Scenario.Duration.D())
+	stored, err := openVirtualStores(p)
 	if err != nil {
 		return err
 	}
-	defer discard()
-	err = store.Fill(ctx, stored, p, p.Workspaces, virtual.Secret(p.Scenario.Seed), virtual.Epoch, func(done, of int) { v.Report.Stage(Seeding, done, of) })
+	defer stored.discard()
+	err = store.Fill(ctx, stored.envelopes, p, p.Workspaces, virtual.Secret(p.Scenario.Seed), virtual.Epoch, func(done, of int) { v.Report.Stage(Seeding, done, of) })
 	if err != nil {
 		return err
 	}
@@ -68,7 +94,7 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	defer halt()
 	run := &virtualRun{record: rec, report: v.Report, halt: halt, saved: time.Now()}
 	cfg := virtual.Config{Plan: rec.Plan, Hub: v.Relay.hub, Machine: v.Relay.on(p.Scenario.Machine), Began: run.begin, Acked: rec.AckHook()}
-	cfg.Hub.Store = stored
+	cfg.Hub.Store, cfg.Hub.Files, cfg.BackUp = stored.envelopes, stored.files, stored.backUp
 	if !v.TotalsOnly {
 		cfg.Emit = run.emit
 	}
@@ -86,6 +112,9 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 		return joinFailure(online, of, err)
 	}
 	run.engine.Run(ctx)
+	if stored.failure != nil {
+		return fmt.Errorf("the hub's store could not be copied: %w", stored.failure)
+	}
 	summary.Digest = run.engine.Digest()
 	if run.cutShort == nil && ctx.Err() != nil {
 		run.cutShort = interrupted

@@ -42,9 +42,14 @@ func invent(seed uint64) scenarios.Scenario {
 			if len(s.Population.Channels) > 0 && e.Do.Takes("channel") {
 				e.Channel = traffic.Pick(r, "", "some")
 			}
+			if e.Do == scenarios.Restore {
+				s.Events = append(s.Events, scenarios.Event{Do: scenarios.BackUp, At: r.Seconds(0, e.At.D().Seconds())})
+			}
 			s.Events = append(s.Events, e)
 		}
-		if p, err := plan.New(s); err == nil && check.Requirements(p) == nil {
+		if p, err := plan.New(s); err == nil &&
+			!p.Has(scenarios.Restore) && // until devices heal
+			check.Requirements(p) == nil {
 			return s
 		}
 	}
