@@ -31,6 +31,7 @@ const (
 	ServiceIsTimely     CheckName = "service-is-timely"
 	NothingLeaks        CheckName = "nothing-leaks"
 	StopsWhenAsked      CheckName = "stops-when-asked"
+	RestoreHeals        CheckName = "a-restore-heals"
 	AnswersAreTrue      CheckName = "answers-are-true"
 )
 
@@ -43,6 +44,7 @@ func CheckNames() []CheckName {
 		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
 		AnswersAreTrue,
 		StrangersStayOut, WrongFramesRefused, DeadlinesAreKept,
+		RestoreHeals,
 	}
 }
 

@@ -174,6 +174,7 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.note(at+"count", ceiling(e.Count, 1, maxWorkspaceSize, "devices in a workspace"))
 	case Restore:
 		p.when(!slices.ContainsFunc(s.Events, func(b Event) bool { return b.Do == BackUp && b.At < e.At }), at+"do", "a restore needs an earlier back-up event")
+		p.when(slices.ContainsFunc(s.Events, func(o Event) bool { return o.Do.Family() == Probe }), at+"do", "a restore would undo what a probe has written; test them in two runs")
 	case Churn:
 		p.note(at+"away", within(e.Away, second/10, maxDuration))
 	}

@@ -99,7 +99,6 @@ func allPairs() (pairs []pair) {
 	add := func(option string, events ...string) { pairs = append(pairs, pair{events, option}) }
 	// The table of probes takes a minute, and is made of the stall probes that are paired here.
 	kinds := slices.DeleteFunc(scenarios.Kinds(), func(k scenarios.Kind) bool { return k == scenarios.ProbeQueue })
-	kinds = slices.DeleteFunc(kinds, func(k scenarios.Kind) bool { return k == scenarios.Restore }) // until devices heal
 	for i, kind := range kinds {
 		event := eventAt(kind, 3, 5)
 		for _, option := range slices.Sorted(maps.Keys(pairOptions)) {

@@ -141,6 +141,7 @@ func (c keptHistory) followCommits() {
 			}
 		})
 	}
+	observe.On(c.Stream, func(o commits.Rewound) { beforeRestart[o.Group] = o.From })
 	// Commits are numbered without gaps, so the loss of one gives its seq to another.
 	displaced := func(o commits.Strange) {
 		if c.Groups.Subscription(o.Reader, o.Group) >= 0 && o.Frame.Seq < max(seeded(o.Group), beforeRestart[o.Group]) {

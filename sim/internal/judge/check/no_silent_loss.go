@@ -94,6 +94,7 @@ func (c silentLoss) followHeads() {
 			highest[o.Group] = o.Envelope
 		}
 	})
+	observe.On(c.Stream, func(observe.Restored) { clear(highest) })
 	observe.On(c.Stream, func(o observe.Subscribing) {
 		delete(asked, o)
 		if e := highest[o.Group]; e != nil {

@@ -50,6 +50,7 @@ var rules = []rule{
 	serviceIsTimely, filesArriveWhole, removedDevicesStayOut, nothingLeaks, stopsWhenAsked,
 	answersAreTrue,
 	strangersStayOut, wrongFramesAreRefused, deadlinesAreKept,
+	aRestoreHeals,
 }
 
 func named(name results.CheckName) rule {

@@ -4,12 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/device"
-	"wealdsim/sim/internal/load/traffic"
 )
 
 const (
@@ -35,13 +33,6 @@ type restarting struct {
 
 func restart(h Hit) {
 	h.Home.Clock.At(h.Start-policy.FaultLead, func() { h.beginRestart(h.end()) })
-}
-
-// Restore puts a workspace under a restore that is about to stop the relay. Nobody knows beforehand when a restore
-// begins or ends, so the engine says. The function returned is to be called when the relay serves again.
-func Restore(w *traffic.Workspace, e scenarios.Event) (ended func()) {
-	r := Hit{Event: e, Home: w}.beginRestart(clock.Never)
-	return func() { r.until = w.Now() }
 }
 
 func (h Hit) beginRestart(until time.Duration) *restarting {

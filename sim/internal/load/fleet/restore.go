@@ -5,6 +5,8 @@ import (
 
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/engine/clock"
+	"wealdsim/sim/internal/judge/observe"
+	"wealdsim/sim/internal/judge/policy"
 	"wealdsim/sim/internal/load/chaos"
 	"wealdsim/sim/internal/load/device"
 )
@@ -59,4 +61,23 @@ func (c *closing) outlastRestores() {
 	c.wait(func() time.Duration { return clock.Never }, func() bool { return c.fleet.restoredAt() != clock.Never })
 	c.wait(func() time.Duration { return c.fleet.restoredAt() + s.Levels().Return.D() }, func() bool { return c.all((*device.Device).CaughtUp) })
 	c.Do(func() { c.deadline = c.Now() + s.Drain.D() })
+}
+
+// announceBackups tells the kinds of traffic of each backup just before it begins. One that an earlier restore holds up goes
+// unannounced, so that a later restore takes them back further than it need.
+func (w *workspace) announceBackups(start time.Duration) {
+	events := w.Plan.Scenario.Events
+	for _, e := range events {
+		if e.Do != scenarios.BackUp || !w.Plan.Has(scenarios.Restore) {
+			continue
+		}
+		w.Clock.At(start+e.At.D()-policy.FaultLead, func() {
+			for n, earlier := range events {
+				if r := w.fleet.restores[n]; earlier.Do == scenarios.Restore && earlier.At <= e.At && (r == nil || r.overAt == clock.Never) {
+					return
+				}
+			}
+			observe.Emit(w.Stream, observe.BackingUp{})
+		})
+	}
 }

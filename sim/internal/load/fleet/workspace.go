@@ -123,6 +123,7 @@ func (w *workspace) begin(start, end time.Duration) {
 			m.Schedule(start, end)
 		}
 	}
+	w.announceBackups(start)
 	for n, e := range w.Plan.Scenario.Events {
 		everyone := e.Do.Family() == scenarios.RelayFault
 		if !chaos.Schedules(e.Do) || (w.probe != nil && !everyone) {

@@ -48,7 +48,6 @@ func invent(seed uint64) scenarios.Scenario {
 			s.Events = append(s.Events, e)
 		}
 		if p, err := plan.New(s); err == nil &&
-			!p.Has(scenarios.Restore) && // until devices heal
 			check.Requirements(p) == nil {
 			return s
 		}

@@ -41,6 +41,8 @@ type log struct {
 	entries []entry
 	// own says that the log has reached the commits of this run.
 	own bool
+	// former holds the seqs, by sum, of the commits that a restore may have taken away and that nobody has had since.
+	former map[uint64]uint64
 }
 
 type entry struct {
@@ -68,6 +70,7 @@ func newDebts(w *traffic.Workspace) *debts {
 	observe.On(w.Stream, d.sent)
 	d.followSubscriptions()
 	d.share()
+	d.followRestores()
 	return d
 }
 
@@ -155,6 +158,7 @@ func (d *debts) place(o Received, g int, sum uint64) *entry {
 		e.author, e.commit = int32(c.Sender), c
 		e.sentAt = c.SentAt
 		d.copies.Open(&c.Entry, d.Ledger.Colleagues(g, c.Sender), members.Set{})
+	case l.survived(sum, seq):
 	case d.Reused && c == nil && !l.own && !d.sealed(g, o.Frame.Message):
 		d.Tally.Odd("Commits that earlier runs had left in the groups, and that each SUB replayed")
 	default:

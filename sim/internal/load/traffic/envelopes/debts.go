@@ -35,6 +35,7 @@ type debts struct {
 	// auditing stops the logs from being sealed any further, and fetching is the audit's present question, if it has one.
 	auditing bool
 	fetching *fetch
+	healing  *healing
 	// newcomers are by device.
 	newcomers map[int]*newcomer
 
@@ -88,7 +89,10 @@ func (d *debts) sent(o Sent) {
 	}
 	e.SentAt = d.Now()
 	e.ack = ledger.Entry{Frame: ack{e}, Sender: e.Sender, Group: e.Group, Due: e.Due, SentAt: e.SentAt}
-	d.acks.OpenFor(&e.ack)
+	if d.acks.OpenFor(&e.ack); e.again {
+		e.ack.Allowed = d.Ledger.Levels.Return.D() // All that was written since the backup comes at once.
+		return
+	}
 	d.Tally.Count(results.EnvelopesSent, 1)
 	label, _ := presence.ReadLabel(e.ct)
 	d.tellSent(sending{label, e.Group, e.Hash, e.SentAt - e.Due})
@@ -96,6 +100,9 @@ func (d *debts) sent(o Sent) {
 
 func (d *debts) acknowledged(o Acknowledged) {
 	e := d.open[o.Item.Hash]
+	if d.healing.acknowledged(o) {
+		return
+	}
 	if e == nil {
 		d.acks.Receive(nil, o.Device, 0)
 		if !allows(d.logs, o.Item) {
@@ -190,9 +197,10 @@ func (d *debts) received(o Received) {
 		return
 	}
 	audited := d.fetching.takes(o.Reader, g, item)
+	former := d.healing.saw(o.Reader, item)
 	if e != nil {
 		d.number(e, f.Seq, o.Reader)
-	} else if !allows(d.logs[g:g+1], item) {
+	} else if former == nil && !allows(d.logs[g:g+1], item) {
 		observe.Emit(d.Stream, Misnumbered{Device: o.Reader, Group: g, Item: item})
 	}
 	d.backfilled(o.Reader, g, s, f.Seq, e)
@@ -200,6 +208,8 @@ func (d *debts) received(o Received) {
 	case audited: // what the audit fetches pays no debt
 	case paged:
 		newcomer.take(g, f, e)
+	case former != nil && former.Lacks(o.Reader):
+		d.healing.deliver(former, o.Reader, s, len(f.CT))
 	case e != nil && e.Lacks(o.Reader):
 		d.deliver(e, o.Reader, s, len(f.CT))
 	default:
@@ -274,7 +284,7 @@ func (d *debts) sweep() {
 		}
 	}
 	for g := range d.logs {
-		if !d.auditing {
+		if !d.auditing && !d.healing.unsealed() {
 			d.logs[g].seal(unnumbered)
 		}
 		d.owed[g].trim()

@@ -146,7 +146,9 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	link := append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+32+64), c.written), c.previous[:]...)
 	signature := m.Keys.Signer.Sign(&m.Keys.Members[d.Index], link)
 	label := presence.Label{Holds: presence.AnEnvelope, Member: d.Index, Number: o.written}
-	f := wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, append(link, signature[:]...), size))
+	link = append(link, signature[:]...)
+	f := m.seal(g, label, link, size)
+	m.healing.keep(copyKept{f.Hash, g, size, label, link})
 	o.chains[g] = chain{c.written, f.Hash}
 
 	// The envelope and the outbox share one copy of the ciphertext, which is what a frame ends with.
@@ -156,6 +158,10 @@ func (m *Module) Write(d *device.Device, g, size int, due time.Duration) *Envelo
 	observe.Emit(m.Stream, Written{e})
 	o.add(e, frame)
 	return e
+}
+
+func (m *Module) seal(g int, label presence.Label, link []byte, size int) wire.Envelope {
+	return wire.NewEnvelope(m.Keys.Groups[g], m.Keys.Seal(g, label, link, size))
 }
 
 // Receive implements device.Traffic.
@@ -226,7 +232,7 @@ func (m *Module) Survey(s *results.Sample) (held int) {
 // that is owed or overtakes the missing envelope. Two devices write one each, since fan-out skips the sender.
 func (m *Module) Prompt() {
 	for g := range m.logs {
-		if !m.prompted.Has(g) && slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 }) {
+		if !m.prompted.Has(g) && (m.healing.awaits(g) || slices.ContainsFunc(m.owed[g].envelopes, func(e *Envelope) bool { return e.Debts() > 0 })) {
 			m.prompt(g)
 			m.tellPrompt(g)
 		}

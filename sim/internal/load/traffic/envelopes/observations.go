@@ -21,6 +21,7 @@ type Envelope struct {
 	AckAt time.Duration
 
 	ack   ledger.Entry
+	again bool   // it is being sent again after a restore
 	taken bool   // the relay has named its seq
 	ct    []byte // the ciphertext, kept briefly since comparing arrivals with it is quicker than hashing them
 }

@@ -25,6 +25,7 @@ func All() []traffic.Kind {
 		cursors.Kind,
 		files.Kind,
 		attestations.Kind,
+		envelopes.Restores,
 	}
 }
 

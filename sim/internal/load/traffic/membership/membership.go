@@ -38,6 +38,8 @@ type Module struct {
 	outcasts []*Outcast
 	// unfinished counts the events that have begun, and whose set has not been accepted.
 	unfinished int
+	// changedAt is when the relay last accepted a set.
+	changedAt time.Duration
 	// surrendered holds the devices, in any shard, that are ready to be removed.
 	surrendered     members.Set
 	tellSurrendered func(device int)
@@ -51,6 +53,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 	m := &Module{w: w, admin: newAdmin(w), wraps: newWraps(w), past: newPast(w)}
 	m.tellSurrendered = feed.Open(w.Feed, func(device int, _ feed.When) { m.surrendered.Add(device) })
 	m.tellAccepted = feed.Open(w.Feed, func(change int, _ feed.When) { m.accepted(w.Plan.Changes(w.Layout)[change]) })
+	m.followRestores()
 	observe.On(w.Stream, func(o observe.Ready) {
 		if o.First && o.Device >= w.Layout.Founding() {
 			for _, g := range w.Groups.Of(o.Device) {
@@ -151,7 +154,7 @@ func (m *Module) allSurrendered(c plan.Change) bool {
 // accepted is called in every shard when the relay has taken the set for a change.
 func (m *Module) accepted(c plan.Change) {
 	w := m.w
-	m.unfinished--
+	m.unfinished, m.changedAt = m.unfinished-1, w.Now()
 	if !c.Joins {
 		m.record()
 		m.Removed(c.From, c.To)
