@@ -24,7 +24,8 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenInRefusing, brokenOnArrival)
+var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenInRefusing, brokenOnArrival,
+	brokenInRestoring)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},

@@ -56,6 +56,8 @@ type Outcast struct {
 	challenge []byte
 	// provedLate says that it sent its AUTH after it was removed.
 	provedLate bool
+	// letIn says that an AUTH of its own has been accepted.
+	letIn bool
 }
 
 // These are the observations about an outcast.
@@ -221,7 +223,7 @@ func (o *Outcast) Receive(frame []byte) {
 			o.prove(f.Challenge)
 		}
 	case wire.AuthAck:
-		if o.stage = inside; o.provedLate {
+		if o.stage, o.letIn = inside, true; o.provedLate {
 			o.tell("AUTH_ACK")
 			observe.Emit(o.m.w.Stream, Readmitted{o})
 			o.hangUp(readmitted)

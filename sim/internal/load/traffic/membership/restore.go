@@ -26,7 +26,7 @@ func (m *Module) followRestores() {
 	republished := func(struct{}, feed.When) {
 		m.unfinished, stale = m.unfinished-1, false
 		for _, o := range lapsed {
-			if o.Connected() {
+			if o.letIn {
 				w.Tally.Count(results.RemovedBackIn, 1)
 			}
 			o.RemovedAt, o.TurnedAway, o.event = w.Now(), false, -1
@@ -47,7 +47,7 @@ func (m *Module) followRestores() {
 		m.unfinished, stale, waiting = m.unfinished+1, true, w.Layout.Holds(0)
 		for _, o := range m.outcasts {
 			if o.RemovedAt != clock.Never && o.RemovedAt >= backedUpAt && o.stage != readmitted {
-				o.RemovedAt, lapsed = clock.Never, append(lapsed, o)
+				o.RemovedAt, o.letIn, lapsed = clock.Never, false, append(lapsed, o)
 			}
 		}
 	})
