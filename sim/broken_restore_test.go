@@ -132,15 +132,16 @@ func TestDrawnHarmsToARestoreAreCaught(t *testing.T) {
 func TestARestoreSaysWhatDidNotComeBack(t *testing.T) {
 	t.Parallel()
 	const drill = `{duration: 30s, population: {devices: 8, one_workspace: yes, groups: 2}, writers: {share: 100%, rate: 1/s}, commits: {rate: 1/s},
+		files: {rate: 6/min, size: 1KiB},
 		events: [{at: 4s, do: back-up}, {at: 5s, do: leave}, {at: 6s, for: 14s, do: drop, count: 2}, {at: 10s, do: restore}, {at: 22s, do: restart-relay}]}`
 	for _, shards := range []int{1, 3} {
 		r := runNamed(t, drill, Options{Virtual: true, tamper: sharded(shards, 0, narrowed(nil))})
 		wantVerdict(t, r, results.Pass)
 		// Eight devices write for the six seconds between the two, but for those that have gone, and two groups commit each second.
 		if n := r.Summary.Counters; n[results.EnvelopesHealed] < 30 || n[results.EnvelopesHealed] > 50 || n[results.CommitsUndone] < 10 ||
-			n[results.CommitsUndone] > 16 || n[results.RemovedBackIn] != 1 {
-			t.Errorf("on %d shards, %d envelopes were healed, %d commits undone and %d removed devices back in",
-				shards, n[results.EnvelopesHealed], n[results.CommitsUndone], n[results.RemovedBackIn])
+			n[results.CommitsUndone] > 16 || n[results.RemovedBackIn] != 1 || n[results.FilesUndone] < 2 || n[results.FilesUndone] > 6 {
+			t.Errorf("on %d shards, %d envelopes were healed, %d commits and %d files undone, and %d removed devices back in",
+				shards, n[results.EnvelopesHealed], n[results.CommitsUndone], n[results.FilesUndone], n[results.RemovedBackIn])
 		}
 	}
 }

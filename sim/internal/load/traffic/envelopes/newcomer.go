@@ -79,6 +79,9 @@ func (m *Module) Join(d *device.Device) {
 	}
 	// Envelopes from before the device joined are timed by the milestones, so their copies are not owed one by one.
 	m.copies.Release(d.Index, results.InjectedFault, func(e *ledger.Entry) bool { return e.Frame.(*Envelope).Seq < n.shelves[e.Group].end })
+	if h := m.healing; h != nil {
+		h.owed.Release(d.Index, results.InjectedFault, func(e *ledger.Entry) bool { return e.Frame.(*Former).Seq < n.shelves[e.Group].end })
+	}
 	if m.newcomers == nil {
 		m.newcomers = map[int]*newcomer{}
 		observe.On(m.Stream, func(o observe.CaughtUp) { m.newcomers[o.Device].caughtUp(o.Group) })

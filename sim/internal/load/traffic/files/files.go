@@ -44,6 +44,8 @@ type Module struct {
 	tell   func(notice)
 	// reached says that the storage has answered some request, and readBack that some file has had a reader.
 	reached, readBack bool
+	// sinceBackup is nil until a backup begins.
+	sinceBackup []*File
 }
 
 // File is one that a device shares.
@@ -55,6 +57,8 @@ type File struct {
 
 	body    *io.SectionReader // only its sender's shard has it
 	readers members.Set       // those in this shard that will download it and have not heard of it
+	// doubtful says that a restore may have taken it away, and counted that it is known to have.
+	doubtful, counted bool
 }
 
 func (f *File) String() string {
@@ -90,6 +94,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 	observe.On(w.Stream, m.arrived)
 	observe.On(w.Stream, func(o observe.Ready) { m.with(o.Device, (*client).next) })
 	observe.On(w.Stream, m.countUnfinished)
+	m.followRestores()
 	return m
 }
 
@@ -189,6 +194,7 @@ func (m *Module) readersOf(f *File) int {
 
 // expect picks a file's readers. Every shard picks the same, and keeps its own.
 func (m *Module) expect(envelope wire.ID, f *File) {
+	m.shared(f)
 	others := m.others(f)
 	for _, i := range rand.New(rand.NewChaCha8(f.Hash)).Perm(len(others))[:min(m.readersOf(f), len(others))] {
 		if m.Layout.Holds(others[i]) {

@@ -135,6 +135,9 @@ func expecting[M wire.BlobMessage](a *attempt, then func(M)) func(wire.BlobMessa
 			a.progress()
 			then(answer)
 		case wire.NoSuchFile:
+			if a.undone() {
+				return
+			}
 			a.failed(a.saw(results.FileGone, errors.New("the relay said that it has no such file")), 0)
 		default:
 			a.failed(errors.New("the relay's answer did not fit the request"), 0)
