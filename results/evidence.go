@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -114,6 +115,8 @@ type Measurements struct {
 	Signs Signs `json:"signs,omitempty"`
 	// Downtimes are what devices saw of each restart of the relay, by the index of its event.
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
+	// Copies are the backups and restores that have begun on sockets, by the index of their event.
+	Copies map[int]Copying `json:"copies,omitempty"`
 	// Cells are the outcomes of the probes that stalled.
 	Cells []Cell `json:"cells,omitempty"`
 	// RefusalCells are the outcomes of the table of refusals.
@@ -150,6 +153,10 @@ func (m *Measurements) Add(o Measurements) {
 		sum.Add(d)
 		m.Downtimes[event] = sum
 	}
+	if m.Copies == nil && len(o.Copies) > 0 {
+		m.Copies = map[int]Copying{}
+	}
+	maps.Copy(m.Copies, o.Copies)
 	if o.HaltedAt != nil {
 		m.HaltedAt = new(max(*cmp.Or(m.HaltedAt, o.HaltedAt), *o.HaltedAt))
 	}

@@ -94,6 +94,9 @@ type Summary struct {
 	// Restarts are what devices saw of the events that end every connection. Upgrade is set if one of them swapped the relay's release.
 	Restarts []Restart `json:"restarts,omitempty"`
 	Upgrade  *Upgrade  `json:"upgrade,omitempty"`
+	// Backups and Restores are those that began.
+	Backups  []Backup  `json:"backups,omitempty"`
+	Restores []Restore `json:"restores,omitempty"`
 
 	// Generator is all zero if it was not measured, as in a virtual run.
 	Generator Usage `json:"generator"`

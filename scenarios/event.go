@@ -191,6 +191,9 @@ func (k Kind) Family() Family { return kinds[k].family }
 // Restarts reports whether the run itself stops the relay and starts it again for that kind.
 func (k Kind) Restarts() bool { return k == KillRelay || k == RestartRelay }
 
+// Copies reports whether that kind is a backup or a restore. Those go one at a time, and take as long as they take.
+func (k Kind) Copies() bool { return k == BackUp || k == Restore }
+
 // BreaksDatabase reports whether that kind is a fault of the relay's database.
 func (k Kind) BreaksDatabase() bool {
 	return k == PauseDatabase || k == RestartDatabase || k == FailWrites

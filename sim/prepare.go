@@ -39,9 +39,9 @@ func prepare(s scenarios.Scenario, opts Options) (p *plan.Plan, engine conduct.R
 }
 
 func (o Options) onSockets(p *plan.Plan) (*conduct.Sockets, error) {
-	if o.Shard != nil && (o.Target.RestartCommand != "" || o.Target.UpgradeTo != "") {
-		return nil, errors.New("--restart-command and --upgrade-to are for a whole run, since every shard would restart the relay; " +
-			"use --workers, or declare an outage event")
+	if o.Shard != nil && (o.Target.HasCommand() || o.Target.UpgradeTo != "") {
+		return nil, errors.New("--restart-command, --backup-command, --restore-command and --upgrade-to are for a whole run, " +
+			"since every shard would act on the relay; use --workers, or declare an outage event")
 	}
 	_, badSource := socket.ParseSources(o.SourceAddresses)
 	engine := &conduct.Sockets{
@@ -64,8 +64,8 @@ func (o Options) inVirtualTime(s scenarios.Scenario) (engine *conduct.Virtual, e
 		return nil, errors.New("--virtual runs the hub's rules in this process, " +
 			"so it takes no other relay, database, key, processors, addresses or workers")
 	}
-	if t.Proxy != "" || t.RestartCommand != "" || t.UpgradeTo != "" {
-		return nil, errors.New("--virtual starts no process, so it takes no --proxy, --restart-command or --upgrade-to")
+	if t.Proxy != "" || t.HasCommand() || t.UpgradeTo != "" {
+		return nil, errors.New("--virtual starts no process, so it takes no --proxy, --restart-command, --backup-command, --restore-command or --upgrade-to")
 	}
 	if t.StorageBin != "" || len(t.StorageHosts) > 0 || t.StorageViaTarget {
 		return nil, errors.New("--virtual keeps files in its own hub, so it takes no --storage-bin, --storage-host or --storage-via-target")

@@ -18,6 +18,7 @@ var (
 	// secretFlags are those whose values may hold a secret, with the shell variable that stands for each.
 	secretFlags = map[string]string{
 		"header": "HEADER", "database-url": databaseVariable, "nats-url": "NATS_URL", "restart-command": "RESTART_COMMAND",
+		"backup-command": "BACKUP_COMMAND", "restore-command": "RESTORE_COMMAND",
 	}
 	urlFlags      = map[string]string{"target": "TARGET", "prometheus": "PROMETHEUS", "readyz": "READYZ"}
 	needsNoQuotes = regexp.MustCompile(`^[\w./:=,@%+-]+$`)

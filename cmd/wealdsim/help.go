@@ -16,7 +16,7 @@ var flagGroups = []struct{ title, flags string }{
 	{"The scenario", "set seed slow allow-fail"},
 	{"Following a run", "dashboard metrics-listen export-acks"},
 	{"A relay that wealdsim starts", "proxy storage-bin stock relay-cpus relay-env upgrade-to hub-profile hubs"},
-	{"A relay that is running", "database-url share-database may-write restart-command storage-host storage-via-target"},
+	{"A relay that is running", "database-url share-database may-write restart-command backup-command restore-command storage-host storage-via-target"},
 	{"Reaching that relay", "ca-file insecure header client-cert client-key resolve"},
 	{"Reading its CPU and memory", "watch-relay watch-database watch-proxy prometheus query readyz"},
 	{"Virtual time", "virtual calibration cores"},

@@ -64,6 +64,8 @@ _SEND_BYTES_PER_MINUTE as the real relay does, and like it exits 78 if they are 
 	flags.StringVar(&cfg.MetricsListen, "metrics-listen", "", "serve Prometheus metrics on `ADDR`; a port alone means loopback")
 	flags.BoolVar(&cfg.InviteOnly, "invite-only", false, "print an invite, and let in only the founder and the devices that it admits")
 	flags.DurationVar(&cfg.SlowerFlush, "slower-flush", 0, "add this `TIME` to each flush of the store")
+	flags.StringVar(&cfg.BackupListen, "backup-listen", "", "")
+	_ = flags.MarkHidden("backup-listen")
 	addTether(cmd, &tethered)
 	return cmd
 }

@@ -39,6 +39,8 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.Watch.Proxy, "watch-proxy", "", "read a running proxy's CPU and memory from this `PID`, with its descendants, or cgroup folder")
 	flags.StringVar(&f.KeyFile, "key", "", "admit the devices with the founder's key in this `FILE`, which found wrote, and use no database")
 	flags.StringVar(&f.RestartCommand, "restart-command", "", "restart a --target with this shell `CMD`, for restart-relay and kill-relay")
+	flags.StringVar(&f.BackupCommand, "backup-command", "", "take a backup of a --target with this shell `CMD`, for back-up")
+	flags.StringVar(&f.RestoreCommand, "restore-command", "", "stop a --target, put that backup back and start it with this shell `CMD`, for restore")
 	flags.StringVar(&f.UpgradeTo, "upgrade-to", "", "the wealdrelay at this `PATH` takes the place of --relay-bin in an upgrade")
 	flags.StringArrayVar(&f.StorageHosts, "storage-host", nil, "let files go to this `HOST[:PORT]` as well as to the target's own (repeatable)")
 	flags.BoolVar(&f.StorageViaTarget, "storage-via-target", false,

@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"wealdsim/internal/words"
@@ -50,7 +51,8 @@ func figures(s results.Summary) Block {
 		b.Add("rosters", text)
 	}
 	for _, r := range s.Restarts {
-		if r.Event >= 0 && r.Event < len(s.Events) && (s.Upgrade == nil || s.Upgrade.Event != r.Event) {
+		if r.Event >= 0 && r.Event < len(s.Events) && (s.Upgrade == nil || s.Upgrade.Event != r.Event) &&
+			!slices.ContainsFunc(s.Restores, func(o results.Restore) bool { return o.Event == r.Event }) {
 			b.Add(fmt.Sprintf("%s at %g s", cmp.Or(s.Events[r.Event].Name, s.Events[r.Event].Kind), s.Events[r.Event].Start), r.String())
 		}
 	}

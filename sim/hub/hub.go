@@ -26,6 +26,8 @@ type Config struct {
 	Listen string
 	// MetricsListen, if set, is the address for /metrics.
 	MetricsListen string
+	// BackupListen, if set, is where a run that started the hub asks it for a backup.
+	BackupListen string
 	// Profile is "reference", the default, or "wealdrelay".
 	Profile string
 	// DataDir keeps the store across restarts. With none, it is temporary.
@@ -85,6 +87,14 @@ func Serve(ctx context.Context, cfg Config) (err error) {
 			return err
 		}
 		defer stop()
+	}
+	if cfg.BackupListen != "" {
+		asking, err := net.Listen("tcp", metrics.OnLoopback(cfg.BackupListen))
+		if err != nil {
+			return err
+		}
+		defer asking.Close()
+		go serveBackups(asking, disk, cfg.DataDir)
 	}
 	l, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", metrics.OnLoopback(cfg.Listen))
 	if err != nil {

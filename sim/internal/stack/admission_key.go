@@ -80,6 +80,11 @@ func (k *keyHolder) admit(ctx context.Context, run guests) error {
 	sc := run.plan.Scenario
 	connecting := time.Duration(float64(time.Second) * float64(plan.Connections(run.plan.Workspaces)) / float64(sc.Population.ConnectRate))
 	party := founder.Party{Groups: groupsOf(run.workspaces), Longest: connecting + sc.Duration.D() + sc.Drain.D() + overrun}
+	for _, e := range sc.Events {
+		if e.Do == scenarios.BackUp || e.Do == scenarios.Restore {
+			party.Longest += CopyLimit
+		}
+	}
 	party.Devices = run.inside(nil)
 	for _, w := range run.workspaces {
 		party.Pasts = append(party.Pasts, run.plan.Pasts(w)...)

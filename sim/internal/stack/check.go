@@ -68,6 +68,7 @@ func (s Spec) checkCombination(sc scenarios.Scenario) error {
 		{running && s.Stock, "--stock is for a relay that wealdsim starts, and --target is running already"},
 
 		{started && s.RestartCommand != "", "--restart-command is for a running --target; wealdsim itself restarts a relay that it has started"},
+		{started && s.HasCommand(), "--backup-command and --restore-command are for a running --target; wealdsim itself copies a relay that it has started"},
 		{s.UpgradeTo != "" && s.RelayBin == "", "--upgrade-to needs --relay-bin, which names the release to upgrade from"},
 		{s.UpgradeTo != "" && !plan.Has(sc, scenarios.RestartRelay),
 			"--upgrade-to swaps the releases at a restart-relay event, and this scenario has none; run the scenario upgrade"},
@@ -102,8 +103,17 @@ func (s Spec) checkEvents(sc scenarios.Scenario) error {
 		switch {
 		case e.Do.BreaksDatabase() && (s.RelayBin == "" || s.DatabaseURL != ""):
 			return fmt.Errorf("%s needs a PostgreSQL that wealdsim started: use --relay-bin without --database-url", e.Do)
-		case e.Do == scenarios.BackUp:
-			return fmt.Errorf("%s needs --virtual", e.Do)
+		case e.Do == scenarios.BackUp && s.Started() && s.DatabaseURL != "":
+			return errors.New("wealdsim backs up and restores only a PostgreSQL that it started: use --relay-bin without --database-url, " +
+				"or a --target with --backup-command and --restore-command")
+		case e.Do == scenarios.BackUp && !s.Started() && strings.TrimSpace(s.BackupCommand) == "":
+			return errors.New("back-up needs a relay that wealdsim started, or a --backup-command for the --target")
+		case e.Do == scenarios.Restore && !s.Started() && strings.TrimSpace(s.RestoreCommand) == "":
+			return errors.New("restore needs a relay that wealdsim started, or a --restore-command for the --target")
+		case e.Do == scenarios.Restore && s.ShareDatabase:
+			return errors.New("a restore would undo what other people wrote after the backup, so it does not go with --share-database")
+		case e.Do == scenarios.BackUp && s.UpgradeTo != "":
+			return errors.New("one release cannot restore another's backup, so rehearse back-up and --upgrade-to in separate runs")
 		case e.Do == scenarios.PauseRelay && !s.Started():
 			return fmt.Errorf("%s needs a relay that wealdsim started: use --relay-bin, or the embedded hub", e.Do)
 		case e.Do.Restarts() && !s.Started() && strings.TrimSpace(s.RestartCommand) == "":

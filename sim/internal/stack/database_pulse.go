@@ -56,7 +56,9 @@ func (p *pulse) send(ctx context.Context, conn *pgx.Conn) error {
 	// A pulse need not survive a crash, so it does not wait for the disk that the relay is being measured on.
 	done, err := conn.Exec(ctx, `update `+pulseTable+` set role = role where workspace_id = $1 and role = 'recovery'
 		and set_config('synchronous_commit', 'off', true) = 'off'`, p.workspace)
-	p.vanished = p.vanished || (err == nil && done.RowsAffected() == 0)
+	if err == nil {
+		p.vanished = done.RowsAffected() == 0 // a restore takes them away only for a while
+	}
 	return err
 }
 

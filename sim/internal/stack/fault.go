@@ -36,6 +36,9 @@ func (t *Target) Break(ctx context.Context, kind scenarios.Kind, stopped func(to
 func (t *Target) Mend(ctx context.Context, kind scenarios.Kind) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if f := t.failing; f != nil && kind == scenarios.Restore {
+		f.on = f.faults == 0 // The backup held what the database had been told then, so it is told again.
+	}
 	var err error
 	for _, s := range t.victims(kind) {
 		switch kind {

@@ -35,6 +35,9 @@ func (t *Target) Footprint() Footprint {
 }
 
 func (t *Target) started() (pids []int) {
+	if p := t.tool.Load(); p != nil && !p.Exited() {
+		pids = append(pids, p.PID())
+	}
 	for _, s := range t.services() {
 		for _, p := range s.processes() {
 			if !p.Exited() {

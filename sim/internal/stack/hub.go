@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/stack/child"
 )
 
@@ -50,10 +51,18 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 		if err != nil {
 			return err
 		}
+		args := []string{"hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes", "--slower-flush", delay.String()}
+		if all.plan.Has(scenarios.BackUp) {
+			asking, err := freePort()
+			if err != nil {
+				return err
+			}
+			args, t.copiers = append(args, "--backup-listen", asking), append(t.copiers, hubCopier(dir, asking))
+		}
 		u := &url.URL{Scheme: "ws", Host: address, Path: "/relay"}
 		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(u)}
 		s.command = func() *exec.Cmd {
-			cmd := exec.Command(program, "hub", "--listen", address, "--hub-profile", profile, "--data-dir", dir, "--until-stdin-closes", "--slower-flush", delay.String())
+			cmd := exec.Command(program, args...)
 			cmd.Env = Environ(settings)
 			return cmd
 		}

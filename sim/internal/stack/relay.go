@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"wealdsim/internal/words"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/stack/child"
 )
 
@@ -40,7 +41,9 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	} {
 		settings[settingPrefix+name] = value
 	}
+	files := storage
 	if t.spec.StorageBin != "" {
+		files = filepath.Join(t.dir, "minio", "drive", bucket)
 		if err := t.startStorage(ctx, settings); err != nil {
 			return err
 		}
@@ -60,6 +63,9 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	}
 	t.relays, t.URLs = []*service{s}, []*url.URL{u}
 	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", t.reportedVersion(ctx, t.program)
+	if t.roll.guests.plan.Has(scenarios.BackUp) {
+		t.copiers = []copier{t.relayCopier(ctx, s, files)}
+	}
 	if err := t.prepareUpgrade(ctx, databaseURL); err != nil {
 		return err
 	}
@@ -82,13 +88,17 @@ func (t *Target) reportedVersion(ctx context.Context, program string) string {
 
 // firstLine is the start of what a program prints when it is run in dir with that argument, or "" if it prints nothing.
 func firstLine(ctx context.Context, dir, program, argument string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(output(ctx, dir, program, argument)), "\n")
+	return fmt.Sprintf("%.60s", words.Plain(line))
+}
+
+func output(ctx context.Context, dir, program, argument string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, argument)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, Environ(nil), time.Second
 	out, _ := cmd.Output()
-	line, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	return fmt.Sprintf("%.60s", words.Plain(line))
+	return string(out)
 }
 
 // RefusesSecondInstance starts the relay once more, with presence on and told that it is one of several.

@@ -52,6 +52,8 @@ type Spec struct {
 	StorageViaTarget bool
 	// RestartCommand is a shell command that restarts a running relay, for the events that need that.
 	RestartCommand string
+	// BackupCommand and RestoreCommand are those that take a backup of a running relay, and that stop it, put the backup back and start it.
+	BackupCommand, RestoreCommand string
 	// UpgradeTo is a second wealdrelay executable, which takes the place of RelayBin in an upgrade.
 	UpgradeTo string
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/jackc/pgx/v5"
@@ -19,6 +20,7 @@ import (
 	"wealdsim/sim/internal/judge/cause"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
+	"wealdsim/sim/internal/stack/child"
 	"wealdsim/sim/internal/stack/host"
 	"wealdsim/sim/internal/stack/scratch"
 )
@@ -46,7 +48,9 @@ type Target struct {
 	roll     roll
 	activity *activity // nil unless the run knows the database
 	seen     notebook
-	failing  *failing // nil unless the scenario has a fail-writes event
+	failing  *failing                      // nil unless the scenario has a fail-writes event
+	copiers  []copier                      // one for each of relays, if the scenario has a back-up event
+	tool     atomic.Pointer[child.Process] // what last ran for a backup or a restore
 	readyURL string
 	token    string
 	secrets  []string

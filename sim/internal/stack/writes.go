@@ -110,8 +110,11 @@ func (s Spec) Writes(p *plan.Plan, workspaces []plan.Workspace) Writes {
 	oldEnvelopes, oldCommits, oldBytes := p.Stored(workspaces)
 	past := stored{float64(oldEnvelopes + oldCommits), float64(oldBytes)}
 	database := stored{load.rows + past.rows, load.bytes + past.bytes}.withLog()
+	// A backup holds everything once more, with bytes written in hex. A restore keeps the old tables until the new ones are whole.
+	backups, restores := oneIf(p.Has(scenarios.BackUp)), oneIf(p.Has(scenarios.Restore))
+	copies := backups*(2*stored{load.rows + past.rows, load.bytes + past.bytes}.tables()+files) + restores*database
 	if s.Started() && s.RelayBin == "" {
-		return Writes{Here: load.tables() + files} // The hub keeps no log, and makes each old envelope when it is asked for it.
+		return Writes{Here: (1 + backups) * (load.tables() + files)} // The hub keeps no log, and makes each old envelope when it is asked for it.
 	}
 	// A relay holds a file that came in parts twice while it joins them.
 	inParts := func(e scenarios.Event) bool { return e.Do == scenarios.FileBurst && e.Size > wire.FilePart }
@@ -126,7 +129,14 @@ func (s Spec) Writes(p *plan.Plan, workspaces []plan.Workspace) Writes {
 	case s.DatabaseURL != "":
 		return Writes{Here: files, Elsewhere: database}
 	}
-	return Writes{Here: emptyCluster + database + files}
+	return Writes{Here: emptyCluster + database + files + copies}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // Reserve refuses writes for which the temporary folder has no room, and counts the others against MayWrite. Its refusals are ErrUsage.

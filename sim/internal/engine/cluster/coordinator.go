@@ -20,6 +20,7 @@ import (
 	"wealdsim/internal/version"
 	"wealdsim/results"
 	"wealdsim/sim/internal/judge/cause"
+	"wealdsim/sim/internal/load/fleet"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack"
 	"wealdsim/sim/internal/stack/child"
@@ -273,6 +274,19 @@ func (c *Coordinator) Begin(start time.Duration) {
 	c.start, c.word.StartIn = start, &start
 	c.mu.Unlock()
 	c.say(true)
+}
+
+// Copying tells the workers that a backup or a restore begins, or is over. It returns once each has heard, or is lost.
+func (c *Coordinator) Copying(step fleet.RestoreStep) {
+	c.word.Copying = append(c.word.Copying, step)
+	c.say(true)
+	for heard := false; !heard; c.say(false) {
+		time.Sleep(5 * time.Millisecond)
+		heard = true
+		c.each(func(i int, p *part) {
+			heard = heard && (p.Copying == len(c.word.Copying) || p.Done || p.lost(i) != nil)
+		})
+	}
 }
 
 // Halt stops the load on every worker.

@@ -11,6 +11,7 @@ import (
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/socket"
 	"wealdsim/sim/internal/judge/cause"
+	"wealdsim/sim/internal/load/fleet"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack"
@@ -67,6 +68,8 @@ func objectName(part int) string { return "part-" + strconv.Itoa(part) }
 type control struct {
 	// StartIn is how long after this message the load starts. It is relative, since the machines' clocks need not agree.
 	StartIn *time.Duration
+	// Copying lists every step of a backup or a restore so far.
+	Copying []fleet.RestoreStep
 	Halt    bool
 	Over    bool
 }
@@ -84,6 +87,8 @@ type report struct {
 	Samples []results.Sample
 	Waiting results.Histogram
 	Usage   results.Usage
+	// Copying counts the steps of that order which its devices have been told.
+	Copying int
 	// Stored says that newer measurements are in the object store, and Done that those are the last.
 	Stored, Done bool
 }

@@ -42,6 +42,7 @@ type share struct {
 	sampledAt, storedAt   time.Duration
 	usage                 results.Usage
 	last                  stack.Reading
+	copying               int // steps obeyed
 	sent                  int // reports so far
 
 	mu      sync.Mutex
@@ -153,7 +154,12 @@ func (s *share) run(ctx context.Context, sources []string) error {
 				if word.Over {
 					return nil
 				}
-				s.obey(word)
+				told := s.copying
+				if s.obey(word); s.copying > told {
+					if err := s.report(); err != nil { // The coordinator waits to hear of that.
+						return s.fail(err)
+					}
+				}
 			}
 		case <-ticker.C:
 			if err := errors.Join(s.report(), s.bridge.failure()); err != nil {
@@ -168,6 +174,9 @@ func (s *share) obey(word control) {
 		start := s.engine.Now() + *word.StartIn
 		s.started, s.load = true, watch.Load{From: start, Until: start + s.duration}
 		s.engine.Begin(start)
+	}
+	for ; s.copying < len(word.Copying); s.copying++ {
+		s.engine.Copying(word.Copying[s.copying])
 	}
 	if word.Halt && !s.halted {
 		s.halted = true
@@ -235,5 +244,5 @@ func (s *share) describe(r *report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.Samples, s.samples = s.samples, nil
-	r.Usage, r.Age = s.usage, s.engine.Now()
+	r.Usage, r.Age, r.Copying = s.usage, s.engine.Now(), s.copying
 }

@@ -155,6 +155,9 @@ func (e *Engine) Begin(start time.Duration) {
 	})
 }
 
+// Copying tells the devices that a backup or a restore begins, or is over.
+func (e *Engine) Copying(step fleet.RestoreStep) { e.each(func(l *loop) { l.fleet.Copying(step) }) }
+
 // Halt stops the load for good.
 func (e *Engine) Halt() { e.each(func(l *loop) { l.fleet.Halt() }) }
 

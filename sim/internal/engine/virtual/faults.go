@@ -10,16 +10,23 @@ import (
 	"wealdsim/sim/internal/load/fleet"
 )
 
-const restartTakes = 200 * time.Millisecond
+const restartTakes, backupTakes = 200 * time.Millisecond, time.Second
 
 // schedule sets the timers of the scenario's backups, and of its faults in the relay and its database.
 // A restart is the same as a kill here, since neither the hub nor wealdrelay drains its connections on SIGTERM.
-// A backup takes no time, and a restore as long as a restart.
+// A backup holds what was stored as it began and costs the relay nothing, and a restore takes as long as a restart.
 func (s *server) schedule(start time.Duration) {
 	clock := &s.engine.clock
 	for n, e := range s.engine.cfg.Plan.Scenario.Events {
+		tell := func(at time.Duration, over bool) {
+			clock.At(at, func() { s.engine.fleet.Copying(fleet.RestoreStep{Event: n, Over: over}) })
+		}
+		if e.Do.Copies() {
+			tell(start+e.At.D()-policy.FaultLead, false)
+		}
 		if e.Do == scenarios.BackUp {
 			clock.At(start+e.At.D(), func() { s.restore = s.engine.cfg.BackUp() })
+			tell(start+e.At.D()+backupTakes, true)
 		}
 		level := map[scenarios.Kind]*int{
 			scenarios.KillRelay: &s.kills, scenarios.RestartRelay: &s.kills, scenarios.Restore: &s.kills, scenarios.PauseRelay: &s.pauses,
@@ -33,8 +40,7 @@ func (s *server) schedule(start time.Duration) {
 			end += restartTakes
 		}
 		if e.Do == scenarios.Restore {
-			clock.At(start+e.At.D()-policy.FaultLead, func() { s.engine.fleet.Restore(fleet.RestoreStep{Event: n}) })
-			clock.At(end, func() { s.engine.fleet.Restore(fleet.RestoreStep{Event: n, Over: true}) })
+			tell(end, true)
 		}
 		clock.At(start+e.At.D(), func() {
 			*level++

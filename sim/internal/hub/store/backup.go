@@ -7,6 +7,9 @@ import (
 	"go.etcd.io/bbolt"
 )
 
+// A hub that is asked for a backup writes it under BackupName in its data folder, and then answers Copied.
+const BackupName, Copied = "backup.db", "copied"
+
 // BackUp writes all that the store holds at one moment to a file, which is itself a store. Writers go on meanwhile.
 func (d *Disk) BackUp(path string) error {
 	return d.db.View(func(tx *bbolt.Tx) error { return tx.CopyFile(path, 0o600) })

@@ -38,8 +38,11 @@ func Describe(r *results.Result, p *plan.Plan) {
 	s.Ledger = m.Ledger
 	s.Cells, s.RefusalCells = results.SortedCells(m.Cells), results.SortedRefusalCells(m.RefusalCells)
 	s.Events = p.Timeline()
+	retime(r)
 	for i := range s.Events {
-		if e := &s.Events[i]; e.Fault {
+		if e := &s.Events[i]; e.NotReached {
+			continue
+		} else if e.Fault {
 			timeRecovery(e, r)
 		}
 		describeWindow(r, p, i)

@@ -42,7 +42,7 @@ func whom(e scenarios.Event, devices int) string {
 		return fmt.Sprintf("%s of the %s", words.Count(int(e.Count)), plan.Reach(e))
 	case e.Channel != "" || e.Do == scenarios.EnvelopeBurst:
 		return fmt.Sprintf("%s of the %s", e.Devices, plan.Reach(e))
-	case e.Do.Family() == scenarios.RelayFault || e.Devices == 1:
+	case e.Do.Family() == scenarios.RelayFault || e.Do.Family() == scenarios.Upkeep || e.Devices == 1:
 		return "all " + words.Count(devices) + " devices"
 	}
 	hit := max(int(e.Count), int(math.Ceil(float64(e.Devices)*float64(devices)-1e-9)))

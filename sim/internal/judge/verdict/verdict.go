@@ -54,7 +54,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 		thresholds = append(thresholds, machine.MemoryLimit())
 	}
 	for _, t := range thresholds {
-		got, kind := judgeThreshold(t, narrow(t, p), r, !whole)
+		got, kind := judgeThreshold(t, narrow(t, p, r), r, !whole)
 		reason := results.Reason{Kind: kind, Figure: got.Figure, Text: fmt.Sprintf("%s must be %s, and was %s.", got.Figure, got.Limit, got.Value)}
 		if got.Verdict == results.Fail {
 			failed, s.Failure = append(failed, reason), cmp.Or(s.Failure, results.OverThreshold)

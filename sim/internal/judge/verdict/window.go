@@ -23,6 +23,9 @@ func describeWindow(r *results.Result, p *plan.Plan, n int) {
 	w := &results.Window{
 		End: p.WindowEnd(e).Seconds(), Hit: whom(e, int(p.Scenario.Population.Devices)), Latency: map[results.Measure]results.Latency{},
 	}
+	if e.Do.Copies() {
+		w.End = r.Summary.Events[n].End + p.Aftermath(e).Seconds()
+	}
 	for name, h := range r.Measurements.Histograms {
 		if measure, event := name.Event(); event == n {
 			w.Latency[measure] = h.Latency()
@@ -41,13 +44,16 @@ type narrowed struct {
 	share float64
 }
 
-func narrow(t scenarios.Threshold, p *plan.Plan) narrowed {
+func narrow(t scenarios.Threshold, p *plan.Plan, r *results.Result) narrowed {
 	n := p.Scenario.EventNamed(t.During)
 	if n < 0 {
 		return wholeRun
 	}
-	e := p.Scenario.Events[n]
-	return narrowed{n, (p.WindowEnd(e) - e.At.D()).Seconds() / p.Scenario.Duration.D().Seconds()}
+	var share float64
+	if e := r.Summary.Events[n]; e.Window != nil {
+		share = min((e.Window.End-e.Start)/p.Scenario.Duration.D().Seconds(), 1)
+	}
+	return narrowed{n, share}
 }
 
 var wholeRun = narrowed{-1, 1}

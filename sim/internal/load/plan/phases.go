@@ -107,19 +107,25 @@ func (p *Plan) Timeline() []results.Event {
 // Windows returns, for each named event, the stretch of the load that its line in the report covers.
 func (p *Plan) Windows() (windows []tally.Window) {
 	for n, e := range p.Scenario.Events {
-		if e.Name != "" {
+		if e.Do.Copies() {
+			windows = append(windows, tally.Window{Event: n}) // It opens when the engine says.
+		} else if e.Name != "" {
 			windows = append(windows, tally.Window{Event: n, From: e.At.D(), To: p.WindowEnd(e)})
 		}
 	}
 	return windows
 }
 
-// WindowEnd is when an event's window closes. For a fault, or an event that takes no time,
+// WindowEnd is when an event's window closes, by the scenario's times. For a fault, or an event that takes no time,
 // that is a while after its end, since the relay's work follows it.
 func (p *Plan) WindowEnd(e scenarios.Event) time.Duration {
-	const aftermath = 5 * time.Second
-	if e.For == 0 || e.Recovers() {
-		return min(e.End()+aftermath, p.Scenario.Duration.D())
+	return min(e.End()+p.Aftermath(e), p.Scenario.Duration.D())
+}
+
+// Aftermath is how long an event's window stays open after its end.
+func (p *Plan) Aftermath(e scenarios.Event) time.Duration {
+	if (e.For == 0 && e.Do != scenarios.BackUp) || e.Recovers() {
+		return 5 * time.Second
 	}
-	return e.End()
+	return 0
 }

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/verdict"
+	"wealdsim/sim/internal/load/fleet"
 	"wealdsim/sim/internal/run/record"
 	"wealdsim/sim/internal/stack"
 	"wealdsim/sim/internal/stack/watch"
@@ -34,6 +36,7 @@ type engine interface {
 	Now() time.Duration
 	Joined() (online, of int, err error)
 	Begin(start time.Duration)
+	Copying(fleet.RestoreStep)
 	Halt()
 	Done() bool
 	Measurements() results.Measurements
@@ -55,6 +58,10 @@ type conductor struct {
 
 	start    time.Duration
 	cutShort *results.Reason
+	// errands are run by follow, for other goroutines, until over is closed. stopCopies is called if the run is cut short.
+	errands    chan func()
+	over       chan struct{}
+	stopCopies func()
 	// commandEnded is when the restart command last returned. Only the goroutine that injects faults uses it.
 	commandEnded time.Duration
 }
@@ -74,13 +81,20 @@ func (c *conductor) conduct(ctx context.Context) error {
 	c.watch.Begin(c.start, c.record.Plan.Scenario.Duration.D())
 
 	c.record.Annotate(func(r *results.Result) { describeUpgrade(r, c.record.Plan, c.target.Upgrade()) })
-	actions, over, faults := c.planFaults(), make(chan struct{}), make(chan error, 1)
-	go func() { faults <- c.injectFaults(ctx, actions, over) }()
-	c.follow(ctx, faults)
-	close(over)
+	halted, stopCopies := context.WithCancel(ctx)
+	defer stopCopies()
+	c.errands, c.over, c.stopCopies = make(chan func()), make(chan struct{}), stopCopies
+	actions, outcomes := c.planFaults(), make(chan error, 2)
+	go func() { outcomes <- c.injectFaults(ctx, actions) }()
+	go func() { outcomes <- c.takeCopies(ctx, halted) }()
+	taken := c.follow(ctx, outcomes)
+	close(c.over)
 	c.watch.Stop()
-	if err := <-faults; err != nil {
-		c.faultFailed(err)
+	for range cap(outcomes) - taken {
+		c.faultFailed(<-outcomes)
+	}
+	if halted.Err() != nil && c.record.Plan.Has(scenarios.BackUp) {
+		c.halt(interrupted) // A backup may have outlasted the devices.
 	}
 	c.doubtRestarts()
 	c.record.Save(c.gather(), c.cutShort)
@@ -105,11 +119,11 @@ func (c *conductor) join(ctx context.Context) error {
 }
 
 // follow watches over the load until the engine is done, and stops it early if it must.
-// If it takes the outcome of the faults from that channel, it leaves a nil there for the caller to wait on.
-func (c *conductor) follow(ctx context.Context, faults chan error) {
+// It returns how many outcomes of injecting faults and taking copies it has dealt with.
+func (c *conductor) follow(ctx context.Context, outcomes <-chan error) (taken int) {
 	s := c.record.Plan.Scenario
 	var saved, judged time.Duration
-	for ; !c.engine.Done(); time.Sleep(pollEvery) {
+	for !c.engine.Done() {
 		now := c.engine.Now()
 		c.report.load(now-c.start, s.Duration.D())
 		c.record.Flush()
@@ -120,14 +134,6 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 		c.haltAt(results.ProcessEnded, c.target.Died())
 		c.haltAt(results.WorkerLost, lost)
 		c.haltAt(results.OwnFailure, c.record.Failure())
-		select {
-		case err := <-faults:
-			faults <- nil
-			if err != nil {
-				c.faultFailed(err)
-			}
-		default:
-		}
 		if verdict.Aborts(s) && c.cutShort == nil && now-judged >= time.Second {
 			c.halt(verdict.Breached(s, c.engine.Measurements(), c.engine.Waiting()))
 			judged = now
@@ -137,7 +143,16 @@ func (c *conductor) follow(ctx context.Context, faults chan error) {
 			c.record.Save(c.gather(), cmp.Or(c.cutShort, killed))
 			saved = now
 		}
+		select {
+		case err := <-outcomes:
+			taken++
+			c.faultFailed(err)
+		case errand := <-c.errands:
+			errand()
+		case <-time.After(pollEvery):
+		}
 	}
+	return taken
 }
 
 // haltAt stops the load, unless err is nil.
@@ -151,6 +166,7 @@ func (c *conductor) haltAt(kind results.ReasonKind, err error) {
 func (c *conductor) halt(why *results.Reason) {
 	if why != nil && c.cutShort == nil {
 		c.cutShort = why
+		c.stopCopies()
 		if !c.engine.Done() {
 			c.engine.Halt()
 		}

@@ -3,10 +3,12 @@ package conduct
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/check"
@@ -26,7 +28,7 @@ type action struct {
 func (c *conductor) planFaults() (actions []action) {
 	for _, e := range c.record.Plan.Scenario.Events {
 		switch {
-		case e.Do.Family() != scenarios.RelayFault:
+		case e.Do.Family() != scenarios.RelayFault, e.Do.Copies():
 		case e.Do == scenarios.Outage:
 			c.watch.ExpectRestart(c.start+e.At.D(), c.start+e.End())
 		case c.spec.Started():
@@ -54,12 +56,12 @@ func (c *conductor) runCommand(ctx context.Context, e scenarios.Event) error {
 
 // injectFaults carries out the planned steps until the run is over. Only ctx cuts short a step that has begun,
 // so that the end of the load neither leaves a relay half restarted nor hides how long a migration takes.
-func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-chan struct{}) error {
+func (c *conductor) injectFaults(ctx context.Context, actions []action) error {
 	for _, a := range actions {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-over:
+		case <-c.over:
 			return nil
 		case <-time.After(c.start + a.at - c.engine.Now()):
 		}
@@ -70,12 +72,18 @@ func (c *conductor) injectFaults(ctx context.Context, actions []action, over <-c
 	return nil
 }
 
-// faultFailed ends the run. If it has been cut short already, the failure is added as a doubt, since the relay may have been left stopped.
+// faultFailed ends the run, unless err is nil. If it has been cut short already, the failure is added as a doubt, since the relay may have been left stopped.
 func (c *conductor) faultFailed(err error) {
-	if c.cutShort != nil {
-		c.record.Doubt(results.FaultFailed, fmt.Sprintf("A fault could not be injected or mended: %v.", err))
+	if err == nil {
+		return
 	}
-	c.haltAt(results.FaultFailed, fmt.Errorf("a fault could not be injected or mended: %w", err))
+	if _, ofCopy := errors.AsType[copyFailed](err); !ofCopy {
+		err = fmt.Errorf("a fault could not be injected or mended: %w", err)
+	}
+	if c.cutShort != nil {
+		c.record.Doubt(results.FaultFailed, words.Capital(err.Error())+".")
+	}
+	c.haltAt(results.FaultFailed, err)
 }
 
 // doubtRestarts keeps a whole run from passing if its command restarted nothing.
@@ -85,6 +93,10 @@ func (c *conductor) doubtRestarts() {
 	}
 	seen := c.engine.Measurements().Downtimes
 	for n, e := range c.record.Plan.Scenario.Events {
+		if e.Do == scenarios.Restore && seen[n].Dropped == 0 {
+			c.record.Doubt(results.Untested, fmt.Sprintf("--restore-command succeeded for the restore at %s, but no device lost its connection, "+
+				"so no restore was tested. The command must stop the relay that --target names, put the backup back, and start it.", e.At))
+		}
 		if e.Do.Restarts() && seen[n].Dropped == 0 {
 			c.record.Doubt(results.Untested, fmt.Sprintf("--restart-command succeeded for the %s at %s, but no device lost its connection, "+
 				"so no restart was tested. The command must restart the relay that --target names, before the load ends.", e.Do, e.At))

@@ -37,6 +37,7 @@ func (r *Record) Close(err error) (*results.Result, error) {
 		r.result.Scenario = r.Plan.Scenario.YAML()
 	}
 	verdict.DescribeTolls(&r.result, r.Plan.Scenario)
+	verdict.DescribeCopies(&r.result)
 	verdict.Scale(s, r.Plan.Scenario)
 	if s.Verdict != results.Pass {
 		r.Clues.Scenario, r.Clues.Workspaces = r.Plan.Scenario, len(r.Plan.Workspaces)

@@ -6,7 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // Process is a running child.
@@ -79,6 +82,21 @@ func (p *Process) Exited() bool {
 
 // ExitCode is that of a process that has ended.
 func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
+// Killed reports whether a process that has ended was sent SIGKILL.
+func (p *Process) Killed() bool {
+	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return status.Signaled() && status.Signal() == syscall.SIGKILL
+}
+
+// Resident is the memory that the process holds now, or 0 if it has ended.
+func (p *Process) Resident() int64 {
+	m, err := (&process.Process{Pid: int32(p.PID())}).MemoryInfo()
+	if err != nil {
+		return 0
+	}
+	return int64(m.RSS)
+}
 
 // Obituary says how a process ended, and quotes the last lines of its output.
 func (p *Process) Obituary() error {

@@ -9,10 +9,17 @@ import (
 
 // ExpectRestart says that whatever the user asked to watch may be restarted in that stretch of the engine's clock.
 // A process that is down then has no gap, so long as it, or one in its place, can be read again afterwards.
-func (w *Watcher) ExpectRestart(from, until time.Duration) {
+// The function returned moves the stretch's end. Any goroutine may call either.
+func (w *Watcher) ExpectRestart(from, until time.Duration) (endAt func(time.Duration)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.restarts = append(w.restarts, Load{from, until})
+	i := len(w.restarts) - 1
+	return func(until time.Duration) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.restarts[i].Until = until
+	}
 }
 
 // restarting reports whether a restart is expected in some part of that stretch. The caller holds the lock.
