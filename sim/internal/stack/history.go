@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -157,27 +158,25 @@ type oldGroup struct {
 func (o oldGroup) insertCommits(ctx context.Context, conn *pgx.Conn, first, count int) error {
 	rows := pgx.CopyFromSlice(count, func(i int) ([]any, error) {
 		message := commits.Old(o.id, first+i, o.past.CommitSize)
-		hash := blake3.Sum256(message)
+		hash := blake3.Sum256(slices.Concat(o.id[:], message)) // as the relay does, which is how it knows one that is sent again
 		return []any{o.id[:], first + i, message, hash[:]}, nil
 	})
 	_, err := conn.CopyFrom(ctx, pgx.Identifier{"relay_handshake"}, []string{"group_id", "seq", "message", "hash"}, rows)
 	return err
 }
 
-// insertEnvelopes sends no ciphertext. The server puts each together, from its seq and the filling that they share.
 func (o oldGroup) insertEnvelopes(ctx context.Context, conn *pgx.Conn, first, count int) error {
-	old, before := envelopes.NewSeeded(o.id, o.past.Mix), o.past.Removed+uint64(first)
-	hashes, sizes, stamps := make([]wire.ID, count), make([]int32, count), make([]int64, count)
-	for i := range hashes {
-		seq := before + uint64(i) + 1
-		hashes[i], sizes[i], stamps[i] = old.Hash(seq), int32(o.past.SizeOf(seq)), o.now.Add(-o.past.Ago(seq)).UnixMilli()
-	}
-	var batch pgx.Batch
-	// Thousands of small groups would otherwise each wait for the disk.
-	batch.Queue(`select set_config('synchronous_commit', 'off', true)`)
-	batch.Queue(`insert into relay_envelope (group_id, hash, v, enc, epoch, seq, ts, ct)
-		select $1, hash, 1, 1, 0, $2 + n, ts, int8send($2 + n) || substr($3::bytea, 1, size - 8)
-		from unnest($4::bytea[], $5::int[], $6::bigint[]) with ordinality as old (hash, size, ts, n)`,
-		o.id[:], int64(before), old.Filling(), byteSlices(hashes), sizes, stamps)
-	return conn.SendBatch(ctx, &batch).Close()
+	old := envelopes.NewSeeded(o.id, o.past.Mix)
+	rows := pgx.CopyFromSlice(count, func(i int) ([]any, error) {
+		e := old.Envelope(o.past.First() + uint64(first+i))
+		return []any{o.id[:], e.Hash[:], int16(e.V), int16(e.Enc), int64(e.Epoch), int64(e.Seq), o.now.Add(-o.past.Ago(e.Seq)).UnixMilli(), e.CT}, nil
+	})
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		// Thousands of small groups would otherwise each wait for the disk.
+		if _, err := tx.Exec(ctx, `set local synchronous_commit = off`); err != nil {
+			return err
+		}
+		_, err := tx.CopyFrom(ctx, pgx.Identifier{"relay_envelope"}, []string{"group_id", "hash", "v", "enc", "epoch", "seq", "ts", "ct"}, rows)
+		return err
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/load/traffic/envelopes"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
@@ -27,8 +28,9 @@ type history struct {
 	SentCommits int
 }
 
+// mixOf has the format of the envelopes above their size. So every release can read the ledger, and passes over a history that it cannot derive.
 func mixOf(p plan.Past) [4]uint64 {
-	return [4]uint64{p.Attesting, uint64(p.Size), uint64(p.AttestationSize), uint64(p.CommitSize)}
+	return [4]uint64{p.Attesting, envelopes.SeededFormat<<32 | uint64(p.Size), uint64(p.AttestationSize), uint64(p.CommitSize)}
 }
 
 // agedGroup is one of a run's groups that is to hold a past.
@@ -70,15 +72,15 @@ func (l *ledger) pickHistories(pasts []plan.Past) ([]*agedGroup, error) {
 		return cmp.Or(cmp.Compare(b.Envelopes, a.Envelopes), cmp.Compare(b.Commits, a.Commits))
 	})
 	for _, g := range groups {
-		mix, envelopes := mixOf(g.want), uint64(g.want.Envelopes())
-		i := slices.IndexFunc(free, func(h history) bool { return h.Mix == mix && h.Envelopes <= envelopes && h.Commits <= g.want.Commits })
+		mix, wanted := mixOf(g.want), uint64(g.want.Envelopes())
+		i := slices.IndexFunc(free, func(h history) bool { return h.Mix == mix && h.Envelopes <= wanted && h.Commits <= g.want.Commits })
 		if i >= 0 {
 			g.history = free[i]
 			free = slices.Delete(free, i, i+1)
 		} else {
 			g.history, l.page.Heads = history{Group: len(l.page.Heads), Mix: mix}, append(l.page.Heads, 0)
 		}
-		g.id, g.Envelopes, g.Commits = pool.ID(g.Group), envelopes, g.want.Commits
+		g.id, g.Envelopes, g.Commits = pool.ID(g.Group), wanted, g.want.Commits
 	}
 	if len(l.page.Heads) > MaxGroups {
 		return nil, final{fmt.Errorf("this history needs new groups, and those of earlier runs leave no room under the relay's ceiling of %s; "+

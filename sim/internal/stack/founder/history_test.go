@@ -129,6 +129,17 @@ func TestAHistoryIsWholeOnARelayWithSmallerBudgets(t *testing.T) {
 	}
 }
 
+func TestAHistoryOfAnEarlierFormatIsPassedOver(t *testing.T) {
+	want := aPast(100, 0)
+	earlier := history{Mix: [4]uint64{want.Attesting, uint64(want.Size), uint64(want.AttestationSize), uint64(want.CommitSize)}, Envelopes: 100, KnownEnvelopes: 100}
+	l := ledger{key: founded(t).key, page: page{Heads: []uint64{100}, Histories: []history{earlier}}}
+	groups, err := l.pickHistories([]plan.Past{want})
+	check(t, err)
+	if l.note(groups); groups[0].Group == earlier.Group || groups[0].KnownEnvelopes != 0 || !slices.Contains(l.page.Histories, earlier) {
+		t.Errorf("the run was given %+v, and the ledger has %+v", groups[0], l.page.Histories)
+	}
+}
+
 func TestALedgerOfTheFirstFormatIsRead(t *testing.T) {
 	stored := wire.Marshal([]any{wire.ID{3}, []tenant{{Groups: []int{1}}}, []uint64{4, 5}})
 	if p, ok := readPage(stored); !ok || p.Digest != (wire.ID{3}) || len(p.Tenants) != 1 || !slices.Equal(p.Heads, []uint64{4, 5}) {
