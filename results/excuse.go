@@ -21,6 +21,7 @@ const (
 	GaveUp         Excuse = "gave-up"         // the device itself hung up, to start afresh after a request was refused
 	LeftTheCall    Excuse = "left-the-call"   // the listener hung up while the frame was on its way
 	Removed        Excuse = "removed"         // the reader was being removed from the workspace
+	Compacted      Excuse = "compacted"       // a compaction deleted the envelope before a reader that was away could fetch it
 	LoadEnded      Excuse = "load-ended"      // a new device stopped fetching its history, with time left for that
 	GeneratorDelay Excuse = "generator-delay" // the generator measured that it was itself paused or behind
 	OutOfReach     Excuse = "out-of-reach"    // the generator might not or could not reach the storage of files, which keeps the run from passing

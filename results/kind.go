@@ -26,7 +26,7 @@ type Kind struct {
 	Chart     Chart
 }
 
-var kinds = []Kind{beats, envelopes, commits, calls, cursors, files, attestations, membership, restores}
+var kinds = []Kind{beats, envelopes, commits, calls, cursors, files, attestations, membership, restores, compaction}
 
 // Kinds lists the kinds of traffic in the order of a report.
 func Kinds() []Kind { return slices.Clone(kinds) }

@@ -32,6 +32,7 @@ const (
 	NothingLeaks        CheckName = "nothing-leaks"
 	StopsWhenAsked      CheckName = "stops-when-asked"
 	RestoreHeals        CheckName = "a-restore-heals"
+	CompactionKeeps     CheckName = "compaction-keeps-what-it-must"
 	AnswersAreTrue      CheckName = "answers-are-true"
 )
 
@@ -42,7 +43,7 @@ func CheckNames() []CheckName {
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
 		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
-		AnswersAreTrue,
+		AnswersAreTrue, CompactionKeeps,
 		StrangersStayOut, WrongFramesRefused, DeadlinesAreKept,
 		RestoreHeals,
 	}

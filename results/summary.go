@@ -97,6 +97,8 @@ type Summary struct {
 	// Backups and Restores are those that began.
 	Backups  []Backup  `json:"backups,omitempty"`
 	Restores []Restore `json:"restores,omitempty"`
+	// Compaction is set if a compact event came to anything.
+	Compaction *Compaction `json:"compaction,omitempty"`
 
 	// Generator is all zero if it was not measured, as in a virtual run.
 	Generator Usage `json:"generator"`

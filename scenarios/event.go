@@ -32,7 +32,7 @@ type Event struct {
 	Volume      Size      `yaml:"volume,omitempty" doc:"Bytes of flood. It must exceed every buffer between the relay's queue and the probe."`
 	Meanwhile   Action    `yaml:"meanwhile,omitempty" doc:"What is tried once the probe's queue is full."`
 	Quiet       Switch    `yaml:"quiet,omitempty" doc:"The group falls silent when the probe resumes."`
-	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent, or in the long log of a probe-answers."`
+	Envelopes   Count     `yaml:"envelopes,omitempty" doc:"Envelopes sent once the beat budget is spent, or in the long log of a probe-answers, or the snapshots of each group in a compact."`
 	Of          Frames    `yaml:"of,omitempty" doc:"The kind of frame whose limits or traces are probed. The default is beats."`
 	Connections Count     `yaml:"connections,omitempty" doc:"The most connections that are opened to find the relay's cap."`
 }
@@ -98,6 +98,7 @@ const (
 	RestartDatabase Kind = "restart-database"
 	FailWrites      Kind = "fail-writes"
 
+	Compact Kind = "compact"
 	BackUp  Kind = "back-up"
 	Restore Kind = "restore"
 )
@@ -179,6 +180,7 @@ var kinds = map[Kind]kindRules{
 	RestartDatabase: {RelayFault, "for", Event{}},
 	FailWrites:      {RelayFault, "for!", Event{}},
 
+	Compact: {Upkeep, "channel envelopes size", Event{Envelopes: 4, Size: 16 << 10}},
 	BackUp:  {Upkeep, "", Event{}},
 	Restore: {RelayFault, "for", Event{}},
 }

@@ -16,6 +16,7 @@ const (
 	maxDevicesPerPerson = 16
 	maxGroups           = 256
 	maxHistory          = 100_000
+	maxSnapshots        = 256
 	maxEvents           = 200
 	maxDuration         = Duration(7 * 24 * time.Hour)
 	maxRate             = Rate(1000)
@@ -172,6 +173,11 @@ func (e Event) validate(p *problems, at string, s Scenario) {
 		p.when(e.At != 0, at+"at", "a ramp-up starts at 0s")
 	case Join, Leave:
 		p.note(at+"count", ceiling(e.Count, 1, maxWorkspaceSize, "devices in a workspace"))
+	case Compact:
+		p.note(at+"envelopes", within(e.Envelopes, 1, maxSnapshots))
+		p.note(at+"size", within(e.Size, minEnvelope, maxEnvelope))
+		p.when(slices.ContainsFunc(s.Events, func(r Event) bool { return r.Do == Restore && r.End() >= e.At.D() }), at+"at",
+			"a compact must come after every restore, which could otherwise undo a part of it")
 	case Restore:
 		p.when(!slices.ContainsFunc(s.Events, func(b Event) bool { return b.Do == BackUp && b.At < e.At }), at+"do", "a restore needs an earlier back-up event")
 		p.when(slices.ContainsFunc(s.Events, func(o Event) bool { return o.Do.Family() == Probe }), at+"do", "a restore would undo what a probe has written; test them in two runs")

@@ -25,7 +25,7 @@ type brokenHub struct {
 }
 
 var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenInRefusing, brokenOnArrival,
-	brokenInRestoring)
+	brokenInRestoring, brokenInCompaction)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{
 	{"an ack precedes the write", results.NoSilentLoss, "crash", ackBeforeWrite},

@@ -104,3 +104,8 @@ func onEveryPath(t *testing.T, test func(t *testing.T, serve func(func(*virtual.
 	}
 	running.Wait()
 }
+
+func (g *guarded) Size(id wire.ID, lower, upper uint64) (rows, bytes uint64) {
+	under(g, func() uint64 { rows, bytes = g.store.Size(id, lower, upper); return 0 })
+	return rows, bytes
+}

@@ -268,7 +268,7 @@ func (g gapped) Append(writes []*relay.Write) error {
 	for _, w := range writes {
 		e := &w.Envelope
 		e.Seq = g.seqs[e.Hash]
-		if e.Seq == 0 {
+		if e.Seq <= w.Deleted {
 			w.Number(g.Head(e.Group) + 1 + g.gap(e.Group))
 			g.items[e.Group] = append(g.items[e.Group], wire.Item{Seq: e.Seq, Hash: e.Hash})
 			g.seqs[e.Hash], g.frames[wire.Item{Seq: e.Seq, Hash: e.Group}] = e.Seq, w.Frame
@@ -303,3 +303,12 @@ func (g gapped) Frame(group wire.ID, seq uint64) []byte {
 }
 
 func (gapped) Removed(wire.ID) uint64 { return 0 }
+
+func (g gapped) Size(group wire.ID, lower, upper uint64) (rows, bytes uint64) {
+	rows, bytes = g.past.Size(group, lower, upper)
+	for _, item := range g.items[group].Between(lower, upper) {
+		e, _ := wire.ViewPush(g.Frame(group, item.Seq))
+		rows, bytes = rows+1, bytes+uint64(len(e.CT))
+	}
+	return rows, bytes
+}

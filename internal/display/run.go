@@ -33,7 +33,7 @@ func OfRun(s results.Summary) Answer {
 	} else {
 		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s)}
 	}
-	a.Blocks = append(a.Blocks, grid(s.Cells), refusals(s.RefusalCells), upgrade(s.Upgrade), copies(s))
+	a.Blocks = append(a.Blocks, grid(s.Cells), refusals(s.RefusalCells), upgrade(s.Upgrade), copies(s), compaction(s.Compaction))
 	for i := range a.Blocks {
 		a.Blocks[i].Modelled = s.Modelled()
 	}

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -31,6 +32,9 @@ func (s Spec) checkKey(sc scenarios.Scenario) error {
 	p, err := plan.New(sc)
 	if err != nil {
 		return err
+	}
+	if p.Has(scenarios.Compact) {
+		return errors.New("compact deletes a group's history, and with --key the groups hold what other runs have written; use --database-url or --relay-bin")
 	}
 	devices, groups := plan.Connections(p.Workspaces), groupsOf(p.Workspaces)
 	if devices > wire.MaxDevices {

@@ -136,7 +136,7 @@ func queueWorkspace(batch *pgx.Batch, name string, keys *presence.Keyring, joine
 	batch.Queue(`insert into relay_access_entry (workspace_id, version, entry_hash)
 		select $1, 0, unnest($2::bytea[])`, name, byteSlices(set.Entries))
 	batch.Queue(`insert into relay_access_principal (workspace_id, version, role, pubkey)
-		values ($1, 0, 'authorizer', $2), ($1, 0, 'recovery', $3)`, name, signer[:], recovery[:])
+		select $1::text, 0, 'authorizer', unnest($2::bytea[]) union all select $1, 0, 'recovery', $3`, name, byteSlices(set.Authorizers), recovery[:])
 	next := make([]int64, len(pasts))
 	for g, past := range pasts {
 		next[g] = int64(past.Last + 1)

@@ -76,6 +76,7 @@ type Group struct {
 	workspace    int
 	subscribers  []*Subscriber
 	fingerprints map[span]wire.ID
+	cut          *cut // nil until it has been read from the store
 }
 
 // ID returns the group's id.

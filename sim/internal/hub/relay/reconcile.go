@@ -36,14 +36,14 @@ func (h *Hub) reconcile(c *Conn, f wire.Recon, now time.Time) {
 	h.skipKnown(g, incoming, window)
 	reply := wire.RelayAnswer(incoming,
 		func(lower, upper uint64) wire.Items {
-			return store.Items(g.id, max(lower, window.lower), min(upper, window.upper))
+			return h.items(g, max(lower, window.lower), min(upper, window.upper))
 		},
 		func(hash wire.ID) bool { return h.backfill(c, store.Frame(g.id, store.Seq(g.id, hash))) })
 	h.cfg.Profile.Answer(c, wire.Encode(wire.Recon{Group: g.id, Payload: wire.EncodeRanges(reply)}))
 }
 
 // skipKnown turns each wide range whose fingerprint is right into a skip. It remembers those fingerprints, since all of a
-// group's members describe its history alike, and a log changes only at its end.
+// group's members describe its history alike, and a log changes only at its end until it is compacted.
 func (h *Hub) skipKnown(g *Group, incoming []wire.Range, window span) {
 	var s span
 	for i, r := range incoming {
@@ -55,7 +55,7 @@ func (h *Hub) skipKnown(g *Group, incoming []wire.Range, window span) {
 			if g.fingerprints == nil || len(g.fingerprints) == mostRemembered {
 				g.fingerprints = map[span]wire.ID{}
 			}
-			g.fingerprints[s] = h.cfg.Store.Items(g.id, s.lower, s.upper).Fingerprint()
+			g.fingerprints[s] = h.items(g, s.lower, s.upper).Fingerprint()
 		}
 		if g.fingerprints[s] == r.Fingerprint {
 			incoming[i] = wire.Range{Upper: r.Upper}
@@ -65,5 +65,9 @@ func (h *Hub) skipKnown(g *Group, incoming []wire.Range, window span) {
 
 // Reconciled is how many of a group's rows wealdrelay would read for any RECON. Virtual time charges for them.
 func (h *Hub) Reconciled(group wire.ID) int {
-	return int(min(h.cfg.Store.Head(group)-h.cfg.Store.Removed(group), wire.ReconWindow))
+	head, removed := h.cfg.Store.Head(group), h.cfg.Store.Removed(group)
+	if g := h.groups[group]; g != nil {
+		removed = max(removed, min(h.cutOf(g).Below, head))
+	}
+	return int(min(head-removed, wire.ReconWindow))
 }

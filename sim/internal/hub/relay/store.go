@@ -15,6 +15,8 @@ type Store interface {
 	Seq(group, hash wire.ID) uint64
 	// Items lists the envelopes from lower up to upper, exclusive.
 	Items(group wire.ID, lower, upper uint64) wire.Items
+	// Size counts those envelopes, and the bytes of their ciphertexts.
+	Size(group wire.ID, lower, upper uint64) (rows, bytes uint64)
 	// Frame returns an envelope as a PUSH frame, or nil.
 	Frame(group wire.ID, seq uint64) []byte
 }
@@ -23,6 +25,8 @@ type Store interface {
 type Write struct {
 	// The store sets the envelope's Seq. It calls Number for a new envelope, and gives a duplicate the seq that it was first stored with.
 	Envelope wire.Envelope
+	// Deleted is the seq that it had until a compaction deleted it, or 0. That copy does not make it a duplicate.
+	Deleted uint64
 	// Frame is the PUSH of a new envelope, and nil for a duplicate.
 	Frame []byte
 	// From is the connection that sent it.

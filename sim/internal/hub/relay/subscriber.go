@@ -84,7 +84,7 @@ func (h *Hub) subscribe(c *Conn, f wire.Sub, now time.Time) {
 			r.Replay(c, g)
 		}
 	}
-	for seq := max(f.From, h.cfg.Store.Removed(g.id)+1); seq <= head; seq++ {
+	for seq := h.from(g, max(f.From, h.cfg.Store.Removed(g.id)+1)); seq <= head; seq = h.from(g, seq+1) {
 		if !h.backfill(c, h.cfg.Store.Frame(g.id, seq)) {
 			break
 		}

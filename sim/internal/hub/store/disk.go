@@ -120,7 +120,7 @@ func (d *Disk) Append(writes []*relay.Write) error {
 		frames.FillPercent = 1
 		for _, w := range writes {
 			e := &w.Envelope
-			if first := hashes.Get(key(e.Group, e.Hash[:])); first != nil {
+			if first := hashes.Get(key(e.Group, e.Hash[:])); first != nil && binary.BigEndian.Uint64(first) > w.Deleted {
 				e.Seq = binary.BigEndian.Uint64(first)
 				continue
 			}

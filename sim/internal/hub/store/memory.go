@@ -44,7 +44,7 @@ func (m *Memory) Append(writes []*relay.Write) error {
 	for _, w := range writes {
 		e := &w.Envelope
 		l := m.log(e.Group)
-		if e.Seq = l.seqs[e.Hash]; e.Seq == 0 {
+		if e.Seq = l.seqs[e.Hash]; e.Seq <= w.Deleted {
 			w.Number(m.Head(e.Group) + 1)
 			l.items, l.frames, l.seqs[e.Hash] = append(l.items, wire.Item{Seq: e.Seq, Hash: e.Hash}), append(l.frames, w.Frame), e.Seq
 		}

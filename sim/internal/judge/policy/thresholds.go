@@ -51,6 +51,12 @@ var (
 	ClockSlack = duration("clock-slack", 2*time.Second, "How far the `ts` of an envelope may lie outside the time in which the relay, by its own clock, can have received it.")
 )
 
+// How a compaction is judged.
+var (
+	TimedOut    = duration("timed-out", 10*time.Second, "How long a relay must have worked on a DROP before it asks for a retry, for that to count as a time-out. After a quicker refusal the DROP is sent again.")
+	RowOverhead = number("row-overhead", int64(2048), "How many bytes beyond its ciphertext a relay may count as freed for each envelope that it deletes.")
+)
+
 // What a fault touches.
 var (
 	FaultLead = duration("fault-lead", 250*time.Millisecond, "How long before its time a fault of the relay may strike, since the engine has timers of its own.")

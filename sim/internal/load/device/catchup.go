@@ -201,6 +201,10 @@ func (d *Device) reconcile(g int, backfilling bool) {
 			return
 		}
 		observe.Emit(d.home.Stream, observe.Listening{Device: d.Index, Group: g})
+		if d.leaps(g, state) {
+			d.reconcile(g, false)
+			return
+		}
 		idle++
 		if state.progressed {
 			idle, state.progressed = 0, false

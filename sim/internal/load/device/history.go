@@ -26,6 +26,8 @@ type history struct {
 	recent     wire.Items
 	// newest is the part of recent that was last described.
 	newest stretch
+	// anchors are the snapshots and checkpoints that compactions have left.
+	anchors wire.Items
 }
 
 type stretch struct {

@@ -57,3 +57,6 @@ func (p *Plan) LastRestart() (at time.Duration, some bool) {
 	}
 	return at, some
 }
+
+// Compacts reports whether a compact event falls on a workspace. It falls only on the first.
+func (p *Plan) Compacts(w Workspace) bool { return w.Index == 0 && p.Has(scenarios.Compact) }

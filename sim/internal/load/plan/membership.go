@@ -66,6 +66,8 @@ func (p *Plan) checkChanges() error {
 	switch w := p.Workspaces[0]; {
 	case w.Size > wire.MaxDevices:
 		return fmt.Errorf("those who join would take the workspace to %d devices, past the relay's own limit of %d", w.Size, wire.MaxDevices)
+	case w.Size == wire.MaxDevices && p.Compacts(w):
+		return fmt.Errorf("compact needs a second authorizer, and %d devices leave no room for one in the access set", w.Size)
 	case w.leavers > 0 && w.Founding()-w.leavers < 2:
 		return fmt.Errorf("so many people leave that fewer than two of their workspace's %d devices would stay", w.Founding())
 	}

@@ -63,8 +63,8 @@ func In(s scenarios.Scenario, workspaces ...demand.Workspaces) Load {
 			l.Rows, l.Bytes, l.LongestLog = l.Rows+c.Groups*c.Rows(), l.Bytes+c.Groups*c.Bytes(s), max(l.LongestLog, c.Window())
 		}
 		for i, e := range s.Events {
-			// People join and leave one workspace only.
-			if l.Events[i].Event = e; n == 0 || e.Do.Family() != scenarios.Membership {
+			// People join and leave one workspace only, and only that one is compacted.
+			if l.Events[i].Event = e; n == 0 || (e.Do.Family() != scenarios.Membership && e.Do != scenarios.Compact) {
 				l.Events[i].add(w, storm)
 			}
 		}

@@ -38,16 +38,43 @@ func (k *Keyring) Recovery() Key {
 	return k.Signer.Key(blake3.Sum256(seed[:]))
 }
 
-// AccessSet returns the set that comes after the one in state, signed by the workspace's root key.
+// Deputy is the workspace's second authorizer, without whom a deletion would have to wait for a week. Like Recovery, it follows from the root key.
+func (k *Keyring) Deputy() *Key {
+	seed := k.Signer.Sign(&k.Root, []byte("deputy"))
+	return new(k.Signer.Key(blake3.Sum256(seed[:])))
+}
+
+// Endorse has those keys sign a destruction as its authorizers.
+func (k *Keyring) Endorse(d wire.Destruction, by ...*Key) wire.Destruction {
+	for _, key := range by {
+		d.Authorizers = slices.Compact(wire.SortedIDs(append(d.Authorizers, key.Public())))
+	}
+	for _, key := range by {
+		d.Signatures = append(d.Signatures, wire.Endorsement{Key: key.Public(), Signature: k.Signer.Sign(key, d.Signed())})
+	}
+	return d
+}
+
+// SignDrop has a group's verifier sign an order.
+func (k *Keyring) SignDrop(group int, o wire.DropOrder) wire.DropOrder {
+	o.Signature = k.Signer.Sign(k.Verifier(group), o.Signed())
+	return o
+}
+
+// AccessSet returns the set that comes after the one in state, signed by the workspace's root key. The deputy is in it unless the devices leave no room.
 func (k *Keyring) AccessSet(outside []int, state wire.AccessState, issuedAt uint64) wire.AccessSet {
 	recovery, root := new(k.Recovery()).Public(), k.Root.Public()
+	authorizers := []wire.ID{root}
+	if len(k.Members) < wire.MaxDevices {
+		authorizers = wire.SortedIDs(append(authorizers, k.Deputy().Public()))
+	}
 	var entries []wire.ID
-	for _, key := range append(k.Inside(outside), root, recovery) {
+	for _, key := range slices.Concat(k.Inside(outside), authorizers, []wire.ID{recovery}) {
 		entries = append(entries, wire.EntryHash(key, state.Salt))
 	}
 	set := wire.AccessSet{
 		Workspace: blake3.Sum256(root[:]), IssuedAt: issuedAt, Entries: wire.SortedIDs(entries),
-		Authorizers: []wire.ID{root}, Recovery: []wire.ID{recovery}, Signer: root,
+		Authorizers: authorizers, Recovery: []wire.ID{recovery}, Signer: root,
 	}
 	if state.Head != nil {
 		set.Version, set.Previous = state.Head.Version+1, state.Head.Digest

@@ -117,7 +117,7 @@ type blobDecoders map[uint64]func([]byte) (BlobMessage, error)
 var (
 	blobRequests = blobDecoders{
 		1: message[PutFile], 2: message[GetFile], 3: message[PutPart], 4: message[JoinParts], 5: message[AbortParts],
-		6: message[Control], 7: message[Manifest], 12: message[AskPosition],
+		6: message[Control], 7: message[Manifest], 9: message[Destruction], 12: message[AskPosition],
 	}
 	blobAnswers = blobDecoders{
 		1: message[UploadTo], 2: message[FileExists], 3: message[InParts], 4: message[DownloadFrom],

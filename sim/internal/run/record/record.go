@@ -195,6 +195,7 @@ func (r *Record) Save(m results.Measurements, cutShort *results.Reason) {
 	r.result.Measurements, r.result.Summary.Partial = m, cutShort != nil || r.failure != nil
 	verdict.Judge(&r.result, r.Plan)
 	r.describeRestarts(cutShort == nil)
+	r.result.Summary.Compaction = r.result.Measurements.Compaction()
 	r.result.MarkUnreached()
 	r.Amend()
 }

@@ -25,12 +25,16 @@ type FalselySettled struct {
 
 // firstStored returns the lowest seq from lower up to upper, exclusive, that an envelope of the group is known to have.
 func (d *debts) firstStored(g int, lower, upper uint64) (seq uint64, some bool) {
+	l := &d.logs[g]
+	if spared := l.ordered.anchors.Between(lower, max(lower, upper)); len(spared) > 0 {
+		return spared[0].Seq, true
+	}
+	lower = max(lower, l.ordered.barrier)
 	if seq = max(lower, d.Pasts[g].First()); seq < upper && d.seeded(g, seq) {
 		return seq, true
 	}
-	l := &d.logs[g]
 	for i := sort.Search(len(l.chunks), func(i int) bool { return l.chunks[i].upper > lower }); i < len(l.chunks); i++ {
-		from := l.from
+		from := l.start()
 		if i > 0 {
 			from = l.chunks[i-1].upper
 		}

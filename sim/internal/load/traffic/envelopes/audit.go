@@ -33,8 +33,12 @@ type audit struct {
 	// Fetches that are not needed end at sampleUntil.
 	sampleUntil time.Duration
 	spent       map[int]int // requests, by device
-	group       int
-	asking      bool
+	// It takes the groups from group up to end, exclusive, and in each the seqs that are less than below.
+	group, end int
+	below      uint64
+	// report is given each outcome, and emits it sooner or later.
+	report func(whole bool, emit func())
+	asking bool
 	inquiry
 }
 
@@ -57,6 +61,7 @@ type inquiry struct {
 func (m *Module) Audit(deadline time.Duration) bool {
 	if m.audit == nil {
 		m.audit, m.auditing = &audit{debts: m.debts, sampleUntil: m.Now() + fetchFor, spent: map[int]int{}}, true
+		m.audit.end, m.audit.below, m.audit.report = len(m.logs), wire.EndOfLog, func(_ bool, emit func()) { emit() }
 		if _, restarts := m.Plan.LastRestart(); restarts {
 			// A run with a restart is mainly about what survived it, so sampling gets more time.
 			m.audit.sampleUntil = m.Now() + max(fetchFor, (deadline-m.Now())/3)
@@ -75,7 +80,7 @@ func (m *Module) Audit(deadline time.Duration) bool {
 
 // advance goes on until it has to wait. Answers call it too.
 func (a *audit) advance() {
-	for !a.asking && a.group < len(a.logs) && !a.Halted {
+	for !a.asking && a.group < a.end && !a.Halted {
 		switch {
 		case a.skips():
 			a.group++
@@ -104,11 +109,15 @@ func (a *audit) skips() bool {
 
 func (a *audit) begin() {
 	l := &a.logs[a.group]
-	stretches := l.stretches()
+	stretches := l.stretches(a.below)
 	l.auditor, a.parts, a.uncompared = a.auditor, make([]*part, len(stretches)), len(stretches)
+	end := l.end()
+	if !a.auditing {
+		end += 4 * windowMargin // the load goes on, and moves the relay's window
+	}
 	for i, s := range stretches {
 		// The distance in seqs is an upper bound on how many envelopes lie between the stretch and the end of the log.
-		a.parts[i] = &part{stretch: s, remote: stretches[len(stretches)-1].upper-s.lower > wire.ReconWindow-windowMargin}
+		a.parts[i] = &part{stretch: s, remote: end-s.lower > wire.ReconWindow-windowMargin}
 	}
 }
 
@@ -133,11 +142,11 @@ func (a *audit) finish(f Finding) {
 	if l.pastUnknown && earlier.Finding == Whole {
 		earlier.Finding = Unanswered
 	}
-	if len(l.recent) > 0 {
-		observe.Emit(a.Stream, own)
+	if len(l.recent)+len(l.done.anchors) > 0 {
+		a.report(own.Finding == Whole, func() { observe.Emit(a.Stream, own) })
 	}
 	if len(l.past) > 0 || l.pastUnknown || l.restartedAfter > 0 {
-		observe.Emit(a.Stream, earlier)
+		a.report(earlier.Finding == Whole, func() { observe.Emit(a.Stream, earlier) })
 	}
 	a.group, a.inquiry, a.fetching = a.group+1, inquiry{}, nil
 }
@@ -235,14 +244,14 @@ func (a *audit) plan() {
 	var needed, uncompared, own, older []*fetch
 	for i, p := range a.parts {
 		last := i == len(a.parts)-1
-		if last && p.own {
+		if last && p.own && a.auditing {
 			p.upper = wire.EndOfLog // whatever the relay holds past the end must be a member's too
 		}
 		end := i == 0 || last || p.own != a.parts[i+1].own || p.earlier != a.parts[i+1].earlier
 		switch {
 		case end && !p.remote:
 			ends = append(ends, p)
-		case end || p.disputed():
+		case end || p.disputed() || p.anchors:
 			needed = append(needed, a.newFetch(true, p))
 		case !p.agreed:
 			uncompared = append(uncompared, a.newFetch(false, p))
@@ -257,7 +266,7 @@ func (a *audit) plan() {
 }
 
 func (a *audit) newFetch(needed bool, parts ...*part) *fetch {
-	return &fetch{parts: parts, auditor: a.auditor.Index, group: a.group, needed: needed, askedWith: -1}
+	return &fetch{parts: parts, auditor: a.auditor.Index, group: a.group, needed: needed, below: a.below, askedWith: -1}
 }
 
 func (a *audit) sample(all []*fetch, most int) []*fetch {
@@ -317,6 +326,7 @@ func (a *audit) affords(f *fetch) bool {
 
 func (a *audit) request(f *fetch) {
 	had := f.came
+	a.lookedAt = a.Now()
 	if !f.remote() {
 		a.ask(f.request(), func([]wire.Range) { f.askedWith, f.answeredAt = had, a.Now() })
 		return

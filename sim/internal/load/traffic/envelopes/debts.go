@@ -36,6 +36,8 @@ type debts struct {
 	auditing bool
 	fetching *fetch
 	healing  *healing
+	// lookedAt is when an audit last asked for envelopes.
+	lookedAt time.Duration
 	// newcomers are by device.
 	newcomers map[int]*newcomer
 
@@ -95,7 +97,7 @@ func (d *debts) sent(o Sent) {
 	}
 	d.Tally.Count(results.EnvelopesSent, 1)
 	label, _ := presence.ReadLabel(e.ct)
-	d.tellSent(sending{label, e.Group, e.Hash, e.SentAt - e.Due})
+	d.tellSent(sending{label, e.Group, e.Hash, e.SentAt - e.Due, e.size})
 }
 
 func (d *debts) acknowledged(o Acknowledged) {
@@ -141,12 +143,12 @@ func (d *debts) accept(e *Envelope, at time.Duration) {
 func (d *debts) number(e *Envelope, seq uint64, device int) {
 	item := wire.Item{Seq: seq, Hash: e.Hash}
 	if e.taken {
-		if e.Seq != seq {
+		if e.Seq != seq && !d.storedAnew(e, seq, device) {
 			observe.Emit(d.Stream, Misnumbered{Device: device, Group: e.Group, Item: item, Known: e})
 		}
 		return
 	}
-	if free := d.logs[e.Group].add(item, d.Now()); !free {
+	if free := d.enter(e, seq, device); !free {
 		observe.Emit(d.Stream, Misnumbered{Device: device, Group: e.Group, Item: item, Known: e, Taken: true})
 	}
 	e.Seq, e.taken = seq, true
@@ -174,7 +176,7 @@ func (d *debts) retire(e *Envelope) {
 }
 
 func (d *debts) received(o Received) {
-	if d.auditing && d.recalls(o.Reader, o.Frame) {
+	if d.recalls(o.Reader, o.Frame) {
 		return
 	}
 	f, e := o.Frame, d.open[o.Frame.Hash]
@@ -206,6 +208,7 @@ func (d *debts) received(o Received) {
 	d.backfilled(o.Reader, g, s, f.Seq, e)
 	switch {
 	case audited: // what the audit fetches pays no debt
+		d.crowds(o.Reader, len(f.CT))
 	case paged:
 		newcomer.take(g, f, e)
 	case former != nil && former.Lacks(o.Reader):
@@ -289,6 +292,7 @@ func (d *debts) sweep() {
 		}
 		d.owed[g].trim()
 	}
+	d.releaseDropped()
 }
 
 // Waiting reports the age of each unacknowledged envelope of a healthy author, in no order.

@@ -24,6 +24,8 @@ func (p *part) disputed() bool { return !p.agreed && !p.remote }
 type fetch struct {
 	parts          []*part
 	auditor, group int
+	// below is the audit's. What has a higher seq is live traffic.
+	below uint64
 	// needed says that it is made however long the audit has taken.
 	needed bool
 	// came counts the envelopes of its parts that have come, and pushed those of any seq that a SUB has brought.
@@ -37,7 +39,7 @@ func (f *fetch) remote() bool { return len(f.parts) > 0 && f.parts[0].remote }
 
 // takes reports whether a pushed envelope answers the fetch, and keeps it if so. The fetch may be nil.
 func (f *fetch) takes(reader, g int, item wire.Item) bool {
-	if f == nil || reader != f.auditor || g != f.group {
+	if f == nil || reader != f.auditor || g != f.group || item.Seq >= f.below {
 		return false
 	}
 	f.pushed++

@@ -201,6 +201,11 @@ func (h *healing) place(f *Former, seq uint64, device int) bool {
 	if f == nil || f.Seq == seq {
 		return false
 	}
+	if c := &h.logs[f.Group].ordered; c.drops(seq) && f.Seq > c.barrier {
+		return false
+	} else if c.drops(f.Seq) && seq > c.barrier {
+		f.Seq = 0 // A compaction has deleted it since, so it may be stored anew.
+	}
 	if f.Seq > 0 || !h.logs[f.Group].add(wire.Item{Seq: seq, Hash: f.Hash}, h.Now()) {
 		observe.Emit(h.Stream, Twice{f, device, seq})
 	}

@@ -45,7 +45,7 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 	default:
 		if g := r.hub.Authorize(c, e.Group); g != nil {
 			e.TS = uint64(now.UnixMilli())
-			return &relay.Write{Envelope: e, From: c, Then: func(w *relay.Write) { r.stored(g, w) }}, true
+			return &relay.Write{Envelope: e, Deleted: r.hub.Deleted(g, e.Hash), From: c, Then: func(w *relay.Write) { r.stored(g, w) }}, true
 		}
 	}
 	return nil, true

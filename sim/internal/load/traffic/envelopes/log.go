@@ -31,6 +31,7 @@ type log struct {
 	restartedAfter uint64
 	// auditor is nil until the group's audit begins.
 	auditor *device.Device
+	cutting
 }
 
 type chunk struct {
@@ -58,8 +59,11 @@ func (g *log) floor() uint64 {
 	if n := len(g.chunks); n > 0 {
 		return g.chunks[n-1].upper
 	}
-	return g.from
+	return g.start()
 }
+
+// start is where the first chunk begins: after the past, and after the newest checkpoint.
+func (g *log) start() uint64 { return max(g.from, g.done.barrier+1) }
 
 // end is the seq after the newest that is known.
 func (g *log) end() uint64 {
@@ -94,7 +98,7 @@ func allows(logs []log, item wire.Item) (sealed bool) {
 		switch g := &logs[i]; {
 		case g.holds(item):
 			return true
-		case g.knows(item.Hash):
+		case g.knows(item.Hash) && !g.ordered.drops(item.Seq):
 			return false
 		case item.Seq > 0 && item.Seq < g.floor():
 			sealed = true
@@ -106,7 +110,7 @@ func allows(logs []log, item wire.Item) (sealed bool) {
 // seal closes stretches in which no envelope can still turn up. unnumbered is
 // when the oldest envelope whose seq is unknown was sent.
 func (g *log) seal(unnumbered time.Duration) {
-	for len(g.recent) >= 2*chunkSize && g.learned[chunkSize-1] < unnumbered {
+	for g.sizes == nil && len(g.recent) >= 2*chunkSize && g.learned[chunkSize-1] < unnumbered {
 		n := g.cut(g.recent, chunkSize)
 		g.chunks = append(g.chunks, chunk{g.recent[n-1].Seq + 1, n, g.recent[:n].Fingerprint()})
 		g.recent, g.learned = slices.Delete(g.recent, 0, n), slices.Delete(g.learned, 0, n)
@@ -122,11 +126,13 @@ func (g *log) cut(items wire.Items, most int) int {
 }
 
 // empty reports whether the group has nothing to audit.
-func (g *log) empty() bool { return len(g.recent)+len(g.past) == 0 && !g.pastUnknown }
+func (g *log) empty() bool {
+	return len(g.recent)+len(g.past)+len(g.done.anchors) == 0 && !g.pastUnknown
+}
 
-// stretches cuts the whole log into parts that each fit one round of reconciliation.
-func (g *log) stretches() []stretch {
-	all, lower := slices.Clone(g.past), g.from
+// stretches cuts the log below that seq into parts that each fit one round of reconciliation.
+func (g *log) stretches(below uint64) []stretch {
+	all, lower := slices.Concat(g.past, g.anchorStretches()), g.start()
 	add := func(s stretch) {
 		s.lower, s.own, s.earlier = lower, true, s.upper <= g.restartedAfter+1
 		all, lower = append(all, s), s.upper
@@ -134,7 +140,7 @@ func (g *log) stretches() []stretch {
 	for _, c := range g.chunks {
 		add(stretch{upper: c.upper, size: c.size, fingerprint: c.fingerprint})
 	}
-	for rest := g.recent; len(rest) > 0; {
+	for rest := g.recent.Between(0, below); len(rest) > 0; {
 		n := g.cut(rest, max(chunkSize, len(g.recent)/chunkSize))
 		add(stretch{upper: rest[n-1].Seq + 1, size: n, fingerprint: rest[:n].Fingerprint(), items: slices.Clone(rest[:n])})
 		rest = rest[n:]

@@ -175,7 +175,15 @@ func (n *newcomer) openPages() {
 
 // open adds a page of the envelopes just before those that the newcomer has asked for, unless it has come down to floor.
 func (n *newcomer) open(g int, floor, size uint64) {
-	if s := n.shelves[g]; s.asked > floor {
+	s := n.shelves[g]
+	if c := &n.logs[g].done; s.asked <= c.barrier { // only snapshots and checkpoints are left down there
+		older := c.anchors.Between(0, s.asked)
+		if len(older) == 0 {
+			return
+		}
+		s.asked, floor = older[len(older)-1].Seq+1, max(floor, older[0].Seq)
+	}
+	if s.asked > floor {
 		p := &page{group: g, lower: s.asked - min(size, s.asked-floor), upper: s.asked}
 		s.asked, n.pages = p.lower, append(n.pages, p)
 	}
@@ -204,7 +212,9 @@ func (n *newcomer) ask(p *page) {
 
 // shelve reports whether a page is done with, and if so accounts for it.
 func (n *newcomer) shelve(p *page) bool {
-	if p.asking || (!p.whole() && !p.abandoned()) {
+	// The relay cannot confirm a page of which it has deleted a part since it sent that.
+	moot := p.lower < n.logs[p.group].ordered.barrier && p.fruitless > 0
+	if p.asking || (!p.whole() && !p.abandoned() && !moot) {
 		return false
 	}
 	lost := Withheld{Device: n.device.Index, Group: p.group}
@@ -215,11 +225,11 @@ func (n *newcomer) shelve(p *page) bool {
 			}
 		}
 	}
-	if lost.Envelopes > 0 && p.remote && !p.abandoned() {
+	if lost.Envelopes > 0 && (p.remote || moot) && !p.abandoned() {
 		p.confirmed = false // ask again: the later seq that seemed to end this page may have been late backfill for another
 		return false
 	}
-	if lost.Envelopes == 0 && !p.whole() {
+	if lost.Envelopes == 0 && !p.whole() && !moot {
 		lost.From, lost.To, lost.Envelopes = p.lower, p.upper-1, 1 // no known envelope is missing, but the relay never confirmed that the page is complete
 	}
 	if lost.Envelopes > 0 {

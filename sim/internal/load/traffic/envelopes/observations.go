@@ -20,15 +20,17 @@ type Envelope struct {
 	Seq   uint64
 	AckAt time.Duration
 
-	ack   ledger.Entry
-	again bool   // it is being sent again after a restore
-	taken bool   // the relay has named its seq
-	ct    []byte // the ciphertext, kept briefly since comparing arrivals with it is quicker than hashing them
+	ack    ledger.Entry
+	size   int    // of the ciphertext
+	former uint64 // the seq that it had until a compaction deleted it, if it was then stored anew
+	again  bool   // it is being sent again after a restore
+	taken  bool   // the relay has named its seq
+	ct     []byte // the ciphertext, kept briefly since comparing arrivals with it is quicker than hashing them
 }
 
 // New returns an envelope that was due at that time, for a Written observation.
 func New(author, g int, w wire.Envelope, due time.Duration) *Envelope {
-	e := &Envelope{Hash: w.Hash, ct: w.CT, AckAt: clock.Never}
+	e := &Envelope{Hash: w.Hash, ct: w.CT, size: len(w.CT), AckAt: clock.Never}
 	e.Entry = ledger.Entry{Frame: e, Sender: author, Group: g, Due: due, SentAt: clock.Never}
 	return e
 }

@@ -126,6 +126,7 @@ func (r *debts) recalls(reader int, f wire.Envelope) bool {
 	if f.Address() != f.Hash {
 		observe.Emit(r.Stream, Rotted{Auditor: reader, Group: g, Item: wire.Item{Seq: f.Seq, Hash: f.Hash}})
 	}
+	r.crowds(reader, len(f.CT))
 	r.fetching.takes(reader, g, wire.Item{Seq: f.Seq, Hash: f.Hash})
 	return true
 }

@@ -17,6 +17,7 @@ type sending struct {
 	Group int
 	Hash  wire.ID
 	Late  time.Duration
+	Size  int
 }
 
 // sighting is the seq under which a device has had an envelope's first ack, or else was the first to be pushed it.
@@ -34,6 +35,7 @@ func sealed(frame []byte) ([]byte, bool) {
 func (d *debts) share() {
 	d.tellSent = feed.Open(d.Feed, func(s sending, when feed.When) {
 		e := New(s.Label.Member, s.Group, wire.Envelope{Hash: s.Hash}, 0)
+		e.size = s.Size
 		e.Heard(when, s.Late)
 		d.Hear(s.Label)
 		d.open[s.Hash] = e

@@ -19,6 +19,8 @@ type stretch struct {
 	own, earlier bool
 	// inherited says that an earlier run left it, so that all that is known of it is what the relay said.
 	inherited bool
+	// anchors says that it is snapshots and checkpoints that a compaction had to spare.
+	anchors bool
 }
 
 // claim is the stretch as a question describes it.

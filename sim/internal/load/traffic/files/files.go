@@ -79,7 +79,7 @@ type Style struct {
 }
 
 func newModule(w *traffic.Workspace) traffic.Module {
-	if p := w.Layout.Probe; (p == nil && !w.Plan.Scenario.HasFiles()) || (p != nil && !p.Event.UsesFiles()) {
+	if p := w.Layout.Probe; (p == nil && !w.Plan.Scenario.HasFiles() && !w.Plan.Compacts(w.Layout)) || (p != nil && !p.Event.UsesFiles()) {
 		return nil
 	}
 	account := func(debt results.Debt, measure results.Measure) *ledger.Account {

@@ -8,6 +8,7 @@ import (
 	"wealdsim/sim/internal/load/traffic/beats"
 	"wealdsim/sim/internal/load/traffic/calls"
 	"wealdsim/sim/internal/load/traffic/commits"
+	"wealdsim/sim/internal/load/traffic/compaction"
 	"wealdsim/sim/internal/load/traffic/cursors"
 	"wealdsim/sim/internal/load/traffic/envelopes"
 	"wealdsim/sim/internal/load/traffic/files"
@@ -23,6 +24,7 @@ func All() []traffic.Kind {
 		calls.Kind,
 		commits.Kind,
 		cursors.Kind,
+		compaction.Kind, // ahead of files, whose rule takes every other BLOB
 		files.Kind,
 		attestations.Kind,
 		envelopes.Restores,
