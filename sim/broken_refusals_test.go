@@ -241,6 +241,10 @@ var laxHubs = []laxHub{
 		c.Reply(wire.Access{Body: make([]byte, 32)})
 		return nil
 	})},
+	{"one authorizer may consent to a DROP", "drop/unauthorized", "served BLOB", onBlob(func(c *relay.Conn, d wire.Destruction) bool {
+		c.Reply(wire.BlobOf(wire.Recorded{Digest: d.Digest()}))
+		return false
+	})},
 	{"an outsider's media vanishes without a word", "media/outsider", "was not refused", inPlaceOf(wire.NotAdmitted, false, func(*virtual.Config, *relay.Conn, wire.Media) *relay.Write {
 		return nil
 	})},

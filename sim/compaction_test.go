@@ -259,6 +259,7 @@ func TestLegalCompactionsPassWhoeverWasAway(t *testing.T) {
 		for i, beside := range []string{
 			"{at: 2s, for: 10s, do: sleep, devices: 50%}", "{at: 4s, for: 5s, do: blackhole, devices: 50%, direction: down}",
 			"{at: 5s, do: join}, {at: 15s, do: join}", "{at: 12s, do: kill-relay}, {at: 14s, do: compact, envelopes: 1}",
+			"{at: 1s, do: back-up}, {at: 4s, do: restore}, {at: 3s, for: 9s, do: sleep, count: 2}",
 		} {
 			text := strings.Replace(fmt.Sprintf(compacting, beside), "20s", "20s, drain: 120s", 1)
 			r := runText(t, Options{Virtual: true, tamper: sharded(1+i%2*2, 0, tamper)}, text)

@@ -89,8 +89,8 @@ func wrongIn(o compaction.Report) string {
 		return fmt.Sprintf("%s, and %s lay below its checkpoint", said, words.Count(below))
 	case kept == o.Anchors && !o.OnlyAnchors:
 		return said + ", and what is left below its checkpoint is not just the anchors"
-	case (deleted == 0) != (bytes == 0) || (all && (bytes < o.Bytes || bytes > o.Bytes+deleted*policy.RowOverhead)):
-		return fmt.Sprintf("%s, with %s bytes freed, and the ciphertexts that it was to delete had %s", said, words.Count(bytes), words.Count(o.Bytes))
+	case (deleted == 0) != (bytes == 0) || (all && (bytes < o.Bytes[0] || bytes > o.Bytes[1]+deleted*policy.RowOverhead)):
+		return fmt.Sprintf("%s, with %s bytes freed, and the ciphertexts that it was to delete had %s", said, words.Count(bytes), words.Count(o.Bytes[0]))
 	}
 	return ""
 }

@@ -5,10 +5,11 @@ import (
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/load/plan"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
 )
 
-// This file is the requests that no device of ours makes: invites, key packages, wake-ups, retention and compaction. A relay need not know them.
+// This file is the requests that devices make seldom or never: invites, key packages, wake-ups, retention and compaction. A relay need not know them.
 
 const (
 	tagDrop, tagInvite, tagKeys, tagWake = 19, 20, 22, 25
@@ -127,5 +128,18 @@ func retention() []cell {
 				}
 			})
 		}).needing(ownWorkspace).inOwnGroup(),
+		drop.cell("unauthorized", results.NotPermitted, results.StrangersStayOut, "consent to a DROP that two authorizers have not signed", func(t *trial) {
+			l, k := drop.rightful(t), t.Keys
+			consent := func(by ...*presence.Key) wire.Destruction {
+				return k.Endorse(wire.Destruction{Group: t.Group, Kind: wire.DropBefore, Target: t.randomID()}, by...)
+			}
+			forged, denied := consent(&k.Root, k.Deputy()), refused(wire.NotAdmitted, wire.Malformed)
+			forged.Signatures[1].Signature[0] ^= 1
+			t.ask(l, "a destruction that one of two authorizers has signed", denied, blobOf(consent(&k.Root)))
+			t.ask(l, "a destruction that one authorizer has signed twice", denied, blobOf(consent(&k.Root, &k.Root)))
+			t.ask(l, "a destruction that an authorizer and an ordinary device have signed", denied, blobOf(consent(&k.Root, t.me.key)))
+			t.ask(l, "a destruction with one wrong signature of two", denied, blobOf(forged))
+			t.ask(l, "a destruction that both authorizers have signed", blob.taken, blobOf(consent(&k.Root, k.Deputy())))
+		}).needing(ownWorkspace),
 	}
 }

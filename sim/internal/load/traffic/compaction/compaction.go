@@ -37,9 +37,11 @@ type Module struct {
 	droppingFrom, droppingTo time.Duration
 	dropper                  int
 	// extra counts, by group, the envelopes below the barrier that the relay has chosen to keep beside the anchors.
-	extra     map[int]int64
-	tellStep  func(step)
-	tellHeard func(devices int)
+	extra map[int]int64
+	// restoresLeft counts the restores that have yet to happen. Each comes before any compaction, and may begin late.
+	restoresLeft int
+	tellStep     func(step)
+	tellHeard    func(devices int)
 }
 
 // job is the compaction of one group.
@@ -92,6 +94,7 @@ func newModule(w *traffic.Workspace) traffic.Module {
 			w.Tally.Time(results.AckBesideDrop, w.Now()-o.Due)
 		}
 	})
+	observe.On(w.Stream, func(observe.Restored) { m.restoresLeft-- })
 	observe.On(w.Stream, func(observe.Auditing) { m.stop() })
 	observe.On(w.Stream, func(observe.Ending) { m.stop() })
 	return m
@@ -103,6 +106,9 @@ func Of(w *traffic.Workspace) *Module { return traffic.Find[*Module](w) }
 // Schedule implements traffic.Module.
 func (m *Module) Schedule(start, _ time.Duration) {
 	for _, e := range m.w.Plan.Scenario.Events {
+		if e.Do == scenarios.Restore {
+			m.restoresLeft++
+		}
 		if e.Do != scenarios.Compact {
 			continue
 		}

@@ -32,8 +32,10 @@ type Report struct {
 	// Answer is nil unless the relay said that it had deleted. Repeated says that an earlier try may have done so already.
 	Answer   *wire.Dropped
 	Repeated bool
-	// Below the barrier lay Doomed envelopes with so many Bytes, the Anchors, and Extra ones that the relay had kept by choice before.
-	Doomed, Bytes, Anchors, Extra int64
+	// Below the barrier lay the Doomed envelopes, the Anchors, and Extra ones that the relay had kept by choice before.
+	Doomed, Anchors, Extra int64
+	// Bytes are the least and the most that the ciphertexts of the doomed add up to.
+	Bytes [2]int64
 	// Afterwards, OnlyAnchors says that the relay described nothing else below the barrier, and Untouched that it still had the newest of the doomed.
 	OnlyAnchors, Untouched bool
 	// Refusal is why the relay would not have it, if it said so. TimedOut says that it tried for long, and gave up.
@@ -73,9 +75,7 @@ type steward struct {
 
 func newSteward(m *Module, j job, d *device.Device) *steward {
 	s := &steward{Module: m, job: j, device: d, script: m.w.Clock.Script(), report: Report{Steward: d.Index, Group: j.group}}
-	s.then(func() bool {
-		return m.w.Excuses.Healthy(d.Index, m.w.Now()) && d.Settled() || m.w.Now() > j.due+policy.Patience
-	})
+	s.then(func() bool { return m.restoresLeft == 0 && d.Settled() })
 	s.announce(pinned)
 	s.write(1, envelopes.Small)
 	s.write(int(j.Envelopes), int(j.Size))
@@ -329,7 +329,7 @@ func (s *steward) finish(st stage) {
 	case a != nil:
 		rows, bytes := int64(a.Deleted), int64(a.Bytes)
 		if r.Repeated && rows == 0 {
-			rows, bytes = r.Doomed, r.Bytes // the answer that said so was lost
+			rows, bytes = r.Doomed, r.Bytes[0] // the answer that said so was lost
 		}
 		s.extra[s.group] = max(int64(a.Kept)-r.Anchors, 0)
 		count(results.GroupsCompacted, 1)
