@@ -117,6 +117,8 @@ type Measurements struct {
 	Downtimes map[int]Downtime `json:"downtimes,omitempty"`
 	// Copies are the backups and restores that have begun on sockets, by the index of their event.
 	Copies map[int]Copying `json:"copies,omitempty"`
+	// Lists are the manifests that were accepted.
+	Lists Lists `json:"manifests,omitzero"`
 	// Cells are the outcomes of the probes that stalled.
 	Cells []Cell `json:"cells,omitempty"`
 	// RefusalCells are the outcomes of the table of refusals.
@@ -136,6 +138,7 @@ func (m *Measurements) Add(o Measurements) {
 	addAll(&m.Oddities, o.Oddities)
 	addAll(&m.Refusals, o.Refusals)
 	m.Signs.Add(o.Signs)
+	m.Lists.Add(o.Lists)
 	mergeAll(&m.Histograms, o.Histograms)
 	if m.Evidence == nil {
 		m.Evidence = map[CheckName]Evidence{}

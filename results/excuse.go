@@ -25,6 +25,7 @@ const (
 	LoadEnded      Excuse = "load-ended"      // a new device stopped fetching its history, with time left for that
 	GeneratorDelay Excuse = "generator-delay" // the generator measured that it was itself paused or behind
 	OutOfReach     Excuse = "out-of-reach"    // the generator might not or could not reach the storage of files, which keeps the run from passing
+	Unclaimable    Excuse = "unclaimable"     // the group's manifest was full or its position unknown, or the file had not been claimed within its grace
 	RunEnded       Excuse = "run-ended"       // the frame still had time when the run ended, which keeps the run from passing
 )
 

@@ -4,6 +4,7 @@ package results
 const (
 	OwedURLs    Debt = "urls"
 	OwedUploads Debt = "uploads"
+	OwedClaims  Debt = "claims"
 	OwedFiles   Debt = "files"
 
 	FilesShared         Counter = "files_shared"
@@ -14,8 +15,16 @@ const (
 	FileRetries         Counter = "file_retries"
 	FileBytesUploaded   Counter = "file_bytes_uploaded"
 	FileBytesDownloaded Counter = "file_bytes_downloaded"
+	Manifests           Counter = "manifests"
+	ManifestsRaced      Counter = "manifests_raced"
+	ManifestsFull       Counter = "manifests_full"
+	FilesListed         Counter = "files_listed"
+	FilesUnclaimed      Counter = "files_unclaimed"
+	UploadsCollected    Counter = "uploads_collected"
+	ClaimsOutlasted     Counter = "claims_outlasted"
 
 	Upload   Measure = "upload"   // a file, until the storage has taken all of it
+	Claiming Measure = "claim"    // and from then until a manifest that lists it has been accepted
 	Download Measure = "download" // a file, from when a reader has the envelope that names it until it has all of it
 )
 
@@ -36,6 +45,7 @@ var files = Kind{
 	Debts: []DebtSpec{
 		{OwedURLs, "Each BLOB request is answered."},
 		{OwedUploads, "The storage takes all of a file."},
+		{OwedClaims, "A manifest that lists the uploaded file is accepted."},
 		{OwedFiles, "Each reader who asks for a file gets it whole."},
 	},
 	Counters: []CounterSpec{
@@ -47,9 +57,17 @@ var files = Kind{
 		{Counter: FileRetries, Means: "Uploads and downloads that failed and were begun again.", Occasion: fileShared},
 		{Counter: FileBytesUploaded, Means: "Bytes of files that devices sent.", makes: fileWork},
 		{Counter: FileBytesDownloaded, Means: "Bytes of files that devices received.", makes: fileWork},
+		{Counter: Manifests, Means: "Manifests that the relay accepted.", Occasion: fileShared},
+		{Counter: FilesListed, Means: "The lengths of those manifests, added up."},
+		{Counter: ManifestsRaced, Means: "Manifests that were refused because another had taken their sequence."},
+		{Counter: ManifestsFull, Means: "Manifests that were refused because they listed more than 4,096 files.", Occasion: fileShared},
+		{Counter: FilesUnclaimed, Means: "Files that could not be claimed, since their list was full or the relay tells no position.", Occasion: fileShared},
+		{Counter: UploadsCollected, Means: "Uploads that were left unclaimed on purpose, and that the janitor took."},
+		{Counter: ClaimsOutlasted, Means: "Claimed files that were served whole after that."},
 	},
 	Latencies: []LatencySpec{
 		{Measure: Upload, Label: "Upload", Metric: "upload_latency", Phased: true},
+		{Measure: Claiming, Label: "Claim of a file", Metric: "claim_latency", Phased: true},
 		{Measure: Download, Label: "Download", Metric: "download_latency", Phased: true},
 	},
 	Parts: []*Part{transferWork, fileWork},

@@ -24,6 +24,7 @@ const (
 	SlotsComeBack       CheckName = "slots-come-back"
 	HistoryIsKept       CheckName = "history-is-kept"
 	FilesArriveWhole    CheckName = "files-arrive-whole"
+	ClaimsAreKept       CheckName = "claims-are-kept"
 	RemovedStayOut      CheckName = "removed-devices-stay-out"
 	StrangersStayOut    CheckName = "strangers-stay-out"
 	WrongFramesRefused  CheckName = "wrong-frames-are-refused"
@@ -43,7 +44,7 @@ func CheckNames() []CheckName {
 		NoDisplacement, RefusalKeepsOpen, BeatsLeaveNoTrace, SlowIsIsolated, LimitsHold, UnavailableIsApart,
 		ConnectionsStayUp, HandshakesInOrder, CallsNeverStarve, MediaStaysInCall, SlotsComeBack, HistoryIsKept, ServiceIsTimely,
 		FilesArriveWhole, RemovedStayOut, NothingLeaks, StopsWhenAsked,
-		AnswersAreTrue, CompactionKeeps,
+		AnswersAreTrue, ClaimsAreKept, CompactionKeeps,
 		StrangersStayOut, WrongFramesRefused, DeadlinesAreKept,
 		RestoreHeals,
 	}

@@ -70,9 +70,9 @@ func addAll[K comparable, V int64 | float64](to *map[K]V, from map[K]V) {
 	}
 }
 
-func mergeAll(to *map[Measure]Histogram, from map[Measure]Histogram) {
+func mergeAll[K comparable](to *map[K]Histogram, from map[K]Histogram) {
 	if *to == nil && len(from) > 0 {
-		*to = make(map[Measure]Histogram, len(from))
+		*to = make(map[K]Histogram, len(from))
 	}
 	for k, h := range from {
 		(*to)[k] = (*to)[k].Merge(h)

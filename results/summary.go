@@ -100,6 +100,9 @@ type Summary struct {
 	// Compaction is set if a compact event came to anything.
 	Compaction *Compaction `json:"compaction,omitempty"`
 
+	// Files is set if any was uploaded.
+	Files *FileUpkeep `json:"files,omitempty"`
+
 	// Generator is all zero if it was not measured, as in a virtual run.
 	Generator Usage `json:"generator"`
 	// Relay, Database and Proxy are nil if they were not watched, or if the watching had a gap.

@@ -92,6 +92,8 @@ type Relay struct {
 	IdleTimeout        Duration `yaml:"idle_timeout,omitempty" doc:"The value of WEALD_RELAY_IDLE_TIMEOUT_MS: how long a connection may be silent."`
 	EnvelopesPerMinute Count    `yaml:"envelopes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_FRAMES_PER_MINUTE."`
 	BytesPerMinute     Size     `yaml:"bytes_per_minute,omitempty" doc:"The value of WEALD_RELAY_SEND_BYTES_PER_MINUTE."`
+	JanitorInterval    Duration `yaml:"janitor_interval,omitempty" doc:"The value of WEALD_RELAY_JANITOR_INTERVAL_MS: the time between the janitor's passes."`
+	UnclaimedGrace     Duration `yaml:"unclaimed_grace,omitempty" doc:"The value of WEALD_RELAY_MEDIA_UNCLAIMED_GRACE_SECONDS: how long an upload may go unclaimed."`
 	DemandsMLS         Switch   `yaml:"demands_mls,omitempty" doc:"WEALD_RELAY_MIN_ENC is mls, so that plaintext is refused."`
 	ReadOnly           Switch   `yaml:"read_only,omitempty" doc:"WEALD_RELAY_WRITE_MODE is read_only. Nobody may write, and the only event is probe-refusals."`
 }

@@ -216,6 +216,16 @@ var laxHubs = []laxHub{
 		}
 		return q.Size != 1
 	})},
+	{"any manifest is taken", "blob/manifest-signer", "not refused", forgetsManifests},
+	{"a manifest is taken out of turn", "blob/manifest-out-of-turn", "not refused", forgetsManifests},
+	{"a manifest may be of any length", "blob/manifest-size", "not refused", forgetsManifests},
+	{"any group's manifest is taken", "blob/chain-of-other-workspace", "not refused", forgetsManifests},
+	{"any control is taken", "blob/control-signer", "not refused", onBlob(func(c *relay.Conn, q wire.Control) bool {
+		if q.Epoch > 0 {
+			c.Reply(wire.BlobOf(wire.Recorded{Digest: q.Digest()}))
+		}
+		return q.Epoch == 0
+	})},
 	{"a second abort is refused", "blob/aborted-upload", "the same abort again", func(cfg *virtual.Config) {
 		aborts := map[*relay.Conn]int{}
 		onBlob(func(c *relay.Conn, _ wire.AbortParts) bool {

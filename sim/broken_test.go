@@ -24,7 +24,7 @@ type brokenHub struct {
 	tamper   func(*virtual.Config)
 }
 
-var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenAtTheDoor, brokenInRefusing, brokenOnArrival,
+var brokenHubs = slices.Concat(brokenForTheLedger, brokenForBeatsAndEnvelopes, brokenForOtherTraffic, brokenAsReleasesWere, brokenInStorage, brokenInAnswers, brokenForFiles, brokenForClaims, brokenAtTheDoor, brokenInRefusing, brokenOnArrival,
 	brokenInRestoring, brokenInCompaction)
 
 var brokenForBeatsAndEnvelopes = []brokenHub{

@@ -27,11 +27,11 @@ func oneFile(size string, more ...string) string {
 
 func TestAFileReachesItsShareOfReadersOnAnyNumberOfShards(t *testing.T) {
 	t.Parallel()
-	// The larger file goes in two parts, which takes three more requests.
+	// The larger file goes in two parts, which takes three more requests. A claim takes a control, a position and a manifest.
 	for shards, size := range map[int]string{1: "65MiB", 2: "1", 3: "300KiB"} {
 		r := runText(t, Options{Virtual: true, tamper: sharded(shards, 20*time.Millisecond, func(*virtual.Config) {})}, oneFile(size))
 		wantVerdict(t, r, results.Pass)
-		l, requests := r.Summary.Ledger, map[bool]int64{true: 6, false: 3}[shards == 1]
+		l, requests := r.Summary.Ledger, map[bool]int64{true: 9, false: 6}[shards == 1]
 		if l[results.OwedUploads].Paid != 1 || l[results.OwedFiles].Paid != 2 || l[results.OwedURLs].Paid != requests {
 			t.Errorf("a file of %s on %d shards leaves the ledger %+v", size, shards, l)
 		}
@@ -75,8 +75,8 @@ func TestARefusalOfAnotherFrameDoesNotUpsetAFile(t *testing.T) {
 		}
 		return true
 	})}, oneFile("1000"))
-	if wantVerdict(t, r, results.Pass); r.Summary.Counters[results.FileRequests] != 3 {
-		t.Errorf("one upload and two downloads took %d requests", r.Summary.Counters[results.FileRequests])
+	if wantVerdict(t, r, results.Pass); r.Summary.Counters[results.FileRequests] != 6 {
+		t.Errorf("one upload, its claim and two downloads took %d requests", r.Summary.Counters[results.FileRequests])
 	}
 }
 

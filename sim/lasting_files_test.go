@@ -41,6 +41,9 @@ func drawFileFault(seed uint64) *fileFault {
 	if r.IntN(2) == 0 && fileSpoilers[f.action] == nil && f.action != "refuse uploads" {
 		f.lastingFault.victim, f.victim = "the first to ask", firstOf[wire.ID]()
 	}
+	if seed%5 == 0 {
+		f.frame, f.action = "manifest", oneOf(r, "drop", "delay", "repeat", "refuse", "hang up", "forget")
+	}
 	f.plan = f.scenario(seed)
 	f.plan.Files = &scenarios.Files{Rate: 0.05, Size: oneOf[scenarios.Size](r, 100, 5000, 300<<10), Readers: oneOf[scenarios.Share](r, 0.2, 0.5)}
 	f.from = time.Duration(r.Int64N(int64(f.plan.Duration / 2)))
@@ -84,7 +87,15 @@ func (f *fileFault) install(cfg *virtual.Config) {
 }
 
 func (f *fileFault) request(t *tampered, c *relay.Conn, frame wire.Frame) bool {
-	if _, isBlob := frame.(wire.Blob); !isBlob || !f.on() || !slices.Contains(lastingActions, f.action) || !f.victim(c.Key()) {
+	blob, aimed := frame.(wire.Blob)
+	request, _ := blob.Request()
+	manifest, isManifest := request.(wire.Manifest)
+	if f.frame == "manifest" {
+		aimed = isManifest
+	} else {
+		aimed = aimed && slices.Contains(lastingActions, f.action)
+	}
+	if !aimed || !f.on() || !f.victim(c.Key()) {
 		return true
 	}
 	pass := func() { t.Hub.Receive(c, wire.Encode(frame), t.now) }
@@ -96,6 +107,8 @@ func (f *fileFault) request(t *tampered, c *relay.Conn, frame wire.Frame) bool {
 		pass()
 	case "refuse":
 		c.Refuse(f.refusal)
+	case "forget":
+		c.Reply(wire.BlobOf(wire.Recorded{Digest: manifest.Digest()}))
 	case "hang up":
 		c.End()
 	}

@@ -16,6 +16,7 @@ import (
 
 // legalHubs keep every promise, each in another way than the reference hub does.
 var legalHubs = map[string]func(*virtual.Config){
+	"it tells no chain's position":               tellsNoPosition,
 	"its storage fails now and then":             unsteadyStorage,
 	"beats have a lane of their own, 4 s behind": lanes(4*time.Second, 0),
 	"envelopes are 200 ms behind beats and acks": lanes(0, 200*time.Millisecond),

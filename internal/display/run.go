@@ -31,7 +31,7 @@ func OfRun(s results.Summary) Answer {
 		checks.Medium = PagesOnly
 		a.Blocks = []Block{promises(s), checks, ledger(s.Ledger)}
 	} else {
-		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s)}
+		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s), Files(s)}
 	}
 	a.Blocks = append(a.Blocks, grid(s.Cells), refusals(s.RefusalCells), upgrade(s.Upgrade), copies(s), compaction(s.Compaction))
 	for i := range a.Blocks {

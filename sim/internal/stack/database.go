@@ -85,6 +85,9 @@ func (d *database) admit(ctx context.Context, run guests) error {
 	}
 	d.pulse = pulse{link: link{d.config, conn}, run: d.run, workspace: d.name(run.workspaces[0].Index)}
 	d.pulse.start(d.tick)
+	if err := d.claimOldFiles(ctx, run); err != nil {
+		return fmt.Errorf("cannot write the claims of old files: %w", err)
+	}
 	if !plan.HasPast(run.plan.Scenario) {
 		return nil
 	}

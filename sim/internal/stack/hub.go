@@ -11,6 +11,9 @@ import (
 	"strconv"
 
 	"wealdsim/scenarios"
+	"wealdsim/sim/internal/hub/store"
+	"wealdsim/sim/internal/load/traffic/files"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/stack/child"
 )
 
@@ -45,6 +48,9 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 			}
 		}
 		if err := ageStore(ctx, dir, mine); err != nil {
+			return err
+		}
+		if err := files.Age(store.Files(filepath.Join(dir, "files")), mine.plan, mine.workspaces, mine.secret, presence.Ed25519{}); err != nil {
 			return err
 		}
 		address, err := freePort()

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ const (
 var passedOn = []string{
 	"LIVE", "LIVE_FANOUT", "MAX_CONNECTIONS", "DB_POOL_SIZE", "SEND_FRAMES_PER_MINUTE", "SEND_BYTES_PER_MINUTE",
 	"HANDSHAKE_TIMEOUT_MS", "IDLE_TIMEOUT_MS", "JANITOR_INTERVAL_MS", "MAX_LOG_GB", "MIN_ENC", "WRITE_MODE", "IMAGE_DIGEST",
-	"CALLS", "MAX_CONCURRENT_CALLS",
+	"CALLS", "MAX_CONCURRENT_CALLS", "MEDIA_UNCLAIMED_GRACE_SECONDS",
 }
 
 // Setting is the value that a relay which is started for that scenario gets, or "".
@@ -35,6 +36,7 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 	declared := map[string]int64{
 		"MAX_CONNECTIONS": int64(r.MaxConnections), "SEND_FRAMES_PER_MINUTE": int64(r.EnvelopesPerMinute), "SEND_BYTES_PER_MINUTE": int64(r.BytesPerMinute),
 		"HANDSHAKE_TIMEOUT_MS": r.HandshakeTimeout.D().Milliseconds(), "IDLE_TIMEOUT_MS": r.IdleTimeout.D().Milliseconds(),
+		"JANITOR_INTERVAL_MS": r.JanitorInterval.D().Milliseconds(), "MEDIA_UNCLAIMED_GRACE_SECONDS": int64(math.Ceil(r.UnclaimedGrace.D().Seconds())),
 	}[strings.TrimPrefix(name, settingPrefix)]
 	switch {
 	case name == settingPrefix+"LIVE" && !bool(sc.Relay.Presence), name == settingPrefix+"CALLS" && sc.Relay.CallsOff():
@@ -47,6 +49,8 @@ func (s Spec) Setting(sc scenarios.Scenario, name string) string {
 		return "" // A relay that carries no calls will not start with it.
 	case declared > 0:
 		return strconv.FormatInt(declared, 10)
+	case name == settingPrefix+"MEDIA_UNCLAIMED_GRACE_SECONDS":
+		return "" // The devices must know of it, so only a scenario may set it.
 	case !slices.Contains(passedOn, strings.TrimPrefix(name, settingPrefix)):
 		return ""
 	case name == maxConnections && value == "" && s.Stock:

@@ -39,6 +39,8 @@ type Config struct {
 	DemandsMLS, ReadOnly bool
 	// Files keeps the bodies of files. With none, they last as long as the hub.
 	Files FileStore
+	// JanitorInterval is the time between passes, and UnclaimedGrace how long an upload may go unclaimed. Zero is the default.
+	JanitorInterval, UnclaimedGrace time.Duration
 	// MaxCalls is how many calls may go on at once. Zero is the default.
 	MaxCalls int
 	// SendFrames and SendBytes are a device's allowance for each minute of the clock. Zero is the default.

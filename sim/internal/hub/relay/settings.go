@@ -39,6 +39,8 @@ func ReadSettings(profile string, getenv func(string) string) (cfg Config, err e
 	cfg.DemandsMLS, cfg.ReadOnly = value("MIN_ENC") == "mls", value("WRITE_MODE") == "read_only"
 	cfg.HandshakeLimit = time.Duration(limit("HANDSHAKE_TIMEOUT_MS")) * time.Millisecond
 	cfg.SilenceLimit = time.Duration(limit("IDLE_TIMEOUT_MS")) * time.Millisecond
+	cfg.JanitorInterval = time.Duration(limit("JANITOR_INTERVAL_MS")) * time.Millisecond
+	cfg.UnclaimedGrace = time.Duration(limit("MEDIA_UNCLAIMED_GRACE_SECONDS")) * time.Second
 	if fanout := value("LIVE_FANOUT"); fanout != "" && fanout != "process" {
 		problems = append(problems, errors.New("WEALD_RELAY_LIVE_FANOUT must be process"))
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -29,21 +30,33 @@ func watchFiles(e *evidence) {
 		return
 	}
 	observe.On(e.Stream, func(files.Whole) { e.seen(seenDeliveries, 1) })
-	observe.On(e.Stream, func(o files.Failed) { e.violated(o.Sender, o.Group, o.Frame.String()+" "+o.How, o.Frame.Story()...) })
-	observe.On(e.Stream, func(o files.Stalled) {
-		e.slow(o.Sender, o.Group, o.Since, true, "", func() (string, []step) {
-			return fmt.Sprintf("%s stood still for %s", o.Frame, words.Duration(e.Now()-o.Since)), append(o.Frame.Story(), e.now(o.Sender, "sees it move again"))
-		})
-	})
 	observe.On(e.Stream, func(o ledger.Missed) {
 		if o.Excuse == results.OutOfReach {
 			e.doubt("some files could not be tested, since their storage was out of reach")
 		}
 	})
-	// A transfer that its connection cut short begins again on the next, and the hang-up has a check of its own.
+	watchAttempts(e, results.OwedUploads, results.OwedFiles)
+}
+
+// watchAttempts judges the debts of those kinds, each of which a device tries for again and again while it makes progress.
+func watchAttempts(e *evidence, debts ...results.Debt) {
+	observe.On(e.Stream, func(o files.Failed) {
+		if slices.Contains(debts, o.Debt()) {
+			e.violated(o.Sender, o.Group, o.Frame.String()+" "+o.How, o.Frame.Story()...)
+		}
+	})
+	observe.On(e.Stream, func(o files.Stalled) {
+		if !slices.Contains(debts, o.Debt()) {
+			return
+		}
+		e.slow(o.Sender, o.Group, o.Since, true, "", func() (string, []step) {
+			return fmt.Sprintf("%s stood still for %s", o.Frame, words.Duration(e.Now()-o.Since)), append(o.Frame.Story(), e.now(o.Sender, "sees it move again"))
+		})
+	})
+	// An attempt that its connection cut short begins again on the next, and the hang-up has a check of its own.
 	e.answersFor(func(o ledger.Missed) {
 		if o.Cause == ledger.Lost {
 			e.broke(o, "never finished")
 		}
-	}, results.OwedUploads, results.OwedFiles)
+	}, debts...)
 }

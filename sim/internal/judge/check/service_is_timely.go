@@ -60,7 +60,7 @@ func watchService(e *evidence) {
 	})
 	e.onMissed(func(o ledger.Missed) {
 		// Each kind's own check judges the copies that are owed to readers. This check judges the answers that are owed to the sender.
-		own := o.Sender == o.Reader && !slices.Contains([]results.Debt{results.OwedReplays, results.OwedUploads, results.OwedFiles}, o.Debt())
+		own := o.Sender == o.Reader && !slices.Contains([]results.Debt{results.OwedReplays, results.OwedUploads, results.OwedClaims, results.OwedFiles}, o.Debt())
 		switch {
 		case o.Cause == ledger.Undecided:
 			e.doubt(undecided + "; raise drain")

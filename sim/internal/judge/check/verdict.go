@@ -48,7 +48,7 @@ var rules = []rule{
 	beatsNeverDisplace, refusalKeepsConnection, beatsLeaveNoTrace, slowConsumerIsIsolated, limitsHold, unavailableIsNotOffline,
 	connectionsStayUp, handshakesArriveInOrder, callsNeverStarveEnvelopes, mediaStaysInTheCall, slotsComeBack, historyIsKept,
 	serviceIsTimely, filesArriveWhole, removedDevicesStayOut, nothingLeaks, stopsWhenAsked,
-	answersAreTrue, compactionKeepsWhatItMust,
+	answersAreTrue, claimsAreKept, compactionKeepsWhatItMust,
 	strangersStayOut, wrongFramesAreRefused, deadlinesAreKept,
 	aRestoreHeals,
 }

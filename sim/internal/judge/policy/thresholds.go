@@ -65,6 +65,7 @@ var (
 	Settling      = duration("settling", time.Second, "How long a device still counts as under a fault once it is back and has read its backlog.")
 	HangUpsAFault = number("hang-ups", int64(2), "How many hang-ups one fault can account for: of the connection that it hit, and of one made while it lasted. More are inconclusive.")
 	BudgetSpan    = duration("budget-span", 65*time.Second, "How long a frame counts against its sender's budget: a minute, and some time to reach the relay.")
+	ClaimTime     = duration("claim-time", 10*time.Millisecond, "How much longer the answer to a manifest may take for each file that it lists.")
 	RemovalGrace  = duration("removal-grace", 10*time.Second, "How long a relay may take to end the connections of a device that a new access set leaves out.")
 )
 

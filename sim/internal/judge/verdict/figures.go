@@ -36,6 +36,7 @@ func Describe(r *results.Result, p *plan.Plan) {
 		s.Roster.ShownGone = new(1 - shown/pairs)
 	}
 	s.Ledger = m.Ledger
+	s.Files = fileUpkeep(m, p)
 	s.Cells, s.RefusalCells = results.SortedCells(m.Cells), results.SortedRefusalCells(m.RefusalCells)
 	s.Events = p.Timeline()
 	retime(r)

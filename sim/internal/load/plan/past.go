@@ -243,7 +243,7 @@ func (p *Plan) AgeAssumption() string {
 		"from devices that were online for ten hours on five days of each week.",
 		s.Aged(), words.Count(envelopes), words.Count(commits), words.Bytes(bytes))
 	if s.Files != nil {
-		text += " Each old file has its envelope, but its body is not stored."
+		text += " Each old file has its envelope and, as far as a manifest holds them, its claim, but its body is not stored."
 	}
 	return text
 }

@@ -17,6 +17,7 @@ import (
 	"wealdsim/sim/internal/judge/verdict"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/traffic/files"
+	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/run/record"
 	"wealdsim/sim/internal/stack/scratch"
 )
@@ -100,6 +101,9 @@ func (v *Virtual) Run(ctx context.Context, rec *record.Record) error {
 	}
 	if v.Tamper != nil {
 		v.Tamper(&cfg)
+	}
+	if err := files.Age(cfg.Hub.Files, p, p.Workspaces, virtual.Secret(p.Scenario.Seed), presence.Checksum{}); err != nil {
+		return err
 	}
 	v.Report.Stage(Connecting, 0, devices)
 	run.engine, err = virtual.New(ctx, cfg)

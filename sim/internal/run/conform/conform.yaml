@@ -12,6 +12,8 @@ population:
 beats: {every: 5s, ttl: 15s}
 writers: {share: 20%, rate: 30/min}
 commits: {rate: 6/min}
+# The janitor then takes an unclaimed upload well within the run.
+relay: {janitor_interval: 5s, unclaimed_grace: 15s}
 
 events:
   - {at: 2s, do: probe-trace}

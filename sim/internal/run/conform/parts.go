@@ -140,6 +140,9 @@ func read(file string, relay Relay, allowFail []results.CheckName) (scenarios.Sc
 		s.Files = nil
 		s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool { return e.Do == scenarios.FileBurst })
 	}
+	if !relay.Started {
+		s.Relay.JanitorInterval, s.Relay.UnclaimedGrace = 0, 0
+	}
 	if relay.CallsOff {
 		s.Relay.Calls, s.Calls = new(scenarios.Switch(false)), nil
 		s.Events = slices.DeleteFunc(s.Events, func(e scenarios.Event) bool {

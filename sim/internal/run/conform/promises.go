@@ -84,6 +84,7 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("All", "What was stored is still served, after a restart too.", results.HistoryIsKept),
 		checked("All", "Each answer is true and whole by itself.", results.AnswersAreTrue),
 		checked("All", "A file arrives as it was uploaded.", results.FilesArriveWhole),
+		checked("All", "A claimed file is kept, and an unclaimed one goes.", results.ClaimsAreKept),
 		checked("All", "† Nothing leaks.", results.NothingLeaks),
 		checked("All", "It stops when it is asked to.", results.StopsWhenAsked),
 	}

@@ -163,7 +163,7 @@ func files() []cell {
 	put := func(t *trial, g wire.ID, size uint64) []byte {
 		return blobOf(wire.PutFile{Group: g, Hash: t.randomID(), Size: size})
 	}
-	return []cell{
+	return append(manifests(),
 		foreign("put-in-other-workspace", "to upload to", denied, func(t *trial, g wire.ID) []byte { return put(t, g, fileSize) }),
 		foreign("list-other-workspace", "for the files of", deniedOrUnknown, func(_ *trial, g wire.ID) []byte { return rawBlob(tagList, "", g) }),
 		foreign("quota-of-other-workspace", "for the quota of", deniedOrUnknown, func(_ *trial, g wire.ID) []byte { return rawBlob(tagQuota, g) }),
@@ -204,7 +204,7 @@ func files() []cell {
 		misusing("download-by-upload-url", "a download with the URL of an upload", false, func(f, _ *file) string { return f.upload }),
 		misusing("upload-by-download-url", "an upload with the URL of a download", true, func(f, _ *file) string { return f.download }),
 		misusing("upload-altered-signature", "an upload whose signature was changed", true, func(f, _ *file) string { return lastDigitChanged(f.upload, signaturePart) }),
-	}
+	)
 }
 
 // inParts is a cell about an upload in two parts, which a rightful line has begun. No byte of it is ever sent.

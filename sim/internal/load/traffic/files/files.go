@@ -1,4 +1,4 @@
-// Package files is attachments. A device asks the relay for a signed URL, uploads the file by HTTP, and names it in an envelope.
+// Package files is attachments. A device asks the relay for a signed URL, uploads the file by HTTP, claims it in a manifest, and names it in an envelope.
 // Some of that envelope's readers then ask for a URL of their own, download the file and check its hash.
 package files
 
@@ -33,12 +33,15 @@ var Kind = traffic.Kind{Module: newModule, Rule: newHubRule, Model: model}
 // Module is the files of one workspace.
 type Module struct {
 	*traffic.Workspace
-	urls, uploads, downloads *ledger.Account
-	clients                  map[int]*client // by device
+	urls, uploads, claims, downloads *ledger.Account
+	clients                          map[int]*client // by device
 	// named holds the files that readers in this shard have yet to hear of, by the hash of the envelope that names each.
 	named map[wire.ID]*File
 	// anchored says which groups the relay has shown to have their control.
 	anchored map[int]bool
+	chains   map[int]*chain // by group
+	// told says that the relay has told a chain's position, and blind that it has refused to before that.
+	told, blind bool
 	// naming is the file whose envelope is being written, and tell passes it on to the other shards.
 	naming *File
 	tell   func(notice)
@@ -54,6 +57,8 @@ type File struct {
 	Hash          wire.ID
 	Size          int64
 	Readers       scenarios.Share
+	// Exposed says that it was not claimed within its grace, so that the janitor may take it during the run.
+	Exposed bool
 
 	body    *io.SectionReader // only its sender's shard has it
 	readers members.Set       // those in this shard that will download it and have not heard of it
@@ -86,9 +91,11 @@ func newModule(w *traffic.Workspace) traffic.Module {
 		return w.Ledger.Account(ledger.Terms{Debt: debt, Measure: measure, Life: ledger.Answer, Limit: w.Ledger.Levels.Worst})
 	}
 	m := &Module{
-		Workspace: w, clients: map[int]*client{}, named: map[wire.ID]*File{}, anchored: map[int]bool{},
-		urls: account(results.OwedURLs, ""), uploads: account(results.OwedUploads, results.Upload), downloads: account(results.OwedFiles, results.Download),
+		Workspace: w, clients: map[int]*client{}, named: map[wire.ID]*File{}, anchored: map[int]bool{}, chains: map[int]*chain{},
+		claims: account(results.OwedClaims, results.Claiming),
+		urls:   account(results.OwedURLs, ""), uploads: account(results.OwedUploads, results.Upload), downloads: account(results.OwedFiles, results.Download),
 	}
+	m.expectRefusals()
 	m.tell = feed.Open(w.Feed, func(n notice, _ feed.When) { m.expect(n.Envelope, &n.File) })
 	observe.On(w.Stream, m.written)
 	observe.On(w.Stream, m.arrived)
@@ -117,6 +124,9 @@ func (m *Module) with(device int, f func(*client)) {
 
 // Schedule implements traffic.Module. However low the rate, one file is shared early in the run, so that the run tests files.
 func (m *Module) Schedule(start, end time.Duration) {
+	if standing := m.Standing(); m.Plan.Scenario.TestsJanitor() && len(standing) > 0 && m.Layout.First+standing[0].Index == 0 {
+		m.testJanitor(standing[0], start)
+	}
 	s := m.Plan.Scenario.Files
 	if s == nil || s.Rate == 0 {
 		return
@@ -140,23 +150,30 @@ func (m *Module) Schedule(start, end time.Duration) {
 
 // Share has a device share a file, as soon as it is connected and done with those before it.
 func (m *Module) Share(d *device.Device, s Style) {
-	c, size := m.client(d), int64(s.Size)
-	if m.Halted || !c.affords(requestsFor(size), 0) {
+	c := m.client(d)
+	if m.Halted || !c.affords(requestsFor(int64(s.Size)), 0) {
 		return
 	}
 	if s.Group == 0 {
 		s.Group = m.AnyChannel(d)
 	}
+	c.upload(s, nil)
+}
+
+// upload queues a new file for exactly that group. abandon is as in a job.
+func (c *client) upload(s Style, abandon func(due time.Duration)) *File {
 	c.made++
-	key := blake3.Sum256(m.Keys.Seal(s.Group, presence.Label{Holds: presence.AFile, Member: d.Index, Number: c.made}, nil, 0))
-	f := &File{Sender: d.Index, Group: s.Group, Size: size, Readers: s.Readers, body: newBody(key, size)}
-	m.Tally.Count(results.FilesShared, 1)
-	j := &job{File: f, upload: true, due: clock.Never}
+	me, size := c.device.Index, int64(s.Size)
+	key := blake3.Sum256(c.Keys.Seal(s.Group, presence.Label{Holds: presence.AFile, Member: me, Number: c.made}, nil, 0))
+	f := &File{Sender: me, Group: s.Group, Size: size, Readers: s.Readers, body: newBody(key, size)}
+	c.Tally.Count(results.FilesShared, 1)
+	j := &job{File: f, upload: true, due: clock.Never, abandon: abandon}
 	c.queue = append(c.queue, j)
-	m.hash(f, func() {
-		j.due = m.Now()
+	c.hash(f, func() {
+		j.due = c.Now()
 		c.next()
 	})
+	return f
 }
 
 // announce writes the envelope that names a file which has been uploaded.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"encoding/hex"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/zeebo/blake3"
 
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/hub/relay"
 	"wealdsim/sim/internal/protocol/presence"
 	"wealdsim/sim/internal/protocol/wire"
@@ -31,8 +33,11 @@ type hubRule struct {
 	drafts uint64
 	// sessions are the uploads in parts, by the names of their drafts.
 	sessions map[string]*grant
-	minute   int64
-	spent    map[wire.ID]int // requests by device, in that minute
+	// These are the janitor's settings, and the time of its newest pass.
+	interval, grace time.Duration
+	swept           time.Time
+	minute          int64
+	spent           map[wire.ID]int // requests by device, in that minute
 }
 
 // grant is what a URL allows: to read the file of that name, or to write so many bytes at an offset of a draft.
@@ -44,7 +49,10 @@ type grant struct {
 }
 
 func newHubRule(h *relay.Hub, cfg relay.Config) relay.Rule {
-	return &hubRule{hub: h, store: cfg.Files, signer: cfg.Signer, secret: sync.OnceValue(cfg.Challenge), sessions: map[string]*grant{}}
+	return &hubRule{
+		hub: h, store: cfg.Files, signer: cfg.Signer, secret: sync.OnceValue(cfg.Challenge), sessions: map[string]*grant{},
+		interval: cmp.Or(cfg.JanitorInterval, scenarios.Relay{}.Janitor()), grace: cmp.Or(cfg.UnclaimedGrace, scenarios.Relay{}.Grace()),
+	}
 }
 
 func nameOf(group, hash wire.ID) string { return fmt.Sprintf("%x-%x", group, hash) }
@@ -68,6 +76,7 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 	if minute := now.Unix() / 60; minute != r.minute || r.spent == nil {
 		r.minute, r.spent = minute, map[wire.ID]int{}
 	}
+	r.sweep(now)
 	request, err := f.Request()
 	if r.record(c, request) {
 		return nil, true
@@ -76,18 +85,18 @@ func (r *hubRule) Receive(c *relay.Conn, frame []byte, now time.Time) (_ *relay.
 		c.Refuse(wire.Malformed)
 	} else if r.spent[c.Key()] > wire.BlobBudget {
 		c.Refuse(wire.RateLimited.After(60))
-	} else if answer := r.answer(c, request); answer != nil {
+	} else if answer := r.answer(c, request, now); answer != nil {
 		c.Reply(wire.BlobOf(answer))
 	}
 	return nil, true
 }
 
 // answer returns nil if it has refused the request.
-func (r *hubRule) answer(c *relay.Conn, request wire.BlobMessage) wire.BlobMessage {
+func (r *hubRule) answer(c *relay.Conn, request wire.BlobMessage, now time.Time) wire.BlobMessage {
 	switch q := request.(type) {
 	case wire.PutFile:
 		if r.hub.Authorize(c, q.Group) != nil {
-			return r.put(c, q)
+			return r.put(c, q, now)
 		}
 	case wire.GetFile:
 		switch name := nameOf(q.Group, q.Hash); {
@@ -125,7 +134,7 @@ func (r *hubRule) has(name string) bool {
 	return err == nil && body.Close() == nil
 }
 
-func (r *hubRule) put(c *relay.Conn, q wire.PutFile) wire.BlobMessage {
+func (r *hubRule) put(c *relay.Conn, q wire.PutFile, now time.Time) wire.BlobMessage {
 	r.drafts++
 	g := grant{Method: http.MethodPut, Name: nameOf(q.Group, q.Hash), Draft: r.seal(fmt.Sprint(r.drafts)), Size: int64(q.Size), group: q.Group}
 	switch {
@@ -134,6 +143,9 @@ func (r *hubRule) put(c *relay.Conn, q wire.PutFile) wire.BlobMessage {
 		return nil
 	case r.has(g.Name):
 		return wire.FileExists{}
+	case r.reserve(q, now) != nil:
+		c.Refuse(wire.Backpressure)
+		return nil
 	case q.Size <= wire.FilePart:
 		return wire.UploadTo(r.sign(g))
 	}

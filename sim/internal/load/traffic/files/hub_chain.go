@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -68,7 +69,9 @@ func (r *hubRule) record(c *relay.Conn, request wire.BlobMessage) (taken bool) {
 		}
 	case wire.Manifest:
 		if r.hub.Authorize(c, q.Group) != nil {
-			conclude(r.follows(q), q.Digest(), func() error { return r.store.Keep(positionName(q.Group), wire.Marshal(after(q))) })
+			conclude(r.follows(q), q.Digest(), func() error {
+				return errors.Join(r.claim(q), r.store.Keep(positionName(q.Group), wire.Marshal(after(q))))
+			})
 		}
 	default:
 		return false

@@ -45,12 +45,19 @@ type Stalled struct {
 	Since time.Duration
 }
 
-// job is an upload or a download. Its attempt is nil until it is under way on the present connection.
+var errMisfit = errors.New("the relay's answer did not fit the request")
+
+// job is an upload and then its claim, or a download. Its attempt is nil until it is under way on the present connection.
 type job struct {
 	*File
 	upload  bool
 	due     time.Duration
 	attempt *attempt
+	// storedAt is when the storage had all of an upload, or 0.
+	storedAt time.Duration
+	// abandon, if set, is called with due in place of the claim. whole, if set, is called after a download with the right hash.
+	abandon func(due time.Duration)
+	whole   func()
 }
 
 // attempt is a job on one connection. It starts again after each failure, until it has made no progress for too long.
@@ -67,9 +74,15 @@ type attempt struct {
 	// moved is the bytes since the newest start, and furthest the most of any start. movedAt is when it last made progress.
 	moved, furthest int64
 	movedAt         time.Duration
+	// rejected is the refusal of its newest manifest, until that is explained. races counts those that another manifest explained.
+	rejected *rejection
+	races    int
 }
 
 func (a *attempt) String() string {
+	if a.account == a.claims {
+		return "the claim of " + a.job.String()
+	}
 	if a.job.upload {
 		return "the upload of " + a.job.String()
 	}
@@ -89,10 +102,13 @@ func (a *attempt) note(what string) {
 
 func (c *client) begin(j *job) {
 	a := &attempt{client: c, job: j, account: c.downloads, cancel: func() {}, movedAt: c.Now()}
-	if j.attempt = a; j.upload {
+	due := j.due
+	if j.attempt = a; j.storedAt > 0 {
+		a.account, due = c.claims, j.storedAt
+	} else if j.upload {
 		a.account = c.uploads
 	}
-	a.debt = ledger.Entry{Frame: a, Sender: c.device.Index, Group: j.Group, Due: j.due, SentAt: c.Now(), Allowed: untimed}
+	a.debt = ledger.Entry{Frame: a, Sender: c.device.Index, Group: j.Group, Due: due, SentAt: c.Now(), Allowed: untimed}
 	a.account.OpenFor(&a.debt)
 	a.start()
 }
@@ -116,7 +132,10 @@ func (a *attempt) finish() {
 
 func (a *attempt) start() {
 	f, group := a.job.File, a.Keys.Groups[a.job.Group]
-	a.moved = 0
+	if a.moved = 0; a.account == a.claims {
+		a.claim()
+		return
+	}
 	a.note("BLOB for " + a.String())
 	if a.job.upload {
 		a.ask(wire.PutFile{Group: group, Hash: f.Hash, Size: uint64(f.Size)}, f.Group, 0, a.put)
@@ -138,9 +157,14 @@ func expecting[M wire.BlobMessage](a *attempt, then func(M)) func(wire.BlobMessa
 			if a.undone() {
 				return
 			}
+			if a.job.Exposed {
+				a.account.Release(a.device.Index, results.Unclaimable, func(e *ledger.Entry) bool { return e == &a.debt })
+				a.finish()
+				return
+			}
 			a.failed(a.saw(results.FileGone, errors.New("the relay said that it has no such file")), 0)
 		default:
-			a.failed(errors.New("the relay's answer did not fit the request"), 0)
+			a.failed(errMisfit, 0)
 		}
 	}
 }
@@ -246,8 +270,14 @@ func (a *attempt) noteStall() {
 func (a *attempt) uploaded() {
 	a.account.Receive(&a.debt, a.device.Index, 0)
 	a.Tally.Count(results.FilesUploaded, 1)
-	a.announce(a.client, a.job.File)
-	a.finish()
+	if j := a.job; j.abandon != nil {
+		a.finish()
+		j.abandon(j.due)
+		return
+	}
+	a.stop()
+	a.job.storedAt = a.Now()
+	a.begin(a.job)
 }
 
 func (a *attempt) downloaded(p device.TransferProgress) {
@@ -255,6 +285,9 @@ func (a *attempt) downloaded(p device.TransferProgress) {
 		a.account.Receive(&a.debt, a.device.Index, 0)
 		a.Tally.Count(results.FilesDownloaded, 1)
 		observe.Emit(a.Stream, Whole{a.job.File})
+		if a.job.whole != nil {
+			a.job.whole()
+		}
 	} else {
 		a.note(fmt.Sprintf("has %s bytes with the hash %s", words.Count(p.Moved), p.Sum.Short()))
 		a.lose(a.saw(results.FileAltered, errors.New(difference(p.Moved, a.job.Size))).Error())
@@ -301,18 +334,25 @@ func (a *attempt) failed(err error, wait time.Duration) {
 		a.account.Release(me, results.OutOfReach, func(e *ledger.Entry) bool { return e == &a.debt })
 		a.finish()
 	case expired:
-		a.lose("never succeeded: " + err.Error())
-		a.finish()
+		if a.lose("never succeeded: " + err.Error()); a.account == a.claims {
+			a.share(false)
+		} else {
+			a.finish()
+		}
 	default:
 		if a.Excuses.Healthy(me, a.Now()) {
 			a.failures = min(a.failures+1, 8)
 			a.Tally.Odd("Uploads and downloads that failed with no fault on, and were begun again")
 		}
 		a.Tally.Count(results.FileRetries, 1)
-		a.Clock.After(wait+a.device.Backoff(min(a.failures, 3)), func() {
-			if !a.over && !a.Halted {
-				a.start()
-			}
-		})
+		a.later(wait + a.device.Backoff(min(a.failures, 3)))
 	}
+}
+
+func (a *attempt) later(wait time.Duration) {
+	a.Clock.After(wait, func() {
+		if !a.over && !a.Halted {
+			a.start()
+		}
+	})
 }

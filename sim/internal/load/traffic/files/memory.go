@@ -73,7 +73,11 @@ func (m *memory) Remove(name string) error {
 }
 
 func (m *memory) Keep(name string, record []byte) error {
-	return m.Write(name, 0, io.NewSectionReader(bytes.NewReader(record), 0, int64(len(record))))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// The parts are replaced and not changed, since a backup may share them.
+	m.parts[name] = map[int64]*io.SectionReader{0: io.NewSectionReader(bytes.NewReader(record), 0, int64(len(record)))}
+	return nil
 }
 
 func (m *memory) Kept(name string) (record []byte) {
