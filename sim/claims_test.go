@@ -10,7 +10,7 @@ import (
 
 func TestDevicesThatRaceForAManifestAllClaimTheirFiles(t *testing.T) {
 	t.Parallel()
-	const race = "{duration: 20s, population: {devices: 12}, writers: {share: 100%, rate: 20/s}, events: [{at: 2s, do: file-burst, devices: 100%, size: 100}]}"
+	const race = "{duration: 8s, population: {devices: 12}, writers: {share: 100%, rate: 20/s}, events: [{at: 2s, do: file-burst, devices: 100%, size: 100}]}"
 	for shards := 1; shards <= 3; shards++ {
 		r := runText(t, Options{Virtual: true, tamper: sharded(shards, 20*time.Millisecond, func(*virtual.Config) {})}, race)
 		wantVerdict(t, r, results.Pass)

@@ -209,7 +209,12 @@ func (a *attempt) share(claimed bool) {
 	s, f := a.Plan.Scenario, a.job.File
 	grace := s.Relay.Grace()
 	f.Exposed = grace < (s.Duration+s.Drain).D() && (!claimed || a.Now()-a.job.due >= grace)
-	a.announce(a.client, f)
+	// An answer that has waited for news from another shard is handled at the time of its arrival, and no envelope may be dated back to that.
+	a.Clock.After(0, func() {
+		if !a.Halted {
+			a.announce(a.client, f)
+		}
+	})
 	a.finish()
 }
 

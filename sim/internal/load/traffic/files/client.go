@@ -192,7 +192,9 @@ func (c *client) refused(refusal device.Refusal) {
 func (c *client) down() {
 	if c.asking, c.fences = nil, nil; len(c.queue) > 0 && c.queue[0].attempt != nil {
 		c.queue[0].attempt.stop()
-		c.queue[0].attempt = nil
+		if c.queue[0].attempt = nil; c.restores() {
+			c.queue[0].storedAt = 0 // the upload may be gone when the device is back
+		}
 	}
 }
 
