@@ -11,6 +11,8 @@ type Copying struct {
 	// Took is the seconds until it ended or failed, and Done says which. A restore ends when the relay serves again.
 	Took *float64 `json:"took_s"`
 	Done bool     `json:"done"`
+	// Killed says that something else killed the program, as the kernel does when memory runs out.
+	Killed bool `json:"killed,omitempty"`
 	// Bytes is the size of a backup, and PeakRSS the most memory that the program held. Each is 0 if it is not known.
 	Bytes   int64 `json:"size_bytes,omitempty"`
 	PeakRSS int64 `json:"peak_rss_bytes,omitempty"`

@@ -76,7 +76,7 @@ func TestABackupOrRestoreThatGoesWrongNeitherPassesNorFails(t *testing.T) {
 	_, address := startHub(t)
 	for says, commands := range map[string][2]string{
 		"the back-up at 1s failed: --backup-command failed: exit status 7": {"echo hush-hush; exit 7", "true"},
-		"when memory runs out":          {"true", "exit 137"},
+		"DIAGNOSIS (memory)":            {"true", "kill -9 $$"},
 		"no device lost its connection": {"true", "true"},
 	} {
 		t.Run(says, func(t *testing.T) {

@@ -25,6 +25,9 @@ import (
 // CopyLimit is how long a backup or a restore may take.
 const CopyLimit = time.Hour
 
+// ErrKilled marks a program that something else has killed.
+var ErrKilled = errors.New("was killed, as happens when memory runs out")
+
 // copier copies all that one started relay or hub has stored into a folder, and back. Its steps note their peak memory in the Copying.
 type copier struct {
 	// tools name what does the work, in a backup and in a restore.
@@ -146,6 +149,9 @@ func (t *Target) relayCopier(ctx context.Context, relay *service, files string) 
 		if err != nil {
 			return err
 		}
+		if initdb, err := filepath.EvalSymlinks(filepath.Join(bin, "initdb")); err == nil {
+			bin = filepath.Dir(initdb) // Only the server's programs may have been linked onto the PATH.
+		}
 		db, cmd := t.activity.config, exec.Command(filepath.Join(bin, c.With), args...)
 		cmd.Env = []string{"LC_ALL=C", "PGHOST=" + db.Host, fmt.Sprint("PGPORT=", db.Port), "PGUSER=" + db.User, "PGPASSWORD=" + db.Password}
 		cmd.Args = append(cmd.Args, "--dbname", db.Database)
@@ -183,8 +189,8 @@ func (t *Target) runTool(ctx context.Context, cmd *exec.Cmd, c *results.Copying)
 	switch {
 	case p.ExitCode() == 0:
 		return nil
-	case p.Killed():
-		return fmt.Errorf("%s was killed when it held %s, which is what the kernel does when memory runs out", c.With, words.Bytes(c.PeakRSS))
+	case child.Killed(cmd.ProcessState):
+		return fmt.Errorf("%s held %s, and %w", c.With, words.Bytes(c.PeakRSS), ErrKilled)
 	}
 	return p.Obituary()
 }

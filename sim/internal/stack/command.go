@@ -44,8 +44,8 @@ func runCommand(ctx context.Context, flag, line string, kind scenarios.Kind, lim
 		return fmt.Errorf("%s was interrupted, and may have left %s", flag, left)
 	case limited.Err() != nil:
 		return fmt.Errorf("%s had not ended after %g s and was killed, which may have left %s", flag, limit.Seconds(), left)
-	case exited && exit.ExitCode() == killedInShell:
-		return fmt.Errorf("%s failed: %w, which means that it was killed, as happens when memory runs out", flag, err)
+	case exited && (exit.ExitCode() == killedInShell || child.Killed(exit.ProcessState)):
+		return fmt.Errorf("%s %w", flag, ErrKilled)
 	}
 	return fmt.Errorf("%s failed: %w", flag, err)
 }

@@ -114,6 +114,19 @@ func (q inquiry) stopped() *finding {
 	return when(q.Interrupted && q.Summary.Verdict != results.Fail, finding{})
 }
 
+// copyFailed finds a backup or a restore whose failure is what stopped the run.
+func (q inquiry) copyFailed(killed bool) *finding {
+	if s := q.Summary; s.Verdict == results.Fail || len(s.Why) == 0 || s.Why[0].Kind != results.FaultFailed {
+		return nil
+	}
+	for _, c := range q.Measurements.Copies {
+		if !c.Done && c.Killed == killed {
+			return &finding{}
+		}
+	}
+	return nil
+}
+
 func (q inquiry) tooLittleTested() *finding {
 	switch s := q.Summary; {
 	case s.Verdict != results.Inconclusive || s.Partial:

@@ -3,6 +3,7 @@ package conduct
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -69,6 +70,7 @@ func (c *conductor) takeCopy(ctx context.Context, n int, e scenarios.Event) (err
 		endAt(c.engine.Now() + policy.FaultTail)
 	}
 	copying.Took, copying.Done = new((c.engine.Now() - began).Round(time.Millisecond).Seconds()), err == nil
+	copying.Killed = errors.Is(err, stack.ErrKilled)
 	note()
 	return err
 }

@@ -83,9 +83,9 @@ func (p *Process) Exited() bool {
 // ExitCode is that of a process that has ended.
 func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
 
-// Killed reports whether a process that has ended was sent SIGKILL.
-func (p *Process) Killed() bool {
-	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+// Killed reports whether a process ended by SIGKILL.
+func Killed(ended *os.ProcessState) bool {
+	status, _ := ended.Sys().(syscall.WaitStatus)
 	return status.Signaled() && status.Signal() == syscall.SIGKILL
 }
 
