@@ -16,6 +16,18 @@ type Copying struct {
 	// Bytes is the size of a backup, and PeakRSS the most memory that the program held. Each is 0 if it is not known.
 	Bytes   int64 `json:"size_bytes,omitempty"`
 	PeakRSS int64 `json:"peak_rss_bytes,omitempty"`
+	// FirstTry is set if the data was too large for the relay's own command. Took includes its time.
+	FirstTry *FirstTry `json:"first_try,omitempty"`
+}
+
+// FirstTry is a command that had to be given up for another.
+type FirstTry struct {
+	With    string  `json:"with"`
+	Took    float64 `json:"took_s"`
+	PeakRSS int64   `json:"peak_rss_bytes,omitempty"`
+	// Limit is ByMemory or ByDatabaseLimit. Why says it in words, which follow the command's name.
+	Limit Bottleneck `json:"limit"`
+	Why   string     `json:"why"`
 }
 
 // Backup is a back-up event, with the latencies of acks and deliveries before it and while it ran.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,9 +40,27 @@ func TestTheRealRelayIsBackedUpAndRestored(t *testing.T) {
 	if bin == "" {
 		t.Skip("WEALDRELAY_BIN is not set")
 	}
-	run := wealdsim(t, withEvents(t, "4s", backUpAndRestore), with("--relay-bin", bin, "--set", "population.history=2000"))
-	if b, r := wantRestored(t, run.passes()); b.Bytes < 2*2000*500 || b.PeakRSS == 0 || r.PeakRSS == 0 {
-		t.Error(run.said())
+	help, _ := exec.Command(bin, "--help").Output()
+	for name, outgrown := range map[string]string{
+		"as it is":               "",
+		"a backup is killed":     `[ "$1" = backup ] && kill -9 $$`,
+		"a restore is timed out": `[ "$1" = restore ] && echo canceling statement due to statement timeout && exit 69`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if t.Parallel(); outgrown != "" && !strings.Contains(string(help), "restore --from") {
+				t.Skip("this release has no commands to outgrow")
+			}
+			wrapper := filepath.Join(t.TempDir(), "relay")
+			if err := os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\n%s\nexec '%s' \"$@\"\n", outgrown, bin), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			run := wealdsim(t, withEvents(t, "4s", backUpAndRestore), with("--relay-bin", wrapper, "--set", "population.history=2000"))
+			b, r := wantRestored(t, run.passes())
+			gaveUp, warned := b.FirstTry != nil || r.FirstTry != nil, strings.Contains(run.said(), "Do not rely on")
+			if b.Bytes < 2*2000*500 || b.PeakRSS == 0 || gaveUp != (outgrown != "") || warned != gaveUp {
+				t.Error(run.said())
+			}
+		})
 	}
 }
 

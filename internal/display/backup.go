@@ -11,14 +11,20 @@ import (
 // copies says what each backup and restore cost.
 func copies(s results.Summary) Block {
 	b := Block{ID: "backups", Title: "Backup and restore", Prose: true}
+	add := func(what string, c results.Copying) {
+		b.Add(fmt.Sprintf("%s at %.4g s", what, c.Start), copyText(c))
+		if try := c.FirstTry; try != nil {
+			b.Add("its first try", fmt.Sprintf("FAILED after %.3g s of that, with %s of memory: %s %s", try.Took, words.Bytes(try.PeakRSS), try.With, try.Why))
+		}
+	}
 	for _, backup := range s.Backups {
-		b.Add(fmt.Sprintf("backup at %.4g s", backup.Start), copyText(backup.Copying))
+		add("backup", backup.Copying)
 		for _, m := range []results.Measure{results.Ack, results.Delivery} {
 			b.Add(string(m)+" while it ran", spread(backup.During[m])+"; before it, "+spread(backup.Before[m]))
 		}
 	}
 	for _, restore := range s.Restores {
-		b.Add(fmt.Sprintf("restore at %.4g s", restore.Start), copyText(restore.Copying))
+		add("restore", restore.Copying)
 		for _, seen := range s.Restarts {
 			if seen.Event == restore.Event {
 				b.Add("devices saw", seen.String())

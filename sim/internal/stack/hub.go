@@ -63,7 +63,7 @@ func (t *Target) startHubs(ctx context.Context, settings map[string]string, all 
 			if err != nil {
 				return err
 			}
-			args, t.copiers = append(args, "--backup-listen", asking), append(t.copiers, hubCopier(dir, asking))
+			args, t.copiers = append(args, "--backup-listen", asking), append(t.copiers, hubCopier{dir, asking})
 		}
 		u := &url.URL{Scheme: "ws", Host: address, Path: "/relay"}
 		s := &service{name: "the hub", how: child.Scheduling{CPUs: t.cpus, CoarseTimers: true}, quit: os.Kill, ready: t.healthy(u)}

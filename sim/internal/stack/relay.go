@@ -64,7 +64,7 @@ func (t *Target) startRelay(ctx context.Context, settings map[string]string, dat
 	t.relays, t.URLs = []*service{s}, []*url.URL{u}
 	t.readyURL, t.Name = "http://"+addresses[1]+"/readyz", t.reportedVersion(ctx, t.program)
 	if t.roll.guests.plan.Has(scenarios.BackUp) {
-		t.copiers = []copier{t.relayCopier(ctx, s, files)}
+		t.copiers = []copier{&relayCopier{t, files, strings.Contains(output(ctx, t.dir, t.program, "--help"), "restore --from")}}
 	}
 	if err := t.prepareUpgrade(ctx, databaseURL); err != nil {
 		return err

@@ -81,12 +81,12 @@ var exhaustion = []row{{
 	cause: results.ByMemory, shows: func(q inquiry) *finding { return q.copyFailed(true) },
 	what:  "A backup or a restore was killed, most likely for want of memory.",
 	signs: "The program that made a backup or a restore was killed.",
-	try:   "The relay's own commands hold the whole backup in memory. Give the machine more, or use pg_dump and a copy of the files.",
+	try:   "Give the machine more memory. wealdrelay's own commands hold the whole backup in it, which pg_dump and pg_restore do not.",
 }, {
 	cause: results.ByEvent, shows: func(q inquiry) *finding { return q.copyFailed(false) },
 	what:  "A backup or a restore failed.",
 	signs: "The program that made a backup or a restore failed.",
-	try:   "Mend what its last words name. The relay's own commands give each table 15 s, so a large database needs pg_dump and pg_restore.",
+	try:   "Mend what its last words name. wealdrelay's own commands give each table 15 s, so a large database needs pg_dump and pg_restore.",
 }, {
 	cause: results.ByDescriptors, shows: inquiry.descriptors, alone: true,
 	signs: "The relay or its proxy had as many files open as it may, or a log says so.",

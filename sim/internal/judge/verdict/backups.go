@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"fmt"
+
 	"wealdsim/results"
 	"wealdsim/scenarios"
 )
@@ -32,6 +34,9 @@ func DescribeCopies(r *results.Result) {
 		c, measured := r.Measurements.Copies[n]
 		if !measured {
 			c = results.Copying{Event: n, Start: e.Start, Done: true}
+		}
+		if try := c.FirstTry; try != nil {
+			s.Remarks = append(s.Remarks, fmt.Sprintf("Do not rely on `%s` for this much data. It %s. The run went on with %s.", try.With, try.Why, c.With))
 		}
 		switch kind := scenarios.Kind(e.Kind); {
 		case e.NotReached:
