@@ -78,6 +78,7 @@ func TestWhatAKeyCannotRunIsRefusedBeforeAnythingStarts(t *testing.T) {
 		"exactly one --target": {"{}", Options{Target: Target{KeyFile: "key"}}},
 		"--virtual":            {"{}", Options{Virtual: true, Target: Target{KeyFile: "key"}}},
 		"not both":             {"{}", Options{Target: withDatabase}},
+		"compact deletes":      {"events: [{at: 1s, do: compact}]", Options{Target: running}},
 		"not a key":            {"population: {devices: 4094}", Options{Target: running}},
 		"ceiling for that is 4,094; this run has 4,095, of which 3 are probes": {
 			"{population: {devices: 4092}, events: [{at: 1s, do: probe-trace}]}", Options{Target: running},

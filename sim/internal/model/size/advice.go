@@ -20,6 +20,8 @@ type advice struct {
 	rental
 	// Lasts is how long the machine that was asked about would be enough, if the change makes it last longer.
 	Lasts *lifetime `json:"machine_lasts,omitempty"`
+	// retains marks a retention policy.
+	retains bool
 }
 
 // advise lists the changes after which some machine holds the fleet, or a smaller one does, or the one that was asked about lasts longer.
@@ -37,9 +39,9 @@ func (f *form) advise() []advice {
 	}
 	if kept := f.retained(); kept.Retention < cmp.Or(s.Retention, math.MaxInt64) {
 		try(f.model, kept, advice{
-			Change: fmt.Sprintf("a retention policy of %d days", kept.Retention/scenarios.Day), Flags: []string{"--set", "retention=" + kept.Retention.String()},
+			retains: true, Change: fmt.Sprintf("a retention policy of %d days", kept.Retention/scenarios.Day), Flags: []string{"--set", "retention=" + kept.Retention.String()},
 			How: "An admin sets it in the app, for each group. Newcomers then read older history from snapshots, and cannot verify it. " +
-				"Files stay, and WEALD_RELAY_RETENTION_DAYS deletes nothing.",
+				"Snapshots and files stay, and WEALD_RELAY_RETENTION_DAYS deletes nothing.",
 		})
 	}
 	patient := f.model

@@ -44,6 +44,7 @@ type figures struct {
 	Lasts *lifetime `json:"machine_lasts,omitempty"`
 	Rooms []room    `json:"headroom,omitempty"`
 
+	Compaction  firstCompaction   `json:"first_compaction"`
 	Unknowns    []unknown         `json:"unknowns"`
 	Advice      []advice          `json:"advice"`
 	Proof       map[string]proved `json:"proof,omitempty"`
@@ -127,7 +128,7 @@ func (a *Answer) work(m model) {
 	if m.asked() != (offer{}) {
 		a.Holds, a.Lasts = m.holds(s, m.asked()), new(m.lasts(s, a.yours()))
 	}
-	a.Rooms = a.rooms()
+	a.Rooms, a.Compaction = a.rooms(), f.firstCompaction(a.yours().Cores)
 	a.Machines, a.Unknowns, a.Advice = a.candidates(), f.unknowns(a.anyProcessor()), f.advise()
 	a.Ground, a.Settings, a.Assumptions = f.ground(), f.settings(a.yours().Cores), a.assumptions()
 }

@@ -56,6 +56,7 @@ func (f *form) priceBacklogs() {
 		if b.over = e.Over.Seconds(); e.Do == scenarios.Join {
 			b.within = f.scenario.Bound(results.JoinMonth).Seconds()
 		}
+		b.waits += f.deleting(e.Event)
 		f.backlogs = append(f.backlogs, b)
 	}
 }

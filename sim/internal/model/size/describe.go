@@ -219,6 +219,11 @@ func (a *Answer) adviceLines() display.Block {
 		}
 		b.Lines = append(b.Lines, line+". "+v.How)
 	}
+	// A log that has grown too long can no longer be compacted, so this is said up to a year before, even if no policy is needed yet.
+	soon := a.Compaction.Month != nil && scenarios.Duration(*a.Compaction.Month)*scenarios.Month <= a.After+defaultAge
+	if (soon && a.fleet.scenario.Retention == 0) || slices.ContainsFunc(a.Advice, func(v advice) bool { return v.retains }) {
+		b.Lines = append(b.Lines, a.Compaction.String())
+	}
 	return b
 }
 

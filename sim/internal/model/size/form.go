@@ -71,8 +71,9 @@ func (m model) of(s scenarios.Scenario) *form {
 // tighter returns the lesser of a service level and a threshold's bound. A bound of 0 means that there is none.
 func tighter(level, bound time.Duration) time.Duration { return min(level, cmp.Or(bound, level)) }
 
-// forecast is forecast.In, adjusted for the model's rounds and sleepless.
+// forecast is forecast.In, adjusted for the model's rounds and sleepless, and for what retention leaves.
 func (m model) forecast(s scenarios.Scenario, sizes ...demand.Workspaces) forecast.Load {
+	s = withAnchors(s)
 	load := forecast.In(s, sizes...)
 	if a := s.Attestations; m.sleepless && a != nil {
 		// Devices that attest day and night leave more rows, but a second of the day is as it was.

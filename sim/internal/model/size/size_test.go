@@ -107,7 +107,7 @@ func TestStoresGrowInWorkingHoursAndRetentionFreesNoFile(t *testing.T) {
 	q := usual
 	q.Cores = 2
 	a, kept := sized(t, builtIn(t), q, "team"), sized(t, builtIn(t), q, "team", "retention=7d")
-	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1] > a.Database[1]/20 || a.Transfer > 100e9 {
+	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1] > a.Database[1]/10 || a.Transfer > 100e9 {
 		t.Errorf("%+v\n%+v", a.sheet, kept.sheet)
 	}
 	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (60 GB)") {

@@ -86,7 +86,8 @@ func (f *form) memory(cores int) float64 {
 
 // database is the least and the most that the database's tables take on disk.
 func (f *form) database() [2]float64 {
-	return [2]float64{f.load.Bytes + rowLeast*f.load.Rows, f.load.Bytes + rowMost*f.load.Rows}
+	bytes := f.load.Bytes + f.snapshots()
+	return [2]float64{bytes + rowLeast*f.load.Rows, bytes + rowMost*f.load.Rows}
 }
 
 // files is the size of all the files that were ever shared. A retention policy frees none, since a group's manifest goes on claiming them.

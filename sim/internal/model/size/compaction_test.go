@@ -1,0 +1,33 @@
+package size
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAFirstCompactionHasATimeAndALastMonth(t *testing.T) {
+	// The root group of team gains 720,000 envelopes of 2 KiB a year, each of which takes 11.2 µs to delete.
+	a := sized(t, builtIn(t), usual, "team")
+	if c := a.Compaction; !near(c.Envelopes, 720_000, 0.01) || !near(*c.Seconds, 8.15, 0.02) || *c.Month != 16 || !strings.Contains(said(a), "before month 16") {
+		t.Errorf("%+v\n%s", c, said(a))
+	}
+	if old := sized(t, builtIn(t), usual, "team", "age=24mo"); *old.Compaction.Month != 16 || !strings.Contains(said(old), "would pass the relay's time-out") {
+		t.Error(said(old))
+	}
+	if quiet := sized(t, builtIn(t), usual, "{population: {devices: 4}, writers: {share: 50%, rate: 1/h}}"); quiet.Compaction.Month != nil || strings.Contains(said(quiet), "compaction") {
+		t.Error(said(quiet))
+	}
+}
+
+func TestACompactEventIsABacklogAndRetentionKeepsItsSnapshots(t *testing.T) {
+	const text = "{age: 12mo, population: {devices: 4, groups: 2}, writers: {share: 100%, rate: 1/min, size: 2KiB}, events: [{at: 1s, do: compact}]}"
+	all, kept := sized(t, builtIn(t), usual, text), sized(t, builtIn(t), usual, text, "retention=7d")
+	rows := all.fleet.load.Rows
+	if took := *all.Machines[0].Backlogs[0].Seconds; !near(took, rows*11.2e-6, 0.02) {
+		t.Errorf("%g rows are deleted in %g s", rows, took)
+	}
+	// Each 512 envelopes that are gone have left 64 KiB of snapshots.
+	if want := (rows - kept.fleet.load.Rows) / 512 * (64 << 10); !near(kept.fleet.snapshots(), want, 0.001) || kept.Database[0] < want || all.fleet.snapshots() != 0 {
+		t.Errorf("the snapshots take %g bytes of %g, want %g", kept.fleet.snapshots(), kept.Database[0], want)
+	}
+}
