@@ -29,9 +29,9 @@ var (
 	lastingRefusals = []wire.Error{wire.Backpressure, wire.RateLimited.After(1), wire.NotAdmitted, wire.Malformed}
 )
 
-// lastingScenarios are the built-in ones, but for the one in which people join and leave. Those have lasting faults of their own.
+// lastingScenarios are the built-in ones, but for those with joins, removals and upkeep. Those have lasting faults of their own.
 // life is left out too, since each kind of frame passes for less than a second of it.
-var lastingScenarios = slices.DeleteFunc(scenarios.Names(), func(name string) bool { return name == "team" || name == "life" })
+var lastingScenarios = slices.DeleteFunc(scenarios.Names(), func(name string) bool { return name == "team" || name == "upkeep" || name == "life" })
 
 // smallFleet is how many devices a scenario is shrunk to.
 const smallFleet = 12

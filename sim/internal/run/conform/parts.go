@@ -76,6 +76,12 @@ var parts = []struct {
 		}
 		return unless(r.Started || r.Database, needsOurOwn+", or --database-url")
 	}},
+	{"compaction.yaml", "With a compaction", func(_ *scenarios.Scenario, r Relay) string {
+		return unless(r.Started || r.Database, needsOurOwn+", or --database-url")
+	}},
+	{"restore.yaml", "With a restore", func(_ *scenarios.Scenario, r Relay) string {
+		return unless(r.Started && !r.Database, "it needs a relay and a database that wealdsim starts")
+	}},
 	{"stop.yaml", "With a restart", func(_ *scenarios.Scenario, r Relay) string {
 		return unless(r.Started && !r.Virtual, "it needs a process that wealdsim starts")
 	}},

@@ -78,6 +78,8 @@ func promises(s *results.Summary, off, second results.Promise) []results.Promise
 		checked("P15", "A removed device is put out, and stays out.", results.RemovedStayOut),
 		checked("P16", "Only an admitted key gets in, and only into its own workspace.", results.StrangersStayOut),
 		checked("P17", "A stranger or a silent device is closed at its deadline.", results.DeadlinesAreKept),
+		checked("P18", "Nothing is deleted without consent, and the checkpoint outlasts it.", results.CompactionKeeps),
+		checked("P19", "After a restore, devices fill the gap.", results.RestoreHeals),
 		checked("All", "A wrong frame is refused, and leaves nothing behind.", results.WrongFramesRefused),
 		checked("All", "A healthy device stays connected.", results.ConnectionsStayUp),
 		checked("All", "A slot comes back when its device has left.", results.SlotsComeBack),
