@@ -87,7 +87,7 @@ func wantVerdict(t testing.TB, r *results.Result, want results.Verdict) {
 func shortened(name string) []string {
 	return map[string][]string{
 		"soak": {"duration=10min"}, "team": {"age=2d", "events.2.size=256KiB"}, "beat-storm": {"population.devices=400"},
-		"upkeep":       {"age=2d", "population.people=6", "files.size=64KiB", "events.1.size=64KiB", "events.3.size=64KiB"},
+		"upkeep":       {"age=2d", "duration=100s", "events.0.for=100s", "events.6.at=95s", "files.size=64KiB", "events.1.size=64KiB", "events.3.size=64KiB"},
 		"shared-queue": {"events.0.volume=10MiB"}, "life": {"age=1w", "population.devices=80", "commits.history=3"},
 	}[name]
 }
