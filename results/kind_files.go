@@ -40,6 +40,16 @@ var transferWork = &Part{
 	Rate: func(w *Work) *float64 { return &w.Transfers }, Cost: func(c *ProcessCosts) *float64 { return &c.Transfer },
 }
 
+var listedWork = &Part{
+	Of: "a file that a manifest lists", Trips: 6, Apart: true,
+	Rate: func(w *Work) *float64 { return &w.Listed }, Cost: func(c *ProcessCosts) *float64 { return &c.Listed },
+}
+
+var claimRowWork = &Part{
+	Of: "1,000 claims that are read to look one up", Per: 1000, Apart: true,
+	Rate: func(w *Work) *float64 { return &w.ClaimRows }, Cost: func(c *ProcessCosts) *float64 { return &c.ClaimRow },
+}
+
 var files = Kind{
 	Name: "files", Stored: true,
 	Debts: []DebtSpec{
@@ -70,7 +80,7 @@ var files = Kind{
 		{Measure: Claiming, Label: "Claim of a file", Metric: "claim_latency", Phased: true},
 		{Measure: Download, Label: "Download", Metric: "download_latency", Phased: true},
 	},
-	Parts: []*Part{transferWork, fileWork},
+	Parts: []*Part{transferWork, fileWork, listedWork, claimRowWork},
 
 	Line:     "%s shared, %s uploaded, %s downloads, %s retries",
 	Readings: []Reading{{Counter: FilesShared}, {Counter: FilesUploaded}, {Counter: FilesDownloaded}, {Counter: FileRetries}},

@@ -16,6 +16,9 @@ type Work struct {
 	BytesOut  float64 `json:"bytes_out_per_s,omitempty"`
 	Transfers float64 `json:"transfers_per_s,omitempty"`
 	FileBytes float64 `json:"file_bytes_per_s,omitempty"`
+	// Listed are the files that manifests list, and ClaimRows the claims that the database reads to look those up.
+	Listed    float64 `json:"listed_per_s,omitempty"`
+	ClaimRows float64 `json:"claim_rows_per_s,omitempty"`
 	// These four are the work of connecting again during the load. Replays are the old commits that subscriptions bring.
 	Handshakes    float64 `json:"handshakes_per_s,omitempty"`
 	Subscriptions float64 `json:"subscriptions_per_s,omitempty"`
@@ -42,6 +45,9 @@ type ProcessCosts struct {
 	Transfer float64 `json:"transfer_seconds,omitempty"`
 	FileByte float64 `json:"file_byte_seconds,omitempty"`
 	ReconRow float64 `json:"recon_row_seconds,omitempty"`
+	// No search fits these two.
+	Listed   float64 `json:"listed_seconds,omitempty"`
+	ClaimRow float64 `json:"claim_row_seconds,omitempty"`
 
 	BaseMemory       float64 `json:"base_bytes"`
 	ConnectionMemory float64 `json:"connection_bytes"`
@@ -65,6 +71,8 @@ type Part struct {
 	Task Task
 	// Connecting marks work that comes with connecting, and is fitted apart from the steady load.
 	Connecting bool
+	// Apart marks work whose cost no search measures. It was measured apart, and is always taken from the search that is built in.
+	Apart bool
 	// Write marks work that is stored, and so queues on its workspace's row in the database.
 	Write bool
 	// Trips is how many round trips to the database wealdrelay makes for one unit, with the checks of its pool's connections.

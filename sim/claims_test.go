@@ -1,11 +1,15 @@
 package sim
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"wealdsim/results"
 	"wealdsim/sim/internal/engine/virtual"
+	"wealdsim/sim/internal/hub/relay"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 func TestDevicesThatRaceForAManifestAllClaimTheirFiles(t *testing.T) {
@@ -48,5 +52,34 @@ func TestRealRelayTakesAManifestAfterItsOldOnes(t *testing.T) {
 		"{duration: 12s, population: {devices: 4}, files: {size: 1000, history: 20}, relay: {janitor_interval: 1s, unclaimed_grace: 4s}}")
 	if c := checkNamed(r, results.ClaimsAreKept); c.Verdict == results.Fail || r.Summary.Files.Longest != 22 {
 		t.Errorf("the check is %s (%s), with %+v", c.Verdict, c.Detail, r.Summary.Files)
+	}
+}
+
+func TestBeatsThatWaitBehindAManifestAreLateAndNotLost(t *testing.T) {
+	t.Parallel()
+	var busy *relay.Conn
+	var held []wire.Frame
+	slow := onInput(func(t *tampered, c *relay.Conn, f wire.Frame) bool {
+		blob, _ := f.(wire.Blob)
+		request, _ := blob.Request()
+		if _, isManifest := request.(wire.Manifest); isManifest && held == nil {
+			busy = c
+			t.after(150*time.Second, func() {
+				busy = nil
+				for _, f := range held {
+					t.Hub.Receive(c, wire.Encode(f), t.now)
+				}
+			})
+		}
+		if c == busy {
+			held = append(held, f)
+		}
+		return c != busy
+	})
+	r := runText(t, Options{Virtual: true, tamper: slow},
+		"{duration: 200s, population: {devices: 4}, writers: {share: 0%}, events: [{at: 2s, do: file-burst, count: 1, size: 100}]}")
+	if failed := failures(r); !slices.Contains(failed, results.ServiceIsTimely) || slices.Contains(failed, results.PresenceIsAuthentic) ||
+		strings.Contains(strings.Join(r.Summary.Reasons, ""), "never arrived") {
+		t.Errorf("the reasons are %q", r.Summary.Reasons)
 	}
 }

@@ -47,9 +47,9 @@ func watchClaims(e *evidence) {
 		case files.Unsettled:
 			e.doubt("the run ended before the janitor had been seen to take an unclaimed upload and leave a claimed file")
 		case files.Early:
-			e.violated(o.Device, 0, fmt.Sprintf("an unclaimed upload was gone after %s, within its grace of %s", took, grace), o.Story...)
+			e.violated(o.Device, o.Group, fmt.Sprintf("an unclaimed upload was gone after %s, within its grace of %s", took, grace), o.Story...)
 		case files.Overdue:
-			e.slow(o.Device, 0, o.Since, true, "", func() (string, []step) {
+			e.slow(o.Device, o.Group, o.Since, true, "", func() (string, []step) {
 				return fmt.Sprintf("an unclaimed upload was still served after %s, where relay.unclaimed_grace is %s", took, grace), o.Story
 			})
 		}

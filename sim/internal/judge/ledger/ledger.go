@@ -71,7 +71,9 @@ type reader struct {
 	arrivedAt time.Duration
 	// expected says that it has caught up, and has since lost no connection but by the relay's doing.
 	expected bool
-	queue    queue
+	// occupiedUntil is when its newest long request ended, or clock.Never while one is under way.
+	occupiedUntil time.Duration
+	queue         queue
 }
 
 // New starts to read a workspace's stream. cfg.Excuses must be reading it already, so that it sees each observation before the ledger does.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wealdsim/results"
+	"wealdsim/sim/internal/engine/clock"
 	"wealdsim/sim/internal/judge/excuse"
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/judge/policy"
@@ -20,7 +21,20 @@ func (a *Account) Waited(e *Entry, reader int) time.Duration {
 	if !e.reached {
 		since = max(since, x.Drained(e.Sender), x.RationedUntil(e.Sender))
 	}
+	if !e.reached && a.Life == Sheddable {
+		since = max(since, min(a.ledger.readers[e.Sender].occupiedUntil, a.ledger.clock.Now))
+	}
 	return a.ledger.clock.Now - since
+}
+
+// Occupy notes that a device's long request has begun, or has ended. A relay may read nothing more from the device meanwhile,
+// so what it sends then is late, and not lost, however long that takes.
+func (l *Ledger) Occupy(device int, begun bool) {
+	if r := &l.readers[device]; begun {
+		r.occupiedUntil = clock.Never
+	} else {
+		r.occupiedUntil = min(r.occupiedUntil, l.clock.Now)
+	}
 }
 
 // Overdue reports whether a frame has had all the time to reach a reader that any relay may take.

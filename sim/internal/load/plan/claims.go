@@ -2,20 +2,29 @@ package plan
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"wealdsim/scenarios"
 )
 
-// FileRates is how many files each of a workspace's groups has gained for each second online. They are spread as the envelopes are.
+// FileRates is how many files each of a workspace's groups has gained for each second online.
+// A device spreads its files evenly over its channels, or sends them to the root group if it has none.
 func (p *Plan) FileRates(w Workspace) []float64 {
-	p = p.asStated()
-	rates, written := make([]float64, w.Groups), p.WriteRates(w)
-	if p.Scenario.Files == nil || w.Probe != nil {
+	s, rates := p.Scenario.Stated(), make([]float64, w.Groups)
+	if s.Files == nil || w.Probe != nil {
 		return rates
 	}
-	for g, at := range p.paces(w) {
-		rates[g] = at.Envelopes - written[g]
+	groups := p.Members(w)
+	for d := range w.Founding() {
+		first, _ := slices.BinarySearch(groups.Of(d), uint16(s.Population.Groups))
+		channels := groups.Of(d)[first:]
+		if len(channels) == 0 {
+			channels = []uint16{0}
+		}
+		for _, g := range channels {
+			rates[g] += float64(s.Files.Rate) / float64(len(channels))
+		}
 	}
 	return rates
 }

@@ -87,7 +87,9 @@ func Costs(from *results.Capacity) (c *cost.Model, lacks []string, err error) {
 		return all[i].Handshake
 	}, "subscriptions, each taken as half of connecting")
 	for _, part := range results.Parts() {
-		if part.Like != nil {
+		if part.Apart && c.Database.BaseMemory > 0 {
+			*part.Cost(&c.Relay), *part.Cost(&c.Database) = *part.Cost(known[0]), *part.Cost(known[1])
+		} else if part.Like != nil {
 			fill(part.Cost, func(i int) float64 { return *part.Like.Cost(all[i]) }, part.Guess)
 		} else if part.Guess != "" {
 			borrow(part.Cost, part.Guess)

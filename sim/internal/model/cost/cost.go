@@ -80,5 +80,7 @@ func (m Model) Times(steady, connecting float64) *Model {
 // Extrapolates reports whether any steady part of w is clearly more than the search measured.
 func (m *Model) Extrapolates(w results.Work) bool {
 	const slack = 1.05
-	return slices.ContainsFunc(results.Parts(), func(p *results.Part) bool { return !p.Connecting && *p.Rate(&w) > slack**p.Rate(&m.Measured) })
+	return slices.ContainsFunc(results.Parts(), func(p *results.Part) bool {
+		return !p.Connecting && !p.Apart && *p.Rate(&w) > slack**p.Rate(&m.Measured)
+	})
 }

@@ -180,7 +180,7 @@ func fitReturns(costs *cost.Model, runs []results.Trial) {
 // fitSteady fits the rest of one process's costs, given the curve and the costs of connecting.
 func fitSteady(costs *cost.Model, runs []results.Trial, process int) {
 	own := costs.Processes()[process]
-	parts := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting })
+	parts := slices.DeleteFunc(slices.Clone(results.Parts()), func(p *results.Part) bool { return p.Connecting || p.Apart })
 	var all []observation
 	for _, t := range runs {
 		var counts []float64

@@ -36,6 +36,8 @@ type figures struct {
 	Machines []candidate `json:"machines"`
 	Ground   ground      `json:"disk_and_distances"`
 
+	Manifests *manifests `json:"manifests,omitempty"`
+
 	InOne *sheet    `json:"in_one_workspace,omitempty"`
 	Grown *sheet    `json:"grown,omitempty"`
 	Walls []limit   `json:"walls"`
@@ -129,6 +131,7 @@ func (a *Answer) work(m model) {
 		a.Holds, a.Lasts = m.holds(s, m.asked()), new(m.lasts(s, a.yours()))
 	}
 	a.Rooms, a.Compaction = a.rooms(), f.firstCompaction(a.yours().Cores)
+	a.Manifests = f.manifests()
 	a.Machines, a.Unknowns, a.Advice = a.candidates(), f.unknowns(a.anyProcessor()), f.advise()
 	a.Ground, a.Settings, a.Assumptions = f.ground(), f.settings(a.yours().Cores), a.assumptions()
 }

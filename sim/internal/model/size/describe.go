@@ -105,6 +105,7 @@ func (a *Answer) about() (lines []string) {
 		o := a.yours()
 		add("With %s devices, %s, %s and %s of disk, it %s.", words.Count(a.Devices), vCPUs(o.Cores), memoryText(o.Memory), diskText(o.Disk), a.Lasts.text())
 	}
+	lines = append(lines, a.Manifests.lines()...)
 	lines = append(lines, a.groundLines()...)
 	if len(a.lacks) > 0 {
 		add("That search did not measure: %s.", strings.Join(a.lacks, "; "))

@@ -107,7 +107,7 @@ func TestStoresGrowInWorkingHoursAndRetentionFreesNoFile(t *testing.T) {
 	q := usual
 	q.Cores = 2
 	a, kept := sized(t, builtIn(t), q, "team"), sized(t, builtIn(t), q, "team", "retention=7d")
-	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1] > a.Database[1]/10 || a.Transfer > 100e9 {
+	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1]-kept.fleet.manifestBytes() > a.Database[1]/10 || a.Transfer > 100e9 {
 		t.Errorf("%+v\n%+v", a.sheet, kept.sheet)
 	}
 	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (60 GB)") {
@@ -239,5 +239,19 @@ func TestAnOlderSearchSaysWhatItLacks(t *testing.T) {
 	}
 	if a := sized(t, builtIn(t), Question{}, quietCompany); len(a.lacks) > 0 {
 		t.Errorf("the built-in search lacks %v", a.lacks)
+	}
+}
+
+func TestASizeGivesTheMonthInWhichAListOfFilesIsFull(t *testing.T) {
+	// 60 devices in one group share two files on each of 21.7 working days of a month, so the 4,097th comes in the second.
+	team := func(rate string) *Answer {
+		return sized(t, builtIn(t), usual, "team", "population.channels=[]", "events=[]", "files.rate="+rate)
+	}
+	busy, quiet := team("2/day"), team("0.1/day")
+	if m := busy.Manifests; m.FullInMonth != 2 || m.Files != 4096 || !strings.Contains(said(busy), "is full in month 2") {
+		t.Errorf("%+v\n%s", m, said(busy))
+	}
+	if m := quiet.Manifests; m.FullInMonth != 32 || m.Files != 1564 || m.Seconds <= 0 || m.Seconds > busy.Manifests.Seconds*1564/4096 {
+		t.Errorf("%+v", m)
 	}
 }

@@ -86,7 +86,7 @@ func (f *form) memory(cores int) float64 {
 
 // database is the least and the most that the database's tables take on disk.
 func (f *form) database() [2]float64 {
-	bytes := f.load.Bytes + f.snapshots()
+	bytes := f.load.Bytes + f.snapshots() + f.manifestBytes()
 	return [2]float64{bytes + rowLeast*f.load.Rows, bytes + rowMost*f.load.Rows}
 }
 

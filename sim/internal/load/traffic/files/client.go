@@ -112,6 +112,9 @@ func (c *client) ask(m wire.BlobMessage, g int, allowed time.Duration, then func
 	default:
 		r.record = true
 	}
+	if _, long := m.(wire.Manifest); long {
+		c.Ledger.Occupy(c.device.Index, true)
+	}
 	c.urls.OpenFor(&r.Entry)
 	c.asking = r
 	c.Tally.Count(results.FileRequests, 1)
@@ -122,6 +125,7 @@ func (c *client) ask(m wire.BlobMessage, g int, allowed time.Duration, then func
 func (c *client) settle() {
 	c.urls.Receive(&c.asking.Entry, c.device.Index, 0)
 	c.asking = nil
+	c.Ledger.Occupy(c.device.Index, false)
 }
 
 func (c *client) answered(f wire.Blob) {
@@ -190,6 +194,7 @@ func (c *client) refused(refusal device.Refusal) {
 
 // down drops what was under way. The ledger has ended its debts, and the job or the errand begins afresh on the next connection.
 func (c *client) down() {
+	c.Ledger.Occupy(c.device.Index, false)
 	if c.asking, c.fences = nil, nil; len(c.queue) > 0 && c.queue[0].attempt != nil {
 		c.queue[0].attempt.stop()
 		if c.queue[0].attempt = nil; c.restores() {

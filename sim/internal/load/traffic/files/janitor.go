@@ -1,6 +1,7 @@
 package files
 
 import (
+	"slices"
 	"time"
 
 	"wealdsim/results"
@@ -16,8 +17,8 @@ import (
 
 // Abandoned says how things stand with the upload that was never claimed.
 type Abandoned struct {
-	Device int
-	Fate   Fate
+	Device, Group int
+	Fate          Fate
 	// Since is when the device set out to upload it.
 	Since time.Duration
 	Story []traffic.Step
@@ -46,11 +47,13 @@ type janitorTest struct {
 
 func (m *Module) testJanitor(d *device.Device, start time.Duration) {
 	const size = 1 << 10
-	t := &janitorTest{client: m.client(d), Abandoned: Abandoned{Device: d.Index}}
+	old := m.Plan.OldFiles(m.Layout)
+	shortest := slices.MinFunc(m.Groups.Of(d.Index), func(a, b uint16) int { return old[a] - old[b] })
+	t := &janitorTest{client: m.client(d), Abandoned: Abandoned{Device: d.Index, Group: int(shortest)}}
 	observe.On(m.Stream, func(observe.Ending) { t.end(Unsettled) })
 	m.Clock.At(start, func() {
-		t.claimed = t.upload(Style{Size: size}, nil)
-		t.orphan = t.upload(Style{Size: size}, func(began time.Duration) {
+		t.claimed = t.upload(Style{Group: t.Group, Size: size}, nil)
+		t.orphan = t.upload(Style{Group: t.Group, Size: size}, func(began time.Duration) {
 			t.Since = began
 			t.tell("has uploaded " + t.orphan.String() + ", and never claims it")
 			t.look(m.Now())
@@ -80,7 +83,7 @@ func (t *janitorTest) look(calm time.Duration) {
 		again()
 		return
 	}
-	t.Submit(t.device, 0, wire.GetFile{Group: t.Keys.Groups[0], Hash: t.orphan.Hash}, func(r Reply) {
+	t.Submit(t.device, t.Group, wire.GetFile{Group: t.Keys.Groups[t.Group], Hash: t.orphan.Hash}, func(r Reply) {
 		if t.Excuses.RelayBroken(t.Device, calm, t.Now()) != "" {
 			calm = t.Now()
 		}
@@ -109,7 +112,7 @@ func (t *janitorTest) gone() {
 		if t.Halted || !t.Tally.Loading(t.Now()) {
 			return
 		}
-		t.Submit(t.device, 0, wire.GetFile{Group: t.Keys.Groups[0], Hash: t.orphan.Hash}, func(r Reply) {
+		t.Submit(t.device, t.Group, wire.GetFile{Group: t.Keys.Groups[t.Group], Hash: t.orphan.Hash}, func(r Reply) {
 			switch _, gone := r.Answer.(wire.NoSuchFile); {
 			case !gone:
 				t.look(t.Now())

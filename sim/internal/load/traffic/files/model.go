@@ -19,7 +19,8 @@ var model = traffic.Model{
 		if f == nil {
 			return demand.Stretch{}
 		}
-		return forecast(w, w.Devices*float64(f.Rate), w.ChannelFanOut, f.Size, f.Readers)
+		_, listed := w.Claims()
+		return forecast(w, w.Devices*float64(f.Rate), w.ChannelFanOut, listed, f.Size, f.Readers)
 	},
 	During: func(w demand.Shape, e scenarios.Event) demand.Stretch {
 		if e.Do != scenarios.FileBurst {
@@ -47,9 +48,22 @@ var model = traffic.Model{
 		return []scenarios.Scenario{large, small}
 	},
 	Charge: func(frame []byte) (traffic.Charge, bool) {
-		_, ok := wire.As[wire.Blob](frame)
-		return traffic.Charge{Route: machine.Checked, Work: results.Work{Transfers: 1}}, ok
+		f, ok := wire.As[wire.Blob](frame)
+		if !ok {
+			return traffic.Charge{}, false
+		}
+		charge := traffic.Charge{Route: machine.Checked, Work: results.Work{Transfers: 1}}
+		switch request, _ := f.Request(); q := request.(type) {
+		case wire.Control, wire.AskPosition:
+			charge.Work = results.Work{Listed: 1} // a few queries
+		case wire.Manifest:
+			if charge.Work = (results.Work{}); len(q.Files) <= wire.MaxManifest {
+				charge.Work = Claiming(1, float64(len(q.Files)), float64(len(q.Files)))
+			}
+		}
+		return charge, true
 	},
+	Assumes: "a manifest's lookups read only its own group's claims",
 	Invent: func(d traffic.Dice, s *scenarios.Scenario) {
 		if d.IntN(3) == 0 {
 			s.Files = &scenarios.Files{
@@ -70,17 +84,28 @@ var model = traffic.Model{
 // burst is the work of an event in which each device that it hits shares so many files.
 func burst(w demand.Shape, e scenarios.Event, each float64) demand.Stretch {
 	hit, fanOut := w.Aim(e)
+	listed := w.Listed(w.Target(e))
 	if e.Channel == "" {
 		fanOut = w.ChannelFanOut
+		_, listed = w.Claims()
 	}
-	return forecast(w, hit*each, fanOut, cmp.Or(e.Size, w.Scenario.FileSize()), e.Readers)
+	return forecast(w, hit*each, fanOut, listed, cmp.Or(e.Size, w.Scenario.FileSize()), e.Readers)
 }
 
-// forecast is the work of n files, with the envelopes that name them. The bytes are those of the relay and its storage together.
-func forecast(w demand.Shape, n, fanOut float64, size scenarios.Size, readers scenarios.Share) demand.Stretch {
+// Claiming is the work of n manifests of that length, on a relay that holds so many claims.
+// wealdrelay has no index of the claimed files, so it reads them all for each one that is listed.
+func Claiming(n, listed, claims float64) results.Work {
+	return results.Work{Listed: n * listed, ClaimRows: n * listed * claims}
+}
+
+// forecast is the work of n files, with their manifests, which listed so many before, and the envelopes that name them.
+// The bytes are those of the relay and its storage together.
+func forecast(w demand.Shape, n, fanOut, listed float64, size scenarios.Size, readers scenarios.Share) demand.Stretch {
 	s := demand.Carried(results.Work{Envelopes: n, Deliveries: n * fanOut}, n, n*fanOut, float64(w.Scenario.Writers.Size))
 	downloads, bytes := max(fanOut*float64(readers), 1), n*float64(size)
 	s.Add(demand.Stretch{Work: results.Work{Transfers: n * (1 + downloads), FileBytes: bytes * (1 + downloads)}, WireIn: bytes, WireOut: bytes * downloads, FilesStored: bytes}, 1)
+	claims, _ := w.Claims()
+	s.Work = s.Plus(Claiming(n, listed, claims), 1)
 	s.BytesStored = n * float64(w.Scenario.Writers.Size)
 	return s
 }
