@@ -245,7 +245,7 @@ func TestAnOlderSearchSaysWhatItLacks(t *testing.T) {
 func TestASizeGivesTheMonthInWhichAListOfFilesIsFull(t *testing.T) {
 	// 60 devices in one group share two files on each of 21.7 working days of a month, so the 4,097th comes in the second.
 	team := func(rate string) *Answer {
-		return sized(t, builtIn(t), usual, "team", "population.channels=[]", "events=[]", "files.rate="+rate)
+		return sized(t, builtIn(t), usual, "team", "population.channels=[]", "population.workspace_size=60", "events=[]", "files.rate="+rate)
 	}
 	busy, quiet := team("2/day"), team("0.1/day")
 	if m := busy.Manifests; m.FullInMonth != 2 || m.Files != 4096 || !strings.Contains(said(busy), "is full in month 2") {
