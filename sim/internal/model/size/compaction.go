@@ -12,8 +12,8 @@ import (
 // This file is what a retention policy takes: the time of a first compaction, and the snapshots that stay for good.
 
 const (
-	// A DROP took so many seconds for each row and for each byte that it deleted, on release 0.1.27 with a local disk. It uses one core.
-	dropRow, dropByte = 2e-6, 4.5e-9
+	// A DROP took so many seconds for each row and for each byte that it deleted, on release 0.1.27 with a local disk, in the largest logs that were tried. It uses one core.
+	dropRow, dropByte = 2e-6, 5.5e-9
 	// dropLimit is the seconds after which the relay's database gives a statement up.
 	dropLimit = 15
 	// A steward writes a checkpoint after so many envelopes, or after that long.
@@ -94,7 +94,7 @@ func (c firstCompaction) String() string {
 		text += fmt.Sprintf(" takes %s, and the relay gives up after %d s.", timeText(*c.Seconds), dropLimit)
 	}
 	if c.Month != nil {
-		text += fmt.Sprintf(" A retention policy has to be begun before month %d.", *c.Month)
+		text += fmt.Sprintf(" A retention policy has to be begun before month %d, or sooner on a busy machine.", *c.Month)
 	}
 	return text
 }
