@@ -7,11 +7,13 @@ import (
 
 func TestAFirstCompactionHasATimeAndALastMonth(t *testing.T) {
 	// The root group of team gains 720,000 envelopes of 2 KiB a year, each of which takes 13.3 µs to delete.
-	a := sized(t, builtIn(t), usual, "team")
+	q := usual
+	q.Cores = 2 // so that the working day takes nothing from its one core
+	a := sized(t, builtIn(t), q, "team")
 	if c := a.Compaction; !near(c.Envelopes, 720_000, 0.01) || !near(*c.Seconds, 9.6, 0.02) || *c.Month != 14 || !strings.Contains(said(a), "before month 14") {
 		t.Errorf("%+v\n%s", c, said(a))
 	}
-	if old := sized(t, builtIn(t), usual, "team", "age=24mo"); *old.Compaction.Month != 14 || !strings.Contains(said(old), "would pass the relay's time-out") {
+	if old := sized(t, builtIn(t), q, "team", "age=24mo"); *old.Compaction.Month != 14 || !strings.Contains(said(old), "would pass the relay's time-out") {
 		t.Error(said(old))
 	}
 	if quiet := sized(t, builtIn(t), usual, "{population: {devices: 4}, writers: {share: 50%, rate: 1/h}}"); quiet.Compaction.Month != nil || strings.Contains(said(quiet), "compaction") {
