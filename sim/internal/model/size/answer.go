@@ -47,6 +47,7 @@ type figures struct {
 	Rooms []room    `json:"headroom,omitempty"`
 
 	Compaction  firstCompaction   `json:"first_compaction"`
+	Backup      backup            `json:"backup"`
 	Unknowns    []unknown         `json:"unknowns"`
 	Advice      []advice          `json:"advice"`
 	Proof       map[string]proved `json:"proof,omitempty"`
@@ -133,6 +134,7 @@ func (a *Answer) work(m model) {
 	a.Rooms, a.Compaction = a.rooms(), f.firstCompaction(a.yours().Cores)
 	a.Manifests = f.manifests()
 	a.Machines, a.Unknowns, a.Advice = a.candidates(), f.unknowns(a.anyProcessor()), f.advise()
+	a.Backup = f.backup(a.yours())
 	a.Ground, a.Settings, a.Assumptions = f.ground(), f.settings(a.yours().Cores), a.assumptions()
 }
 

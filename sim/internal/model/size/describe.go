@@ -107,6 +107,9 @@ func (a *Answer) about() (lines []string) {
 	}
 	lines = append(lines, a.Manifests.lines()...)
 	lines = append(lines, a.groundLines()...)
+	if a.Held && a.Backup.Takes != nil {
+		lines = append(lines, a.backupText())
+	}
 	if len(a.lacks) > 0 {
 		add("That search did not measure: %s.", strings.Join(a.lacks, "; "))
 	}
@@ -282,7 +285,7 @@ func (a *Answer) assumptions() []string {
 		"A restart is timed from when the relay serves again. Caddy may take up to 10 s more to notice that it does.",
 		fmt.Sprintf("The memory has %s for the system, and covers a restart during which %s of the readers have stalled with full queues.",
 			words.Bytes(int64(systemMemory)), f.Stalled),
-		fmt.Sprintf("The disk has %s for the system and 1 GiB for PostgreSQL's log, and no room for backups. The transfer counts both ways, and no event.", diskText(systemDisk)),
+		fmt.Sprintf("The disk has %s for the system and 1 GiB for PostgreSQL's log, and room for one dump of the database. The transfer counts both ways, and no event.", diskText(systemDisk)),
 		"A fleet of another size has as many channels for each person, and the same number of calls.",
 		costs,
 	}

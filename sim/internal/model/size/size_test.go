@@ -110,7 +110,7 @@ func TestStoresGrowInWorkingHoursAndRetentionFreesNoFile(t *testing.T) {
 	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1]-kept.fleet.manifestBytes() > a.Database[1]/10 || a.Transfer > 100e9 {
 		t.Errorf("%+v\n%+v", a.sheet, kept.sheet)
 	}
-	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (60 GB)") {
+	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (70 GB)") {
 		t.Error(said(kept))
 	}
 }

@@ -96,7 +96,7 @@ func (f *form) files() float64 {
 }
 
 func (f *form) disk() float64 {
-	return systemDisk + (logDisk+f.database()[1]+f.files())/(1-float64(f.Headroom))
+	return systemDisk + (logDisk+f.database()[1]+f.dump()+f.files())/(1-float64(f.Headroom))
 }
 
 // transfer is what goes in and out in a month of working days, on each of which everyone connects once.
