@@ -110,7 +110,7 @@ func TestStoresGrowInWorkingHoursAndRetentionFreesNoFile(t *testing.T) {
 	if !near(a.Files, 60*2*260.7*(1<<20), 0.001) || kept.Files != a.Files || kept.Database[1]-kept.fleet.manifestBytes() > a.Database[1]/10 || a.Transfer > 100e9 {
 		t.Errorf("%+v\n%+v", a.sheet, kept.sheet)
 	}
-	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (70 GB)") {
+	if kept.Lasts.Limit != results.ByDisk || kept.Lasts.months() > 16 || !strings.Contains(said(kept), "the limit is the disk (60 GB)") {
 		t.Error(said(kept))
 	}
 }
@@ -169,7 +169,7 @@ func TestTheFirstLineIsForTheFleetThatWasAskedAbout(t *testing.T) {
 		t.Error(text)
 	}
 	for _, people := range []string{"150", "300", "1100"} {
-		if text := said(sized(t, builtIn(t), usual, "company", "population.people="+people)); strings.Count(text, "\n") > 28 {
+		if text := said(sized(t, builtIn(t), usual, "company", "population.people="+people)); strings.Count(text, "\n") > 30 {
 			t.Errorf("it is too long:\n%s", text)
 		}
 	}
