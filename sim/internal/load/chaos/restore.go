@@ -41,7 +41,7 @@ func Restore(w *traffic.Workspace, e scenarios.Event) (ended func()) {
 		for i := range held.All {
 			d := w.Devices[i]
 			// The lead lets every shard hear that the restore is over before any of them sends.
-			w.Clock.After(2*policy.FaultLead+d.Backoff(uint8(min((w.Now()-began)/time.Second, 8))), func() {
+			w.Clock.After(2*policy.FaultLead+d.Backoff(uint8(min(2+(w.Now()-began)/time.Second, 8))), func() {
 				if !d.Departed() && !w.Halted {
 					d.Return()
 				}
