@@ -25,7 +25,8 @@ var restores = Kind{
 	},
 	Latencies: []LatencySpec{{Measure: Healed, Label: "Stored again after a restore", Metric: "healed"}},
 
-	Line:     "%s envelopes were stored again; lost for good: %s commits and %s files; until a new access set: %s removed devices got in, and %s new ones did not",
+	Line: "%s envelopes came back by themselves, as promised; nothing is promised of the rest: %s commits and %s files are gone, " +
+		"and until the access set was published again, %s removed devices got in and %s new ones did not",
 	Readings: []Reading{{Counter: EnvelopesHealed}, {Counter: CommitsUndone}, {Counter: FilesUndone}, {Counter: RemovedBackIn}, {Counter: JoinedLockedOut}},
 	Chart: Chart{
 		Title:   "Healing after a restore",

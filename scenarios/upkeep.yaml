@@ -19,7 +19,7 @@ writers:
 attestations: yes
 commits: {rate: 1/day}
 files: {rate: 2/day, size: 1MiB, readers: 20%}
-relay: {janitor_interval: 10s, unclaimed_grace: 30s}  # a quarter of an hour and a day, as shipped
+relay: {janitor_interval: 10s, unclaimed_grace: 20s}  # a quarter of an hour and a day, as shipped
 service: {ack: 1s, delivery: 1s, return: 5min}
 
 events:

@@ -24,6 +24,8 @@ type Answer struct {
 	// About says what was run or asked.
 	About     []string
 	Diagnosis *results.Diagnosis
+	// Findings are figures that the run was made for. They stand beside the verdict.
+	Findings Block
 	// Reasons say why the verdict is not a pass.
 	Reasons []string
 	// Blocks hold the evidence. Asides decide nothing, and follow the verdict on a terminal.

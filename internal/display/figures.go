@@ -33,11 +33,7 @@ func figures(s results.Summary) Block {
 		n(results.DevicesConnected), n(results.ProbeDevicesConnected), n(results.Reconnects)))
 	for _, k := range results.Kinds() {
 		if k.Everyday || Had(s, k) {
-			line := k.Line
-			for _, r := range k.Readings {
-				line = strings.Replace(line, "%s", Read(s, r), 1)
-			}
-			b.Add(k.Name, line)
+			b.Add(k.Name, line(s, k))
 		}
 	}
 	if gone := s.Roster.ShownGone; gone != nil {

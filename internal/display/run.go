@@ -32,6 +32,7 @@ func OfRun(s results.Summary) Answer {
 		a.Blocks = []Block{promises(s), checks, ledger(s.Ledger)}
 	} else {
 		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s), Files(s)}
+		a.Findings = upkeep(s)
 	}
 	a.Blocks = append(a.Blocks, grid(s.Cells), refusals(s.RefusalCells), upgrade(s.Upgrade), copies(s), compaction(s.Compaction))
 	for i := range a.Blocks {

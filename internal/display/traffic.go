@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
@@ -23,4 +24,13 @@ func Read(s results.Summary, r results.Reading) string {
 		whole += s.Counters[c]
 	}
 	return fmt.Sprintf("%.2f%%", 100*float64(s.Counters[r.Counter])/float64(max(whole, 1)))
+}
+
+// line is a kind's line, with the run's figures in it.
+func line(s results.Summary, k results.Kind) string {
+	text := k.Line
+	for _, r := range k.Readings {
+		text = strings.Replace(text, "%s", Read(s, r), 1)
+	}
+	return text
 }

@@ -53,6 +53,9 @@ func Answer(w io.Writer, a display.Answer) {
 		Lines(w, a.Headline)
 	}
 	Lines(w, a.Reasons...)
+	for _, row := range a.Findings.Rows {
+		Lines(w, row[0].Text+": "+row[1].Text)
+	}
 	for _, b := range a.Asides {
 		block(w, b)
 	}

@@ -22,8 +22,8 @@ func TestEveryKindDeclaresItsResults(t *testing.T) {
 // Beats and envelopes are in every scenario, so generic code may speak of them.
 func TestGenericCodeNamesNoOtherKind(t *testing.T) {
 	named := regexp.MustCompile(`Commit|Cursor|Media|^Calls[A-Z]?|^(commits|cursors|calls)$`)
-	// These are the stored form of costs, the list of kinds, the names of checks, and the faults of each release.
-	allowed := []string{"results/work.go", "results/kind.go", "results/names.go", "results/releases.go"}
+	// These are the stored form of costs, the list of kinds, the names of checks, the faults of each release, and the relay's own settings.
+	allowed := []string{"results/work.go", "results/kind.go", "results/names.go", "results/releases.go", "sim/internal/judge/diagnose/settings.go"}
 	const root = "../../../../../"
 	for _, pattern := range []string{
 		"results/*.go", "plots/*.go", "internal/terminal/*.go", "internal/display/*.go", "internal/compare/*.go", "scenarios/figure.go", "scenarios/threshold.go",
