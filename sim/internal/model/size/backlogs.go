@@ -79,7 +79,9 @@ func (f *form) backlog(name string, devices float64, returns bool, of func(forec
 		// Each of a device's requests has the relay ask the database about as often as a SUB or a RECON does.
 		b.waits = work.Turns / work.Handshakes * (f.scenario.Population.RTT.D().Seconds() + f.spec().Away(results.Work{Subscriptions: 0.5}))
 	}
-	if b.queue = b.cpu - connecting; returns {
+	// A manifest is thousands of small queries, between which others are served. Only its sender waits for it.
+	claiming := f.costs.Busy(results.Work{Listed: work.Listed, ClaimRows: work.ClaimRows})
+	if b.queue = b.cpu - connecting - claiming; returns {
 		b.queue = max(b.reading, f.costs.Busy(results.Work{Handshakes: work.Handshakes}), announcedAtOnce*b.queue)
 	}
 	return b
