@@ -1,6 +1,7 @@
 name: upkeep
 description: The drill for a team's relay that is a year old. Files are shared while the janitor runs, a backup is taken and restored, and the log is compacted.
-duration: 5min
+duration: 390s
+drain: 3min
 age: 12mo
 
 population:
@@ -23,10 +24,10 @@ relay: {janitor_interval: 10s, unclaimed_grace: 20s}  # a quarter of an hour and
 service: {ack: 1s, delivery: 1s, return: 5min}
 
 events:
-  - {name: a busy channel, at: 0s, for: 5min, do: envelope-burst, channel: general, rate: 2/min}
+  - {name: a busy channel, at: 0s, for: 390s, do: envelope-burst, channel: general, rate: 2/min}
   - {name: shared file, at: 2s, do: file-burst, channel: general, count: 1, size: 1MiB, readers: 20%}
-  - {name: backup, at: 55s, do: back-up}
+  - {name: backup, at: 35s, do: back-up}
   - {name: later file, at: 65s, do: file-burst, channel: team, count: 1, size: 1MiB, readers: 20%}
   - {name: leaver, at: 70s, do: leave}
   - {name: restore, at: 90s, do: restore}
-  - {name: compaction, at: 4min, do: compact}
+  - {name: compaction, at: 5min, do: compact}
