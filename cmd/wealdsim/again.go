@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	// onceOnly are the flags that name something which this run has used up.
-	onceOnly = []string{"out", "export-acks", "repeat"}
+	// onceOnly are the flags that name something which this run has used up, or that change nothing in a run.
+	onceOnly = []string{"out", "export-acks", "repeat", verboseFlag}
 	// ofScenario are the flags whose effect a result's scenario.yaml holds.
 	ofScenario = []string{"devices", "duration", "seed", "set"}
 	// secretFlags are those whose values may hold a secret, with the shell variable that stands for each.

@@ -14,7 +14,7 @@ var flagGroups = []struct{ title, flags string }{
 	{"Most runs need only these", "devices duration target key relay-bin out"},
 	{"", ""},
 	{"The scenario", "set seed slow allow-fail"},
-	{"Following a run", "dashboard metrics-listen export-acks"},
+	{"Following a run", "verbose dashboard metrics-listen export-acks"},
 	{"A relay that wealdsim starts", "proxy storage-bin stock relay-cpus relay-env upgrade-to hub-profile hubs"},
 	{"A relay that is running", "database-url share-database may-write restart-command backup-command restore-command storage-host storage-via-target"},
 	{"Reaching that relay", "ca-file insecure header client-cert client-key resolve"},

@@ -96,8 +96,9 @@ Exit codes: 0 pass; 1 a check or threshold failed, or a regression; 2 bad usage 
 	cmd.SetOut(stdout)
 	groupFlags(cmd)
 	cmd.AddCommand(
-		runCommand(), conformCommand(), capacityCommand(), sizeCommand(), learnCommand(), compareCommand(), compareRelaysCommand(),
-		exploreCommand(), workerCommand(), mergeCommand(), schemaCommand(), reportCommand(), scenariosCommand(),
+		announcing(runCommand()), announcing(conformCommand()), announcing(capacityCommand()), sizeCommand(), learnCommand(),
+		announcing(compareCommand()), announcing(compareRelaysCommand()), announcing(exploreCommand()), workerCommand(),
+		announcing(mergeCommand()), schemaCommand(), announcing(reportCommand()), scenariosCommand(),
 		validateCommand(), hubCommand(), foundCommand(), cleanupCommand(),
 	)
 	return cmd

@@ -108,13 +108,21 @@ var tiny = []string{"run", "smoke", "--devices", "20", "--duration", "2s", "--ou
 
 func wealdsim(t *testing.T, args ...[]string) *program {
 	t.Helper()
-	return start(t, "wealdsim", slices.Concat(args...)...)
+	return start(t, "wealdsim", inFull(slices.Concat(args...))...)
+}
+
+// inFull adds --verbose to a command that has it, since most tests read the evidence. The scripts test the brief answers.
+func inFull(args []string) []string {
+	if len(args) > 0 && slices.Contains(strings.Fields("run conform capacity compare compare-relays explore merge report"), args[0]) {
+		return slices.Insert(args, 1, "--verbose")
+	}
+	return args
 }
 
 // wealdsimWith sets one variable, given as NAME=value, for that process alone. Unlike t.Setenv, it is safe in a parallel test.
 func wealdsimWith(t *testing.T, variable string, args ...[]string) *program {
 	t.Helper()
-	return start(t, "env", slices.Concat(with(variable, "wealdsim"), slices.Concat(args...))...)
+	return start(t, "env", slices.Concat(with(variable, "wealdsim"), inFull(slices.Concat(args...)))...)
 }
 
 func with(args ...string) []string { return args }

@@ -50,9 +50,26 @@ func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (do
 
 func reportIn(dir string) string { return filepath.Join(dir, "report.html") }
 
+const verboseFlag = "verbose"
+
+// verbose says that announce is to print all of an answer.
+var verbose bool
+
+// announcing gives --verbose to a command that prints its answer with announce.
+func announcing(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&verbose, verboseFlag, false, "print every check and figure, and not only the verdict, its margin, what failed and what to do")
+	return cmd
+}
+
 // announce prints an answer, and then where its report is. drawn is the error of writing that.
 func announce(a display.Answer, dir string, drawn error) error {
-	if terminal.Answer(stdout, a); drawn == nil && dir != "" {
+	if brief, cut := a.Brief(); cut && !verbose {
+		terminal.Answer(stdout, brief)
+		terminal.Lines(stdout, "The report has the rest, and --verbose prints it.")
+	} else {
+		terminal.Answer(stdout, a)
+	}
+	if drawn == nil && dir != "" {
 		terminal.Lines(stdout, "Report: "+reportIn(dir))
 	}
 	return drawn

@@ -21,6 +21,8 @@ type Answer struct {
 	// Headline is the answer in a sentence. A terminal has it beside the verdict, or as its first line if it Leads.
 	Headline string
 	Leads    bool
+	// Margin says how close the relay came to the nearest of its limits. It follows the verdict everywhere.
+	Margin string
 	// About says what was run or asked.
 	About     []string
 	Diagnosis *results.Diagnosis
@@ -46,6 +48,7 @@ type Block struct {
 	// Prose says that the cells are text which may wrap, and not figures. A page shows a Folded block only when asked.
 	Prose, Folded, Modelled bool
 	Medium                  Medium
+	Keep                    Keep
 }
 
 // Medium is where a block is shown.

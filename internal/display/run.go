@@ -38,11 +38,19 @@ func OfRun(s results.Summary) Answer {
 	for i := range a.Blocks {
 		a.Blocks[i].Modelled = s.Modelled()
 	}
-	a.Blocks = append(append(a.Blocks, witnesses(s.Checks)...), Block{Title: "Notes", Lines: s.Notes})
-	if excuses := s.Excuses(); excuses != "" {
-		a.Asides = []Block{{ID: "excused", Lines: []string{excuses}}}
+	a.Blocks = append(a.Blocks, witnesses(s.Checks)...)
+	for i, b := range a.Blocks {
+		a.Blocks[i].Keep = cmp.Or(b.Keep, Nothing) // the reasons say what failed
 	}
-	a.Asides = append(a.Asides, Block{ID: "remarks", Title: "Also seen", Lines: s.Remarks})
+	a.Blocks = append(a.Blocks, Block{Title: "Notes", Lines: s.Notes, Keep: Trouble})
+	if excuses := s.Excuses(); excuses != "" {
+		a.Asides = []Block{{ID: "excused", Lines: []string{excuses}, Keep: Nothing}}
+	}
+	if carried, _ := Failed(s); len(carried) > 0 {
+		line := "Still failing, as allowed: " + strings.ReplaceAll(strings.Trim(fmt.Sprint(carried), "[]"), " ", ", ") + "."
+		a.Asides = append(a.Asides, Block{Lines: []string{line}, Medium: TerminalOnly})
+	}
+	a.Asides = append(a.Asides, Block{ID: "remarks", Title: "Also seen", Lines: s.Remarks, Keep: Trouble})
 	return a
 }
 
@@ -150,7 +158,7 @@ func checkCase(c results.Check) Case {
 }
 
 func promises(s results.Summary) Block {
-	b := Block{ID: "promises", Title: "Promises", Head: []string{"Promise", "Check", "Verdict", "Evidence"}, Prose: true, Note: strictNote}
+	b := Block{ID: "promises", Title: "Promises", Head: []string{"Promise", "Check", "Verdict", "Evidence"}, Prose: true, Note: strictNote, Keep: Trouble}
 	for _, p := range s.Promises {
 		allowed := slices.ContainsFunc(s.Checks, func(c results.Check) bool { return c.Name == p.Check && c.Allowed })
 		b.Rows = append(b.Rows, Row{{Text: fmt.Sprintf("%-3s %s", p.Name, p.Says)}, {Text: string(p.Check)}, verdictCell(p.Verdict, allowed), {Text: p.Evidence}})

@@ -40,7 +40,6 @@ func Answer(w io.Writer, a display.Answer) {
 	}
 	Lines(w, a.About...)
 	Lines(w, "")
-	diagnosis(w, a.Diagnosis)
 	for _, b := range a.Blocks {
 		if block(w, b) && len(b.Rows) == 0 {
 			Lines(w, "")
@@ -52,6 +51,9 @@ func Answer(w io.Writer, a display.Answer) {
 	if !a.Leads && a.Diagnosis == nil {
 		Lines(w, a.Headline)
 	}
+	if a.Margin != "" {
+		Lines(w, a.Margin)
+	}
 	Lines(w, a.Reasons...)
 	for _, row := range a.Findings.Rows {
 		Lines(w, row[0].Text+": "+row[1].Text)
@@ -59,9 +61,7 @@ func Answer(w io.Writer, a display.Answer) {
 	for _, b := range a.Asides {
 		block(w, b)
 	}
-	if d := a.Diagnosis; d != nil {
-		Lines(w, d.What+" The diagnosis above says what to try.")
-	}
+	diagnosis(w, a.Diagnosis)
 }
 
 // block reports whether it had anything to write.
@@ -112,7 +112,7 @@ func diagnosis(w io.Writer, d *results.Diagnosis) {
 	if d == nil {
 		return
 	}
-	Lines(w, strings.TrimSpace(fmt.Sprintf("DIAGNOSIS (%s): %s %s", d.Cause, d.What, d.When())), "  Evidence: "+d.Evidence, "  Try: "+d.Try)
+	Lines(w, "", strings.TrimSpace(fmt.Sprintf("DIAGNOSIS (%s): %s %s", d.Cause, d.What, d.When())), "  Evidence: "+d.Evidence, "  Try: "+d.Try)
 	if d.Command != "" {
 		Lines(w, "    "+d.Command)
 	}
@@ -121,7 +121,8 @@ func diagnosis(w io.Writer, d *results.Diagnosis) {
 
 // Repeat writes one run of several on a line, and the reasons if it did not pass.
 func Repeat(w io.Writer, dir string, s results.Summary) {
-	verdict, a := string(s.Verdict), display.OfRun(s)
+	verdict := string(s.Verdict)
+	a, _ := display.OfRun(s).Brief()
 	if s.Failure != "" {
 		verdict += "; " + s.Failure.Words()
 	}
@@ -129,9 +130,9 @@ func Repeat(w io.Writer, dir string, s results.Summary) {
 		verdict += "modelled "
 	}
 	Lines(w, fmt.Sprintf("%s: %sack p99 %s, delivery p99 %s", dir, verdict, words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
-	diagnosis(w, a.Diagnosis)
 	Lines(w, a.Reasons...)
 	for _, b := range a.Asides {
 		block(w, b)
 	}
+	diagnosis(w, a.Diagnosis)
 }
