@@ -28,7 +28,7 @@ faults:
 pairs:
 	WEALDSIM_POOLS=1 go test -run NoPairFailsALegalHub -timeout 30m -v ./sim
 
-# Every broken and legal hub on 1, 2 and 4 shards, in virtual time.
+# Every broken and legal hub with each workspace in 1, 2 and 4 slices, in virtual time.
 shards:
 	WEALDSIM_POOLS=1 go test -run 'EachBrokenHubIsCaught$$|EachLegalHubPassesEveryScenario$$' -timeout 30m ./sim
 

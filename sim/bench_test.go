@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +34,8 @@ type benchRun struct {
 	Overrides []string
 	Target    Target
 	Portable  bool
+	Loops     int
+	Workers   int
 }
 
 func steady(devices int, t Target, overrides ...string) benchRun {
@@ -51,11 +54,22 @@ func generatorProcess(encoded string) error {
 		must(0, pprof.StartCPUProfile(must(os.Create(filepath.Join(dir, name)))))
 		defer pprof.StopCPUProfile()
 	}
-	r, err := Run(context.Background(), s, Options{Target: run.Target, portable: run.Portable})
+	r, err := Run(context.Background(), s, Options{Target: run.Target, Loops: run.Loops, Workers: run.Workers, portable: run.Portable})
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(r.Summary)
+}
+
+// workerProcess takes one share of a run, and ends early if the generator that started it has gone.
+func workerProcess() error {
+	heap.Manage()
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		cancel()
+	}()
+	return Worker{Once: true}.Serve(ctx)
 }
 
 func generate(b *testing.B, run benchRun) (s results.Summary) {
@@ -177,6 +191,26 @@ func BenchmarkWorkspace(b *testing.B) {
 		besideYardsticks(b, plain, 1000)
 		b.ReportMetric(plain.Generator.CPUSeconds/plain.Relay.CPUSeconds, "×relay")
 		b.ReportMetric(ownCPU(secure)/ownCPU(plain), "×plain-over-TLS")
+	}
+}
+
+// BenchmarkLargeWorkspace is one workspace on the hub, for each way of slicing it among event loops and workers.
+func BenchmarkLargeWorkspace(b *testing.B) {
+	for _, row := range []struct{ devices, loops, workers int }{{3200, 2, 0}, {2200, 1, 0}, {2200, 2, 0}, {2200, 1, 4}} {
+		b.Run(fmt.Sprintf("devices=%d/loops=%d/workers=%d", row.devices, row.loops, row.workers), func(b *testing.B) {
+			run := steady(row.devices, Target{}, "population.one_workspace=yes")
+			run.Loops, run.Workers = row.loops, row.workers
+			for b.Loop() {
+				s := generate(b, run)
+				if b.Failed() {
+					return
+				}
+				b.ReportMetric(s.Work().Deliveries, "deliveries/s")
+				b.ReportMetric(ownCPU(s), "µs/delivery")
+				b.ReportMetric(perDelivery(s, s.Relay.CPUSeconds), "hub-µs/delivery")
+				b.ReportMetric(*s.Latency[results.Lag].P99, "lag-p99-ms")
+			}
+		})
 	}
 }
 

@@ -23,6 +23,8 @@ func TestMain(m *testing.M) {
 		flags.StringVar(&cfg.Listen, "listen", "", "")
 		flags.StringVar(&cfg.Profile, "hub-profile", "", "")
 		flags.StringVar(&cfg.DataDir, "data-dir", "", "")
+		flags.StringVar(&cfg.BackupListen, "backup-listen", "", "")
+		flags.DurationVar(&cfg.SlowerFlush, "slower-flush", 0, "")
 		flags.Bool("until-stdin-closes", false, "")
 		_ = flags.Parse(args[1:])
 		if broken, is := brokenProcesses[filepath.Base(os.Args[0])]; is {
@@ -31,6 +33,8 @@ func TestMain(m *testing.M) {
 		err = hub.Serve(context.Background(), cfg)
 	case "generator":
 		err = generatorProcess(args[1])
+	case "worker":
+		err = workerProcess()
 	case "bare", "floor":
 		err = readerProcess(args[0], args[1], args[2], args[3])
 	default:
