@@ -35,6 +35,7 @@ var (
 		LimitsHold:         {"access/budget", "invite/budget", "wrap/budget", "blob/budget-by-put"},
 		WrongFramesRefused: {"access/read-only", "handshake/read-only", "wrap/read-only", "blob/aborted-upload"},
 		AnswersAreTrue:     {"a-recon/wrong"},
+		ClaimsAreKept:      {"unclaimed-stays"},
 	}
 	upTo15 = cells{
 		SheddingNoDowngrade: {"*/receive-commit"},

@@ -64,7 +64,7 @@ func TestBuildsThatCannotRunStillLeaveAComment(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	p := wealdsim(t, with("compare-relays", broken, broken, "--conform", "--out", "out")).exits(3, "INCONCLUSIVE (promises: inconclusive")
+	p := wealdsim(t, with("compare-relays", broken, broken, "--conform", "--out", "out")).exits(3, "INCONCLUSIVE", "The promises were not run to their end")
 	comment, err := os.ReadFile(filepath.Join(p.cmd.Dir, "out", "comparison.md"))
 	if err != nil || !strings.Contains(string(comment), "could not be run to their end on the new build") {
 		t.Errorf("%v: %s", err, comment)

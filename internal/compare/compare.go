@@ -107,18 +107,18 @@ func Compare(base, changed Side, opts Options) (*results.Comparison, error) {
 // decide gives a comparison its verdict. Anything worse fails it, and any doubt keeps it from passing.
 func decide(c *results.Comparison, doubts []string, requireDecision bool) {
 	var failed, few []string
+	for _, f := range regressions(c) {
+		failed = append(failed, regressionText(f))
+	}
 	for _, f := range c.Faults {
 		switch f.Verdict {
 		case results.Worse:
-			failed = append(failed, faultText(f))
+			failed = slices.Insert(failed, min(len(failed), 1), faultText(f))
 		case results.Undecided:
 			doubts = append(doubts, faultText(f)+" More runs would tell whether that is chance.")
 		default:
 			c.Warnings = append(c.Warnings, faultText(f))
 		}
-	}
-	for _, f := range regressions(c) {
-		failed = append(failed, regressionText(f))
 	}
 	for _, f := range c.Figures {
 		switch {
@@ -157,12 +157,10 @@ func blind(f results.Figure) bool {
 	return f.Clouded || (f.Verdict == results.Undecided && f.CouldHide >= doubling)
 }
 
-// regressions lists the gates that are worse. The costs of kinds of work come first, since they explain the others, and then the largest change.
+// regressions lists the gates that are worse, with the largest change first. A fault is shown next after that one, so that neither is folded away.
 func regressions(c *results.Comparison) []results.Figure {
 	worse := slices.DeleteFunc(slices.Clone(c.Figures), func(f results.Figure) bool { return !f.Gates || f.Verdict != results.Worse })
-	slices.SortStableFunc(worse, func(a, b results.Figure) int {
-		return cmp.Or(cmp.Compare(min(len(b.Subject), 1), min(len(a.Subject), 1)), cmp.Compare(b.Change, a.Change))
-	})
+	slices.SortStableFunc(worse, func(a, b results.Figure) int { return cmp.Compare(b.Change, a.Change) })
 	return worse
 }
 

@@ -119,18 +119,29 @@ func TestALeakIsToldFromLargerConnections(t *testing.T) {
 	}
 }
 
+func TestAFasterBuildIsCalledFaster(t *testing.T) {
+	slow, fast := lives(rand.New(rand.NewPCG(13, 13)), prices{"recon": 1200})
+	if a := Answer(compared(t, fast, slow, Options{Tolerance: 0.1})); !strings.Contains(a.Headline, "pass; it is faster, by up to 50% (cpu_per_recon)") {
+		t.Error(a.Headline)
+	}
+	all := &results.Comparison{Verdict: results.Pass, Figures: []results.Figure{{Name: "ack.p50", Gates: true, Verdict: results.Better, Change: -0.37}}}
+	if got := headline(all); got != "pass; it is faster, by up to 37% (ack.p50); no gated figure is worse" {
+		t.Error(got)
+	}
+}
+
 func TestTheCommentLeadsWithTheLargestRegression(t *testing.T) {
 	base, changed := lives(rand.New(rand.NewPCG(13, 13)), prices{"beat": 260, "recon": 1200})
 	for _, r := range changed {
 		*r.Summary.Latency[results.Ack].P50 *= 3
 	}
 	a := Answer(compared(t, base, changed, Options{Tolerance: 0.1}))
-	if !strings.Contains(a.Headline, "worse: RECON costs twice as much; a beat costs 3") || !strings.Contains(a.Headline, "% more; ack.p50 +") ||
-		!strings.HasPrefix(a.Reasons[0], "RECON costs twice as much, ") {
+	if !strings.Contains(a.Headline, "worse: ack.p50 +20") || !strings.Contains(a.Headline, "%; RECON costs twice as much; a beat costs 3") ||
+		!strings.HasPrefix(a.Reasons[1], "RECON costs twice as much, ") {
 		t.Errorf("%s\n%q", a.Headline, a.Reasons)
 	}
 	both := Combined{Promises: &Promises{Verdict: results.Pass}, Compared: compared(t, base, changed, Options{Tolerance: 0.1})}
-	if headline := both.Answer().Headline; !strings.HasSuffix(headline, "; RECON costs twice as much") {
+	if headline := both.Answer().Headline; !strings.Contains(headline, "Speed: fail; worse: ack.p50 +20") {
 		t.Errorf("with the promises, it leads with %q", headline)
 	}
 	opts := Options{Tolerance: 0.1, Gates: []string{"cpu_per_recon", "cpu_per_beat"}}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
@@ -64,12 +65,18 @@ type Promises struct {
 	Doubts   []string        `json:"doubts,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
 	Changes  []PromiseChange `json:"changes"`
+
+	// unfinished says that either run was cut short. broken then has a clause for each build that had broken promises by then.
+	unfinished bool
+	broken     []string
 }
 
 // ComparePromises holds the new build to every promise and every cell that the base keeps.
 func ComparePromises(base, changed Conformance) *Promises {
 	p := &Promises{Verdict: results.Pass, Doubts: slices.Concat(base.unfinished("base"), changed.unfinished("new"))}
-	if len(p.Doubts) == 0 {
+	if p.unfinished = len(p.Doubts) > 0; p.unfinished {
+		p.broken = slices.Concat(base.broken("base"), changed.broken("new"))
+	} else {
 		// A doubt about a run is about its passes, and a false pass of the base can hide no loss.
 		p.Doubts, p.Warnings = changed.doubts("new"), base.doubts("base")
 	}
@@ -242,6 +249,20 @@ func (c Conformance) unfinished(side string) []string {
 		return []string{fmt.Sprintf("The promises could not be run to their end on the %s build: %v.", side, c.Err)}
 	}
 	return []string{fmt.Sprintf("The promises were not run to their end on the %s build.", side)}
+}
+
+// broken is a clause that names the checks which failed, if any did.
+func (c Conformance) broken(side string) []string {
+	var names []string
+	for _, f := range c.findings() {
+		if f.standing.broken() && f.cell == "" && slices.Contains(results.CheckNames(), results.CheckName(f.promise)) {
+			names = append(names, f.promise)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the %s build had broken %s", side, words.List(names))}
 }
 
 // doubts are the reasons of a run's verdict that are about no single check.

@@ -110,7 +110,7 @@ func TestOneCommentHoldsPromisesAndSpeed(t *testing.T) {
 	for _, compared := range []bool{true, false} {
 		dir, both := t.TempDir(), Combined{Promises: lost, SpeedErr: errors.New("interrupted")}
 		want := map[string][]string{
-			"comparison.md":   {"## wealdsim: fail (promises: fail", "### Lost", "| full of media, then send-beat | keeps | **breaks** |", "### Gained"},
+			"comparison.md":   {"## wealdsim: fail. The new build loses 1 promise: refusal-keeps-connection.", "### Lost", "| full of media, then send-beat | keeps | **breaks** |", "### Gained"},
 			"junit.xml":       {`failures="3"`, "refusal-keeps-connection: full of media, then send-beat"},
 			"comparison.json": {"\n  \"verdict\": \"fail\"", `"shift": "gained"`},
 		}
@@ -137,9 +137,18 @@ func TestOneCommentHoldsPromisesAndSpeed(t *testing.T) {
 			}
 		}
 		var shown strings.Builder
-		if terminal.Answer(&shown, both.Answer()); !strings.Contains(shown.String(), "\nFAIL (promises: fail") {
+		if terminal.Answer(&shown, both.Answer()); !strings.Contains(shown.String(), "FAIL\nThe new build loses 1 promise") {
 			t.Error(shown.String())
 		}
+	}
+}
+
+func TestAnInterruptedComparisonSaysWhatItHadFound(t *testing.T) {
+	cut := conformed(Breaks, Breaks, Keeps)
+	cut.Result.Summary.Partial = true
+	a := Combined{Promises: ComparePromises(cut, Conformance{Err: errors.New("interrupted")}), SpeedErr: errors.New("interrupted")}.Answer()
+	if a.Verdict != results.Inconclusive || !strings.Contains(a.Headline, "By then the base build had broken refusal-keeps-connection.") || len(a.Reasons) != 3 {
+		t.Errorf("%s %s\n%q", a.Verdict, a.Headline, a.Reasons)
 	}
 }
 

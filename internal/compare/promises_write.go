@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wealdsim/internal/display"
+	"wealdsim/internal/words"
 	"wealdsim/results"
 )
 
@@ -39,8 +40,44 @@ func (c Combined) Verdict() results.Verdict {
 	return results.Inconclusive
 }
 
+// headline says what became of the promises, and then of the speed.
 func (c Combined) headline() string {
-	return fmt.Sprintf("%s (promises: %s; speed: %s)", c.Verdict(), c.Promises.Verdict, c.speed())
+	p := c.Promises
+	text := "The new build keeps every promise that the base keeps."
+	switch lost, open := p.named(Lost), p.named(Unproven); {
+	case len(lost) > 0:
+		text = fmt.Sprintf("The new build loses %s: %s.", words.Plural(len(lost), "promise"), words.List(lost))
+	case p.unfinished && len(p.broken) > 0:
+		text = fmt.Sprintf("The promises were not run to their end. By then %s.", strings.Join(p.broken, ", and "))
+	case p.unfinished:
+		text = "The promises were not run to their end. By then none had been broken."
+	case len(open) > 0:
+		text = fmt.Sprintf("The new build may lose %s: %s.", words.Plural(len(open), "promise"), words.List(open))
+	case p.Verdict != results.Pass:
+		text = "The new build was not seen to lose a promise, but its run cannot be trusted."
+	}
+	if gained := p.named(Gained); len(gained) > 0 {
+		text += fmt.Sprintf(" It gains %d.", len(gained))
+	}
+	if c.Compared == nil {
+		return text + " Its speed was not compared."
+	}
+	return text + " Speed: " + headline(c.Compared) + "."
+}
+
+// shown lists the changes of that kind. Whatever is unproven only because a run was cut short is left out, since one sentence says so.
+func (p *Promises) shown(s Shift) []PromiseChange {
+	return slices.DeleteFunc(p.with(s), func(c PromiseChange) bool { return s == Unproven && p.unfinished && !c.New.broken() })
+}
+
+// named lists the promises that shifted that way, as a whole or in a cell.
+func (p *Promises) named(s Shift) (names []string) {
+	for _, c := range p.shown(s) {
+		if !slices.Contains(names, c.Promise) && (s != Gained || c.Cell == "") {
+			names = append(names, c.Promise)
+		}
+	}
+	return names
 }
 
 func (c Combined) doubts() []string {
@@ -61,16 +98,15 @@ func (c PromiseChange) text() string {
 	return fmt.Sprintf("%s (base: %s; new: %s)", c.Shift, c.Base, c.New)
 }
 
-// counts says how many promises and cells shifted each way.
+// counts says how many promises shifted each way.
 func (p *Promises) counts() string {
-	var promises, cells []string
+	var counts []string
 	for _, s := range []Shift{Lost, Unproven, Gained, Shared, Untested, Kept} {
-		all := p.with(s)
-		n := len(all)
-		whole := len(slices.DeleteFunc(all, func(c PromiseChange) bool { return c.Cell != "" }))
-		promises, cells = append(promises, fmt.Sprintf("%d %s", whole, s)), append(cells, fmt.Sprintf("%d %s", n-whole, s))
+		if whole := slices.DeleteFunc(p.with(s), func(c PromiseChange) bool { return c.Cell != "" }); len(whole) > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", len(whole), s))
+		}
 	}
-	return fmt.Sprintf("Promises: %s. Cells of the probe table: %s.", strings.Join(promises, ", "), strings.Join(cells, ", "))
+	return "Promises: " + cmp.Or(strings.Join(counts, ", "), "none was tested") + "."
 }
 
 // promiseSections are in the order in which they are shown. What both builds keep is only counted.
@@ -94,18 +130,14 @@ func (c Combined) Answer() display.Answer {
 	speed := display.Answer{Suite: "wealdsim compare"}
 	if c.Compared != nil {
 		speed = Answer(c.Compared)
-		speed.About = append(speed.About, speed.Headline)
 	}
 	a := display.Answer{
-		Name: "comparison", Verdict: c.Verdict(), Qualifier: strings.TrimPrefix(c.headline(), string(c.Verdict())), Headline: c.headline(), Leads: true,
+		Name: "comparison", Verdict: c.Verdict(), Headline: c.headline(),
 		About: append(speed.About, c.Promises.counts()), Reasons: c.reasons(), Suite: speed.Suite, Cases: speed.Cases,
-	}
-	if c.Compared != nil && len(regressions(c.Compared)) > 0 {
-		a.Headline += "; " + changeInWords(regressions(c.Compared)[0])
 	}
 	for _, s := range promiseSections {
 		b := display.Block{Title: s.title, Head: []string{s.title, "Cell", "Base", "New", "Seen"}, Prose: true, Folded: s.folded}
-		for _, change := range c.Promises.with(s.shift) {
+		for _, change := range c.Promises.shown(s.shift) {
 			row := display.Cells(change.Promise, change.Cell, string(change.Base), string(change.New), change.Detail)
 			b.Rows = append(b.Rows, row.Marked(3, cmp.Or(shiftVerdicts[s.shift], results.Inconclusive)))
 		}
@@ -118,12 +150,17 @@ func (c Combined) Answer() display.Answer {
 	return a
 }
 
+// reasons has one for each promise that is lost or unproven, with its first cell. The tables have the others.
 func (c Combined) reasons() (all []string) {
-	if c.Compared != nil {
-		all = slices.Clone(c.Compared.Reasons)
+	for _, s := range []Shift{Lost, Unproven} {
+		changes := c.Promises.shown(s)
+		for _, name := range c.Promises.named(s) {
+			first := changes[slices.IndexFunc(changes, func(c PromiseChange) bool { return c.Promise == name })]
+			all = append(all, fmt.Sprintf("%s is %s.", first.name(), first.text()))
+		}
 	}
-	for _, change := range slices.Concat(c.Promises.with(Lost), c.Promises.with(Unproven)) {
-		all = append(all, fmt.Sprintf("%s is %s.", change.name(), change.text()))
+	if c.Compared != nil {
+		all = append(all, c.Compared.Reasons...)
 	}
 	return append(all, c.doubts()...)
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -92,45 +93,69 @@ func title(c *results.Comparison) string {
 	return c.Scenario
 }
 
-// headline is the verdict with what failed, or else with the largest worsening that the runs could hide.
+// headline is the verdict with what failed, or else with what is better and the largest worsening that the runs could hide.
 func headline(c *results.Comparison) string {
 	var worse, open []string
-	var widest results.Figure
+	for _, f := range regressions(c) {
+		worse = append(worse, changeInWords(f))
+	}
 	for _, f := range c.Faults {
 		switch f.Verdict {
 		case results.Worse:
-			worse = append(worse, f.Name)
+			worse = slices.Insert(worse, min(len(worse), 1), f.Name)
 		case results.Undecided:
 			open = append(open, f.Name)
 		default:
 		}
 	}
-	for _, f := range regressions(c) {
-		worse = append(worse, changeInWords(f))
+	if len(worse) > 0 {
+		return fmt.Sprintf("%s; worse: %s", c.Verdict, strings.Join(worse, "; "))
 	}
-	unbounded := false
+	clauses := slices.Concat([]string{string(c.Verdict)}, improvement(c), []string{margin(c)})
+	if len(open) > 0 {
+		clauses = append(clauses, "undecided: "+strings.Join(open, "; "))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// improvement names the figure that has improved most, if any has.
+func improvement(c *results.Comparison) []string {
+	better := slices.DeleteFunc(slices.Clone(c.Figures), func(f results.Figure) bool { return f.Verdict != results.Better })
+	if len(better) == 0 {
+		return nil
+	}
+	best, word := slices.MinFunc(better, func(a, b results.Figure) int { return cmp.Compare(a.Change, b.Change) }), "faster"
+	if strings.HasSuffix(best.Unit, "iB") {
+		word = "smaller"
+	}
+	return []string{fmt.Sprintf("it is %s, by up to %.0f%% (%s)", word, -100*best.Change, best.Name)}
+}
+
+// margin is the largest worsening that the runs could hide.
+func margin(c *results.Comparison) string {
+	var widest results.Figure
 	for _, f := range c.Figures {
 		switch {
 		case !f.Gates, f.Lenient:
 		case f.Verdict == results.TooFewRuns:
-			unbounded = true
+			return "a worsening of any size could hide in so few conclusive runs"
 		case widest.Name == "" || f.CouldHide > widest.CouldHide:
 			widest = f
 		}
 	}
-	text := fmt.Sprintf("%s; a worsening of up to %.0f%% could hide in %s", c.Verdict, math.Ceil(100*widest.CouldHide), widest.Name)
-	if slices.ContainsFunc(c.Figures, func(f results.Figure) bool { return f.Lenient && f.CouldHide > widest.CouldHide }) {
-		text += ", and a larger one in some latencies"
-	}
+	text := fmt.Sprintf("a worsening of up to %.0f%% could hide in %s", math.Ceil(100*widest.CouldHide), widest.Name)
+	lenient := slices.ContainsFunc(c.Figures, func(f results.Figure) bool { return f.Lenient && f.CouldHide > max(widest.CouldHide, 0) })
 	switch {
-	case len(worse) > 0:
-		return fmt.Sprintf("%s; worse: %s", c.Verdict, strings.Join(worse, "; "))
-	case unbounded || widest.Name == "":
-		return fmt.Sprintf("%s; a worsening of any size could hide in so few conclusive runs", c.Verdict)
-	case len(open) > 0:
-		return text + "; undecided: " + strings.Join(open, "; ")
+	case widest.Name == "":
+		return "a worsening of any size could hide in so few conclusive runs"
+	case widest.CouldHide > 0 && lenient:
+		return text + ", and a larger one in some latencies"
+	case widest.CouldHide > 0:
+		return text
+	case lenient:
+		return "a worsening could hide only in some latencies"
 	}
-	return text
+	return "no gated figure is worse"
 }
 
 func builds(c *results.Comparison) string {

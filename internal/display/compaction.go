@@ -16,10 +16,10 @@ func compaction(c *results.Compaction) Block {
 	}
 	if c.TimedOut > 0 {
 		b.Rows = append(b.Rows, Cells("timed out", fmt.Sprintf("in %s, so that %s envelopes stay; that breaks no promise, but such a log "+
-			"cannot be compacted at once on this machine", groups(c.TimedOut), words.Count(c.Left))).Marked(0, results.Inconclusive))
+			"cannot be compacted at once on this machine", words.Plural(c.TimedOut, "group"), words.Count(c.Left))).Marked(0, results.Inconclusive))
 	}
 	b.Add("freed", fmt.Sprintf("%s envelopes (%s) in %s, for %s of snapshots",
-		words.Count(c.Envelopes), words.Bytes(c.Bytes), groups(c.Groups), words.Bytes(c.SnapshotBytes)))
+		words.Count(c.Envelopes), words.Bytes(c.Bytes), words.Plural(c.Groups, "group"), words.Bytes(c.SnapshotBytes)))
 	b.Add("took", fmt.Sprintf("%s in all, and %s for the slowest group", words.Duration(time.Duration(c.Seconds*float64(time.Second))), words.Millis(c.Drop.Max)))
 	acks := "no other device wrote meanwhile"
 	if c.Ack.Count > 0 {
@@ -30,11 +30,4 @@ func compaction(c *results.Compaction) Block {
 	}
 	b.Add("acks", acks)
 	return b
-}
-
-func groups(n int64) string {
-	if n == 1 {
-		return "1 group"
-	}
-	return words.Count(n) + " groups"
 }

@@ -83,6 +83,8 @@ func Failed(s results.Summary) (carried, broken []results.CheckName) {
 
 func headline(s results.Summary) (text string) {
 	switch carried, broken := Failed(s); {
+	case len(s.Promises) > 0 && len(broken) > 0:
+		return brokenPromises(broken)
 	case s.Diagnosis != nil:
 		text = s.Diagnosis.What
 	case s.Verdict == results.Pass && len(carried) > 0:

@@ -35,8 +35,8 @@ func upkeep(s results.Summary) Block {
 		add("Restore", restoreText(s, s.Restores[n-1])...)
 	}
 	if c := s.Compaction; c != nil {
-		add("Compaction", fmt.Sprintf("It freed %s in %s.", words.Bytes(c.Bytes), groups(c.Groups)), sayIf(!s.Modelled(), "That took %.3g s.", c.Seconds),
-			sayIf(c.TimedOut > 0, "It timed out in %s, where %s envelopes stay.", groups(c.TimedOut), words.Count(c.Left)))
+		add("Compaction", fmt.Sprintf("It freed %s in %s.", words.Bytes(c.Bytes), words.Plural(c.Groups, "group")), sayIf(!s.Modelled(), "That took %.3g s.", c.Seconds),
+			sayIf(c.TimedOut > 0, "It timed out in %s, where %s envelopes stay.", words.Plural(c.TimedOut, "group"), words.Count(c.Left)))
 	}
 	return b
 }

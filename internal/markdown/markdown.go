@@ -34,6 +34,9 @@ func Escape(text string) string {
 // Of writes an answer as a whole document.
 func Of(a display.Answer) []byte {
 	var b bytes.Buffer
+	if !a.Leads && !a.Unjudged {
+		a.Headline = string(a.Verdict) + ". " + a.Headline
+	}
 	fmt.Fprintf(&b, "## wealdsim: %s\n\n", Escape(a.Headline))
 	for _, line := range a.About {
 		fmt.Fprintf(&b, "%s\n\n", Escape(line))

@@ -74,6 +74,14 @@ func Unknown[S ~string](kind, name string, valid []S) error {
 // Number writes a figure that may have decimals, such as 12,345 or 0.25.
 func Number(n float64) string { return humanize.Commaf(math.Round(n*100) / 100) }
 
+// Plural counts things whose name takes an s.
+func Plural[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return Count(n) + " " + thing
+}
+
 // List joins texts as a sentence does: "a, b and c".
 func List(texts []string) string {
 	if last := len(texts) - 1; last > 0 {

@@ -49,9 +49,8 @@ func watchClaims(e *evidence) {
 		case files.Early:
 			e.violated(o.Device, o.Group, fmt.Sprintf("an unclaimed upload was gone after %s, within its grace of %s", took, grace), o.Story...)
 		case files.Overdue:
-			e.slow(o.Device, o.Group, o.Since, true, "", func() (string, []step) {
-				return fmt.Sprintf("an unclaimed upload was still served after %s, where relay.unclaimed_grace is %s", took, grace), o.Story
-			})
+			e.violatedIn("unclaimed-stays", o.Device, o.Group,
+				fmt.Sprintf("an unclaimed upload was still served after %s, where relay.unclaimed_grace is %s", took, grace), o.Story...)
 		}
 	})
 }

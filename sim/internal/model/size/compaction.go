@@ -13,7 +13,7 @@ import (
 
 const (
 	// A DROP took so many seconds for each row and for each byte that it deleted, on release 0.1.27 with a local disk, in the largest logs that were tried. It uses one core.
-	dropRow, dropByte = 2e-6, 5.5e-9
+	dropRow, dropByte = 3e-6, 8e-9
 	// dropLimit is the seconds after which the relay's database gives a statement up.
 	dropLimit = 15
 	// A steward writes a checkpoint after so many envelopes, or after that long.
