@@ -42,7 +42,7 @@ predictions:
 
 # The pages of the reference that come from the code.
 docs:
-	go test -run TheReferenceIsWhat ./cmd/wealdsim ./sim/internal/judge/policy ./sim/internal/judge/diagnose -update
+	go test -run TheReferenceIsWhat ./cmd/wealdsim ./scenarios $(addprefix ./sim/internal/judge/,check policy diagnose) -update
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./sim ./sim/internal/hub/server

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/pflag"
-
 	"wealdsim/results"
 	"wealdsim/scenarios"
 )
@@ -34,48 +32,15 @@ func TestTheReferenceIsWhatTheCodeDeclares(t *testing.T) {
 	}
 }
 
-func tableRow(name, means string) string {
-	return fmt.Sprintf("| `%s` | %s |\n", name, strings.NewReplacer("|", `\|`, "<", `\<`).Replace(means))
+func entry(name, means string) string {
+	return fmt.Sprintf("- `%s`: %s\n", name, strings.ReplaceAll(means, "<", `\<`))
 }
 
-func flagRow(f *pflag.Flag) string {
-	value, usage := pflag.UnquoteUsage(f)
-	if !slices.Contains([]string{"", "0", "0s", "0B", "0/s", "false", "[]"}, f.DefValue) {
-		usage += " (default " + f.DefValue + ")"
-	}
-	return tableRow(strings.TrimSpace("--"+f.Name+" "+value), usage)
-}
-
-// commandsPage describes the flags of run once, and only names them under the other commands that have them.
 func commandsPage() string {
-	const head = "| Flag | Use |\n| --- | --- |\n"
-	run, _, _ := root().Find([]string{"run"})
-	page := "# Commands\n\nEach command's `--help` has examples.\n\n## `wealdsim " + run.Use + "`\n\n" + run.Short + ".\n"
-	for _, g := range groupsOf(run) {
-		page += "\n### " + g.title + "\n\n" + head
-		g.flags.VisitAll(func(f *pflag.Flag) { page += flagRow(f) })
-	}
+	page := "# Commands\n\nEach command's `--help` has its flags, their defaults and examples.\n\n"
 	for _, cmd := range root().Commands() {
-		if cmd.Name() == run.Name() || cmd.Hidden {
-			continue
-		}
-		page += "\n## `wealdsim " + cmd.Use + "`\n\n" + cmd.Short + ".\n"
-		var shared []string
-		own := ""
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			if same := run.Flags().Lookup(f.Name); same != nil && same.Usage == f.Usage {
-				shared = append(shared, "`--"+f.Name+"`")
-			} else if !f.Hidden {
-				own += flagRow(f)
-			}
-		})
-		if len(shared) > groupedFrom {
-			page += "It has the flags of `run` for the relay, the engine and following a run.\n"
-		} else if len(shared) > 0 {
-			page += "As for `run`: " + strings.Join(shared, ", ") + ".\n"
-		}
-		if own != "" {
-			page += "\n" + head + own
+		if !cmd.Hidden {
+			page += entry(cmd.Name(), cmd.Short+".")
 		}
 	}
 	return page
@@ -87,14 +52,18 @@ type schemaKey struct {
 	Properties  map[string]schemaKey
 }
 
-func (k schemaKey) rows(prefix string) (rows string) {
+// entries lists the keys below k as a nested list.
+func (k schemaKey) entries(indent string) (list string) {
 	if k.Items != nil {
-		return k.Items.rows(strings.TrimSuffix(prefix, ".") + "[].")
+		return k.Items.entries(indent)
 	}
 	for _, name := range slices.Sorted(maps.Keys(k.Properties)) {
-		rows += tableRow(prefix+name, k.Properties[name].Description) + k.Properties[name].rows(prefix+name+".")
+		list += indent + entry(name, k.Properties[name].Description)
+		if name != "week" { // Only learn writes it, so its page describes it.
+			list += k.Properties[name].entries(indent + "  ")
+		}
 	}
-	return rows
+	return list
 }
 
 func keysPage(t *testing.T) string {
@@ -102,23 +71,37 @@ func keysPage(t *testing.T) string {
 	if err := json.Unmarshal(scenarios.Schema(), &top); err != nil {
 		t.Fatal(err)
 	}
-	return "# Keys of a scenario\n\n[Scenarios](scenarios.md) has the defaults, the events and the limits.\n\n| Key | Means |\n| --- | --- |\n" + top.rows("")
+	return "# Keys of a scenario\n\n[Scenarios](scenarios.md) has the defaults and the rules, and [learn](learn.md) the keys of `week`.\n\n" + top.entries("")
 }
 
+// countersPage only names a counter whose sentence is so short that it says no more than the name, or is shared with others.
 func countersPage() string {
-	page := "# Counters and debts\n\n## Counters\n\nProbes' traffic is included, except where a counter speaks of the population.\n\n| Counter | Counts |\n| --- | --- |\n"
+	const short = 9
+	uses := map[string]int{}
 	for _, c := range results.CounterNames() {
-		page += tableRow(string(c), c.Spec().Means)
+		uses[c.Spec().Means]++
 	}
+	var named []string
+	described := ""
+	for _, c := range results.CounterNames() {
+		if means := c.Spec().Means; len(strings.Fields(means)) <= short || uses[means] > 1 {
+			named = append(named, string(c))
+		} else {
+			described += entry(string(c), means)
+		}
+	}
+	page := "# Counters and debts\n\n## Counters\n\nProbes' traffic is included, except where a counter speaks of the population. " +
+		"Each counter's [metric](watching.md#prometheus-and-grafana) has its definition as help text.\n\n" +
+		described + "\nThe others are `" + strings.Join(named, "`, `") + "`.\n"
 	all := results.Ledger{results.OwedAnswers: {}, results.OwedReturns: {}}
 	for _, k := range results.Kinds() {
 		for _, d := range k.Debts {
 			all[d.Debt] = results.Balance{}
 		}
 	}
-	page += "\n## Debts\n\nThese are the rows of [the ledger](checks.md#the-ledger).\n\n| Debt | What is owed |\n| --- | --- |\n"
+	page += "\n## Debts\n\nThese are the rows of [the ledger](checks.md#the-ledger).\n\n"
 	for _, d := range all.Debts() {
-		page += tableRow(string(d.Debt), d.Means)
+		page += entry(string(d.Debt), d.Means)
 	}
 	return page
 }

@@ -124,7 +124,7 @@ var inferred = []row{{
 }, {
 	cause: results.ByConnectionCap, shows: inquiry.connectionCap, ruledOut: inquiry.roomLeft, alone: true,
 	what:    "The relay reached its cap on connections.",
-	signs:   "The relay itself, and [not its proxy](connecting.md#what-answered), answered with HTTP 503, and it was full or devices stayed out.",
+	signs:   "The relay itself, and [not its proxy](targets.md#a-running-relay), answered with HTTP 503, and it was full or devices stayed out.",
 	against: "Under three quarters of a known cap were connected.",
 	try:     "Raise " + capSetting + ".",
 }, {
@@ -136,7 +136,7 @@ var inferred = []row{{
 }, {
 	cause: results.ByFilter, shows: inquiry.filter, ruledOut: inquiry.frontIsNoExcuse,
 	what:  "A filter in front of the relay turned connections away.",
-	signs: "A [filter](connecting.md) answered with HTTP 401, 403, 407 or 429.", against: "The relay broke a rule, or was too slow. Every device got in, and something ran short.",
+	signs: "A [filter](targets.md#a-running-relay) answered with HTTP 401, 403, 407 or 429.", against: "The relay broke a rule, or was too slow. Every device got in, and something ran short.",
 	try: "Give the filter what it wants with --header or --client-cert.",
 }, {
 	cause: results.ByProxy, shows: inquiry.proxy, ruledOut: inquiry.relayServedBadly, alone: true,
@@ -168,12 +168,12 @@ var inferred = []row{{
 	cause: results.ByNothing, shows: inquiry.tooLittleTested, ruledOut: inquiry.strained,
 	what:    "Nothing gave out, but the run did not measure all that its scenario requires.",
 	signs:   "A required check was not exercised, a threshold had too few samples, or the relay's storage was out of reach.",
-	against: "The run showed [strain](diagnosis.md#how-causes-are-weighed).",
+	against: "The run showed [strain](results.md#diagnosis).",
 	try:     "Give the run what the evidence says that it lacks, or take that requirement out of the scenario.",
 }, {
 	cause: results.ByBusyHost, shows: inquiry.crowdedGenerator, ruledOut: inquiry.lagIsNoExcuse,
-	signs:   "The generator ran late with CPU to spare, mostly in [crowded seconds](diagnosis.md#a-busy-host).",
-	against: "As in the next row. After a lag of " + heldAt.String() + ", `generator` is a candidate too.",
+	signs:   "The generator ran late with CPU to spare, mostly in [crowded seconds](watching.md#a-busy-host).",
+	against: "As in the next entry. After a lag of " + heldAt.String() + ", `generator` is a candidate too.",
 	what:    otherWork, try: stopOthers, decide: quietMachine,
 }, {
 	cause: results.ByGenerator, shows: inquiry.lateGenerator, ruledOut: inquiry.lagIsNoExcuse,
@@ -183,7 +183,7 @@ var inferred = []row{{
 }, {
 	cause: results.ByLongHistory, shows: inquiry.longHistory, ruledOut: inquiry.notOnlyHistory,
 	what: "Devices caught up on a long history, and the relay read each group's newest rows again for every one of their requests.",
-	signs: "Devices waited while their [RECON requests](diagnosis.md#a-long-history) read " + words.Count(longLog) + " rows each or more. Those rows " +
+	signs: "Devices waited while their [RECON requests](results.md#diagnosis) read " + words.Count(longLog) + " rows each or more. Those rows " +
 		"explain " + percent(reconShare) + " of the stack's CPU, and either took that share of a core or filled the pool.",
 	against: fmt.Sprintf("Devices mostly waited at other times, something was full then, or none was answered for %d s.", aftermath),
 	try: "Have an admin set a retention policy in the app, so that each group holds far fewer than 100,000 envelopes. Newcomers then read older history " +
@@ -209,7 +209,7 @@ var inferred = []row{{
 	try:  "Run it from the relay's own host or network.",
 }, {
 	cause: results.ByBusyHost, shows: inquiry.crowdedWaits,
-	signs:   "Most of the slowest seconds were [crowded](diagnosis.md#a-busy-host).",
+	signs:   "Most of the slowest seconds were [crowded](watching.md#a-busy-host).",
 	against: "The relay or the generator had filled its cores by itself.",
 	what:    otherWork, try: stopOthers, decide: quietMachine,
 }, {
