@@ -116,7 +116,7 @@ var counterSpecs = func() []CounterSpec {
 		{Counter: Refusals, Means: "Errors with which the relay answered the population's requests."},
 	}, connectSpecs(), []CounterSpec{
 		{Counter: ReconRounds, Means: "RECON requests that the relay answered."},
-		{Counter: ReconRows, Means: "Stored envelopes that those requests covered: for each, its group's newest 100,000 at most."},
+		{Counter: ReconRows, Means: "Stored envelopes that RECON requests covered: for each, its group's newest 100,000 at most."},
 		{Counter: ReconRowsUnderLoad, Means: "The part of recon_rows that fell during the load.", makes: reconWork},
 		{Counter: BytesSentUnderLoad, Means: "The part of bytes_sent that fell during the load.", makes: bytesInWork},
 		{Counter: BytesReceivedUnderLoad, Means: "The part of bytes_received that fell during the load.", makes: bytesOutWork},

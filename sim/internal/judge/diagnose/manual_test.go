@@ -3,6 +3,8 @@ package diagnose
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -10,21 +12,26 @@ import (
 func TestTheReferenceIsWhatTheTableOfCausesSays(t *testing.T) {
 	const path = "../../../../docs/reference/causes.md"
 	page := "<!-- `make docs` writes this page from the code. -->\n# Causes\n\n" +
-		"A run's [diagnosis](results.md#diagnosis) is the first of these that fits, and says what to try. Evidence against a cause is in italics.\n"
+		"A run's [diagnosis](results.md#diagnosis) is the first of these that fits, and says what to try.\n\n"
+	// The rows before the first that can be ruled out rest on one plain fact, which the diagnosis itself states.
+	weighed := slices.IndexFunc(table, func(r row) bool { return r.ruledOut != nil })
+	var plain []string
+	list := ""
 	for i, r := range table {
 		if r.signs == "" || r.try == "" || (r.ruledOut != nil && r.against == "") {
 			t.Errorf("a row of %s lacks words for the manual or the user", r.cause)
 		}
-		if i == 0 || table[i-1].cause != r.cause {
-			page += fmt.Sprintf("\n- `%s`:", r.cause)
-		} else {
-			page += "<br>"
-		}
-		if page += " " + r.signs; r.against != "" {
-			page += " *" + r.against + "*"
+		switch name := fmt.Sprintf("`%s`", r.cause); {
+		case i >= weighed && r.against != "":
+			list += fmt.Sprintf("- %s: %s *%s*\n", name, r.signs, r.against)
+		case i >= weighed:
+			list += fmt.Sprintf("- %s: %s\n", name, r.signs)
+		case !slices.Contains(plain, name):
+			plain = append(plain, name)
 		}
 	}
-	page += "\n"
+	page += "First come the causes that an error, a setting, a log or a witness shows directly: " + strings.Join(plain, ", ") +
+		".\n\nThe rest are weighed, with the evidence against each in italics.\n\n" + list
 	if *update {
 		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
 			t.Fatal(err)
