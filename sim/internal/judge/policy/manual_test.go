@@ -15,7 +15,7 @@ func TestTheReferenceIsWhatThePolicyDeclares(t *testing.T) {
 	const path = "../../../../docs/reference/policy.md"
 	page := "<!-- `make docs` writes this page from the code. -->\n# The judge's policy\n\n" +
 		"Beside a scenario's own [service levels](scenarios.md#service-levels), these are all the figures by which [the checks](checks.md) decide.\n\n" +
-		"## Thresholds\n\n"
+		"## Figures\n\n"
 	for _, th := range Thresholds {
 		value := strconv.FormatFloat(th.Number, 'f', -1, 64)
 		if th.Time > 0 {
