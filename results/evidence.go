@@ -16,6 +16,8 @@ type Witness struct {
 	Group  string  `json:"group,omitempty"`
 	At     float64 `json:"at_s"`
 	Frames []Step  `json:"frames,omitempty"`
+	// Part is set if it was seen in another part of the command, on whose clock its times then are.
+	Part string `json:"part,omitempty"`
 	// Cell is the short name of what the run did on purpose to bring this about, such as filling the device's queue. Only a violation that has one can be allowed.
 	Cell string `json:"cell,omitempty"`
 	// Provoked says that it has a cell. Slow says that the frame may only have been late.

@@ -9,6 +9,8 @@ type Reason struct {
 	Check  CheckName `json:"check,omitempty"`
 	Figure string    `json:"figure,omitempty"`
 	Text   string    `json:"text"`
+	// Part is set if the reason was taken over from that part of the command.
+	Part string `json:"part,omitempty"`
 }
 
 // ReasonKind tells reasons apart.

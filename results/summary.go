@@ -82,6 +82,8 @@ type Summary struct {
 
 	Checks   []Check   `json:"checks"`
 	Promises []Promise `json:"promises,omitempty"`
+	// Parts are the runs that the result was put together from, if there were several.
+	Parts []CommandPart `json:"parts,omitempty"`
 	// RefusalCells are the outcomes of the table of refusals, by name.
 	RefusalCells []RefusalCell `json:"refusal_cells,omitempty"`
 	// Cells are the outcomes of the probes that stalled.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"wealdsim/results"
@@ -13,7 +14,6 @@ import (
 // Conform probes each promise, and returns a result whose summary has a line for each.
 // Beside its main run it makes several short ones, each on a relay of its own if wealdsim starts the relay.
 func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) (*results.Result, error) {
-	opts = opts.followed()
 	t := opts.Target
 	suite, err := conform.New(conform.Relay{
 		Started: t.Started(), Executable: t.RelayBin != "", Virtual: opts.Virtual, Database: t.DatabaseURL != "", Key: t.KeyFile != "", Capped: t.KeyFile != "" || t.Stock,
@@ -23,19 +23,29 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	if err != nil {
 		return nil, err
 	}
+	// The list is in the order in which the runs begin, so the main one is its first or its last.
+	var names []string
+	for _, part := range suite.Parts {
+		names = append(names, part.Name())
+	}
+	main := len(names)
+	if suite.SideBySide {
+		main = 0
+	}
+	shown := opts.listed().Split(slices.Insert(names, main, "the main run"))
+	// A part has too few workspaces to share out among workers.
+	alone := opts
+	alone.Workers, alone.RemoteWorkers, alone.NATS = 0, 0, NATS{}
+	opts = opts.following(shown[main])
+	shown = slices.Concat(shown[:main], shown[main+1:])
 	p, engine, err := prepare(suite.Main, opts)
 	if err != nil {
 		return nil, err
 	}
-	// A part has too few workspaces to share out among workers.
-	alone := opts
-	alone.Workers, alone.RemoteWorkers, alone.NATS = 0, 0, NATS{}
-	if suite.SideBySide {
-		alone.Progress = nil
-	}
 	plans := []*plan.Plan{p}
-	for _, part := range suite.Parts {
-		if part.Plan, part.Engine, err = prepare(part.Scenario, alone); err != nil {
+	for i, part := range suite.Parts {
+		part.Shown = shown[i]
+		if part.Plan, part.Engine, err = prepare(part.Scenario, alone.following(shown[i])); err != nil {
 			return nil, err
 		}
 		plans = append(plans, part.Plan)
@@ -50,6 +60,9 @@ func Conform(ctx context.Context, opts Options, allowFail ...results.CheckName) 
 	rec.Clues.Command, rec.Clues.FixedScenario = opts.Command, true
 	if t.KeyFile != "" {
 		noteOneWorkspace(rec)
+	}
+	if suite.SideBySide {
+		opts.Progress(Progress{Stage: Starting}) // so that the main run leads from the start
 	}
 	if err = suite.Run(ctx, rec, engine); err == nil {
 		rec.AwaitScrape(ctx)

@@ -2,14 +2,15 @@ package sim
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
-	"wealdsim/internal/display"
 	"wealdsim/results"
 	"wealdsim/sim/internal/run/live"
 )
 
-// Dashboard is a read-only page on loopback that shows, as they happen, the runs whose Options name it.
+// Dashboard keeps the list of the runs whose Options name it, which are the parts of a command.
+// One from OpenDashboard also shows them as they happen, on a read-only page on loopback. The zero value serves nothing, and is not to be closed.
 type Dashboard struct {
 	// URL is where to open it.
 	URL   string
@@ -30,12 +31,29 @@ func OpenDashboard(port int) (d *Dashboard, err error) {
 	return d, nil
 }
 
-// SoFar shows what the runs that have ended amount to. It does nothing on a nil dashboard.
-func (d *Dashboard) SoFar(a display.Answer) {
-	if d != nil {
-		d.board.SoFar(a)
+// Expect lists parts that are to come, by the names that Options.Part will give them. Like Explain and Amend, it does nothing on a nil dashboard.
+func (d *Dashboard) Expect(names ...string) {
+	for _, name := range names {
+		d.Amend(name, func(*results.CommandPart) {})
 	}
 }
+
+// Explain says that a part may fail without failing the command, which may add more of them. doing is a word such as "searching".
+func (d *Dashboard) Explain(doing, text string) {
+	if d != nil {
+		d.board.Explain(live.Purpose{Doing: doing, Text: text})
+	}
+}
+
+// Amend changes the entry of the part of that name, which it lists first if need be.
+func (d *Dashboard) Amend(name string, change func(*results.CommandPart)) {
+	if d != nil {
+		d.board.Part(name).Amend(change)
+	}
+}
+
+// Parts is the list as it stands.
+func (d *Dashboard) Parts() []results.CommandPart { return d.board.Parts() }
 
 // End closes the dashboard, after it has given each open page the verdict, the error if there is one, and the report at that path if there is one.
 // It waits two seconds at most for a browser.
@@ -53,22 +71,27 @@ func (d *Dashboard) End(verdict results.Verdict, failure error, report string) {
 // Close stops serving.
 func (d *Dashboard) Close() { d.stop(nil) }
 
-// followed returns options whose Progress also carries the run's health, and reaches the dashboard.
-func (o Options) followed() Options {
-	report := o.Progress
-	switch {
-	case o.Dashboard != nil:
-		o.board = &o.Dashboard.board
-	case report != nil:
-		o.board = &live.Board{}
-	default:
-		return o
+// listed returns the run's entry in the dashboard's list, or else in a list of its own.
+func (o Options) listed() *live.Part {
+	if o.Dashboard == nil {
+		return new(live.Board).Part(o.Part)
 	}
-	o.Progress = func(p Progress) {
-		p.Health = o.board.Stage(string(p.Stage))
-		if report != nil {
-			report(p)
+	return o.Dashboard.board.Part(o.Part)
+}
+
+// following returns options whose run is shown as that part. Progress is told only while the part leads its command, and then with the health.
+func (o Options) following(part *live.Part) Options {
+	report := o.Progress
+	o.shown, o.Progress = part, func(p Progress) {
+		stage := string(p.Stage)
+		if p.Stage == Loading {
+			stage += fmt.Sprintf(": %d of %d s", p.Done, p.Of)
 		}
+		part.Stage(stage, func(h live.Health) {
+			if p.Health = h; report != nil {
+				report(p)
+			}
+		})
 	}
 	return o
 }

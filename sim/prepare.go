@@ -111,7 +111,7 @@ func (o Options) reserve(together bool, plans ...*plan.Plan) error {
 }
 
 func (o Options) outputs() record.Outputs {
-	return record.Outputs{Folder: o.Out, AckFile: o.ExportAcks, MetricsAddress: o.MetricsListen, Board: o.board}
+	return record.Outputs{Folder: o.Out, AckFile: o.ExportAcks, MetricsAddress: o.MetricsListen, Part: o.shown}
 }
 
 // openRecord counts an output that is in the way as bad usage.

@@ -38,13 +38,24 @@ func Repeat(
 			return "", usageError{err}
 		}
 	}
-	for turn := 0; turn < n*len(sides) && err == nil; turn++ {
+	name := func(turn int) (side int, folder, part string) {
 		round, side := turn/len(sides), turn%len(sides)
 		if round%2 == 1 {
 			side = len(sides) - 1 - side
 		}
+		if folder = results.RepeatName(round + 1); len(sides) == 1 {
+			return side, folder, folder
+		}
+		return side, folder, filepath.Join(filepath.Base(sides[side].Out), folder)
+	}
+	for turn := range n * len(sides) {
+		side, _, part := name(turn)
+		sides[side].Dashboard.Expect(part)
+	}
+	for turn := 0; turn < n*len(sides) && err == nil; turn++ {
+		side, folder, part := name(turn)
 		opts := sides[side]
-		opts.Out, opts.reserved = filepath.Join(opts.Out, fmt.Sprintf("repeat-%02d", round+1)), true
+		opts.Out, opts.Part, opts.reserved = filepath.Join(opts.Out, folder), part, true
 		var r *results.Result
 		r, err = Run(ctx, s, opts)
 		if r != nil {

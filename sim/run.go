@@ -54,11 +54,13 @@ type Options struct {
 	Warn func(string)
 	// Dashboard, if set, shows the run as it happens.
 	Dashboard *Dashboard
+	// Part is the name of the run in the Dashboard's list, for a command that makes several.
+	Part string
 	// Command, if set, is the command line that makes this run, to which a diagnosis adds its advice. It is stored, so it must hold no secret.
 	Command string
 
-	// board is where the run's health is kept, if anything shows it.
-	board *live.Board
+	// shown is the run's entry in the list of parts, if anything shows it.
+	shown *live.Part
 	// reserved says that Repeat has already counted what the run writes.
 	reserved bool
 	// totalsOnly spares a virtual run its per-second series.
@@ -111,7 +113,9 @@ func Check(s scenarios.Scenario, opts Options) error {
 // It can return both a result and an error, when something failed after the measuring had begun.
 // If the load never began and no violation was proven, there is no result, and the folder holds a summary that says why.
 func Run(ctx context.Context, s scenarios.Scenario, opts Options) (*results.Result, error) {
-	opts = opts.followed()
+	if opts.Dashboard != nil || opts.Progress != nil {
+		opts = opts.following(opts.listed())
+	}
 	p, engine, err := prepare(s, opts)
 	if err == nil {
 		err = opts.reserve(false, p)

@@ -65,13 +65,7 @@ A search that was stopped resumes when the same command is run again with the sa
 			}
 			defer func() { done(ending) }()
 			opts.Run.Out, opts.Run.Command = outDir(opts.Run.Out, "capacity-"+s.Name), trialCommand(cmd)
-			var tried []results.Trial
-			opts.Run.Dashboard.SoFar(searchSoFar(opts.Vary, nil))
 			opts.Report = func(name string, t results.Trial) {
-				if t.Load > 0 {
-					tried = append(tried, t)
-					opts.Run.Dashboard.SoFar(searchSoFar(opts.Vary, tried))
-				}
 				bar.Clear()
 				terminal.Lines(os.Stderr, trialLine(name, t))
 			}
@@ -105,11 +99,6 @@ func trialLine(name string, t results.Trial) string {
 		return name + ": done."
 	}
 	return fmt.Sprintf("%s at %s: %s. %s", name, words.Number(t.Load), t.Verdict, t.Reason)
-}
-
-func searchSoFar(vary string, tried []results.Trial) display.Answer {
-	text := fmt.Sprintf("This is a search over %s, in which some trials are meant to fail. The charts show the run that is on.", vary)
-	return display.Answer{Unjudged: true, Headline: text, Blocks: []display.Block{display.Trials(tried)}}
 }
 
 func presentCapacity(c *results.Capacity, dir string) error {

@@ -28,8 +28,9 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 }
 
 // presentComparison prints a comparison, and writes its files into out unless that is empty.
-func presentComparison(c *results.Comparison, base, changed compare.Side, out string) (err error) {
+func presentComparison(c *results.Comparison, base, changed compare.Side, out string, parts ...results.CommandPart) (err error) {
 	a := compare.Answer(c)
+	a.AddParts(parts)
 	if out != "" {
 		err = errors.Join(compare.Save(out, c), plots.Comparison(out, a, base, changed, c))
 	}

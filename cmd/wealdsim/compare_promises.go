@@ -19,6 +19,7 @@ import (
 type promiseFlags struct {
 	on       bool
 	promises *compare.Promises
+	parts    []results.CommandPart
 }
 
 func (g *promiseFlags) add(cmd *cobra.Command) {
@@ -36,6 +37,7 @@ func (g *promiseFlags) run(cmd *cobra.Command, sides [2]sim.Options, out string)
 			p.Health.Failed = "" // a failure may be one that both builds share
 			show(p)
 		}}
+		opts.Dashboard, opts.Part = sides[i].Dashboard, promisesOf(i)
 		runs[i] = probePromises(cmd.Context(), opts)
 	}
 	bar.Clear()
@@ -56,6 +58,7 @@ func probePromises(ctx context.Context, opts sim.Options) compare.Conformance {
 func (g *promiseFlags) report(speed *results.Comparison, runs [2]compare.Side, out string, err error) error {
 	both := compare.Combined{Promises: g.promises, Compared: speed, SpeedErr: err}
 	a := both.Answer()
+	a.AddParts(g.parts)
 	written := errors.Join(both.Save(out), plots.Comparison(out, a, runs[0], runs[1], speed))
 	return outcome(a.Verdict, errors.Join(err, announce(a, out, written)))
 }

@@ -20,7 +20,13 @@ import (
 	"wealdsim/sim"
 )
 
-const mostPairs = 1000
+const leastPairs, mostPairs = 6, 1000
+
+var sideNames = [2]string{"base", "new"}
+
+// promisesOf and pairOf name the parts of one side.
+func promisesOf(side int) string { return "promises of " + sideNames[side] }
+func pairOf(side, n int) string  { return fmt.Sprintf("pair %d: %s", n, sideNames[side]) }
 
 // contest is the runs of two relays that are being compared.
 type contest struct {
@@ -48,7 +54,7 @@ func (c *contest) inTurns(ctx context.Context) (err error) {
 		}
 		return both, err
 	}
-	for n := 1; n <= cmp.Or(c.repeat, 6) && err == nil; n++ {
+	for n := 1; n <= cmp.Or(c.repeat, leastPairs) && err == nil; n++ {
 		err = c.playPair(ctx, n, oneByOne)
 	}
 	return err
@@ -57,7 +63,7 @@ func (c *contest) inTurns(ctx context.Context) (err error) {
 func (c *contest) together(ctx context.Context) error {
 	began := time.Now()
 	for pairs := 1; ; pairs++ {
-		if err := c.playPair(ctx, pairs, atOnce); err != nil {
+		if err := c.playPair(ctx, pairs, sim.Duet); err != nil {
 			return err
 		}
 		ifOneMore := time.Since(began) * time.Duration(pairs+1) / time.Duration(pairs)
@@ -80,17 +86,24 @@ func (c *contest) together(ctx context.Context) error {
 // player makes one run on each of two sides.
 type player func(context.Context, scenarios.Scenario, [2]sim.Options) ([2]*results.Result, error)
 
-func atOnce(ctx context.Context, s scenarios.Scenario, sides [2]sim.Options) ([2]*results.Result, error) {
-	sides[1].Progress = nil
-	return sim.Duet(ctx, s, sides)
+// list names the parts that are sure to come.
+func (c *contest) list(d *sim.Dashboard, promises bool) {
+	d.Explain("comparing", "This is a comparison, so a failure that both builds share may not count.")
+	if promises {
+		d.Expect(promisesOf(0), promisesOf(1))
+	}
+	for n := 1; n <= cmp.Or(c.repeat, leastPairs); n++ {
+		d.Expect(pairOf(0, n), pairOf(1, n))
+	}
 }
 
 // playPair runs both relays once. They swap places each time, so that whatever starting first does to a relay, it does to both.
 func (c *contest) playPair(ctx context.Context, n int, play player) error {
+	c.options[0].Dashboard.Expect(pairOf(0, n), pairOf(1, n))
 	var options [2]sim.Options
 	for place := range options {
 		options[place] = c.options[(place+n)%2]
-		options[place].Out = filepath.Join(options[place].Out, fmt.Sprintf("repeat-%02d", n))
+		options[place].Out, options[place].Part = filepath.Join(options[place].Out, results.RepeatName(n)), pairOf((place+n)%2, n)
 	}
 	both, err := play(ctx, c.scenario, options)
 	switch {
@@ -128,9 +141,16 @@ It makes six pairs of runs, and more until every gated figure is decided or time
 				return err
 			}
 			out = outDir(out, "compare-"+c.scenario.Name)
-			for i, name := range []string{"base", "new"} {
+			shown := sim.Options{Out: out}
+			done, err := showRuns(cmd, &shown, &c.bar)
+			if err != nil {
+				return err
+			}
+			defer func() { done(err) }()
+			c.list(shown.Dashboard, conform.on)
+			for i, name := range sideNames {
 				target.RelayBin = args[i]
-				c.options[i] = sim.Options{Out: filepath.Join(out, name), Progress: showProgress(&c.bar)}
+				c.options[i] = sim.Options{Out: filepath.Join(out, name), Progress: shown.Progress, Dashboard: shown.Dashboard}
 				if c.options[i].Target, err = target.target(); err != nil {
 					return err
 				}
@@ -157,13 +177,14 @@ It makes six pairs of runs, and more until every gated figure is decided or time
 					compared, err = nil, fmt.Errorf("%w: %w", sim.ErrUsage, err)
 				}
 			}
+			conform.parts = shown.Dashboard.Parts()
 			switch c.bar.Clear(); {
 			case conform.on:
 				return conform.report(compared, c.runs, out, err)
 			case err != nil:
 				return outcome(results.Inconclusive, err)
 			}
-			return presentComparison(compared, c.runs[0], c.runs[1], out)
+			return presentComparison(compared, c.runs[0], c.runs[1], out, conform.parts...)
 		},
 	}
 	scenario.add(cmd)
@@ -171,6 +192,7 @@ It makes six pairs of runs, and more until every gated figure is decided or time
 	c.add(cmd)
 	conform.add(cmd)
 	addOut(cmd, &out)
+	addDashboard(cmd)
 	cmd.Flags().IntVar(&c.repeat, "repeat", 0, "run each binary exactly `N` times (default: until the question is answered; 6 in turns)")
 	cmd.Flags().Var(unit(&c.timeLimit), "time-limit", "after six pairs, start none that would end later than this `time`")
 	cmd.Flags().BoolVar(&inTurns, "in-turns", false, "run the binaries one after the other, for a load that does not fit twice")

@@ -81,6 +81,11 @@ func shows(pattern string) string {
 	return `/^` + pattern + `$/.test(document.querySelector("#verdict .verdict")?.textContent)`
 }
 
+// partIs is a script that tests the outcome of a part, in the live page's list or in the report's.
+func partIs(name, pattern string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll("#parts tr")].some(r => r.cells[0].textContent == %q && /^%s$/.test(r.cells[1].textContent))`, name, pattern)
+}
+
 func browser(t *testing.T) tab {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs(t, "chromium")), chromedp.WSURLReadTimeout(time.Minute),
@@ -110,7 +115,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	run := wealdsim(t, with("run", scenario, "--hub-profile", "wealdrelay", "--dashboard", "0"))
 	do(chromedp.Navigate(run.dashboard()))
 	sees(`/refusal-keeps-connection failed at .* s: ./.test(failures.textContent) && document.querySelector("#checks .fail")`)
-	sees(`document.querySelector("h1").textContent.includes("failing <img src=x>") && !document.images.length && events.textContent.includes("drop")`)
+	sees(`document.querySelector("h1").textContent.includes("failing: broke a rule <img src=x>") && !document.images.length && events.textContent.includes("drop")`)
 	eventually(t, "the progress line has the failure", func() bool { return strings.Contains(run.said(), "FAILED: refusal-keeps-connection") })
 	for _, screen := range [][2]int64{{390, 700}, {1280, 720}} {
 		do(chromedp.EmulateViewport(screen[0], screen[1]))
@@ -131,13 +136,13 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	do(chromedp.Focus("#charts > div"), chromedp.KeyEvent(kb.Escape))
 	sees(`charts[0].chart.scales.x.max >= 300`)
 	do(chromedp.Focus("#failures summary"), chromedp.KeyEvent(kb.Enter))
-	sees(`(showChecks({...shown, checks: [{name: "another", verdict: "fail"}, ...shown.checks]}), true) && failures.children.length == 2 &&
+	sees(`(showFailures([{name: "", failed: [{name: "another"}, ...shown.failed]}], 0), true) && failures.children.length == 2 &&
 		failures.lastChild.open && document.activeElement.parentNode == failures.lastChild`)
 
 	_ = run.cmd.Process.Signal(syscall.SIGSTOP)
 	sees(shows(`no news for \d+ s`))
 	_ = run.cmd.Process.Signal(syscall.SIGCONT)
-	sees(shows("failing"))
+	sees(shows("failing: broke a rule"))
 	_ = run.cmd.Process.Kill()
 	sees(shows("connection lost"))
 }
@@ -156,12 +161,11 @@ func TestThePagesLastVerdictIsThatOfTheExitCode(t *testing.T) {
 		"a run":                 {short, shows("running"), "What the relay owed", false},
 		"a broken threshold":    {append(slices.Clip(short), "--set", "thresholds=[{figure: envelopes_acked, max: 0}]"), shows("running"), "must be at most 0", false},
 		"an interrupted run":    {long, "shown?.seconds?.at(-1) > 0", "not reached", true},
-		"repeats":               {append(slices.Clip(short), "--repeat", "2"), `sofar.textContent.includes("repeat-01")`, "repeat-02", false},
-		"interrupted repeats":   {append(slices.Clip(short), "--repeat", "9"), `sofar.textContent.includes("repeat-01")`, "of the 9 runs were made", true},
-		"conform":               {with("conform", "--virtual", "--hub-profile", "wealdrelay"), shows("(running|failing)"), "Promises", false},
+		"repeats":               {append(slices.Clip(short), "--repeat", "2"), partIs("repeat-01", "(pass|inconclusive)"), "repeat-02", false},
+		"interrupted repeats":   {append(slices.Clip(short), "--repeat", "9"), partIs("repeat-01", "(pass|inconclusive)"), "of the 9 runs were made", true},
 		"interrupted conform":   {with("conform"), "shown?.begun", "stopped", true},
 		"a search":              {append(slices.Clip(search), "--duration", "6s"), shows("searching"), "apacity: ", false},
-		"an interrupted search": {append(slices.Clip(search), "--duration", "6s"), `sofar.querySelector("tbody tr")`, "did not finish", true},
+		"an interrupted search": {append(slices.Clip(search), "--duration", "6s"), partIs("trial-01", "(pass|inconclusive)"), "did not finish", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page, run := tab{t, page.ctx}, wealdsim(t, c.args, with("--dashboard", "0"))

@@ -20,6 +20,9 @@ import (
 type proofFlags struct {
 	asked bool
 	sim.Target
+	// shown has the Progress and the Dashboard that follow the run.
+	shown sim.Options
+	bar   terminal.Progress
 }
 
 func (f *proofFlags) add(cmd *cobra.Command) {
@@ -28,6 +31,7 @@ func (f *proofFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.RelayBin, "relay-bin", "", "the wealdrelay that --prove starts, as a `PATH`")
 	flags.StringVar(&f.Proxy, "proxy", "", "the `NAME` of the proxy that --prove starts (default: caddy, if it is installed)")
 	flags.StringVar(&f.StorageBin, "storage-bin", "", "the MinIO that --prove starts, as a `PATH` (default: minio, if it is installed)")
+	addDashboard(cmd)
 }
 
 func (f *proofFlags) check() error {
@@ -35,6 +39,15 @@ func (f *proofFlags) check() error {
 		return errors.New("--prove needs --relay-bin, and --relay-bin, --proxy and --storage-bin need --prove")
 	}
 	return nil
+}
+
+// show is showRuns for the proof. out is the size's own folder, whose report the page turns into.
+func (f *proofFlags) show(cmd *cobra.Command, out string) (done func(error), err error) {
+	if !f.asked && cmd.Flags().Changed(dashboardFlag) {
+		return nil, usage(errors.New("--dashboard needs --prove, since a size alone makes no run"))
+	}
+	f.shown.Out = out
+	return showRuns(cmd, &f.shown, &f.bar)
 }
 
 // prove returns the answer as it was if no run was asked for, or if none could be made.
@@ -48,9 +61,11 @@ func (f *proofFlags) prove(ctx context.Context, answer *capacity.Answer, out str
 	if path, err := exec.LookPath("minio"); err == nil && f.StorageBin == "" {
 		f.StorageBin = path
 	}
-	var bar terminal.Progress
-	defer bar.Clear()
-	opts := sim.Options{Target: f.Target, Progress: showProgress(&bar), Warn: func(text string) { terminal.Lines(os.Stderr, text) }}
+	defer f.bar.Clear()
+	opts := sim.Options{
+		Target: f.Target, Progress: f.shown.Progress, Dashboard: f.shown.Dashboard, Part: "the proof",
+		Warn: func(text string) { terminal.Lines(os.Stderr, text) },
+	}
 	if out != "" {
 		opts.Out = filepath.Join(out, "proof")
 	}

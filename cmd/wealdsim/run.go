@@ -80,9 +80,6 @@ func runRepeats(ctx context.Context, s scenarios.Scenario, opts sim.Options, n i
 		bar.Clear()
 		terminal.Repeat(stdout, dir, r.Summary)
 		runs = append(runs, display.Repeat{Folder: filepath.Base(dir), Summary: r.Summary})
-		soFar := display.OfRepeats(runs, len(runs))
-		soFar.Headline = fmt.Sprintf("So far %s There will be %d.", soFar.Headline, n)
-		opts.Dashboard.SoFar(soFar)
 		return plots.Report(dir, r)
 	}, opts)
 	if bar.Clear(); len(runs) == 0 {

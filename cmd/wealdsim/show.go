@@ -23,7 +23,7 @@ func addDashboard(cmd *cobra.Command) {
 
 // showRuns has the runs that opts makes shown on the bar, and on a dashboard if one was asked for. done takes how the command ends.
 func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (done func(error), err error) {
-	opts.Progress = showProgress(bar)
+	opts.Progress, opts.Dashboard = showProgress(bar), new(sim.Dashboard)
 	if !cmd.Flags().Changed(dashboardFlag) {
 		return func(error) {}, nil
 	}
@@ -41,7 +41,7 @@ func showRuns(cmd *cobra.Command, opts *sim.Options, bar *terminal.Progress) (do
 		} else if ending != nil {
 			verdict = results.Inconclusive
 		}
-		if e.code != exitUsage { // the folder may then be somebody else's
+		if e.code != exitUsage && opts.Out != "" { // the folder may then be somebody else's
 			report, _ = filepath.Abs(reportIn(opts.Out))
 		}
 		opts.Dashboard.End(verdict, e.cause, report)
@@ -79,7 +79,7 @@ func showProgress(bar *terminal.Progress) func(sim.Progress) {
 	units := map[sim.Stage]string{sim.Connecting: "devices", sim.Loading: "s", sim.Seeding: "frames", sim.Exploring: "seeds"}
 	return func(p sim.Progress) {
 		bar.Show(terminal.Status{
-			Stage: string(p.Stage), Done: p.Done, Of: p.Of, Unit: units[p.Stage], Health: health(p), Failed: p.Health.Failed,
+			Stage: string(p.Stage), Done: p.Done, Of: p.Of, Unit: units[p.Stage], Part: p.Health.Part, Health: health(p), Failed: p.Health.Failed,
 		})
 	}
 }

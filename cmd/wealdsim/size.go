@@ -31,7 +31,7 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
   wealdsim size team --prove --relay-bin ./wealdrelay
   wealdsim size --from results/runs/one-core --devices 3000 --group-size 12`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (ending error) {
 			for _, name := range []string{"grow", "cores", "memory", "disk", "recover-within"} {
 				if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == f.DefValue {
 					return usage(fmt.Errorf("--%s must be above zero", name))
@@ -52,6 +52,11 @@ The flags that describe a fleet change the scenario. With no scenario, they desc
 			if err != nil {
 				return usage(err)
 			}
+			done, err := proving.show(cmd, out)
+			if err != nil {
+				return err
+			}
+			defer func() { done(ending) }()
 			answer, verdict, err := proving.prove(cmd.Context(), answer, out)
 			if errors.Is(err, sim.ErrUsage) {
 				return usage(err)

@@ -24,6 +24,7 @@ func OfRun(s results.Summary) Answer {
 		a.About = append(a.About, "Relay settings: "+strings.Join(settings, " "))
 	}
 	if s.NotMade {
+		a.AddParts(s.Parts)
 		return a
 	}
 	checks := a.judge(s)
@@ -34,6 +35,7 @@ func OfRun(s results.Summary) Answer {
 		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s), Files(s)}
 		a.Findings = upkeep(s)
 	}
+	a.AddParts(s.Parts)
 	a.Blocks = append(a.Blocks, grid(s.Cells), refusals(s.RefusalCells), upgrade(s.Upgrade), copies(s), compaction(s.Compaction))
 	for i := range a.Blocks {
 		a.Blocks[i].Modelled = s.Modelled()

@@ -3,7 +3,6 @@ package display
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 
 	"wealdsim/internal/words"
@@ -36,6 +35,7 @@ func OfCapacity(c *results.Capacity) Answer {
 		costs.Note = "To size a machine with these costs, give this folder to wealdsim size --from."
 		a.Blocks = slices.Insert(a.Blocks, 1, costs)
 	}
+	a.AddParts(c.Parts())
 	return a
 }
 
@@ -69,12 +69,8 @@ type Repeat struct {
 func OfRepeats(runs []Repeat, asked int) Answer {
 	a, first := Answer{Verdict: results.Pass}, OfRun(runs[0].Summary)
 	a.Name, a.About, a.Modelled = first.Name, first.About, first.Modelled
-	b := Block{ID: "repeats", Title: "Runs", Head: []string{"Run", "Verdict", "Ack p99", "Delivery p99"}, Modelled: a.Modelled}
 	passed := 0
 	for _, r := range runs {
-		row := Cells(r.Folder, string(r.Verdict), words.Millis(r.Latency[results.Ack].P99), words.Millis(r.Latency[results.Delivery].P99))
-		row[0].Link = path.Join(r.Folder, "report.html")
-		b.Rows = append(b.Rows, row.Marked(1, r.Verdict))
 		for _, reason := range r.Reasons {
 			a.Reasons = append(a.Reasons, r.Folder+": "+reason)
 		}
@@ -84,7 +80,7 @@ func OfRepeats(runs []Repeat, asked int) Answer {
 			passed++
 		}
 	}
-	a.Blocks, a.Headline = []Block{b}, fmt.Sprintf("%d of %d runs passed.", passed, asked)
+	a.Blocks, a.Headline = []Block{repeats(runs, asked)}, fmt.Sprintf("%d of %d runs passed.", passed, asked)
 	if len(runs) < asked {
 		a.Reasons = append(a.Reasons, fmt.Sprintf("Only %d of the %d runs were made.", len(runs), asked))
 		if a.Verdict == results.Pass {

@@ -29,8 +29,8 @@ type Status struct {
 	// Done and Of are in that Unit. Of is zero for a stage that cannot be counted.
 	Done, Of int
 	Unit     string
-	// Health may be empty. Failed names the checks that have failed so far.
-	Health, Failed string
+	// Part says which part of the command is on, and Failed names the checks that have failed so far. Each may be empty, as may Health.
+	Part, Health, Failed string
 }
 
 func (s Status) String() string {
@@ -40,6 +40,9 @@ func (s Status) String() string {
 	}
 	if s.Failed != "" {
 		text += "; FAILED: " + s.Failed
+	}
+	if s.Part != "" {
+		text += "; " + s.Part
 	}
 	if s.Health != "" {
 		text += "; " + s.Health

@@ -100,7 +100,7 @@ func (q inquiry) broken(c *results.Check) *finding {
 	d := &finding{What: "The relay broke the rule of " + string(c.Name) + ".", Evidence: c.Detail}
 	if len(c.Witnesses) > 0 {
 		d.Evidence = c.Witnesses[0].What
-		if at := c.Witnesses[0].At; at != 0 { // a percentile or a share fails at no one moment
+		if at := c.Witnesses[0].At; at != 0 && c.Witnesses[0].Part == "" { // a share fails at no one moment, and another part has another clock
 			d.At = &at
 		}
 	}

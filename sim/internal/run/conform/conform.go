@@ -31,17 +31,21 @@ type Suite struct {
 	leftOut map[results.CheckName]string
 }
 
-// Part is a short run for the checks that its scenario requires. The caller sets Plan and Engine.
+// Part is a short run for the checks that its scenario requires. The caller sets Plan and Engine, and Shown if the part is on a board.
 type Part struct {
 	Scenario scenarios.Scenario
 	Plan     *plan.Plan
 	Engine   conduct.Runner
+	Shown    *live.Part
 
 	title string
 	ours  bool // wealdsim starts the relay
 	// summary is nil until the part has ended, and if it could not be made.
 	summary atomic.Pointer[results.Summary]
 }
+
+// Name is what the list of parts calls it.
+func (p *Part) Name() string { return words.Clause(p.title) }
 
 // Run makes the parts, and the main run into rec. Wherever it stops, rec has every violation that was found until then.
 func (s *Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runner) error {
@@ -52,8 +56,8 @@ func (s *Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runn
 	errs := make([]error, len(s.Parts))
 	for i, part := range s.Parts {
 		if s.SideBySide {
-			running.Go(func() { errs[i] = part.run(ctx, rec, nil) })
-		} else if errs[i] = part.run(ctx, rec, rec.Board()); errs[i] != nil || ctx.Err() != nil {
+			running.Go(func() { errs[i] = part.run(ctx, rec) })
+		} else if errs[i] = part.run(ctx, rec); errs[i] != nil || ctx.Err() != nil {
 			break // The main run meets the same trouble, and diagnoses it.
 		}
 	}
@@ -67,9 +71,9 @@ func (s *Suite) Run(ctx context.Context, rec *record.Record, engine conduct.Runn
 }
 
 // run makes the part, and adds to the main run's record what it found, and whatever kept it from passing.
-func (p *Part) run(ctx context.Context, main *record.Record, board *live.Board) error {
+func (p *Part) run(ctx context.Context, main *record.Record) error {
 	p.Plan.Backdrop = true
-	rec, err := record.Open(p.Plan, record.Outputs{Board: board})
+	rec, err := record.Open(p.Plan, record.Outputs{Part: p.Shown})
 	if err != nil {
 		return err
 	}
@@ -83,9 +87,12 @@ func (p *Part) run(ctx context.Context, main *record.Record, board *live.Board) 
 		case why.Kind == results.CheckNotExercised && (why.Check == results.SlotsComeBack || why.Check == results.DeadlinesAreKept) && !p.ours:
 			// A running relay need not have a cap, or a deadline, that the probe can reach.
 		default:
-			why.Text = p.title + ": " + why.Text
+			why.Part, why.Text = p.Name(), p.title+": "+why.Text
 			found.Doubts = append(found.Doubts, why)
 		}
+	}
+	if rec.Summary().Verdict == results.Inconclusive && len(found.Doubts) == 0 {
+		p.Shown.Amend(func(e *results.CommandPart) { e.Verdict = results.NotExercised })
 	}
 	if r != nil {
 		p.summary.Store(&r.Summary)
@@ -117,7 +124,7 @@ func (p *Part) evidence(c results.Check, all results.Evidence) (e results.Eviden
 		witnesses = []results.Witness{{What: c.Detail}}
 	}
 	for _, w := range witnesses {
-		w.What = fmt.Sprintf("%s, %s", words.Clause(p.title), w.What)
+		w.Part, w.What = p.Name(), p.Name()+", "+w.What
 		e.Witnesses = append(e.Witnesses, w)
 	}
 	return e

@@ -2,9 +2,7 @@
 package live
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -56,11 +54,31 @@ func (r *Run) Begin(second int, target string) {
 	r.offset, r.summary.Target = &second, target
 }
 
-// End takes the verdicts, which replace what was seen on the way.
-func (r *Run) End(s results.Summary) {
+// end takes the verdicts, and returns them. A check that this run was seen to break keeps that witness, even if those of other parts have crowded it out.
+func (r *Run) end(s results.Summary) results.Summary {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	s.Checks = slices.Clone(s.Checks)
+	for i, c := range s.Checks {
+		if w, seen := r.broken[c.Name]; seen && c.Verdict == results.Fail {
+			s.Checks[i].Witnesses = append(slices.Clip(c.Witnesses), w)
+		}
+	}
 	r.summary = s
+	return s
+}
+
+// failed lists the checks that have been violated so far, each with its first witness.
+func (r *Run) failed() (failed []results.Check) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.summary.Checks {
+		if w, broken := r.broken[c.Name]; broken {
+			c.Verdict, c.Witnesses = results.Fail, []results.Witness{w}
+			failed = append(failed, c)
+		}
+	}
+	return failed
 }
 
 // Health is how a run is doing just now.
@@ -73,12 +91,12 @@ type Health struct {
 	Waiting int
 	// Refused counts the relay's refusals of requests and of connections so far.
 	Refused int64
-	// Failed names the checks that have already been violated, with commas between them.
-	Failed string
+	// Part says which part of its command the run is. Failed names the checks that any part has already violated, with commas between them.
+	Part, Failed string
 }
 
-// Health sums up the newest samples.
-func (r *Run) Health() Health {
+// health sums up the newest samples.
+func (r *Run) health() Health {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	h := Health{Refused: r.refused}
@@ -92,10 +110,5 @@ func (r *Run) Health() Health {
 		}
 	}
 	h.AckP99 = acks.Percentile(99)
-	var failed []string
-	for _, name := range slices.Sorted(maps.Keys(r.broken)) {
-		failed = append(failed, string(name))
-	}
-	h.Failed = strings.Join(failed, ", ")
 	return h
 }

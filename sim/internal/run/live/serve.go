@@ -101,18 +101,23 @@ func guarded(next http.Handler) http.Handler {
 type snapshot struct {
 	board   *Board
 	mu      sync.Mutex
-	encoded []byte
+	encoded map[int][]byte // by the place of the part that was asked for
 	at      time.Time
 }
 
-func (s *snapshot) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+func (s *snapshot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	part, err := strconv.Atoi(r.URL.Query().Get("part"))
+	if err != nil || part < 0 || part >= len(s.board.Parts()) {
+		part = -1
+	}
 	s.mu.Lock()
 	if time.Since(s.at) > freshFor {
-		if encoded, err := json.Marshal(s.board.state()); err == nil {
-			s.encoded, s.at = encoded, time.Now()
-		}
+		s.encoded, s.at = map[int][]byte{}, time.Now()
 	}
-	encoded := s.encoded
+	if s.encoded[part] == nil {
+		s.encoded[part], _ = json.Marshal(s.board.state(part)) // a page that gets nothing asks again
+	}
+	encoded := s.encoded[part]
 	s.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(encoded) // the browser may have gone

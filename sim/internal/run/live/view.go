@@ -41,19 +41,14 @@ type view struct {
 }
 
 func (r *Run) view() *view {
-	health := r.Health()
+	health := r.health()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.summary
 	v := &view{
 		Scenario: s.Scenario, Started: s.Started, Target: s.Target, Devices: s.Devices, Duration: s.Duration, Begun: r.offset != nil, Verdict: s.Verdict,
-		Events: s.Events, Checks: slices.Clone(s.Checks), Thresholds: s.Thresholds,
+		Events: s.Events, Checks: s.Checks, Thresholds: s.Thresholds,
 		Health: health, Columns: map[string][]*float64{},
-	}
-	for i, c := range v.Checks {
-		if w, broken := r.broken[c.Name]; broken && s.Verdict == "" {
-			v.Checks[i].Verdict, v.Checks[i].Witnesses = results.Fail, []results.Witness{w}
-		}
 	}
 	points := r.series.Points
 	if len(points) == 0 {

@@ -43,12 +43,13 @@ func (r *Record) Close(err error) (*results.Result, error) {
 		r.Clues.Scenario, r.Clues.Workspaces = r.Plan.Scenario, len(r.Plan.Workspaces)
 		s.Diagnosis = new(diagnose.Of(&r.result, r.Clues))
 	}
+	if r.part != nil {
+		r.part.End(*s)
+		s.Parts = r.part.Family()
+	}
 	if r.folder != nil {
 		r.write()
 		err = errors.Join(err, r.failure, r.folder.Close())
-	}
-	if r.board != nil {
-		r.shown.End(*s)
 	}
 	if s.NotMade {
 		return nil, err

@@ -6,11 +6,8 @@ import (
 	"wealdsim/sim/internal/run/live"
 )
 
-// Board is where the run is shown as it happens, or nil.
-func (r *Record) Board() *live.Board { return r.board }
-
 // follow starts to keep what the board shows. A check that the run can exercise has no verdict yet.
-func (r *Record) follow(board *live.Board) {
+func (r *Record) follow(part *live.Part) {
 	s := r.result.Summary
 	s.Events = r.Plan.Timeline()
 	for _, name := range results.CheckNames() {
@@ -24,25 +21,24 @@ func (r *Record) follow(board *live.Board) {
 	for _, t := range r.Plan.Scenario.Thresholds {
 		s.Thresholds = append(s.Thresholds, results.Threshold{Figure: t.Figure.String()})
 	}
-	r.board, r.shown = board, live.NewRun(s)
-	board.Show(r.shown)
+	r.part, r.shown = part, live.NewRun(s)
+	part.Follow(r.shown)
 }
 
-// show hands samples to the board. It first puts this run back on the board, since a side run of conform may have taken its place.
+// show hands samples to the board.
 func (r *Record) show(samples ...results.Sample) {
-	if r.board == nil {
+	if r.part == nil {
 		return
 	}
-	r.board.Show(r.shown)
 	for _, s := range samples {
 		r.shown.Add(s)
 	}
 }
 
-// showViolations puts on the board the violations that were found outside the engine, and so are in no sample.
+// showViolations puts on the board the violations that were found outside the engine, and so are in no sample. Another part shows its own.
 func (r *Record) showViolations(m results.Measurements) {
 	for name, e := range m.Evidence {
-		if e.Violations > 0 && len(e.Witnesses) > 0 && r.board != nil {
+		if e.Violations > 0 && len(e.Witnesses) > 0 && e.Witnesses[0].Part == "" && r.part != nil {
 			r.shown.Add(results.Sample{Broken: map[results.CheckName]results.Witness{name: e.Witnesses[0]}})
 		}
 	}

@@ -28,8 +28,8 @@ type Outputs struct {
 	Folder, AckFile string
 	// MetricsAddress is where live metrics are served.
 	MetricsAddress string
-	// Board is where the run is shown as it happens.
-	Board *live.Board
+	// Part is where the run is shown as it happens.
+	Part *live.Part
 }
 
 // Record is a result in the making. It keeps the result's folder readable while the run goes on.
@@ -42,7 +42,7 @@ type Record struct {
 	folder *results.Folder // nil if nothing is written
 	acks   *ackExport      // nil unless asked for
 	live   *metrics.Live   // nil unless asked for
-	board  *live.Board     // nil unless asked for, as is shown
+	part   *live.Part      // nil unless asked for, as is shown
 	shown  *live.Run
 
 	result      results.Result
@@ -88,8 +88,8 @@ func Open(p *plan.Plan, to Outputs) (*Record, error) {
 		}
 		return nil, err
 	}
-	if to.Board != nil {
-		r.follow(to.Board)
+	if to.Part != nil {
+		r.follow(to.Part)
 	}
 	r.Clues.Folder = to.Folder
 	return r, nil
@@ -115,7 +115,7 @@ func (r *Record) Emit(s results.Sample) {
 // Begin says when the load starts on the engine's clock.
 func (r *Record) Begin(start time.Duration) {
 	r.started, r.offset = true, int(start/time.Second)
-	if r.board != nil {
+	if r.part != nil {
 		r.shown.Begin(r.offset, r.result.Summary.Target)
 	}
 }

@@ -28,7 +28,11 @@ func (x *search) findCosts(ctx context.Context) error {
 		return nil
 	}
 	var useless []string
-	for i, s := range x.costScenarios() {
+	all := x.costScenarios()
+	for _, s := range all[min(len(c.CostRuns), len(all)):] {
+		x.Run.Dashboard.Expect(s.Name)
+	}
+	for i, s := range all {
 		if i == len(c.CostRuns) {
 			t, err := x.costRun(ctx, s)
 			if err == nil && !useful(t, s) {

@@ -79,6 +79,10 @@ func (x *search) find(ctx context.Context) (*results.Capacity, error) {
 	if x.found.Finished && !x.lacksCostRuns() {
 		return x.storedAnswer()
 	}
+	x.Run.Dashboard.Explain("searching", fmt.Sprintf("This is a search over %s, in which some trials are meant to fail.", x.vary.name))
+	for _, earlier := range x.found.Parts() {
+		x.Run.Dashboard.Amend(earlier.Name, func(p *results.CommandPart) { *p = earlier })
+	}
 	if err := x.recheck(ctx); err != nil {
 		return nil, err
 	}

@@ -25,14 +25,15 @@ func (x *search) trial(ctx context.Context, load float64) (results.Trial, error)
 	if err != nil {
 		return results.Trial{}, fmt.Errorf("at %s: %w", x.vary.describe(load), err)
 	}
-	t, _, err := x.run(ctx, fmt.Sprintf("trial-%02d", len(x.found.Trials)+len(x.found.SetAside)+1), s, load)
+	t, _, err := x.run(ctx, results.TrialName(len(x.found.Trials)+len(x.found.SetAside)+1), s, load)
 	return t, err
 }
 
 // run makes one run: a trial at that load, or a cost run if load is 0. Its result is nil if the devices could not connect.
 func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, load float64) (results.Trial, *results.Result, error) {
 	opts := x.Run
-	opts.Out = filepath.Join(opts.Out, name)
+	opts.Out, opts.Part = filepath.Join(opts.Out, name), name
+	opts.Dashboard.Amend(name, func(p *results.CommandPart) { p.Note = x.found.PartOf(name, results.Trial{Load: load}).Note })
 	if opts.Command != "" {
 		opts.Command += " " + words.ShellWord(filepath.Join(opts.Out, "scenario.yaml"))
 	}
@@ -67,6 +68,14 @@ func (x *search) run(ctx context.Context, name string, s scenarios.Scenario, loa
 	}
 	t.Load, t.Slowness = load, slowness
 	x.runs++
+	// What the search makes of a run may differ from the run's own verdict.
+	opts.Dashboard.Amend(name, func(p *results.CommandPart) {
+		judged := x.found.PartOf(name, t)
+		if judged.Verdict == results.Fail {
+			judged.Failure, judged.Failed = p.Failure, p.Failed
+		}
+		*p = judged
+	})
 	if x.Report != nil {
 		x.Report(name, t)
 	}

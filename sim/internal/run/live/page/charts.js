@@ -22,7 +22,7 @@ const layouts = [
   { title: "Memory (MiB)", unit: 1 << 20, lines: processes("memory") },
 ];
 
-// zoom is the stretch of time that the reader has picked, or null for the whole run.
+// zoom is the stretch of time that the reader has picked in the run that is shown, or null for all of it.
 let shown = null, zoom = null;
 
 function span() {
@@ -44,8 +44,8 @@ function shade(chart) {
   }
   nameEvents(chart, x);
   ctx.fillStyle = "#b3261e";
-  for (const check of shown.checks) {
-    if (check.witnesses) ctx.fillRect(x(check.witnesses[0].at_s) - 1, bbox.top, 2 * devicePixelRatio, bbox.height);
+  for (const check of shown.failed) {
+    if (check.witnesses?.[0].at_s) ctx.fillRect(x(check.witnesses[0].at_s) - 1, bbox.top, 2 * devicePixelRatio, bbox.height);
   }
   ctx.restore();
 }
@@ -116,6 +116,7 @@ const charts = layouts.map(layout => {
 });
 
 function drawCharts(run) {
+  if (run.key != shown?.key) zoom = null;
   shown = run;
   for (const { chart, lines, unit = 1 } of charts) {
     const columns = lines.map(([name]) => (run.columns[name] ?? []).map(v => v == null ? null : v / unit));

@@ -23,6 +23,7 @@ function fill(id, items, render, keyOf = JSON.stringify) {
 
 const badge = (kind, text = kind) => element("span", "verdict " + (kind || "idle"), text);
 const count = n => n.toLocaleString("en");
+const strict = document.getElementById("strict");
 const say = text => document.getElementById("stage").textContent = text;
 
 function showStatus(kind, text = kind) {
@@ -30,37 +31,64 @@ function showStatus(kind, text = kind) {
   document.title = text + " · wealdsim";
 }
 
-// showChecks reports whether the run has a failure that is not allowed.
+// showFailures lists each check where it first failed, and all that failed in the part that is shown.
+function showFailures(parts, at) {
+  const seen = new Set(), first = c => !seen.has(c.name) && seen.add(c.name);
+  const failures = parts.flatMap((part, i) => (part.failed ?? []).filter(c => first(c) || i == at).map(c => [part.name, c]));
+  fill("failures", failures, ([part, c]) => {
+    const w = c.witnesses?.[0], when = w?.at_s ? ` at ${w.at_s.toFixed(1)} s` : "", where = part && ` (${part})`;
+    return element("details", c.allowed_to_fail ? "inconclusive" : "fail",
+      element("summary", "", element("strong", "", c.name + (c.allowed_to_fail ? " (allowed to fail)" : "")), ` failed${when}${where}: ${w?.what ?? c.detail}`),
+      element("p", "quiet", "Rule: " + c.rule + (c.rule?.includes("†") ? ` (${strict.textContent})` : "")),
+      element("ul", "", ...(w?.frames ?? []).map(f => element("li", "", `${f.at_s.toFixed(3)} s, ${f.device}: ${f.what}`))));
+  }, ([part, c]) => part + c.name);
+}
+
+// showChecks leaves out a failure that the run only took over from another part.
 function showChecks(run) {
-  const failed = run.checks.filter(c => c.verdict == "fail");
-  fill("failures", failed, c => element("details", c.allowed_to_fail ? "inconclusive" : "fail",
-    element("summary", "", element("strong", "", c.name + (c.allowed_to_fail ? " (allowed to fail)" : "")),
-      c.witnesses ? ` failed at ${c.witnesses[0].at_s.toFixed(1)} s: ${c.witnesses[0].what}` : " failed: " + c.detail),
-    element("p", "quiet", "Rule: " + c.rule),
-    element("ul", "", ...(c.witnesses?.[0].frames ?? []).map(f => element("li", "", `${f.at_s.toFixed(3)} s, ${f.device}: ${f.what}`)))),
-  c => run.started + c.name);
+  const failed = c => run.failed.some(f => f.name == c.name);
+  const checks = run.checks.filter(c => failed(c) || (c.verdict != "fail" && (c.required || c.verdict != "not-exercised")));
   const thresholds = (run.thresholds ?? []).map(t => [t.verdict, t.figure + (t.value ? `: ${t.value}; must be ${t.limit}` : ""), "a threshold"]);
-  const rows = [...run.checks.filter(c => c.required || c.verdict != "not-exercised").map(c => [c.verdict, c.name, c.rule]), ...thresholds];
+  const rows = [...checks.map(c => [failed(c) ? "fail" : c.verdict, c.name + (c.stricter_than_published ? " †" : ""), c.rule]), ...thresholds];
   fill("checks", rows, ([verdict, name, title]) => Object.assign(element("li", verdict, badge(verdict, verdict || "watching"), " " + name), { title }));
-  return run.verdict == "fail" || failed.some(c => !c.allowed_to_fail);
+  strict.hidden = !rows.some(([, name, rule]) => (name + rule).includes("†"));
 }
 
-// showSoFar draws what the runs that have ended amount to, as the report will.
-function showSoFar(answer) {
-  const cell = (c, i) => element(i ? "td" : "th", "", c.Mark ? badge(c.Mark, c.Text) : c.Text);
-  const row = cells => element("tr", cells.some(c => c.Mark == "fail") ? "fail" : "", ...cells.map(cell));
-  const table = b => Object.assign(element("div", "scroll", element("table", "figures",
-    element("thead", "", element("tr", "", ...b.Head.map(text => element("th", "", text)))), element("tbody", "", ...b.Rows.map(row)))), { tabIndex: 0 });
-  const parts = answer ? [answer.Headline, ...(answer.Reasons ?? []).slice(0, 3), ...answer.Blocks.filter(b => b.Rows)] : [];
-  fill("sofar", parts, part => part.Rows ? table(part) : element("p", "", part));
+// chosen is the name of the part that the reader has picked, and wanted its place. With none, the page follows the part that is on.
+let chosen = null, wanted = -1, scrolledTo = null;
+
+// showParts changes each row in place, so that the focus stays, and brings a part into view when the page moves on to it.
+function showParts({ table, charted, shown: at }) {
+  const rows = table.Rows ?? [], body = document.getElementById("parts"), box = body.closest(".scroll");
+  document.getElementById("list").hidden = rows.length < 2;
+  const pick = name => Object.assign(element("button", "", name), { onclick: () => chosen = chosen == name ? null : name });
+  fill("parts", rows, ([name]) => element("tr", "", element("th", "", pick(name.Text)), element("td", ""), element("td", "")), ([name]) => name.Text);
+  wanted = rows.findIndex(([name]) => name.Text == chosen);
+  rows.forEach(([name, outcome, seen], i) => {
+    const row = Object.assign(body.children[i], { className: outcome.Mark == "fail" ? "fail" : "", ariaCurrent: i == at });
+    Object.assign(row.querySelector("button"), { disabled: !charted[i], ariaPressed: name.Text == chosen });
+    if (row.cells[1].textContent != outcome.Text) row.cells[1].replaceChildren(outcome.Mark ? badge(outcome.Mark, outcome.Text) : outcome.Text);
+    if (row.cells[2].textContent != seen.Text) row.cells[2].textContent = seen.Text;
+  });
+  const row = body.children[at], place = `${at} ${row?.offsetTop} ${row?.offsetHeight}`;
+  if (row && chosen == null && place != scrolledTo) box.scrollTop = row.offsetTop - (box.clientHeight - row.offsetHeight) / 2;
+  scrolledTo = place;
 }
 
-function show({ stage, run, so_far }) {
-  showSoFar(so_far);
-  if (!run) return;
+// showVerdict says how the command is doing. Only its end gives a verdict, and in a search or a comparison a part that fails is a step on the way.
+function showVerdict({ parts, purpose }) {
+  const failure = ["broke-a-rule", "too-slow", "over-a-threshold"].find(f => parts.some(p => p.failure == f));
+  document.getElementById("purpose").textContent = purpose?.Text ?? "";
+  showStatus(...purpose ? ["running", purpose.Doing] : failure ? ["fail", "failing: " + failure.replaceAll("-", " ")] : ["running"]);
+}
+
+function show(state) {
+  showParts(state);
+  if (!state.run) return;
+  const part = state.parts[state.shown], run = { ...state.run, key: part.name + state.run.started, failed: part.failed ?? [] };
   const now = run.seconds?.at(-1) ?? 0, h = run.health;
   document.getElementById("name").textContent = `${run.scenario}: ${count(run.devices)} devices` + (run.target ? " against " + run.target : "");
-  say(run.verdict ? "this run has ended" : stage + (run.begun ? `: ${Math.max(now, 0)} of ${run.duration} s` : ""));
+  say((part.stage ?? "this run has ended") + (state.place && "; " + state.place));
   fill("tiles", [
     [count(h.Online), "devices online"], [h.AckP99 ? latency(h.AckP99 / 1e6) : "–", "ack p99, last 5 s"],
     [count(h.Waiting), "envelopes await an ack"], [count(h.Refused), "refusals so far"],
@@ -68,9 +96,9 @@ function show({ stage, run, so_far }) {
   const phase = e => e.not_reached ? "not reached" : !run.begun || now < e.start_s ? "to come" : now <= e.end_s ? "now" : "over";
   fill("events", (run.events ?? []).map((e, i) => [phase(e), e.start_s, e.label, e.fault, i]), ([when, start, label, fault]) =>
     element("li", "", badge(when != "now" ? "" : fault ? "inconclusive" : "running", when), ` ${+start.toFixed(1)} s: ${label}`));
-  // Only the end of the command gives a verdict. In a search, a run that fails is a step on the way.
-  const failing = showChecks(run) || so_far?.Verdict == "fail";
-  showStatus(...so_far?.Unjudged ? ["running", "searching"] : failing ? ["fail", "failing"] : ["running"]);
+  showFailures(state.parts, state.shown);
+  showChecks(run);
+  showVerdict(state);
   drawCharts(run);
 }
 
@@ -80,7 +108,8 @@ let ended = false, awaitingEnd = false, heardAt = Date.now(), connected = true;
 function becomeReport({ verdict, error, report, path }) {
   ended = true;
   const page = new DOMParser().parseFromString(report, "text/html");
-  if (page.querySelector("#verdict .verdict")?.textContent != verdict) {
+  // A report with no verdict, such as a size, stands for a pass.
+  if (!report || (page.querySelector("#verdict .verdict")?.textContent ?? "pass") != verdict) {
     showStatus(verdict);
     say(`wealdsim has ended. ${error} ${path ? "Its report is " + path : ""}`);
     return;
@@ -111,7 +140,7 @@ function showSilence() {
 }
 
 async function follow() {
-  const state = await fetch("state.json").then(answer => answer.json()).catch(() => null);
+  const state = await fetch("state.json?part=" + wanted).then(answer => answer.json()).catch(() => null);
   if (ended) return;
   setTimeout(follow, state ? 500 : 1000);
   connected = state != null;
