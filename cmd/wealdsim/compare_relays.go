@@ -22,6 +22,8 @@ import (
 
 const leastPairs, mostPairs = 6, 1000
 
+var errPairsInterrupted = errors.New("interrupted before every pair had run")
+
 var sideNames = [2]string{"base", "new"}
 
 // promisesOf and pairOf name the parts of one side.
@@ -99,6 +101,9 @@ func (c *contest) list(d *sim.Dashboard, promises bool) {
 
 // playPair runs both relays once. They swap places each time, so that whatever starting first does to a relay, it does to both.
 func (c *contest) playPair(ctx context.Context, n int, play player) error {
+	if ctx.Err() != nil {
+		return errPairsInterrupted
+	}
 	c.options[0].Dashboard.Expect(pairOf(0, n), pairOf(1, n))
 	var options [2]sim.Options
 	for place := range options {
@@ -108,7 +113,7 @@ func (c *contest) playPair(ctx context.Context, n int, play player) error {
 	both, err := play(ctx, c.scenario, options)
 	switch {
 	case ctx.Err() != nil:
-		err = errors.New("interrupted before every pair had run")
+		err = errPairsInterrupted
 	case err == nil && n == 1 && both[0].Summary.NotMade && both[1].Summary.NotMade:
 		err = fmt.Errorf("neither relay could be run: %s", strings.Join(slices.Compact(slices.Concat(both[1].Summary.Reasons, both[0].Summary.Reasons)), " "))
 	}

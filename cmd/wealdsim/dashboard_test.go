@@ -158,14 +158,13 @@ func TestThePagesLastVerdictIsThatOfTheExitCode(t *testing.T) {
 		during, says string
 		interrupt    bool
 	}{
-		"a run":                 {short, shows("running"), "What the relay owed", false},
-		"a broken threshold":    {append(slices.Clip(short), "--set", "thresholds=[{figure: envelopes_acked, max: 0}]"), shows("running"), "must be at most 0", false},
-		"an interrupted run":    {long, "shown?.seconds?.at(-1) > 0", "not reached", true},
-		"repeats":               {append(slices.Clip(short), "--repeat", "2"), partIs("repeat-01", "(pass|inconclusive)"), "repeat-02", false},
-		"interrupted repeats":   {append(slices.Clip(short), "--repeat", "9"), partIs("repeat-01", "(pass|inconclusive)"), "of the 9 runs were made", true},
-		"interrupted conform":   {with("conform"), "shown?.begun", "stopped", true},
-		"a search":              {append(slices.Clip(search), "--duration", "6s"), shows("searching"), "apacity: ", false},
-		"an interrupted search": {append(slices.Clip(search), "--duration", "6s"), partIs("trial-01", "(pass|inconclusive)"), "did not finish", true},
+		"a run":               {short, shows("running"), "What the relay owed", false},
+		"a broken threshold":  {append(slices.Clip(short), "--set", "thresholds=[{figure: envelopes_acked, max: 0}]"), shows("running"), "must be at most 0", false},
+		"an interrupted run":  {long, "shown?.seconds?.at(-1) > 0", "not reached", true},
+		"repeats":             {append(slices.Clip(short), "--repeat", "2"), partIs("repeat-01", "(pass|inconclusive)"), "repeat-02", false},
+		"interrupted repeats": {append(slices.Clip(short), "--repeat", "9"), partIs("repeat-01", "(pass|inconclusive)"), "of the 9 runs were made", true},
+		"interrupted conform": {with("conform"), "shown?.begun", "stopped", true},
+		"a search":            {append(slices.Clip(search), "--duration", "6s"), shows("searching"), "apacity: ", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page, run := tab{t, page.ctx}, wealdsim(t, c.args, with("--dashboard", "0"))
@@ -197,4 +196,71 @@ func TestThePageOfARealRelayWithItsDatabaseAndProxy(t *testing.T) {
 	page.sees(`["relay", "database", "proxy"].every(p => shown?.columns[p + "_memory"]?.some(Boolean) && shown.columns[p + "_cpu"].some(Boolean))`)
 	verdict := map[int]string{0: "pass", 1: "fail", 3: "inconclusive"}[exitCode(run.cmd.Wait())]
 	page.sees(shows(verdict) + ` && document.getElementById("plot-resources") && /Database.*Proxy/s.test(document.body.textContent)`)
+}
+
+// ends waits for the command, and holds the page to becoming its report, within the width of a phone. A size that passes shows no verdict.
+func (b tab) ends(run *program) {
+	b.t.Helper()
+	verdict := map[int]string{0: "pass", 1: "fail", 3: "inconclusive"}[exitCode(run.cmd.Wait())]
+	b.sees(fmt.Sprintf(`document.getElementById("saved") && (document.querySelector("#verdict .verdict")?.textContent ?? "pass") == %q &&
+		document.documentElement.scrollWidth <= innerWidth`, verdict))
+}
+
+func TestThePageFollowsEveryPartOfACommand(t *testing.T) {
+	t.Parallel()
+	shared := browser(t)
+	shared.do(chromedp.EmulateViewport(375, 700))
+	follow := func(t *testing.T, args ...string) (tab, *program) {
+		page, run := tab{t, shared.ctx}, wealdsim(t, args, with("--dashboard", "0"))
+		page.do(chromedp.Navigate(run.dashboard()))
+		return page, run
+	}
+	// A relay that never comes up keeps a command in its first part, so these two need no real one.
+	hangs := func(t *testing.T) string {
+		needsPostgres(t)
+		return wrapped(t, "[ $# = 0 ] && exec sleep 100", "true")
+	}
+	t.Run("size --prove", func(t *testing.T) {
+		page, run := follow(t, "size", "--devices", "20", "--prove", "--relay-bin", hangs(t), "--out", "out")
+		page.sees(`stage.textContent == "starting the relay; the proof"`)
+		_ = run.cmd.Process.Signal(os.Interrupt)
+		run.exits(exitInconclusive)
+		page.sees(shows("inconclusive") + ` && document.body.textContent.includes("report.html")`)
+	})
+	t.Run("compare-relays --conform", func(t *testing.T) {
+		relay := hangs(t)
+		page, run := follow(t, "compare-relays", relay, relay, "smoke", "--conform", "--repeat", "1")
+		page.sees(shows("comparing") + ` && stage.textContent.includes("(promises of base: the main run)") && ` + partIs("promises of new", "to come"))
+		_ = run.cmd.Process.Signal(os.Interrupt)
+		page.ends(run)
+		page.sees(partIs("promises of base: the main run", "stopped") + " && " + partIs("pair 1: new", "not run"))
+	})
+	t.Run("a comparison of real runs, which are too short to agree", func(t *testing.T) {
+		page, run := follow(t, "compare-relays", relayBin(t), relayBin(t), "smoke", "--devices", "10", "--duration", "1s", "--repeat", "2")
+		page.sees(shows("comparing") + " && " + partIs("pair 2: new", ".+"))
+		page.ends(run)
+		page.sees(partIs("pair 2: base", "(pass|inconclusive)") + ` && document.images.length && [...document.images].every(i => i.naturalWidth)`)
+	})
+	t.Run("a resumed search", func(t *testing.T) {
+		search := with("capacity", "smoke", "--skip-costs", "--min-devices", "100", "--max-devices", "200", "--duration", "6s",
+			"--set", "thresholds=[{figure: ack.p50, max: 5s}]", "--out", t.TempDir())
+		first := wealdsim(t, search)
+		eventually(t, "the second trial begins", func() bool { return strings.Contains(first.said(), "(trial-02)") })
+		_ = first.cmd.Process.Signal(os.Interrupt)
+		first.exits(exitInconclusive)
+		page, run := follow(t, search...)
+		earlier := partIs("trial-01", "(pass|inconclusive)")
+		page.sees(shows("searching") + ` && stage.textContent.includes("part 2 (trial-02)") && ` + earlier)
+		// A list that outgrows its box shows its newest row, and keeps the focus.
+		page.sees(`(() => {
+			const upTo = n => showParts({ shown: n - 1, charted: Array(n).fill(true), table: { Rows: Array.from({ length: n }, (_, i) => ["t" + i, "pass", ""].map(Text => ({ Text }))) } });
+			upTo(2);
+			parts.querySelector("button").focus();
+			upTo(40);
+			return parts.firstChild.contains(document.activeElement) && parts.lastChild.getBoundingClientRect().top < parts.closest(".scroll").getBoundingClientRect().bottom;
+		})()`)
+		_ = run.cmd.Process.Signal(os.Interrupt)
+		run.exits(exitInconclusive)
+		page.sees(shows("inconclusive"))
+	})
 }
