@@ -92,6 +92,29 @@ func TestCommandsInTheDocs(t *testing.T) {
 	}
 }
 
+// TestSampleSizesInTheDocs holds each line of a sample to what the size above it prints today.
+func TestSampleSizesInTheDocs(t *testing.T) {
+	t.Parallel()
+	sample, checked := regexp.MustCompile("(?m)^(wealdsim size .*)\n```\n\n```text\n([^`]*(?:`[^`]+)*)```"), 0
+	squeezed := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for name, page := range pages(t) {
+		for _, m := range sample.FindAllStringSubmatch(page, -1) {
+			cmd := exec.Command("sh", "-c", m[1])
+			cmd.Dir = t.TempDir()
+			out, err := cmd.CombinedOutput()
+			for line := range strings.Lines(m[2]) {
+				if err != nil || !strings.Contains(squeezed(string(out)), squeezed(line)) {
+					t.Fatalf("%s shows %q, but %s prints (%v):\n%s", name, line, m[1], err, out)
+				}
+			}
+			checked++
+		}
+	}
+	if checked == 0 {
+		t.Error("no page shows a size")
+	}
+}
+
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	for _, cmd := range root().Commands() {
 		if cmd.Example == "" {
