@@ -67,12 +67,19 @@ func capacityFigures(c *results.Capacity) []figure {
 	memory := trials.usagePanel("Resident memory", "MiB", func(u results.Usage, _ float64) float64 {
 		return float64(u.PeakRSS) / (1 << 20)
 	})
+	latency := trials.latencyPanel()
+	if slices.ContainsFunc(trials, func(t results.Trial) bool { return t.Database != nil || t.Proxy != nil }) {
+		cpu.curves = append(cpu.curves, trials.curve("the whole stack", orangePen, results.Trial.Cores))
+	}
+	if c.Edge != nil {
+		latency, cpu = latency.withLevels(c.Edge.Margins, results.Ack, results.Delivery), cpu.withCores(*c.Edge)
+	}
 	x := axis{label: c.Unit}
 	if n := len(trials); n > 0 {
 		x.min, x.max = 0.9*trials[0].Load, 1.05*trials[n-1].Load
 	}
 	return []figure{{
-		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(trials.latencyPanel(), c)},
+		name: "latency", title: "Latency against load", x: x, panels: []panel{withKnee(latency, c)},
 		caption: "Each point is one trial. Left of the knee every check and threshold held.", absent: "no trial measured a latency",
 	}, {
 		name: "resources", title: "CPU and memory against load", x: x, panels: []panel{withKnee(cpu, c), withKnee(memory, c)},

@@ -54,19 +54,24 @@ func newGlance(t timeline, s results.Summary) (g glance) {
 	g.Strips = []strip{{Title: "Devices", Top: words.Count(int(most)), Bottom: "0"}}
 	g.Strips[0].add(online, "blue", place, func(y float64) float64 { return y / most })
 
+	timed := []results.Measure{results.Ack, results.Delivery}
 	impaired := t.percentile("delivery under a fault", bluePen, results.Delivery.In(results.Impaired), 99)
 	ack, delivery := t.percentile("ack", bluePen, results.Ack, 99), t.percentile("delivery", bluePen, results.Delivery, 99)
 	if highest(ack) == 0 && highest(delivery) == 0 {
-		delivery = t.percentile("beat", bluePen, results.Beat, 99)
+		delivery, timed = t.percentile("beat", bluePen, results.Beat, 99), []results.Measure{results.Beat}
 	}
 	if slowest := max(highest(ack), highest(delivery), highest(impaired)); slowest > 0 {
+		curves := panel{curves: []curve{ack, delivery, impaired}}.withLevels(t.margins, timed...).curves
+		for _, cv := range curves {
+			slowest = max(slowest, highest(cv))
+		}
 		decades := max(math.Ceil(math.Log10(slowest)), 1)
 		latency := strip{Title: "Latency, p99 (log scale)", Top: words.Number(math.Pow(10, decades)) + " ms", Bottom: "1 ms"}
 		if decades >= 3 {
 			latency.Top = words.Number(math.Pow(10, decades-3)) + " s"
 		}
-		for i, cv := range []curve{ack, delivery, impaired} {
-			latency.add(cv, [...]string{"blue", "green", "red"}[i], place, func(y float64) float64 { return max(math.Log10(y), 0) / decades })
+		for i, cv := range curves {
+			latency.add(cv, [...]string{"blue", "green", "red", "level", "level"}[i], place, func(y float64) float64 { return max(math.Log10(y), 0) / decades })
 		}
 		g.Strips = append(g.Strips, latency)
 	}

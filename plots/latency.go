@@ -16,8 +16,9 @@ var latencyAxis = axis{label: "ms (log scale)", log: true}
 func latencyPlot(t timeline) picture {
 	f := figure{
 		name: "latency", title: "Latency over time", sameY: true,
-		caption: "Lower is better. Where p99 only follows the generator's own lag, the delay may not be the relay's.",
-		absent:  "nothing was acknowledged or delivered",
+		caption: "Lower is better. What is allowed holds for the whole run, so one second may lie above it. " +
+			"Where p99 only follows the generator's own lag, the delay may not be the relay's.",
+		absent: "nothing was acknowledged or delivered",
 	}
 	lag := t.percentile("generator lag p99", blackPen, results.Lag, 99)
 	for _, j := range results.MainLatencies() {
@@ -30,7 +31,7 @@ func latencyPlot(t timeline) picture {
 		}}
 		if slices.ContainsFunc(p.curves, curve.nonZero) {
 			p.curves = append(p.curves, lag)
-			f.panels = append(f.panels, p)
+			f.panels = append(f.panels, p.withLevels(t.margins, j.Measure))
 		}
 	}
 	return t.over(f).picture()
@@ -39,7 +40,7 @@ func latencyPlot(t timeline) picture {
 // tailSamples is how many samples must lie beyond a percentile for it to be drawn.
 const tailSamples = 5
 
-func percentilesPlot(histograms map[results.Measure]results.Histogram) picture {
+func percentilesPlot(histograms map[results.Measure]results.Histogram, margins results.Margins) picture {
 	f := figure{
 		name: "percentiles", title: "Latency by percentile", sameY: true,
 		caption: fmt.Sprintf("The further right, the rarer the delay; curves that stay together mean that the load did no harm. "+
@@ -70,7 +71,7 @@ func percentilesPlot(histograms map[results.Measure]results.Histogram) picture {
 				f.x.max = max(f.x.max, 1.1*cv.points[n-1].x)
 			}
 		}
-		f.panels = append(f.panels, p)
+		f.panels = append(f.panels, p.withLevels(margins, j.Measure))
 	}
 	return f.picture()
 }

@@ -75,28 +75,42 @@ func loadPlot(t timeline, duration float64) picture {
 		}
 	}
 	slices.SortFunc(seconds.points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
-	if n := len(seconds.points); n < 10 || seconds.points[n-kneeSeconds].x < 2*seconds.points[n/4].x {
+	timed := results.Delivery
+	if t.margins[results.DeliveryLevel].Measured == nil {
+		timed = results.Beat
+	}
+	n, level := len(seconds.points), t.margins.InForce(timed)
+	overloaded := n >= 10 && level > 0 && t.margins[string(timed)].Used() > 1 && lightest(seconds.points) > level
+	if n < 10 || (!overloaded && seconds.points[n-kneeSeconds].x < 2*seconds.points[n/4].x) {
 		return f.picture()
 	}
 	title := "No knee within this load"
-	if at, found := knee(seconds.points); found {
+	if at, found := knee(seconds.points); overloaded {
+		title = "Overloaded throughout"
+		f.caption = "Each point is one second of the load. Even the lightest seconds were too slow, so this run shows no knee. To find one, use wealdsim capacity."
+	} else if found {
 		title, f.bands = "Latency", []band{{from: at, to: at, label: "knee at " + words.Count(int64(at)), ink: purple}}
 	}
-	f.panels = []panel{{title: title, y: latencyAxis, height: 2 * panelHeight, curves: []curve{seconds}}}
+	f.panels = []panel{panel{title: title, y: latencyAxis, height: 2 * panelHeight, curves: []curve{seconds}}.withLevels(t.margins, timed)}
 	return f.picture()
 }
 
 // kneeSeconds is how many seconds it takes to show a knee.
 const kneeSeconds = 3
 
-// knee finds the least load from which most points are much slower than the lightest third. The points must be in the order of their load.
-func knee(points []point) (load float64, found bool) {
+// lightest is the median latency of the lightest third of the points, which must be in the order of their load.
+func lightest(points []point) float64 {
 	var light []float64
 	for _, p := range points[:len(points)/3] {
 		light = append(light, p.y)
 	}
 	slices.Sort(light)
-	usual, slow := light[len(light)/2], 0
+	return light[len(light)/2]
+}
+
+// knee finds the least load from which most points are much slower than the lightest third. The points must be in the order of their load.
+func knee(points []point) (load float64, found bool) {
+	usual, slow := lightest(points), 0
 	for i, p := range slices.Backward(points[len(points)/3:]) {
 		if p.y > max(3*usual, usual+20) {
 			if slow++; slow >= kneeSeconds && 4*slow >= 3*(len(points)-len(points)/3-i) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"wealdsim/results"
 )
 
 func TestAKneeNeedsSlowSecondsAtTheHighestLoads(t *testing.T) {
@@ -22,6 +24,34 @@ func TestAKneeNeedsSlowSecondsAtTheHighestLoads(t *testing.T) {
 		}
 		if at, found := knee(points); at != c.knee || found != (c.knee > 0) {
 			t.Errorf("%s: the knee is at %g, want %g", name, at, c.knee)
+		}
+	}
+}
+
+func TestARunThatWasNeverInTimeIsOverloadedThroughout(t *testing.T) {
+	for ms, want := range map[int64]bool{50_000: true, 50: false} {
+		line := timeline{Series: results.Series{Step: 1}, margins: results.Margins{results.DeliveryLevel: {Limit: 1000, Measured: new(float64(ms))}}}
+		for second := range 30 {
+			line.Points = append(line.Points, results.Sample{
+				Second: second, Debts: results.Balance{Owed: int64(1 + second)}, Latency: map[results.Measure]results.Histogram{results.Delivery: {{1000 * ms, 10}}},
+			})
+		}
+		if caption := loadPlot(line, 30).caption; strings.Contains(caption, "too slow") != want {
+			t.Errorf("at %d ms: %s", ms, caption)
+		}
+	}
+}
+
+func TestTheLimitsAreLinesBesideWhatWasMeasured(t *testing.T) {
+	p := panel{curves: []curve{{points: []point{{2, 0.5}, {gap, gap}, {9, 0.4}}}}}
+	margins := results.Margins{results.AckLevel: {Limit: 1000}, "ack.p99": {Limit: 250}}
+	for want, got := range map[float64]panel{
+		250: p.withLevels(margins, results.Ack),
+		1:   p.withCores(results.Summary{Relay: &results.Usage{Cores: 1}, Machine: results.Machine{Cores: 8}}),
+		8:   p.withCores(results.Summary{Relay: &results.Usage{}, Machine: results.Machine{Cores: 8}}),
+	} {
+		if line := got.curves[len(got.curves)-1].points; line[0] != (point{2, want}) || line[1] != (point{9, want}) {
+			t.Errorf("the line at %g is %v", want, line)
 		}
 	}
 }

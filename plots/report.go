@@ -58,9 +58,9 @@ func Report(dir string, r *results.Result) error {
 		}
 	}
 	p.Plots, err = g.saveAll(slices.Concat([]picture{
-		latencyPlot(t), ledgerPlot(t), waitsPlot(t), loadPlot(t, s.Duration), percentilesPlot(r.Measurements.Histograms),
+		latencyPlot(t), ledgerPlot(t), waitsPlot(t), loadPlot(t, s.Duration), percentilesPlot(r.Measurements.Histograms, s.Margins),
 	}, trafficPlots(t), []picture{
-		devicesPlot(t), presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s.Modelled()), healthPlot(t),
+		devicesPlot(t), presencePlot(t), recoveryPlot(t, s.Devices), resourcesPlot(t, s), healthPlot(t),
 	})...)
 	if err != nil {
 		return err

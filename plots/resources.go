@@ -1,8 +1,12 @@
 package plots
 
-import "wealdsim/results"
+import (
+	"slices"
 
-func resourcesPlot(t timeline, modelled bool) picture {
+	"wealdsim/results"
+)
+
+func resourcesPlot(t timeline, s results.Summary) picture {
 	cpu, memory := panel{title: "CPU", y: axis{label: "cores"}}, panel{title: "Resident memory", y: axis{label: "MiB"}}
 	stack := results.Stack()
 	for i, process := range append(stack[:], results.Process{Name: "generator", CPU: results.GeneratorCPU, Memory: results.GeneratorMemory}) {
@@ -10,14 +14,24 @@ func resourcesPlot(t timeline, modelled bool) picture {
 		cpu.curves = append(cpu.curves, t.level(process.Name, p, process.CPU, 1))
 		memory.curves = append(memory.curves, t.level(process.Name, p, process.Memory, 1<<20))
 	}
+	total := t.reading("the whole stack", orangePen, func(p results.Sample) float64 {
+		sum := gauge(p, results.RelayCPU)
+		for _, process := range stack[1:] {
+			sum += p.Gauges[process.CPU]
+		}
+		return sum
+	})
+	if slices.ContainsFunc(cpu.curves[1:len(stack)], curve.nonZero) {
+		cpu.curves = append(cpu.curves, total)
+	}
 	f := figure{
 		name: "resources", title: "CPU and memory",
-		caption: "1 core is one processor fully busy. " +
+		caption: "1 core is one processor fully busy, and the stack is the relay with its database, proxy and storage. " +
 			"If the generator and the relay share a machine and together fill it, they slow each other.",
 		absent: "no process was sampled",
-		panels: unlessIdle(cpu, memory),
+		panels: unlessIdle(cpu.withCores(s), memory),
 	}
-	if modelled {
+	if s.Modelled() {
 		f.absent = "a modelled run has no processes to measure"
 	}
 	return t.over(f).picture()

@@ -10,11 +10,12 @@ import (
 // timeline turns a run's series into curves, and its events into bands.
 type timeline struct {
 	results.Series
-	events []results.Event
+	events  []results.Event
+	margins results.Margins
 }
 
 func newTimeline(r *results.Result) timeline {
-	t := timeline{r.Series, r.Summary.Events}
+	t := timeline{r.Series, r.Summary.Events, r.Summary.Margins}
 	t.Step = max(t.Step, 1)
 	return t
 }

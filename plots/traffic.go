@@ -38,7 +38,8 @@ func trafficPlots(t timeline) (pictures []picture) {
 
 func (t timeline) panel(p results.Panel) panel {
 	if m := p.Latency; m != "" {
-		return panel{title: p.Title, y: latencyAxis, curves: []curve{t.percentile("p50", bluePen, m, 50), t.percentile("p99", vermilionPen, m, 99)}}
+		return panel{title: p.Title, y: latencyAxis, curves: []curve{t.percentile("p50", bluePen, m, 50), t.percentile("p99", vermilionPen, m, 99)}}.
+			withLevels(t.margins, m)
 	}
 	if c := p.Marks; c.Counter != "" {
 		marks := t.occurrences(c.Label, pens[c.Ink], c.Counter)

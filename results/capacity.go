@@ -75,6 +75,20 @@ type Capacity struct {
 	// CostRuns each lean on one kind of work, so that the costs can be told apart.
 	CostRuns []Trial `json:"cost_runs,omitempty"`
 	Costs    *Costs  `json:"costs,omitempty"`
+
+	// Edge is the run of EdgeTrial, and Shape its devices in words. They are read from that trial's folder, if it is still there.
+	Edge  *Summary `json:"-"`
+	Shape string   `json:"-"`
+}
+
+// EdgeTrial is the last trial that held the greatest load. If none held, it is the last of those that were measured.
+func (c *Capacity) EdgeTrial() (edge Trial) {
+	for _, t := range c.Trials {
+		if t.Folder != "" && (c.MaxLoad == 0 || (t.Verdict == Pass && t.Load == c.MaxLoad)) {
+			edge = t
+		}
+	}
+	return edge
 }
 
 // Trial is one run of a search.

@@ -46,6 +46,8 @@ type Summary struct {
 	Verdict     Verdict `json:"verdict"`
 	// Failure is set if the verdict is Fail. Results from early releases have none.
 	Failure Failure `json:"failure,omitempty"`
+	// Margins say how close the run came to each of its limits. Results from early releases have none.
+	Margins Margins `json:"margins,omitempty"`
 	// Partial marks a run that did not reach its end.
 	Partial bool `json:"partial"`
 	// NotMade marks a run whose load never began. Its folder may be used again.

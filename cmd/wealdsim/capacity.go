@@ -13,6 +13,7 @@ import (
 	"wealdsim/plots"
 	"wealdsim/results"
 	"wealdsim/scenarios"
+	"wealdsim/sim"
 	"wealdsim/sim/capacity"
 )
 
@@ -102,5 +103,6 @@ func trialLine(name string, t results.Trial) string {
 }
 
 func presentCapacity(c *results.Capacity, dir string) error {
+	sim.AddEdge(c, dir)
 	return announce(display.OfCapacity(c), dir, plots.Capacity(dir, c))
 }

@@ -9,6 +9,7 @@ import (
 	"wealdsim/internal/display"
 	"wealdsim/plots"
 	"wealdsim/results"
+	"wealdsim/sim"
 )
 
 func reportCommand() *cobra.Command {
@@ -34,6 +35,7 @@ was killed. It exits 0 once they are drawn, whatever the verdict.`,
 				if err != nil {
 					return usage(err)
 				}
+				sim.AddMargins(r)
 				if err := draw(r, dir); err != nil {
 					return exit{exitInconclusive, err}
 				}

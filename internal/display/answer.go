@@ -82,6 +82,14 @@ type Case struct {
 // Empty reports whether there is nothing to show.
 func (b Block) Empty() bool { return len(b.Rows)+len(b.Lines) == 0 }
 
+// Label is the heading of a column, if the block has one.
+func (b Block) Label(column int) string {
+	if column < len(b.Head) {
+		return b.Head[column]
+	}
+	return ""
+}
+
 // Add appends a row of plain cells.
 func (b *Block) Add(texts ...string) { b.Rows = append(b.Rows, Cells(texts...)) }
 

@@ -27,12 +27,13 @@ func OfRun(s results.Summary) Answer {
 		a.AddParts(s.Parts)
 		return a
 	}
+	a.Margin = tightest("Tightest margin", s)
 	checks := a.judge(s)
 	if len(s.Promises) > 0 {
 		checks.Medium = PagesOnly
 		a.Blocks = []Block{promises(s), checks, ledger(s.Ledger)}
 	} else {
-		a.Blocks = []Block{checks, ledger(s.Ledger), latencies(s), figures(s), events(s), Files(s)}
+		a.Blocks = []Block{checks, margins(s), ledger(s.Ledger), latencies(s), figures(s), events(s), Files(s)}
 		a.Findings = upkeep(s)
 	}
 	a.AddParts(s.Parts)

@@ -23,6 +23,13 @@ func OfCapacity(c *results.Capacity) Answer {
 	case !c.AtLeast:
 		a.Verdict = results.Fail
 	}
+	if a.About = append(a.About, held(c.Edge)); c.Edge != nil {
+		a.About = append(a.About, shape(c)...)
+		a.Margin = tightest("Tightest margin of the last trial", *c.Edge)
+		if c.MaxLoad > 0 {
+			a.Margin = tightest("Tightest margin of the last trial that held", *c.Edge)
+		}
+	}
 	if m := c.Machine; c.RelayCores > 0 {
 		a.About = append(a.About, fmt.Sprintf("The relay was held to %d of %d cores of %s.", c.RelayCores, m.Cores, m.CPU))
 	}
@@ -30,13 +37,23 @@ func OfCapacity(c *results.Capacity) Answer {
 		a.Reasons = append(a.Reasons, fmt.Sprintf("Bottleneck: %s; %s.", c.Bottleneck, c.Evidence))
 	}
 	a.Blocks = []Block{Trials(c.Trials), {Title: "Notes", Lines: c.Notes}}
+	a.Blocks[0].Keep = Nothing // each was printed as it ended
 	if a.Blocks[0].Modelled = a.Modelled; c.Costs != nil {
 		costs := Table("Fitted costs", CostRows(c.Costs))
-		costs.Note = "To size a machine with these costs, give this folder to wealdsim size --from."
+		costs.Keep, a.Asides = Nothing, []Block{{Lines: []string{"To size a machine with the fitted costs, give this folder to wealdsim size --from."}}}
 		a.Blocks = slices.Insert(a.Blocks, 1, costs)
 	}
 	a.AddParts(c.Parts())
 	return a
+}
+
+// shape says which load a search's answer is for, if that is known.
+func shape(c *results.Capacity) []string {
+	if c.Shape == "" {
+		return nil
+	}
+	writes := float64(c.Edge.Counters[results.EnvelopesSent]) / max(c.EdgeTrial().Seconds, 1)
+	return []string{fmt.Sprintf("The shape was %s, writing %s envelopes a second in all. Another shape has another limit.", c.Shape, words.Number(writes))}
 }
 
 // Trials lists a search's runs in the order in which they were made.
@@ -69,6 +86,8 @@ type Repeat struct {
 func OfRepeats(runs []Repeat, asked int) Answer {
 	a, first := Answer{Verdict: results.Pass}, OfRun(runs[0].Summary)
 	a.Name, a.About, a.Modelled = first.Name, first.About, first.Modelled
+	closest := slices.MaxFunc(runs, func(x, y Repeat) int { return cmp.Compare(used(x.Summary), used(y.Summary)) })
+	a.Margin = tightest("Tightest margin of any run", closest.Summary)
 	passed := 0
 	for _, r := range runs {
 		for _, reason := range r.Reasons {

@@ -27,6 +27,7 @@ type testCase struct {
 	Failure *detail `xml:"failure"`
 	Error   *detail `xml:"error"`
 	Skipped *detail `xml:"skipped"`
+	Output  string  `xml:"system-out,omitempty"`
 }
 
 type detail struct {
@@ -51,7 +52,7 @@ func (s *suite) add(one display.Case) {
 
 // Write writes an answer's cases, and then one for its verdict.
 func Write(w io.Writer, a display.Answer) error {
-	verdict := display.Case{Name: "verdict", Verdict: a.Verdict, Message: strings.Join(append([]string{a.Headline}, a.Reasons...), " ")}
+	verdict := display.Case{Name: "verdict", Verdict: a.Verdict, Message: strings.Join(append([]string{strings.TrimSpace(a.Headline + " " + a.Margin)}, a.Reasons...), " ")}
 	if d := a.Diagnosis; d != nil {
 		verdict.Body = strings.Join([]string{d.What + " " + d.When(), d.Evidence, d.Try, d.Command}, "\n")
 	}
@@ -59,6 +60,7 @@ func Write(w io.Writer, a display.Answer) error {
 	for _, c := range append(slices.Clip(a.Cases), verdict) {
 		s.add(c)
 	}
+	s.Cases[len(s.Cases)-1].Output = a.Margin // a case that passed has no message
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ func Of(a display.Answer) []byte {
 		a.Headline = string(a.Verdict) + ". " + a.Headline
 	}
 	fmt.Fprintf(&b, "## wealdsim: %s\n\n", Escape(a.Headline))
+	if a.Margin != "" {
+		fmt.Fprintf(&b, "%s\n\n", Escape(a.Margin))
+	}
 	for _, line := range a.About {
 		fmt.Fprintf(&b, "%s\n\n", Escape(line))
 	}

@@ -66,8 +66,10 @@ func watchReach(e *evidence) {
 		if o.Refusal.Is(wire.Unsupported) {
 			e.seen(seenOff, 1)
 			off.Add(o.Sender)
-		} else {
-			e.broke(o, neverCame(o))
+			return
+		}
+		if e.broke(o, neverCame(o)); !o.Delivered() && o.Refusal.Class == wire.ClassRetry {
+			e.seen(seenBusy, 1)
 		}
 	}, results.OwedBeats, results.OwedCursors)
 	observe.On(e.Stream, func(o observe.Connected) {

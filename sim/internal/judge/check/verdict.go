@@ -169,6 +169,15 @@ func LoadSensitive(name results.CheckName, s scenarios.Scenario) bool {
 	return slices.ContainsFunc(rules, func(r rule) bool { return r.name == name && r.loadSensitive != nil && r.loadSensitive(s) })
 }
 
+// seenBusy counts the violations in which the relay refused a frame, and said that it was too busy.
+const seenBusy = "busy"
+
+// BeyondOverload reports whether a check has a violation that is neither lateness nor a busy relay's open refusal.
+func BeyondOverload(c results.Check, m results.Measurements) bool {
+	e := m.Evidence[c.Name]
+	return c.Violations > e.Slow+e.Seen[seenBusy]
+}
+
 // exercised passes a check that was put to the test at least once.
 func exercised(n int64, passed, otherwise string) (results.Verdict, string) {
 	if n == 0 {

@@ -25,10 +25,7 @@ func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, parti
 	if t.Max != nil {
 		limits = append(limits, "at most "+t.Max.String())
 	}
-	out := results.Threshold{Figure: t.Figure.String(), Limit: strings.Join(limits, " and ")}
-	if t.During != "" {
-		out.Figure += " during " + t.During
-	}
+	out := results.Threshold{Figure: figureOf(t), Limit: strings.Join(limits, " and ")}
 	// ours says that the generator's lag could explain a failure.
 	kind, own, ours := results.NotMeasured, health.Of(m), false
 	aborted := m.Aborted == out.Figure && bool(t.Abort)
@@ -59,6 +56,13 @@ func judgeThreshold(t scenarios.Threshold, in narrowed, r *results.Result, parti
 		kind = results.ThresholdFailed
 	}
 	return out, kind
+}
+
+func figureOf(t scenarios.Threshold) string {
+	if t.During != "" {
+		return t.Figure.String() + " during " + t.During
+	}
+	return t.Figure.String()
 }
 
 // excess is the least by which the latencies are over the threshold's maximum, whatever samples are still to come.

@@ -10,6 +10,7 @@ import (
 
 	"wealdsim/internal/words"
 	"wealdsim/results"
+	"wealdsim/scenarios"
 	"wealdsim/sim/internal/judge/check"
 	"wealdsim/sim/internal/judge/health"
 	"wealdsim/sim/internal/load/plan"
@@ -26,7 +27,7 @@ func Judge(r *results.Result, p *plan.Plan) {
 	var failed, unsure []results.Reason
 	// What one part of a run has not seen, another may have.
 	whole := !s.Partial && s.Shard == nil
-	s.Checks, s.Thresholds, s.Failure = nil, nil, ""
+	s.Checks, s.Thresholds = nil, nil
 	for _, name := range results.CheckNames() {
 		c, ours := judgeCheck(name, m, p, s.Partial)
 		about := func(kind results.ReasonKind, what, detail string) results.Reason {
@@ -37,10 +38,6 @@ func Judge(r *results.Result, p *plan.Plan) {
 			unsure = append(unsure, about(results.CheckUndecided, "could not be decided beside its allowed faults", strings.Join(doubts, "; ")))
 		case c.Verdict == results.Fail && !c.Allowed:
 			failed = append(failed, about(results.CheckFailed, "failed", c.Detail))
-			if name != results.ServiceIsTimely {
-				s.Failure = results.BrokeARule
-			}
-			s.Failure = cmp.Or(s.Failure, results.TooSlow)
 		case c.Verdict == results.NotExercised && c.Required && whole:
 			unsure = append(unsure, about(check.WhyNotExercised(name, m), "is required and was not exercised", c.Detail))
 		case c.Verdict == results.Inconclusive && !s.Partial:
@@ -48,12 +45,8 @@ func Judge(r *results.Result, p *plan.Plan) {
 		}
 		s.Checks = append(s.Checks, c)
 	}
-	thresholds := slices.Clip(p.Scenario.Thresholds)
-	// A relay whose memory was not read is either ideal, or runs on the real machine, which then sets the limit itself.
-	if machine := p.Scenario.Machine; machine.Memory > 0 && s.Relay != nil && s.Relay.PeakRSS > 0 {
-		thresholds = append(thresholds, machine.MemoryLimit())
-	}
-	for _, t := range thresholds {
+	s.Failure, s.Margins = failureOf(s.Checks, m), Margins(r, p.Scenario)
+	for _, t := range thresholdsOf(p.Scenario, *s) {
 		got, kind := judgeThreshold(t, narrow(t, p, r), r, !whole)
 		reason := results.Reason{Kind: kind, Figure: got.Figure, Text: fmt.Sprintf("%s must be %s, and was %s.", got.Figure, got.Limit, got.Value)}
 		if got.Verdict == results.Fail {
@@ -72,6 +65,32 @@ func Judge(r *results.Result, p *plan.Plan) {
 	default:
 		s.Verdict = results.Pass
 	}
+}
+
+// thresholdsOf lists all the thresholds that a run is held to.
+func thresholdsOf(run scenarios.Scenario, s results.Summary) []scenarios.Threshold {
+	// A relay whose memory was not read is either ideal, or runs on the real machine, which then sets the limit itself.
+	if run.Machine.Memory > 0 && s.Relay != nil && s.Relay.PeakRSS > 0 {
+		return append(slices.Clip(run.Thresholds), run.Machine.MemoryLimit())
+	}
+	return run.Thresholds
+}
+
+// failureOf says in which way the checks failed, if they did. A relay that misses its service levels often fails other checks
+// with them. That is all one slowness, unless one of those has a violation that overload cannot explain.
+func failureOf(checks []results.Check, m results.Measurements) (failure results.Failure) {
+	for _, c := range checks {
+		switch {
+		case c.Verdict != results.Fail || c.Allowed:
+		case c.Name == results.ServiceIsTimely:
+			failure = results.TooSlow
+		case check.BeyondOverload(c, m):
+			return results.BrokeARule
+		default:
+			failure = cmp.Or(failure, results.BrokeARule)
+		}
+	}
+	return failure
 }
 
 // Proven reports whether the measurements hold a violation that fails a run of that plan, however little else of it is made.
