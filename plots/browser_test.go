@@ -29,16 +29,17 @@ onload = () => seen.textContent = JSON.stringify([...document.querySelectorAll("
     Broken: [...doc.images].filter(img => !img.naturalWidth || !img.alt).length,
     Verdict: doc.querySelector("#verdict .verdict").textContent,
     CutOff: [...doc.querySelectorAll("figure > img")].filter(img => img.getBoundingClientRect().right > win.innerWidth).length,
+    Hidden: [...doc.querySelectorAll(".scroll:has(table)")].filter(box => box.scrollWidth > box.clientWidth && !box.previousElementSibling?.matches(".sideways")).length,
     FirstScreen: onScreen("verdict") && onScreen("next") && onScreen("timeline"),
   };
 }));
 </script>`
 
 type sighting struct {
-	Name, Verdict                    string
-	Requests                         []string
-	Overflow, Images, Broken, CutOff int
-	FirstScreen                      bool
+	Name, Verdict                            string
+	Requests                                 []string
+	Overflow, Images, Broken, CutOff, Hidden int
+	FirstScreen                              bool
 }
 
 func TestReportInABrowser(t *testing.T) {
@@ -53,7 +54,7 @@ func TestReportInABrowser(t *testing.T) {
 	}
 	for _, r := range []*results.Result{passing(), failing(), inconclusive()} {
 		serve("/"+string(r.Summary.Verdict), mustReport(t, r).read(t, "report.html"))
-		for _, screen := range [][2]int{{1280, 720}, {390, 700}} {
+		for _, screen := range [][2]int{{1280, 720}, {375, 700}} {
 			frames += fmt.Sprintf(`<iframe title="%[1]s at %[2]d" src="/%[1]s" width="%[2]d" height="%[3]d"></iframe>`,
 				r.Summary.Verdict, screen[0], screen[1])
 		}
@@ -67,7 +68,7 @@ func TestReportInABrowser(t *testing.T) {
 		t.Fatalf("saw %d pages, want 6", len(sightings))
 	}
 	for _, s := range sightings {
-		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken+s.CutOff > 0 ||
+		if len(s.Requests) > 0 || s.Overflow > 0 || s.Images == 0 || s.Broken+s.CutOff+s.Hidden > 0 ||
 			!s.FirstScreen || !strings.HasPrefix(s.Name, s.Verdict+" ") {
 			t.Errorf("%+v", s)
 		}

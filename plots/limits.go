@@ -1,11 +1,9 @@
 package plots
 
 import (
-	"cmp"
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
 
 	"wealdsim/internal/display"
 	"wealdsim/internal/words"
@@ -51,23 +49,9 @@ func (p panel) withLevels(all results.Margins, of ...results.Measure) panel {
 
 // withCores adds the cores that the stack had, if the run knows them.
 func (p panel) withCores(s results.Summary) panel {
-	if s.Relay == nil {
-		return p
+	cores, shared := s.StackCores()
+	if shared {
+		return p.withLimit("cores, shared with the generator: "+words.Number(cores), limitPen, cores)
 	}
-	limits, unlimited, remote := 0.0, false, false
-	for _, u := range s.Usages() {
-		if u != nil {
-			limits, unlimited, remote = limits+u.CPULimit, unlimited || u.CPULimit == 0, remote || u.Remote
-		}
-	}
-	pinned, _ := strconv.Atoi(s.Setup["relay_cores"]) // it is absent unless the stack was held to some
-	cores, whose := float64(cmp.Or(s.Relay.Cores, pinned)), "the stack's cores: "
-	switch {
-	case cores > 0:
-	case !unlimited:
-		cores = limits
-	case !remote:
-		cores, whose = s.Machine.Usable(), "cores, shared with the generator: "
-	}
-	return p.withLimit(whose+words.Number(cores), limitPen, cores)
+	return p.withLimit("the stack's cores: "+words.Number(cores), limitPen, cores)
 }

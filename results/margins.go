@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // The service levels, as a scenario names them.
@@ -64,4 +65,25 @@ func (all Margins) InForce(m Measure) (ms float64) {
 		}
 	}
 	return ms
+}
+
+// StackCores is how many cores the relay and what serves it had, or 0 if that is not known. shared says that the generator used them too.
+func (s Summary) StackCores() (cores float64, shared bool) {
+	limits, unlimited, remote := 0.0, false, false
+	for _, u := range s.Usages() {
+		if u != nil {
+			limits, unlimited, remote = limits+u.CPULimit, unlimited || u.CPULimit == 0, remote || u.Remote
+		}
+	}
+	pinned, _ := strconv.Atoi(s.Setup["relay_cores"]) // it is absent unless the stack was held to some
+	switch {
+	case s.Relay == nil:
+	case s.Relay.Cores+pinned > 0:
+		return float64(cmp.Or(s.Relay.Cores, pinned)), false
+	case !unlimited:
+		return limits, false
+	case !remote:
+		return s.Machine.Usable(), true
+	}
+	return 0, false
 }

@@ -78,6 +78,9 @@ func tightest(opening string, s results.Summary) string {
 	}
 	m := s.Margins[ranked[0]]
 	figure, means := marginWords(ranked[0], m)
+	if !strings.HasSuffix(figure, " p99") {
+		figure += " was"
+	}
 	if s.Partial {
 		opening += " so far"
 	}
@@ -85,6 +88,8 @@ func tightest(opening string, s results.Summary) string {
 	ours := slices.ContainsFunc(s.Why, func(r results.Reason) bool {
 		return r.Kind == results.GeneratorBehind || r.Kind == results.OwnLag || r.Kind == results.BusyHost
 	})
+	cores, _ := s.StackCores()
+	busy := results.Trial{Seconds: s.Duration, Relay: s.Relay, Database: s.Database, Proxy: s.Proxy, Storage: s.Storage}.Cores()
 	switch passed := s.Verdict == results.Pass; {
 	case ours:
 		text += " It may include delay that was not the relay's."
@@ -92,6 +97,8 @@ func tightest(opening string, s results.Summary) string {
 		text += " The verdict leaves out the delay that the run itself caused."
 	case passed && m.Used() >= closeAt:
 		text += " This is close, so a little more load may fail."
+	case passed && cores > 0 && busy >= closeAt*cores: // latency stays low until the cores are nearly full
+		text += fmt.Sprintf(" But the stack used %.0f%% of its CPU, so a little more load may fail.", 100*busy/cores)
 	}
 	return text
 }
@@ -122,10 +129,11 @@ func held(trial *results.Summary) string {
 		return text + " and threshold."
 	}
 	var limits []string
+	plural := map[results.Measure]string{results.Ack: "acks", results.Delivery: "deliveries", results.Beat: "beats"}
 	for _, m := range []results.Measure{results.Ack, results.Delivery, results.Beat} {
 		// Beats decide only where nothing is written.
 		if ms := trial.Margins.InForce(m); ms > 0 && trial.Latency[m].Count > 0 && (m != results.Beat || limits == nil) {
-			limits = append(limits, fmt.Sprintf("99%% of %s within %s", map[results.Measure]string{results.Ack: "acks", results.Delivery: "deliveries", results.Beat: "beats"}[m], Limit(ms, results.InMillis)))
+			limits = append(limits, fmt.Sprintf("99%% of %s within %s", plural[m], Limit(ms, results.InMillis)))
 		}
 	}
 	if text += fmt.Sprintf(" and threshold for %g s", trial.Duration); limits != nil {

@@ -17,10 +17,13 @@ func delivering(ms float64, verdict results.Verdict, why ...results.Reason) resu
 }
 
 func TestAnAnswerHasItsTightestMargin(t *testing.T) {
+	full := delivering(100, results.Pass)
+	full.Duration, full.Relay, full.Proxy = 10, &results.Usage{CPUSeconds: 5, Cores: 1}, &results.Usage{CPUSeconds: 4}
 	for want, s := range map[string]results.Summary{
+		"the stack used 90% of its CPU":                         full,
 		"delivery p99 985 ms, of the 1 s allowed (1% to spare)": delivering(985, results.Pass),
 		"a little more load may fail":                           delivering(900, results.Pass),
-		"the slowest beat 1.50 s, of the 20 s allowed":          delivering(5, results.Pass),
+		"the slowest beat was 1.50 s, of the 20 s allowed":      delivering(5, results.Pass),
 		"50.00 s, of the 1 s allowed (50 times the limit)":      delivering(50e3, results.Fail),
 		"delay that was not the relay's":                        delivering(1200, results.Inconclusive, results.Reason{Kind: results.OwnLag}),
 	} {

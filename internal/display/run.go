@@ -10,6 +10,9 @@ import (
 	"wealdsim/results"
 )
 
+// NotesID is the ID of the aside that has a run's notes, which are the same for each of its repeats.
+const NotesID = "notes"
+
 // OfRun is the answer of one run.
 func OfRun(s results.Summary) Answer {
 	a := Answer{
@@ -45,9 +48,9 @@ func OfRun(s results.Summary) Answer {
 	for i, b := range a.Blocks {
 		a.Blocks[i].Keep = cmp.Or(b.Keep, Nothing) // the reasons say what failed
 	}
-	a.Blocks = append(a.Blocks, Block{Title: "Notes", Lines: s.Notes, Keep: Trouble})
+	a.Asides = []Block{{ID: NotesID, Title: "Notes", Lines: s.Notes}}
 	if excuses := s.Excuses(); excuses != "" {
-		a.Asides = []Block{{ID: "excused", Lines: []string{excuses}, Keep: Nothing}}
+		a.Asides = append(a.Asides, Block{ID: "excused", Lines: []string{excuses}, Keep: Nothing})
 	}
 	if carried, _ := Failed(s); len(carried) > 0 {
 		line := "Still failing, as allowed: " + strings.ReplaceAll(strings.Trim(fmt.Sprint(carried), "[]"), " ", ", ") + "."

@@ -132,7 +132,9 @@ func Repeat(w io.Writer, dir string, s results.Summary) {
 	Lines(w, fmt.Sprintf("%s: %sack p99 %s, delivery p99 %s", dir, verdict, words.Millis(s.Latency[results.Ack].P99), words.Millis(s.Latency[results.Delivery].P99)))
 	Lines(w, a.Reasons...)
 	for _, b := range a.Asides {
-		block(w, b)
+		if b.ID != display.NotesID {
+			block(w, b)
+		}
 	}
 	diagnosis(w, a.Diagnosis)
 }
