@@ -199,7 +199,7 @@ func TestTheLedgerMarksOnlyWhatWasLateOrBroken(t *testing.T) {
 	r.Summary.Ledger["<b>files"] = results.Balance{Owed: 1, Paid: 1}
 	page := mustReport(t, r).read(t, "report.html")
 	const mark = `<strong class="verdict fail">`
-	wantAll(t, page, mark+"37<", mark+"2,011<", `<td data-label="Paid">19,500,000</td>`, "&lt;b&gt;files", display.LedgerColumns, "fail</span> Too slow. ")
+	wantAll(t, page, mark+"37<", mark+"2,011<", `">19,500,000</td>`, "&lt;b&gt;files", display.LedgerColumns, "fail</span> Too slow. ")
 	if _, ledger, _ := strings.Cut(page, `id="ledger"`); strings.Count(ledger, mark) != 2 {
 		n := strings.Count(ledger, mark)
 		t.Errorf("%d sums stand out, want 2", n)

@@ -62,8 +62,9 @@ func announcing(cmd *cobra.Command) *cobra.Command {
 }
 
 // announce prints an answer, and then where its report is. drawn is the error of writing that.
+// An answer that has no report is printed whole, since the terminal is then all that is left of it.
 func announce(a display.Answer, dir string, drawn error) error {
-	if brief, cut := a.Brief(); cut && !verbose {
+	if brief, cut := a.Brief(); cut && !verbose && drawn == nil && dir != "" {
 		terminal.Answer(stdout, brief)
 		terminal.Lines(stdout, "The report has the rest, and --verbose prints it.")
 	} else {
