@@ -87,7 +87,7 @@ func TestARestoreWaitsForASlowBackupAndMayOutlastTheLoadAndTheDrain(t *testing.T
 	if b, r := wantRestored(t, s); s.Verdict == results.Fail || r.Start < 6 || b.During[results.Ack].Count == 0 {
 		t.Error(run.said())
 	}
-	wantNotWritten(t, run, "hush-hush")
+	wantNoSecretWritten(t, run)
 }
 
 func TestABackupOrRestoreThatGoesWrongNeitherPassesNorFails(t *testing.T) {
@@ -102,7 +102,7 @@ func TestABackupOrRestoreThatGoesWrongNeitherPassesNorFails(t *testing.T) {
 			t.Parallel()
 			run := wealdsim(t, withEvents(t, "2s", backUpAndRestore),
 				with("--target", "ws://"+address, "--backup-command", commands[0], "--restore-command", commands[1]))
-			wantNotWritten(t, run.exits(3, says), "hush-hush")
+			wantNoSecretWritten(t, run.exits(3, says))
 		})
 	}
 }

@@ -68,11 +68,12 @@ func TestASlowRestartCommandIsNotBlamedOnTheRelayWhichIsFollowed(t *testing.T) {
 	_ = hub.cmd.Wait()
 	startHubAt(t, address, "--data-dir", data)
 	wantAllBack(t, run.passes())
-	wantNotWritten(t, run, "hush-hush")
+	wantNoSecretWritten(t, run)
 }
 
-func wantNotWritten(t *testing.T, run *program, secret string) {
+func wantNoSecretWritten(t *testing.T, run *program) {
 	t.Helper()
+	const secret = "hush-hush"
 	files, _ := filepath.Glob(filepath.Join(run.cmd.Dir, "out", "*.*"))
 	for _, file := range files {
 		if content, _ := os.ReadFile(file); strings.Contains(string(content), secret) {
@@ -92,7 +93,7 @@ func TestARestartCommandThatRestartsNothingNeverPasses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			run := wealdsim(t, withEvents(t, "2s", c.events), with("--target", "ws://"+address, "--restart-command", c.command))
-			wantNotWritten(t, run.exits(3, c.says), "hush-hush")
+			wantNoSecretWritten(t, run.exits(3, c.says))
 		})
 	}
 }

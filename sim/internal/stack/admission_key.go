@@ -17,7 +17,7 @@ import (
 const overrun = 15 * time.Minute
 
 // StaysWithKey says what no run and no cleanup can take off a relay that was founded by key.
-const StaysWithKey = "on a relay that was founded by key, every group, envelope, commit, file and old access set stays, and so does any history. " +
+const StaysWithKey = "on a relay that was founded by key, every group, envelope, commit, claimed file and old access set stays, and so does any history. " +
 	"Only the devices are taken out again, and only a new database and storage remove the rest."
 
 // keyHolder is the way in by the founder's key. All of the plan's workspaces become groups of the relay's one workspace.
