@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"wealdsim/results"
 )
@@ -42,8 +43,8 @@ func (a Answer) Brief() (brief Answer, cut bool) {
 			}
 			b.Lines = first(b.Lines, briefLines)
 			b.Rows = slices.DeleteFunc(slices.Clone(b.Rows), func(r Row) bool { return Urgency(r.Worst()) < Urgency(results.Inconclusive) })
-			if b.Note = ""; len(b.Rows) > briefRows+1 {
-				b.Rows, b.Note = b.Rows[:briefRows], andMore(len(b.Rows)-briefRows)
+			if len(b.Rows) > briefRows+1 {
+				b.Rows, b.Note = b.Rows[:briefRows], strings.TrimSpace(andMore(len(b.Rows)-briefRows)+" "+b.Note)
 			}
 			if b.Keep == Nothing {
 				b = Block{}

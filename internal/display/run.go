@@ -56,7 +56,11 @@ func OfRun(s results.Summary) Answer {
 		line := "Still failing, as allowed: " + strings.ReplaceAll(strings.Trim(fmt.Sprint(carried), "[]"), " ", ", ") + "."
 		a.Asides = append(a.Asides, Block{Lines: []string{line}, Medium: TerminalOnly})
 	}
-	a.Asides = append(a.Asides, Block{ID: "remarks", Title: "Also seen", Lines: s.Remarks, Keep: Trouble})
+	remarks := Block{ID: "remarks", Title: "Also seen", Lines: s.Remarks, Keep: Trouble}
+	if s.Diagnosis != nil {
+		remarks.Keep = Nothing // the diagnosis needs the room
+	}
+	a.Asides = append(a.Asides, remarks)
 	return a
 }
 

@@ -48,7 +48,7 @@ func Answer(w io.Writer, a display.Answer) {
 	if !a.Unjudged {
 		Lines(w, a.VerdictLine())
 	}
-	if !a.Leads && a.Diagnosis == nil {
+	if !a.Leads {
 		Lines(w, a.Headline)
 	}
 	if a.Margin != "" {

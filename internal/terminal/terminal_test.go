@@ -9,6 +9,14 @@ import (
 	"wealdsim/results"
 )
 
+func TestTheHeadlineAndTheMarginFollowTheVerdictWhateverTheDiagnosis(t *testing.T) {
+	var shown strings.Builder
+	Answer(&shown, display.Answer{Verdict: results.Fail, Headline: "Five broke.", Margin: "It was close.", Diagnosis: &results.Diagnosis{What: "One did."}})
+	if !strings.Contains(shown.String(), "\nFAIL\nFive broke.\nIt was close.\n") {
+		t.Error(&shown)
+	}
+}
+
 func TestTheLedgerAndTheFailureAreShownOnlyIfTheResultHasThem(t *testing.T) {
 	s := results.Summary{Verdict: results.Fail}
 	var old, now strings.Builder
