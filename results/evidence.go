@@ -23,6 +23,8 @@ type Witness struct {
 	// Provoked says that it has a cell. Slow says that the frame may only have been late.
 	Provoked bool `json:"provoked,omitempty"`
 	Slow     bool `json:"slow,omitempty"`
+	// Busy says that the relay had refused the frame, as being too busy.
+	Busy bool `json:"busy,omitempty"`
 	// Tolerated says that one such frame fails nothing, and that only their share can.
 	Tolerated bool `json:"tolerated,omitempty"`
 }

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -68,12 +69,15 @@ func (s Summary) AsPart(name string) CommandPart {
 }
 
 // FailureOf says in which way those failed checks fail a run, going by the first witness of each. It is empty if all are allowed to fail.
+// Beside a missed service level, a frame that is late or was refused by a busy relay is more of the same slowness.
 func FailureOf(failed []Check) (f Failure) {
 	for _, c := range failed {
 		switch {
 		case c.Allowed:
-		case c.Name == ServiceIsTimely || (len(c.Witnesses) > 0 && c.Witnesses[0].Slow):
+		case c.Name == ServiceIsTimely:
 			f = TooSlow
+		case len(c.Witnesses) > 0 && (c.Witnesses[0].Slow || c.Witnesses[0].Busy):
+			f = cmp.Or(f, BrokeARule)
 		default:
 			return BrokeARule
 		}

@@ -38,8 +38,8 @@ func Parts(parts []results.CommandPart, goesOn bool) Block {
 	return b
 }
 
-// repeats is the list of parts for some runs of so many that were asked for, with a link to each one's report.
-func repeats(runs []Repeat, asked int) Block {
+// addRepeats adds the list of parts for some runs of so many that were asked for, with a link to each one's report.
+func (a *Answer) addRepeats(runs []Repeat, asked int) {
 	var parts []results.CommandPart
 	for _, r := range runs {
 		parts = append(parts, r.AsPart(r.Folder))
@@ -47,11 +47,10 @@ func repeats(runs []Repeat, asked int) Block {
 	for len(parts) < asked {
 		parts = append(parts, results.CommandPart{Name: results.RepeatName(len(parts) + 1), State: results.PartWaiting})
 	}
-	b := Parts(parts, false)
+	b := a.addParts(parts)
 	for i, r := range runs {
-		b.Rows[i][0].Link, b.Modelled = path.Join(r.Folder, "report.html"), r.Modelled()
+		b.Rows[i][0].Link = path.Join(r.Folder, "report.html")
 	}
-	return b
 }
 
 func outcome(p results.CommandPart, goesOn bool) Cell {
@@ -71,11 +70,15 @@ func outcome(p results.CommandPart, goesOn bool) Cell {
 // AddParts gives the answer that list, and a line that counts the parts by their outcome and names those that did not pass, if they are few.
 // It adds nothing for a command of one part.
 func (a *Answer) AddParts(parts []results.CommandPart) {
+	if len(parts) > 1 {
+		a.addParts(parts)
+	}
+}
+
+func (a *Answer) addParts(parts []results.CommandPart) Block {
 	const mostNamed = 2
 	b := Parts(parts, false)
-	if b.Modelled = a.Modelled; len(parts) < 2 {
-		return
-	}
+	b.Modelled = a.Modelled
 	rows := slices.Clone(b.Rows)
 	slices.SortStableFunc(rows, func(x, y Row) int {
 		return cmp.Or(Urgency(y.Worst())-Urgency(x.Worst()), strings.Compare(x[1].Text, y[1].Text))
@@ -93,6 +96,7 @@ func (a *Answer) AddParts(parts []results.CommandPart) {
 		}
 		counts = append(counts, text)
 	}
-	a.About = append(a.About, fmt.Sprintf("%d parts: %s.", len(parts), strings.Join(counts, ", ")))
+	a.About = append(a.About, "Parts: "+strings.Join(counts, ", ")+".")
 	a.Blocks = append(a.Blocks, b)
+	return b
 }

@@ -99,7 +99,8 @@ func OfRepeats(runs []Repeat, asked int) Answer {
 			passed++
 		}
 	}
-	a.Blocks, a.Headline = []Block{repeats(runs, asked)}, fmt.Sprintf("%d of %d runs passed.", passed, asked)
+	a.addRepeats(runs, asked)
+	a.Headline = fmt.Sprintf("%d of %d runs passed.", passed, asked)
 	if len(runs) < asked {
 		a.Reasons = append(a.Reasons, fmt.Sprintf("Only %d of the %d runs were made.", len(runs), asked))
 		if a.Verdict == results.Pass {

@@ -9,6 +9,7 @@ import (
 	"wealdsim/sim/internal/judge/observe"
 	"wealdsim/sim/internal/load/plan"
 	"wealdsim/sim/internal/load/probe"
+	"wealdsim/sim/internal/protocol/wire"
 )
 
 // This file is how a check reads the ledger.
@@ -45,7 +46,10 @@ func (e *evidence) answersFor(broken func(ledger.Missed), debts ...results.Debt)
 
 // broke records a broken debt as a violation. what completes a sentence that begins with the frame's name.
 func (e *evidence) broke(o ledger.Missed, what string) {
-	e.violated(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" "+what, e.storyOf(o)...)
+	story := e.storyOf(o)
+	w := e.witness(o.Reader, o.Group, e.nameOf(o.Entry, o.Reader)+" "+what, story)[0]
+	w.Cell, w.Busy = e.cellOf(o.Reader, story), !o.Delivered() && o.Refusal.Class == wire.ClassRetry
+	e.add(w)
 }
 
 func (e *evidence) nameOf(frame *ledger.Entry, reader int) string {

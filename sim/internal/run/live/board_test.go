@@ -47,6 +47,10 @@ func TestPartsSideBySideKeepTheirOwnFailures(t *testing.T) {
 	if main := b.Parts()[0]; main.Verdict != results.Fail || len(main.Failed) != 1 || main.Failed[0].Witnesses[0].At != 4 {
 		t.Errorf("%+v", main)
 	}
+	overloaded := []results.Check{{Name: results.BeatsReachReaders, Witnesses: []results.Witness{{Busy: true}}}, {Name: results.ServiceIsTimely}}
+	if results.FailureOf(overloaded) != results.TooSlow || results.FailureOf(overloaded[:1]) != results.BrokeARule {
+		t.Error("a busy relay's refusal is slowness only beside a missed service level")
+	}
 	if s := b.state(2); s.Shown != 1 {
 		t.Errorf("a part that has not begun has no charts, so the page follows the one that is on, not %d", s.Shown)
 	}

@@ -31,7 +31,7 @@ function showStatus(kind, text = kind) {
   document.title = text + " · wealdsim";
 }
 
-// showFailures lists each check where it first failed, and all that failed in the part that is shown.
+// showFailures lists each check where it first failed, and all that failed in the part that the reader has picked.
 function showFailures(parts, at) {
   const seen = new Set(), first = c => !seen.has(c.name) && seen.add(c.name);
   const failures = parts.flatMap((part, i) => (part.failed ?? []).filter(c => first(c) || i == at).map(c => [part.name, c]));
@@ -39,7 +39,7 @@ function showFailures(parts, at) {
     const w = c.witnesses?.[0], when = w?.at_s ? ` at ${w.at_s.toFixed(1)} s` : "", where = part && ` (${part})`;
     return element("details", c.allowed_to_fail ? "inconclusive" : "fail",
       element("summary", "", element("strong", "", c.name + (c.allowed_to_fail ? " (allowed to fail)" : "")), ` failed${when}${where}: ${w?.what ?? c.detail}`),
-      element("p", "quiet", "Rule: " + c.rule + (c.rule?.includes("†") ? ` (${strict.textContent})` : "")),
+      element("p", "quiet", "Rule: " + c.rule + ((c.rule + w?.what).includes("†") ? ` (${strict.textContent})` : "")),
       element("ul", "", ...(w?.frames ?? []).map(f => element("li", "", `${f.at_s.toFixed(3)} s, ${f.device}: ${f.what}`))));
   }, ([part, c]) => part + c.name);
 }
@@ -96,7 +96,7 @@ function show(state) {
   const phase = e => e.not_reached ? "not reached" : !run.begun || now < e.start_s ? "to come" : now <= e.end_s ? "now" : "over";
   fill("events", (run.events ?? []).map((e, i) => [phase(e), e.start_s, e.label, e.fault, i]), ([when, start, label, fault]) =>
     element("li", "", badge(when != "now" ? "" : fault ? "inconclusive" : "running", when), ` ${+start.toFixed(1)} s: ${label}`));
-  showFailures(state.parts, state.shown);
+  showFailures(state.parts, wanted);
   showChecks(run);
   showVerdict(state);
   drawCharts(run);
