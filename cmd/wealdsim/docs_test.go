@@ -92,14 +92,14 @@ func TestCommandsInTheDocs(t *testing.T) {
 	}
 }
 
-// TestSampleSizesInTheDocs holds each line of a sample to what the size above it prints today.
-func TestSampleSizesInTheDocs(t *testing.T) {
+// TestSamplesInTheDocs holds each line of a sample to what the command above it prints, if that command always gives the same answer.
+func TestSamplesInTheDocs(t *testing.T) {
 	t.Parallel()
-	sample, checked := regexp.MustCompile("(?m)^(wealdsim size .*)\n```\n\n```text\n([^`]*(?:`[^`]+)*)```"), 0
+	sample, checked := regexp.MustCompile("(?m)^(wealdsim (?:size|run .*--virtual).*)\n```\n\n```text\n([^`]*(?:`[^`]+)*)```"), 0
 	squeezed := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for name, page := range pages(t) {
 		for _, m := range sample.FindAllStringSubmatch(page, -1) {
-			cmd := exec.Command("sh", "-c", m[1])
+			cmd := exec.Command("nice", "sh", "-c", m[1])
 			cmd.Dir = t.TempDir()
 			out, err := cmd.CombinedOutput()
 			for line := range strings.Lines(m[2]) {
@@ -111,7 +111,7 @@ func TestSampleSizesInTheDocs(t *testing.T) {
 		}
 	}
 	if checked == 0 {
-		t.Error("no page shows a size")
+		t.Error("no page shows a sample")
 	}
 }
 
