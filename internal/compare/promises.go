@@ -100,7 +100,7 @@ func ComparePromises(base, changed Conformance) *Promises {
 			c.Detail = b.detail
 		}
 		if fresh := results.Allowances(b.faults).Lacking(n.faults); len(b.faults) > 0 && len(fresh) > 0 {
-			c.Detail = "it also breaks as " + results.Allowances(fresh).String()
+			c.Detail = "it also breaks as " + strings.ReplaceAll(results.Allowances(fresh).String(), ",", ", ")
 		}
 		if c.Shift == Unproven && n.standing.broken() {
 			c.Detail = strings.Join(append([]string{c.Detail}, n.doubts...), "; ")

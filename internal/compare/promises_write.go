@@ -156,7 +156,11 @@ func (c Combined) reasons() (all []string) {
 		changes := c.Promises.shown(s)
 		for _, name := range c.Promises.named(s) {
 			first := changes[slices.IndexFunc(changes, func(c PromiseChange) bool { return c.Promise == name })]
-			all = append(all, fmt.Sprintf("%s is %s.", first.name(), first.text()))
+			if first.Base == first.New && s == Lost {
+				all = append(all, fmt.Sprintf("%s is broken in a new way: %s.", name, first.Detail))
+			} else {
+				all = append(all, fmt.Sprintf("%s is %s.", first.name(), first.text()))
+			}
 		}
 	}
 	if c.Compared != nil {
