@@ -39,7 +39,7 @@ function showFailures(parts, at) {
     const w = c.witnesses?.[0], when = w?.at_s ? ` at ${w.at_s.toFixed(1)} s` : "", where = part && ` (${part})`;
     return element("details", c.allowed_to_fail ? "inconclusive" : "fail",
       element("summary", "", element("strong", "", c.name + (c.allowed_to_fail ? " (allowed to fail)" : "")), ` failed${when}${where}: ${w?.what ?? c.detail}`),
-      element("p", "quiet", "Rule: " + c.rule + ((c.rule + w?.what).includes("†") ? ` (${strict.textContent})` : "")),
+      element("p", "quiet", "Rule: " + c.rule + (`${c.rule} ${w?.what}`.includes("†") ? ` (${strict.textContent})` : "")),
       element("ul", "", ...(w?.frames ?? []).map(f => element("li", "", `${f.at_s.toFixed(3)} s, ${f.device}: ${f.what}`))));
   }, ([part, c]) => part + c.name);
 }
