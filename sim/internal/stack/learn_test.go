@@ -20,7 +20,11 @@ const learnSchema = `
 	alter table relay_envelope alter seq type bigint;
 	create index on relay_envelope (group_id, seq);
 	create index on relay_handshake (group_id, seq);
-	create table relay_blob_reservation (workspace_id text, bytes bigint, created_at timestamptz, finalized_at timestamptz default now());
+	create table relay_blob_reservation (workspace_id text, bytes bigint, created_at timestamptz, finalized_at timestamptz default now(),
+		reservation_id uuid, group_id bytea, blob_hash bytea, expires_at timestamptz);
+	create table relay_quota (workspace_id text primary key, stored_bytes bigint);
+	create table relay_retention_control (group_id bytea, epoch int, verifier bytea, sig bytea, signer_note text);
+	create table relay_retention_manifest (group_id bytea, sequence bigint, epoch int, prev_manifest_hash bytea, blobs bytea[], sig bytea, digest bytea);
 	create table relay_recovery_wrap (group_id bytea, epoch bigint);`
 
 const knownCompany = `
@@ -43,8 +47,8 @@ func agedCompany(t *testing.T, text string) (testDatabase, *plan.Plan) {
 	p, d := planOf(t, text), db.open()
 	d.run = "acme"
 	must(t, d.admit(t.Context(), guests{plan: p, workspaces: p.Workspaces, secret: [32]byte(randomID())}))
-	// A real workspace has no founder beside its people, and has the files and the wraps that ageing leaves out.
-	db.exec(`delete from relay_access_entry; delete from relay_access_principal;
+	// A real workspace has no founder beside its people, and has files of their real size, and the wraps that ageing leaves out.
+	db.exec(`delete from relay_access_entry; delete from relay_access_principal; delete from relay_blob_reservation;
 		insert into relay_access_entry (workspace_id, version) select 'acme-0', 0 from generate_series(1, 30);
 		insert into relay_access_principal (workspace_id, version, role) select 'acme-0', 0, 'recovery' from generate_series(1, 10);
 		insert into relay_blob_reservation select 'acme-0', 2 << 20, now() - n * interval '3.36 hours' from generate_series(1, 869) n;
