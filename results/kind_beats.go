@@ -48,7 +48,7 @@ var beats = Kind{
 		{Counter: RostersKept, Means: "Devices that kept a roster, which is the basis of the figures on presence."},
 		{Counter: BeatsClamped, Means: "Arrivals that asked to be believed for over 120 s.", Whole: beatDelivered.Counters, Occasion: beatDelivered},
 	},
-	Latencies: []LatencySpec{{Measure: Beat, Label: "Beat", Metric: "beat_latency", Phased: true, Always: true, Live: purple}},
+	Latencies: []LatencySpec{{Measure: Beat, Level: BeatLevel, Done: "beats reached their readers", Label: "Beat", Metric: "beat_latency", Phased: true, Always: true, Live: purple}},
 	Parts:     []*Part{beatWork},
 
 	Line:     "%s sent, %s delivered, %s shed, %s refused",

@@ -45,7 +45,7 @@ var calls = Kind{
 		{Counter: MediaLost, Means: "Arrivals of sound that never came.", Whole: mediaDue.Counters, Occasion: mediaDue},
 	},
 	Latencies: []LatencySpec{
-		{Measure: Media, Label: "Media, one way", Metric: "media_latency", Phased: true, Live: orange},
+		{Measure: Media, Level: SoundLevel, Done: "the calls' sound arrived", Label: "Media, one way", Metric: "media_latency", Phased: true, Live: orange},
 		{Measure: MediaJitter, Label: "Media jitter", Metric: "media_jitter"},
 	},
 	Parts: []*Part{mediaWork},

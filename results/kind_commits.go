@@ -43,7 +43,7 @@ var commits = Kind{
 		{Counter: CommitsDelivered, Means: "Arrivals of commits by fan-out.", Occasion: commitSent, makes: deliveryWork},
 		{Counter: CommitsReplayed, Means: "Arrivals of commits after a subscription."},
 	},
-	Latencies: []LatencySpec{{Measure: Commit, Label: "Commit", Metric: "commit_latency", Phased: true}},
+	Latencies: []LatencySpec{{Measure: Commit, Level: DeliveryLevel, Done: "commits reached their readers", Label: "Commit", Metric: "commit_latency", Phased: true}},
 	Parts:     []*Part{replayWork, commitWork},
 
 	Line:     "%s stored, %s delivered, %s replayed",

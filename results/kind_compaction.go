@@ -8,7 +8,7 @@ const (
 	EnvelopesDropped   Counter = "envelopes_dropped"
 	BytesDropped       Counter = "bytes_dropped"
 	SnapshotBytes      Counter = "snapshot_bytes"
-	DroppingMillis     Counter = "dropping_ms"
+	DroppingMillis     Counter = "drop_time"
 	DropsTimedOut      Counter = "drops_timed_out"
 	EnvelopesUndropped Counter = "envelopes_undropped"
 
@@ -24,7 +24,7 @@ var compaction = Kind{
 		{Counter: EnvelopesDropped, Means: "Envelopes that it deleted for those."},
 		{Counter: BytesDropped, Means: "Bytes that it freed by that."},
 		{Counter: SnapshotBytes, Means: "Bytes of the snapshots that were written, which a relay keeps for good."},
-		{Counter: DroppingMillis, Means: "Milliseconds that the relay spent on rightful DROPs."},
+		{Counter: DroppingMillis, Means: "The milliseconds that the relay spent on rightful DROPs."},
 		{Counter: DropsTimedOut, Means: "Groups whose DROP the relay worked on for long, and gave up."},
 		{Counter: EnvelopesUndropped, Means: "Envelopes that those groups were to lose."},
 	},

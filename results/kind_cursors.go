@@ -27,7 +27,7 @@ var cursors = Kind{
 		{Counter: CursorsShed, Means: "Arrivals of cursors that were due and never came.", Whole: cursorsDue, Occasion: cursorSent},
 		{Counter: CursorsRefused, Means: "Claims of cursors that the relay refused.", Whole: cursorSent.Counters, Occasion: cursorSent, spares: beatWork},
 	},
-	Latencies: []LatencySpec{{Measure: Cursor, Label: "Cursor", Metric: "cursor_latency", Phased: true}},
+	Latencies: []LatencySpec{{Measure: Cursor, Level: BeatLevel, Done: "cursors reached their readers", Label: "Cursor", Metric: "cursor_latency", Phased: true}},
 
 	Line:     "%s sent, %s delivered, %s shed, %s refused",
 	Readings: []Reading{{Counter: CursorsSent}, {Counter: CursorsDelivered}, {Counter: CursorsShed}, {Counter: CursorsRefused}},

@@ -50,8 +50,8 @@ var envelopes = Kind{
 		{Counter: EnvelopesLost, Means: "Arrivals of envelopes that never came.", Whole: envelopeSent.Counters, Occasion: envelopeSent},
 	},
 	Latencies: []LatencySpec{
-		{Measure: Ack, Label: "Ack", Metric: "ack_latency", Phased: true, Always: true, Gates: true, Live: blue},
-		{Measure: Delivery, Label: "Delivery", Metric: "delivery_latency", Phased: true, Always: true, Gates: true, Live: green},
+		{Measure: Ack, Level: AckLevel, Done: "envelopes were acknowledged", Label: "Ack", Metric: "ack_latency", Phased: true, Always: true, Gates: true, Live: blue},
+		{Measure: Delivery, Level: DeliveryLevel, Done: "envelopes reached their readers", Label: "Delivery", Metric: "delivery_latency", Phased: true, Always: true, Gates: true, Live: green},
 	},
 	Parts: []*Part{envelopeWork},
 

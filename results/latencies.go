@@ -31,6 +31,8 @@ type LatencySpec struct {
 	// Always marks one that is shown and plotted even without samples, and that runs are compared by.
 	// Gates marks one of those that gates a comparison by default.
 	Always, Gates bool
+	// Level names the service level that holds it, if one does. Done completes "the time within which 99% of".
+	Level, Done string
 	// Live is its colour if the dashboard draws it.
 	Live Ink
 }
@@ -93,4 +95,22 @@ func (m Measure) Event() (whole Measure, n int) {
 		return m, -1
 	}
 	return Measure(name), n
+}
+
+// Spec is the declaration of a measure, or nothing if it has none.
+func (m Measure) Spec() (spec LatencySpec) {
+	if i := slices.IndexFunc(Latencies(), func(l LatencySpec) bool { return l.Measure == m }); i >= 0 {
+		spec = Latencies()[i]
+	}
+	return spec
+}
+
+// HeldTo lists the measures that any of those service levels holds.
+func HeldTo(levels ...string) (all []Measure) {
+	for _, l := range Latencies() {
+		if slices.Contains(levels, l.Level) {
+			all = append(all, l.Measure)
+		}
+	}
+	return all
 }

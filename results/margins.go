@@ -58,8 +58,7 @@ func (all Margins) Ranked() []string {
 
 // InForce is the lowest limit, in milliseconds, that the p99 of a latency had to keep to. It is 0 if there was none.
 func (all Margins) InForce(m Measure) (ms float64) {
-	level := map[Measure]string{Ack: AckLevel, Delivery: DeliveryLevel, Commit: DeliveryLevel, Beat: BeatLevel, Cursor: BeatLevel, Media: SoundLevel}[m]
-	for _, name := range []string{level, string(m) + ".p99", string(m) + ".max"} {
+	for _, name := range []string{m.Spec().Level, string(m) + ".p99", string(m) + ".max"} {
 		if limit := all[name].Limit; limit > 0 && (ms == 0 || limit < ms) {
 			ms = limit
 		}

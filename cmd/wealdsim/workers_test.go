@@ -157,7 +157,7 @@ func TestWorkersOnOtherHosts(t *testing.T) {
 				if embedded {
 					remote = append(remote, "--set", "population.one_workspace=yes")
 				}
-				return n.on(t, 0, slices.Concat(with("wealdsim"), tiny, remote, nats)...)
+				return n.on(t, 0, slices.Concat(with("wealdsim"), tiny, remote, nats, with("--verbose"))...)
 			}
 			run("2s").exits(0, "20 connected", "PASS")
 

@@ -12,10 +12,7 @@ import (
 
 // marginWords names the figure of a margin, and explains it to someone who has not met a percentile.
 func marginWords(name string, m results.Margin) (figure, means string) {
-	within := map[results.Measure]string{
-		results.Ack: "envelopes were acknowledged", results.Delivery: "envelopes reached their readers", results.Commit: "commits reached their readers",
-		results.Beat: "beats reached their readers", results.Media: "the calls' sound arrived",
-	}[m.Of]
+	within := m.Of.Spec().Done
 	switch name {
 	case results.WorstLevel, results.BeatLevel:
 		return "the slowest " + string(m.Of), "the longest that any device under no fault waited for one"

@@ -9,10 +9,15 @@ import (
 	"wealdsim/results"
 )
 
-// upkeep is an operator's answers about files, a restore and a compaction, a sentence or two each. The blocks of each have the rest.
-// It is empty for a run that had neither a restore nor a compaction.
+// upkeep is an operator's answers about an upgrade, or about files, a restore and a compaction, a sentence or two each. The blocks of each have the rest.
+// It is empty for a run that had no upgrade, restore or compaction.
 func upkeep(s results.Summary) Block {
 	b := Block{ID: "upkeep", Prose: true, Modelled: s.Modelled()}
+	if u := s.Upgrade; u != nil {
+		for _, row := range u.Rows()[3:] { // The first rows only say what was upgraded.
+			b.Add(words.Capital(row[0]), row[1]+".")
+		}
+	}
 	if len(s.Restores) == 0 && s.Compaction == nil {
 		return b
 	}

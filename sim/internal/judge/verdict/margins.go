@@ -26,10 +26,10 @@ func Margins(r *results.Result, s scenarios.Scenario) results.Margins {
 	if slices.ContainsFunc(r.Summary.Checks, func(c results.Check) bool { return c.Name == results.ServiceIsTimely }) {
 		all = results.Margins{
 			results.AckLevel:      latency(levels.Ack.D(), 99, wholeRun, results.Ack),
-			results.DeliveryLevel: latency(levels.Delivery.D(), 99, wholeRun, results.Delivery, results.Commit),
-			results.WorstLevel:    latency(levels.Worst.D(), 100, wholeRun, results.Ack, results.Delivery, results.Commit),
-			results.BeatLevel:     latency(levels.Beat.D(), 100, wholeRun, results.Beat, results.Cursor),
-			results.SoundLevel:    latency(levels.Sound.D(), 99, wholeRun, results.Media),
+			results.DeliveryLevel: latency(levels.Delivery.D(), 99, wholeRun, results.HeldTo(results.DeliveryLevel)...),
+			results.WorstLevel:    latency(levels.Worst.D(), 100, wholeRun, results.HeldTo(results.AckLevel, results.DeliveryLevel)...),
+			results.BeatLevel:     latency(levels.Beat.D(), 100, wholeRun, results.HeldTo(results.BeatLevel)...),
+			results.SoundLevel:    latency(levels.Sound.D(), 99, wholeRun, results.HeldTo(results.SoundLevel)...),
 			results.ReturnLevel:   {Limit: millis(float64(levels.Return.D())), Measured: slowestReturn(r.Summary.Events), Unit: results.InMillis},
 		}
 	}
