@@ -189,3 +189,12 @@ func TestAJoinAtAnAwkwardMomentFailsNoLegalHub(t *testing.T) {
 		}
 	}
 }
+
+func TestAThrottleThatEndsLeavesNoBacklogOnALongLink(t *testing.T) {
+	t.Parallel()
+	p := pair{[]string{"{do: envelope-burst, at: 5s, for: 2s, devices: 50%, rate: 5/s}", "{do: blackhole, at: 3s, for: 3s, devices: 50%}",
+		"{do: throttle, at: 5s, for: 2s, devices: 50%, bandwidth: 512B/s}"}, "far devices"}
+	if got := p.run(t, "", 484); got != results.Pass {
+		t.Error(got)
+	}
+}

@@ -61,6 +61,9 @@ type lane struct {
 	ripe     int      // how many of them have served their delay
 	lastAt   time.Duration
 	busyTill time.Duration
+	// own is its shape with no fault on. mended counts how often it has come back to that, which ends the waits of all that was under way.
+	own    Shape
+	mended int
 }
 
 // NewLink returns a link that passes everything. Its Transport must report to it, as the peer.
@@ -86,7 +89,7 @@ const OpeningTrips = 3
 // MoveAway adds a round trip to the link for good. That is no fault, and excuses nothing.
 func (l *Link) MoveAway(roundTrip time.Duration) {
 	if roundTrip > 0 {
-		half := lane{Shape: Shape{Delay: roundTrip / 2}}
+		half := lane{Shape: Shape{Delay: roundTrip / 2}, own: Shape{Delay: roundTrip / 2}}
 		l.shaping = &shaping{up: half, down: half, opening: OpeningTrips * roundTrip}
 	}
 }
@@ -99,7 +102,9 @@ func (l *Link) Apply(way scenarios.Direction, s Shape) (undo func()) {
 				lane.Stalls += sign * s.Stalls
 				lane.Delay += time.Duration(sign) * s.Delay
 				lane.Jitter += time.Duration(sign) * s.Jitter
-				lane.PerKiB += time.Duration(sign) * s.PerKiB
+				if lane.PerKiB += time.Duration(sign) * s.PerKiB; sign < 0 && lane.Shape == lane.own {
+					lane.ripe, lane.lastAt, lane.mended = len(lane.queue), 0, lane.mended+1
+				}
 			}
 		}
 		l.pace()
@@ -129,18 +134,18 @@ func (n *lane) carry(size int, now time.Duration) time.Duration {
 func (l *Link) enqueue(n *lane, from time.Duration, deliver func()) {
 	n.lastAt = max(n.lastAt, from+n.Delay+time.Duration(l.rand.Int64N(int64(n.Jitter)+1)))
 	n.queue = append(n.queue, deliver)
-	epoch := l.epoch
+	epoch, mended := l.epoch, n.mended
 	l.clock.At(n.lastAt, func() {
-		if l.epoch == epoch {
+		if l.epoch == epoch && n.mended == mended {
 			n.ripe++
 			l.release(n)
 		}
 	})
 }
 
-// release delivers the frames whose delay has passed, unless the lane is stalled. Once no fault is left on the lane, it delivers them all at once.
+// release delivers the frames whose delay has passed, unless the lane is stalled.
 func (l *Link) release(n *lane) {
-	for len(n.queue) > 0 && n.Stalls == 0 && (n.ripe > 0 || n.Shape == Shape{}) {
+	for len(n.queue) > 0 && n.Stalls == 0 && n.ripe > 0 {
 		deliver := n.queue[0]
 		n.queue, n.ripe = n.queue[1:], n.ripe-1
 		deliver()
@@ -150,7 +155,7 @@ func (l *Link) release(n *lane) {
 func (l *Link) ended() {
 	if l.shaping != nil {
 		l.epoch++
-		l.up, l.down = lane{Shape: l.up.Shape}, lane{Shape: l.down.Shape}
+		l.up, l.down = lane{Shape: l.up.Shape, own: l.up.own}, lane{Shape: l.down.Shape, own: l.down.own}
 	}
 }
 
