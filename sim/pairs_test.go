@@ -198,3 +198,10 @@ func TestAThrottleThatEndsLeavesNoBacklogOnALongLink(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARemovalWaitsForAnAdminWhoHasYetToArrive(t *testing.T) {
+	t.Parallel()
+	if got := (pair{events: []string{"{do: leave, at: 3s}", "{do: ramp-up, at: 0s, for: 5s, devices: 50%}"}}).run(t, "", 1551); got != results.Pass {
+		t.Error(got)
+	}
+}

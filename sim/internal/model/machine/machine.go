@@ -114,7 +114,7 @@ func (s Spec) AtRow(writes, busiest float64) float64 {
 	}
 	if s.On.Waits() && writes > 0 {
 		// The search may itself have been made on such a machine, so its figure is only a floor.
-		each = max(each, min(each, rowWork)+s.On.Flush.D().Seconds()+s.trip()*(1+math.Pow(busiest/writes, 2)))
+		each = max(each, min(each, rowWork)+s.On.Flush.D().Seconds()+s.trip()*(1+busiest*busiest/(writes*writes)))
 	}
 	return writes * each
 }

@@ -114,16 +114,25 @@ func (m *Module) revoke(c plan.Change) {
 		m.record()
 		for _, g := range w.Groups.Of(first) {
 			if d := w.Auditor(int(g)); d != nil {
-				m.commit(d, int(g))
+				m.onceArrived(d, func() { m.commit(d, int(g)) })
 			}
 		}
+	}
+}
+
+// onceArrived has a device act now, or when a ramp-up has connected it. Nothing is due from one whose user has yet to come.
+func (m *Module) onceArrived(d *device.Device, act func()) {
+	if d.HasConnected() {
+		act()
+	} else if !m.w.Halted {
+		m.w.Clock.After(lastWords/10, func() { m.onceArrived(d, act) })
 	}
 }
 
 // record has the first device, which is the admin's, write in the root group.
 func (m *Module) record() {
 	if d := m.w.Devices[0]; d != nil {
-		envelopes.Of(m.w).Queue(d, 0, recordSize, m.w.Now())
+		m.onceArrived(d, func() { envelopes.Of(m.w).Queue(d, 0, recordSize, m.w.Now()) })
 	}
 }
 
