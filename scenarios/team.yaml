@@ -1,6 +1,6 @@
 name: team
 description: The size that the relay is made for, after a year. Thirty people at work, with a new hire, a shared file and someone who leaves.
-duration: 120s
+duration: 170s
 age: 12mo
 
 population:
@@ -23,7 +23,8 @@ files: {rate: 2/day, size: 1MiB, readers: 20%}
 service: {ack: 1s, delivery: 1s}  # the vendor's promise, which `capacity` and `size` then both hold to
 
 events:
-  - {name: new hire, at: 5s, do: join}
-  - {name: stand-up, at: 10s, for: 100s, do: envelope-burst, channel: general, rate: 2/min}
-  - {name: shared file, at: 85s, do: file-burst, channel: general, count: 1, size: 8MiB, readers: 50%}
-  - {name: leaver, at: 100s, do: leave}
+  # The new hire comes after the others' uploads. On one core, a manifest stands still for as long as a newcomer fetches its history.
+  - {name: new hire, at: 90s, do: join}
+  - {name: stand-up, at: 10s, for: 150s, do: envelope-burst, channel: general, rate: 2/min}
+  - {name: shared file, at: 15s, do: file-burst, channel: general, count: 1, size: 8MiB, readers: 50%}
+  - {name: leaver, at: 60s, do: leave}
